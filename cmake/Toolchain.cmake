@@ -1,0 +1,35 @@
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+find_program(CCACHE_PROGRAM ccache)
+if(CCACHE_PROGRAM)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE_PROGRAM})
+endif()
+
+find_program(MOLD_PROGRAM mold)
+if(MOLD_PROGRAM)
+  add_link_options(-fuse-ld=mold)
+endif()
+
+# Designated initializers leave fields out on purpose.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Werror=unused-result
+                    -fno-omit-frame-pointer)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC 12 reports both for correct uses of std::optional and std::string.
+  add_compile_options(-Wno-maybe-uninitialized -Wno-restrict)
+endif()
+
+if(ORDERBASE_SANITIZE)
+  add_compile_options(-fsanitize=${ORDERBASE_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${ORDERBASE_SANITIZE})
+endif()
+
+# orderbase_library(NAME SOURCES ... [PUBLIC ...] [PRIVATE ...]) defines orderbase_NAME.
+function(orderbase_library name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
+  add_library(orderbase_${name} STATIC ${ARG_SOURCES})
+  target_include_directories(orderbase_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(orderbase_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+endfunction()

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "base/bytes.h"
+#include "base/result.h"
+
+namespace orderbase {
+
+// An exact signed decimal that remembers how many decimals it has. Arithmetic never rounds and
+// never overflows; only input is limited. Comparison is by value, so 1.50 equals 1.5.
+class Decimal {
+ public:
+  static constexpr int kMaxIntegerDigits = 38;
+  static constexpr int kMaxScale = 18;
+
+  Decimal() = default;
+  // units / 10^scale: Decimal(1250, 2) is 12.50.
+  explicit Decimal(std::int64_t units, int scale = 0) : units_(units), scale_(scale) {}
+
+  // Reads "-12.50". Errors name `param`.
+  static Result<Decimal> parse(std::string_view text, std::string_view param = "amount");
+  // Reads the digits of a JSON number, which may also have an exponent.
+  static Result<Decimal> parse_number(std::string_view text, std::string_view param);
+
+  int scale() const { return scale_; }
+  int sign() const;
+  bool is_zero() const { return !wide_ && units_ == 0; }
+  // Whether parse() would take it. A sum or a product may have grown past that.
+  bool within_limits() const;
+  // The same value without trailing zeros.
+  Decimal normalized() const;
+  // Equal in value and in decimals.
+  bool identical_to(const Decimal& other) const { return scale_ == other.scale_ && *this == other; }
+
+  std::string to_string() const;
+  void append_to(std::string& text) const;
+
+  // The stored form: two bytes or more.
+  void encode(ByteWriter& out) const;
+  static Decimal decode(ByteReader& in);
+
+  // A sum has the decimals of its most precise term, and a product those of both factors.
+  Decimal operator-() const;
+  Decimal& operator+=(const Decimal& other);
+  Decimal& operator-=(const Decimal& other) { return *this += -other; }
+  friend Decimal operator+(Decimal left, const Decimal& right) { return left += right; }
+  friend Decimal operator-(Decimal left, const Decimal& right) { return left -= right; }
+  Decimal operator*(const Decimal& other) const;
+
+  std::strong_ordering operator<=>(const Decimal& other) const;
+  bool operator==(const Decimal& other) const { return std::is_eq(*this <=> other); }
+
+ private:
+  struct Wide;
+
+  static Decimal from_wide(Wide units, int scale);
+  static Decimal from_digits(std::string_view digits, bool negative, int scale);
+  Wide units_at(int scale) const;
+
+  std::int64_t units_ = 0;
+  int scale_ = 0;
+  std::shared_ptr<const Wide> wide_;  // replaces units_ when they do not fit in it
+};
+
+}  // namespace orderbase

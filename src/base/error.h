@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace orderbase {
+
+// The codes of the public interface. Only kOutcomeUnknown may have changed anything.
+enum class ErrorCode : std::uint8_t {
+  kInvalidJson,
+  kInvalidParameter,
+  kUnsupported,
+  kUnauthorized,
+  kForbidden,
+  kNotFound,
+  kMethodNotAllowed,
+  kRefConflict,
+  kVersionConflict,
+  kInvalidTransition,
+  kInsufficientFunds,
+  kRefundExceedsAmount,
+  kTooManyVersions,
+  kCursorExpired,
+  kTooLarge,
+  kOverloaded,
+  kUnavailable,
+  kDiskFull,
+  kOutcomeUnknown,
+};
+
+struct Error {
+  ErrorCode code;
+  std::string message;                    // a sentence for people, complete without `param`
+  std::string param;                      // the field or parameter at fault, if one is
+  std::optional<std::uint64_t> order_id;  // the stored order that a kRefConflict is about
+};
+
+// As spelled in replies: "invalid_json".
+std::string_view name_of(ErrorCode code);
+std::optional<ErrorCode> error_code_named(std::string_view name);
+int http_status_of(ErrorCode code);
+
+// kInvalidParameter, with the message "<param> <problem>".
+Error invalid_parameter(std::string_view param, std::string_view problem);
+
+// The start of a caller's text in quotes, safe to put in a message whatever bytes it holds.
+std::string excerpt(std::string_view text);
+
+}  // namespace orderbase

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/result.h"
+
+namespace orderbase {
+
+inline constexpr std::size_t kMaxNameBytes = 255;
+
+bool is_utf8(std::string_view text);
+
+// A name is 1 to 255 bytes of UTF-8 without control characters. Errors name `param`.
+Result<> check_name(std::string_view name, std::string_view param);
+
+// Reads decimal digits and nothing else.
+std::optional<std::uint64_t> parse_unsigned(std::string_view text);
+
+// Lower-case hexadecimal, which needs no escaping in a URL or a shell.
+std::string to_hex(std::string_view bytes);
+std::optional<std::string> from_hex(std::string_view text);
+
+// XXH3. Stored formats and ids depend on its values.
+std::uint64_t hash_of(std::string_view bytes, std::uint64_t seed = 0);
+
+}  // namespace orderbase

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "base/result.h"
+
+namespace orderbase {
+
+// Milliseconds since 1970-01-01T00:00:00Z.
+using Timestamp = std::int64_t;
+
+inline constexpr Timestamp kLatestTime = 253'402'300'799'999;  // the end of the year 9999
+
+using Clock = std::function<Timestamp()>;
+Timestamp system_time();
+
+// A date and a time of day as a wall clock shows them.
+struct CivilTime {
+  int year = 1970;
+  int month = 1;
+  int day = 1;
+  int hour = 0;
+  int minute = 0;
+  int second = 0;
+  int millisecond = 0;
+
+  // False for 30 February or 25 o'clock.
+  bool exists() const;
+};
+
+// An IANA time zone; UTC by default. Cheap to copy.
+class TimeZone {
+ public:
+  TimeZone() = default;
+  static Result<TimeZone> named(std::string_view name, std::string_view param = "tz");
+
+  // A time that the clocks skip gives the moment of the change; one that they repeat, the first.
+  Timestamp to_timestamp(const CivilTime& time) const;
+
+ private:
+  struct Rules;
+  std::shared_ptr<const Rules> rules_;
+};
+
+// Reads RFC 3339, dropping digits past the millisecond. Errors name `param`.
+Result<Timestamp> parse_time(std::string_view text, std::string_view param);
+// The same, or a date, which means the start of that day in `zone`.
+Result<Timestamp> parse_time_or_date(std::string_view text, const TimeZone& zone,
+                                     std::string_view param);
+
+// Writes 2026-03-01T08:00:00.000Z.
+void append_time(std::string& text, Timestamp time);
+std::string format_time(Timestamp time);
+
+}  // namespace orderbase

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+#include "orders/command.h"
+
+// Request bodies as commands. These check shapes and sizes, and name any unknown field; decide()
+// checks the rest. A null counts as a field left out.
+namespace orderbase {
+
+Result<CreateOrder> parse_create(std::string_view body);
+Result<PatchOrder> parse_patch(OrderId id, std::string_view body);
+Result<RefundOrder> parse_refund(OrderId id, std::string_view body);
+
+struct BatchRequest {
+  std::vector<Result<CreateOrder>> orders;  // a malformed order does not spoil the others
+  bool atomic = false;
+};
+
+// Each order gets the body's `on_conflict` or, if it has none, the one given here.
+Result<BatchRequest> parse_batch(std::string_view body, OnConflict on_conflict);
+
+// Reads "error" or "update".
+Result<OnConflict> parse_on_conflict(std::string_view text);
+
+// The error of one order as the error of its whole batch: "amount" becomes "orders[3].amount".
+Error in_batch(Error error, std::size_t index);
+
+}  // namespace orderbase

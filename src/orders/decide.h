@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+
+#include "base/result.h"
+#include "orders/command.h"
+#include "orders/lifecycle.h"
+#include "orders/order.h"
+
+namespace orderbase {
+
+// What a store reads, inside its commit, before a command is decided.
+struct Facts {
+  // The order with the command's id or, for a create, with its ref, buyer and seller.
+  std::optional<Order> stored;
+  // The buyer's balance in the order's symbol. Needed only when requires_funds(command).
+  Decimal buyer_balance;
+  Timestamp now = 0;
+};
+
+struct Decision {
+  Effect effect;
+  Order order;  // with exactly one new version unless unchanged; a created one has no id yet
+};
+
+bool requires_funds(const Command& command);
+
+// Every rule about writing orders, for every store. It does no I/O.
+Result<Decision> decide(Command command, Facts facts, const Lifecycle& lifecycle);
+
+// The refusal of an id that no order has.
+Error order_not_found(OrderId id);
+
+}  // namespace orderbase

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+
+namespace orderbase {
+
+// The status that refunds all that is left, in any lifecycle that has it.
+inline constexpr std::string_view kRefundedStatus = "refunded";
+
+// The statuses that an order can have, which of them settle, and what follows what.
+class Lifecycle {
+ public:
+  struct Status {
+    std::string name;
+    bool settles = false;
+    std::vector<std::string> next;  // none: the status is final
+  };
+
+  // pending, paid, shipped, delivered, completed, cancelled and refunded.
+  Lifecycle();
+  // `initial` is the status of an order created without one.
+  static Result<Lifecycle> define(std::vector<Status> statuses, std::string initial);
+
+  const std::string& initial() const { return initial_; }
+  // Refuses a status that is not defined, and lists those that are.
+  Result<> check(std::string_view status, std::string_view param) const;
+
+  // All false for a status that is not defined, which an order may keep from an earlier lifecycle.
+  bool settles(std::string_view status) const;
+  bool is_final(std::string_view status) const;
+  bool allows(std::string_view from, std::string_view to) const;
+  // In one move or several.
+  bool leads(std::string_view from, std::string_view to) const;
+
+ private:
+  const Status* find(std::string_view name) const;
+
+  std::vector<Status> statuses_;
+  std::string initial_;
+};
+
+}  // namespace orderbase

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/decimal.h"
+#include "base/text.h"
+#include "base/time.h"
+#include "orders/items.h"
+
+namespace orderbase {
+
+// A sequence number from the store, then ten bits that depend on the buyer alone: an id and a
+// buyer both lead to the same one of 1,024 slots, which sharded stores divide among databases.
+using OrderId = std::uint64_t;
+
+inline constexpr int kSlotBits = 10;
+
+inline OrderId make_order_id(std::uint64_t sequence, std::string_view buyer) {
+  return sequence << kSlotBits | hash_of(buyer) % (1U << kSlotBits);
+}
+
+inline std::uint64_t sequence_of(OrderId id) {
+  return id >> kSlotBits;
+}
+
+// One step of an order's history.
+struct Version {
+  Timestamp at = 0;
+  std::string status;
+  Decimal settled;
+};
+
+struct Refund {
+  std::optional<std::string> ref;  // none when it came from a status or from another system
+  Decimal amount;
+  Timestamp at = 0;
+};
+
+// The only truth: lists, ledgers and lookups are all computed from orders.
+struct Order {
+  OrderId id = 0;
+  std::optional<std::string> ref;
+  std::string buyer;
+  std::string seller;
+  std::string type;
+  std::string symbol;
+  Decimal amount;
+  Decimal refunded;
+  std::vector<Refund> refunds;
+  Items items;
+  std::string detail;  // a compact JSON object, or empty
+  Timestamp created_at = 0;
+  std::vector<Version> history;  // never empty
+  // Recognises a repeat of the request that created the order. A first version needs none,
+  // because it still shows that request.
+  std::optional<std::uint64_t> fingerprint;
+
+  std::uint32_t version() const { return static_cast<std::uint32_t>(history.size()); }
+  const std::string& status() const { return history.back().status; }
+  const Decimal& settled() const { return history.back().settled; }
+  Timestamp updated_at() const { return history.back().at; }
+
+  // What `version` moved from the buyer to the seller. Zero makes no ledger entry.
+  Decimal posted_by(std::uint32_t version) const {
+    const Decimal& after = history[version - 1].settled;
+    return version == 1 ? after : after - history[version - 2].settled;
+  }
+};
+
+}  // namespace orderbase

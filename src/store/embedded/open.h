@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+
+#include "base/result.h"
+#include "base/time.h"
+#include "orders/lifecycle.h"
+#include "store/store.h"
+
+namespace rocksdb {
+class Env;
+}
+
+namespace orderbase::embedded {
+
+// The shape of a party's tree. It may differ from one opening to the next.
+struct TreeShape {
+  std::size_t leaf_entries = 256;    // the most in a leaf; 2 or more
+  std::size_t fanout = 16;           // the most children of a node; 3 or more
+  std::size_t buffer_entries = 256;  // changes that a node collects before it is folded
+  std::size_t summary_bytes = std::size_t{256} << 10;  // a more varied subtree has no summary
+};
+
+// Sizes that tests shrink so that a few orders reach every path.
+struct Tuning {
+  std::size_t page_bytes = 4000;
+  std::optional<std::size_t> tail_bytes;  // by default a share of the memory
+  TreeShape tree;
+  std::uint64_t first_sequence = 0;  // a new store's ids start past it
+};
+
+struct Options {
+  std::filesystem::path folder;
+  bool create_if_missing = true;
+  std::size_t memory_bytes = std::size_t{256} << 20;  // for caches and write buffers
+  Lifecycle lifecycle;
+  Clock clock = system_time;
+  Tuning tuning;
+  rocksdb::Env* env = nullptr;  // replaces the file system; must outlive the store
+};
+
+// Opens the store in a folder, which one process can hold at a time. Its reads are quick enough
+// for an I/O thread.
+Result<std::unique_ptr<Store>> open_store(Options options);
+
+}  // namespace orderbase::embedded

@@ -1,0 +1,133 @@
+#pragma once
+
+#include <compare>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/decimal.h"
+#include "base/time.h"
+#include "orders/order.h"
+
+// What can be asked of a store, and the shapes of its answers.
+namespace orderbase {
+
+enum class Direction : std::uint8_t { kNewestFirst, kOldestFirst };
+
+struct TimeRange {
+  std::optional<Timestamp> from;  // inclusive
+  std::optional<Timestamp> to;    // exclusive
+};
+
+// An order must match every part that is given. One of the first four must be.
+struct OrderFilter {
+  std::optional<std::string> buyer;
+  std::optional<std::string> seller;
+  std::optional<std::string> party;  // on either side
+  std::optional<std::string> ref;
+  std::vector<std::string> types;  // any of them; none means all
+  std::vector<std::string> symbols;
+  std::vector<std::string> statuses;
+  TimeRange created;
+};
+
+// An order's place in a list.
+struct OrderKey {
+  Timestamp created_at = 0;
+  OrderId id = 0;
+
+  auto operator<=>(const OrderKey&) const = default;
+};
+
+struct ListQuery {
+  OrderFilter filter;
+  Direction direction = Direction::kNewestFirst;
+  std::optional<OrderKey> after;  // the last order of the page before
+  std::uint64_t skip = 0;
+  std::size_t limit = 20;
+  bool with_total = false;
+};
+
+struct OrderPage {
+  std::vector<Order> orders;           // fewer than the limit once they fill kMaxPageBytes
+  bool has_more = false;               // exactly: never true before an empty page
+  std::optional<std::uint64_t> total;  // of the filter, whatever the page
+};
+
+enum class CountBy : std::uint8_t { kStatus, kType, kSymbol };
+
+struct Count {
+  std::string value;
+  std::uint64_t count = 0;
+
+  bool operator==(const Count&) const = default;
+};
+
+struct Balance {
+  std::string symbol;
+  Decimal balance;
+};
+
+// The buyer's entry of a posting is a debit, unless the posting is negative.
+enum class Side : std::uint8_t { kDebit, kCredit };
+
+// An entry's place in a party's ledger.
+struct LedgerKey {
+  Timestamp at = 0;
+  OrderId order_id = 0;
+  std::uint32_t version = 0;
+  Side side = Side::kDebit;
+
+  auto operator<=>(const LedgerKey&) const = default;
+};
+
+struct LedgerEntry {
+  LedgerKey key;
+  std::string counterparty;
+  std::string symbol;
+  Decimal amount;   // negative for a debit
+  Decimal balance;  // in this symbol, after this entry
+};
+
+struct LedgerQuery {
+  std::string party;
+  std::vector<std::string> symbols;  // any of them; none means all
+  TimeRange at;
+  Direction direction = Direction::kNewestFirst;
+  std::optional<LedgerKey> after;  // the last entry of the page before
+  std::size_t limit = 20;
+};
+
+struct LedgerPage {
+  std::vector<LedgerEntry> entries;
+  bool has_more = false;
+};
+
+struct ChangePage {
+  std::vector<Order> orders;  // fewer than the limit once they fill kMaxPageBytes
+  std::string next_cursor;    // safe in a URL as it is
+  bool caught_up = false;
+};
+
+// One place where derived data is not what the orders say.
+struct Difference {
+  std::string what;   // "list entry", "ledger entry", "summary", "node", "ref" or "pointer"
+  std::string party;  // empty for a ref or a pointer, which only a full rebuild mends
+  std::string description;
+};
+
+struct VerifyReport {
+  static constexpr std::size_t kMaxExamples = 100;
+
+  std::uint64_t orders = 0;
+  std::uint64_t differences = 0;
+  std::vector<Difference> examples;
+};
+
+struct RebuildReport {
+  std::uint64_t orders = 0;
+};
+
+}  // namespace orderbase

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+#include "orders/command.h"
+#include "orders/order.h"
+#include "store/queries.h"
+
+// The contract that every store fulfils. All methods are safe to call from any thread.
+namespace orderbase {
+
+struct Batch {
+  std::vector<Command> commands;  // decided in order: each sees those before it
+  bool atomic = false;            // the first refusal undoes them all
+  bool return_orders = false;     // without it, outcomes hold ids only
+};
+
+struct Outcome {
+  Effect effect;
+  OrderId id = 0;
+  std::shared_ptr<const Order> order;  // as the command left it, if the batch asked
+};
+
+// One outcome or refusal for each command, or else the batch's own error: the first refusal of
+// an atomic batch (see in_batch), or a failure of the store.
+using BatchResult = Result<std::vector<Result<Outcome>>>;
+
+class OrderWriter {
+ public:
+  using Done = std::function<void(BatchResult)>;
+
+  virtual ~OrderWriter() = default;
+
+  // Calls `done` once, on any thread and perhaps before returning; it must not block. By then
+  // what the batch wrote survives a power cut, and no reader saw it before it did. After an error
+  // other than kOutcomeUnknown nothing was written. One thread's batches are decided in order.
+  virtual void write(Batch batch, Done done) = 0;
+
+  BatchResult write_and_wait(Batch batch);
+};
+
+// Each answer is from one moment, which includes every write acknowledged before the call.
+class OrderReader {
+ public:
+  virtual ~OrderReader() = default;
+
+  virtual Result<Order> get(OrderId id) const = 0;
+  virtual Result<OrderPage> list(const ListQuery& query) const = 0;
+  // The values that occur, in byte order.
+  virtual Result<std::vector<Count>> counts(const OrderFilter& filter, CountBy by) const = 0;
+  // The sums of the entries before `before`, or of all, for each symbol that has one, in byte
+  // order. A party that was never seen has none.
+  virtual Result<std::vector<Balance>> balances(std::string_view party,
+                                                std::optional<Timestamp> before) const = 0;
+  virtual Result<LedgerPage> entries(const LedgerQuery& query) const = 0;
+};
+
+class ChangeFeed {
+ public:
+  static constexpr std::string_view kFromStart{};
+  static constexpr std::string_view kFromNow = "now";
+
+  // Destroying it cancels the wait: once the destructor returns, the callback is not running.
+  class Watch {
+   public:
+    virtual ~Watch() = default;
+  };
+
+  virtual ~ChangeFeed() = default;
+
+  // Every acknowledged change arrives at least once, as the order at that version or a later one.
+  virtual Result<ChangePage> changes(std::string_view cursor, std::size_t limit) const = 0;
+
+  // Calls `ready` once, on any thread and perhaps before returning, when changes() may have more
+  // after `cursor`, a page's next_cursor. `ready` must not block or call the store, and the watch
+  // must not outlive the store.
+  virtual std::unique_ptr<Watch> watch(std::string_view cursor, std::function<void()> ready) = 0;
+};
+
+// Both read every order, so they block for long; `stop` ends them early with kUnavailable. Reads
+// and writes go on meanwhile. While one runs, another is refused with kOverloaded.
+class Maintenance {
+ public:
+  virtual ~Maintenance() = default;
+
+  // Computes the derived data again from the orders, and compares both ways.
+  virtual Result<VerifyReport> verify(std::stop_token stop) = 0;
+  // Replaces all derived data, or one party's lists and ledger.
+  virtual Result<RebuildReport> rebuild(std::optional<std::string> party, std::stop_token stop) = 0;
+};
+
+// Destroying a store first finishes the writes that it has taken.
+class Store : public OrderWriter, public OrderReader, public ChangeFeed, public Maintenance {};
+
+}  // namespace orderbase
