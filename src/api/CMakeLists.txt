@@ -1,0 +1,5 @@
+orderbase_library(api
+  SOURCES accounts.cpp changes.cpp cursor.cpp operations.cpp order_reads.cpp order_writes.cpp
+          query.cpp replies.cpp routes.cpp server.cpp worker_pool.cpp
+  PUBLIC orderbase_store
+  PRIVATE orderbase_http)

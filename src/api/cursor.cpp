@@ -1,0 +1,121 @@
+#include "api/cursor.h"
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "base/bytes.h"
+#include "base/text.h"
+
+// In hexadecimal: the format's version, a hash of the query, the key, and a checksum of all that.
+namespace orderbase::api {
+namespace {
+
+constexpr std::uint8_t kFormat = 1;
+constexpr int kChecksumBytes = 4;
+
+// Gives different hashes to different queries, whatever their names hold.
+class QueryHasher {
+ public:
+  explicit QueryHasher(std::string_view route) : hash_(hash_of(route)) {}
+
+  void add(const std::optional<std::string>& name) { hash_ = hash_of(name.value_or(""), hash_); }
+
+  // The query's parser has sorted them.
+  void add(const std::vector<std::string>& names) {
+    for (const std::string& name : names) add(name);
+    add(std::nullopt);
+  }
+
+  std::uint64_t finish(const TimeRange& range, Direction direction) {
+    for (const auto& time : {range.from, range.to}) add(time ? std::to_string(*time) : "");
+    return hash_of(direction == Direction::kNewestFirst ? "desc" : "asc", hash_);
+  }
+
+ private:
+  std::uint64_t hash_;
+};
+
+std::uint64_t hash_of_query(const ListQuery& query) {
+  const OrderFilter& filter = query.filter;
+  QueryHasher hasher("orders");
+  for (const auto* name : {&filter.buyer, &filter.seller, &filter.party, &filter.ref}) {
+    hasher.add(*name);
+  }
+  for (const auto* names : {&filter.types, &filter.symbols, &filter.statuses}) hasher.add(*names);
+  return hasher.finish(filter.created, query.direction);
+}
+
+std::uint64_t hash_of_query(const LedgerQuery& query) {
+  QueryHasher hasher("entries");
+  hasher.add(query.party);
+  hasher.add(query.symbols);
+  return hasher.finish(query.at, query.direction);
+}
+
+std::string seal(std::uint64_t query_hash, std::string_view key) {
+  std::string bytes;
+  ByteWriter out(bytes);
+  out.byte(kFormat);
+  out.fixed(query_hash);
+  out.sized(key);
+  out.fixed(hash_of(bytes), kChecksumBytes);
+  return to_hex(bytes);
+}
+
+template <typename Key>
+Result<Key> unseal(std::uint64_t query_hash, std::string_view cursor,
+                   Key (*read_key)(ByteReader&)) {
+  try {
+    const std::string bytes = from_hex(cursor).value_or("");
+    ByteReader in(bytes);
+    in.byte();
+    const std::uint64_t made_for = in.fixed();
+    ByteReader key(in.sized());
+    if (seal(made_for, key.rest()) == cursor) {
+      if (made_for == query_hash) return read_key(key);
+      return invalid_parameter(
+          "cursor",
+          "belongs to another query; send it with the filters and order of the first page");
+    }
+  } catch (const MalformedBytes&) {  // NOLINT(bugprone-empty-catch): refused below
+  }
+  return invalid_parameter("cursor", "is damaged, or is not the next_cursor of such a page");
+}
+
+}  // namespace
+
+std::string make_cursor(const ListQuery& query, const OrderKey& last) {
+  std::string key;
+  ByteWriter out(key);
+  out.signed_varint(last.created_at);
+  out.varint(last.id);
+  return seal(hash_of_query(query), key);
+}
+
+std::string make_cursor(const LedgerQuery& query, const LedgerKey& last) {
+  std::string key;
+  ByteWriter out(key);
+  out.signed_varint(last.at);
+  out.varint(last.order_id);
+  out.varint(last.version);
+  out.byte(last.side == Side::kDebit ? 0 : 1);
+  return seal(hash_of_query(query), key);
+}
+
+Result<OrderKey> read_cursor(const ListQuery& query, std::string_view cursor) {
+  return unseal<OrderKey>(hash_of_query(query), cursor, [](ByteReader& in) {
+    return OrderKey{.created_at = in.signed_varint(), .id = in.varint()};
+  });
+}
+
+Result<LedgerKey> read_cursor(const LedgerQuery& query, std::string_view cursor) {
+  return unseal<LedgerKey>(hash_of_query(query), cursor, [](ByteReader& in) {
+    return LedgerKey{.at = in.signed_varint(),
+                     .order_id = in.varint(),
+                     .version = static_cast<std::uint32_t>(in.varint()),
+                     .side = in.byte() == 0 ? Side::kDebit : Side::kCredit};
+  });
+}
+
+}  // namespace orderbase::api

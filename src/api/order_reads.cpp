@@ -1,0 +1,101 @@
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <limits>
+
+#include "api/cursor.h"
+#include "api/handlers.h"
+#include "api/replies.h"
+#include "orders/limits.h"
+#include "orders/order_json.h"
+
+namespace orderbase::api {
+namespace {
+
+// Small enough for a page's first position to fit, whatever the limit.
+constexpr std::uint64_t kMaxPage = std::numeric_limits<std::int64_t>::max() / kMaxPageSize;
+
+struct Grouping {
+  std::string_view name;
+  CountBy by;
+};
+
+constexpr auto kGroupings = std::to_array<Grouping>({
+    {"status", CountBy::kStatus},
+    {"type", CountBy::kType},
+    {"symbol", CountBy::kSymbol},
+});
+
+Result<OrderFilter> read_filter(const Query& query, const Options& options) {
+  OrderFilter filter;
+  filter.buyer = TRY(query.name("buyer"));
+  filter.seller = TRY(query.name("seller"));
+  filter.party = TRY(query.name("party"));
+  filter.ref = TRY(query.name("ref"));
+  filter.types = TRY(query.names("type"));
+  filter.symbols = TRY(query.names("symbol"));
+  filter.statuses = TRY(query.names("status"));
+  for (const std::string& status : filter.statuses) TRY(options.lifecycle.check(status, "status"));
+  filter.created = TRY(query.time_range(options.timezone));
+  if (!filter.buyer && !filter.seller && !filter.party && !filter.ref) {
+    return Error{ErrorCode::kInvalidParameter, "one of buyer, seller, party and ref is required"};
+  }
+  return filter;
+}
+
+Result<ListQuery> read_list_query(const Query& query, const Options& options) {
+  ListQuery list;
+  list.filter = TRY(read_filter(query, options));
+  list.direction = TRY(query.direction());
+  list.limit = TRY(query.limit());
+  list.with_total = TRY(query.flag("total"));
+  const std::optional<std::uint64_t> page = TRY(query.number("page", 1, kMaxPage));
+  list.skip = (page.value_or(1) - 1) * list.limit;
+  if (query.cursor().empty()) return list;
+  if (page) return invalid_parameter("page", "cannot be given together with cursor");
+  list.after = TRY(read_cursor(list, query.cursor()));
+  return list;
+}
+
+std::optional<std::string> next_cursor(const ListQuery& query, const OrderPage& page) {
+  if (!page.has_more) return std::nullopt;
+  return make_cursor(query, {page.orders.back().created_at, page.orders.back().id});
+}
+
+}  // namespace
+
+Result<> get_order(const Call& call) {
+  const Result<Order> order = call.services.store.get(call.order_id());
+  if (!order) return order.error();
+  return call.reply(order_reply(*order));
+}
+
+Result<> list_orders(const Call& call) {
+  const ListQuery query = TRY(read_list_query(call.query, call.services.options));
+  const OrderPage page = TRY(call.services.store.list(query));
+  return call.reply(json_reply([&](json::Writer& out) {
+    write_data(out.begin_object(), page.orders, write_order);
+    write_next_cursor(out, next_cursor(query, page));
+    if (page.total) out.key("total").number(*page.total);
+    out.end_object();
+  }));
+}
+
+Result<> count_orders(const Call& call) {
+  const std::string_view name = call.query.text("by").value_or("");
+  const auto* grouping = std::ranges::find(kGroupings, name, &Grouping::name);
+  if (grouping == kGroupings.end())
+    return invalid_parameter("by", "must be status, type or symbol");
+  const ListQuery query = TRY(read_list_query(call.query, call.services.options));
+  const std::vector<Count> counts = TRY(call.services.store.counts(query.filter, grouping->by));
+  const auto write_count = [name](json::Writer& out, const Count& count) {
+    out.begin_object().escaped_key(name).string(count.value);
+    out.key("count").number(count.count).end_object();
+  };
+  return call.reply(json_reply([&](json::Writer& out) {
+    write_data(out.begin_object(), counts, write_count);
+    out.end_object();
+  }));
+}
+
+}  // namespace orderbase::api

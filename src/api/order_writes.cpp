@@ -1,0 +1,158 @@
+#include <cstddef>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "api/handlers.h"
+#include "api/replies.h"
+#include "orders/command_json.h"
+
+namespace orderbase::api {
+namespace {
+
+using http::Exchange;
+
+// A larger body takes milliseconds to parse, which other connections should not wait for.
+constexpr std::size_t kMaxInlineBodyBytes = std::size_t{1} << 20;
+
+// `render` runs on the connection's thread, which leaves the store's thread free for the next
+// commit.
+template <typename Render>
+void submit(Store& store, const Exchange& exchange, Batch batch, Render render) {
+  store.write(std::move(batch), [exchange, render = std::move(render)](BatchResult result) mutable {
+    exchange.post([render = std::move(render), result = std::move(result)](const Exchange& open) {
+      open.respond(result ? render(*result) : error_reply(result.error()));
+    });
+  });
+}
+
+// Calls `parse` with the body, and `write` with what that gives, on a worker if the body is large.
+template <typename Parse, typename Write>
+Result<> parse_then(const Call& call, Parse parse, Write write) {
+  Store& store = call.services.store;
+  if (call.body.size() <= kMaxInlineBodyBytes) {
+    return write(store, call.exchange, TRY(parse(call.body)));
+  }
+  return call.services.parsers.submit(
+      call.exchange,
+      [&store, exchange = call.exchange, body = std::move(call.body), parse,
+       write]() mutable -> Result<> {
+        auto parsed = TRY(parse(std::exchange(body, {})));
+        return write(store, exchange, std::move(parsed));
+      });
+}
+
+Result<> write_one(Store& store, const Exchange& exchange, Command command) {
+  // A refund updates its order, but is itself created.
+  const Effect creates =
+      std::holds_alternative<RefundOrder>(command) ? Effect::kUpdated : Effect::kCreated;
+  Batch batch{.return_orders = true};
+  batch.commands.push_back(std::move(command));
+  submit(store, exchange, std::move(batch),
+         [creates](const std::vector<Result<Outcome>>& outcomes) {
+           const Result<Outcome>& outcome = outcomes.front();
+           if (!outcome) return error_reply(outcome.error());
+           return order_reply(*outcome->order, outcome->effect == creates ? 201 : 200);
+         });
+  return {};
+}
+
+std::string_view result_name(Effect effect) {
+  if (effect == Effect::kUnchanged) return "exists";
+  return effect == Effect::kCreated ? "created" : "updated";
+}
+
+void write_rejection(json::Writer& out, const Error& error) {
+  write_error(out.begin_object().key("result").string("rejected").key("error"), error);
+  out.end_object();
+}
+
+void write_outcome(json::Writer& out, const Result<Outcome>& outcome) {
+  if (!outcome) return write_rejection(out, outcome.error());
+  out.begin_object().key("result").string(result_name(outcome->effect));
+  out.key("id").id(outcome->id).end_object();
+}
+
+// An order of a batch that never reached the store.
+struct Malformed {
+  std::size_t index;
+  Error error;
+};
+
+http::Response batch_reply(const std::vector<Malformed>& malformed,
+                           const std::vector<Result<Outcome>>& outcomes) {
+  return json_reply([&](json::Writer& out) {
+    out.begin_object().key("results").begin_array();
+    auto next_malformed = malformed.begin();
+    auto next_outcome = outcomes.begin();
+    for (std::size_t index = 0; index < malformed.size() + outcomes.size(); ++index) {
+      if (next_malformed != malformed.end() && next_malformed->index == index) {
+        write_rejection(out, next_malformed++->error);
+      } else {
+        write_outcome(out, *next_outcome++);
+      }
+    }
+    out.end_array().end_object();
+  });
+}
+
+Result<> write_many(Store& store, const Exchange& exchange, BatchRequest request) {
+  Batch batch{.atomic = request.atomic};
+  batch.commands.reserve(request.orders.size());
+  std::vector<Malformed> malformed;
+  for (std::size_t index = 0; index < request.orders.size(); ++index) {
+    Result<CreateOrder>& order = request.orders[index];
+    if (order) {
+      batch.commands.emplace_back(*std::move(order));
+    } else if (request.atomic) {
+      return in_batch(std::move(order.error()), index);
+    } else {
+      malformed.push_back({index, std::move(order.error())});
+    }
+  }
+  submit(store, exchange, std::move(batch),
+         [malformed = std::move(malformed)](const auto& outcomes) {
+           return batch_reply(malformed, outcomes);
+         });
+  return {};
+}
+
+Result<OnConflict> read_on_conflict(const Query& query) {
+  return parse_on_conflict(query.text("on_conflict").value_or("error"));
+}
+
+}  // namespace
+
+Result<> create_order(const Call& call) {
+  const OnConflict on_conflict = TRY(read_on_conflict(call.query));
+  const auto parse = [on_conflict](std::string_view body) {
+    Result<CreateOrder> create = parse_create(body);
+    if (create) create->on_conflict = on_conflict;
+    return create;
+  };
+  return parse_then(call, parse, write_one);
+}
+
+Result<> create_orders(const Call& call) {
+  const OnConflict on_conflict = TRY(read_on_conflict(call.query));
+  const auto parse = [on_conflict](std::string_view body) {
+    return parse_batch(body, on_conflict);
+  };
+  return parse_then(call, parse, write_many);
+}
+
+Result<> patch_order(const Call& call) {
+  const auto parse = [id = call.order_id()](std::string_view body) {
+    return parse_patch(id, body);
+  };
+  return parse_then(call, parse, write_one);
+}
+
+Result<> refund_order(const Call& call) {
+  const auto parse = [id = call.order_id()](std::string_view body) {
+    return parse_refund(id, body);
+  };
+  return parse_then(call, parse, write_one);
+}
+
+}  // namespace orderbase::api

@@ -1,0 +1,119 @@
+#include "api/query.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "orders/limits.h"
+
+namespace orderbase::api {
+namespace {
+
+constexpr std::size_t kDefaultLimit = 20;
+
+Error unknown_parameter(std::string_view name, const std::vector<Accepted>& accepted) {
+  std::string known;
+  for (const Accepted& each : accepted) known.append(known.empty() ? "" : ", ").append(each.name);
+  return {ErrorCode::kInvalidParameter,
+          fmt::format("unknown parameter {}; this route takes {}", excerpt(name),
+                      known.empty() ? "none" : known),
+          name.size() <= kMaxNameBytes ? std::string(name) : excerpt(name)};
+}
+
+Error not_one_of(std::string_view param, std::string_view choices, std::string_view given) {
+  return invalid_parameter(param, fmt::format("must be {}, not {}", choices, excerpt(given)));
+}
+
+// The plus of "+08:00" or "Etc/GMT+5", typed into a URL as it is, has been decoded to a space.
+std::string with_plus_restored(std::string_view text, std::size_t from) {
+  std::string restored(text);
+  if (from < text.size()) std::replace(&restored[from], &restored[text.size()], ' ', '+');
+  return restored;
+}
+
+}  // namespace
+
+Result<Query> Query::check(std::vector<http::Parameter> parameters,
+                           const std::vector<Accepted>& accepted) {
+  for (const http::Parameter& given : parameters) {
+    const auto rule = std::ranges::find(accepted, given.name, &Accepted::name);
+    if (rule == accepted.end()) return unknown_parameter(given.name, accepted);
+    if (!rule->repeatable &&
+        std::ranges::count(parameters, given.name, &http::Parameter::name) > 1) {
+      return invalid_parameter(given.name, "may be given only once");
+    }
+  }
+  return Query(std::move(parameters));
+}
+
+std::optional<std::string_view> Query::text(std::string_view param) const {
+  const auto found = std::ranges::find(parameters_, param, &http::Parameter::name);
+  if (found == parameters_.end()) return std::nullopt;
+  return found->value;
+}
+
+Result<std::optional<std::string>> Query::name(std::string_view param) const {
+  const auto given = text(param);
+  if (!given) return std::nullopt;
+  TRY(check_name(*given, param));
+  return std::string(*given);
+}
+
+Result<std::vector<std::string>> Query::names(std::string_view param) const {
+  std::vector<std::string> found;
+  for (const http::Parameter& given : parameters_) {
+    if (given.name != param) continue;
+    TRY(check_name(given.value, param));
+    found.push_back(given.value);
+  }
+  std::ranges::sort(found);
+  found.erase(std::ranges::unique(found).begin(), found.end());
+  return found;
+}
+
+Result<std::optional<std::uint64_t>> Query::number(std::string_view param, std::uint64_t least,
+                                                   std::uint64_t most) const {
+  const auto given = text(param);
+  if (!given) return std::nullopt;
+  const std::optional<std::uint64_t> value = parse_unsigned(*given);
+  if (value && *value >= least && *value <= most) return value;
+  return not_one_of(param, fmt::format("a whole number from {} to {}", least, most), *given);
+}
+
+Result<bool> Query::flag(std::string_view param) const {
+  const std::string_view given = text(param).value_or("false");
+  if (given != "true" && given != "false") return not_one_of(param, "true or false", given);
+  return given == "true";
+}
+
+Result<std::optional<Timestamp>> Query::time(std::string_view param, const TimeZone& zone) const {
+  constexpr std::size_t kBeforeOffset = std::string_view("2026-03-01T08:00:00").size();
+  const auto given = text(param);
+  if (!given) return std::nullopt;
+  return TRY(parse_time_or_date(with_plus_restored(*given, kBeforeOffset), zone, param));
+}
+
+Result<TimeZone> Query::zone(const TimeZone& fallback) const {
+  const auto given = text("tz");
+  if (!given) return fallback;
+  return TimeZone::named(with_plus_restored(*given, 0));
+}
+
+Result<TimeRange> Query::time_range(const TimeZone& fallback) const {
+  const TimeZone tz = TRY(zone(fallback));
+  return TimeRange{.from = TRY(time("from", tz)), .to = TRY(time("to", tz))};
+}
+
+Result<Direction> Query::direction() const {
+  const std::string_view given = text("order").value_or("desc");
+  if (given == "desc") return Direction::kNewestFirst;
+  if (given == "asc") return Direction::kOldestFirst;
+  return not_one_of("order", "asc or desc", given);
+}
+
+Result<std::size_t> Query::limit() const {
+  return TRY(number("limit", 1, kMaxPageSize)).value_or(kDefaultLimit);
+}
+
+}  // namespace orderbase::api

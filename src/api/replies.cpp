@@ -1,0 +1,62 @@
+#include "api/replies.h"
+
+#include "base/text.h"
+#include "orders/order_json.h"
+
+namespace orderbase::api {
+namespace {
+
+// An error may carry bytes of a request, or of a file name, that JSON cannot hold.
+void write_any_text(json::Writer& out, std::string_view text) {
+  out.string(is_utf8(text) ? std::string(text) : excerpt(text));
+}
+
+bool is_worth_retrying(ErrorCode code) {
+  return code == ErrorCode::kOverloaded || code == ErrorCode::kUnavailable ||
+         code == ErrorCode::kDiskFull;
+}
+
+}  // namespace
+
+http::Response order_reply(const Order& order, int status) {
+  return json_reply([&](json::Writer& out) { write_order(out, order); }, status);
+}
+
+http::Response error_reply(const Error& error) {
+  http::Response response = json_reply(
+      [&](json::Writer& out) {
+        write_error(out.begin_object().key("error"), error);
+        out.end_object();
+      },
+      http_status_of(error.code));
+  if (is_worth_retrying(error.code)) response.headers.push_back({"Retry-After", "1"});
+  return response;
+}
+
+void post_reply(const http::Exchange& exchange, http::Response response) {
+  exchange.post([response = std::move(response)](const http::Exchange& open) mutable {
+    open.respond(std::move(response));
+  });
+}
+
+void write_error(json::Writer& out, const Error& error) {
+  out.begin_object().key("code").string(name_of(error.code));
+  write_any_text(out.key("message"), error.message);
+  if (error.param.empty()) {
+    out.key("param").null();
+  } else {
+    write_any_text(out.key("param"), error.param);
+  }
+  if (error.order_id) out.key("id").id(*error.order_id);
+  out.end_object();
+}
+
+void write_next_cursor(json::Writer& out, const std::optional<std::string>& cursor) {
+  if (cursor) {
+    out.key("next_cursor").string(*cursor);
+  } else {
+    out.key("next_cursor").null();
+  }
+}
+
+}  // namespace orderbase::api

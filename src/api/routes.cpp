@@ -1,0 +1,116 @@
+#include "api/routes.h"
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "api/replies.h"
+#include "base/text.h"
+#include "http/target.h"
+
+namespace orderbase::api {
+namespace {
+
+constexpr bool kRepeatable = true;
+
+struct Route {
+  std::string_view method;
+  std::vector<std::string_view> path;  // {id} stands for a 64-bit number, and {party} for anything
+  Handler handler;
+  std::vector<Accepted> parameters;
+};
+
+std::vector<Accepted> list_parameters(std::optional<Accepted> extra = {}) {
+  std::vector<Accepted> parameters{{"buyer"},
+                                   {"seller"},
+                                   {"party"},
+                                   {"ref"},
+                                   {"type", kRepeatable},
+                                   {"symbol", kRepeatable},
+                                   {"status", kRepeatable},
+                                   {"from"},
+                                   {"to"},
+                                   {"tz"},
+                                   {"order"},
+                                   {"limit"},
+                                   {"cursor"},
+                                   {"page"},
+                                   {"total"}};
+  if (extra) parameters.push_back(*extra);
+  return parameters;
+}
+
+const std::vector<Route>& routes() {
+  static const std::vector<Route> table{
+      {"GET", {"v1", "orders", "{id}"}, get_order},
+      {"GET", {"v1", "orders"}, list_orders, list_parameters()},
+      {"POST", {"v1", "orders"}, create_order, {{"on_conflict"}}},
+      {"POST", {"v1", "orders", "batch"}, create_orders, {{"on_conflict"}}},
+      {"GET", {"v1", "orders", "counts"}, count_orders, list_parameters(Accepted{"by"})},
+      {"PATCH", {"v1", "orders", "{id}"}, patch_order},
+      {"POST", {"v1", "orders", "{id}", "refunds"}, refund_order},
+      {"GET", {"v1", "accounts", "{party}", "balances"}, list_balances, {{"at"}, {"tz"}}},
+      {"GET",
+       {"v1", "accounts", "{party}", "entries"},
+       list_entries,
+       {{"symbol", kRepeatable}, {"from"}, {"to"}, {"tz"}, {"order"}, {"limit"}, {"cursor"}}},
+      {"GET", {"v1", "changes"}, list_changes, {{"cursor"}, {"limit"}, {"wait"}}},
+      {"GET", {"healthz"}, report_health},
+      {"GET", {"readyz"}, report_readiness},
+      {"POST", {"internal", "verify"}, verify_store},
+      {"POST", {"internal", "rebuild"}, rebuild_store, {{"party"}}},
+  };
+  return table;
+}
+
+// If the path is the route's: its argument, which is empty where the route has none.
+std::optional<std::string_view> match(const Route& route, std::span<const std::string> path) {
+  if (path.size() != route.path.size()) return std::nullopt;
+  std::string_view argument;
+  for (std::size_t i = 0; i < path.size(); ++i) {
+    if (route.path[i] == "{party}" || (route.path[i] == "{id}" && parse_unsigned(path[i]))) {
+      argument = path[i];
+    } else if (route.path[i].starts_with('{') || route.path[i] != path[i]) {
+      return std::nullopt;
+    }
+  }
+  return argument;
+}
+
+http::Response refuse_unmatched(const http::Request& request, const http::Target& target) {
+  std::string allowed;
+  for (const Route& route : routes()) {
+    if (!match(route, target.segments)) continue;
+    allowed.append(allowed.empty() ? "" : ", ")
+        .append(route.method == "GET" ? "GET, HEAD" : route.method);
+  }
+  const std::string path = excerpt(request.target.substr(0, request.target.find('?')));
+  if (allowed.empty()) return error_reply({ErrorCode::kNotFound, "there is nothing at " + path});
+  http::Response response =
+      error_reply({ErrorCode::kMethodNotAllowed,
+                   fmt::format("{} takes {}, not {}", path, allowed, excerpt(request.method))});
+  response.headers.push_back({"Allow", std::move(allowed)});
+  return response;
+}
+
+}  // namespace
+
+Result<> route(Services& services, const http::Exchange& exchange, http::Request& request) {
+  http::Target target = TRY(http::Target::parse(request.target));
+  const std::string_view method =
+      request.method == "HEAD" ? "GET" : std::string_view(request.method);
+  for (const Route& candidate : routes()) {
+    if (candidate.method != method) continue;
+    const auto argument = match(candidate, target.segments);
+    if (!argument) continue;
+    Query query = TRY(Query::check(std::move(target.parameters), candidate.parameters));
+    return candidate.handler({services, exchange, *argument, std::move(query), request.body});
+  }
+  exchange.respond(refuse_unmatched(request, target));
+  return {};
+}
+
+}  // namespace orderbase::api

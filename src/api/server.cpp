@@ -1,0 +1,102 @@
+#include "api/server.h"
+
+#include <algorithm>
+#include <thread>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "api/handlers.h"
+#include "api/replies.h"
+#include "api/routes.h"
+#include "http/server.h"
+
+namespace orderbase::api {
+namespace {
+
+constexpr unsigned kMaxDefaultThreads = 16;
+
+Error another_site(std::string_view header, std::string_view value) {
+  return {ErrorCode::kForbidden,
+          fmt::format("{} is {}, but this server has no access tokens and so answers only requests "
+                      "to localhost that come from no other site",
+                      header, excerpt(value))};
+}
+
+// Any web page can make a browser call localhost, by that name or by one of the page's own. The
+// browser says so in Origin and Host. The port is not ours to check: a tunnel changes it.
+Result<> check_site(const http::Request& request) {
+  const std::string_view host = request.header("Host").value_or("localhost");
+  const Result<http::Address> called = http::Address::parse_url(host, "Host");
+  if (!called || !called->is_loopback()) return another_site("Host", host);
+  const std::optional<std::string_view> origin = request.header("Origin");
+  if (!origin) return {};
+  const Result<http::Address> caller = http::Address::parse_url(*origin, "Origin");
+  if (caller && caller->is_loopback() && caller->port == called->port) return {};
+  return another_site("Origin", *origin);
+}
+
+Result<http::ServerOptions> transport_options(const Options& options) {
+  const http::Address address = TRY(http::Address::parse(options.listen, "listen"));
+  if (!address.is_loopback()) {
+    return invalid_parameter(
+        "listen", fmt::format("must be a loopback address such as 127.0.0.1:{}, not {}: without "
+                              "access tokens, anyone who reached the server could change orders",
+                              address.port, excerpt(options.listen)));
+  }
+  const unsigned threads = std::clamp(std::thread::hardware_concurrency(), 1U, kMaxDefaultThreads);
+  return http::ServerOptions{
+      .address = address,
+      .threads = options.io_threads > 0 ? options.io_threads : threads,
+      .max_body_bytes = options.max_body_bytes,
+      .body_limit_advice =
+          options.max_body_bytes < kMaxBodyBytes ? "; a larger --memory raises this limit" : "",
+      .body_budget_bytes = options.body_budget_bytes,
+      .response_budget_bytes = options.body_budget_bytes,
+  };
+}
+
+class RunningServer final : public Server {
+ public:
+  RunningServer(Store& store, Options options) : services_(store, std::move(options)) {}
+  ~RunningServer() override { RunningServer::stop(); }
+
+  Result<> listen() {
+    const auto answer = [this](const http::Exchange& exchange, http::Request& request) {
+      if (const Result<> taken = take(exchange, request); !taken) {
+        exchange.respond(error_reply(taken.error()));
+      }
+    };
+    http::ServerOptions options = TRY(transport_options(services_.options));
+    transport_ = TRY(http::Server::start(std::move(options), {answer, error_reply}));
+    return {};
+  }
+
+  std::string url() const override { return transport_->address().url(); }
+
+  void stop() override {
+    services_.stopping = true;
+    if (transport_) transport_->stop();
+    services_.parsers.stop();
+    services_.maintenance.stop();
+  }
+
+ private:
+  Result<> take(const http::Exchange& exchange, http::Request& request) {
+    TRY(check_site(request));
+    return route(services_, exchange, request);
+  }
+
+  Services services_;
+  std::unique_ptr<http::Server> transport_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Server>> Server::start(Store& store, Options options) {
+  auto server = std::make_unique<RunningServer>(store, std::move(options));
+  TRY(server->listen());
+  return server;
+}
+
+}  // namespace orderbase::api

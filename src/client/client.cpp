@@ -1,0 +1,91 @@
+#include "client/client.h"
+
+#include <utility>
+
+#include "client/messages.h"
+#include "store/report_json.h"
+
+namespace orderbase::client {
+namespace {
+
+Result<std::string> body_of(Result<http::Reply> reply) {
+  if (reply) return body_or_error(*std::move(reply));
+  if (reply.error().code == ErrorCode::kUnavailable) {
+    reply.error().message += "; start a server with `orderbase serve`, or name one with --server";
+  }
+  return std::move(reply.error());
+}
+
+// For a request that changes no order, so that a lost reply leaves nothing in doubt.
+Result<std::string> without_doubt(Result<std::string> body) {
+  if (!body && body.error().code == ErrorCode::kOutcomeUnknown) {
+    body.error().code = ErrorCode::kUnavailable;
+  }
+  return body;
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Client>> Client::connect(std::string_view url) {
+  http::Address server = TRY(http::Address::parse_url(url, "server"));
+  std::unique_ptr<Client> client(new Client(std::move(server)));
+  TRY(client->get({"healthz"}));
+  return client;
+}
+
+void Client::write(Batch batch, Done done) {
+  done(send_batch(batch));
+}
+
+Result<VerifyReport> Client::verify(std::stop_token stop) {
+  const std::string report = TRY(maintain({.segments = {"internal", "verify"}}, stop));
+  return parse_verify_report(report);
+}
+
+Result<RebuildReport> Client::rebuild(std::optional<std::string> party, std::stop_token stop) {
+  http::Target target{.segments = {"internal", "rebuild"}};
+  if (party) target.parameters.push_back({"party", *std::move(party)});
+  const std::string report = TRY(maintain(target, stop));
+  return parse_rebuild_report(report);
+}
+
+Result<std::string> Client::get(std::vector<std::string> path_segments,
+                                std::vector<Parameter> query_parameters) {
+  return without_doubt(call("GET", {std::move(path_segments), std::move(query_parameters)}));
+}
+
+BatchResult Client::send_batch(const Batch& batch) {
+  const std::string request = TRY(batch_body(batch));
+  const std::string reply = TRY(call("POST", {.segments = {"v1", "orders", "batch"}}, request));
+  return read_batch_reply(reply, batch.commands.size());
+}
+
+Result<std::string> Client::call(std::string_view method, const http::Target& target,
+                                 std::string_view body) {
+  http::Client connection = take_connection();
+  Result<std::string> reply = body_of(connection.request(method, target.to_string(), body));
+  const std::scoped_lock lock(mutex_);
+  idle_.push_back(std::move(connection));
+  return reply;
+}
+
+// It may take hours, so it has a connection without a timeout. Hanging up stops the server's work.
+Result<std::string> Client::maintain(const http::Target& target,
+                                     const std::stop_token& stop) const {
+  http::Client connection(server_, {.silence = std::nullopt});
+  Result<http::Reply> reply = connection.request("POST", target.to_string(), {}, stop);
+  if (!reply && stop.stop_requested()) {
+    return Error{ErrorCode::kUnavailable, "stopped before it had finished"};
+  }
+  return without_doubt(body_of(std::move(reply)));
+}
+
+http::Client Client::take_connection() {
+  const std::scoped_lock lock(mutex_);
+  if (idle_.empty()) return http::Client(server_);
+  http::Client connection = std::move(idle_.back());
+  idle_.pop_back();
+  return connection;
+}
+
+}  // namespace orderbase::client

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+#include "http/address.h"
+#include "http/client.h"
+#include "http/target.h"
+#include "store/store.h"
+
+namespace orderbase::client {
+
+using Parameter = http::Parameter;  // {name, value}, not encoded
+
+// A running server, seen through the interfaces of a store. Safe to call from several threads at
+// once, each of which gets a connection. The server's refusals come back as they are. With no
+// server the error is kUnavailable; a write whose reply was lost is kOutcomeUnknown.
+class Client final : public OrderWriter, public Maintenance {
+ public:
+  // Checks that a server answers at `url`, such as "http://127.0.0.1:7400".
+  static Result<std::unique_ptr<Client>> connect(std::string_view url);
+
+  // Blocks, and calls `done` before it returns. A batch is one request, within the limits of the
+  // batch route (else kTooLarge). It holds creates with one `on_conflict`, and cannot ask for
+  // return_orders (else kUnsupported).
+  void write(Batch batch, Done done) override;
+
+  Result<VerifyReport> verify(std::stop_token stop) override;
+  Result<RebuildReport> rebuild(std::optional<std::string> party, std::stop_token stop) override;
+
+  // The JSON body of a GET: get({"v1", "orders"}, {{"buyer", "ann"}}). It does the encoding.
+  Result<std::string> get(std::vector<std::string> path_segments,
+                          std::vector<Parameter> query_parameters = {});
+
+ private:
+  explicit Client(http::Address server) : server_(std::move(server)) {}
+
+  BatchResult send_batch(const Batch& batch);
+  Result<std::string> call(std::string_view method, const http::Target& target,
+                           std::string_view body = {});
+  Result<std::string> maintain(const http::Target& target, const std::stop_token& stop) const;
+  http::Client take_connection();
+
+  http::Address server_;
+  std::mutex mutex_;
+  std::vector<http::Client> idle_;
+};
+
+}  // namespace orderbase::client

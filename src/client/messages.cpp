@@ -1,0 +1,95 @@
+#include "client/messages.h"
+
+#include <optional>
+#include <utility>
+#include <variant>
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "json/document.h"
+#include "json/writer.h"
+#include "orders/order_json.h"
+
+namespace orderbase::client {
+namespace {
+
+// Empty if the member is missing or null.
+std::string_view text_of(json::Value object, std::string_view key) {
+  const std::optional<json::Value> member = object.find(key);
+  return member && !member->is_null() ? member->text() : "";
+}
+
+std::optional<Error> read_error(json::Value holder) {
+  const std::optional<json::Value> error = holder.find("error");
+  if (!error) return std::nullopt;
+  const std::optional<ErrorCode> code = error_code_named(text_of(*error, "code"));
+  if (!code) return std::nullopt;
+  return Error{*code, std::string(text_of(*error, "message")),
+               std::string(text_of(*error, "param")), parse_unsigned(text_of(*error, "id"))};
+}
+
+std::optional<Result<Outcome>> read_result(json::Value result) {
+  const std::string_view name = text_of(result, "result");
+  if (name == "rejected") return read_error(result);
+  const std::optional<OrderId> id = parse_unsigned(text_of(result, "id"));
+  if (id && name == "created") return Outcome{Effect::kCreated, *id};
+  if (id && name == "exists") return Outcome{Effect::kUnchanged, *id};
+  if (id && name == "updated") return Outcome{Effect::kUpdated, *id};
+  return std::nullopt;
+}
+
+Error strange_reply(int status, std::string_view body) {
+  return {ErrorCode::kOutcomeUnknown,
+          fmt::format("the reply is not one of Orderbase's: status {}, {}", status, excerpt(body))};
+}
+
+}  // namespace
+
+Result<std::string> batch_body(const Batch& batch) {
+  const Error unsupported{ErrorCode::kUnsupported,
+                          "a batch sent to a server takes only creates with one on_conflict, and "
+                          "returns only their ids"};
+  if (batch.return_orders) return unsupported;
+  std::optional<OnConflict> on_conflict;
+  std::string body;
+  json::Writer out(body);
+  out.begin_object().key("orders").begin_array();
+  for (const Command& command : batch.commands) {
+    const auto* create = std::get_if<CreateOrder>(&command);
+    if (create == nullptr || (on_conflict && on_conflict != create->on_conflict))
+      return unsupported;
+    on_conflict = create->on_conflict;
+    write_create(out, *create);
+  }
+  out.end_array()
+      .key("on_conflict")
+      .string(on_conflict == OnConflict::kUpdate ? "update" : "error");
+  out.key("atomic").boolean(batch.atomic).end_object();
+  return body;
+}
+
+BatchResult read_batch_reply(std::string_view body, std::size_t orders) {
+  const Result<json::Document> document = json::Document::parse(body);
+  const std::optional<json::Value> results =
+      document ? document->root().find("results") : std::nullopt;
+  if (!results) return strange_reply(200, body);
+  std::vector<Result<Outcome>> outcomes;
+  outcomes.reserve(orders);
+  for (const json::Value result : *results) {
+    std::optional<Result<Outcome>> outcome = read_result(result);
+    if (!outcome) return strange_reply(200, body);
+    outcomes.push_back(*std::move(outcome));
+  }
+  if (outcomes.size() != orders) return strange_reply(200, body);
+  return outcomes;
+}
+
+Result<std::string> body_or_error(http::Reply reply) {
+  if (reply.status / 100 == 2) return std::move(reply.body);
+  const Result<json::Document> document = json::Document::parse(reply.body);
+  const std::optional<Error> error = document ? read_error(document->root()) : std::nullopt;
+  return error.value_or(strange_reply(reply.status, reply.body));
+}
+
+}  // namespace orderbase::client

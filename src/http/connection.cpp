@@ -1,0 +1,196 @@
+#include "http/connection.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+namespace orderbase::http {
+namespace {
+
+using std::chrono::milliseconds;
+
+// A transfer's timeout starts again whenever this much has moved, so a trickle does not hold it
+// off.
+constexpr std::size_t kStrideBytes = std::size_t{256} << 10;
+constexpr std::size_t kBulkReadBytes = std::size_t{64} << 10;
+constexpr milliseconds kBudgetRetry{5};
+// A client that was just answered may have its next request on the way. Answering that one too,
+// with "Connection: close", saves it from wondering whether it was carried out.
+constexpr milliseconds kStoppingGrace{50};
+
+Error body_too_large(const ServerOptions& options) {
+  return {ErrorCode::kTooLarge, fmt::format("the request body is larger than {} bytes{}",
+                                            options.max_body_bytes, options.body_limit_advice)};
+}
+
+}  // namespace
+
+void Connection::on_read(std::size_t size) {
+  reading_ = false;
+  if (is_closed()) return;
+  if (phase_ == Phase::kHead && !parser_.has_begun()) enter(Phase::kHead);
+  if (phase_ == Phase::kBody) note_progress(size);
+  input_.commit(size);
+  if (size == 0) {
+    input_ended_ = true;
+    interrupt();
+  }
+  advance();
+}
+
+// Does all that can be done without waiting. A handler that answers at once comes back here.
+void Connection::advance() {
+  if (std::exchange(advancing_, true)) return;
+  while (step()) {
+  }
+  advancing_ = false;
+  read_more();
+}
+
+bool Connection::step() {
+  if (phase_ == Phase::kBody && parser_.is_done()) {
+    dispatch();
+    return true;
+  }
+  const bool receiving = phase_ == Phase::kHead || phase_ == Phase::kBody;
+  if (receiving && !input_.unread().empty() && parse()) return true;
+  if (phase_ == Phase::kLingering) input_.consume(input_.unread().size());
+  if (input_ended_ && (receiving || phase_ == Phase::kLingering)) close();
+  return false;
+}
+
+// False if it needs more input.
+bool Connection::parse() {
+  if (phase_ == Phase::kBody && !claim_body()) {
+    await_budget();
+    return true;
+  }
+  const Result<std::size_t> taken = parser_.feed(input_.unread());
+  if (!taken) {
+    refuse(taken.error());
+    return true;
+  }
+  input_.consume(*taken);
+  if (phase_ == Phase::kHead && parser_.has_head()) {
+    begin_body();
+  } else if (parser_.request().body.size() > options().max_body_bytes) {
+    refuse(body_too_large(options()));
+  }
+  return *taken > 0;
+}
+
+void Connection::begin_body() {
+  framing_ = parser_.framing();
+  if (framing_.body_size > options().max_body_bytes) return refuse(body_too_large(options()));
+  if (framing_.expects_continue && !parser_.is_done()) {
+    output_.head = kContinue;
+    return send_then(Phase::kBody);
+  }
+  enter(Phase::kBody);
+}
+
+// A body claims all that it can need at once, so half-received ones never wait for each other. It
+// does so only when it begins to arrive: announcing one takes nothing from anybody.
+bool Connection::claim_body() {
+  std::string& body = parser_.request().body;
+  const std::size_t unstated =
+      body.size() <= kSmallBodyBytes ? kSmallBodyBytes : options().max_body_bytes;
+  const std::size_t size = framing_.body_size.value_or(unstated);
+  if (size <= body_claim_.size()) return true;
+  Budget& budget = size <= kSmallBodyBytes ? commons_->small_bodies : commons_->large_bodies;
+  Budget::Claim claim = budget.try_claim(size);
+  if (!claim) return false;
+  body_claim_ = std::move(claim);
+  // One read more, for the chunk that shows a body to be too large.
+  body.reserve(framing_.body_size ? size : size + kBulkReadBytes);
+  return true;
+}
+
+// Room appears on any thread. Asking again is simpler than being told, and this is rare.
+void Connection::await_budget() {
+  if (phase_ != Phase::kAwaitingBudget) enter(Phase::kAwaitingBudget);
+  timer_ = loop_->after(kBudgetRetry, [this] {
+    if (claim_body()) {
+      enter(Phase::kBody);
+    } else if (now() - waiting_since_ < options().budget_wait) {
+      await_budget();
+    } else {
+      refuse({ErrorCode::kOverloaded, "the server holds too many request bodies; try again"});
+    }
+    advance();
+  });
+}
+
+void Connection::dispatch() {
+  Request& request = parser_.request();
+  body_claim_.shrink_to(request.body.size());
+  phase_ = Phase::kHandling;
+  is_head_ = request.method == "HEAD";
+  is_read_only_ = is_head_ || request.method == "GET";
+  run([&](const Exchange& exchange) { commons_->handlers.request(exchange, request); });
+  parser_.begin_next();
+}
+
+// A read is also pending while a request is handled: that is how a client's leaving is noticed.
+void Connection::read_more() {
+  if (reading_ || input_ended_ || is_closed()) return;
+  const bool receiving = phase_ == Phase::kHead || phase_ == Phase::kBody;
+  if (!receiving && input_.unread().size() >= kIdleBufferBytes) return;
+  const bool bulk = phase_ == Phase::kLingering ||
+                    (phase_ == Phase::kBody && body_claim_.size() > kIdleBufferBytes);
+  reading_ = true;
+  socket_->read(input_.prepare(bulk ? kBulkReadBytes : kIdleBufferBytes), shared_from_this());
+}
+
+void Connection::enter(Phase phase) {
+  phase_ = phase;
+  waiting_since_ = now();
+  stride_bytes_ = 0;
+}
+
+void Connection::note_progress(std::size_t bytes) {
+  stride_bytes_ += bytes;
+  if (stride_bytes_ >= kStrideBytes) enter(phase_);
+}
+
+void Connection::check_timeouts(Instant time) {
+  if (phase_ == Phase::kHandling || phase_ == Phase::kAwaitingBudget) return;
+  const Duration waited = time - waiting_since_;
+  const bool idle = phase_ == Phase::kHead && !parser_.has_begun();
+  if (stopping_ && (idle || phase_ == Phase::kLingering) && waited > kStoppingGrace) return close();
+  const bool crowds_others = waited > options().crowded_timeout &&
+                             (phase_ == Phase::kBody ? body_claim_ : response_claim_).is_wanted();
+  if (!crowds_others && waited <= (idle ? options().idle_timeout : options().slow_timeout)) return;
+  if (phase_ == Phase::kSending) return abort();
+  if (!crowds_others) return close();
+  refuse({ErrorCode::kOverloaded, "the request body came too slowly while others were waiting"});
+  advance();
+}
+
+void Connection::stop() {
+  stopping_ = true;
+  interrupt();
+}
+
+void Connection::abort() {
+  if (socket_) socket_->break_off();
+  close();
+}
+
+void Connection::close() {
+  if (is_closed()) return;
+  // A handler may still hold the body. Its claim then ends with the last handle on the exchange.
+  if (phase_ != Phase::kHandling) body_claim_ = {};
+  if (parser_.has_begun() && !parser_.is_done()) parser_.begin_next();
+  phase_ = Phase::kClosed;
+  input_ended_ = true;
+  socket_.reset();
+  --commons_->connections;
+  interrupt();
+  timer_.reset();
+  more_ = nullptr;
+  output_.clear();
+  response_claim_ = {};
+}
+
+}  // namespace orderbase::http

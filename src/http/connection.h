@@ -1,0 +1,128 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "http/budget.h"
+#include "http/buffers.h"
+#include "http/event_loop.h"
+#include "http/exchange.h"
+#include "http/server.h"
+#include "http/wire.h"
+
+namespace orderbase::http {
+
+// What all of a server's connections share.
+struct Commons {
+  Commons(ServerOptions given_options, Handlers given_handlers)
+      : options(std::move(given_options)), handlers(std::move(given_handlers)) {}
+
+  const ServerOptions options;
+  const Handlers handlers;
+  Budget small_bodies{options.body_budget_bytes / 8};
+  Budget large_bodies{options.body_budget_bytes - options.body_budget_bytes / 8};
+  Budget responses{options.response_budget_bytes};
+  std::atomic<std::size_t> connections = 0;
+};
+
+// One client's requests, one at a time. It belongs to its loop's thread until it has closed; what
+// is left after that may be destroyed on any.
+class Connection final : public Socket::Events, public std::enable_shared_from_this<Connection> {
+ public:
+  Connection(std::shared_ptr<Socket> socket, std::shared_ptr<EventLoop> loop,
+             std::shared_ptr<Commons> commons)
+      : commons_(std::move(commons)), loop_(std::move(loop)), socket_(std::move(socket)) {}
+
+  // For the server.
+  void start() { advance(); }
+  void check_timeouts(Instant time);
+  void stop();  // makes the current request the last
+  void abort();
+  bool is_closed() const { return phase_ == Phase::kClosed; }
+
+  // For Exchange, which describes them.
+  EventLoop& loop() const { return *loop_; }
+  bool is_handling(std::uint64_t number) const { return number == number_ && !is_closed(); }
+  bool client_has_left() const { return input_ended_; }
+  void run(const Exchange::Task& task);
+  void respond(Response response);
+  void after(Duration delay, Exchange::Task task);
+  void on_interrupt(Exchange::Task task);
+  void begin_stream(Response start, Exchange::Task more);
+  void send_piece(std::string piece);
+  void finish_stream();
+
+ private:
+  enum class Phase : std::uint8_t {
+    kHead,
+    kBody,
+    kAwaitingBudget,
+    kHandling,
+    kSending,
+    kLingering,  // the last response is out, and what still arrives is dropped
+    kClosed,
+  };
+
+  void on_read(std::size_t size) override;
+  void on_writable() override;
+  void on_broken() override { close(); }
+
+  // Receiving, in connection.cpp.
+  void advance();
+  bool step();
+  bool parse();
+  void begin_body();
+  bool claim_body();
+  void await_budget();
+  void dispatch();
+  void read_more();
+  void enter(Phase phase);
+  void note_progress(std::size_t bytes);
+  void close();
+
+  // Answering, in connection_answer.cpp.
+  void refuse(const Error& error);
+  void interrupt();
+  void write_head(const Response& response, std::optional<std::size_t> body_size);
+  void send_then(Phase next);
+  void send_last();
+  void on_sent();
+
+  const ServerOptions& options() const { return commons_->options; }
+
+  std::shared_ptr<Commons> commons_;
+  std::shared_ptr<EventLoop> loop_;
+  std::shared_ptr<Socket> socket_;
+  std::unique_ptr<Timer> timer_;
+
+  Phase phase_ = Phase::kHead;
+  Phase after_sending_ = Phase::kHead;
+  Instant waiting_since_ = now();  // the start of the phase, or the last stride in it
+  std::size_t stride_bytes_ = 0;
+  bool advancing_ = false;
+  bool reading_ = false;
+  bool input_ended_ = false;
+  bool stopping_ = false;
+
+  InputBuffer input_;
+  RequestParser parser_;
+  Framing framing_;
+  Budget::Claim body_claim_;
+
+  std::uint64_t number_ = 0;  // of the open exchange, or else of the next
+  bool is_head_ = false;
+  bool is_read_only_ = false;
+  Exchange::Task on_interrupt_;
+  std::shared_ptr<const Exchange::Task> more_;  // set while streaming
+  OutputBuffer output_;
+  Budget::Claim response_claim_;
+};
+
+// Bodies up to this size, in either direction, never queue behind larger ones.
+inline constexpr std::size_t kSmallBodyBytes = std::size_t{64} << 10;
+
+}  // namespace orderbase::http

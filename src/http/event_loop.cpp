@@ -1,0 +1,171 @@
+#include "http/event_loop.h"
+
+#include <array>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include <boost/asio/basic_waitable_timer.hpp>
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/post.hpp>
+
+namespace orderbase::http {
+namespace {
+
+namespace asio = boost::asio;
+using asio::ip::tcp;
+using boost::system::error_code;
+
+// Naming the executor spares every operation the allocations of Asio's default, type-erased one.
+using Executor = asio::io_context::executor_type;
+using TcpSocket = asio::basic_stream_socket<tcp, Executor>;
+using TcpAcceptor = asio::basic_socket_acceptor<tcp, Executor>;
+using SteadyTimer =
+    asio::basic_waitable_timer<std::chrono::steady_clock,
+                               asio::wait_traits<std::chrono::steady_clock>, Executor>;
+
+class AsioSocket final : public Socket {
+ public:
+  explicit AsioSocket(TcpSocket socket) : socket_(std::move(socket)) {
+    socket_.set_option(tcp::no_delay(true), ignored_);
+    socket_.non_blocking(true, ignored_);
+  }
+
+  void read(std::span<char> buffer, std::shared_ptr<Events> events) override {
+    socket_.async_read_some(asio::buffer(buffer.data(), buffer.size()),
+                            [events = std::move(events)](error_code error, std::size_t size) {
+                              if (error && error != asio::error::eof) return events->on_broken();
+                              events->on_read(size);
+                            });
+  }
+
+  void await_writable(std::shared_ptr<Events> events) override {
+    socket_.async_wait(TcpSocket::wait_write, [events = std::move(events)](error_code error) {
+      if (error) return events->on_broken();
+      events->on_writable();
+    });
+  }
+
+  std::optional<std::size_t> send(std::string_view first, std::string_view second) override {
+    error_code error;
+    const std::array buffers{asio::buffer(first), asio::buffer(second)};
+    const std::size_t size = socket_.write_some(buffers, error);
+    if (error && error != asio::error::would_block) return std::nullopt;
+    return size;
+  }
+
+  void end_output() override { socket_.shutdown(TcpSocket::shutdown_send, ignored_); }
+
+  void break_off() override {
+    socket_.set_option(TcpSocket::linger(true, 0), ignored_);
+    socket_.close(ignored_);  // Asio's destructor would take the option back
+  }
+
+ private:
+  TcpSocket socket_;
+  error_code ignored_;  // a socket that fails these also fails its next read
+};
+
+class AsioTimer final : public Timer {
+ public:
+  AsioTimer(const Executor& executor, Duration delay, EventLoop::Task task)
+      : timer_(executor, delay), task_(std::make_shared<EventLoop::Task>(std::move(task))) {
+    // Cancelling cannot recall a completion that is queued already, but this pointer expires.
+    timer_.async_wait([wanted = std::weak_ptr(task_)](error_code /*cancelled*/) {
+      if (const auto due = wanted.lock()) (*due)();
+    });
+  }
+
+ private:
+  SteadyTimer timer_;
+  std::shared_ptr<EventLoop::Task> task_;
+};
+
+class AsioLoop final : public EventLoop {
+ public:
+  Executor executor() { return context_.get_executor(); }
+
+  void run() override { context_.run(); }
+
+  void finish() override {
+    const std::scoped_lock lock(mutex_);
+    finished_ = true;
+    work_.reset();
+  }
+
+  // A burst of tasks, such as the replies of one commit, wakes the thread once.
+  void post(Task task) override {
+    const std::scoped_lock lock(mutex_);
+    if (finished_) return;
+    posted_.push_back(std::move(task));
+    if (posted_.size() == 1) asio::post(executor(), [this] { run_posted(); });
+  }
+
+  std::unique_ptr<Timer> after(Duration delay, Task task) override {
+    return std::make_unique<AsioTimer>(executor(), delay, std::move(task));
+  }
+
+  Result<std::unique_ptr<Listener>> listen(const Address& address) override;
+
+ private:
+  void run_posted() {
+    {
+      const std::scoped_lock lock(mutex_);
+      running_.swap(posted_);
+    }
+    for (Task& task : running_) std::exchange(task, nullptr)();
+    running_.clear();
+  }
+
+  asio::io_context context_{1};
+  asio::executor_work_guard<Executor> work_{context_.get_executor()};
+  std::vector<Task> running_;
+
+  std::mutex mutex_;
+  std::vector<Task> posted_;
+  bool finished_ = false;
+};
+
+class AsioListener final : public Listener {
+ public:
+  AsioListener(const Executor& executor, const tcp::endpoint& endpoint)
+      : acceptor_(executor, endpoint) {}
+
+  Address address() const override {
+    const tcp::endpoint endpoint = acceptor_.local_endpoint();
+    return {endpoint.address().to_string(), endpoint.port()};
+  }
+
+  void accept(EventLoop& owner, Accepted accepted) override {
+    acceptor_.async_accept(
+        dynamic_cast<AsioLoop&>(owner).executor(),
+        [accepted = std::move(accepted)](error_code error, TcpSocket socket) {
+          accepted(error ? nullptr : std::make_shared<AsioSocket>(std::move(socket)));
+        });
+  }
+
+ private:
+  TcpAcceptor acceptor_;
+};
+
+Result<std::unique_ptr<Listener>> AsioLoop::listen(const Address& address) {
+  try {
+    // Every client can reach IPv4's, whichever of the two "localhost" resolves to first.
+    const auto ip =
+        asio::ip::make_address(address.host == "localhost" ? "127.0.0.1" : address.host);
+    return std::make_unique<AsioListener>(executor(), tcp::endpoint(ip, address.port));
+  } catch (const boost::system::system_error& failure) {
+    return Error{ErrorCode::kUnavailable,
+                 "cannot listen on " + address.to_string() + ": " + failure.code().message()};
+  }
+}
+
+}  // namespace
+
+std::shared_ptr<EventLoop> EventLoop::create() {
+  return std::make_shared<AsioLoop>();
+}
+
+}  // namespace orderbase::http

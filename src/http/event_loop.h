@@ -1,0 +1,84 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "base/result.h"
+#include "http/address.h"
+
+// The little of Asio that the server needs. Everything here belongs to its loop's thread, and is
+// destroyed there, unless it says otherwise.
+namespace orderbase::http {
+
+using Instant = std::chrono::steady_clock::time_point;
+using Duration = std::chrono::steady_clock::duration;
+
+inline Instant now() {
+  return std::chrono::steady_clock::now();
+}
+
+// Destroying it closes the connection. Events that were pending may still arrive.
+class Socket {
+ public:
+  class Events {
+   public:
+    virtual ~Events() = default;
+    virtual void on_read(std::size_t size) = 0;  // zero: the other side will send no more
+    virtual void on_writable() = 0;
+    virtual void on_broken() = 0;
+  };
+
+  virtual ~Socket() = default;
+
+  virtual void read(std::span<char> buffer, std::shared_ptr<Events> events) = 0;
+  virtual void await_writable(std::shared_ptr<Events> events) = 0;
+  // One system call, which does not block. Returns how much it took, or nothing if it is broken.
+  virtual std::optional<std::size_t> send(std::string_view first, std::string_view second) = 0;
+  virtual void end_output() = 0;
+  // Closes it in a way that the other side sees as a failure.
+  virtual void break_off() = 0;
+};
+
+// Destroying it cancels the call.
+class Timer {
+ public:
+  virtual ~Timer() = default;
+};
+
+class EventLoop;
+
+class Listener {
+ public:
+  using Accepted = std::function<void(std::shared_ptr<Socket>)>;
+
+  virtual ~Listener() = default;
+
+  virtual Address address() const = 0;
+  // Takes one connection, for `owner`. `accepted` gets null if that failed, as it does when the
+  // process has no file descriptor left or the listener is destroyed.
+  virtual void accept(EventLoop& owner, Accepted accepted) = 0;
+};
+
+class EventLoop {
+ public:
+  using Task = std::function<void()>;
+
+  static std::shared_ptr<EventLoop> create();
+  virtual ~EventLoop() = default;
+
+  // Makes the calling thread the loop's, until finish() is called and no socket or timer waits.
+  virtual void run() = 0;
+  virtual void finish() = 0;
+
+  // From any thread. Tasks run in order; after finish() they are dropped.
+  virtual void post(Task task) = 0;
+  virtual std::unique_ptr<Timer> after(Duration delay, Task task) = 0;
+  virtual Result<std::unique_ptr<Listener>> listen(const Address& address) = 0;
+};
+
+}  // namespace orderbase::http

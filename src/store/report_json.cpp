@@ -1,0 +1,76 @@
+#include "store/report_json.h"
+
+#include <cstdint>
+#include <string>
+
+#include "base/text.h"
+#include "json/document.h"
+
+namespace orderbase {
+namespace {
+
+Result<json::Value> member(json::Value object, std::string_view key) {
+  if (const auto found = object.find(key)) return *found;
+  return invalid_parameter(key, "is missing from the report");
+}
+
+Result<std::uint64_t> count(json::Value object, std::string_view key) {
+  if (const auto value = parse_unsigned(TRY(member(object, key)).text())) return *value;
+  return invalid_parameter(key, "is not a count");
+}
+
+Result<Difference> read_difference(json::Value object) {
+  Difference difference;
+  difference.what = TRY(member(object, "what")).text();
+  const json::Value party = TRY(member(object, "party"));
+  if (!party.is_null()) difference.party = party.text();
+  difference.description = TRY(member(object, "description")).text();
+  return difference;
+}
+
+// Damaged data may put any bytes in a report.
+std::string as_text(const std::string& bytes) {
+  return is_utf8(bytes) ? bytes : excerpt(bytes);
+}
+
+void write_difference(json::Writer& out, const Difference& difference) {
+  out.begin_object().key("what").string(difference.what);
+  if (difference.party.empty()) {
+    out.key("party").null();
+  } else {
+    out.key("party").string(as_text(difference.party));
+  }
+  out.key("description").string(as_text(difference.description)).end_object();
+}
+
+}  // namespace
+
+void write_report(json::Writer& out, const VerifyReport& report) {
+  out.begin_object().key("orders").number(report.orders);
+  out.key("differences").number(report.differences).key("examples").begin_array();
+  for (const Difference& difference : report.examples) write_difference(out, difference);
+  out.end_array().end_object();
+}
+
+void write_report(json::Writer& out, const RebuildReport& report) {
+  out.begin_object().key("orders").number(report.orders).end_object();
+}
+
+Result<VerifyReport> parse_verify_report(std::string_view text) {
+  const json::Document document = TRY(json::Document::parse(text));
+  VerifyReport report;
+  report.orders = TRY(count(document.root(), "orders"));
+  report.differences = TRY(count(document.root(), "differences"));
+  const json::Value examples = TRY(member(document.root(), "examples"));
+  for (const json::Value example : examples) {
+    report.examples.push_back(TRY(read_difference(example)));
+  }
+  return report;
+}
+
+Result<RebuildReport> parse_rebuild_report(std::string_view text) {
+  const json::Document document = TRY(json::Document::parse(text));
+  return RebuildReport{.orders = TRY(count(document.root(), "orders"))};
+}
+
+}  // namespace orderbase
