@@ -1,0 +1,79 @@
+# shellcheck shell=bash
+# ./dev demo
+
+readonly DEMO_ORDERS=100000
+readonly DEFAULT_ADDRESS=127.0.0.1:7400
+readonly PROGRAM=build/release/orderbase
+
+demo_folder=
+demo_server=
+demo_url=
+
+command_demo() {
+  install_for_demo
+  command_build
+  demo_folder=$(mktemp -d build/demo.XXXXXX)
+  trap stop_demo EXIT
+  trap 'exit 0' INT TERM HUP
+
+  start_demo_server "${ORDERBASE_LISTEN:-$DEFAULT_ADDRESS}"
+  say "Generating $DEMO_ORDERS orders"
+  "$PROGRAM" generate --count "$DEMO_ORDERS" --seed 1 --server "$demo_url" >&2
+  print_requests_to_try
+  wait "$demo_server" || fail "the server failed: $(tail -n 5 "$demo_folder/log")"
+}
+
+start_demo_server() {
+  local line
+  mkfifo "$demo_folder/ready"
+  "$PROGRAM" serve --data "$demo_folder/data" --listen "$1" --memory 1GiB \
+    >"$demo_folder/ready" 2>"$demo_folder/log" &
+  demo_server=$!
+  if ! read -r line <"$demo_folder/ready"; then
+    cat "$demo_folder/log" >&2
+    fail "no server started on $1. If that port is taken, choose another, or 0 for any:
+  ORDERBASE_LISTEN=127.0.0.1:0 ./dev demo"
+  fi
+  demo_url=${line#Listening on }
+}
+
+stop_demo() {
+  trap '' INT TERM HUP
+  if [[ -n $demo_server ]] && kill "$demo_server" 2>/dev/null; then wait "$demo_server" || true; fi
+  rm -rf "$demo_folder"
+}
+
+newest_order_id() {
+  local page
+  page=$(curl --silent --show-error --fail --noproxy '*' "$demo_url/v1/orders?seller=seller-0&limit=1")
+  [[ $page =~ \"id\":\ ?\"([0-9]+)\" ]] || fail "the server lists no orders: $page"
+  echo "${BASH_REMATCH[1]}"
+}
+
+print_requests_to_try() {
+  local id program server_option=
+  id=$(newest_order_id)
+  printf -v program %q "$PWD/$PROGRAM"
+  [[ $demo_url == "http://$DEFAULT_ADDRESS" ]] || server_option=" --server $demo_url"
+  cat <<END
+
+Orderbase is running at $demo_url with $DEMO_ORDERS orders. In another terminal, try:
+
+  # One order, a buyer's latest, and a seller's paid orders with their total
+  curl $demo_url/v1/orders/$id
+  curl '$demo_url/v1/orders?buyer=buyer-1&limit=3'
+  curl '$demo_url/v1/orders?seller=seller-0&status=paid&total=true&limit=3'
+
+  # A new order, which is safe to send twice, and the money that it moved
+  curl $demo_url/v1/orders -d '{"ref": "A-1", "buyer": "ada", "seller": "bookshop",
+    "symbol": "GBP", "amount": "12.50", "status": "paid"}'
+  curl $demo_url/v1/accounts/bookshop/balances
+
+  # The command line
+  $program get $id$server_option
+  $program list --seller seller-0 --status paid$server_option
+  $program balance seller-0$server_option
+
+Ctrl-C stops the server and deletes its data.
+END
+}

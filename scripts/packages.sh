@@ -1,0 +1,114 @@
+# shellcheck shell=bash
+# The Debian packages that each command of ./dev needs. In "a|b" either will do, and the first
+# that the system offers is installed: Debian 12's default Boost is too old, and later ones are not.
+
+readonly BUILD_PACKAGES=(
+  g++ cmake ninja-build ccache mold pkgconf tzdata
+  'libboost1.81-dev|libboost-dev'
+  'libboost-json1.81-dev|libboost-json-dev'
+  'libboost-url1.81-dev|libboost-url-dev'
+  librocksdb-dev libbz2-dev liblz4-dev libsnappy-dev libzstd-dev zlib1g-dev
+  libcctz-dev libcli11-dev libcsv-dev libexpected-dev libfmt-dev libjemalloc-dev libspdlog-dev
+  libtomlplusplus-dev libxxhash-dev
+)
+readonly TEST_LIBRARIES=(libgtest-dev libgmock-dev librapidcheck-dev)
+readonly BENCH_LIBRARIES=(libpq-dev libmariadb-dev)
+readonly FORMAT_PACKAGES=(git python3-venv 'clang-format-16|clang-format-17')
+readonly LINT_PACKAGES=('clang-tidy-16|clang-tidy-17' shellcheck)
+# The -core packages hold the programs without a system service.
+readonly MARIADB_PACKAGES=(mariadb-server-core mariadb-client-core)
+
+package_lists_are_fresh=false
+
+install_for_build() {
+  install_packages "${BUILD_PACKAGES[@]}"
+}
+
+install_for_demo() {
+  install_packages "${BUILD_PACKAGES[@]}" curl
+}
+
+install_for_tests() {
+  install_packages "${BUILD_PACKAGES[@]}" "${TEST_LIBRARIES[@]}" python3-pytest
+}
+
+install_for_format() {
+  install_packages "${FORMAT_PACKAGES[@]}"
+}
+
+install_for_lint() {
+  install_packages "${BUILD_PACKAGES[@]}" "${TEST_LIBRARIES[@]}" "${BENCH_LIBRARIES[@]}" \
+    "${FORMAT_PACKAGES[@]}" "${LINT_PACKAGES[@]}"
+}
+
+install_for_bench() {
+  install_packages "${BUILD_PACKAGES[@]}" "${BENCH_LIBRARIES[@]}" "${MARIADB_PACKAGES[@]}"
+  compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || install_postgresql
+}
+
+# Debian's package creates a cluster and starts it at every boot, unless it is told not to.
+install_postgresql() (
+  folder=/etc/postgresql-common/createcluster.d
+  say "PostgreSQL will be installed without a system-wide cluster"
+  install_packages postgresql-common
+  as_root mkdir -p "$folder"
+  trap 'as_root rm -f "$folder/orderbase.conf"' EXIT
+  echo 'create_main_cluster = false' | as_root tee "$folder/orderbase.conf" >/dev/null
+  install_packages postgresql
+)
+
+install_packages() {
+  local choices missing=() names=()
+  if ! command -v apt-get >/dev/null; then
+    say "No apt-get here: assuming that what scripts/packages.sh lists is installed"
+    return
+  fi
+  for choices in "$@"; do is_installed "$choices" || missing+=("$choices"); done
+  ((${#missing[@]} > 0)) || return 0
+
+  refresh_package_lists "${missing[@]%%|*}"
+  for choices in "${missing[@]}"; do names+=("$(first_on_offer "$choices")"); done
+  say "Installing ${names[*]}"
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --yes --no-install-recommends --no-remove "${names[@]}" >&2
+}
+
+refresh_package_lists() {
+  if $package_lists_are_fresh; then return; fi
+  say "Missing packages: $*"
+  ((EUID == 0)) || command -v sudo >/dev/null ||
+    fail "there is no sudo; install those as root with apt-get, then run this again"
+  # One unreachable source should not stop an install from the others.
+  as_root apt-get update -qq >&2 || say "apt-get update failed; trying with the lists at hand"
+  package_lists_are_fresh=true
+}
+
+is_installed() {
+  local name
+  for name in ${1//|/ }; do
+    is_too_old "$name" && continue
+    [[ $(dpkg-query --show --showformat='${db:Status-Status} ' "$name" 2>/dev/null) =~ (^| )installed ]] &&
+      return
+  done
+  return 1
+}
+
+is_too_old() {
+  [[ $1 == libboost* ]] &&
+    dpkg --compare-versions "$(dpkg-query --show --showformat='${Version}' "$1" 2>/dev/null)" lt 1.81
+}
+
+first_on_offer() {
+  local name
+  for name in ${1//|/ }; do
+    if [[ $(LC_ALL=C apt-cache policy "$name") =~ Candidate:\ [0-9] ]]; then
+      echo "$name"
+      return
+    fi
+  done
+  fail "this system offers no package ${1//|/ or }"
+}
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
