@@ -58,7 +58,7 @@ class Decimal {
  private:
   struct Wide;
 
-  static Decimal from_wide(Wide units, int scale);
+  static Decimal from_wide(Wide wide, int scale);
   static Decimal from_digits(std::string_view digits, bool negative, int scale);
   Wide units_at(int scale) const;
 

@@ -36,8 +36,6 @@ class Document {
   Value root() const { return {nodes_.data(), strings_.data()}; }
 
  private:
-  class Builder;
-
   std::vector<Node> nodes_;
   std::vector<char> strings_;
 };

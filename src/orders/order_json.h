@@ -17,7 +17,7 @@ void write_create(json::Writer& out, const CreateOrder& create);
 // The size of the order's JSON or, for one of a few KiB, a quick estimate that is never below it.
 std::size_t json_size_bound(const Order& order);
 
-// The size of the JSON that counts against kMaxOrderBytes: the items and the detail.
-std::size_t content_json_size(const Order& order);
+// Whether the JSON of the items and the detail, the parts that can be large, is within a size.
+bool content_fits(const Order& order, std::size_t max_bytes);
 
 }  // namespace orderbase

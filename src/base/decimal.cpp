@@ -1,0 +1,238 @@
+#include "base/decimal.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <iterator>
+#include <limits>
+#include <optional>
+
+#include <boost/multiprecision/cpp_int.hpp>
+#include <fmt/core.h>
+
+namespace orderbase {
+
+using BigInt = boost::multiprecision::number<boost::multiprecision::cpp_int_backend<>,
+                                             boost::multiprecision::et_off>;
+
+struct Decimal::Wide {
+  BigInt units;
+};
+
+namespace {
+
+constexpr std::int64_t kMaxNarrow = std::numeric_limits<std::int64_t>::max();
+constexpr int kNarrowDigits = 18;
+
+// The first byte of the stored form is the scale and these flags.
+constexpr std::uint8_t kWideFlag = 0x80;
+constexpr std::uint8_t kNegativeWideFlag = 0x40;
+constexpr std::uint8_t kScaleMask = 0x3f;
+
+constexpr auto kPowersOfTen = [] {
+  std::array<std::int64_t, kNarrowDigits + 1> powers{1};
+  for (std::size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;
+  return powers;
+}();
+
+BigInt power_of_ten(int exponent) {
+  return pow(BigInt(10), static_cast<unsigned>(exponent));
+}
+
+std::optional<std::int64_t> narrow_shifted(std::int64_t units, int digits) {
+  if (digits > kNarrowDigits || __builtin_mul_overflow(units, kPowersOfTen[digits], &units)) {
+    return std::nullopt;
+  }
+  return units;
+}
+
+// The parts of "-0012.50": negative, "12" and "50".
+struct Spelling {
+  bool negative = false;
+  std::string_view integer;
+  std::string_view fraction;
+};
+
+bool is_digits(std::string_view text) {
+  return !text.empty() && std::ranges::all_of(text, [](char c) { return c >= '0' && c <= '9'; });
+}
+
+std::string_view without_leading_zeros(std::string_view digits) {
+  return digits.substr(std::min(digits.find_first_not_of('0'), digits.size()));
+}
+
+std::optional<Spelling> split_decimal(std::string_view text) {
+  Spelling parts{.negative = text.starts_with('-')};
+  if (parts.negative || text.starts_with('+')) text.remove_prefix(1);
+  const std::size_t point = text.find('.');
+  if (!is_digits(text.substr(0, point))) return std::nullopt;
+  parts.integer = without_leading_zeros(text.substr(0, point));
+  if (point == std::string_view::npos) return parts;
+  parts.fraction = text.substr(point + 1);
+  return is_digits(parts.fraction) ? std::optional(parts) : std::nullopt;
+}
+
+Error not_a_decimal(std::string_view text, std::string_view param) {
+  return invalid_parameter(param,
+                           fmt::format("must be a decimal such as 12.50, not {}", excerpt(text)));
+}
+
+Result<> check_digits(std::int64_t integer_digits, std::int64_t scale, std::string_view param) {
+  if (integer_digits > Decimal::kMaxIntegerDigits) {
+    return invalid_parameter(
+        param, fmt::format("has more than {} digits before the point", Decimal::kMaxIntegerDigits));
+  }
+  if (scale > Decimal::kMaxScale) {
+    return invalid_parameter(
+        param, fmt::format("has more than {} digits after the point", Decimal::kMaxScale));
+  }
+  return {};
+}
+
+void append_with_point(std::string& text, std::string_view digits, std::size_t scale) {
+  if (digits.size() <= scale) {
+    text.append("0.").append(scale - digits.size(), '0').append(digits);
+    return;
+  }
+  text.append(digits.substr(0, digits.size() - scale));
+  if (scale > 0) text.append(1, '.').append(digits.substr(digits.size() - scale));
+}
+
+}  // namespace
+
+Result<Decimal> Decimal::parse(std::string_view text, std::string_view param) {
+  const std::optional<Spelling> parts = split_decimal(text);
+  if (!parts) return not_a_decimal(text, param);
+  TRY(check_digits(std::ssize(parts->integer), std::ssize(parts->fraction), param));
+  return from_digits(std::string(parts->integer).append(parts->fraction), parts->negative,
+                     static_cast<int>(parts->fraction.size()));
+}
+
+Result<Decimal> Decimal::parse_number(std::string_view text, std::string_view param) {
+  const auto* mark = std::ranges::find_if(text, [](char c) { return c == 'e' || c == 'E'; });
+  if (mark == text.end()) return parse(text, param);
+
+  const std::optional<Spelling> parts = split_decimal({text.begin(), mark});
+  std::string_view exponent_text(mark + 1, text.end());
+  if (exponent_text.starts_with('+')) exponent_text.remove_prefix(1);
+  int exponent = 0;
+  const auto [stop, error] = std::from_chars(exponent_text.begin(), exponent_text.end(), exponent);
+  if (!parts || error != std::errc() || stop != text.end()) return not_a_decimal(text, param);
+
+  std::string digits(without_leading_zeros(std::string(parts->integer).append(parts->fraction)));
+  const std::int64_t scale = std::ssize(parts->fraction) - exponent;
+  TRY(check_digits(digits.empty() ? 0 : std::ssize(digits) - scale, scale, param));
+  if (scale < 0 && !digits.empty()) digits.append(-scale, '0');
+  return from_digits(digits, parts->negative, static_cast<int>(std::max<std::int64_t>(scale, 0)));
+}
+
+Decimal Decimal::from_digits(std::string_view digits, bool negative, int scale) {
+  digits = without_leading_zeros(digits);
+  if (digits.size() > kNarrowDigits) {
+    const BigInt units{std::string(digits)};
+    return from_wide({negative ? -units : units}, scale);
+  }
+  std::int64_t units = 0;
+  for (const char digit : digits) units = units * 10 + (digit - '0');
+  return Decimal(negative ? -units : units, scale);
+}
+
+Decimal Decimal::from_wide(Wide wide, int scale) {
+  if (abs(wide.units) <= kMaxNarrow) return Decimal(static_cast<std::int64_t>(wide.units), scale);
+  Decimal result(0, scale);
+  result.wide_ = std::make_shared<const Wide>(std::move(wide));
+  return result;
+}
+
+Decimal::Wide Decimal::units_at(int scale) const {
+  const BigInt units = wide_ ? wide_->units : BigInt(units_);
+  return {scale == scale_ ? units : units * power_of_ten(scale - scale_)};
+}
+
+int Decimal::sign() const {
+  if (wide_) return wide_->units.sign();
+  return static_cast<int>(units_ > 0) - static_cast<int>(units_ < 0);
+}
+
+bool Decimal::within_limits() const {
+  if (scale_ > kMaxScale) return false;
+  return !wide_ || abs(wide_->units) < power_of_ten(kMaxIntegerDigits + scale_);
+}
+
+Decimal Decimal::normalized() const {
+  Wide wide = units_at(scale_);
+  int scale = scale_;
+  for (; scale > 0 && wide.units % 10 == 0; --scale) wide.units /= 10;
+  return from_wide(std::move(wide), scale);
+}
+
+std::string Decimal::to_string() const {
+  std::string text;
+  append_to(text);
+  return text;
+}
+
+void Decimal::append_to(std::string& text) const {
+  if (sign() < 0) text.push_back('-');
+  if (wide_) return append_with_point(text, abs(wide_->units).str(), scale_);
+  std::array<char, kNarrowDigits + 2> digits{};
+  const auto units = static_cast<std::uint64_t>(units_);
+  char* end = std::to_chars(digits.begin(), digits.end(), units_ < 0 ? 0 - units : units).ptr;
+  append_with_point(text, {digits.begin(), end}, scale_);
+}
+
+void Decimal::encode(ByteWriter& out) const {
+  if (!wide_) {
+    out.byte(scale_);
+    out.signed_varint(units_);
+    return;
+  }
+  std::string magnitude;
+  export_bits(wide_->units, std::back_inserter(magnitude), 8);
+  out.byte(scale_ | kWideFlag | (sign() < 0 ? kNegativeWideFlag : 0));
+  out.sized(magnitude);
+}
+
+Decimal Decimal::decode(ByteReader& in) {
+  const std::uint8_t head = in.byte();
+  const int scale = head & kScaleMask;
+  if ((head & kWideFlag) == 0) return Decimal(in.signed_varint(), scale);
+  BigInt units;
+  for (const char byte : in.sized()) units = units << 8 | static_cast<std::uint8_t>(byte);
+  return from_wide({(head & kNegativeWideFlag) != 0 ? -units : units}, scale);
+}
+
+Decimal Decimal::operator-() const {
+  if (!wide_ && units_ >= -kMaxNarrow) return Decimal(-units_, scale_);
+  return from_wide({-units_at(scale_).units}, scale_);
+}
+
+Decimal& Decimal::operator+=(const Decimal& other) {
+  const int scale = std::max(scale_, other.scale_);
+  if (!wide_ && !other.wide_) {
+    const auto left = narrow_shifted(units_, scale - scale_);
+    const auto right = narrow_shifted(other.units_, scale - other.scale_);
+    if (std::int64_t sum = 0; left && right && !__builtin_add_overflow(*left, *right, &sum)) {
+      units_ = sum;
+      scale_ = scale;
+      return *this;
+    }
+  }
+  return *this = from_wide({units_at(scale).units + other.units_at(scale).units}, scale);
+}
+
+Decimal Decimal::operator*(const Decimal& other) const {
+  const int scale = scale_ + other.scale_;
+  if (std::int64_t product = 0;
+      !wide_ && !other.wide_ && !__builtin_mul_overflow(units_, other.units_, &product)) {
+    return Decimal(product, scale);
+  }
+  return from_wide({units_at(scale_).units * other.units_at(other.scale_).units}, scale);
+}
+
+std::strong_ordering Decimal::operator<=>(const Decimal& other) const {
+  if (!wide_ && !other.wide_ && scale_ == other.scale_) return units_ <=> other.units_;
+  return (*this - other).sign() <=> 0;
+}
+
+}  // namespace orderbase

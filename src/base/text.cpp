@@ -1,0 +1,76 @@
+#include "base/text.h"
+
+#include <algorithm>
+#include <charconv>
+#include <iterator>
+
+#define XXH_INLINE_ALL
+#include <boost/algorithm/hex.hpp>
+#include <boost/locale/utf.hpp>
+#include <fmt/core.h>
+#include <xxhash.h>
+
+namespace orderbase {
+namespace {
+
+namespace utf = boost::locale::utf;
+
+// Whether the text is UTF-8 and `accepts` every character of it.
+template <typename Predicate>
+bool all_characters(std::string_view text, Predicate accepts) {
+  for (const auto* next = text.begin(); next != text.end();) {
+    const utf::code_point character = utf::utf_traits<char>::decode(next, text.end());
+    if (character == utf::illegal || character == utf::incomplete) return false;
+    if (!accepts(character)) return false;
+  }
+  return true;
+}
+
+bool is_printable(utf::code_point character) {
+  return character >= 0x20 && (character < 0x7f || character > 0x9f);
+}
+
+}  // namespace
+
+bool is_utf8(std::string_view text) {
+  return all_characters(text, [](utf::code_point) { return true; });
+}
+
+Result<> check_name(std::string_view name, std::string_view param) {
+  if (name.empty()) return invalid_parameter(param, "must not be empty");
+  if (name.size() > kMaxNameBytes) {
+    return invalid_parameter(
+        param, fmt::format("has {} bytes; the limit is {}", name.size(), kMaxNameBytes));
+  }
+  if (all_characters(name, is_printable)) return {};
+  return invalid_parameter(
+      param, is_utf8(name) ? "must not contain control characters" : "must be UTF-8 text");
+}
+
+std::optional<std::uint64_t> parse_unsigned(std::string_view text) {
+  std::uint64_t value = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc() || stop != end) return std::nullopt;
+  return value;
+}
+
+std::string to_hex(std::string_view bytes) {
+  std::string text;
+  boost::algorithm::hex_lower(bytes, std::back_inserter(text));
+  return text;
+}
+
+std::optional<std::string> from_hex(std::string_view text) {
+  try {
+    return boost::algorithm::unhex(std::string(text));
+  } catch (const boost::algorithm::hex_decode_error&) {
+    return std::nullopt;
+  }
+}
+
+std::uint64_t hash_of(std::string_view bytes, std::uint64_t seed) {
+  return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
+}
+
+}  // namespace orderbase

@@ -1,0 +1,64 @@
+#include "orders/fingerprint.h"
+
+#include <optional>
+#include <string>
+
+#include "base/bytes.h"
+#include "base/text.h"
+#include "json/objects.h"
+
+namespace orderbase {
+namespace {
+
+void put(ByteWriter& out, std::string_view text) {
+  out.sized(text);
+}
+
+void put(ByteWriter& out, const Decimal& amount) {
+  out.sized(amount.normalized().to_string());
+}
+
+template <typename T>
+void put(ByteWriter& out, const std::optional<T>& field) {
+  out.byte(field ? 1 : 0);
+  if (field) put(out, *field);
+}
+
+std::string canonical_form(const Items& items) {
+  std::string form;
+  ByteWriter out(form);
+  for (const Item& item : items) {
+    put(out, item.sku);
+    put(out, item.name);
+    put(out, item.quantity);
+    put(out, item.price);
+    put(out, json::canonical(item.detail));
+  }
+  return form;
+}
+
+}  // namespace
+
+bool same_items(const Items& left, const Items& right) {
+  return left.size() == right.size() && canonical_form(left) == canonical_form(right);
+}
+
+bool same_detail(std::string_view left, std::string_view right) {
+  return left == right || json::canonical(left) == json::canonical(right);
+}
+
+std::uint64_t fingerprint_of(const Order& order) {
+  if (order.fingerprint) return *order.fingerprint;
+  std::string form;
+  ByteWriter out(form);
+  put(out, order.type);
+  put(out, order.symbol);
+  put(out, order.amount);
+  put(out, order.status());
+  put(out, order.refunded);
+  put(out, canonical_form(order.items));
+  put(out, json::canonical(order.detail));
+  return hash_of(form);
+}
+
+}  // namespace orderbase
