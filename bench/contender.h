@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "connection.h"
+#include "failure.h"
+#include "orders.h"
+#include "query.h"
+
+namespace orderbase::bench {
+
+// A running server of the benchmark's own, on loopback. Destroying it ends the server.
+class Contender {
+ public:
+  virtual ~Contender() = default;
+
+  virtual Result<std::string> version() = 0;
+
+  // Stores the first `count` of `orders` by the quickest way, and finishes the background work
+  // that follows. Returns their ids.
+  virtual Result<std::vector<OrderId>> load(const Orders& orders, std::uint64_t count) = 0;
+
+  virtual Request prepare(const Query& query) const = 0;
+  virtual Result<std::unique_ptr<Connection>> connect() = 0;
+
+  // Data and indexes, without write-ahead logs.
+  virtual Result<std::uint64_t> disk_bytes() = 0;
+
+  // Peers need not offer these two.
+  virtual Result<std::uint64_t> peak_memory() { return failure("memory is not measured here"); }
+  // Sends SIGKILL, starts the server on the same data and waits until it listens.
+  virtual Result<> kill_and_restart() { return failure("restarts are not measured here"); }
+};
+
+// Each keeps all its files in `folder`.
+Result<std::unique_ptr<Contender>> start_orderbase(const std::filesystem::path& folder);
+Result<std::unique_ptr<Contender>> start_postgres(const std::filesystem::path& folder);
+Result<std::unique_ptr<Contender>> start_mariadb(const std::filesystem::path& folder);
+
+}  // namespace orderbase::bench

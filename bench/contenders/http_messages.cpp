@@ -1,0 +1,157 @@
+#include "contenders/http_messages.h"
+
+#include <string>
+#include <variant>
+
+#include <fmt/format.h>
+
+#include "columns.h"
+#include "failure.h"
+#include "http/target.h"
+#include "json/document.h"
+#include "json/writer.h"
+#include "orders/order_json.h"
+
+namespace orderbase::bench {
+namespace {
+
+constexpr std::size_t kQuotedBodyBytes = 500;
+
+Request get(std::string kind, std::string_view target) {
+  return {std::move(kind), {fmt::format("GET {} HTTP/1.1\r\nHost: localhost\r\n\r\n", target)}};
+}
+
+Request post(std::string kind, std::string_view target, std::string_view body, std::size_t orders) {
+  return {std::move(kind),
+          {fmt::format("POST {} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+                       "Content-Length: {}\r\n\r\n{}",
+                       target, body.size(), body)},
+          orders};
+}
+
+http::Target target_of(const List& list) {
+  http::Target target{{"v1", "orders"}, {{name_of(list.role), list.party}}};
+  if (list.filter) {
+    target.parameters.push_back({"type", list.filter->type});
+    target.parameters.push_back({"symbol", list.filter->symbol});
+    target.parameters.push_back({"status", list.filter->status});
+  }
+  return target;
+}
+
+struct Translator {
+  Request operator()(const Create& create) const {
+    std::string body;
+    json::Writer out(body);
+    write_create(out, create.order);
+    return post("create", "/v1/orders", body, 1);
+  }
+
+  Request operator()(const CreateBatch& batch) const {
+    std::string body;
+    json::Writer out(body);
+    out.begin_object().key("orders").begin_array();
+    for (const CreateOrder& order : batch.orders) write_create(out, order);
+    out.end_array().end_object();
+    return post("batch", "/v1/orders/batch", body, batch.orders.size());
+  }
+
+  Request operator()(const Get& order) const {
+    return get("order", fmt::format("/v1/orders/{}", order.id));
+  }
+
+  Request operator()(const Page& page) const {
+    http::Target target = target_of(page.list);
+    target.parameters.push_back({"limit", std::to_string(kPageSize)});
+    if (page.number > 1) target.parameters.push_back({"page", std::to_string(page.number)});
+    return get("page", target.to_string());
+  }
+
+  Request operator()(const Total& total) const {
+    http::Target target = target_of(total.list);
+    target.parameters.push_back({"limit", "1"});
+    target.parameters.push_back({"total", "true"});
+    return get("total", target.to_string());
+  }
+
+  Request operator()(const BalanceOf& balance) const {
+    const http::Target target{{"v1", "accounts", balance.party, "balances"}};
+    Request request = get("balance", target.to_string());
+    request.parts.push_back(balance.symbol);  // not sent: it picks from the reply
+    return request;
+  }
+};
+
+std::size_t occurrences(std::string_view word, std::string_view text) {
+  std::size_t count = 0;
+  for (std::size_t at = 0; (at = text.find(word, at)) != std::string_view::npos; ++at) ++count;
+  return count;
+}
+
+Result<json::Value> member(json::Value object, std::string_view key) {
+  if (const std::optional<json::Value> found = object.find(key)) return *found;
+  return failure(fmt::format("a reply has no {}", key));
+}
+
+Result<Row> value_row(json::Value object, std::string_view key) {
+  return Row{std::string(TRY(member(object, key)).text())};
+}
+
+Result<std::string> cell_of(json::Value order, const Column& column) {
+  const json::Value value = TRY(member(order, column.name));
+  if (column.kind == CellKind::kJson) return json::to_string(value);
+  if (column.kind != CellKind::kTime) return std::string(value.text());
+  return std::to_string(TRY(parse_time(value.text(), column.name)));
+}
+
+Result<Row> id_row(json::Value order) {
+  return value_row(order, "id");
+}
+
+Result<Row> order_row(json::Value order) {
+  Row row = TRY(id_row(order));
+  for (const Column& column : kColumns) row.push_back(TRY(cell_of(order, column)));
+  return row;
+}
+
+Result<Answer> rows_of(json::Value reply, std::string_view key, Result<Row> (*read)(json::Value)) {
+  Answer rows;
+  for (const json::Value element : TRY(member(reply, key))) rows.push_back(TRY(read(element)));
+  return rows;
+}
+
+Result<Row> balance_row(json::Value reply, std::string_view symbol) {
+  for (const json::Value balance : TRY(member(reply, "data"))) {
+    if (TRY(member(balance, "symbol")).text() == symbol) return value_row(balance, "balance");
+  }
+  return Row{"0"};
+}
+
+}  // namespace
+
+Request http_request(const Query& query) {
+  return std::visit(Translator{}, query);
+}
+
+Result<> check_reply(const Request& request, std::string_view status, std::string_view body) {
+  const std::string_view kind = request.kind;
+  if (status == (kind == "create" ? "201" : "200") &&
+      (kind != "batch" || occurrences(R"(created")", body) == request.least_rows)) {
+    return {};
+  }
+  return failure(fmt::format("an unexpected reply to a {} request: {} {}", kind, status,
+                             body.substr(0, kQuotedBodyBytes)));
+}
+
+Result<Answer> read_answer(const Request& request, std::string_view body) {
+  const json::Document document = TRY(json::Document::parse(body));
+  const json::Value reply = document.root();
+  if (request.kind == "batch") return rows_of(reply, "results", id_row);
+  if (request.kind == "page") return rows_of(reply, "data", order_row);
+  if (request.kind == "create") return Answer(1, TRY(id_row(reply)));
+  if (request.kind == "order") return Answer(1, TRY(order_row(reply)));
+  if (request.kind == "total") return Answer(1, TRY(value_row(reply, "total")));
+  return Answer(1, TRY(balance_row(reply, request.parts.back())));
+}
+
+}  // namespace orderbase::bench

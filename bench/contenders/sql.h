@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+#include "connection.h"
+#include "orders.h"
+#include "query.h"
+
+// What the SQL peers share. Each has a folder in bench/sql, with statements of the same names.
+namespace orderbase::bench {
+
+// The files of one peer.
+struct SqlScripts {
+  std::string settings;
+  std::string schema;
+  std::vector<std::string> load;  // steps, set apart by empty lines
+  std::string disk;
+  std::map<std::string, std::string> statements;  // by the `-- name:` line above each
+
+  static Result<SqlScripts> read(std::string_view peer);
+};
+
+// Turns the cells of a batch's orders into the parameters of the statement `create_batch`.
+using BatchEncoder = std::vector<std::string> (*)(std::span<const Row> orders);
+
+Request sql_request(const Query& query, BatchEncoder encode_batch);
+
+// Writes orders.tsv in `folder`, which both COPY and LOAD DATA read, and returns the ids given.
+Result<std::vector<OrderId>> write_bulk_file(const std::filesystem::path& folder,
+                                             const Orders& orders, std::uint64_t count);
+
+Result<> check_row_count(const Request& request, std::size_t rows);
+
+// The only cell of an answer.
+Result<std::string> single_value(const Answer& answer);
+
+// Other users of the machine can reach a loopback port too.
+std::string random_password();
+
+}  // namespace orderbase::bench

@@ -1,0 +1,67 @@
+#include <cstdlib>
+#include <exception>
+#include <iostream>
+
+#include <CLI/CLI.hpp>
+
+#include "orders.h"
+#include "process.h"
+#include "tournament.h"
+
+namespace orderbase::bench {
+namespace {
+
+constexpr int kWrongUsage = 2;
+constexpr std::uint64_t kFewestOrders = 1'000;
+
+void declare_options(CLI::App& app, Options& options) {
+  app.add_option("--orders", options.orders, "Orders stored before anything is measured")
+      ->capture_default_str()
+      ->check(CLI::Range(kFewestOrders, Orders::kMaxCount));
+  app.add_option("--seconds", options.seconds, "Length of a measured round")
+      ->capture_default_str()
+      ->check(CLI::Range(0.1, 60.0));
+  app.add_option("--only", options.contenders, "Contenders to run, with commas between")
+      ->delimiter(',')
+      ->check(CLI::IsMember(contender_names()));
+  app.add_option("--work", options.workloads, "Workloads to run, with commas between")
+      ->delimiter(',')
+      ->check(CLI::IsMember(workload_names()));
+  app.add_option("--scratch", options.scratch, "A folder on the disk to measure")
+      ->capture_default_str()
+      ->check(CLI::ExistingDirectory);
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Measures Orderbase, PostgreSQL and MariaDB on the same orders.", "orderbase-bench");
+  Options options;
+  declare_options(app, options);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? EXIT_SUCCESS : kWrongUsage;
+  }
+
+  handle_interruptions();
+  const Result<std::string> report = run_tournament(options);
+  if (!report) {
+    std::cerr << "orderbase-bench: " << (interrupted() ? "interrupted" : report.error().message)
+              << '\n';
+    return EXIT_FAILURE;
+  }
+  std::cout << *report;
+  return EXIT_SUCCESS;
+}
+
+}  // namespace
+}  // namespace orderbase::bench
+
+int main(int argc, char** argv) {
+  // Catching unwinds the stack, which ends the server and removes its folder.
+  try {
+    return orderbase::bench::run(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << "orderbase-bench: " << error.what() << '\n';
+    return EXIT_FAILURE;
+  }
+}

@@ -1,0 +1,82 @@
+#include "model.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "columns.h"
+
+namespace orderbase::bench {
+
+void Model::add(const CreateOrder& order) {
+  notes_.push_back({.buyer = intern(order.buyer),
+                    .seller = intern(order.seller),
+                    .type = intern(type_of(order)),
+                    .symbol = intern(order.symbol),
+                    .status = intern(status_of(order)),
+                    .settled = settled_by(order)});
+}
+
+std::vector<std::uint64_t> Model::page(const Page& page) const {
+  const std::vector<std::uint64_t> all = members(page.list);
+  std::vector<std::uint64_t> indexes;
+  const std::uint64_t end = std::min(page.number * kPageSize, all.size());
+  for (std::uint64_t at = (page.number - 1) * kPageSize; at < end; ++at) indexes.push_back(all[at]);
+  return indexes;
+}
+
+std::uint64_t Model::total(const List& list) const {
+  return members(list).size();
+}
+
+Decimal Model::balance(const BalanceOf& account) const {
+  const Name party = find(account.party);
+  const Name symbol = find(account.symbol);
+  Decimal sum;
+  for (const Note& note : notes_) {
+    if (note.seller == party && note.symbol == symbol) sum += note.settled;
+    if (note.buyer == party && note.symbol == symbol) sum -= note.settled;
+  }
+  return sum;
+}
+
+Filter Model::commonest_filter(const std::string& seller) const {
+  std::map<std::array<Name, 3>, std::uint64_t> counts;
+  for (const std::uint64_t index : members({Role::kSeller, seller})) {
+    const Note& note = notes_[index];
+    ++counts[{note.type, note.symbol, note.status}];
+  }
+  if (counts.empty()) return {};
+  const auto [type, symbol, status] =
+      std::ranges::max_element(counts, {}, &decltype(counts)::value_type::second)->first;
+  return {texts_[type], texts_[symbol], texts_[status]};
+}
+
+std::vector<std::uint64_t> Model::members(const List& list) const {
+  const auto side = list.role == Role::kBuyer ? &Note::buyer : &Note::seller;
+  const Name party = find(list.party);
+  const Filter filter = list.filter.value_or(Filter());
+  const std::array wanted{find(filter.type), find(filter.symbol), find(filter.status)};
+  std::vector<std::uint64_t> indexes;
+  for (std::uint64_t index = notes_.size(); index-- > 0;) {
+    const Note& note = notes_[index];
+    if (note.*side != party) continue;
+    if (!list.filter || std::array{note.type, note.symbol, note.status} == wanted) {
+      indexes.push_back(index);
+    }
+  }
+  return indexes;
+}
+
+Model::Name Model::intern(const std::string& text) {
+  const auto [found, is_new] = names_.try_emplace(text, static_cast<Name>(texts_.size()));
+  if (is_new) texts_.push_back(text);
+  return found->second;
+}
+
+Model::Name Model::find(const std::string& text) const {
+  const auto found = names_.find(text);
+  return found == names_.end() ? static_cast<Name>(texts_.size()) : found->second;
+}
+
+}  // namespace orderbase::bench

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "base/decimal.h"
+#include "query.h"
+
+namespace orderbase::bench {
+
+// The right answers, found by scanning a note of every order that a contender was given. Orders
+// must be added oldest first; an order's index is the number added before it.
+class Model {
+ public:
+  void add(const CreateOrder& order);
+  // Forgets all but the first `count` orders.
+  void truncate(std::uint64_t count) { notes_.resize(count); }
+
+  // The indexes of the page's orders.
+  std::vector<std::uint64_t> page(const Page& page) const;
+  std::uint64_t total(const List& list) const;
+  Decimal balance(const BalanceOf& account) const;
+  // The type, symbol and status that the most orders of a seller share.
+  Filter commonest_filter(const std::string& seller) const;
+
+ private:
+  using Name = std::uint32_t;
+
+  struct Note {
+    Name buyer;
+    Name seller;
+    Name type;
+    Name symbol;
+    Name status;
+    Decimal settled;
+  };
+
+  // The indexes of the list's orders, newest first.
+  std::vector<std::uint64_t> members(const List& list) const;
+  Name intern(const std::string& text);
+  // For text that no order has, a name that none has either.
+  Name find(const std::string& text) const;
+
+  std::vector<Note> notes_;
+  std::unordered_map<std::string, Name> names_;
+  std::vector<std::string> texts_;
+};
+
+}  // namespace orderbase::bench

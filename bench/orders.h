@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "generator/generator.h"
+#include "query.h"
+
+namespace orderbase::bench {
+
+// A series of generated orders, the same for every contender. Series with different numbers
+// share no ref, and a higher number's orders are newer.
+class Orders {
+ public:
+  static constexpr std::uint64_t kMaxCount = 1'000'000'000;
+  static constexpr double kUsualShare = 0.2;
+
+  Orders(std::uint64_t series, double large_seller_share)
+      : generator_({.hot_seller_share = large_seller_share}), first_(series * kMaxCount) {}
+
+  // What a contender is loaded with.
+  static Orders stored() { return {0, kUsualShare}; }
+  static std::string large_seller() { return generator::seller_name(0); }
+
+  CreateOrder at(std::uint64_t index) const { return generator_.order(first_ + index); }
+
+  CreateBatch batch(std::uint64_t first, std::uint64_t count = kBatchSize) const {
+    CreateBatch batch;
+    batch.orders.reserve(count);
+    for (std::uint64_t index = first; index < first + count; ++index) {
+      batch.orders.push_back(at(index));
+    }
+    return batch;
+  }
+
+ private:
+  generator::Generator generator_;
+  std::uint64_t first_;
+};
+
+}  // namespace orderbase::bench

@@ -1,0 +1,163 @@
+#include "process.h"
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <ctime>
+#include <thread>
+#include <utility>
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <grp.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "failure.h"
+#include "socket.h"
+
+namespace orderbase::bench {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kLongestWait = 5min;
+constexpr std::size_t kQuotedOutputBytes = 2'000;
+
+std::atomic<bool> was_interrupted;
+std::atomic<pid_t> running_pid;
+std::atomic<int> running_kill_signal;
+
+void on_interruption(int /*signal*/) {
+  was_interrupted = true;
+  if (const pid_t pid = running_pid; pid != 0) kill(-pid, running_kill_signal);
+}
+
+std::filesystem::path output_path(const Launch& launch) {
+  return launch.folder / "output.txt";
+}
+
+bool become(const User& user) {
+  return setgroups(0, nullptr) == 0 && setgid(user.gid) == 0 && setuid(user.uid) == 0;
+}
+
+[[noreturn]] void run_in_child(Launch launch, int output) {
+  std::vector<char*> arguments;
+  arguments.reserve(launch.command.size() + 1);
+  for (std::string& word : launch.command) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+
+  dup2(output, STDOUT_FILENO);
+  dup2(output, STDERR_FILENO);
+  // A change of user clears the signal for a parent's death, so that is set last.
+  if (setpgid(0, 0) == 0 && chdir(launch.folder.c_str()) == 0 &&
+      (!launch.user || become(*launch.user)) && prctl(PR_SET_PDEATHSIG, launch.kill_signal) == 0) {
+    execv(arguments.front(), arguments.data());
+  }
+  perror(arguments.front());
+  _exit(EXIT_FAILURE);
+}
+
+std::chrono::nanoseconds processor_time(pid_t pid) {
+  clockid_t clock = 0;
+  timespec time{};
+  if (clock_getcpuclockid(pid, &clock) == 0) clock_gettime(clock, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
+}  // namespace
+
+void handle_interruptions() {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) std::signal(signal, on_interruption);
+  std::signal(SIGPIPE, SIG_IGN);
+}
+
+bool interrupted() {
+  return was_interrupted;
+}
+
+Result<std::unique_ptr<Process>> Process::start(const Launch& launch) {
+  if (interrupted()) return failure("interrupted");
+  const Descriptor output(creat(output_path(launch).c_str(), S_IRUSR | S_IWUSR));
+  if (output.number() < 0) return system_failure("write " + output_path(launch).string());
+  const pid_t pid = fork();
+  if (pid < 0) return system_failure("start " + launch.command.front());
+  if (pid == 0) run_in_child(launch, output.number());
+  return std::make_unique<Process>(pid, launch);
+}
+
+Result<> Process::run(const Launch& launch) {
+  return TRY(start(launch))->wait_for_success();
+}
+
+Process::Process(pid_t pid, Launch launch) : pid_(pid), launch_(std::move(launch)) {
+  // The child does the same, but its group must exist before any signal is sent to it.
+  setpgid(pid_, pid_);
+  running_kill_signal = launch_.kill_signal;
+  running_pid = pid_;
+}
+
+Process::~Process() {
+  if (status_) return;
+  kill(-pid_, launch_.kill_signal);
+  reap(0);
+}
+
+Result<> Process::wait_until(const std::function<bool()>& condition) {
+  const auto deadline = std::chrono::steady_clock::now() + kLongestWait;
+  while (!condition()) {
+    if (reap(WNOHANG) && !condition()) return trouble("ended early");
+    if (std::chrono::steady_clock::now() > deadline) return trouble("took too long");
+    std::this_thread::sleep_for(5ms);
+  }
+  return {};
+}
+
+Result<> Process::wait_until_idle() {
+  return wait_until([this] {
+    if (reap(WNOHANG)) return false;
+    const auto before = processor_time(pid_);
+    std::this_thread::sleep_for(500ms);
+    return processor_time(pid_) - before < 10ms;
+  });
+}
+
+Result<> Process::stop() {
+  if (!status_) kill(pid_, SIGTERM);
+  return wait_for_success();
+}
+
+std::string Process::output() const {
+  return read_file(output_path(launch_)).value_or("");
+}
+
+Result<std::uint64_t> Process::peak_memory() const {
+  const auto kibibytes =
+      labelled_value(TRY(read_file(fmt::format("/proc/{}/status", pid_))), "VmHWM");
+  if (!kibibytes) return trouble("is not running");
+  return std::stoull(*kibibytes) * 1024;
+}
+
+Result<> Process::wait_for_success() {
+  TRY(wait_until([this] { return reap(WNOHANG).has_value(); }));
+  if (status_ != 0) return trouble("failed");
+  return {};
+}
+
+std::optional<int> Process::reap(int options) {
+  if (int status = 0; !status_ && waitpid(pid_, &status, options) == pid_) {
+    running_pid = 0;
+    status_ = status;
+  }
+  return status_;
+}
+
+Error Process::trouble(std::string_view what) const {
+  const std::string text = output();
+  return failure(fmt::format("{} {}:\n{}", launch_.command.front(), what,
+                             text.substr(text.size() - std::min(text.size(), kQuotedOutputBytes))));
+}
+
+}  // namespace orderbase::bench

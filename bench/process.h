@@ -1,0 +1,63 @@
+#pragma once
+
+#include <csignal>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "host.h"
+
+namespace orderbase::bench {
+
+// From now on SIGINT, SIGTERM and SIGHUP end the running Process and make interrupted() true.
+// Whatever was waiting for that process then fails, and the error unwinds the run.
+void handle_interruptions();
+bool interrupted();
+
+struct Launch {
+  std::vector<std::string> command;  // starts with the program's path
+  std::filesystem::path folder;      // where it runs and its output is kept
+  std::optional<User> user;
+  int kill_signal = SIGKILL;  // ends it at once, together with its children
+};
+
+// A child process, of which one runs at a time. It outlives neither this object nor the benchmark.
+class Process {
+ public:
+  static Result<std::unique_ptr<Process>> start(const Launch& launch);
+  // Starts a program and waits for it to succeed.
+  static Result<> run(const Launch& launch);
+
+  Process(pid_t pid, Launch launch);
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process();
+
+  // Fails, quoting the output, if the process ends first or takes minutes.
+  Result<> wait_until(const std::function<bool()>& condition);
+  // Waits for background work, such as compaction, to finish.
+  Result<> wait_until_idle();
+  // Sends SIGTERM and expects a clean exit.
+  Result<> stop();
+
+  std::string output() const;
+  // The most memory that it has had resident, in bytes.
+  Result<std::uint64_t> peak_memory() const;
+
+ private:
+  Result<> wait_for_success();
+  // The exit status, once it has ended.
+  std::optional<int> reap(int options);
+  Error trouble(std::string_view what) const;
+
+  pid_t pid_;
+  Launch launch_;
+  std::optional<int> status_;
+};
+
+}  // namespace orderbase::bench

@@ -1,0 +1,113 @@
+#include "report.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include <fmt/format.h>
+
+namespace orderbase::bench {
+namespace {
+
+constexpr std::size_t kWidth = 9;
+using Line = std::array<std::string, kWidth>;
+using Widths = std::array<std::size_t, kWidth>;
+
+std::string whole(double value) {
+  return fmt::format("{}", fmt::group_digits(static_cast<std::uint64_t>(std::llround(value))));
+}
+
+std::string three_digits(double value) {
+  return value < 999.5 ? fmt::format("{:.3g}", value) : whole(value);
+}
+
+std::string format_time(double seconds) {
+  return seconds < 1 ? three_digits(seconds * 1'000) + " ms" : three_digits(seconds) + " s";
+}
+
+// How many times better `value` is than the best peer's, if a peer was measured.
+std::optional<double> lead_over_peers(double value, const Workload& workload,
+                                      std::span<const Scorecard> cards) {
+  std::optional<double> least;
+  for (const Scorecard& card : cards) {
+    const auto found = card.measurements.find(workload.name);
+    if (!card.is_peer || found == card.measurements.end()) continue;
+    const double theirs = found->second.value;
+    const double lead = workload.unit == Unit::kPerSecond ? value / theirs : theirs / value;
+    least = std::min(least.value_or(lead), lead);
+  }
+  return least;
+}
+
+std::string verdict(const Workload& workload, double value, std::optional<double> lead) {
+  const auto outcome = [](bool met) { return met ? "met" : "MISSED"; };
+  if (workload.limit) {
+    return fmt::format("under {}: {}", format_value(*workload.limit, workload.unit),
+                       outcome(value < *workload.limit));
+  }
+  if (!workload.times_better || !lead) return "";
+  return fmt::format("{}x: {}", *workload.times_better, outcome(*lead >= *workload.times_better));
+}
+
+Line line_for(const Workload& workload, const Scorecard& card, std::span<const Scorecard> cards) {
+  const auto& [value, timing] = card.measurements.at(workload.name);
+  const auto lead = card.is_peer ? std::nullopt : lead_over_peers(value, workload, cards);
+  return {std::string(workload.title),
+          std::string(card.title),
+          format_value(value, workload.unit),
+          timing ? format_time(timing->p50.count()) : "",
+          timing ? format_time(timing->p99.count()) : "",
+          timing ? std::to_string(timing->connections) : "",
+          timing ? fmt::format("{:.2f}", timing->generator_cores) : "",
+          lead ? three_digits(*lead) + "x" : "",
+          card.is_peer ? "" : verdict(workload, value, lead)};
+}
+
+std::string padded(const Line& line, const Widths& widths, char fill) {
+  std::string text = "|";
+  for (std::size_t column = 0; column < kWidth; ++column) {
+    text += fill + line[column] + std::string(widths[column] - line[column].size() + 1, fill) + '|';
+  }
+  return text + '\n';
+}
+
+std::string markdown(std::span<const Line> lines) {
+  Widths widths{};
+  for (const Line& line : lines) {
+    for (std::size_t column = 0; column < kWidth; ++column) {
+      widths[column] = std::max(widths[column], line[column].size());
+    }
+  }
+  std::string text = padded(lines.front(), widths, ' ') + padded({}, widths, '-');
+  for (const Line& line : lines.subspan(1)) text += padded(line, widths, ' ');
+  return text;
+}
+
+}  // namespace
+
+std::string format_value(double value, Unit unit) {
+  constexpr double kMebibyte = 1 << 20;
+  if (unit == Unit::kPerSecond) return whole(value) + "/s";
+  if (unit == Unit::kSeconds) return format_time(value);
+  return value < kMebibyte ? whole(value) + " B" : whole(value / kMebibyte) + " MiB";
+}
+
+std::string format_table(std::span<const Scorecard> cards) {
+  std::vector<Line> lines{{"Work", "Contender", "Result", "p50", "p99", "Connections",
+                           "Client cores", "To best peer", "Target"}};
+  for (const Workload& workload : all_workloads()) {
+    bool is_first = true;
+    for (const Scorecard& card : cards) {
+      if (!card.measurements.contains(workload.name)) continue;
+      lines.push_back(line_for(workload, card, cards));
+      if (!is_first) lines.back().front().clear();
+      is_first = false;
+    }
+  }
+  return markdown(lines);
+}
+
+}  // namespace orderbase::bench

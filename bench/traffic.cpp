@@ -1,0 +1,106 @@
+#include "traffic.h"
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "failure.h"
+#include "process.h"
+
+namespace orderbase::bench {
+namespace {
+
+// A round gets more requests than the best rate so far would use. If they run out, it ends early.
+constexpr double kHeadroom = 1.5;
+// PostgreSQL plans a prepared statement afresh the first five times.
+constexpr std::size_t kRequestsToWarmAConnection = 6;
+constexpr std::size_t kAnswersCheckedAfterACrash = 20;
+
+}  // namespace
+
+Traffic::Traffic(Contender& contender, Referee& referee, Series series)
+    : contender_(contender), referee_(referee), series_(std::move(series)) {}
+
+Result<> Traffic::tune(std::span<const std::size_t> ladder, Seconds trial) {
+  TRY(set_connections(ladder.front()));
+  TRY(warm_up(trial));
+  if (ladder.size() == 1) return {};
+  std::size_t best = ladder.front();
+  double best_trial_rate = 0;
+  for (const std::size_t count : ladder) {
+    TRY(set_connections(count));
+    TRY(send({.most_requests = count * kRequestsToWarmAConnection, .duration = trial}));
+    const double rate = TRY(send({.most_requests = requests_for(trial), .duration = trial})).rate();
+    if (rate > best_trial_rate) best = count;
+    best_trial_rate = std::max(best_trial_rate, rate);
+  }
+  return set_connections(best);
+}
+
+Result<Round> Traffic::measure(Seconds duration, std::size_t samples) {
+  const std::uint64_t first = sent_;
+  const std::size_t count = requests_for(duration);
+  // A stride that ends in 1 meets every kind of query in a mix that repeats every hundred.
+  const std::size_t stride = count / samples / 10 * 10 + 1;
+  Round round = TRY(send({.most_requests = count, .duration = duration, .sample_stride = stride}));
+  for (const auto& [position, answer] : round.samples) {
+    TRY(referee_.check(series_(first + position), answer));
+  }
+  return round;
+}
+
+Result<Seconds> Traffic::crash_after(Seconds duration) {
+  const std::uint64_t first = sent_;
+  const Round round = TRY(send({.most_requests = requests_for(duration),
+                                .duration = duration,
+                                .sample_stride = 1,
+                                .abandon = true}));
+  if (round.samples.empty()) return failure("nothing was acknowledged before the kill");
+
+  const auto killed_at = std::chrono::steady_clock::now();
+  TRY(contender_.kill_and_restart());
+  TRY(referee_.check_first_order());
+  const Seconds downtime = std::chrono::steady_clock::now() - killed_at;
+
+  const auto checked = std::min(round.samples.size(), kAnswersCheckedAfterACrash);
+  for (auto sample = std::prev(round.samples.end(), static_cast<std::ptrdiff_t>(checked));
+       sample != round.samples.end(); ++sample) {
+    TRY(referee_.check(series_(first + sample->first), sample->second));
+  }
+  return downtime;
+}
+
+// No rate is known yet, so the rounds double until one takes long enough.
+Result<> Traffic::warm_up(Seconds duration) {
+  for (std::size_t count = connections();; count *= 2) {
+    const Round round = TRY(send({.most_requests = count, .duration = duration}));
+    best_rate_ = round.rate();
+    if (round.elapsed >= duration / 2) return {};
+  }
+}
+
+Result<> Traffic::set_connections(std::size_t count) {
+  while (connections_.size() < count) connections_.push_back(TRY(contender_.connect()));
+  connections_.resize(count);
+  return {};
+}
+
+Result<Round> Traffic::send(const RoundPlan& plan) {
+  while (prepared_.size() < plan.most_requests) {
+    if (interrupted()) return failure("interrupted");
+    prepared_.push_back(contender_.prepare(series_(sent_ + prepared_.size())));
+  }
+  Round round = TRY(drive(connections_, prepared_, plan));
+  for (std::size_t done = 0; done < round.sent; ++done) {
+    referee_.note_sent(series_(sent_++));
+    prepared_.pop_front();
+  }
+  best_rate_ = std::max(best_rate_, round.rate());
+  return round;
+}
+
+std::size_t Traffic::requests_for(Seconds duration) const {
+  return static_cast<std::size_t>(best_rate_ * duration.count() * kHeadroom) + connections();
+}
+
+}  // namespace orderbase::bench

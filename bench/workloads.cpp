@@ -1,0 +1,165 @@
+#include "workloads.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "generator/random.h"
+#include "orders.h"
+#include "traffic.h"
+
+namespace orderbase::bench {
+namespace {
+
+// The numbers of connections to try.
+constexpr auto kLadder = std::to_array<std::size_t>({1, 2, 4, 8, 16, 32, 64, 128, 256});
+constexpr auto kBatchLadder = std::to_array<std::size_t>({1, 2, 4, 8, 16});
+constexpr auto kOneConnection = std::to_array<std::size_t>({1});
+constexpr auto kFourConnections = std::to_array<std::size_t>({4});
+
+constexpr int kTrialsPerDuration = 10;
+constexpr std::size_t kReadSamples = 400;
+constexpr std::size_t kOtherSamples = 10;
+constexpr std::uint64_t kAccountSamples = 3;
+constexpr std::uint64_t kReadSeed = 7;
+
+// The series of orders that each workload writes, in the order that they run.
+enum WriteSeries : std::uint8_t { kBatches = 1, kHotCreates, kSpreadCreates, kBeforeACrash };
+
+Seconds percentile(std::span<Seconds> latencies, std::size_t percent) {
+  const auto rank = static_cast<std::ptrdiff_t>(latencies.size() * percent / 100);
+  std::nth_element(latencies.begin(), latencies.begin() + rank, latencies.end());
+  return latencies[rank];
+}
+
+// Requests a second, with the best number of connections.
+Result<Measurement> best_rate(const Subject& subject, Traffic::Series series,
+                              std::span<const std::size_t> ladder, std::size_t samples) {
+  Traffic traffic(subject.contender, subject.referee, std::move(series));
+  TRY(traffic.tune(ladder, subject.duration / kTrialsPerDuration));
+  Round round = TRY(traffic.measure(subject.duration, samples));
+  return Measurement{round.rate(),
+                     Timing{percentile(round.latencies, 50), percentile(round.latencies, 99),
+                            traffic.connections(), round.processor_time / round.elapsed}};
+}
+
+// The median time of one query, asked again and again with nothing else going on.
+Result<Measurement> median_time(const Subject& subject, const Query& query) {
+  const Subject brief{subject.contender, subject.referee, subject.duration / 3};
+  Measurement measured = TRY(best_rate(
+      brief, [&](std::uint64_t) { return query; }, kOneConnection, kOtherSamples));
+  if (measured.timing) measured.value = measured.timing->p50.count();
+  return measured;
+}
+
+Traffic::Series batches_of(const Orders& orders) {
+  return [orders](std::uint64_t position) { return orders.batch(position * kBatchSize); };
+}
+
+Result<> check_accounts(const Subject& subject, const Orders& written) {
+  for (std::uint64_t index = 0; index < kAccountSamples; ++index) {
+    TRY(subject.referee.check_accounts_of(written.at(index)));
+  }
+  return {};
+}
+
+Result<Measurement> disk(const Subject& subject) {
+  return Measurement{static_cast<double>(TRY(subject.contender.disk_bytes())) /
+                     static_cast<double>(subject.referee.stored_ids().size())};
+}
+
+// A page is that of a random order's buyer or seller, so the busy ones are asked about more.
+Query mixed_read(std::span<const OrderId> ids, std::uint64_t position) {
+  const std::uint64_t index = generator::Random(kReadSeed, position).below(ids.size());
+  if (position % 10 != 0) return Get{ids[index], index};
+  const CreateOrder order = Orders::stored().at(index);
+  return Page{position % 100 == 0 ? List{Role::kSeller, order.seller}
+                                  : List{Role::kBuyer, order.buyer}};
+}
+
+Result<Measurement> reads(const Subject& subject) {
+  const std::span<const OrderId> ids = subject.referee.stored_ids();
+  return best_rate(
+      subject, [ids](std::uint64_t position) { return mixed_read(ids, position); }, kLadder,
+      kReadSamples);
+}
+
+List large_seller(std::optional<Filter> filter = {}) {
+  return {Role::kSeller, Orders::large_seller(), std::move(filter)};
+}
+
+Result<Measurement> filtered_total(const Subject& subject) {
+  const Filter filter = subject.referee.model().commonest_filter(Orders::large_seller());
+  return median_time(subject, Total{large_seller(filter)});
+}
+
+// Half way down the list: page 25,000 when 5 million orders are stored.
+Result<Measurement> deep_page(const Subject& subject) {
+  const auto orders =
+      static_cast<double>(subject.referee.stored_ids().size()) * Orders::kUsualShare;
+  return median_time(subject,
+                     Page{large_seller(), static_cast<std::uint64_t>(orders) / 2 / kPageSize});
+}
+
+Result<Measurement> no_match(const Subject& subject) {
+  Filter filter = subject.referee.model().commonest_filter(Orders::large_seller());
+  filter.symbol = "XTS";  // the currency code reserved for tests
+  return median_time(subject, Page{large_seller(filter)});
+}
+
+Result<Measurement> batches(const Subject& subject) {
+  const Orders orders(kBatches, Orders::kUsualShare);
+  Measurement measured = TRY(best_rate(subject, batches_of(orders), kBatchLadder, 2));
+  TRY(check_accounts(subject, orders));
+  measured.value *= kBatchSize;
+  return measured;
+}
+
+Result<Measurement> single_creates(const Subject& subject, const Orders& orders) {
+  const auto series = [&](std::uint64_t position) { return Create{orders.at(position)}; };
+  const Measurement measured = TRY(best_rate(subject, series, kLadder, kOtherSamples));
+  TRY(check_accounts(subject, orders));
+  return measured;
+}
+
+Result<Measurement> hot_creates(const Subject& subject) {
+  return single_creates(subject, Orders(kHotCreates, 1));
+}
+
+Result<Measurement> spread_creates(const Subject& subject) {
+  return single_creates(subject, Orders(kSpreadCreates, 0));
+}
+
+Result<Measurement> restart(const Subject& subject) {
+  Traffic traffic(subject.contender, subject.referee,
+                  batches_of(Orders(kBeforeACrash, Orders::kUsualShare)));
+  TRY(traffic.tune(kFourConnections, subject.duration / kTrialsPerDuration));
+  return Measurement{TRY(traffic.crash_after(subject.duration / 3)).count()};
+}
+
+Result<Measurement> memory(const Subject& subject) {
+  return Measurement{static_cast<double>(TRY(subject.contender.peak_memory()))};
+}
+
+// Batches come before single creates so that PostgreSQL has by then logged the whole-page images
+// that the first change to each page after a checkpoint costs it.
+constexpr auto kWorkloads = std::to_array<Workload>({
+    {"disk", "Disk an order", disk, Unit::kBytes, 3},
+    {"reads", "Reads: 90% by id, 9% buyer, 1% seller", reads, Unit::kPerSecond, 2},
+    {"total", "Large seller: filtered total", filtered_total, Unit::kSeconds, 100},
+    {"deep-page", "Large seller: middle page", deep_page, Unit::kSeconds, 100},
+    {"no-match", "Large seller: filter matches nothing", no_match, Unit::kSeconds, 100},
+    {"batches", "Creates in batches of 500", batches, Unit::kPerSecond, 5},
+    {"hot-creates", "Single creates, one hot seller", hot_creates, Unit::kPerSecond, 8},
+    {"creates", "Single creates, no hot seller", spread_creates, Unit::kPerSecond},
+    {"restart", "Restart after SIGKILL", restart, Unit::kSeconds, {}, {}, false},
+    {"memory", "Peak resident memory", memory, Unit::kBytes, {}, 1 << 30, false},
+});
+
+}  // namespace
+
+std::span<const Workload> all_workloads() {
+  return kWorkloads;
+}
+
+}  // namespace orderbase::bench
