@@ -1,4 +1,4 @@
 orderbase_library(base
-  SOURCES bytes.cpp decimal.cpp error.cpp text.cpp time.cpp
+  SOURCES bytes.cpp decimal.cpp error.cpp log.cpp text.cpp time.cpp
   PUBLIC tl::expected fmt::fmt
-  PRIVATE Boost::headers PkgConfig::xxhash ${CCTZ_LIBRARY})
+  PRIVATE Boost::headers spdlog::spdlog PkgConfig::xxhash ${CCTZ_LIBRARY})

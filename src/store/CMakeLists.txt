@@ -1,3 +1,3 @@
 orderbase_library(store
-  SOURCES store.cpp
+  SOURCES report_json.cpp store.cpp
   PUBLIC orderbase_orders Threads::Threads)

@@ -1,0 +1,156 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+
+namespace rocksdb {
+class ColumnFamilyHandle;
+class DB;
+class Env;
+class Iterator;
+class Snapshot;
+class SstFileWriter;
+class WriteBatch;
+}  // namespace rocksdb
+
+// The one RocksDB of a data folder. Everything that a Database hands out must be destroyed
+// before it is. Its methods are safe from any thread.
+namespace orderbase::kv {
+
+// Thrown when a file cannot be read or written, or fails its checksum. The message names it.
+class Failure : public std::runtime_error {
+ public:
+  Failure(const std::string& message, bool disk_full)
+      : std::runtime_error(message), disk_full_(disk_full) {}
+
+  bool disk_full() const { return disk_full_; }
+
+ private:
+  bool disk_full_;
+};
+
+// How a column family is used, which decides how it is laid out.
+enum class Usage : std::uint8_t {
+  kSmall,       // a few keys, written through batches
+  kSequential,  // rising keys, each written once; the reader has its own cache
+  kIngested,    // any keys, written through sorted files only; most lookups may miss
+};
+
+using Family = std::shared_ptr<rocksdb::ColumnFamilyHandle>;
+// A moment to read from. Null means the present.
+using Snapshot = std::shared_ptr<const rocksdb::Snapshot>;
+
+// Changes that are committed together.
+class Batch {
+ public:
+  Batch();
+  ~Batch();
+
+  void put(const Family& family, std::string_view key, std::string_view value);
+
+ private:
+  friend class Database;
+  std::unique_ptr<rocksdb::WriteBatch> changes_;
+};
+
+// A file of changes to one family, given in rising order of key.
+class SortedFile {
+ public:
+  SortedFile(SortedFile&& other) noexcept;
+  ~SortedFile();
+
+  void put(std::string_view key, std::string_view value);
+  // Adds bytes to the end of the key's value, without reading it.
+  void append(std::string_view key, std::string_view bytes);
+  void erase(std::string_view key);
+
+ private:
+  friend class Database;
+  SortedFile(Family family, std::string path, std::unique_ptr<rocksdb::SstFileWriter> writer);
+
+  Family family_;
+  std::string path_;
+  std::unique_ptr<rocksdb::SstFileWriter> writer_;
+};
+
+// The keys from `from` up to, and without, `to`. An empty `to` means no end.
+struct Range {
+  std::string from;
+  std::string to;
+
+  static Range with_prefix(std::string_view prefix);
+};
+
+// Steps through a range in rising order. A failure is thrown, never taken for the end.
+class Cursor {
+ public:
+  Cursor(Cursor&& other) noexcept;
+  ~Cursor();
+
+  bool valid() const;
+  std::string_view key() const;
+  std::string_view value() const;
+  void next();
+
+ private:
+  friend class Database;
+  struct Bounds;
+  Cursor(rocksdb::DB& db, const Family& family, Range range, const Snapshot& snapshot);
+
+  std::unique_ptr<Bounds> bounds_;
+  std::unique_ptr<rocksdb::Iterator> iterator_;
+};
+
+struct Options {
+  std::filesystem::path folder;
+  bool create_if_missing = true;
+  std::size_t cache_bytes = 0;         // blocks, indexes and filters
+  std::size_t write_buffer_bytes = 0;  // all memtables together
+  rocksdb::Env* env = nullptr;
+};
+
+class Database {
+ public:
+  // Refuses a folder that another process, or this one, has open.
+  static Result<std::unique_ptr<Database>> open(const Options& options);
+  ~Database();
+
+  // Creates the family if it is missing.
+  Family family(Usage usage, std::string_view name);
+  std::vector<std::string> family_names(Usage usage) const;
+  // Those who hold the family can still read it; its files go when they let go.
+  void drop(Usage usage, std::string_view name);
+
+  Snapshot snapshot() const;
+  std::optional<std::string> get(const Family& family, std::string_view key,
+                                 const Snapshot& snapshot = {}) const;
+  // Much cheaper for each key than get(). A missing key gives an empty value.
+  std::vector<std::string> get_many(const Family& family, std::span<const std::string> keys,
+                                    const Snapshot& snapshot) const;
+  Cursor scan(const Family& family, Range range, const Snapshot& snapshot = {}) const;
+
+  // Returns once the batch is synced. After a Failure, it may or may not be there on reopening.
+  void commit(const Batch& batch);
+
+  SortedFile new_sorted_file(const Family& family);
+  // Makes the files, each of another family, part of the database: durably, and all or none.
+  void ingest(std::vector<SortedFile> files);
+
+ private:
+  struct State;
+  explicit Database(std::unique_ptr<State> state);
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace orderbase::kv

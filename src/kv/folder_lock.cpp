@@ -1,0 +1,29 @@
+#include "kv/folder_lock.h"
+
+#include <cerrno>
+#include <system_error>
+
+#include <fmt/core.h>
+#include <sys/file.h>
+
+namespace orderbase::kv {
+
+Result<FolderLock> FolderLock::take(const std::filesystem::path& folder) {
+  FolderLock lock;
+  lock.file_.reset(std::fopen((folder / "lock").c_str(), "ae"));
+  if (lock.file_ && flock(fileno(lock.file_.get()), LOCK_EX | LOCK_NB) == 0) return lock;
+  if (errno == EWOULDBLOCK) {
+    return Error{ErrorCode::kUnavailable,
+                 fmt::format("{} is in use by another orderbase process; stop that one, or reach "
+                             "it with --server",
+                             folder.string())};
+  }
+  return Error{ErrorCode::kUnavailable, fmt::format("cannot lock {}: {}", folder.string(),
+                                                    std::generic_category().message(errno))};
+}
+
+void FolderLock::Close::operator()(std::FILE* file) const {
+  static_cast<void>(std::fclose(file));  // nothing was written to it
+}
+
+}  // namespace orderbase::kv

@@ -1,0 +1,120 @@
+#include "kv/tuning.h"
+
+#include <algorithm>
+#include <deque>
+#include <thread>
+
+#include <rocksdb/cache.h>
+#include <rocksdb/env.h>
+#include <rocksdb/filter_policy.h>
+#include <rocksdb/merge_operator.h>
+#include <rocksdb/table.h>
+
+namespace orderbase::kv {
+namespace {
+
+constexpr std::size_t kMiB = std::size_t{1} << 20;
+
+// Joins what SortedFile::append() adds to a key.
+class Concatenation : public rocksdb::MergeOperator {
+ public:
+  const char* Name() const override { return "orderbase.Concatenation"; }
+
+  bool FullMergeV2(const MergeOperationInput& in, MergeOperationOutput* out) const override {
+    out->new_value.clear();
+    if (in.existing_value != nullptr) out->new_value.append(in.existing_value->ToStringView());
+    for (const rocksdb::Slice& piece : in.operand_list) out->new_value.append(piece.ToStringView());
+    return true;
+  }
+
+  bool PartialMergeMulti(const rocksdb::Slice& /*key*/, const std::deque<rocksdb::Slice>& pieces,
+                         std::string* joined, rocksdb::Logger* /*logger*/) const override {
+    for (const rocksdb::Slice& piece : pieces) joined->append(piece.ToStringView());
+    return true;
+  }
+};
+
+// Indexes and filters are split in blocks and live in the cache, so that memory does not grow
+// with the data.
+rocksdb::BlockBasedTableOptions table_options(std::shared_ptr<rocksdb::Cache> cache) {
+  rocksdb::BlockBasedTableOptions table;
+  table.block_cache = std::move(cache);
+  table.cache_index_and_filter_blocks = true;
+  table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
+  table.metadata_cache_options.top_level_index_pinning = rocksdb::PinningTier::kAll;
+  table.checksum = rocksdb::kXXH3;
+  table.format_version = 5;  // fixed, so that a newer RocksDB writes what an older one reads
+  return table;
+}
+
+void tune_sequential(rocksdb::ColumnFamilyOptions& family, rocksdb::BlockBasedTableOptions& table) {
+  // Files never overlap, so they move down the levels without being written again.
+  family.compression = rocksdb::kZSTD;
+  family.compression_opts.level = 1;
+  family.level0_file_num_compaction_trigger = 1;
+  table.block_size = 2048;  // a value of a few KiB gets a block to itself
+}
+
+void tune_ingested(rocksdb::ColumnFamilyOptions& family, rocksdb::BlockBasedTableOptions& table) {
+  // Every file spans all keys, and merging runs of like size rewrites them least often.
+  family.compaction_style = rocksdb::kCompactionStyleUniversal;
+  family.level0_file_num_compaction_trigger = 6;
+  family.compaction_options_universal.size_ratio = 20;
+  family.compaction_options_universal.max_size_amplification_percent = 300;
+  family.level0_slowdown_writes_trigger = 40;
+  family.level0_stop_writes_trigger = 60;
+  family.compression = rocksdb::kLZ4Compression;
+  family.merge_operator = std::make_shared<Concatenation>();
+  table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
+  table.partition_filters = true;
+}
+
+}  // namespace
+
+Tuning::Tuning(const Options& options)
+    : cache_(rocksdb::NewLRUCache(options.cache_bytes, 4)),
+      // Two families take writes, and each has a memtable that fills and one being flushed.
+      write_buffer_bytes_(std::clamp(options.write_buffer_bytes / 3, kMiB, 64 * kMiB)) {
+  if (options.env != nullptr) database_.env = options.env;
+  database_.create_if_missing = options.create_if_missing;
+  // A torn last record was never acknowledged. Damage anywhere else must stop the opening.
+  database_.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
+  database_.max_total_wal_size = 3 * write_buffer_bytes_;  // bounds the replay at a restart
+  database_.max_background_jobs =
+      std::max(3, static_cast<int>(std::thread::hardware_concurrency() / 2));
+  database_.max_open_files = 4096;
+  database_.skip_stats_update_on_db_open = true;
+  database_.bytes_per_sync = kMiB;  // or one large flush would hold up the commits' syncs
+  database_.allow_concurrent_memtable_write = false;
+  database_.avoid_unnecessary_blocking_io = true;
+  database_.max_manifest_file_size = 32 * kMiB;
+  database_.info_log_level = rocksdb::WARN_LEVEL;
+  database_.max_log_file_size = 4 * kMiB;
+  database_.keep_log_file_num = 3;
+  database_.stats_dump_period_sec = 0;
+  database_.stats_persist_period_sec = 0;
+}
+
+rocksdb::ColumnFamilyOptions Tuning::family(Usage usage) const {
+  rocksdb::ColumnFamilyOptions family;
+  rocksdb::BlockBasedTableOptions table = table_options(cache_);
+  family.write_buffer_size = write_buffer_bytes_;
+  family.ttl = 0;  // age alone is no reason to write a file again
+  family.level_compaction_dynamic_level_bytes = false;
+  switch (usage) {
+    case Usage::kSmall:
+      family.write_buffer_size /= 2;
+      family.compression = rocksdb::kLZ4Compression;
+      break;
+    case Usage::kSequential:
+      tune_sequential(family, table);
+      break;
+    case Usage::kIngested:
+      tune_ingested(family, table);
+      break;
+  }
+  family.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+  return family;
+}
+
+}  // namespace orderbase::kv

@@ -1,0 +1,147 @@
+#include "store/embedded/committer.h"
+
+#include "orders/command_json.h"
+#include "orders/decide.h"
+#include "store/embedded/failures.h"
+#include "store/embedded/keys.h"
+#include "store/embedded/ledger.h"
+
+namespace orderbase::embedded {
+namespace {
+
+constexpr std::size_t kMaxKnownBalances = 16'384;
+// Above any request's own size; only small updates to many large orders come near it.
+constexpr std::size_t kMaxUncommittedBytes = std::size_t{80} << 20;
+
+std::optional<OrderId> id_in(const Command& command) {
+  if (const auto* patch = std::get_if<PatchOrder>(&command)) return patch->id;
+  if (const auto* refund = std::get_if<RefundOrder>(&command)) return refund->id;
+  return std::nullopt;
+}
+
+}  // namespace
+
+Committer::Committer(LogWriter log, std::unique_ptr<Index> index, Lifecycle lifecycle, Clock clock)
+    : log_(std::move(log)),
+      index_(std::move(index)),
+      lifecycle_(std::move(lifecycle)),
+      clock_(std::move(clock)) {}
+
+BatchResult Committer::execute(Batch batch) {
+  const Position log_end = log_.pending().end();
+  const std::size_t savepoint = index_->tables().savepoint();
+  BatchResult result;
+  try {
+    result = execute_commands(std::move(batch));
+  } catch (const std::exception& failure) {
+    result = error_from(failure);
+  }
+  if (!result && log_.pending().end() != log_end) {
+    log_.truncate(log_end);
+    index_->tables().roll_back(savepoint);
+    forget_balances();
+  }
+  return result;
+}
+
+BatchResult Committer::execute_commands(Batch batch) {
+  const Timestamp now = clock_();
+  const std::vector<std::string> flushed_ids = read_flushed_refs(batch.commands);
+  std::vector<Result<Outcome>> outcomes;
+  outcomes.reserve(batch.commands.size());
+  for (std::size_t i = 0; i < batch.commands.size(); ++i) {
+    Result<Outcome> outcome =
+        execute_command(std::move(batch.commands[i]), flushed_ids[i], now, batch.return_orders);
+    if (!outcome && batch.atomic) return in_batch(std::move(outcome.error()), i);
+    outcomes.push_back(std::move(outcome));
+  }
+  return outcomes;
+}
+
+// For each command, what RocksDB holds under its ref. No flush comes between this and its use.
+std::vector<std::string> Committer::read_flushed_refs(const std::vector<Command>& commands) const {
+  std::vector<std::string> keys(commands.size());
+  for (std::size_t i = 0; i < commands.size(); ++i) {
+    if (const auto* create = std::get_if<CreateOrder>(&commands[i]); create && create->ref) {
+      keys[i] = ref_key(index_->settings().ref_seed, *create->ref, create->buyer, create->seller);
+    }
+  }
+  const StoredTables& stored = index_->tables().pending().stored();
+  return stored.db->get_many(stored.family(Table::kRefs), keys, stored.snapshot);
+}
+
+std::optional<Record> Committer::find_subject(const Command& command,
+                                              std::string_view flushed_ids) const {
+  if (const std::optional<OrderId> id = id_in(command)) return pending().find(*id);
+  const auto& create = std::get<CreateOrder>(command);
+  if (!create.ref) return std::nullopt;
+  return pending().find_by_ref(*create.ref, create.buyer, create.seller, flushed_ids);
+}
+
+Result<Outcome> Committer::execute_command(Command command, std::string_view flushed_ids,
+                                           Timestamp now, bool return_order) {
+  if (log_.uncommitted_bytes() > kMaxUncommittedBytes) {
+    return Error{ErrorCode::kTooLarge,
+                 "the orders that this batch changes are too large together; "
+                 "send fewer at a time"};
+  }
+  Record record;
+  Facts facts{.now = now};
+  if (std::optional<Record> subject = find_subject(command, flushed_ids)) {
+    record.previous = subject->position;
+    facts.stored = std::move(subject->order);
+  }
+  if (requires_funds(command)) {
+    if (const auto* create = std::get_if<CreateOrder>(&command)) {
+      facts.buyer_balance = balance_of(create->buyer, create->symbol);
+    } else if (facts.stored) {
+      facts.buyer_balance = balance_of(facts.stored->buyer, facts.stored->symbol);
+    }
+  }
+
+  Decision decision = TRY(decide(std::move(command), std::move(facts), lifecycle_));
+  record.order = std::move(decision.order);
+  if (decision.effect != Effect::kUnchanged) {
+    log_.append(record);
+    index_->apply(record);
+    post_to_known_balances(record.order);
+  }
+  Outcome outcome{decision.effect, record.order.id};
+  if (return_order) outcome.order = std::make_shared<const Order>(std::move(record.order));
+  return outcome;
+}
+
+const Decimal& Committer::balance_of(const std::string& party, const std::string& symbol) {
+  if (const auto known = balances_.find({party, symbol}); known != balances_.end())
+    return known->second;
+  if (balances_.size() == kMaxKnownBalances) forget_balances();
+  return balances_.emplace(std::pair(party, symbol), read_balance(pending(), party, symbol))
+      .first->second;
+}
+
+void Committer::post_to_known_balances(const Order& order) {
+  if (balances_.empty()) return;
+  const Decimal posted = order.posted_by(order.version());
+  if (const auto buyer = balances_.find({order.buyer, order.symbol}); buyer != balances_.end()) {
+    buyer->second -= posted;
+  }
+  if (const auto seller = balances_.find({order.seller, order.symbol}); seller != balances_.end()) {
+    seller->second += posted;
+  }
+}
+
+View Committer::pending() const {
+  return {log_.pending(), index_->tables().pending(), index_->settings().ref_seed};
+}
+
+std::shared_ptr<const Moment> Committer::moment() {
+  return std::make_shared<const Moment>(
+      Moment{log_.view(), index_->tables().view(), index_->settings().ref_seed});
+}
+
+std::unique_ptr<Index> Committer::replace_index(std::unique_ptr<Index> index) {
+  forget_balances();
+  return std::exchange(index_, std::move(index));
+}
+
+}  // namespace orderbase::embedded

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/decimal.h"
+#include "store/embedded/record.h"
+#include "store/embedded/tree_node.h"
+#include "store/embedded/vocabulary.h"
+#include "store/queries.h"
+
+// What the entries of a party's tree mean. Texts in them are phrasebook tokens.
+//
+//            kind                         payload
+//   list     role, type, symbol, status   where the latest version is; for a buyer, the seller
+//   ledger   kLedger, symbol              the amount
+namespace orderbase::embedded {
+
+// The first byte of a kind.
+enum class Role : std::uint8_t { kBuyer, kSeller, kBoth, kLedger };
+
+struct Kind {
+  static Kind decode(std::string_view bytes);
+
+  Role role;
+  std::string_view type;
+  std::string_view symbol;
+  std::string_view status;
+};
+
+struct ListPayload {
+  static ListPayload decode(const Entry& entry);
+
+  Position position;
+  std::string_view seller;
+};
+
+EntryKey entry_key(const OrderKey& key);
+EntryKey entry_key(const LedgerKey& key);
+LedgerKey ledger_key(const EntryKey& key);
+
+// The run that a record adds to the tree of its buyer or its seller. Writes, replays, rebuilds
+// and checks all derive their entries here.
+std::string run_for(const Record& record, std::string_view party, const Vocabulary& vocabulary);
+
+// The tokens of a filter's values. With none, every token matches.
+class TokenSet {
+ public:
+  TokenSet(const std::vector<std::string>& texts, const Phrasebook& book);
+
+  bool matches(std::string_view token) const;
+
+ private:
+  std::vector<std::string> sorted_;
+};
+
+std::string text_of(std::string_view token, const Phrasebook& book);
+
+}  // namespace orderbase::embedded

@@ -1,0 +1,105 @@
+#include "store/embedded/feed.h"
+
+#include <limits>
+
+#include "base/text.h"
+#include "store/page_budget.h"
+
+namespace orderbase::embedded {
+namespace {
+
+// Distinct from the versions of page cursors, so that one is not taken for the other.
+constexpr std::uint8_t kCursorVersion = 0xf1;
+constexpr std::size_t kCursorBytes = 1 + 8 + 8 + 2;
+
+std::uint16_t checksum_of(std::string_view cursor) {
+  return hash_of(cursor.substr(0, kCursorBytes - 2));
+}
+
+}  // namespace
+
+class Feed::Watch final : public ChangeFeed::Watch {
+ public:
+  Watch(Feed& feed, std::uint64_t number) : feed_(feed), number_(number) {}
+
+  ~Watch() override {
+    std::unique_lock lock(feed_.mutex_);
+    const auto unused_callback = feed_.watchers_.extract(number_);
+    lock.unlock();  // destroying a callback may destroy other watches
+  }
+
+ private:
+  Feed& feed_;
+  std::uint64_t number_;
+};
+
+Result<ChangePage> Feed::read(const LogView& log, std::string_view cursor,
+                              std::size_t limit) const {
+  ChangePage page{.caught_up = true};
+  Position next = log.end();
+  PageBudget budget;
+  log.scan(TRY(decode(cursor, log.end())), [&](Record record) {
+    if (page.orders.size() == limit || !budget.admits(record.order)) {
+      page.caught_up = false;
+      next = record.position;
+      return false;
+    }
+    page.orders.push_back(std::move(record.order));
+    return true;
+  });
+  page.next_cursor = encode(next);
+  return page;
+}
+
+std::unique_ptr<ChangeFeed::Watch> Feed::watch(std::string_view cursor,
+                                               std::function<void()> ready) {
+  // A reader may have seen a commit that advance() has not been told of yet.
+  const Result<Position> seen = decode(cursor, std::numeric_limits<Position>::max());
+  std::unique_lock lock(mutex_);
+  auto watch = std::make_unique<Watch>(*this, ++next_watcher_);
+  if (seen && *seen >= end_) {
+    watchers_.emplace(next_watcher_, std::move(ready));
+  } else {
+    lock.unlock();
+    ready();
+  }
+  return watch;
+}
+
+void Feed::advance(Position end) {
+  decltype(watchers_) woken;  // outlives the lock: destroying a callback may destroy a watch
+  const std::scoped_lock lock(mutex_);
+  if (std::exchange(end_, end) == end) return;
+  woken.swap(watchers_);
+  for (const auto& [number, ready] : woken) ready();
+}
+
+std::string Feed::encode(Position position) const {
+  std::string bytes;
+  ByteWriter out(bytes);
+  out.byte(kCursorVersion);
+  out.fixed(incarnation_);
+  out.fixed(position);
+  out.fixed(checksum_of(bytes), 2);
+  return to_hex(bytes);
+}
+
+Result<Position> Feed::decode(std::string_view cursor, Position end) const {
+  if (cursor == ChangeFeed::kFromStart) return Position{0};
+  if (cursor == ChangeFeed::kFromNow) return end;
+  const Error malformed =
+      invalid_parameter("cursor", "must be now, or a next_cursor of the change feed");
+  const std::string bytes = from_hex(cursor).value_or("");
+  ByteReader in(bytes);
+  if (bytes.size() != kCursorBytes || in.byte() != kCursorVersion) return malformed;
+  const std::uint64_t incarnation = in.fixed();
+  const Position position = in.fixed();
+  if (in.fixed(2) != checksum_of(bytes)) return malformed;
+  if (incarnation == incarnation_ && position <= end) return position;
+  return Error{
+      ErrorCode::kCursorExpired,
+      "the cursor is from another store, or from before a restore; start again without one",
+      "cursor"};
+}
+
+}  // namespace orderbase::embedded

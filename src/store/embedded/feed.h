@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string_view>
+
+#include "store/embedded/log.h"
+#include "store/store.h"
+
+namespace orderbase::embedded {
+
+// The change feed, which is the log read in order. A cursor is a position and the store's
+// incarnation, so that no other store takes it for one of its own.
+class Feed {
+ public:
+  explicit Feed(std::uint64_t incarnation) : incarnation_(incarnation) {}
+
+  Result<ChangePage> read(const LogView& log, std::string_view cursor, std::size_t limit) const;
+
+  std::unique_ptr<ChangeFeed::Watch> watch(std::string_view cursor, std::function<void()> ready);
+  // Wakes the watchers, once readers can see the log up to `end`.
+  void advance(Position end);
+
+ private:
+  class Watch;
+
+  std::string encode(Position position) const;
+  Result<Position> decode(std::string_view cursor, Position end) const;
+
+  std::uint64_t incarnation_;
+  std::mutex mutex_;
+  Position end_ = 0;
+  std::uint64_t next_watcher_ = 0;
+  std::map<std::uint64_t, std::function<void()>> watchers_;
+};
+
+}  // namespace orderbase::embedded

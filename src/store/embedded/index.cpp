@@ -1,0 +1,87 @@
+#include "store/embedded/index.h"
+
+#include "store/embedded/entries.h"
+#include "store/embedded/keys.h"
+
+namespace orderbase::embedded {
+namespace {
+
+// Large orders fill the log much faster than the tail, and a restart reads all of it.
+constexpr std::size_t kMaxUnflushedBytes = std::size_t{256} << 20;
+
+std::string varint_bytes(std::uint64_t value) {
+  std::string bytes;
+  ByteWriter(bytes).varint(value);
+  return bytes;
+}
+
+}  // namespace
+
+Index::Index(kv::Database& db, const Vocabulary& vocabulary, const IndexSettings& settings)
+    : vocabulary_(vocabulary),
+      settings_(settings),
+      tables_(db, settings.generation, settings.tail_bytes),
+      opened_at_(read_checkpoint(tables_.pending())),
+      trees_(tables_, settings.tree, opened_at_.next_node_id),
+      end_(opened_at_.position) {}
+
+Index::Checkpoint Index::read_checkpoint(const TablesView& tables) {
+  const std::string bytes = tables.read(Table::kParties, kCheckpointKey);
+  if (bytes.empty()) return {};
+  ByteReader in(bytes);
+  return {in.varint(), in.varint()};
+}
+
+void Index::apply(const Record& record) {
+  const Order& order = record.order;
+  if (record.previous) {
+    tables_.put(Table::kPointers, pointer_key(order.id), varint_bytes(record.position));
+  } else if (order.ref) {
+    add_ref(order, *order.ref);
+  }
+  trees_.add(order.buyer, root_key(order.buyer), run_for(record, order.buyer, vocabulary_));
+  if (order.seller != order.buyer) {
+    trees_.add(order.seller, root_key(order.seller), run_for(record, order.seller, vocabulary_));
+  }
+  constexpr std::size_t kVersionBytes = 64;  // what reading a version costs, as bytes would
+  unflushed_bytes_ +=
+      order.items.packed_bytes() + order.detail.size() + kVersionBytes * order.version();
+}
+
+void Index::add_ref(const Order& order, std::string_view ref) {
+  const std::string key = ref_key(settings_.ref_seed, ref, order.buyer, order.seller);
+  const std::string id = varint_bytes(order.id);
+  tables_.append(Table::kRefs, key, id);
+  tables_.append(Table::kRefGroups, std::string_view(key).substr(0, kRefPrefixBytes), id);
+}
+
+std::uint64_t Index::catch_up(const LogView& log, const std::stop_token& stop) {
+  std::uint64_t created = 0;
+  log.scan(end_, [&](const Record& record) {
+    if (stop.stop_requested()) throw Stopped();
+    apply(record);
+    created += record.previous ? 0 : 1;
+    reach(record.position + 1);
+    return true;
+  });
+  end_ = log.end();
+  return created;
+}
+
+void Index::reach(Position end) {
+  end_ = end;
+  tables_.forget_savepoints();
+  tables_.collect_flush();
+  if (tables_.tail_bytes() >= settings_.tail_bytes || unflushed_bytes_ >= kMaxUnflushedBytes) {
+    start_flush();
+  }
+}
+
+std::shared_future<StoredTables> Index::start_flush() {
+  tables_.put(Table::kParties, kCheckpointKey,
+              varint_bytes(end_) + varint_bytes(trees_.next_node_id()));
+  unflushed_bytes_ = 0;
+  return tables_.start_flush(settings_.tail_bytes);
+}
+
+}  // namespace orderbase::embedded

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/bytes.h"
+#include "base/text.h"
+#include "orders/order.h"
+
+// Every column family and key that the store writes. docs/storage.md describes their values.
+namespace orderbase::embedded {
+
+inline std::string fixed_key(std::string_view prefix, std::uint64_t number, int width = 8) {
+  std::string key(prefix);
+  ByteWriter(key).fixed(number, width);
+  return key;
+}
+
+// The family of the few things that a store keeps beside its log.
+inline constexpr std::string_view kStateFamily = "orders";
+inline constexpr std::string_view kFormatKey = "format";
+inline constexpr std::string_view kIdentityKey = "identity";
+inline constexpr std::string_view kGenerationKey = "generation";
+inline constexpr std::string_view kOpenPageKey = "open page";
+
+inline std::string phrases_prefix(std::size_t book) {
+  return fixed_key("phrases", book, 1);
+}
+
+inline std::string phrases_key(std::size_t book, std::uint32_t first_phrase) {
+  return fixed_key(phrases_prefix(book), first_phrase, 4);
+}
+
+// The family of the log's closed pages.
+inline constexpr std::string_view kLogFamily = "log";
+
+inline std::string page_key(std::uint64_t number) {
+  return fixed_key("", number);
+}
+
+// The derived tables. Each generation of one is a family, named like "refs.1".
+enum class Table : std::uint8_t {
+  kRefs,       // ref_key: the ids of the orders that have it
+  kPointers,   // pointer_key: the position of an updated order's latest version
+  kParties,    // root_key and node_key: the nodes of each party's tree; and kCheckpointKey
+  kRefGroups,  // in memory only: the refs' keys by their prefix, which RocksDB finds by a scan
+};
+
+inline constexpr std::size_t kStoredTables = 3;
+
+inline std::string family_name(Table table, std::uint64_t generation) {
+  const char* name = table == Table::kRefs       ? "refs."
+                     : table == Table::kPointers ? "pointers."
+                                                 : "parties.";
+  return name + std::to_string(generation);
+}
+
+// Hashes are hints: whoever finds an id under one compares the order.
+inline constexpr int kRefPrefixBytes = 5;
+
+inline std::string ref_prefix(std::uint64_t seed, std::string_view ref) {
+  return fixed_key("", hash_of(ref, seed), kRefPrefixBytes);
+}
+
+inline std::string ref_key(std::uint64_t seed, std::string_view ref, std::string_view buyer,
+                           std::string_view seller) {
+  return fixed_key(ref_prefix(seed, ref), hash_of(seller, hash_of(buyer, seed)), 3);
+}
+
+inline std::string pointer_key(OrderId id) {
+  return fixed_key("", id);
+}
+
+inline constexpr std::string_view kCheckpointKey = "c";
+inline constexpr std::string_view kRootPrefix = "p";
+
+inline std::string root_key(std::string_view party) {
+  return std::string(kRootPrefix).append(party);
+}
+
+// The root of a party's tree while it is being rebuilt.
+inline std::string draft_root_key(std::string_view party) {
+  return std::string("d").append(party);
+}
+
+// The hash keeps a party's nodes together, and a damaged node from leading to another party's.
+inline std::string node_key(std::string_view party, std::uint64_t node_id) {
+  return fixed_key(fixed_key("n", hash_of(party), 4), node_id);
+}
+
+}  // namespace orderbase::embedded

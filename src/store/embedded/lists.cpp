@@ -1,0 +1,207 @@
+#include "store/embedded/lists.h"
+
+#include <algorithm>
+#include <map>
+#include <memory>
+
+#include "store/embedded/entries.h"
+#include "store/embedded/tree_reader.h"
+#include "store/page_budget.h"
+
+namespace orderbase::embedded {
+namespace {
+
+using Counts = std::map<std::string, std::int64_t, std::less<>>;
+// Takes the position of each order of a page in turn, and returns whether it wants another.
+using PageSink = std::function<bool(Position)>;
+
+bool is_any_of(const std::vector<std::string>& values, std::string_view value) {
+  return values.empty() || std::ranges::find(values, value) != values.end();
+}
+
+bool matches(const OrderFilter& filter, const Order& order) {
+  return (!filter.buyer || order.buyer == filter.buyer) &&
+         (!filter.seller || order.seller == filter.seller) &&
+         (!filter.party || order.buyer == filter.party || order.seller == filter.party) &&
+         is_any_of(filter.types, order.type) && is_any_of(filter.symbols, order.symbol) &&
+         is_any_of(filter.statuses, order.status()) &&
+         (!filter.created.from || order.created_at >= *filter.created.from) &&
+         (!filter.created.to || order.created_at < *filter.created.to);
+}
+
+// The orders with one ref. There are usually one or two, so they are read and sorted each time.
+class RefList {
+ public:
+  RefList(const View& view, const OrderFilter& filter) : view_(view), filter_(filter) {}
+
+  std::uint64_t total() const {
+    std::uint64_t total = 0;
+    for_each([&total](const Record& /*record*/) { ++total; });
+    return total;
+  }
+
+  Counts counts(CountBy by) const {
+    Counts counts;
+    for_each([&](const Record& record) {
+      const Order& order = record.order;
+      ++counts[by == CountBy::kType     ? order.type
+               : by == CountBy::kSymbol ? order.symbol
+                                        : order.status()];
+    });
+    return counts;
+  }
+
+  void page(const ListQuery& query, const PageSink& take) const {
+    const auto precedes = [&query](const OrderKey& left, const OrderKey& right) {
+      return query.direction == Direction::kOldestFirst ? left < right : right < left;
+    };
+    std::vector<std::pair<OrderKey, Position>> found;
+    for_each([&](const Record& record) {
+      const OrderKey key{record.order.created_at, record.order.id};
+      if (!query.after || precedes(*query.after, key)) found.emplace_back(key, record.position);
+    });
+    std::ranges::sort(found, precedes, &std::pair<OrderKey, Position>::first);
+    for (std::uint64_t i = query.skip; i < found.size(); ++i) {
+      if (!take(found[i].second)) return;
+    }
+  }
+
+ private:
+  void for_each(const std::function<void(const Record&)>& visit) const {
+    const auto visit_match = [&](const Record& record) {
+      if (matches(filter_, record.order)) visit(record);
+    };
+    const std::string& ref = filter_.ref.value();
+    if (!filter_.buyer || !filter_.seller) return view_.for_each_with_ref(ref, visit_match);
+    if (const auto only = view_.find_by_ref(ref, *filter_.buyer, *filter_.seller))
+      visit_match(*only);
+  }
+
+  const View& view_;
+  const OrderFilter& filter_;
+};
+
+// The orders of one party, from its tree.
+class PartyList {
+ public:
+  // `side` is kBuyer, kSeller or, for either side, kBoth.
+  PartyList(const View& view, const OrderFilter& filter, std::string_view party, Role side)
+      : labels_(view.log.vocabulary().labels), tree_(view.tables, party) {
+    selection_.restrict_to(filter.created);
+    selection_.wants_kind =
+        [side, types = TokenSet(filter.types, labels_), symbols = TokenSet(filter.symbols, labels_),
+         statuses = TokenSet(filter.statuses, labels_)](std::string_view bytes) {
+          const Kind kind = Kind::decode(bytes);
+          return kind.role != Role::kLedger &&
+                 (kind.role == side || kind.role == Role::kBoth || side == Role::kBoth) &&
+                 types.matches(kind.type) && symbols.matches(kind.symbol) &&
+                 statuses.matches(kind.status);
+        };
+  }
+
+  void keep_only(std::function<bool(const Entry&)> wanted) {
+    selection_.wants_entry = std::move(wanted);
+  }
+
+  std::uint64_t total() const { return tree_.count(selection_); }
+
+  Counts counts(CountBy by) const {
+    Counts counts;
+    tree_.tally(selection_, [&](const Tally& tally) {
+      const Kind kind = Kind::decode(tally.kind);
+      const std::string_view token = by == CountBy::kType     ? kind.type
+                                     : by == CountBy::kSymbol ? kind.symbol
+                                                              : kind.status;
+      counts[text_of(token, labels_)] += tally.count;
+    });
+    return counts;
+  }
+
+  void page(const ListQuery& query, const PageSink& take) const {
+    Selection rest = selection_;
+    if (query.after) rest.start_after(entry_key(*query.after), query.direction);
+    tree_.scan(rest, query.direction, query.skip,
+               [&take](const Entry& entry) { return take(ListPayload::decode(entry).position); });
+  }
+
+ private:
+  const Phrasebook& labels_;
+  TreeReader tree_;
+  Selection selection_;
+};
+
+// A pair has no list of its own. A buyer's entries name the seller, so they are searched, unless
+// the seller has so few orders that reading each one is quicker.
+PartyList pair_list(const View& view, const OrderFilter& filter, std::string_view buyer,
+                    std::string_view seller) {
+  constexpr std::uint64_t kEntriesPerOrderRead = 64;
+  PartyList purchases(view, filter, buyer, Role::kBuyer);
+  if (const std::uint64_t break_even = purchases.total() / kEntriesPerOrderRead; break_even > 0) {
+    if (PartyList sales(view, filter, seller, Role::kSeller); sales.total() < break_even) {
+      sales.keep_only([&view, buyer](const Entry& entry) {
+        return view.log.at(ListPayload::decode(entry).position).order.buyer == buyer;
+      });
+      return sales;
+    }
+  }
+  purchases.keep_only([token = view.log.vocabulary().sellers.token(seller)](const Entry& entry) {
+    return ListPayload::decode(entry).seller == token;
+  });
+  return purchases;
+}
+
+PartyList party_list(const View& view, const OrderFilter& filter) {
+  const auto& [buyer, seller, party] = std::tie(filter.buyer, filter.seller, filter.party);
+  // A party that is neither of the named sides must be the other one.
+  const bool party_adds = party && party != buyer && party != seller;
+  if (buyer && seller) {
+    PartyList pair = pair_list(view, filter, *buyer, *seller);
+    if (party_adds) pair.keep_only([](const Entry& /*entry*/) { return false; });
+    return pair;
+  }
+  if (buyer)
+    return party_adds ? pair_list(view, filter, *buyer, *party)
+                      : PartyList(view, filter, *buyer, Role::kBuyer);
+  if (seller)
+    return party_adds ? pair_list(view, filter, *party, *seller)
+                      : PartyList(view, filter, *seller, Role::kSeller);
+  return {view, filter, party.value(), Role::kBoth};
+}
+
+template <typename List>
+OrderPage read_page(const View& view, const List& list, const ListQuery& query) {
+  OrderPage page;
+  if (query.with_total) page.total = list.total();
+  PageBudget budget;
+  list.page(query, [&](Position position) {
+    if (page.orders.size() < query.limit) {
+      Record record = view.log.at(position);
+      if (budget.admits(record.order)) {
+        page.orders.push_back(std::move(record.order));
+        return true;
+      }
+    }
+    page.has_more = true;
+    return false;
+  });
+  return page;
+}
+
+}  // namespace
+
+OrderPage list_orders(const View& view, const ListQuery& query) {
+  if (query.filter.ref) return read_page(view, RefList(view, query.filter), query);
+  return read_page(view, party_list(view, query.filter), query);
+}
+
+std::vector<Count> count_orders(const View& view, const OrderFilter& filter, CountBy by) {
+  const Counts counts =
+      filter.ref ? RefList(view, filter).counts(by) : party_list(view, filter).counts(by);
+  std::vector<Count> present;
+  for (const auto& [value, count] : counts) {
+    if (count > 0) present.push_back({value, static_cast<std::uint64_t>(count)});
+  }
+  return present;
+}
+
+}  // namespace orderbase::embedded

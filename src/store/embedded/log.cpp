@@ -1,0 +1,128 @@
+#include "store/embedded/log.h"
+
+#include <fmt/core.h>
+
+#include "store/embedded/keys.h"
+
+namespace orderbase::embedded {
+namespace {
+
+Page load_open_page(const LogStorage& storage, Position first_position) {
+  const std::optional<std::string> stored = storage.db.get(storage.state, kOpenPageKey);
+  if (!stored) return {first_position / kPageRecords + 1, ""};
+  ByteReader in(*stored);
+  const std::uint64_t number = in.fixed();
+  return {number, std::string(in.rest())};
+}
+
+}  // namespace
+
+LogStorage::LogStorage(kv::Database& database, std::size_t cache_bytes)
+    : db(database),
+      pages(db.family(kv::Usage::kSequential, kLogFamily)),
+      state(db.family(kv::Usage::kSmall, kStateFamily)),
+      cache(cache_bytes),
+      vocabulary(db) {}
+
+LogView::LogView(LogStorage& storage, Page open_page)
+    : storage_(&storage), recent_{std::make_shared<Page>(std::move(open_page))} {}
+
+std::optional<Record> LogView::find(Position position) const {
+  if (position >= end()) return std::nullopt;
+  const std::shared_ptr<const Page> holder = page(position / kPageRecords);
+  const std::size_t index = position % kPageRecords;
+  if (!holder || index >= holder->size()) return std::nullopt;
+  return decode_record(holder->record(index), position, vocabulary());
+}
+
+Record LogView::at(Position position) const {
+  std::optional<Record> record = find(position);
+  if (!record) throw MalformedBytes(fmt::format("the log has no record at {}", position));
+  return std::move(*record);
+}
+
+std::shared_ptr<const Page> LogView::page(std::uint64_t number) const {
+  const std::uint64_t first_recent = recent_.front()->number();
+  if (number >= first_recent) return recent_[number - first_recent];
+  if (auto cached = storage_->cache.find(number)) return cached;
+  std::optional<std::string> bytes = storage_->db.get(storage_->pages, page_key(number));
+  if (!bytes) return nullptr;
+  auto loaded = std::make_shared<const Page>(number, std::move(*bytes));
+  storage_->cache.insert(loaded);
+  return loaded;
+}
+
+void LogView::scan(Position from, const Visitor& visit) const {
+  const std::uint64_t first_recent = recent_.front()->number();
+  if (from / kPageRecords < first_recent) {
+    const kv::Range closed{page_key(from / kPageRecords), page_key(first_recent)};
+    for (auto stored = storage_->db.scan(storage_->pages, closed); stored.valid(); stored.next()) {
+      const Page page(ByteReader(stored.key()).fixed(), std::string(stored.value()));
+      if (!scan_page(page, from, visit)) return;
+    }
+  }
+  for (const std::shared_ptr<Page>& page : recent_) {
+    if (!scan_page(*page, from, visit)) return;
+  }
+}
+
+bool LogView::scan_page(const Page& page, Position from, const Visitor& visit) const {
+  for (std::size_t index = 0; index < page.size(); ++index) {
+    const Position position = page.position(index);
+    if (position < from) continue;
+    if (!visit(decode_record(page.record(index), position, vocabulary()))) return false;
+  }
+  return true;
+}
+
+LogWriter::LogWriter(LogStorage& storage, std::size_t page_bytes, Position first_position)
+    : storage_(storage),
+      page_bytes_(page_bytes),
+      pending_(storage, load_open_page(storage, first_position)),
+      committed_end_(pending_.end()) {}
+
+LogView LogWriter::view() const {
+  return {storage_, *pending_.recent_.back()};
+}
+
+void LogWriter::append(Record& record) {
+  encoded_.clear();
+  encode_record(encoded_, record, storage_.vocabulary);
+  // A large record gets a page to itself, so that it slows no read of its neighbours.
+  if (open_page().size() > 0 && open_page().bytes().size() + encoded_.size() > page_bytes_) {
+    close_page();
+  }
+  record.position = open_page().end();
+  if (!record.previous) record.order.id = make_order_id(record.position, record.order.buyer);
+  open_page().append(encoded_);
+  uncommitted_bytes_ += encoded_.size();
+  if (open_page().size() == kPageRecords || open_page().bytes().size() >= page_bytes_) close_page();
+}
+
+void LogWriter::close_page() {
+  pending_.recent_.push_back(std::make_shared<Page>(open_page().number() + 1, ""));
+}
+
+void LogWriter::truncate(Position position) {
+  while (open_page().number() > position / kPageRecords) pending_.recent_.pop_back();
+  open_page().truncate(position % kPageRecords);
+}
+
+void LogWriter::commit() {
+  uncommitted_bytes_ = 0;
+  if (pending_.end() == committed_end_) return;
+  const auto closed = std::span(pending_.recent_).first(pending_.recent_.size() - 1);
+  kv::Batch batch;
+  storage_.vocabulary.stage(batch);
+  for (const auto& page : closed)
+    batch.put(storage_.pages, page_key(page->number()), page->bytes());
+  batch.put(storage_.state, kOpenPageKey, page_key(open_page().number()) + open_page().bytes());
+  storage_.db.commit(batch);
+
+  // Copies, which leave the spare room of a growing string behind.
+  for (const auto& page : closed) storage_.cache.insert(std::make_shared<const Page>(*page));
+  pending_.recent_.erase(pending_.recent_.begin(), pending_.recent_.end() - 1);
+  committed_end_ = pending_.end();
+}
+
+}  // namespace orderbase::embedded

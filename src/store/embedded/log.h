@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kv/database.h"
+#include "store/embedded/page.h"
+#include "store/embedded/page_cache.h"
+#include "store/embedded/record.h"
+#include "store/embedded/vocabulary.h"
+
+// The log holds every version of every order, in the order of their commits. It is both the
+// record store and the change feed. A closed page is one RocksDB value, written once; the open
+// page is written again by each commit, under a key of its own.
+namespace orderbase::embedded {
+
+// What the writer and all readers of a log share.
+struct LogStorage {
+  LogStorage(kv::Database& database, std::size_t cache_bytes);
+
+  kv::Database& db;
+  kv::Family pages;
+  kv::Family state;
+  PageCache cache;
+  Vocabulary vocabulary;
+};
+
+// The log up to one moment. Safe from any thread. Reads throw kv::Failure or MalformedBytes.
+class LogView {
+ public:
+  // Returns whether to go on.
+  using Visitor = std::function<bool(Record)>;
+
+  // No record is at or past it yet, and all later ones will be.
+  Position end() const { return recent_.back()->end(); }
+  const Vocabulary& vocabulary() const { return storage_->vocabulary; }
+
+  std::optional<Record> find(Position position) const;
+  // For a position that derived data names, where no record means damage.
+  Record at(Position position) const;
+  void scan(Position from, const Visitor& visit) const;
+
+ private:
+  friend class LogWriter;
+  LogView(LogStorage& storage, Page open_page);
+
+  std::shared_ptr<const Page> page(std::uint64_t number) const;
+  bool scan_page(const Page& page, Position from, const Visitor& visit) const;
+
+  LogStorage* storage_;
+  std::vector<std::shared_ptr<Page>> recent_;  // those not yet stored as closed; the last is open
+};
+
+// Collects records for the next commit. For one thread.
+class LogWriter {
+ public:
+  LogWriter(LogStorage& storage, std::size_t page_bytes, Position first_position);
+
+  // With the records that are not committed yet.
+  const LogView& pending() const { return pending_; }
+  // A copy for other threads. Take it only when all records are committed.
+  LogView view() const;
+
+  // Gives the record its position and, if it is the order's first, the order its id.
+  void append(Record& record);
+  // Drops the uncommitted records from `position` on, which was the end() at some time.
+  void truncate(Position position);
+
+  std::size_t uncommitted_bytes() const { return uncommitted_bytes_; }
+  // Writes and syncs the records. After it has thrown, the writer is of no more use.
+  void commit();
+
+ private:
+  Page& open_page() { return *pending_.recent_.back(); }
+  void close_page();
+
+  LogStorage& storage_;
+  std::size_t page_bytes_;
+  LogView pending_;
+  Position committed_end_;
+  std::size_t uncommitted_bytes_ = 0;
+  std::string encoded_;
+};
+
+}  // namespace orderbase::embedded

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/bytes.h"
+#include "base/zeroed_array.h"
+
+namespace orderbase::embedded {
+
+// Numbers the texts that orders repeat, so that a stored token takes a byte or three and reads
+// back without decompression. A book takes each text that it meets until it is full, and never
+// forgets one; later texts are spelled out. So once a text has been offered, its token is the
+// same for ever, and tokens can be compared in place of texts.
+//
+// One thread calls learn(); any thread may call the rest meanwhile.
+class Phrasebook {
+ public:
+  Phrasebook();
+
+  // Writes the token of `text`, after giving it a number if it has none and there is room.
+  void learn(ByteWriter& out, std::string_view text);
+  void write(ByteWriter& out, std::string_view text) const;
+  std::string token(std::string_view text) const;
+  // The view points into the book or into the input.
+  std::string_view read(ByteReader& in) const;
+  // The bytes of the next token, unread.
+  static std::string_view skip(ByteReader& in);
+
+  std::uint32_t size() const { return size_.load(std::memory_order_acquire); }
+  // The stored form of the phrases from number `first` on, and its inverse.
+  std::string save_from(std::uint32_t first) const;
+  void load(std::string_view saved);
+
+ private:
+  // Part of the stored format: a book that was full must stay full.
+  static constexpr std::uint32_t kMaxPhrases = 1 << 18;
+  static constexpr std::uint32_t kMaxBytes = 6 << 20;
+  static constexpr std::size_t kMaxPhraseBytes = 255;
+  static constexpr std::size_t kSlots = std::size_t{2} * kMaxPhrases;
+
+  struct Probe {
+    std::size_t slot;
+    std::optional<std::uint32_t> number;
+  };
+
+  Probe probe(std::string_view text) const;
+  std::optional<std::uint32_t> add(std::string_view text, std::size_t slot);
+  std::string_view phrase(std::uint32_t number) const;
+
+  std::uint64_t seed_;
+  ZeroedArray<char> texts_;
+  ZeroedArray<std::uint32_t> offsets_;
+  ZeroedArray<std::atomic<std::uint32_t>> slots_;  // a phrase's number plus one, or zero
+  std::atomic<std::uint32_t> size_ = 0;
+};
+
+}  // namespace orderbase::embedded

@@ -1,0 +1,160 @@
+#include "store/embedded/record.h"
+
+namespace orderbase::embedded {
+namespace {
+
+// A record starts with a byte that says which optional parts it has; so does each item.
+enum RecordPart : std::uint8_t {
+  kPrevious = 1,
+  kFingerprint = 2,
+  kRef = 4,
+  kDetail = 8,
+  kRefunds = 16
+};
+enum ItemPart : std::uint8_t { kSku = 1, kName = 2, kQuantity = 4, kPrice = 8, kItemDetail = 16 };
+
+// Most versions settle nothing or the whole amount.
+enum class Settled : std::uint8_t { kNothing, kAmount, kOther };
+
+void write_items(ByteWriter& out, const Items& items, Phrasebook& products) {
+  out.varint(items.size());
+  for (const Item& item : items) {
+    out.byte((item.sku ? kSku : 0) | (item.name ? kName : 0) | (item.quantity ? kQuantity : 0) |
+             (item.price ? kPrice : 0) | (item.detail.empty() ? 0 : kItemDetail));
+    if (item.sku) products.learn(out, *item.sku);
+    if (item.name) products.learn(out, *item.name);
+    if (item.quantity) item.quantity->encode(out);
+    if (item.price) item.price->encode(out);
+    if (!item.detail.empty()) out.sized(item.detail);
+  }
+}
+
+Items read_items(ByteReader& in, const Phrasebook& products) {
+  constexpr std::size_t kUsualItemBytes = 64;
+  const std::size_t count = in.count();
+  Items items;
+  items.reserve_bytes(count * kUsualItemBytes);
+  while (items.size() < count) {
+    const std::uint8_t parts = in.byte();
+    Item item;
+    if (parts & kSku) item.sku = products.read(in);
+    if (parts & kName) item.name = products.read(in);
+    if (parts & kQuantity) item.quantity = Decimal::decode(in);
+    if (parts & kPrice) item.price = Decimal::decode(in);
+    if (parts & kItemDetail) item.detail = in.sized();
+    items.push_back(item);
+  }
+  return items;
+}
+
+Settled classify(const Decimal& settled, const Decimal& amount) {
+  if (settled.identical_to(Decimal())) return Settled::kNothing;
+  return settled.identical_to(amount) ? Settled::kAmount : Settled::kOther;
+}
+
+void write_history(ByteWriter& out, const Order& order, Phrasebook& labels) {
+  out.varint(order.history.size());
+  Timestamp before = order.created_at;
+  for (const Version& version : order.history) {
+    const Settled settled = classify(version.settled, order.amount);
+    out.varint((version.at - before) << 2 | static_cast<std::uint8_t>(settled));
+    labels.learn(out, version.status);
+    if (settled == Settled::kOther) version.settled.encode(out);
+    before = version.at;
+  }
+}
+
+std::vector<Version> read_history(ByteReader& in, const Order& order, const Phrasebook& labels) {
+  std::vector<Version> history(in.count());
+  if (history.empty()) throw MalformedBytes("a stored order has no version");
+  auto at = static_cast<std::uint64_t>(order.created_at);
+  for (Version& version : history) {
+    const std::uint64_t head = in.varint();
+    at += head >> 2;
+    version.at = static_cast<Timestamp>(at);
+    version.status = labels.read(in);
+    const auto settled = static_cast<Settled>(head & 3);
+    if (settled == Settled::kAmount) version.settled = order.amount;
+    if (settled == Settled::kOther) version.settled = Decimal::decode(in);
+  }
+  return history;
+}
+
+void write_refunds(ByteWriter& out, const std::vector<Refund>& refunds) {
+  out.varint(refunds.size());
+  for (const Refund& refund : refunds) {
+    out.sized(refund.ref.value_or(""));
+    refund.amount.encode(out);
+    out.varint(refund.at);
+  }
+}
+
+std::vector<Refund> read_refunds(ByteReader& in) {
+  std::vector<Refund> refunds(in.count());
+  for (Refund& refund : refunds) {
+    if (const std::string_view ref = in.sized(); !ref.empty()) refund.ref = ref;
+    refund.amount = Decimal::decode(in);
+    refund.at = static_cast<Timestamp>(in.varint());
+  }
+  return refunds;
+}
+
+}  // namespace
+
+void encode_record(std::string& bytes, const Record& record, Vocabulary& vocabulary) {
+  const Order& order = record.order;
+  const bool has_refunds = !order.refunds.empty() || !order.refunded.identical_to(Decimal());
+  ByteWriter out(bytes);
+  out.byte((record.previous ? kPrevious : 0) | (order.fingerprint ? kFingerprint : 0) |
+           (order.ref ? kRef : 0) | (order.detail.empty() ? 0 : kDetail) |
+           (has_refunds ? kRefunds : 0));
+  if (record.previous) {
+    out.varint(order.id);
+    out.varint(*record.previous);
+  }
+  if (order.fingerprint) out.fixed(*order.fingerprint);
+  if (order.ref) out.sized(*order.ref);
+  out.sized(order.buyer);
+  vocabulary.sellers.learn(out, order.seller);
+  vocabulary.labels.learn(out, order.type);
+  vocabulary.labels.learn(out, order.symbol);
+  order.amount.encode(out);
+  out.varint(order.created_at);
+  write_history(out, order, vocabulary.labels);
+  write_items(out, order.items, vocabulary.products);
+  if (!order.detail.empty()) out.sized(order.detail);
+  if (has_refunds) {
+    order.refunded.encode(out);
+    write_refunds(out, order.refunds);
+  }
+}
+
+Record decode_record(std::string_view bytes, Position position, const Vocabulary& vocabulary) {
+  Record record{.position = position};
+  Order& order = record.order;
+  ByteReader in(bytes);
+  const std::uint8_t parts = in.byte();
+  if (parts & kPrevious) {
+    order.id = in.varint();
+    record.previous = in.varint();
+  }
+  if (parts & kFingerprint) order.fingerprint = in.fixed();
+  if (parts & kRef) order.ref = in.sized();
+  order.buyer = in.sized();
+  if (!record.previous) order.id = make_order_id(position, order.buyer);
+  order.seller = vocabulary.sellers.read(in);
+  order.type = vocabulary.labels.read(in);
+  order.symbol = vocabulary.labels.read(in);
+  order.amount = Decimal::decode(in);
+  order.created_at = static_cast<Timestamp>(in.varint());
+  order.history = read_history(in, order, vocabulary.labels);
+  order.items = read_items(in, vocabulary.products);
+  if (parts & kDetail) order.detail = in.sized();
+  if (parts & kRefunds) {
+    order.refunded = Decimal::decode(in);
+    order.refunds = read_refunds(in);
+  }
+  return record;
+}
+
+}  // namespace orderbase::embedded

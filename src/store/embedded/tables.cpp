@@ -1,0 +1,121 @@
+#include "store/embedded/tables.h"
+
+#include <algorithm>
+#include <chrono>
+#include <optional>
+
+namespace orderbase::embedded {
+namespace {
+
+constexpr std::array<Table, kStoredTables> kTables = {Table::kRefs, Table::kPointers,
+                                                      Table::kParties};
+
+StoredTables open_tables(kv::Database& db, std::uint64_t generation) {
+  StoredTables stored{.db = &db};
+  for (std::size_t i = 0; i < kStoredTables; ++i) {
+    stored.families[i] = db.family(kv::Usage::kIngested, family_name(kTables[i], generation));
+  }
+  stored.snapshot = db.snapshot();
+  return stored;
+}
+
+std::optional<kv::SortedFile> write_table(const Tail& tail, Table table,
+                                          const StoredTables& stored) {
+  std::optional<kv::SortedFile> file;
+  tail.for_each_sorted(table, [&](std::string_view key, const Tail::Value& value) {
+    if (!file) file.emplace(stored.db->new_sorted_file(stored.family(table)));
+    if (!value.replaces) return file->append(key, value.bytes);
+    if (value.bytes.empty()) return file->erase(key);
+    file->put(key, value.bytes);
+  });
+  return file;
+}
+
+StoredTables flush(std::shared_ptr<const Tail> tail, StoredTables stored) {
+  std::vector<kv::SortedFile> files;
+  for (const Table table : kTables) {
+    if (auto file = write_table(*tail, table, stored)) files.push_back(std::move(*file));
+  }
+  if (!files.empty()) stored.db->ingest(std::move(files));
+  stored.snapshot = stored.db->snapshot();
+  return stored;
+}
+
+}  // namespace
+
+std::string StoredTables::read(Table table, std::string_view key) const {
+  return db->get(family(table), key, snapshot).value_or("");
+}
+
+kv::Cursor StoredTables::scan(Table table, kv::Range range) const {
+  return db->scan(family(table), std::move(range), snapshot);
+}
+
+std::string TablesView::read(Table table, std::string_view key) const {
+  Tail::Value recent = read_tails(table, key);
+  if (recent.replaces) return std::move(recent.bytes);
+  return stored_.read(table, key) + recent.bytes;
+}
+
+std::string TablesView::read_unflushed(Table table, std::string_view key) const {
+  return read_tails(table, key).bytes;
+}
+
+Tail::Value TablesView::read_tails(Table table, std::string_view key) const {
+  Tail::Value newer = active_ ? active_->read(table, key, stamp_) : Tail::Value();
+  if (newer.replaces || !flushing_) return newer;
+  Tail::Value value = flushing_->read(table, key, stamp_);
+  value.bytes += newer.bytes;
+  return value;
+}
+
+Tables::Tables(kv::Database& db, std::uint64_t generation, std::size_t tail_bytes)
+    : pending_(open_tables(db, generation)) {
+  pending_.active_ = std::make_shared<Tail>(tail_bytes);
+}
+
+void Tables::drop_generations_except(kv::Database& db, std::uint64_t generation) {
+  for (const std::string& name : db.family_names(kv::Usage::kIngested)) {
+    const auto is_older_or_newer = [&](Table table) {
+      const std::string current = family_name(table, generation);
+      return name != current && name.starts_with(current.substr(0, current.find('.') + 1));
+    };
+    if (std::ranges::any_of(kTables, is_older_or_newer)) db.drop(kv::Usage::kIngested, name);
+  }
+}
+
+TablesView Tables::view() {
+  TablesView view = pending_;
+  ++pending_.stamp_;
+  forget_savepoints();
+  return view;
+}
+
+void Tables::put(Table table, std::string_view key, std::string_view value) {
+  pending_.active_->add(table, key, value, /*replaces=*/true, pending_.stamp_);
+}
+
+void Tables::append(Table table, std::string_view key, std::string_view bytes) {
+  pending_.active_->add(table, key, bytes, /*replaces=*/false, pending_.stamp_);
+}
+
+std::shared_future<StoredTables> Tables::start_flush(std::size_t next_tail_bytes) {
+  finish_flush();
+  pending_.flushing_ = std::exchange(pending_.active_, std::make_shared<Tail>(next_tail_bytes));
+  flush_ = std::async(std::launch::async, flush, pending_.flushing_, pending_.stored_);
+  return flush_;
+}
+
+void Tables::collect_flush() {
+  using namespace std::chrono_literals;
+  if (flush_.valid() && flush_.wait_for(0s) == std::future_status::ready) finish_flush();
+}
+
+void Tables::finish_flush() {
+  if (!flush_.valid()) return;
+  pending_.stored_ = flush_.get();
+  pending_.flushing_.reset();
+  flush_ = {};
+}
+
+}  // namespace orderbase::embedded

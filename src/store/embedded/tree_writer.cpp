@@ -1,0 +1,150 @@
+#include "store/embedded/tree_writer.h"
+
+#include <algorithm>
+#include <iterator>
+#include <stdexcept>
+
+#include "base/log.h"
+#include "store/embedded/summary.h"
+#include "store/embedded/tree_reader.h"
+
+namespace orderbase::embedded {
+namespace {
+
+// Splits into as few parts of at most `most` as will do, of even size.
+template <typename T>
+std::vector<std::span<const T>> split_evenly(std::span<const T> all, std::size_t most) {
+  const std::size_t count = (all.size() + most - 1) / most;
+  std::vector<std::span<const T>> parts;
+  parts.reserve(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    parts.emplace_back(all.begin() + all.size() * i / count,
+                       all.begin() + all.size() * (i + 1) / count);
+  }
+  return parts;
+}
+
+}  // namespace
+
+TreeWriter::TreeWriter(Tables& tables, TreeShape shape, std::uint64_t next_node_id)
+    : tables_(tables), shape_(shape), next_node_id_(next_node_id), dice_(next_node_id) {}
+
+void TreeWriter::add(std::string_view party, const std::string& root, std::string_view run) {
+  tables_.append(Table::kParties, root, run);
+  // Counting each party's entries would take a read or memory for each. Looking at random costs
+  // neither, and finds a full root after a quarter of a buffer's worth of runs on average.
+  if (dice_() % (shape_.buffer_entries / 4 + 1) != 0) return;
+  const std::size_t savepoint = tables_.savepoint();
+  try {
+    fold_root_if_due(party, root);
+  } catch (const std::runtime_error& damage) {
+    tables_.roll_back(savepoint);
+    log_warning("the index of party " + excerpt(party) + " needs a rebuild: " + damage.what());
+  }
+}
+
+void TreeWriter::fold_root_if_due(std::string_view party, const std::string& root) {
+  Node node = Node::decode(tables_.pending().read(Table::kParties, root));
+  if (node.unfolded_entries < room_in(node.folded_bytes)) return;
+  std::vector<Piece> pieces = fold(party, std::move(node), 0);
+  while (pieces.size() > 1) pieces = build_inner_nodes(store(party, std::move(pieces)));
+  tables_.put(Table::kParties, root, pieces.front().bytes);
+}
+
+std::vector<TreeWriter::Piece> TreeWriter::fold(std::string_view party, Node node,
+                                                std::size_t depth) {
+  if (node.is_leaf()) return build_leaves(node.standing_entries());
+  std::vector<Child> children;
+  for (std::size_t i = 0; i < node.children.size(); ++i) {
+    const std::span<const Entry> entries = node.entries_for(i);
+    std::ranges::move(push_down(party, std::move(node.children[i]), entries, depth + 1),
+                      std::back_inserter(children));
+  }
+  return build_inner_nodes(children);
+}
+
+// Gives a child its entries, and returns what takes its place.
+std::vector<Child> TreeWriter::push_down(std::string_view party, Child child,
+                                         std::span<const Entry> entries, std::size_t depth) {
+  if (entries.size() >= child.room && !entries.empty()) {
+    Node node = load_node(tables_.pending(), party, child, depth);
+    node.overlay(entries);
+    std::vector<Piece> pieces = fold(party, std::move(node), depth);
+    pieces.front().child.node_id = child.node_id;
+    pieces.front().child.first = child.first;
+    return store(party, std::move(pieces));
+  }
+  if (!entries.empty()) {
+    std::string run;
+    append_run(run, entries);
+    tables_.append(Table::kParties, node_key(party, child.node_id), run);
+    child.room -= entries.size();
+    child.summary = summarize({&child, 1}, entries, shape_.summary_bytes);
+  }
+  std::vector<Child> same;
+  same.push_back(std::move(child));
+  return same;
+}
+
+std::vector<TreeWriter::Piece> TreeWriter::build_leaves(std::span<const Entry> entries) const {
+  // An order's list entry is removed only to be added again, so no leaf ever runs empty.
+  if (entries.empty()) throw MalformedBytes("a leaf has no entries");
+  std::vector<Piece> pieces;
+  for (const std::span<const Entry> part : split_evenly(entries, shape_.leaf_entries)) {
+    Piece& piece = pieces.emplace_back();
+    append_run(piece.bytes, part);
+    piece.child = {.first = part.front().key,
+                   .room = room_in(0),
+                   .summary = summarize({}, part, shape_.summary_bytes)};
+  }
+  return pieces;
+}
+
+std::vector<TreeWriter::Piece> TreeWriter::build_inner_nodes(
+    std::span<const Child> children) const {
+  std::vector<Piece> pieces;
+  for (const std::span<const Child> part : split_evenly(children, shape_.fanout)) {
+    Piece& piece = pieces.emplace_back();
+    piece.bytes = encode_children(part);
+    piece.child = {.first = part.front().first,
+                   .room = room_in(piece.bytes.size()),
+                   .summary = summarize(part, {}, shape_.summary_bytes)};
+  }
+  return pieces;
+}
+
+std::vector<Child> TreeWriter::store(std::string_view party, std::vector<Piece> pieces) {
+  std::vector<Child> children;
+  children.reserve(pieces.size());
+  for (Piece& piece : pieces) {
+    if (piece.child.node_id == 0) piece.child.node_id = next_node_id_++;
+    tables_.put(Table::kParties, node_key(party, piece.child.node_id), piece.bytes);
+    children.push_back(std::move(piece.child));
+  }
+  return children;
+}
+
+// A node with large summaries costs more to write again, so it collects more first.
+std::size_t TreeWriter::room_in(std::size_t folded_bytes) const {
+  constexpr std::size_t kBytesRewrittenPerEntry = 128;
+  return std::max(shape_.buffer_entries, folded_bytes / kBytesRewrittenPerEntry);
+}
+
+void TreeWriter::erase(std::string_view party, const std::string& root) {
+  try {
+    erase_below(party, Node::decode(tables_.pending().read(Table::kParties, root)), 0);
+  } catch (const std::runtime_error& damage) {
+    log_warning("nodes of party " + excerpt(party) +
+                " stay until a full rebuild: " + damage.what());
+  }
+  tables_.erase(Table::kParties, root);
+}
+
+void TreeWriter::erase_below(std::string_view party, const Node& node, std::size_t depth) {
+  for (const Child& child : node.children) {
+    erase_below(party, load_node(tables_.pending(), party, child, depth + 1), depth + 1);
+    tables_.erase(Table::kParties, node_key(party, child.node_id));
+  }
+}
+
+}  // namespace orderbase::embedded

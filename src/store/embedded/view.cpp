@@ -1,0 +1,61 @@
+#include "store/embedded/view.h"
+
+#include <fmt/core.h>
+
+#include "store/embedded/keys.h"
+
+namespace orderbase::embedded {
+
+std::optional<Record> View::find(OrderId id) const {
+  const std::string pointer = tables.read(Table::kPointers, pointer_key(id));
+  if (pointer.empty()) {
+    std::optional<Record> first = log.find(sequence_of(id));
+    if (first && first->order.id != id) first.reset();
+    return first;
+  }
+  Record latest = log.at(ByteReader(pointer).varint());
+  if (latest.order.id != id)
+    throw MalformedBytes(fmt::format("the pointer of order {} is wrong", id));
+  return latest;
+}
+
+Record View::at(OrderId id) const {
+  std::optional<Record> record = find(id);
+  if (!record) throw MalformedBytes(fmt::format("the index names order {}, which is missing", id));
+  return std::move(*record);
+}
+
+std::optional<Record> View::find_by_ref(std::string_view ref, std::string_view buyer,
+                                        std::string_view seller,
+                                        std::optional<std::string_view> flushed_ids) const {
+  const std::string key = ref_key(ref_seed, ref, buyer, seller);
+  const std::string ids = flushed_ids
+                              ? tables.read_unflushed(Table::kRefs, key).append(*flushed_ids)
+                              : tables.read(Table::kRefs, key);
+  for (ByteReader in(ids); !in.at_end();) {
+    std::optional<Record> found = find(in.varint());
+    if (found && found->order.ref == ref && found->order.buyer == buyer &&
+        found->order.seller == seller) {
+      return found;
+    }
+  }
+  return std::nullopt;
+}
+
+void View::for_each_with_ref(std::string_view ref,
+                             const std::function<void(const Record&)>& visit) const {
+  const auto visit_ids = [&](std::string_view ids) {
+    for (ByteReader in(ids); !in.at_end();) {
+      const std::optional<Record> found = find(in.varint());
+      if (found && found->order.ref == ref) visit(*found);
+    }
+  };
+  const std::string prefix = ref_prefix(ref_seed, ref);
+  for (auto stored = tables.stored().scan(Table::kRefs, kv::Range::with_prefix(prefix));
+       stored.valid(); stored.next()) {
+    visit_ids(stored.value());
+  }
+  visit_ids(tables.read_unflushed(Table::kRefGroups, prefix));
+}
+
+}  // namespace orderbase::embedded

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string_view>
+
+#include "store/embedded/log.h"
+#include "store/embedded/tables.h"
+
+namespace orderbase::embedded {
+
+// The whole store at one moment. Reads throw kv::Failure or MalformedBytes.
+struct View {
+  const LogView& log;
+  const TablesView& tables;
+  std::uint64_t ref_seed;
+
+  // The latest version of an order.
+  std::optional<Record> find(OrderId id) const;
+  // For an id that derived data names, where no order means damage.
+  Record at(OrderId id) const;
+
+  // The order with this ref, buyer and seller. `flushed_ids` is what RocksDB holds under their
+  // ref_key, which a writer reads for many orders at once.
+  std::optional<Record> find_by_ref(std::string_view ref, std::string_view buyer,
+                                    std::string_view seller,
+                                    std::optional<std::string_view> flushed_ids = {}) const;
+  // Visits each order with this ref once, whoever its parties are.
+  void for_each_with_ref(std::string_view ref,
+                         const std::function<void(const Record&)>& visit) const;
+};
+
+// A view that owns its parts, as the writer publishes it after a commit.
+struct Moment {
+  LogView log;
+  TablesView tables;
+  std::uint64_t ref_seed;
+
+  View view() const { return {log, tables, ref_seed}; }
+};
+
+}  // namespace orderbase::embedded
