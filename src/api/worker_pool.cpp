@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "api/replies.h"
+#include "base/log.h"
 
 namespace orderbase::api {
 namespace {
@@ -13,6 +14,7 @@ Result<> attempt(const WorkerPool::Job& job) {
   try {
     return job();
   } catch (const std::exception& failure) {
+    log_error(std::string("a request failed: ") + failure.what());
     return Error{ErrorCode::kOutcomeUnknown, std::string("the server failed: ") + failure.what()};
   }
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/log.h"
 #include "http/connection.h"
 
 namespace orderbase::http {
@@ -11,6 +12,7 @@ void Connection::run(const Exchange::Task& task) {
   try {
     task(exchange);
   } catch (const std::exception& failure) {
+    log_error(fmt::format("a request failed: {}", failure.what()));
     if (more_) return exchange.abort();
     exchange.respond(commons_->handlers.refusal(
         {is_read_only_ ? ErrorCode::kUnavailable : ErrorCode::kOutcomeUnknown,

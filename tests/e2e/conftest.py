@@ -1,0 +1,82 @@
+"""Fixtures for tests of the real binary."""
+
+import itertools
+
+import pytest
+
+pytest.register_assert_rewrite("shop", "support")
+
+from shop import Shop  # noqa: E402
+from support import BINARY, Server, run_binary  # noqa: E402
+
+# Each row gives the arguments of `serve` for a new, empty store, given a folder of its own.
+STORES = {
+    "embedded": lambda folder: ["--data", folder],
+}
+
+
+def pytest_sessionstart():
+    if not BINARY.is_file():
+        raise pytest.UsageError(f"{BINARY} is missing: build it, or set ORDERBASE_BINARY")
+
+
+@pytest.fixture(scope="session", params=STORES)
+def store(request):
+    """The name of each store in turn."""
+    return request.param
+
+
+@pytest.fixture
+def run(tmp_path):
+    """run(*args, env=None, input=None) runs the binary in tmp_path and returns the
+    CompletedProcess, with its output as text."""
+    return lambda *args, **options: run_binary(*args, **({"cwd": tmp_path} | options))
+
+
+def server_starter(folder):
+    """Yields a function that starts servers, then stops them and checks that none had crashed."""
+    servers = []
+    numbers = itertools.count(1)
+
+    def start(*args, store="embedded", data=None, listen="127.0.0.1:0", env=None):
+        number = next(numbers)
+        data = data or folder / f"data-{number}"
+        chosen = [
+            *(STORES[store](data) if store else []),
+            *(["--listen", listen] if listen else []),
+        ]
+        server = Server([*chosen, *args], folder / f"server-{number}.log", data, env).start()
+        servers.append(server)
+        return server
+
+    yield start
+    left = [server for server in servers if not server.process.stdout.closed]
+    failed = [server for server in left if server.stop() != 0]
+    assert not failed, failed[0].log.read_text()
+
+
+@pytest.fixture
+def start_server(tmp_path):
+    """start_server(*args, store="embedded", data=None, listen="127.0.0.1:0", env=None) returns a
+    running Server, on a new folder unless `data` names one. With None for `store` or `listen` it
+    leaves those flags out, for settings that come from elsewhere."""
+    yield from server_starter(tmp_path)
+
+
+@pytest.fixture
+def server(store, start_server):
+    """A server with an empty store."""
+    return start_server(store=store)
+
+
+@pytest.fixture(scope="session")
+def shared_server(store, tmp_path_factory):
+    """One server for all the tests that keep to parties of their own."""
+    for start in server_starter(tmp_path_factory.mktemp("shared")):
+        yield start(store=store)
+
+
+@pytest.fixture
+def shop(shared_server):
+    """A new buyer and seller on the shared server."""
+    return Shop(shared_server)
