@@ -7,6 +7,7 @@ add_executable(orderbase-bench
   contenders/http_connection.cpp contenders/http_messages.cpp contenders/mariadb.cpp
   contenders/mariadb_connection.cpp contenders/orderbase.cpp contenders/postgres.cpp
   contenders/sql.cpp)
+add_dependencies(orderbase-bench orderbase)
 target_include_directories(orderbase-bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(orderbase-bench PRIVATE
   orderbase_generator orderbase_http CLI11::CLI11 fmt::fmt PkgConfig::libpq PkgConfig::libmariadb)

@@ -94,6 +94,9 @@ std::string describe_run(const Options& options, const Model& model,
       fmt::group_digits(model.total({Role::kSeller, Orders::large_seller()})), options.seconds,
       describe_hardware());
   for (const Scorecard& card : cards) text += fmt::format("- {} {}\n", card.title, card.version);
+  if (const Options full; options.orders < full.orders) {
+    text += fmt::format("- The targets are set for {} orders\n", fmt::group_digits(full.orders));
+  }
   return text;
 }
 

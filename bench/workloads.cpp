@@ -12,7 +12,7 @@ namespace orderbase::bench {
 namespace {
 
 // The numbers of connections to try.
-constexpr auto kLadder = std::to_array<std::size_t>({1, 2, 4, 8, 16, 32, 64, 128, 256});
+constexpr auto kLadder = std::to_array<std::size_t>({1, 2, 4, 8, 16, 32, 64, 128, 256, 512});
 constexpr auto kBatchLadder = std::to_array<std::size_t>({1, 2, 4, 8, 16});
 constexpr auto kOneConnection = std::to_array<std::size_t>({1});
 constexpr auto kFourConnections = std::to_array<std::size_t>({4});
