@@ -1,0 +1,1 @@
+orderbase_library(generator SOURCES generator.cpp PUBLIC orderbase_orders)

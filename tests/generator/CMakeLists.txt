@@ -1,0 +1,1 @@
+orderbase_test(generator SOURCES generator_test.cpp LIBRARIES orderbase_generator)
