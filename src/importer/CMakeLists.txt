@@ -1,0 +1,5 @@
+orderbase_library(importer
+  SOURCES batch_sender.cpp cells.cpp csv_reader.cpp fields.cpp fold.cpp groups.cpp import.cpp
+          line_reader.cpp loader.cpp mapping.cpp rejects.cpp repeats.cpp survey.cpp table.cpp
+  PUBLIC orderbase_store
+  PRIVATE ${CSV_LIBRARY})

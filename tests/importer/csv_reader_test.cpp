@@ -1,0 +1,79 @@
+#include "importer/csv_reader.h"
+
+#include <sstream>
+
+#include <gmock/gmock.h>
+
+namespace orderbase::importer {
+namespace {
+
+using testing::ElementsAre;
+using testing::FieldsAre;
+using testing::HasSubstr;
+using testing::StartsWith;
+
+Result<std::vector<Record>> read_all(const std::string& text, std::optional<char> delimiter = {}) {
+  CsvReader reader(std::make_unique<std::istringstream>(text), delimiter);
+  std::vector<Record> records;
+  while (std::optional<Record> record = TRY(reader.next())) records.push_back(*std::move(record));
+  return records;
+}
+
+std::string refusal(const std::string& text) {
+  const auto records = read_all(text);
+  return records ? "accepted" : records.error().message;
+}
+
+TEST(CsvReader, KeepsTheLineAndTextOfEachRecordWithAnyLineEnd) {
+  for (const std::string end : {"\n", "\r\n", "\r"}) {
+    const std::string tall = "\"x" + end + end + "y\",\"say \"\"hi\"\"\"";
+    EXPECT_THAT(read_all("\xEF\xBB\xBF\"a\",b" + end + end + tall + end + " 1 ,").value(),
+                ElementsAre(FieldsAre(1, "\"a\",b", ElementsAre("a", "b")),
+                            FieldsAre(3, tall, ElementsAre("x" + end + end + "y", "say \"hi\"")),
+                            FieldsAre(6, " 1 ,", ElementsAre("1", ""))));
+  }
+}
+
+TEST(CsvReader, CountsALineEndThatStraddlesTwoReadsOnce) {
+  for (const std::size_t length : {262'142U, 262'143U, 262'144U}) {
+    const auto records = read_all(std::string(length, 'a') + "\r\nb\r\n").value();
+    ASSERT_EQ(records.size(), 2U);
+    EXPECT_EQ(records[1].line, 2U);
+  }
+}
+
+TEST(CsvReader, FindsTheDelimiterOutsideQuotes) {
+  for (const std::string mark : {",", ";", "\t", "|"}) {
+    const auto records = read_all("\"a,;|b,,\"" + mark + mark + "c\n").value();
+    EXPECT_THAT(records.at(0).cells, ElementsAre("a,;|b,,", "", "c"));
+  }
+  EXPECT_THAT(refusal("a,b;c\n"), HasSubstr("--delimiter"));
+  EXPECT_THAT(read_all("a,b;c\n", ';').value().at(0).cells, ElementsAre("a,b", "c"));
+}
+
+TEST(CsvReader, TakesAQuoteInsideAnUnquotedCellAsText) {
+  EXPECT_THAT(read_all("a,12\" pizza\nb,c\n").value().at(0).cells, ElementsAre("a", "12\" pizza"));
+}
+
+TEST(CsvReader, RefusesAnOpenQuoteAtItsLine) {
+  EXPECT_THAT(refusal("a,b\n1,\"x\n2,y\n"), StartsWith("line 2: a quote"));
+  EXPECT_THAT(refusal("a,b\n1,\"x"), StartsWith("line 2: a quote"));
+  // Closed by the next row's quotes, which leaves the right number of cells.
+  EXPECT_THAT(refusal("a,b,c\n1,\"x,5\n2,\"y\",6\n"), StartsWith("line 2: a quote"));
+}
+
+TEST(CsvReader, RefusesWhatIsNotUtf8AtItsLine) {
+  EXPECT_THAT(refusal("a,b\ncaf\xE9,1\n"), StartsWith("line 2: this is not UTF-8"));
+  EXPECT_THAT(refusal(std::string("a\0,\0b\0", 6)), StartsWith("line 1: this is not UTF-8"));
+}
+
+TEST(CsvReader, RefusesRecordsPastItsLimits) {
+  const std::string half(kMaxRecordBytes / 2 + 1, 'x');
+  EXPECT_THAT(refusal(half + half), HasSubstr("limited to 2 MiB"));
+  EXPECT_THAT(refusal("\"" + half + "\n" + half + "\""), HasSubstr("within 2 MiB"));
+  EXPECT_THAT(refusal(std::string(kMaxColumns, ',')), HasSubstr("10000 cells"));
+  EXPECT_EQ(refusal(std::string(kMaxColumns - 1, ',')), "accepted");
+}
+
+}  // namespace
+}  // namespace orderbase::importer
