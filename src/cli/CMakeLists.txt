@@ -1,0 +1,23 @@
+include(GNUInstallDirs)
+
+add_executable(orderbase
+  arguments.cpp command_line.cpp config_file.cpp destination.cpp generate.cpp import.cpp
+  main.cpp maintenance.cpp memory.cpp order_file.cpp output.cpp progress_log.cpp queries.cpp
+  serve.cpp settings.cpp views.cpp)
+target_link_libraries(orderbase PRIVATE
+  orderbase_api orderbase_client orderbase_embedded orderbase_generator orderbase_http
+  orderbase_importer Boost::headers CLI11::CLI11 tomlplusplus::tomlplusplus)
+
+# Optimising CLI11 takes long and gains nothing.
+set_source_files_properties(command_line.cpp PROPERTIES
+  COMPILE_DEFINITIONS ORDERBASE_VERSION="${PROJECT_VERSION}"
+  COMPILE_OPTIONS -O0)
+
+# A sanitizer brings its own allocator.
+if(NOT ORDERBASE_SANITIZE)
+  target_link_libraries(orderbase PRIVATE PkgConfig::jemalloc)
+  target_link_options(orderbase PRIVATE LINKER:--undefined=mallctl
+                                        LINKER:--export-dynamic-symbol=malloc_conf)
+endif()
+
+install(TARGETS orderbase)

@@ -1,0 +1,144 @@
+#include "cli/config_file.h"
+
+#include <algorithm>
+#include <system_error>
+#include <vector>
+
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+namespace orderbase::cli {
+namespace {
+
+using Names = std::vector<std::string>;
+
+// A value with its dotted key, which may be missing from its table.
+struct Entry {
+  const toml::node* node;
+  std::string key;
+  toml::source_region place;
+
+  std::string source() const {
+    return fmt::format("{}:{}: {}", *place.path, place.begin.line, key);
+  }
+  Error fault(std::string_view problem) const { return invalid_parameter(source(), problem); }
+
+  // Of a table.
+  Entry member(std::string_view name) const {
+    const toml::node* found = node->as_table()->get(name);
+    return {found, key.empty() ? std::string(name) : fmt::format("{}.{}", key, name),
+            found != nullptr ? found->source() : place};
+  }
+};
+
+Result<std::string> read_string(const Entry& entry) {
+  if (entry.node == nullptr) return entry.fault("is missing");
+  if (!entry.node->is_string()) return entry.fault("must be a string, in quotes");
+  return entry.node->as_string()->get();
+}
+
+Result<Names> read_strings(const Entry& entry) {
+  if (entry.node == nullptr) return entry.fault("is missing");
+  const toml::array* array = entry.node->as_array();
+  if (array == nullptr || !(array->empty() || array->is_homogeneous(toml::node_type::string))) {
+    return entry.fault(R"(must be a list of strings, such as ["paid"])");
+  }
+  Names strings;
+  for (const toml::node& element : *array) strings.push_back(element.as_string()->get());
+  return strings;
+}
+
+// In the order of the file.
+Result<Names> read_keys(const Entry& entry) {
+  if (entry.node == nullptr) return entry.fault("is missing");
+  if (!entry.node->is_table()) return entry.fault("must be a table");
+  Names keys;
+  for (const auto& [key, value] : *entry.node->as_table()) keys.emplace_back(key.str());
+  std::ranges::sort(keys, std::less<>(),
+                    [&](const std::string& key) { return entry.member(key).place.begin; });
+  return keys;
+}
+
+Result<> check_keys(const Entry& table, const std::vector<std::string_view>& known) {
+  const Names keys = TRY(read_keys(table));
+  for (const std::string& key : keys) {
+    if (std::ranges::find(known, key) != known.end()) continue;
+    return table.member(key).fault(
+        fmt::format("is not a known key. The keys here are {}", fmt::join(known, ", ")));
+  }
+  return {};
+}
+
+Result<> check_defined(const Entry& entry, const Names& used, const Names& defined) {
+  for (const std::string& name : used) {
+    if (std::ranges::find(defined, name) != defined.end()) continue;
+    return entry.fault(fmt::format("has {}, which is not a key of lifecycle.next", excerpt(name)));
+  }
+  return {};
+}
+
+Result<Names> read_statuses(const Entry& entry, const Names& defined) {
+  Names names = TRY(read_strings(entry));
+  TRY(check_defined(entry, names, defined));
+  return names;
+}
+
+Result<Lifecycle> read_lifecycle(const Entry& table) {
+  TRY(check_keys(table, {"initial", "settled", "next"}));
+  const Entry next = table.member("next");
+  const Names names = TRY(read_keys(next));
+  const Names settled = TRY(read_statuses(table.member("settled"), names));
+  const std::string initial = TRY(read_string(table.member("initial")));
+  TRY(check_defined(table.member("initial"), {initial}, names));
+
+  std::vector<Lifecycle::Status> statuses;
+  for (const std::string& name : names) {
+    Names after = TRY(read_statuses(next.member(name), names));
+    statuses.push_back({name, std::ranges::count(settled, name) > 0, std::move(after)});
+  }
+  Result<Lifecycle> lifecycle = Lifecycle::define(std::move(statuses), initial);
+  if (!lifecycle) return table.fault("is not valid: " + lifecycle.error().message);
+  return lifecycle;
+}
+
+Result<toml::table> parse_toml(const std::filesystem::path& path) {
+  std::error_code failure;
+  if (!std::filesystem::is_regular_file(path, failure)) {
+    return invalid_parameter("the configuration file",
+                             fmt::format("{} cannot be read: {}", path.string(),
+                                         failure ? failure.message() : "it is not a file"));
+  }
+  try {
+    return toml::parse_file(path.string());
+  } catch (const toml::parse_error& error) {
+    return invalid_parameter(fmt::format("{}:{}:", path.string(), error.source().begin.line),
+                             error.description());
+  }
+}
+
+}  // namespace
+
+Result<ConfigFile> read_config_file(const std::filesystem::path& path,
+                                    std::span<const std::string_view> setting_names) {
+  const Result<toml::table> document = parse_toml(path);
+  if (!document) return document.error();
+  const Entry root{&*document, "", document->source()};
+  std::vector<std::string_view> known(setting_names.begin(), setting_names.end());
+  known.emplace_back("lifecycle");
+  TRY(check_keys(root, known));
+
+  ConfigFile file;
+  for (const std::string_view name : setting_names) {
+    const Entry entry = root.member(name);
+    if (entry.node == nullptr) continue;
+    std::string text = TRY(read_string(entry));
+    file.settings.emplace(
+        name, GivenSetting{std::move(text), Origin::kFile, entry.source(), path.parent_path()});
+  }
+  if (const Entry table = root.member("lifecycle"); table.node != nullptr) {
+    file.lifecycle = TRY(read_lifecycle(table));
+  }
+  return file;
+}
+
+}  // namespace orderbase::cli

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "base/result.h"
+#include "cli/settings.h"
+#include "orders/lifecycle.h"
+
+namespace orderbase::cli {
+
+struct ConfigFile {
+  std::map<std::string, GivenSetting, std::less<>> settings;
+  Lifecycle lifecycle;
+};
+
+// Reads TOML: a string for any of `setting_names`, and a [lifecycle] table. An unknown key or a
+// wrong type is an error that names the key and its line.
+Result<ConfigFile> read_config_file(const std::filesystem::path& path,
+                                    std::span<const std::string_view> setting_names);
+
+}  // namespace orderbase::cli

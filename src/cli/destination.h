@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "base/result.h"
+#include "cli/settings.h"
+#include "client/client.h"
+#include "store/store.h"
+
+namespace orderbase::cli {
+
+enum class IfMissing : std::uint8_t { kCreate, kRefuse };
+
+Result<std::unique_ptr<Store>> open_store(const Settings& settings, IfMissing if_missing);
+
+// What a command works on when it can use a running server or open the store itself.
+class Destination {
+ public:
+  // Opens the store if `data` comes from a stronger place than `server`. A tie goes to the server,
+  // which is probably holding that very folder, except that two flags are a mistake.
+  static Result<Destination> open(const Settings& settings, IfMissing if_missing);
+
+  OrderWriter& writer() const;
+  Maintenance& maintenance() const;
+
+ private:
+  std::unique_ptr<Store> store_;
+  std::unique_ptr<client::Client> client_;
+};
+
+}  // namespace orderbase::cli

@@ -1,0 +1,156 @@
+#include <algorithm>
+#include <cerrno>
+#include <charconv>
+#include <fstream>
+#include <iostream>
+#include <limits>
+#include <system_error>
+
+#include <boost/algorithm/string/predicate.hpp>
+#include <fmt/format.h>
+
+#include "cli/command.h"
+#include "cli/order_file.h"
+#include "cli/output.h"
+#include "cli/progress_log.h"
+#include "client/client.h"
+#include "generator/generator.h"
+#include "importer/batch_sender.h"
+
+namespace orderbase::cli {
+namespace {
+
+constexpr std::uint64_t kBatchOrders = 1'000;
+constexpr Arguments::Range kCounts{0, 10'000'000'000};
+constexpr Arguments::Range kSeeds{0, std::numeric_limits<std::uint64_t>::max()};
+constexpr Arguments::Range kPopulations{1, std::uint64_t{1} << 32};
+
+Result<double> parse_share(std::string_view text, std::string_view flag) {
+  double share = -1;
+  const char* end = std::from_chars(text.begin(), text.end(), share).ptr;
+  if (end == text.end() && share >= 0 && share <= 1) return share;
+  return invalid_parameter(flag, fmt::format("must be from 0 to 1, not {}", excerpt(text)));
+}
+
+Result<generator::Options> generator_options(const Arguments& arguments) {
+  generator::Options options;
+  options.seed = TRY(arguments.number("--seed", kSeeds, options.seed));
+  options.buyers = TRY(arguments.number("--buyers", kPopulations, options.buyers));
+  options.sellers = TRY(arguments.number("--sellers", kPopulations, options.sellers));
+  options.products = TRY(arguments.number("--products", kPopulations, options.products));
+  if (const auto share = arguments.text("--hot-seller-share")) {
+    options.hot_seller_share = TRY(parse_share(*share, "--hot-seller-share"));
+  }
+  if (const auto start = arguments.text("--start")) {
+    options.start = TRY(parse_time_or_date(*start, TimeZone(), "--start"));
+  }
+  return options;
+}
+
+Result<FileFormat> file_format(const Arguments& arguments, const std::string& path) {
+  const std::string name =
+      arguments.text("--format").value_or(boost::iends_with(path, ".csv") ? "csv" : "jsonl");
+  if (name == "csv") return FileFormat::kCsv;
+  if (name == "jsonl") return FileFormat::kJsonLines;
+  return invalid_parameter("--format", fmt::format("must be jsonl or csv, not {}", excerpt(name)));
+}
+
+Result<Exit> generate_file(const generator::Generator& generator, std::uint64_t count,
+                           const Arguments& arguments) {
+  if (arguments.has("--server")) {
+    return invalid_parameter("--output", "and --server cannot both be given");
+  }
+  const std::string path = arguments.text("--output").value_or("");
+  const FileFormat format = TRY(file_format(arguments, path));
+  std::ofstream file;
+  if (path != "-") file.open(path, std::ios::binary);
+  std::ostream& out = path == "-" ? std::cout : file;
+  write_orders(out, generator, count, format);
+  if (!out.flush()) {
+    return Error{ErrorCode::kUnavailable,
+                 fmt::format("cannot write {}: {}", path, std::generic_category().message(errno))};
+  }
+  if (path == "-") return Exit::kDone;
+  if (arguments.has("--json")) {
+    fmt::print("{{\"written\":{}}}\n", count);
+  } else {
+    fmt::print("Wrote {} orders to {}.\n", count, harmless(path));
+  }
+  return Exit::kDone;
+}
+
+struct Tally {
+  std::uint64_t created = 0;
+  std::uint64_t exists = 0;
+  std::uint64_t rejected = 0;
+
+  std::uint64_t total() const { return created + exists + rejected; }
+
+  void add(const Result<Outcome>& outcome) {
+    if (outcome) {
+      ++(outcome->effect == Effect::kCreated ? created : exists);
+    } else if (++rejected == 1) {
+      print_error("the first rejected order: " + outcome.error().message);
+    }
+  }
+};
+
+Result<Tally> send_orders(OrderWriter& writer, const generator::Generator& generator,
+                          std::uint64_t count) {
+  importer::BatchSender sender(writer);
+  ProgressLog progress(count, "orders");
+  Tally tally;
+  for (std::uint64_t next = 0; tally.total() < count;) {
+    Batch batch;
+    for (const std::uint64_t end = std::min(count, next + kBatchOrders); next < end; ++next) {
+      batch.commands.emplace_back(generator.order(next));
+    }
+    const importer::BatchSender::Outcomes outcomes = TRY(sender.exchange(std::move(batch)));
+    for (const Result<Outcome>& outcome : outcomes) tally.add(outcome);
+    progress.reached(tally.total());
+  }
+  return tally;
+}
+
+Result<Exit> generate(const Arguments& arguments, const Settings& settings) {
+  const generator::Generator generator(TRY(generator_options(arguments)));
+  const std::uint64_t count = TRY(arguments.number("--count", kCounts, 0));
+  if (arguments.has("--output")) return generate_file(generator, count, arguments);
+  if (arguments.has("--format")) return invalid_parameter("--format", "needs --output");
+
+  const auto client = TRY(client::Client::connect(settings.server));
+  const auto [created, exists, rejected] = TRY(send_orders(*client, generator, count));
+  if (arguments.has("--json")) {
+    fmt::print("{{\"created\":{},\"exists\":{},\"rejected\":{}}}\n", created, exists, rejected);
+  } else {
+    fmt::print("Created {} orders; {} existed and {} were rejected.\n", created, exists, rejected);
+  }
+  return rejected == 0 ? Exit::kDone : Exit::kFoundFaults;
+}
+
+}  // namespace
+
+Subcommand generate_command() {
+  return {
+      .name = "generate",
+      .summary = "Make up realistic orders, for the server or a file",
+      .examples = {"orderbase generate --count 10000",
+                   "orderbase generate --count 1000000 --seed 7 --output orders.csv"},
+      .flags =
+          {
+              {"--count", "N", "How many orders", Times::kOnce},
+              {"--seed", "N", "The same seed gives the same orders (default 1)"},
+              {"--output", "FILE", "Write to this file, or - for standard output, not the server"},
+              {"--format", "jsonl|csv", "Of the output (default csv for a .csv file, else jsonl)"},
+              {"--buyers", "N", "How many buyers to draw from (default 1000000)"},
+              {"--sellers", "N", "How many sellers to draw from (default 10000)"},
+              {"--products", "N", "The size of the catalogue (default 50000)"},
+              {"--hot-seller-share", "SHARE", "The part that goes to seller-0 (default 0.2)"},
+              {"--start", "TIME", "When orders begin, about one a second (default 2025-01-01)"},
+              kJsonFlag,
+          },
+      .settings = {"server"},
+      .run = generate};
+}
+
+}  // namespace orderbase::cli

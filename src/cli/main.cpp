@@ -1,0 +1,63 @@
+#include <array>
+#include <exception>
+#include <span>
+#include <variant>
+
+#include <sys/resource.h>
+
+#include "cli/command.h"
+#include "cli/command_line.h"
+#include "cli/output.h"
+
+// Read by jemalloc. Freed memory goes back to the system within a second, also when the process is
+// idle, so that --memory holds.
+extern "C" {
+// NOLINTNEXTLINE(*-avoid-non-const-global-variables): jemalloc declares it so
+const char* malloc_conf = "background_thread:true,dirty_decay_ms:1000,muzzy_decay_ms:0";
+}
+
+namespace orderbase::cli {
+namespace {
+
+// A store has many files and a server many connections. If it cannot be raised, it may still do.
+void raise_open_file_limit() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+Result<Exit> run_command(const Invocation& invocation) {
+  const Settings settings = TRY(load_settings(invocation.arguments));
+  const Exit status = TRY(invocation.command->run(invocation.arguments, settings));
+  TRY(flush_output());
+  return status;
+}
+
+Exit run(std::span<char*> words) {
+  const std::array commands{serve_command(),   get_command(),    list_command(),
+                            balance_command(), import_command(), generate_command(),
+                            verify_command(),  rebuild_command()};
+  const std::variant<Invocation, Exit> parsed = parse_command_line(words, commands);
+  if (const Exit* status = std::get_if<Exit>(&parsed)) return *status;
+
+  raise_open_file_limit();
+  const Result<Exit> status = run_command(std::get<Invocation>(parsed));
+  if (status) return *status;
+  const Error& error = status.error();
+  print_error(error.message);
+  const bool is_usage = error.code == ErrorCode::kInvalidParameter && !error.param.empty();
+  return is_usage ? Exit::kWrongUsage : Exit::kFailed;
+}
+
+}  // namespace
+}  // namespace orderbase::cli
+
+int main(int argc, char** argv) {
+  try {
+    return static_cast<int>(orderbase::cli::run({argv, static_cast<std::size_t>(argc)}));
+  } catch (const std::exception& failure) {
+    orderbase::cli::print_error(failure.what());
+    return static_cast<int>(orderbase::cli::Exit::kFailed);
+  }
+}

@@ -1,0 +1,134 @@
+// The commands that show one reply of a server. Their flags are its parameters, which it checks.
+
+#include <array>
+#include <span>
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/views.h"
+#include "client/client.h"
+#include "json/document.h"
+
+namespace orderbase::cli {
+namespace {
+
+constexpr Flag kZoneFlag{"--tz", "ZONE", "The IANA zone of dates (default the server's)"};
+
+constexpr auto kListFlags = std::to_array<Flag>({
+    {"--buyer", "NAME", "Orders of this buyer"},
+    {"--seller", "NAME", "Orders of this seller"},
+    {"--party", "NAME", "Orders with this buyer or seller"},
+    {"--ref", "REF", "Orders with this order number"},
+    {"--type", "TYPE", "Only this type; repeat for any of several", Times::kAny},
+    {"--symbol", "SYMBOL", "Only this symbol; repeat for any of several", Times::kAny},
+    {"--status", "STATUS", "Only this status; repeat for any of several", Times::kAny},
+    {"--from", "TIME", "Created at or after this time or date"},
+    {"--to", "TIME", "Created before this time or date"},
+    kZoneFlag,
+    {"--order", "asc|desc", "Oldest or newest first (default desc)"},
+    {"--limit", "N", "Orders a page, up to 1000 (default 20)"},
+    {"--page", "N", "Jump to this page, from 1"},
+    {"--cursor", "CURSOR", "Go on after an earlier page"},
+    {"--total", "", "Also count all the orders that match"},
+});
+
+constexpr auto kBalanceFlags = std::to_array<Flag>({
+    {"--at", "TIME", "The balance just before this time or date"},
+    kZoneFlag,
+});
+
+struct Query {
+  std::vector<std::string> path;
+  std::span<const Flag> flags;
+  std::string (*show)(json::Value reply);
+};
+
+std::vector<client::Parameter> parameters_of(std::span<const Flag> flags,
+                                             const Arguments& arguments) {
+  std::vector<client::Parameter> parameters;
+  for (const Flag& flag : flags) {
+    for (const std::string& value : arguments.all(flag.name)) {
+      parameters.push_back({std::string(flag.name.substr(2)), flag.value.empty() ? "true" : value});
+    }
+  }
+  return parameters;
+}
+
+Result<Exit> ask(const Query& query, const Arguments& arguments, const Settings& settings) {
+  const auto client = TRY(client::Client::connect(settings.server));
+  const std::string reply = TRY(client->get(query.path, parameters_of(query.flags, arguments)));
+  if (arguments.has("--json")) {
+    fmt::print("{}{}", reply, reply.ends_with('\n') ? "" : "\n");
+  } else {
+    const json::Document document = TRY(json::Document::parse(reply));
+    fmt::print("{}", query.show(document.root()));
+  }
+  return Exit::kDone;
+}
+
+Result<Exit> get(const Arguments& arguments, const Settings& settings) {
+  const std::string id = arguments.text("ID").value_or("");
+  if (!parse_unsigned(id)) {
+    return invalid_parameter(
+        "ID", fmt::format("must be an order's id, not {}. To find an order by its own number, use "
+                          "`orderbase list --ref`",
+                          excerpt(id)));
+  }
+  return ask({{"v1", "orders", id}, {}, show_order}, arguments, settings);
+}
+
+Result<Exit> list(const Arguments& arguments, const Settings& settings) {
+  if (!arguments.has("--buyer") && !arguments.has("--seller") && !arguments.has("--party") &&
+      !arguments.has("--ref")) {
+    return invalid_parameter("list", "needs --buyer, --seller, --party or --ref");
+  }
+  return ask({{"v1", "orders"}, kListFlags, show_order_page}, arguments, settings);
+}
+
+Result<Exit> balance(const Arguments& arguments, const Settings& settings) {
+  const std::string party = arguments.text("PARTY").value_or("");
+  TRY(check_name(party, "PARTY"));
+  return ask({{"v1", "accounts", party, "balances"}, kBalanceFlags, show_balances}, arguments,
+             settings);
+}
+
+std::vector<Flag> joined(std::span<const Flag> parameters, std::initializer_list<Flag> others) {
+  std::vector<Flag> flags(parameters.begin(), parameters.end());
+  flags.insert(flags.end(), others);
+  return flags;
+}
+
+}  // namespace
+
+Subcommand get_command() {
+  return {.name = "get",
+          .summary = "Show one order",
+          .examples = {"orderbase get 1049251"},
+          .flags = {{"ID", "", "The order's id", Times::kOnce}, kJsonFlag},
+          .settings = {"server"},
+          .run = get};
+}
+
+Subcommand list_command() {
+  return {.name = "list",
+          .summary = "List the orders of a buyer, a seller or an order number",
+          .examples = {"orderbase list --seller shop --status paid --total",
+                       "orderbase list --buyer ann --from 2025-01-01 --to 2025-02-01 --json"},
+          .flags = joined(kListFlags, {kJsonFlag}),
+          .settings = {"server"},
+          .run = list};
+}
+
+Subcommand balance_command() {
+  return {.name = "balance",
+          .summary = "Show a party's balance in each symbol",
+          .examples = {"orderbase balance shop --at 2025-02-01"},
+          .flags = joined(kBalanceFlags,
+                          {{"PARTY", "", "A buyer or a seller", Times::kOnce}, kJsonFlag}),
+          .settings = {"server"},
+          .run = balance};
+}
+
+}  // namespace orderbase::cli

@@ -1,0 +1,73 @@
+#include <csignal>
+
+#include <fmt/format.h>
+
+#include "api/server.h"
+#include "base/log.h"
+#include "cli/command.h"
+#include "cli/destination.h"
+#include "cli/output.h"
+
+namespace orderbase::cli {
+namespace {
+
+// Threads inherit the mask, so this must exist before any of them: then no handler is needed, and
+// a signal that comes during the start waits its turn.
+class StopSignals {
+ public:
+  StopSignals() {
+    sigemptyset(&signals_);
+    sigaddset(&signals_, SIGTERM);
+    sigaddset(&signals_, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
+  }
+
+  std::string_view wait() const {
+    int number = 0;
+    sigwait(&signals_, &number);
+    return number == SIGTERM ? "SIGTERM" : "SIGINT";
+  }
+
+ private:
+  sigset_t signals_{};
+};
+
+api::Options server_options(const Settings& settings) {
+  return {.listen = settings.listen,
+          .timezone = settings.timezone,
+          .lifecycle = settings.lifecycle,
+          .max_body_bytes = settings.memory.max_body_bytes,
+          .body_budget_bytes = settings.memory.body_budget_bytes};
+}
+
+Result<Exit> serve(const Arguments& /*arguments*/, const Settings& settings) {
+  const StopSignals stop_signals;
+  // A log reader that has gone must not take the server with it.
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+
+  std::unique_ptr<Store> store = TRY(open_store(settings, IfMissing::kCreate));
+  std::unique_ptr<api::Server> server = TRY(api::Server::start(*store, server_options(settings)));
+  log_info(fmt::format("Serving the store in {} at {}", harmless(settings.data.string()),
+                       server->url()));
+  fmt::print("Listening on {}\n", server->url());
+  TRY(flush_output());
+
+  log_info(fmt::format("Stopping on {}", stop_signals.wait()));
+  server.reset();
+  store.reset();
+  log_info("Stopped");
+  return Exit::kDone;
+}
+
+}  // namespace
+
+Subcommand serve_command() {
+  return {.name = "serve",
+          .summary = "Run the server",
+          .examples = {"orderbase serve --data ./orders",
+                       "orderbase serve --listen 127.0.0.1:8400 --memory 512MiB"},
+          .settings = {"data", "listen", "memory", "timezone"},
+          .run = serve};
+}
+
+}  // namespace orderbase::cli

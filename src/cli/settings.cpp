@@ -1,0 +1,101 @@
+#include "cli/settings.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <optional>
+#include <vector>
+
+#include <boost/algorithm/string/case_conv.hpp>
+
+#include "cli/config_file.h"
+#include "http/address.h"
+
+namespace orderbase::cli {
+namespace {
+
+Result<> apply_data(const GivenSetting& given, Settings& settings) {
+  if (given.text.empty()) return invalid_parameter(given.source, "must name a folder");
+  settings.data = given.base / given.text;
+  settings.data_origin = given.origin;
+  return {};
+}
+
+Result<> apply_listen(const GivenSetting& given, Settings& settings) {
+  settings.listen = TRY(http::Address::parse(given.text, given.source)).to_string();
+  return {};
+}
+
+Result<> apply_server(const GivenSetting& given, Settings& settings) {
+  const std::string& url = given.origin == Origin::kDefault ? settings.listen : given.text;
+  settings.server = TRY(http::Address::parse_url(url, given.source)).url();
+  settings.server_origin = given.origin;
+  return {};
+}
+
+Result<> apply_memory(const GivenSetting& given, Settings& settings) {
+  settings.memory = TRY(MemoryPlan::parse(given.text, given.source));
+  return {};
+}
+
+Result<> apply_timezone(const GivenSetting& given, Settings& settings) {
+  settings.timezone = TRY(TimeZone::named(given.text, given.source));
+  return {};
+}
+
+// Applied in this order: `server` falls back on `listen`.
+constexpr auto kSettings = std::to_array<Setting>({
+    {"data", "DIR", "./orderbase-data",
+     "Open the store in this folder (serve's default is ./orderbase-data)", apply_data},
+    {"listen", "ADDRESS", "127.0.0.1:7400",
+     "A loopback address; port 0 picks a free one (default 127.0.0.1:7400)", apply_listen},
+    {"server", "URL", "", "The server to talk to (default the local one)", apply_server},
+    {"memory", "SIZE", "2GiB", "The most memory to use, 128MiB or more (default 2GiB)",
+     apply_memory},
+    {"timezone", "ZONE", "UTC", "The IANA zone of dates and times that name none (default UTC)",
+     apply_timezone},
+});
+
+// An empty variable counts as unset.
+std::optional<GivenSetting> from_flag_or_environment(std::string_view name,
+                                                     const Arguments& arguments) {
+  const std::string flag = "--" + std::string(name);
+  if (const auto text = arguments.text(flag)) return GivenSetting{*text, Origin::kFlag, flag};
+  const std::string variable = "ORDERBASE_" + boost::to_upper_copy(std::string(name));
+  const char* text = std::getenv(variable.c_str());  // NOLINT(*-mt-unsafe): nothing sets any
+  if (text == nullptr || *text == '\0') return std::nullopt;
+  return GivenSetting{text, Origin::kEnvironment, variable};
+}
+
+Result<ConfigFile> load_config_file(const Arguments& arguments) {
+  const std::optional<GivenSetting> path = from_flag_or_environment("config", arguments);
+  if (!path) return ConfigFile();
+  std::vector<std::string_view> names(kSettings.size());
+  std::ranges::transform(kSettings, names.begin(), &Setting::name);
+  return read_config_file(path->text, names);
+}
+
+GivenSetting strongest(const Setting& setting, const Arguments& arguments, const ConfigFile& file) {
+  if (auto given = from_flag_or_environment(setting.name, arguments)) return *std::move(given);
+  if (const auto found = file.settings.find(setting.name); found != file.settings.end()) {
+    return found->second;
+  }
+  return {std::string(setting.fallback), Origin::kDefault, setting.flag()};
+}
+
+}  // namespace
+
+const Setting& setting_named(std::string_view name) {
+  return *std::ranges::find(kSettings, name, &Setting::name);
+}
+
+Result<Settings> load_settings(const Arguments& arguments) {
+  const ConfigFile file = TRY(load_config_file(arguments));
+  Settings settings{.lifecycle = file.lifecycle};
+  for (const Setting& setting : kSettings) {
+    TRY(setting.apply(strongest(setting, arguments, file), settings));
+  }
+  return settings;
+}
+
+}  // namespace orderbase::cli

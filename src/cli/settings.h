@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "base/result.h"
+#include "base/time.h"
+#include "cli/arguments.h"
+#include "cli/memory.h"
+#include "orders/lifecycle.h"
+
+namespace orderbase::cli {
+
+// Where a setting came from, weakest first.
+enum class Origin : std::uint8_t { kDefault, kFile, kEnvironment, kFlag };
+
+struct Settings {
+  std::filesystem::path data;
+  Origin data_origin = Origin::kDefault;
+  std::string server;
+  Origin server_origin = Origin::kDefault;
+  std::string listen;
+  MemoryPlan memory;
+  TimeZone timezone;
+  Lifecycle lifecycle;
+};
+
+// A setting's text, before it is checked.
+struct GivenSetting {
+  std::string text;
+  Origin origin = Origin::kDefault;
+  std::string source;            // for messages: "--data", "ORDERBASE_DATA", "shop.toml:3: data"
+  std::filesystem::path base{};  // where a relative path starts, if not in the working folder
+};
+
+struct Setting {
+  std::string_view name;
+  std::string_view value;  // as the help shows it
+  std::string_view fallback;
+  std::string_view help;
+  Result<> (*apply)(const GivenSetting&, Settings&);
+
+  std::string flag() const { return "--" + std::string(name); }
+};
+
+// The name must be a setting's.
+const Setting& setting_named(std::string_view name);
+
+// Takes each setting from its flag, else from ORDERBASE_<NAME>, else from the configuration file.
+// An error names the place that the value came from.
+Result<Settings> load_settings(const Arguments& arguments);
+
+}  // namespace orderbase::cli
