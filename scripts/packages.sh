@@ -29,7 +29,7 @@ install_for_demo() {
 }
 
 install_for_tests() {
-  install_packages "${BUILD_PACKAGES[@]}" "${TEST_LIBRARIES[@]}" python3-pytest
+  install_packages "${BUILD_PACKAGES[@]}" "${TEST_LIBRARIES[@]}" python3-pytest curl jq
 }
 
 install_for_format() {

@@ -6,6 +6,8 @@
 #include <boost/locale/encoding_utf.hpp>
 #include <fmt/core.h>
 
+#include "base/text.h"
+
 namespace orderbase {
 namespace {
 
@@ -66,11 +68,10 @@ std::string excerpt(std::string_view text) {
   constexpr std::size_t kShownBytes = 64;
   const std::string_view start = text.substr(0, kShownBytes);
   // The conversion drops bytes that are not UTF-8, such as a character cut in half.
-  std::string shown =
-      boost::locale::conv::utf_to_utf<char>(start.data(), start.data() + start.size());
-  std::ranges::replace_if(
-      shown, [](unsigned char byte) { return byte < 0x20 || byte == 0x7f; }, '?');
-  return fmt::format("\"{}{}\"", shown, text.size() > kShownBytes ? "..." : "");
+  auto shown = boost::locale::conv::utf_to_utf<char32_t>(start.data(), start.data() + start.size());
+  std::ranges::replace_if(shown, is_control, U'?');
+  return fmt::format("\"{}{}\"", boost::locale::conv::utf_to_utf<char>(shown),
+                     text.size() > kShownBytes ? "..." : "");
 }
 
 }  // namespace orderbase

@@ -26,10 +26,6 @@ bool all_characters(std::string_view text, Predicate accepts) {
   return true;
 }
 
-bool is_printable(utf::code_point character) {
-  return character >= 0x20 && (character < 0x7f || character > 0x9f);
-}
-
 }  // namespace
 
 bool is_utf8(std::string_view text) {
@@ -42,7 +38,7 @@ Result<> check_name(std::string_view name, std::string_view param) {
     return invalid_parameter(
         param, fmt::format("has {} bytes; the limit is {}", name.size(), kMaxNameBytes));
   }
-  if (all_characters(name, is_printable)) return {};
+  if (all_characters(name, [](char32_t character) { return !is_control(character); })) return {};
   return invalid_parameter(
       param, is_utf8(name) ? "must not contain control characters" : "must be UTF-8 text");
 }

@@ -14,6 +14,10 @@ inline constexpr std::size_t kMaxNameBytes = 255;
 
 bool is_utf8(std::string_view text);
 
+inline bool is_control(char32_t character) {
+  return character < 0x20 || (character >= 0x7f && character <= 0x9f);
+}
+
 // A name is 1 to 255 bytes of UTF-8 without control characters. Errors name `param`.
 Result<> check_name(std::string_view name, std::string_view param);
 

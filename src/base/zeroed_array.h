@@ -18,6 +18,8 @@ class ZeroedArray {
         mmap(nullptr, size * sizeof(T), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED) throw std::bad_alloc();
     elements_.reset(static_cast<T*>(start));
+    // These arrays are read at random, where small pages cost a miss in the TLB each time.
+    madvise(start, size * sizeof(T), MADV_HUGEPAGE);
   }
 
   T& operator[](std::size_t index) { return elements_.get()[index]; }

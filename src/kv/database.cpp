@@ -160,24 +160,6 @@ std::optional<std::string> Database::get(const Family& family, std::string_view 
   return value;
 }
 
-std::vector<std::string> Database::get_many(const Family& family, std::span<const std::string> keys,
-                                            const Snapshot& snapshot) const {
-  rocksdb::ReadOptions options;
-  options.snapshot = snapshot.get();
-  const std::vector<rocksdb::Slice> slices(keys.begin(), keys.end());
-  std::vector<rocksdb::PinnableSlice> found(keys.size());
-  std::vector<rocksdb::Status> statuses(keys.size());
-  state_->db->MultiGet(options, family.get(), keys.size(), slices.data(), found.data(),
-                       statuses.data());
-  std::vector<std::string> values(keys.size());
-  for (std::size_t i = 0; i < keys.size(); ++i) {
-    if (statuses[i].IsNotFound()) continue;
-    check(statuses[i]);
-    values[i] = found[i].ToString();
-  }
-  return values;
-}
-
 Cursor Database::scan(const Family& family, Range range, const Snapshot& snapshot) const {
   return {*state_->db, family, std::move(range), snapshot};
 }

@@ -5,7 +5,6 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
-#include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -134,9 +133,6 @@ class Database {
   Snapshot snapshot() const;
   std::optional<std::string> get(const Family& family, std::string_view key,
                                  const Snapshot& snapshot = {}) const;
-  // Much cheaper for each key than get(). A missing key gives an empty value.
-  std::vector<std::string> get_many(const Family& family, std::span<const std::string> keys,
-                                    const Snapshot& snapshot) const;
   Cursor scan(const Family& family, Range range, const Snapshot& snapshot = {}) const;
 
   // Returns once the batch is synced. After a Failure, it may or may not be there on reopening.

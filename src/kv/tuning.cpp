@@ -72,7 +72,8 @@ void tune_ingested(rocksdb::ColumnFamilyOptions& family, rocksdb::BlockBasedTabl
 }  // namespace
 
 Tuning::Tuning(const Options& options)
-    : cache_(rocksdb::NewLRUCache(options.cache_bytes, 4)),
+    : cache_(rocksdb::NewLRUCache(options.cache_bytes / 8 * 7, 4)),
+      sequential_cache_(rocksdb::NewLRUCache(options.cache_bytes / 8, 2)),
       // Two families take writes, and each has a memtable that fills and one being flushed.
       write_buffer_bytes_(std::clamp(options.write_buffer_bytes / 3, kMiB, 64 * kMiB)) {
   if (options.env != nullptr) database_.env = options.env;
@@ -97,7 +98,8 @@ Tuning::Tuning(const Options& options)
 
 rocksdb::ColumnFamilyOptions Tuning::family(Usage usage) const {
   rocksdb::ColumnFamilyOptions family;
-  rocksdb::BlockBasedTableOptions table = table_options(cache_);
+  rocksdb::BlockBasedTableOptions table =
+      table_options(usage == Usage::kSequential ? sequential_cache_ : cache_);
   family.write_buffer_size = write_buffer_bytes_;
   family.ttl = 0;  // age alone is no reason to write a file again
   family.level_compaction_dynamic_level_bytes = false;

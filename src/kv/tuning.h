@@ -19,6 +19,8 @@ class Tuning {
  private:
   rocksdb::DBOptions database_;
   std::shared_ptr<rocksdb::Cache> cache_;
+  // Its own, because the values that pass through it are not read from it again.
+  std::shared_ptr<rocksdb::Cache> sequential_cache_;
   std::size_t write_buffer_bytes_;
 };
 

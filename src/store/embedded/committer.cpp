@@ -21,11 +21,15 @@ std::optional<OrderId> id_in(const Command& command) {
 
 }  // namespace
 
-Committer::Committer(LogWriter log, std::unique_ptr<Index> index, Lifecycle lifecycle, Clock clock)
+Committer::Committer(LogWriter log, std::unique_ptr<Index> index, std::size_t ref_filter_bytes,
+                     Lifecycle lifecycle, Clock clock)
     : log_(std::move(log)),
       index_(std::move(index)),
+      ref_filter_bytes_(ref_filter_bytes),
       lifecycle_(std::move(lifecycle)),
-      clock_(std::move(clock)) {}
+      clock_(std::move(clock)) {
+  load_ref_filter();
+}
 
 BatchResult Committer::execute(Batch batch) {
   const Position log_end = log_.pending().end();
@@ -46,40 +50,29 @@ BatchResult Committer::execute(Batch batch) {
 
 BatchResult Committer::execute_commands(Batch batch) {
   const Timestamp now = clock_();
-  const std::vector<std::string> flushed_ids = read_flushed_refs(batch.commands);
   std::vector<Result<Outcome>> outcomes;
   outcomes.reserve(batch.commands.size());
   for (std::size_t i = 0; i < batch.commands.size(); ++i) {
     Result<Outcome> outcome =
-        execute_command(std::move(batch.commands[i]), flushed_ids[i], now, batch.return_orders);
+        execute_command(std::move(batch.commands[i]), now, batch.return_orders);
     if (!outcome && batch.atomic) return in_batch(std::move(outcome.error()), i);
     outcomes.push_back(std::move(outcome));
   }
   return outcomes;
 }
 
-// For each command, what RocksDB holds under its ref. No flush comes between this and its use.
-std::vector<std::string> Committer::read_flushed_refs(const std::vector<Command>& commands) const {
-  std::vector<std::string> keys(commands.size());
-  for (std::size_t i = 0; i < commands.size(); ++i) {
-    if (const auto* create = std::get_if<CreateOrder>(&commands[i]); create && create->ref) {
-      keys[i] = ref_key(index_->settings().ref_seed, *create->ref, create->buyer, create->seller);
-    }
-  }
-  const StoredTables& stored = index_->tables().pending().stored();
-  return stored.db->get_many(stored.family(Table::kRefs), keys, stored.snapshot);
-}
-
-std::optional<Record> Committer::find_subject(const Command& command,
-                                              std::string_view flushed_ids) const {
+std::optional<Record> Committer::find_subject(const Command& command) {
   if (const std::optional<OrderId> id = id_in(command)) return pending().find(*id);
   const auto& create = std::get<CreateOrder>(command);
   if (!create.ref) return std::nullopt;
-  return pending().find_by_ref(*create.ref, create.buyer, create.seller, flushed_ids);
+  const std::string key =
+      ref_key(index_->settings().ref_seed, *create.ref, create.buyer, create.seller);
+  // Added before it is known to be stored: a key too many costs only a lookup.
+  if (!ref_filter_->test_and_add(key)) return std::nullopt;
+  return pending().find_by_ref(*create.ref, create.buyer, create.seller);
 }
 
-Result<Outcome> Committer::execute_command(Command command, std::string_view flushed_ids,
-                                           Timestamp now, bool return_order) {
+Result<Outcome> Committer::execute_command(Command command, Timestamp now, bool return_order) {
   if (log_.uncommitted_bytes() > kMaxUncommittedBytes) {
     return Error{ErrorCode::kTooLarge,
                  "the orders that this batch changes are too large together; "
@@ -87,7 +80,7 @@ Result<Outcome> Committer::execute_command(Command command, std::string_view flu
   }
   Record record;
   Facts facts{.now = now};
-  if (std::optional<Record> subject = find_subject(command, flushed_ids)) {
+  if (std::optional<Record> subject = find_subject(command)) {
     record.previous = subject->position;
     facts.stored = std::move(subject->order);
   }
@@ -141,7 +134,14 @@ std::shared_ptr<const Moment> Committer::moment() {
 
 std::unique_ptr<Index> Committer::replace_index(std::unique_ptr<Index> index) {
   forget_balances();
-  return std::exchange(index_, std::move(index));
+  index_.swap(index);
+  load_ref_filter();
+  return index;
+}
+
+void Committer::load_ref_filter() {
+  ref_filter_.reset();  // first, so that there is memory for only one
+  ref_filter_ = std::make_unique<RefFilter>(ref_filter_bytes_, index_->start_flush());
 }
 
 }  // namespace orderbase::embedded

@@ -12,6 +12,7 @@
 #include "orders/lifecycle.h"
 #include "store/embedded/index.h"
 #include "store/embedded/log.h"
+#include "store/embedded/ref_filter.h"
 #include "store/embedded/view.h"
 #include "store/store.h"
 
@@ -22,7 +23,8 @@ namespace orderbase::embedded {
 // given a moment().
 class Committer {
  public:
-  Committer(LogWriter log, std::unique_ptr<Index> index, Lifecycle lifecycle, Clock clock);
+  Committer(LogWriter log, std::unique_ptr<Index> index, std::size_t ref_filter_bytes,
+            Lifecycle lifecycle, Clock clock);
 
   // Leaves nothing behind if the result is an error.
   BatchResult execute(Batch batch);
@@ -43,15 +45,16 @@ class Committer {
  private:
   View pending() const;
   BatchResult execute_commands(Batch batch);
-  std::vector<std::string> read_flushed_refs(const std::vector<Command>& commands) const;
-  std::optional<Record> find_subject(const Command& command, std::string_view flushed_ids) const;
-  Result<Outcome> execute_command(Command command, std::string_view flushed_ids, Timestamp now,
-                                  bool return_order);
+  std::optional<Record> find_subject(const Command& command);
+  Result<Outcome> execute_command(Command command, Timestamp now, bool return_order);
+  void load_ref_filter();
   const Decimal& balance_of(const std::string& party, const std::string& symbol);
   void post_to_known_balances(const Order& order);
 
   LogWriter log_;
   std::unique_ptr<Index> index_;
+  std::size_t ref_filter_bytes_;
+  std::unique_ptr<RefFilter> ref_filter_;
   Lifecycle lifecycle_;
   Clock clock_;
   // By party and symbol: the balances that require_funds has asked for, kept current.

@@ -24,12 +24,14 @@ struct Budget {
       // Past its cap, a larger tail would make a restart slower than it makes writes quicker.
       : tail(std::min(total / 16, std::size_t{128} << 20)),
         write_buffers(std::min(total / 16, std::size_t{192} << 20)),
-        block_cache(total / 6),
+        ref_filter(total / 16),
+        block_cache(total / 8),
         // One tail fills, one is flushed, and a check or a rebuild has two of half the size.
-        page_cache(total - 3 * tail - write_buffers - block_cache) {}
+        page_cache(total - 3 * tail - write_buffers - ref_filter - block_cache) {}
 
   std::size_t tail;
   std::size_t write_buffers;
+  std::size_t ref_filter;
   std::size_t block_cache;
   std::size_t page_cache;
 };
@@ -58,18 +60,29 @@ Committer recover(LogStorage& storage, const Identity& identity, const Budget& b
   LogWriter log(storage, tuning.page_bytes, tuning.first_sequence);
   auto index = std::make_unique<Index>(storage.db, storage.vocabulary, settings);
   index->catch_up(log.pending());
-  return {std::move(log), std::move(index), std::move(options.lifecycle), std::move(options.clock)};
+  return {std::move(log), std::move(index), budget.ref_filter, std::move(options.lifecycle),
+          std::move(options.clock)};
 }
 
 class EmbeddedStore final : public Store {
  public:
   EmbeddedStore(std::unique_ptr<kv::Database> db, const Identity& identity, const Budget& budget,
                 Options options)
-      : db_(std::move(db)),
+      : flush_on_close_(options.tuning.flush_on_close),
+        db_(std::move(db)),
         log_storage_(*db_, budget.page_cache),
         feed_(identity.incarnation),
         writer_(recover(log_storage_, identity, budget, std::move(options)),
                 [this](Position end) { feed_.advance(end); }) {}
+
+  ~EmbeddedStore() override {
+    if (!flush_on_close_) return;
+    // Nothing is lost if this fails: the next opening replays the log.
+    static_cast<void>(guarded<void>([this] {
+      writer_.run([](Committer& committer) { committer.index().start_flush(); });
+      return Result<>();
+    }));
+  }
 
   void write(Batch batch, Done done) override { writer_.write(std::move(batch), std::move(done)); }
 
@@ -134,6 +147,7 @@ class EmbeddedStore final : public Store {
     return guarded<T>(work);
   }
 
+  bool flush_on_close_;
   std::unique_ptr<kv::Database> db_;
   LogStorage log_storage_;
   Feed feed_;

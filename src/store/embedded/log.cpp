@@ -1,5 +1,7 @@
 #include "store/embedded/log.h"
 
+#include <span>
+
 #include <fmt/core.h>
 
 #include "store/embedded/keys.h"

@@ -30,6 +30,7 @@ struct Tuning {
   std::size_t page_bytes = 4000;
   std::optional<std::size_t> tail_bytes;  // by default a share of the memory
   TreeShape tree;
+  bool flush_on_close = true;  // without it, the next opening replays the log as after a crash
   std::uint64_t first_sequence = 0;  // a new store's ids start past it
 };
 

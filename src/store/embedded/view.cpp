@@ -26,12 +26,8 @@ Record View::at(OrderId id) const {
 }
 
 std::optional<Record> View::find_by_ref(std::string_view ref, std::string_view buyer,
-                                        std::string_view seller,
-                                        std::optional<std::string_view> flushed_ids) const {
-  const std::string key = ref_key(ref_seed, ref, buyer, seller);
-  const std::string ids = flushed_ids
-                              ? tables.read_unflushed(Table::kRefs, key).append(*flushed_ids)
-                              : tables.read(Table::kRefs, key);
+                                        std::string_view seller) const {
+  const std::string ids = tables.read(Table::kRefs, ref_key(ref_seed, ref, buyer, seller));
   for (ByteReader in(ids); !in.at_end();) {
     std::optional<Record> found = find(in.varint());
     if (found && found->order.ref == ref && found->order.buyer == buyer &&

@@ -21,11 +21,8 @@ struct View {
   // For an id that derived data names, where no order means damage.
   Record at(OrderId id) const;
 
-  // The order with this ref, buyer and seller. `flushed_ids` is what RocksDB holds under their
-  // ref_key, which a writer reads for many orders at once.
   std::optional<Record> find_by_ref(std::string_view ref, std::string_view buyer,
-                                    std::string_view seller,
-                                    std::optional<std::string_view> flushed_ids = {}) const;
+                                    std::string_view seller) const;
   // Visits each order with this ref once, whoever its parties are.
   void for_each_with_ref(std::string_view ref,
                          const std::function<void(const Record&)>& visit) const;

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <future>
+#include <string_view>
+#include <thread>
+
+#include "base/zeroed_array.h"
+#include "store/embedded/tables.h"
+
+namespace orderbase::embedded {
+
+// A Bloom filter over all ref keys. Nearly every create has a new ref, and learning that here
+// takes one memory access, where RocksDB looks into a filter for each of its runs. It is loaded in
+// the background and has a fixed size; until it is loaded, or once it is crowded, it only helps
+// less. For the writer's thread.
+class RefFilter {
+ public:
+  // `tables` must hold every ref from before the filter was made.
+  RefFilter(std::size_t bytes, std::shared_future<StoredTables> tables);
+
+  // Adds a key, and returns whether it may have been there before.
+  bool test_and_add(std::string_view ref_key);
+
+ private:
+  bool set_bits(std::string_view ref_key);
+  void load(const StoredTables& tables, const std::stop_token& stop);
+
+  std::size_t word_count_;
+  ZeroedArray<std::atomic<std::uint64_t>> words_;
+  std::atomic<bool> loaded_ = false;
+  std::jthread loader_;
+};
+
+}  // namespace orderbase::embedded

@@ -1,0 +1,20 @@
+"""The guide's examples run as written, and print what their comments say."""
+
+import re
+import subprocess
+from pathlib import Path
+
+GUIDE = Path(__file__).parents[2] / "docs" / "guide.md"
+
+
+def test_the_guide_prints_what_it_says(server):
+    script = "".join(re.findall(r"```sh\n(.*?)```", GUIDE.read_text(), re.DOTALL))
+    script = script.replace("http://127.0.0.1:7400", server.url)
+    promised = re.findall(r"^# (.*)$", script, re.MULTILINE)
+
+    printed = subprocess.run(
+        ["bash", "-euo", "pipefail", "-c", script], capture_output=True, text=True, check=True
+    )
+
+    assert promised
+    assert printed.stdout.splitlines() == promised
