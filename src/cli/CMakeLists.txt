@@ -8,10 +8,8 @@ target_link_libraries(orderbase PRIVATE
   orderbase_api orderbase_client orderbase_embedded orderbase_generator orderbase_http
   orderbase_importer Boost::headers CLI11::CLI11 tomlplusplus::tomlplusplus)
 
-# Optimising CLI11 takes long and gains nothing.
 set_source_files_properties(command_line.cpp PROPERTIES
-  COMPILE_DEFINITIONS ORDERBASE_VERSION="${PROJECT_VERSION}"
-  COMPILE_OPTIONS -O0)
+  COMPILE_DEFINITIONS ORDERBASE_VERSION="${PROJECT_VERSION}")
 
 # A sanitizer brings its own allocator.
 if(NOT ORDERBASE_SANITIZE)
