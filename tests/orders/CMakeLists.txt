@@ -1,0 +1,3 @@
+orderbase_test(orders
+  SOURCES command_json_test.cpp lifecycle_test.cpp order_json_test.cpp
+  LIBRARIES orderbase_orders)

@@ -1,0 +1,135 @@
+#include <future>
+
+#include "orders/limits.h"
+#include "store/contract/contract.h"
+
+namespace orderbase {
+namespace {
+
+CONTRACT_SUITE(Batches);
+CONTRACT_SUITE(Funds);
+
+CreateOrder deposit(const std::string& amount, Timestamp at = Driver::kNow) {
+  return create(
+      {.buyer = "bank", .seller = "ann", .amount = amount, .status = "paid", .created_at = at});
+}
+
+CreateOrder payment(const std::string& amount) {
+  return create({.amount = amount, .status = "paid", .require_funds = true});
+}
+
+TEST_P(Batches, EachCommandSeesThoseBeforeItAndARefusalStopsNoOther) {
+  const OrderId id = put(create()).id;
+  const auto outcomes = must(store().write_and_wait(
+      {.commands = {create({.ref = "m"}), create({.ref = "m"}), create({.ref = "m", .amount = "1"}),
+                    mirror({.status = "paid", .updated_at = kNow}), create({.buyer = ""}),
+                    PatchOrder{.id = id, .status = "paid"}, RefundOrder{id, "a", decimal("1")}},
+       .return_orders = true}));
+  ASSERT_EQ(describe(outcomes), (Lines{"created", "unchanged", "ref_conflict", "updated",
+                                       "invalid_parameter", "updated", "updated"}));
+  EXPECT_EQ(outcomes[1]->id, outcomes[0]->id);
+  EXPECT_EQ(outcomes[2].error().order_id, outcomes[0]->id);
+  EXPECT_EQ(outcomes[0]->order->status(), "pending");
+  EXPECT_EQ(outcomes[5]->order->version(), 2U);
+  EXPECT_EQ(balances("shop"), Lines{"GBP 19.00"});
+}
+
+TEST_P(Batches, MayBeEmptyOrAsLargeAsTheLimit) {
+  EXPECT_TRUE(must(store().write_and_wait({})).empty());
+  const auto outcomes = must(store().write_and_wait(
+      {.commands = std::vector<Command>(kMaxBatchOrders, create()), .atomic = true}));
+  EXPECT_EQ(outcomes.size(), kMaxBatchOrders);
+  EXPECT_EQ(must(outcomes.back()).order, nullptr);
+  EXPECT_EQ(total({.seller = "shop"}), kMaxBatchOrders);
+}
+
+TEST_P(Batches, AFailedAtomicOneLeavesNoTrace) {
+  const Order before = put(create());
+  const std::string cursor = must(store().changes(ChangeFeed::kFromNow, 1)).next_cursor;
+  std::vector<Command> commands(200, create({.status = "paid"}));
+  commands[0] = create({.ref = "r"});
+  commands[1] = PatchOrder{.id = before.id, .status = "paid"};
+  commands[198] = create({.status = "lost"});
+  commands[199] = create({.buyer = ""});
+  EXPECT_EQ(fault_of(store().write_and_wait({.commands = commands, .atomic = true})),
+            "invalid_parameter orders[198].status");
+
+  EXPECT_EQ(describe(list_all({.filter = {.party = "ann"}})), Lines{describe(before)});
+  EXPECT_EQ(balances("shop"), Lines{});
+  EXPECT_TRUE(changes_since(cursor).empty());
+  const Order after = put(create({.ref = "r", .amount = "1"}));
+  reopen();
+  EXPECT_EQ(describe(changes_since("")), (Lines{describe(before), describe(after)}));
+}
+
+TEST_P(Batches, ThoseSentWithoutWaitingAreDecidedInOrderAndUndoneAlone) {
+  const std::vector<std::vector<Command>> steps = {
+      {deposit("5")}, {payment("5"), payment("1")}, {payment("5")}};
+  std::vector<std::promise<BatchResult>> replies(150);
+  for (std::size_t i = 0; i < replies.size(); ++i) {
+    store().write(
+        {.commands = steps[i % 3], .atomic = true},
+        [&reply = replies[i]](BatchResult result) { reply.set_value(std::move(result)); });
+  }
+  for (std::size_t i = 0; i < replies.size(); ++i) {
+    EXPECT_EQ(code_of(replies[i].get_future().get()), i % 3 == 1 ? "insufficient_funds" : "ok")
+        << i;
+  }
+  EXPECT_EQ(balances("ann"), Lines{"GBP 0"});
+  EXPECT_EQ(balances("shop"), Lines{"GBP 250"});
+}
+
+TEST_P(Funds, ADebitMayReachZeroButNotPassIt) {
+  EXPECT_EQ(effect_of(payment("0.01")), "insufficient_funds");
+  put(deposit("10"));
+  EXPECT_EQ(effect_of(payment("10.000000000000000001")), "insufficient_funds");
+  EXPECT_EQ(effect_of(payment("10.00")), "created");
+  EXPECT_EQ(total({.buyer = "ann"}), 1U);
+}
+
+TEST_P(Funds, AreInOneSymbolAndFromAnyTime) {
+  put(deposit("10", kLatestTime));
+  EXPECT_EQ(effect_of(create({.symbol = "USD", .status = "paid", .require_funds = true})),
+            "insufficient_funds");
+  EXPECT_EQ(effect_of(create({.status = "paid", .created_at = 0, .require_funds = true})),
+            "created");
+}
+
+TEST_P(Funds, AreCheckedWhenTheCommandThatAsksPosts) {
+  const OrderId id = put(create({.require_funds = true})).id;
+  EXPECT_EQ(effect_of(PatchOrder{.id = id, .status = "paid", .require_funds = true}),
+            "insufficient_funds");
+  EXPECT_EQ(effect_of(PatchOrder{.id = id, .status = "paid"}), "updated");
+  EXPECT_EQ(effect_of(PatchOrder{.id = id, .status = "shipped", .require_funds = true}), "updated");
+
+  put(mirror({.updated_at = 1}));
+  EXPECT_EQ(effect_of(mirror({.status = "paid", .updated_at = 2, .require_funds = true})),
+            "insufficient_funds");
+}
+
+TEST_P(Funds, NeverRefuseWhatDoesNotLowerTheBuyersBalance) {
+  put(create({.amount = "100", .status = "paid"}));
+  EXPECT_EQ(effect_of(payment("-500")), "created");
+  put(create({.amount = "1000", .status = "paid"}));
+  EXPECT_EQ(effect_of(payment("-1")), "created");
+  EXPECT_EQ(effect_of(payment("0")), "created");
+  EXPECT_EQ(effect_of(create({.seller = "ann", .status = "paid", .require_funds = true})),
+            "created");
+}
+
+TEST_P(Funds, ARepeatedPaymentNeedsNone) {
+  put(deposit("10"));
+  const CreateOrder pay = create({.ref = "r", .status = "paid", .require_funds = true});
+  EXPECT_EQ(effect_of(pay), "created");
+  EXPECT_EQ(effect_of(pay), "unchanged");
+}
+
+TEST_P(Funds, CountEarlierCommandsOfTheSameBatch) {
+  const auto outcomes = must(store().write_and_wait(
+      {.commands = {payment("4"), deposit("10"), payment("4"), payment("7"), payment("6")}}));
+  EXPECT_EQ(describe(outcomes),
+            (Lines{"insufficient_funds", "created", "created", "insufficient_funds", "created"}));
+}
+
+}  // namespace
+}  // namespace orderbase

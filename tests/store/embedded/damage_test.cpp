@@ -1,0 +1,270 @@
+// Damage planted in the derived tables of a closed store.
+
+#include <algorithm>
+#include <functional>
+
+#include <gtest/gtest.h>
+
+#include "kv/database.h"
+#include "store/embedded/identity.h"
+#include "store/embedded/keys.h"
+#include "store/embedded/summary.h"
+#include "store/embedded/tree_node.h"
+#include "store/model/audit.h"
+
+namespace orderbase::embedded {
+namespace {
+
+// Reads and writes the derived tables behind the store's back.
+class Vandal {
+ public:
+  explicit Vandal(const std::filesystem::path& folder)
+      : db_(must(kv::Database::open({.folder = folder}))) {}
+
+  std::string read(Table table, const std::string& key) {
+    return db_->get(family(table), key).value();
+  }
+
+  // An empty value erases the key.
+  void write(Table table, const std::string& key, std::string_view value) {
+    std::vector<kv::SortedFile> files;
+    kv::SortedFile& file = files.emplace_back(db_->new_sorted_file(family(table)));
+    value.empty() ? file.erase(key) : file.put(key, value);
+    db_->ingest(std::move(files));
+  }
+
+  std::string key_of_ref(const Order& order) {
+    return ref_key(must(load_identity(*db_)).ref_seed, order.ref.value(), order.buyer,
+                   order.seller);
+  }
+
+  // Changes the entries of a party that has few enough for its root to hold them all.
+  void edit_entries(const std::string& party,
+                    const std::function<void(std::vector<Entry>&)>& edit) {
+    const Node root = node(root_key(party));
+    ASSERT_TRUE(root.is_leaf());
+    std::vector<Entry> entries = root.standing_entries();
+    edit(entries);
+    std::string bytes;
+    append_run(bytes, entries);
+    write(Table::kParties, root_key(party), bytes);
+  }
+
+  // Makes the root's summary of its first child count one entry too many.
+  void inflate_summary(const std::string& party) {
+    Node root = node(root_key(party));
+    std::string& summary = root.children.at(0).summary.value();
+    std::string inflated;
+    ByteWriter out(inflated);
+    for_each_tally(summary, [&](const Tally& tally) {
+      const int extra = inflated.empty() ? 1 : 0;
+      out.sized(tally.kind);
+      out.signed_varint(tally.count + extra);
+      tally.sum.encode(out);
+    });
+    summary = inflated;
+    std::string bytes = encode_children(root.children);
+    append_run(bytes, root.entries);
+    write(Table::kParties, root_key(party), bytes);
+  }
+
+  std::string key_of_first_leaf(const std::string& party) {
+    std::string key = root_key(party);
+    while (!node(key).is_leaf()) key = node_key(party, node(key).children.front().node_id);
+    return key;
+  }
+
+ private:
+  kv::Family family(Table table) {
+    return db_->family(kv::Usage::kIngested, family_name(table, load_generation(*db_)));
+  }
+
+  Node node(const std::string& key) { return Node::decode(read(Table::kParties, key)); }
+
+  std::unique_ptr<kv::Database> db_;
+};
+
+Result<std::unique_ptr<Store>> open_with_small_trees(const Opening& opening) {
+  return open_store({.folder = opening.folder,
+                     .clock = opening.clock,
+                     .tuning = {.tree = {.leaf_entries = 16, .fanout = 4, .buffer_entries = 8}}});
+}
+
+// The shop has a deep tree. Each buyer has three orders, of 1, 2 and 3 pounds, the last of them
+// shipped: so three list entries and then three ledger entries.
+class Damage : public testing::Test, public Driver {
+ protected:
+  Damage() : Driver({"small trees", open_with_small_trees}) {}
+
+  void SetUp() override {
+    std::vector<Command> commands;
+    for (const std::string& amount : Lines{"1", "2", "3"}) {
+      for (int buyer = 0; buyer < 60; ++buyer) {
+        commands.emplace_back(create({.ref = amount,
+                                      .buyer = "b" + std::to_string(buyer),
+                                      .amount = amount,
+                                      .status = "paid",
+                                      .created_at = std::ssize(commands)}));
+      }
+    }
+    ids = put_all(commands);
+    commands.clear();
+    for (int i = 120; i < 180; ++i) {
+      commands.emplace_back(PatchOrder{.id = ids[i], .status = "shipped"});
+    }
+    put_all(commands);
+    absorb(orders, changes_since(""));
+    ASSERT_EQ(differences(), Lines{});  // which also leaves every entry in RocksDB
+  }
+
+  Vandal vandal() {
+    close();
+    return Vandal(opening().folder);
+  }
+
+  // The kind and the party of each difference, sorted.
+  Lines found() {
+    const VerifyReport report = must(store().verify({}));
+    EXPECT_EQ(report.orders, orders.size());
+    EXPECT_EQ(report.differences, report.examples.size());
+    Lines lines;
+    for (const Difference& each : report.examples) lines.push_back(each.what + "/" + each.party);
+    std::ranges::sort(lines);
+    return lines;
+  }
+
+  void expect_mended_by_rebuilding(const std::optional<std::string>& party) {
+    must(store().rebuild(party, {}));
+    Audit(*this, orders, 1).everything();
+    reopen();
+    Audit(*this, orders, 1).everything();
+    EXPECT_EQ(found(), Lines{});
+  }
+
+  std::vector<OrderId> ids;
+  Orders orders;
+};
+
+TEST_F(Damage, MissingEntries) {
+  vandal().edit_entries("b1", [](std::vector<Entry>& entries) {
+    entries = {entries.at(0), entries.at(2), entries.at(3)};
+  });
+  EXPECT_EQ(found(), (Lines{"ledger entry/b1", "ledger entry/b1", "list entry/b1"}));
+  expect_mended_by_rebuilding("b1");
+}
+
+TEST_F(Damage, ExtraEntries) {
+  vandal().edit_entries("b1", [](std::vector<Entry>& entries) {
+    for (const std::size_t index : {0, 5}) entries.emplace_back(entries.at(index)).key.at += 7;
+  });
+  EXPECT_EQ(found(), (Lines{"ledger entry/b1", "list entry/b1"}));
+  expect_mended_by_rebuilding("b1");
+}
+
+TEST_F(Damage, AlteredEntries) {
+  vandal().edit_entries("b1", [](std::vector<Entry>& entries) {
+    entries.at(0).kind = entries.at(2).kind;        // shipped, not paid
+    entries.at(3).payload = entries.at(4).payload;  // 2 pounds, not 1
+  });
+  EXPECT_EQ(balances("b1"), Lines{"GBP -7"});
+  EXPECT_EQ(found(), (Lines{"ledger entry/b1", "list entry/b1"}));
+  expect_mended_by_rebuilding("b1");
+}
+
+TEST_F(Damage, APartyThatHasNoOrders) {
+  {
+    Vandal tables = vandal();
+    tables.write(Table::kParties, root_key("ghost"), tables.read(Table::kParties, root_key("b1")));
+  }
+  EXPECT_EQ(found().size(), 6U);
+  expect_mended_by_rebuilding("ghost");
+}
+
+TEST_F(Damage, AWrongSummary) {
+  vandal().inflate_summary("shop");
+  EXPECT_EQ(total({.seller = "shop"}), orders.size() + 1);
+  EXPECT_EQ(found(), Lines{"summary/shop"});
+  expect_mended_by_rebuilding("shop");
+}
+
+TEST_F(Damage, AGarbledNodeFailsOnlyItsOwnParty) {
+  {
+    Vandal tables = vandal();
+    tables.write(Table::kParties, tables.key_of_first_leaf("shop"), "\xff\xff\xff");
+  }
+  EXPECT_EQ(code_of(store().list({{.seller = "shop"}, Direction::kOldestFirst})), "unavailable");
+  EXPECT_EQ(balances("b1"), Lines{"GBP -6"});
+  EXPECT_EQ(found(), Lines{"node/shop"});
+  expect_mended_by_rebuilding("shop");
+}
+
+TEST_F(Damage, AMissingNode) {
+  {
+    Vandal tables = vandal();
+    tables.write(Table::kParties, tables.key_of_first_leaf("shop"), "");
+  }
+  EXPECT_EQ(found(), Lines{"node/shop"});
+  expect_mended_by_rebuilding("shop");
+}
+
+// A store that could not take writes, or not be opened, could not be rebuilt either.
+TEST_F(Damage, WritesToAGarbledTreeAreKeptUntilItIsRebuilt) {
+  vandal().write(Table::kParties, root_key("shop"), "\xff\xff\xff");
+  put_all(std::vector<Command>(100, create({.status = "paid"})));
+  reopen();
+  absorb(orders, changes_since(""));
+  EXPECT_EQ(found(), Lines{"node/shop"});
+  expect_mended_by_rebuilding("shop");
+}
+
+TEST_F(Damage, AMissingAndAnExtraRef) {
+  const Order& order = orders.at(ids[1]);
+  {
+    Vandal tables = vandal();
+    const std::string key = tables.key_of_ref(order);
+    const std::string other = tables.key_of_ref({.ref = "other", .buyer = "b1", .seller = "shop"});
+    tables.write(Table::kRefs, other, tables.read(Table::kRefs, key));
+    tables.write(Table::kRefs, key, "");
+  }
+  EXPECT_EQ(total({.ref = "other"}), 0U) << "a hash is only a hint";
+  EXPECT_EQ(found(), (Lines{"ref/", "ref/"}));
+  expect_mended_by_rebuilding(std::nullopt);
+  EXPECT_EQ(put(create({.ref = "1", .buyer = "b1", .amount = "1", .status = "paid"})).id, order.id);
+}
+
+TEST_F(Damage, AWrongAMissingAndAnExtraPointer) {
+  {
+    Vandal tables = vandal();
+    const std::string elsewhere = tables.read(Table::kPointers, pointer_key(ids[150]));
+    tables.write(Table::kPointers, pointer_key(ids[120]), elsewhere);
+    tables.write(Table::kPointers, pointer_key(ids[121]), "");
+    tables.write(Table::kPointers, pointer_key(ids[0]), elsewhere);
+  }
+  const Result<Order> misled = store().get(ids[120]);
+  EXPECT_TRUE(!misled || misled->id == ids[120]) << "another buyer's order was returned";
+  EXPECT_EQ(found(), Lines(3, "pointer/"));
+  expect_mended_by_rebuilding(std::nullopt);
+}
+
+TEST_F(Damage, RebuildingOnePartyLeavesTheOthersAlone) {
+  for (const char* party : {"b1", "b10"}) {
+    vandal().edit_entries(party, [](std::vector<Entry>& entries) { entries.pop_back(); });
+  }
+  vandal().inflate_summary("shop");
+  EXPECT_EQ(found(), (Lines{"ledger entry/b1", "ledger entry/b10", "summary/shop"}));
+  EXPECT_EQ(must(store().rebuild("b1", {})).orders, 3U);
+  reopen();
+  EXPECT_EQ(found(), (Lines{"ledger entry/b10", "summary/shop"}));
+  expect_mended_by_rebuilding(std::nullopt);
+}
+
+TEST_F(Damage, DifferencesAreCountedPastTheExamples) {
+  vandal().write(Table::kParties, root_key("shop"), "");
+  const VerifyReport report = must(store().verify({}));
+  EXPECT_EQ(report.differences, 2 * orders.size());
+  EXPECT_EQ(report.examples.size(), VerifyReport::kMaxExamples);
+  expect_mended_by_rebuilding("shop");
+}
+
+}  // namespace
+}  // namespace orderbase::embedded

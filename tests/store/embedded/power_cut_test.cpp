@@ -1,0 +1,190 @@
+// Power cuts at random points of each kind of work on the disk. ORDERBASE_TEST_SEEDS runs more.
+
+#include <future>
+#include <set>
+
+#include <gtest/gtest.h>
+
+#include "store/embedded/fragile_disk.h"
+#include "store/model/audit.h"
+
+namespace orderbase {
+namespace {
+
+using Activity = FragileDisk::Activity;
+
+// One folder that loses power again and again.
+class Outages {
+ public:
+  explicit Outages(std::uint64_t seed) : dice_(seed) { driver_.opening().variant = seed; }
+
+  void cut_while_writing(Activity activity, int most_changes_before) {
+    must(driver_.open());
+    for (int i = dice_.between(0, 8); i > 0; --i) write_some(0);
+    disk_.cut_power_in(activity, dice_.between(0, most_changes_before));
+    // Only large orders fill a memtable soon.
+    const std::size_t detail_bytes = activity == Activity::kFlush ? 20'000 : 0;
+    for (int i = 0; i < 500 && !disk_.cut_at(); ++i) write_some(detail_bytes);
+    recover();
+  }
+
+  // The opening has a log to replay, unless it is the folder's first.
+  void cut_while_opening(Activity activity, int most_changes_before) {
+    disk_.cut_power_in(activity, dice_.between(0, most_changes_before));
+    for (int i = 0; i < 100 && !disk_.cut_at() && driver_.open(); ++i) {
+      write_some(0);
+      driver_.close();
+    }
+    recover();
+  }
+
+  void cut_while_maintaining(Activity activity, int most_changes_before) {
+    must(driver_.open());
+    for (int i = 0; i < 8; ++i) write_some(0);
+    disk_.cut_power_in(activity, dice_.between(0, most_changes_before));
+    for (int i = 0; i < 100 && !disk_.cut_at(); ++i) {
+      Store& store = driver_.store();
+      const int roll = dice_.between(0, 2);
+      const bool done = roll == 0   ? store.verify({}).has_value()
+                        : roll == 1 ? store.rebuild("shop", {}).has_value()
+                                    : store.rebuild(std::nullopt, {}).has_value();
+      EXPECT_TRUE(done || disk_.cut_at());
+    }
+    recover();
+  }
+
+ private:
+  // An atomic batch, whose new orders have one ref that no other has.
+  struct Basket {
+    std::string ref;
+    std::size_t size = 0;
+    std::string code;
+  };
+
+  Batch batch_for(const Basket& basket, std::size_t detail_bytes) {
+    Batch batch{.atomic = true, .return_orders = true};
+    for (std::size_t i = 0; i < basket.size; ++i) {
+      batch.commands.emplace_back(create({.ref = basket.ref,
+                                          .buyer = "buyer" + std::to_string(i),
+                                          .seller = dice_.one_of({"shop", "shop", "buyer0"}),
+                                          .symbol = dice_.one_of({"GBP", "USD"}),
+                                          .amount = std::to_string(dice_.between(10, 99)),
+                                          .status = "paid",
+                                          .detail = padding(detail_bytes),
+                                          .created_at = dice_.between(0, 1000)}));
+    }
+    if (!known_.empty()) {
+      batch.commands.emplace_back(
+          RefundOrder{dice_.among(known_).first, basket.ref, Decimal(1, 2)});
+    }
+    return batch;
+  }
+
+  // Several batches at once, which the store may commit together.
+  void write_some(std::size_t detail_bytes) {
+    std::vector<std::future<BatchResult>> replies;
+    const std::size_t first = baskets_.size();
+    for (int i = dice_.between(1, 3); i > 0; --i) {
+      baskets_.push_back({std::to_string(baskets_.size()), 1 + dice_.next() % 6});
+      const auto reply = std::make_shared<std::promise<BatchResult>>();
+      replies.push_back(reply->get_future());
+      driver_.store().write(batch_for(baskets_.back(), detail_bytes),
+                            [reply](BatchResult result) { reply->set_value(std::move(result)); });
+    }
+    for (std::size_t i = 0; i < replies.size(); ++i) {
+      const BatchResult result = replies[i].get();
+      baskets_[first + i].code = code_of(result);
+      EXPECT_TRUE(result || disk_.cut_at()) << result.error().message;
+      if (!result) continue;
+      for (const auto& outcome : *result) absorb(known_, {*must(outcome).order});
+    }
+  }
+
+  void recover() {
+    ASSERT_TRUE(disk_.cut_at()) << "the planned cut never came";
+    SCOPED_TRACE("cut at " + *disk_.cut_at());
+    driver_.close();
+    disk_.restore_power(dice_);
+    Orders found;
+    absorb(found, driver_.changes_since(""));
+    expect_nothing_lost(found);
+    expect_whole_baskets(found);
+    Audit(driver_, found, dice_.next()).everything();
+    EXPECT_EQ(driver_.differences(), Lines{});
+    known_ = std::move(found);
+    driver_.close();
+  }
+
+  void expect_nothing_lost(const Orders& found) const {
+    for (const auto& [id, order] : known_) {
+      ASSERT_TRUE(found.contains(id)) << "lost " << describe(order);
+      const Order& now = found.at(id);
+      ASSERT_GE(now.version(), order.version()) << "lost " << describe(order);
+      if (now.version() > order.version()) continue;
+      ASSERT_EQ(describe(now), describe(order));
+    }
+  }
+
+  void expect_whole_baskets(const Orders& found) {
+    std::map<std::string, std::size_t> orders;
+    std::set<std::string> refunds;
+    for (const auto& [id, order] : found) {
+      ++orders[order.ref.value()];
+      for (const Refund& refund : order.refunds) refunds.insert(refund.ref.value());
+    }
+    for (const auto& [ref, size, code] : baskets_) {
+      const bool is_there =
+          code == "ok" || (code == "outcome_unknown" && (orders[ref] > 0 || refunds.contains(ref)));
+      ASSERT_EQ(orders[ref], is_there ? size : 0) << "basket " << ref << " was answered " << code;
+      ASSERT_EQ(driver_.total({.ref = ref}), orders[ref]);
+    }
+  }
+
+  Dice dice_;
+  FragileDisk disk_;
+  Driver driver_{disk_.store_kind()};
+  std::vector<Basket> baskets_;
+  Orders known_;  // as acknowledged, or as found after an earlier cut
+};
+
+struct Scenario {
+  const char* name;
+  void (Outages::*cut)(Activity, int);
+  Activity activity;
+  int most_changes_before;
+};
+
+// NOLINTNEXTLINE(readability-identifier-naming): GoogleTest looks for this name
+void PrintTo(const Scenario& scenario, std::ostream* out) {
+  *out << scenario.name;
+}
+
+using PowerCut = testing::TestWithParam<Scenario>;
+
+TEST_P(PowerCut, KeepsWhatWasAcknowledgedAndNoPartOfABatch) {
+  const Scenario& scenario = GetParam();
+  for (const std::uint64_t seed : seeds(2)) {
+    Outages outages(seed);
+    for (int round = 0; round < 3 && !HasFailure(); ++round) {
+      SCOPED_TRACE("seed " + std::to_string(seed) + ", round " + std::to_string(round));
+      EXPECT_NO_THROW((outages.*scenario.cut)(scenario.activity, scenario.most_changes_before));
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Embedded, PowerCut,
+    testing::Values(Scenario{"InTheLog", &Outages::cut_while_writing, Activity::kLog, 30},
+                    Scenario{"InAFlush", &Outages::cut_while_writing, Activity::kFlush, 5},
+                    Scenario{"WhileStaging", &Outages::cut_while_writing, Activity::kStaging, 12},
+                    Scenario{"InAnIngest", &Outages::cut_while_writing, Activity::kIngest, 20},
+                    Scenario{"WhileOpening", &Outages::cut_while_opening, Activity::kMetadata, 40},
+                    Scenario{"WhileReplaying", &Outages::cut_while_opening, Activity::kFlush, 8},
+                    Scenario{"InMaintenance", &Outages::cut_while_maintaining, Activity::kMetadata,
+                             80},
+                    Scenario{"InAnIngestOfMaintenance", &Outages::cut_while_maintaining,
+                             Activity::kIngest, 80}),
+    testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace orderbase

@@ -1,0 +1,100 @@
+#include <atomic>
+#include <future>
+
+#include <gtest/gtest.h>
+
+#include "store/embedded/fragile_disk.h"
+#include "store/harness/driver.h"
+
+namespace orderbase {
+namespace {
+
+// A store with one pending order, and a batch that would pay it and add another.
+class Syncs : public testing::Test {
+ protected:
+  // All that a reader can learn of that batch.
+  Lines visible() {
+    return {driver.get(id).status(), std::to_string(driver.total({.seller = "shop"})),
+            std::to_string(driver.total({.ref = "new"})),
+            std::to_string(driver.ledger("ann").size()),
+            std::to_string(driver.changes_since(cursor).size())};
+  }
+
+  const Lines before = {"pending", "1", "0", "0", "0"};
+  const Lines after = {"paid", "2", "1", "2", "2"};
+
+  Dice dice{1};
+  FragileDisk disk;
+  Driver driver{disk.store_kind()};
+  const OrderId id = driver.put(create()).id;
+  const std::string cursor = must(driver.store().changes(ChangeFeed::kFromNow, 1)).next_cursor;
+  const Batch batch{.commands = {PatchOrder{.id = id, .status = "paid"},
+                                 create({.ref = "new", .status = "paid"})}};
+};
+
+TEST_F(Syncs, ConcurrentReadersAndRepeatsLearnNothingBeforeTheSync) {
+  std::atomic<int> signals = 0;
+  const auto watch = driver.store().watch(cursor, [&] { ++signals; });
+  disk.hold_log_syncs();
+  driver.store().write(batch, [&](const BatchResult&) { ++signals; });
+  disk.wait_for_held_sync();
+  std::promise<BatchResult> repeat;
+  driver.store().write(batch, [&](BatchResult result) {
+    ++signals;
+    repeat.set_value(std::move(result));
+  });
+  EXPECT_EQ(visible(), before);
+  EXPECT_EQ(signals, 0);
+
+  disk.release_log_syncs();
+  EXPECT_EQ(describe(must(repeat.get_future().get())), (Lines{"unchanged", "unchanged"}));
+  EXPECT_EQ(visible(), after);
+  EXPECT_EQ(signals, 3);
+}
+
+TEST_F(Syncs, AfterAFailedOneWritesAreRefusedAndReadsGoOn) {
+  disk.fail_next_log_sync();
+  EXPECT_EQ(code_of(driver.store().write_and_wait(batch)), "outcome_unknown");
+  EXPECT_EQ(visible(), before);
+  EXPECT_EQ(driver.effect_of(create({.buyer = "bob"})), "unavailable");
+  EXPECT_EQ(code_of(driver.store().write_and_wait(batch)), "unavailable");
+  EXPECT_EQ(visible(), before);
+
+  driver.reopen();
+  EXPECT_TRUE(visible() == before || visible() == after);
+  must(driver.store().write_and_wait(batch));
+  EXPECT_EQ(visible(), after);
+  EXPECT_EQ(driver.differences(), Lines{});
+}
+
+// This also shows that the disk does forget: the batch was written, and only its sync is missing.
+TEST_F(Syncs, APowerCutTakesAWriteThatWasNotSynced) {
+  disk.cut_power_in(FragileDisk::Activity::kLog, 1);
+  EXPECT_EQ(code_of(driver.store().write_and_wait(batch)), "outcome_unknown");
+  driver.close();
+  EXPECT_GT(disk.restore_power(dice), 0U);
+  EXPECT_EQ(visible(), before);
+}
+
+TEST_F(Syncs, APowerCutLeavesTheFirstWritesToANewFolder) {
+  must(driver.store().write_and_wait(batch));
+  disk.cut_power();
+  driver.close();
+  disk.restore_power(dice);
+  EXPECT_EQ(visible(), after);
+}
+
+// The write reached the kernel but not the disk. Once a reader has seen it, it must stay.
+TEST_F(Syncs, AnUnsyncedWriteThatARestartFindsIsMadeDurable) {
+  disk.fail_next_log_sync();
+  EXPECT_EQ(code_of(driver.store().write_and_wait(batch)), "outcome_unknown");
+  driver.reopen();
+  const Lines found = visible();
+  disk.cut_power();
+  driver.close();
+  disk.restore_power(dice);
+  EXPECT_EQ(visible(), found);
+}
+
+}  // namespace
+}  // namespace orderbase

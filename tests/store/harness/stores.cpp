@@ -1,0 +1,39 @@
+#include "store/harness/stores.h"
+
+#include "store/harness/dice.h"
+
+namespace orderbase {
+namespace {
+
+embedded::Options default_options(const Opening& opening) {
+  return {.folder = opening.folder,
+          .lifecycle = opening.lifecycle,
+          .clock = opening.clock,
+          .tuning = {.first_sequence = opening.first_sequence}};
+}
+
+}  // namespace
+
+embedded::Options tiny_options(const Opening& opening) {
+  Dice dice(opening.variant);
+  embedded::Options options = default_options(opening);
+  options.tuning.page_bytes = dice.between(100, 400);
+  options.tuning.tail_bytes = std::size_t{16} << 10;
+  options.tuning.flush_on_close = opening.variant % 2 == 1;
+  embedded::TreeShape& tree = options.tuning.tree;
+  tree.leaf_entries = dice.between(2, 8);
+  tree.fanout = dice.between(3, 4);
+  tree.buffer_entries = dice.between(1, 8);
+  if (opening.variant % 3 == 2) tree.summary_bytes = dice.between(20, 80);
+  return options;
+}
+
+const std::vector<StoreKind>& store_kinds() {
+  static const std::vector<StoreKind> kinds = {
+      {"embedded", [](const Opening& opening) { return open_store(default_options(opening)); }},
+      {"embedded_tiny", [](const Opening& opening) { return open_store(tiny_options(opening)); }},
+  };
+  return kinds;
+}
+
+}  // namespace orderbase

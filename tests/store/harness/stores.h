@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "store/embedded/open.h"
+#include "store/store.h"
+
+namespace orderbase {
+
+// What a test chooses about a store. Opening the same folder again finds the same orders.
+struct Opening {
+  std::filesystem::path folder;
+  Lifecycle lifecycle;
+  Clock clock;
+  std::uint64_t first_sequence = 0;
+  std::uint64_t variant = 0;  // picks among a store's inner sizes, which no answer may depend on
+};
+
+struct StoreKind {
+  std::string name;
+  std::function<Result<std::unique_ptr<Store>>(const Opening&)> open;
+};
+
+// The stores that the contract suite and the model test run on.
+const std::vector<StoreKind>& store_kinds();
+
+// The embedded store with sizes so small that a few hundred orders flush, fold and split.
+embedded::Options tiny_options(const Opening& opening);
+
+}  // namespace orderbase

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "store/model/model.h"
+#include "store/queries.h"
+
+// What a store that holds these orders must answer, found by looking at every one of them.
+namespace orderbase::answers {
+
+OrderPage list(const Orders& orders, const ListQuery& query);
+std::vector<Count> counts(const Orders& orders, const OrderFilter& filter, CountBy by);
+std::vector<Balance> balances(const Orders& orders, const std::string& party,
+                              std::optional<Timestamp> before);
+LedgerPage entries(const Orders& orders, const LedgerQuery& query);
+
+}  // namespace orderbase::answers

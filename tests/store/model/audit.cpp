@@ -1,0 +1,152 @@
+#include "store/model/audit.h"
+
+#include <set>
+
+#include <gtest/gtest.h>
+
+#include "store/model/answers.h"
+
+namespace orderbase {
+namespace {
+
+// As one text, for which GoogleTest shows the lines that differ.
+std::string text_of(const OrderPage& page) {
+  std::string text;
+  for (const Order& order : page.orders) text += describe(order) + "\n";
+  if (page.total) text += "total " + std::to_string(*page.total) + "\n";
+  return text + (page.has_more ? "more" : "end");
+}
+
+std::string text_of(const LedgerPage& page) {
+  std::string text;
+  for (const LedgerEntry& entry : page.entries) {
+    text += describe(entry.key) + ": " + describe(entry) + "\n";
+  }
+  return text + (page.has_more ? "more" : "end");
+}
+
+}  // namespace
+
+void Audit::sample() {
+  if (orders_.empty()) return;
+  const Order& order = any_order();
+  EXPECT_EQ(describe(driver_.get(order.id)), describe(order));
+  compare(any_list());
+  compare(any_list());
+  compare(any_ledger());
+  const auto by = static_cast<CountBy>(dice_.between(0, 2));
+  compare_counts(any_filter(), by);
+  const std::string party = any_party();
+  compare_balances(party, any_time(70));
+}
+
+void Audit::everything() {
+  std::set<std::string> parties;
+  for (const auto& [id, order] : orders_) {
+    ASSERT_EQ(describe(driver_.get(id)), describe(order));
+    parties.insert({order.buyer, order.seller});
+  }
+  std::map<std::string, Decimal> sums;
+  for (const std::string& party : parties) {
+    if (testing::Test::HasFailure()) return;
+    compare(ListQuery{.filter = {.party = party}, .limit = 1000, .with_total = true});
+    compare(LedgerQuery{.party = party, .limit = 1000});
+    compare_balances(party, std::nullopt);
+    for (const Balance& each : must(driver_.store().balances(party, std::nullopt))) {
+      sums[each.symbol] += each.balance;
+    }
+  }
+  for (const auto& [symbol, sum] : sums) EXPECT_EQ(sum, Decimal()) << symbol;
+}
+
+void Audit::compare(const ListQuery& query) {
+  EXPECT_EQ(text_of(must(driver_.store().list(query))), text_of(answers::list(orders_, query)))
+      << describe(query);
+}
+
+void Audit::compare(const LedgerQuery& query) {
+  EXPECT_EQ(text_of(must(driver_.store().entries(query))),
+            text_of(answers::entries(orders_, query)))
+      << describe(query);
+}
+
+void Audit::compare_counts(const OrderFilter& filter, CountBy by) {
+  EXPECT_EQ(describe(must(driver_.store().counts(filter, by))),
+            describe(answers::counts(orders_, filter, by)))
+      << describe(filter);
+}
+
+void Audit::compare_balances(const std::string& party, std::optional<Timestamp> before) {
+  EXPECT_EQ(driver_.balances(party, before), describe(answers::balances(orders_, party, before)))
+      << party << " before " << before.value_or(kLatestTime);
+}
+
+std::string Audit::any_party() {
+  const Order& order = any_order();
+  return dice_.percent(50) ? order.buyer : order.seller;
+}
+
+std::optional<Timestamp> Audit::any_time(int percent) {
+  if (!dice_.percent(percent)) return std::nullopt;
+  const Order& order = any_order();
+  const Timestamp time = dice_.percent(50) ? order.created_at : order.updated_at();
+  return time + dice_.between(-1, 1);
+}
+
+Direction Audit::any_direction() {
+  return dice_.percent(50) ? Direction::kNewestFirst : Direction::kOldestFirst;
+}
+
+OrderFilter Audit::any_filter() {
+  const Order& order = any_order();
+  OrderFilter filter{.created = {any_time(30), any_time(30)}};
+  while (!filter.buyer && !filter.seller && !filter.party && !filter.ref) {
+    if (dice_.percent(25)) filter.buyer = order.buyer;
+    if (dice_.percent(25)) filter.seller = order.seller;
+    if (dice_.percent(25)) filter.party = dice_.percent(60) ? order.buyer : any_party();
+    if (dice_.percent(15)) filter.ref = order.ref;
+  }
+  while (dice_.percent(25)) filter.types.push_back(any_order().type);
+  while (dice_.percent(25)) filter.symbols.push_back(any_order().symbol);
+  while (dice_.percent(35)) filter.statuses.push_back(any_order().status());
+  if (dice_.percent(3)) filter.symbols.emplace_back("never seen");
+  return filter;
+}
+
+ListQuery Audit::any_list() {
+  ListQuery query{.filter = any_filter(), .direction = any_direction()};
+  if (dice_.percent(35)) {
+    const Order& last = any_order();
+    query.after = {last.created_at, last.id};
+  }
+  if (dice_.percent(35)) query.skip = dice_.between(1, dice_.percent(70) ? 8 : 150);
+  query.limit = dice_.between(1, 12);
+  query.with_total = dice_.percent(70);
+  return query;
+}
+
+LedgerQuery Audit::any_ledger() {
+  LedgerQuery query{.party = any_party(), .direction = any_direction()};
+  if (dice_.percent(50)) {
+    const LedgerPage whole = answers::entries(orders_, {.party = query.party, .limit = 1000});
+    if (!whole.entries.empty()) query.after = dice_.among(whole.entries).key;
+  }
+  while (dice_.percent(30)) query.symbols.push_back(any_order().symbol);
+  query.at = {any_time(30), any_time(30)};
+  query.limit = dice_.between(1, 20);
+  return query;
+}
+
+void absorb(Orders& copy, const std::vector<Order>& changes) {
+  for (const Order& order : changes) {
+    if (order.version() > copy[order.id].version()) copy[order.id] = order;
+  }
+}
+
+Lines describe(const Orders& orders) {
+  Lines lines;
+  for (const auto& [id, order] : orders) lines.push_back(describe(order));
+  return lines;
+}
+
+}  // namespace orderbase

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "store/harness/dice.h"
+#include "store/harness/driver.h"
+#include "store/model/model.h"
+
+namespace orderbase {
+
+// Fails the test wherever a store does not answer as one that holds exactly these orders must.
+class Audit {
+ public:
+  Audit(Driver& driver, const Orders& orders, std::uint64_t seed)
+      : driver_(driver), orders_(orders), dice_(seed) {}
+
+  // A random query of each kind.
+  void sample();
+  // Every order, and every party's list, ledger and balances, which must sum to zero.
+  void everything();
+
+ private:
+  void compare(const ListQuery& query);
+  void compare(const LedgerQuery& query);
+  void compare_counts(const OrderFilter& filter, CountBy by);
+  void compare_balances(const std::string& party, std::optional<Timestamp> before);
+
+  // Queries are built around stored orders, so that most of them find something.
+  const Order& any_order() { return dice_.among(orders_).second; }
+  std::string any_party();
+  std::optional<Timestamp> any_time(int percent);
+  Direction any_direction();
+  OrderFilter any_filter();
+  ListQuery any_list();
+  LedgerQuery any_ledger();
+
+  Driver& driver_;
+  const Orders& orders_;
+  Dice dice_;
+};
+
+// Keeps the highest version of each order, as a reader of the feed does.
+void absorb(Orders& copy, const std::vector<Order>& changes);
+
+Lines describe(const Orders& orders);
+
+}  // namespace orderbase

@@ -1,0 +1,252 @@
+#include "store/model/model.h"
+
+#include <algorithm>
+#include <array>
+
+#include "json/document.h"
+#include "json/writer.h"
+#include "store/harness/describe.h"
+
+namespace orderbase {
+namespace {
+
+using enum ErrorCode;
+
+enum Stage : std::uint8_t {
+  kPending,
+  kPaid,
+  kShipped,
+  kDelivered,
+  kCompleted,
+  kCancelled,
+  kRefunded,
+  kUnknown,
+};
+
+Stage stage_of(const std::string& status) {
+  static constexpr std::array kNames = {"pending",   "paid",      "shipped", "delivered",
+                                        "completed", "cancelled", "refunded"};
+  return static_cast<Stage>(std::find(kNames.begin(), kNames.end(), status) - kNames.begin());
+}
+
+bool settles(Stage stage) {
+  return stage >= kPaid && stage <= kCompleted;
+}
+
+bool is_one_move(Stage from, Stage to) {
+  if (to == kCancelled) return from <= kShipped;
+  if (to == kRefunded) return settles(from);
+  return from < to;
+}
+
+bool is_further_on(Stage from, Stage to) {
+  return is_one_move(from, to) || (from == kPending && to == kRefunded);
+}
+
+// The members of `detail`, sorted, after those of `changes` have replaced or removed them.
+std::string merged(const std::string& detail, const std::string& changes = "") {
+  if (changes == "null") return "";
+  std::map<std::string, std::string> members;
+  for (const std::string& object : {detail, changes}) {
+    if (object.empty()) continue;
+    const json::Document document = must(json::Document::parse(object));
+    for (const json::Value member : document.root()) {
+      members[std::string(member.key())] = json::to_string(member);
+    }
+  }
+  std::string text;
+  for (const auto& [key, value] : members) {
+    if (value != "null") text.append(",\"").append(key).append("\":").append(value);
+  }
+  return text.empty() ? "" : "{" + text.substr(1) + "}";
+}
+
+std::string by_value(const Decimal& value) {
+  return value.normalized().to_string();
+}
+
+std::string by_value(const Items& items) {
+  Items plain;
+  for (Item item : items) {
+    if (item.quantity) item.quantity = item.quantity->normalized();
+    if (item.price) item.price = item.price->normalized();
+    plain.push_back(item);
+  }
+  return describe(plain);
+}
+
+std::string request_of(const Order& order) {
+  return order.type + "|" + order.symbol + "|" + by_value(order.amount) + "|" + order.status() +
+         "|" + by_value(order.refunded) + "|" + by_value(order.items) + "|" + merged(order.detail);
+}
+
+void add_refund(Order& order, const Refund& refund) {
+  order.refunds.push_back(refund);
+  order.refunded += refund.amount;
+}
+
+// The version's status, and any rise of `refunded` to `total`, give at most one refund.
+void add_version(Order& order, const std::string& status, Timestamp at, Decimal total) {
+  if (stage_of(status) == kRefunded) total = order.amount;
+  if (total != order.refunded) add_refund(order, {std::nullopt, total - order.refunded, at});
+  order.history.push_back(
+      {at, status, settles(stage_of(status)) ? order.amount - order.refunded : Decimal()});
+}
+
+Result<Order> first_version(const CreateOrder& command, Timestamp now) {
+  const std::string status = command.status.value_or("pending");
+  Decimal refunded = command.refunded.value_or(Decimal());
+  const Timestamp created_at =
+      command.created_at.value_or(std::min(now, command.updated_at.value_or(now)));
+  const Timestamp at = command.updated_at.value_or(created_at);
+  if (stage_of(status) == kUnknown) return Error{kInvalidParameter};
+  if (refunded.sign() > 0 && refunded > command.amount) return Error{kRefundExceedsAmount};
+  if (at < created_at) return Error{kInvalidParameter};
+
+  if (stage_of(status) == kRefunded) refunded = command.amount;
+  Order order{.ref = command.ref,
+              .buyer = command.buyer,
+              .seller = command.seller,
+              .type = command.type.value_or("order"),
+              .symbol = command.symbol,
+              .amount = command.amount,
+              .refunded = refunded,
+              .items = command.items.value_or(Items()),
+              .detail = command.detail.value_or(""),
+              .created_at = created_at};
+  if (!refunded.is_zero()) order.refunds.push_back({std::nullopt, refunded, at});
+  add_version(order, status, at, refunded);
+  return order;
+}
+
+Result<Order> repriced(Order order, const std::optional<Decimal>& amount,
+                       const std::optional<Items>& items) {
+  const bool new_amount = amount && *amount != order.amount;
+  const bool new_items = items && by_value(*items) != by_value(order.items);
+  const bool money_moved = !order.settled().is_zero() || !order.refunded.is_zero();
+  if ((new_amount || new_items) && money_moved) return Error{kInvalidTransition};
+  if (new_amount) order.amount = *amount;
+  if (new_items) order.items = *items;
+  return order;
+}
+
+Result<Timestamp> time_of_update(const Order& order, std::optional<Timestamp> given,
+                                 Timestamp now) {
+  if (given && *given < order.updated_at()) return Error{kInvalidParameter};
+  return given.value_or(std::max(now, order.updated_at()));
+}
+
+Outcome outcome_of(Effect effect, const Order& order) {
+  return {effect, order.id, std::make_shared<Order>(order)};
+}
+
+}  // namespace
+
+Result<Outcome> Model::apply(const Command& command, Timestamp now, OrderId new_id) {
+  if (const auto* creating = std::get_if<CreateOrder>(&command)) {
+    return create(*creating, now, new_id);
+  }
+  if (const auto* patching = std::get_if<PatchOrder>(&command)) return patch(*patching, now);
+  return refund(std::get<RefundOrder>(command), now);
+}
+
+Result<Outcome> Model::create(const CreateOrder& command, Timestamp now, OrderId new_id) {
+  Order order = TRY(first_version(command, now));
+  for (const auto& [id, stored] : orders_) {
+    if (!order.ref || stored.ref != order.ref) continue;
+    if (stored.buyer != order.buyer || stored.seller != order.seller) continue;
+    if (command.on_conflict == OnConflict::kUpdate) return mirror(command, stored);
+    if (requests_.at(id) != request_of(order) ||
+        command.created_at.value_or(stored.created_at) != stored.created_at) {
+      return Error{.code = kRefConflict, .order_id = id};
+    }
+    return outcome_of(Effect::kUnchanged, stored);
+  }
+  order.id = new_id;
+  requests_[new_id] = request_of(order);
+  return keep(order, Effect::kCreated, command.require_funds);
+}
+
+Result<Outcome> Model::mirror(const CreateOrder& command, const Order& stored) {
+  const Timestamp at = command.updated_at.value();
+  std::string status = command.status.value_or(stored.status());
+  // Refunding the rest makes an order refunded, whatever the other system still calls it.
+  const bool refunds_all = settles(stage_of(status)) && command.refunded == command.amount;
+  if (refunds_all && stage_of(stored.status()) == kRefunded) status = "refunded";
+  const bool further_on = is_further_on(stage_of(stored.status()), stage_of(status));
+  if (at < stored.updated_at() || (at == stored.updated_at() && !further_on)) {
+    return outcome_of(Effect::kUnchanged, stored);
+  }
+  if (command.type.value_or(stored.type) != stored.type || command.symbol != stored.symbol ||
+      command.created_at.value_or(stored.created_at) != stored.created_at) {
+    return Error{.code = kRefConflict, .order_id = stored.id};
+  }
+  const Decimal refunded = command.refunded.value_or(stored.refunded);
+  if (status != stored.status() && !further_on) return Error{kInvalidTransition};
+  if (command.status != "refunded" && refunded < stored.refunded) return Error{kInvalidTransition};
+
+  Order order = TRY(repriced(stored, command.amount, command.items));
+  order.detail = command.detail.value_or(order.detail);
+  add_version(order, refunds_all && refunded > stored.refunded ? "refunded" : status, at, refunded);
+  return update(order, command.require_funds);
+}
+
+Result<Outcome> Model::patch(const PatchOrder& command, Timestamp now) {
+  if (command.status && stage_of(*command.status) == kUnknown) return Error{kInvalidParameter};
+  if (!orders_.contains(command.id)) return Error{kNotFound};
+  const Order& stored = orders_.at(command.id);
+  if (command.if_version.value_or(stored.version()) != stored.version() ||
+      command.if_status.value_or(stored.status()) != stored.status()) {
+    return Error{kVersionConflict};
+  }
+  const Timestamp at = TRY(time_of_update(stored, command.updated_at, now));
+  const std::string status = command.status.value_or(stored.status());
+  if (status != stored.status() && !is_one_move(stage_of(stored.status()), stage_of(status))) {
+    return Error{kInvalidTransition};
+  }
+  Order order = TRY(repriced(stored, command.amount, command.items));
+  order.detail = merged(order.detail, command.detail.value_or(""));
+  add_version(order, status, at, order.refunded);
+  return update(order, command.require_funds);
+}
+
+Result<Outcome> Model::refund(const RefundOrder& command, Timestamp now) {
+  if (command.amount.sign() <= 0) return Error{kInvalidParameter};
+  if (!orders_.contains(command.id)) return Error{kNotFound};
+  Order order = orders_.at(command.id);
+  for (const Refund& earlier : order.refunds) {
+    if (earlier.ref != command.ref) continue;
+    if (earlier.amount != command.amount) return Error{.code = kRefConflict, .order_id = order.id};
+    return outcome_of(Effect::kUnchanged, order);
+  }
+  const Timestamp at = TRY(time_of_update(order, command.at, now));
+  if (command.amount > order.settled()) return Error{kRefundExceedsAmount};
+  const std::string status = command.amount == order.settled() ? "refunded" : order.status();
+  add_refund(order, {command.ref, command.amount, at});
+  add_version(order, status, at, order.refunded);
+  return update(order, false);
+}
+
+Result<Outcome> Model::update(const Order& order, bool require_funds) {
+  const Order& stored = orders_.at(order.id);
+  if (request_of(order) == request_of(stored)) return outcome_of(Effect::kUnchanged, stored);
+  return keep(order, Effect::kUpdated, require_funds);
+}
+
+Result<Outcome> Model::keep(const Order& order, Effect effect, bool require_funds) {
+  const Decimal before = effect == Effect::kCreated ? Decimal() : orders_.at(order.id).settled();
+  const Decimal debit = order.settled() - before;
+  if (require_funds && debit.sign() > 0 && order.buyer != order.seller) {
+    Decimal balance;
+    for (const auto& [id, other] : orders_) {
+      if (other.symbol != order.symbol) continue;
+      if (other.seller == order.buyer) balance += other.settled();
+      if (other.buyer == order.buyer) balance -= other.settled();
+    }
+    if (balance < debit) return Error{kInsufficientFunds};
+  }
+  orders_[order.id] = order;
+  return outcome_of(effect, order);
+}
+
+}  // namespace orderbase

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+
+#include "orders/command.h"
+#include "store/store.h"
+
+namespace orderbase {
+
+using Orders = std::map<OrderId, Order>;
+
+// The rules of writing orders under the default lifecycle, stated a second time and as plainly
+// as possible. It shares no logic with decide(). Details must be flat objects.
+class Model {
+ public:
+  // An order that the command creates gets `new_id`. A refusal has only its code and order id.
+  Result<Outcome> apply(const Command& command, Timestamp now, OrderId new_id);
+
+  const Orders& orders() const { return orders_; }
+
+ private:
+  Result<Outcome> create(const CreateOrder& command, Timestamp now, OrderId new_id);
+  Result<Outcome> mirror(const CreateOrder& command, const Order& stored);
+  Result<Outcome> patch(const PatchOrder& command, Timestamp now);
+  Result<Outcome> refund(const RefundOrder& command, Timestamp now);
+
+  // Keeps an order's next version, unless nothing differs in it.
+  Result<Outcome> update(const Order& order, bool require_funds);
+  Result<Outcome> keep(const Order& order, Effect effect, bool require_funds);
+
+  Orders orders_;
+  std::map<OrderId, std::string> requests_;  // what a repeated create must equal
+};
+
+}  // namespace orderbase

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "store/harness/dice.h"
+#include "store/model/model.h"
+
+namespace orderbase {
+
+// Random commands. Names and times come from small sets, so that they often collide, and many of
+// the commands deserve a refusal.
+class Workload {
+ public:
+  explicit Workload(std::uint64_t seed) : dice_(seed) {}
+
+  // `orders` are those that the batch may repeat or update.
+  Batch next_batch(const Orders& orders, Timestamp now);
+
+ private:
+  Command next_command(const Orders& orders);
+  CreateOrder new_order();
+  CreateOrder repeat();
+  CreateOrder mirror_of(const Order& order);
+  PatchOrder patch_of(const Order& order);
+  RefundOrder refund_of(const Order& order);
+
+  std::string party();
+  std::string status();
+  Decimal amount();
+  Items items();
+  std::string detail();
+  Timestamp past_time();
+  Timestamp time_near_update_of(const Order& order);
+
+  template <typename T>
+  std::optional<T> sometimes(int percent, T value) {
+    return dice_.percent(percent) ? std::optional(std::move(value)) : std::nullopt;
+  }
+
+  Dice dice_;
+  Timestamp now_ = 0;
+  std::vector<CreateOrder> sent_;
+};
+
+}  // namespace orderbase
