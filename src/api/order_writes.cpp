@@ -1,6 +1,7 @@
 #include <cstddef>
-#include <optional>
+#include <functional>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "api/handlers.h"
@@ -11,13 +12,13 @@ namespace orderbase::api {
 namespace {
 
 using http::Exchange;
+using Outcomes = std::vector<Result<Outcome>>;
+using Render = std::function<http::Response(const Outcomes&)>;
 
 // A larger body takes milliseconds to parse, which other connections should not wait for.
 constexpr std::size_t kMaxInlineBodyBytes = std::size_t{1} << 20;
 
-// `render` runs on the connection's thread, which leaves the store's thread free for the next
-// commit.
-template <typename Render>
+// `render` runs on the connection's thread, which leaves the store's free for the next commit.
 void submit(Store& store, const Exchange& exchange, Batch batch, Render render) {
   store.write(std::move(batch), [exchange, render = std::move(render)](BatchResult result) mutable {
     exchange.post([render = std::move(render), result = std::move(result)](const Exchange& open) {
@@ -48,12 +49,11 @@ Result<> write_one(Store& store, const Exchange& exchange, Command command) {
       std::holds_alternative<RefundOrder>(command) ? Effect::kUpdated : Effect::kCreated;
   Batch batch{.return_orders = true};
   batch.commands.push_back(std::move(command));
-  submit(store, exchange, std::move(batch),
-         [creates](const std::vector<Result<Outcome>>& outcomes) {
-           const Result<Outcome>& outcome = outcomes.front();
-           if (!outcome) return error_reply(outcome.error());
-           return order_reply(*outcome->order, outcome->effect == creates ? 201 : 200);
-         });
+  submit(store, exchange, std::move(batch), [creates](const Outcomes& outcomes) {
+    const Result<Outcome>& outcome = outcomes.front();
+    if (!outcome) return error_reply(outcome.error());
+    return order_reply(*outcome->order, outcome->effect == creates ? 201 : 200);
+  });
   return {};
 }
 
@@ -79,8 +79,7 @@ struct Malformed {
   Error error;
 };
 
-http::Response batch_reply(const std::vector<Malformed>& malformed,
-                           const std::vector<Result<Outcome>>& outcomes) {
+http::Response batch_reply(const std::vector<Malformed>& malformed, const Outcomes& outcomes) {
   return json_reply([&](json::Writer& out) {
     out.begin_object().key("results").begin_array();
     auto next_malformed = malformed.begin();
@@ -111,7 +110,7 @@ Result<> write_many(Store& store, const Exchange& exchange, BatchRequest request
     }
   }
   submit(store, exchange, std::move(batch),
-         [malformed = std::move(malformed)](const auto& outcomes) {
+         [malformed = std::move(malformed)](const Outcomes& outcomes) {
            return batch_reply(malformed, outcomes);
          });
   return {};
