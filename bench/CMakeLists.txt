@@ -16,5 +16,3 @@ set_source_files_properties(contenders/sql.cpp PROPERTIES COMPILE_DEFINITIONS
   ORDERBASE_BENCH_SQL="${CMAKE_CURRENT_SOURCE_DIR}/sql")
 set_source_files_properties(contenders/orderbase.cpp PROPERTIES COMPILE_DEFINITIONS
   "ORDERBASE_PROGRAM=\"${PROJECT_BINARY_DIR}/orderbase\";ORDERBASE_VERSION=\"${PROJECT_VERSION}\"")
-# Optimising the option parser costs more time than it saves.
-set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -19,7 +19,9 @@ namespace utf = boost::locale::utf;
 template <typename Predicate>
 bool all_characters(std::string_view text, Predicate accepts) {
   for (const auto* next = text.begin(); next != text.end();) {
-    const utf::code_point character = utf::utf_traits<char>::decode(next, text.end());
+    const bool is_ascii = static_cast<unsigned char>(*next) < 0x80;
+    const utf::code_point character =
+        is_ascii ? *next++ : utf::utf_traits<char>::decode(next, text.end());
     if (character == utf::illegal || character == utf::incomplete) return false;
     if (!accepts(character)) return false;
   }

@@ -58,8 +58,8 @@ void tune_sequential(rocksdb::ColumnFamilyOptions& family, rocksdb::BlockBasedTa
 void tune_ingested(rocksdb::ColumnFamilyOptions& family, rocksdb::BlockBasedTableOptions& table) {
   // Every file spans all keys, and merging runs of like size rewrites them least often.
   family.compaction_style = rocksdb::kCompactionStyleUniversal;
-  family.level0_file_num_compaction_trigger = 6;
-  family.compaction_options_universal.size_ratio = 20;
+  family.level0_file_num_compaction_trigger = 8;
+  family.compaction_options_universal.min_merge_width = 3;
   family.compaction_options_universal.max_size_amplification_percent = 300;
   family.level0_slowdown_writes_trigger = 40;
   family.level0_stop_writes_trigger = 60;

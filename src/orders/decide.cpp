@@ -38,7 +38,7 @@ Result<Timestamp> next_version_time(const Order& order, std::optional<Timestamp>
                                               format_time(order.updated_at())));
 }
 
-Order first_version(CreateOrder create, Timestamp now, const Lifecycle& lifecycle) {
+Order first_version(CreateOrder&& create, Timestamp now, const Lifecycle& lifecycle) {
   Order order{
       .ref = std::move(create.ref),
       .buyer = std::move(create.buyer),
@@ -126,12 +126,12 @@ Result<Decision> mirror(CreateOrder create, Order stored, const Lifecycle& lifec
   return std::move(revision).finish();
 }
 
-Result<Decision> carry_out(CreateOrder create, std::optional<Order> stored, Timestamp now,
+Result<Decision> carry_out(CreateOrder&& create, std::optional<Order>&& stored, Timestamp now,
                            const Lifecycle& lifecycle) {
   if (!stored) {
-    Order order = first_version(std::move(create), now, lifecycle);
-    TRY(check_size(order));
-    return Decision{Effect::kCreated, std::move(order)};
+    Decision created{Effect::kCreated, first_version(std::move(create), now, lifecycle)};
+    TRY(check_size(created.order));
+    return created;
   }
   if (create.on_conflict == OnConflict::kUpdate) {
     return mirror(std::move(create), std::move(*stored), lifecycle);
@@ -154,7 +154,7 @@ Result<> check_conditions(const PatchOrder& patch, const Order& order) {
   return {};
 }
 
-Result<Decision> carry_out(PatchOrder patch, std::optional<Order> stored, Timestamp now,
+Result<Decision> carry_out(PatchOrder&& patch, std::optional<Order>&& stored, Timestamp now,
                            const Lifecycle& lifecycle) {
   if (!stored) return order_not_found(patch.id);
   TRY(check_conditions(patch, *stored));
@@ -172,7 +172,7 @@ Result<Decision> carry_out(PatchOrder patch, std::optional<Order> stored, Timest
   return std::move(revision).finish();
 }
 
-Result<Decision> carry_out(RefundOrder refund, std::optional<Order> stored, Timestamp now,
+Result<Decision> carry_out(RefundOrder&& refund, std::optional<Order>&& stored, Timestamp now,
                            const Lifecycle& lifecycle) {
   if (!stored) return order_not_found(refund.id);
   for (const Refund& earlier : stored->refunds) {
@@ -213,7 +213,7 @@ bool requires_funds(const Command& command) {
   return false;
 }
 
-Result<Decision> decide(Command command, Facts facts, const Lifecycle& lifecycle) {
+Result<Decision> decide(Command&& command, Facts&& facts, const Lifecycle& lifecycle) {
   const bool needs_funds = requires_funds(command);
   Result<Decision> decision = std::visit(
       [&](auto& asked) -> Result<Decision> {

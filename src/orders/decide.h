@@ -26,7 +26,7 @@ struct Decision {
 bool requires_funds(const Command& command);
 
 // Every rule about writing orders, for every store. It does no I/O.
-Result<Decision> decide(Command command, Facts facts, const Lifecycle& lifecycle);
+Result<Decision> decide(Command&& command, Facts&& facts, const Lifecycle& lifecycle);
 
 // The refusal of an id that no order has.
 Error order_not_found(OrderId id);

@@ -2,7 +2,6 @@ add_library(store_harness STATIC
   harness/describe.cpp harness/driver.cpp harness/stores.cpp
   model/answers.cpp model/audit.cpp model/model.cpp model/workload.cpp)
 target_include_directories(store_harness PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_compile_options(store_harness PRIVATE -O0)
 target_link_libraries(store_harness
   PUBLIC orderbase_embedded orderbase_store orderbase_json GTest::gtest)
 
@@ -20,3 +19,8 @@ orderbase_test(store_embedded
   SOURCES embedded/damage_test.cpp embedded/fragile_disk.cpp embedded/opening_test.cpp
           embedded/power_cut_test.cpp embedded/sync_test.cpp
   LIBRARIES store_harness orderbase_kv rocksdb)
+
+# The linker gives the store these programs' copies of standard templates, so at -O0 it would crawl.
+foreach(target store_harness store_contract_test store_model_test store_embedded_test)
+  target_compile_options(${target} PRIVATE -Og)
+endforeach()

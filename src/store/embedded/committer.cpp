@@ -72,16 +72,16 @@ std::optional<Record> Committer::find_subject(const Command& command) {
   return pending().find_by_ref(*create.ref, create.buyer, create.seller);
 }
 
-Result<Outcome> Committer::execute_command(Command command, Timestamp now, bool return_order) {
+Result<Outcome> Committer::execute_command(Command&& command, Timestamp now, bool return_order) {
   if (log_.uncommitted_bytes() > kMaxUncommittedBytes) {
     return Error{ErrorCode::kTooLarge,
                  "the orders that this batch changes are too large together; "
                  "send fewer at a time"};
   }
-  Record record;
+  std::optional<Position> previous;
   Facts facts{.now = now};
   if (std::optional<Record> subject = find_subject(command)) {
-    record.previous = subject->position;
+    previous = subject->position;
     facts.stored = std::move(subject->order);
   }
   if (requires_funds(command)) {
@@ -92,14 +92,15 @@ Result<Outcome> Committer::execute_command(Command command, Timestamp now, bool 
     }
   }
 
-  Decision decision = TRY(decide(std::move(command), std::move(facts), lifecycle_));
-  record.order = std::move(decision.order);
-  if (decision.effect != Effect::kUnchanged) {
+  Result<Decision> decision = decide(std::move(command), std::move(facts), lifecycle_);
+  if (!decision) return std::move(decision.error());
+  Record record{.order = std::move(decision->order), .previous = previous};
+  if (decision->effect != Effect::kUnchanged) {
     log_.append(record);
     index_->apply(record);
     post_to_known_balances(record.order);
   }
-  Outcome outcome{decision.effect, record.order.id};
+  Outcome outcome{decision->effect, record.order.id};
   if (return_order) outcome.order = std::make_shared<const Order>(std::move(record.order));
   return outcome;
 }

@@ -46,7 +46,7 @@ class Committer {
   View pending() const;
   BatchResult execute_commands(Batch batch);
   std::optional<Record> find_subject(const Command& command);
-  Result<Outcome> execute_command(Command command, Timestamp now, bool return_order);
+  Result<Outcome> execute_command(Command&& command, Timestamp now, bool return_order);
   void load_ref_filter();
   const Decimal& balance_of(const std::string& party, const std::string& symbol);
   void post_to_known_balances(const Order& order);

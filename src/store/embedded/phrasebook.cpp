@@ -25,8 +25,15 @@ Phrasebook::Phrasebook()
       slots_(kSlots) {}
 
 void Phrasebook::learn(ByteWriter& out, std::string_view text) {
-  const Probe found = probe(text);
-  write_token(out, found.number ? found.number : add(text, found.slot), text);
+  // Texts tend to follow each other as they first did, like a SKU and its name. Trying that first
+  // saves the hash table's cache misses.
+  std::optional<std::uint32_t> number = next_expected_;
+  if (next_expected_ >= size() || phrase(next_expected_) != text) {
+    const Probe found = probe(text);
+    number = found.number ? found.number : add(text, found.slot);
+  }
+  if (number) next_expected_ = *number + 1;
+  write_token(out, number, text);
 }
 
 void Phrasebook::write(ByteWriter& out, std::string_view text) const {

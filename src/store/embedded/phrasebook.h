@@ -58,6 +58,7 @@ class Phrasebook {
   ZeroedArray<std::uint32_t> offsets_;
   ZeroedArray<std::atomic<std::uint32_t>> slots_;  // a phrase's number plus one, or zero
   std::atomic<std::uint32_t> size_ = 0;
+  std::uint32_t next_expected_ = 0;
 };
 
 }  // namespace orderbase::embedded

@@ -45,13 +45,17 @@ Tail::Tail(std::size_t expected_bytes)
     : seed_(std::random_device()()),
       bucket_count_(std::bit_ceil(expected_bytes / kBytesPerBucket)),
       buckets_(bucket_count_),
+      marks_(bucket_count_),
       block_bytes_(std::min(expected_bytes, kMaxBlockBytes)),
-      used_bytes_(bucket_count_ * sizeof(void*)) {}
+      used_bytes_(bucket_count_ * (sizeof(void*) + sizeof(std::uint16_t))) {}
 
 void Tail::add(Table table, std::string_view key, std::string_view bytes, bool replaces,
                Stamp stamp) {
-  const std::size_t bucket = bucket_of(table, key);
-  Key* holder = find(bucket, table, key);
+  const std::uint64_t hash = hash_in(table, key);
+  const std::size_t bucket = hash & (bucket_count_ - 1);
+  const auto mark = static_cast<std::uint16_t>(1U << (hash >> 60));
+  Key* holder = (marks_[bucket] & mark) != 0 ? find(bucket, table, key) : nullptr;
+  marks_[bucket] |= mark;
   if (holder == nullptr) holder = insert(bucket, table, key);
   auto* change = allocate<Change>(bytes);
   change->older = holder->newest.load(std::memory_order_relaxed);
@@ -62,7 +66,7 @@ void Tail::add(Table table, std::string_view key, std::string_view bytes, bool r
 }
 
 Tail::Value Tail::read(Table table, std::string_view key, Stamp stamp) const {
-  const Key* holder = find(bucket_of(table, key), table, key);
+  const Key* holder = find(hash_in(table, key) & (bucket_count_ - 1), table, key);
   return holder == nullptr ? Value() : value_of(*holder, stamp);
 }
 
@@ -80,9 +84,15 @@ void Tail::for_each_sorted(Table table,
     if (left.prefix != right.prefix) return left.prefix < right.prefix;
     return bytes_after(*left.key) < bytes_after(*right.key);
   });
-  for (const auto& [prefix, key] : sorted) {
-    const Value value = value_of(*key, std::numeric_limits<Stamp>::max());
-    if (value.replaces || !value.bytes.empty()) visit(bytes_after(*key), value);
+  for (std::size_t i = 0; i < sorted.size(); ++i) {
+    constexpr std::size_t kAhead = 8;  // sorted keys are scattered in memory
+    if (i + 2 * kAhead < sorted.size()) {
+      __builtin_prefetch(sorted[i + 2 * kAhead].key);
+      __builtin_prefetch(sorted[i + kAhead].key->newest.load(std::memory_order_relaxed));
+    }
+    const Key& key = *sorted[i].key;
+    const Value value = value_of(key, std::numeric_limits<Stamp>::max());
+    if (value.replaces || !value.bytes.empty()) visit(bytes_after(key), value);
   }
 }
 
@@ -106,8 +116,8 @@ Tail::Value Tail::value_of(const Key& key, Stamp stamp) {
   return value;
 }
 
-std::size_t Tail::bucket_of(Table table, std::string_view key) const {
-  return hash_of(key, seed_ + static_cast<std::uint8_t>(table)) & (bucket_count_ - 1);
+std::uint64_t Tail::hash_in(Table table, std::string_view key) const {
+  return hash_of(key, seed_ + static_cast<std::uint8_t>(table));
 }
 
 Tail::Key* Tail::find(std::size_t bucket, Table table, std::string_view key) const {

@@ -56,7 +56,7 @@ class Tail {
   };
 
   static Value value_of(const Key& key, Stamp stamp);
-  std::size_t bucket_of(Table table, std::string_view key) const;
+  std::uint64_t hash_in(Table table, std::string_view key) const;
   Key* find(std::size_t bucket, Table table, std::string_view key) const;
   Key* insert(std::size_t bucket, Table table, std::string_view key);
   template <typename Header>
@@ -65,6 +65,9 @@ class Tail {
   std::uint64_t seed_;
   std::size_t bucket_count_;
   ZeroedArray<std::atomic<Key*>> buckets_;
+  // For each bucket, a bit for each of its keys. Most keys are new, and this tells so without
+  // following the bucket's chain through memory.
+  ZeroedArray<std::uint16_t> marks_;
   std::vector<ZeroedArray<char>> blocks_;
   char* free_ = nullptr;
   std::size_t free_bytes_ = 0;

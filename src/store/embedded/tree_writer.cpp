@@ -32,8 +32,8 @@ TreeWriter::TreeWriter(Tables& tables, TreeShape shape, std::uint64_t next_node_
 void TreeWriter::add(std::string_view party, const std::string& root, std::string_view run) {
   tables_.append(Table::kParties, root, run);
   // Counting each party's entries would take a read or memory for each. Looking at random costs
-  // neither, and finds a full root after a quarter of a buffer's worth of runs on average.
-  if (dice_() % (shape_.buffer_entries / 4 + 1) != 0) return;
+  // neither, and finds a full root after half a buffer's worth of runs on average.
+  if (dice_() % (shape_.buffer_entries / 2 + 1) != 0) return;
   const std::size_t savepoint = tables_.savepoint();
   try {
     fold_root_if_due(party, root);
