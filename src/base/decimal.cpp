@@ -89,13 +89,14 @@ Result<> check_digits(std::int64_t integer_digits, std::int64_t scale, std::stri
   return {};
 }
 
-void append_with_point(std::string& text, std::string_view digits, std::size_t scale) {
-  if (digits.size() <= scale) {
-    text.append("0.").append(scale - digits.size(), '0').append(digits);
-    return;
+// By the byte, which for so few is quicker than a call to copy them.
+char* spell_with_point(char* out, std::string_view digits, std::size_t scale) {
+  const std::size_t width = std::max(digits.size(), scale + 1);
+  for (std::size_t left = width; left > 0; --left) {
+    if (left == scale) *out++ = '.';
+    *out++ = left > digits.size() ? '0' : digits[digits.size() - left];
   }
-  text.append(digits.substr(0, digits.size() - scale));
-  if (scale > 0) text.append(1, '.').append(digits.substr(digits.size() - scale));
+  return out;
 }
 
 }  // namespace
@@ -104,7 +105,10 @@ Result<Decimal> Decimal::parse(std::string_view text, std::string_view param) {
   const std::optional<Spelling> parts = split_decimal(text);
   if (!parts) return not_a_decimal(text, param);
   TRY(check_digits(std::ssize(parts->integer), std::ssize(parts->fraction), param));
-  return from_digits(std::string(parts->integer).append(parts->fraction), parts->negative,
+  std::array<char, kMaxIntegerDigits + kMaxScale> digits{};
+  char* end = std::ranges::copy(parts->integer, digits.begin()).out;
+  end = std::ranges::copy(parts->fraction, end).out;
+  return from_digits({digits.begin(), end}, parts->negative,
                      static_cast<int>(parts->fraction.size()));
 }
 
@@ -167,18 +171,23 @@ Decimal Decimal::normalized() const {
 }
 
 std::string Decimal::to_string() const {
-  std::string text;
-  append_to(text);
+  std::string text(text_size_bound(), '\0');
+  text.resize(spell(text.data()) - text.data());
   return text;
 }
 
-void Decimal::append_to(std::string& text) const {
-  if (sign() < 0) text.push_back('-');
-  if (wide_) return append_with_point(text, abs(wide_->units).str(), scale_);
+char* Decimal::spell(char* out) const {
+  if (sign() < 0) *out++ = '-';
+  if (wide_) return spell_with_point(out, abs(wide_->units).str(), scale_);
   std::array<char, kNarrowDigits + 2> digits{};
   const auto units = static_cast<std::uint64_t>(units_);
   char* end = std::to_chars(digits.begin(), digits.end(), units_ < 0 ? 0 - units : units).ptr;
-  append_with_point(text, {digits.begin(), end}, scale_);
+  return spell_with_point(out, {digits.begin(), end}, scale_);
+}
+
+std::size_t Decimal::text_size_bound() const {
+  const std::size_t bits = wide_ ? msb(abs(wide_->units)) + 1 : 64;
+  return std::max<std::size_t>(bits / 3, scale_) + 3;
 }
 
 void Decimal::encode(ByteWriter& out) const {

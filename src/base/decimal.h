@@ -38,7 +38,9 @@ class Decimal {
   bool identical_to(const Decimal& other) const { return scale_ == other.scale_ && *this == other; }
 
   std::string to_string() const;
-  void append_to(std::string& text) const;
+  // Writes the same text, which takes at most text_size_bound() bytes, and returns its end.
+  char* spell(char* out) const;
+  std::size_t text_size_bound() const;
 
   // The stored form: two bytes or more.
   void encode(ByteWriter& out) const;

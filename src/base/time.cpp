@@ -1,6 +1,5 @@
 #include "base/time.h"
 
-#include <array>
 #include <chrono>
 #include <optional>
 
@@ -168,15 +167,15 @@ Result<Timestamp> parse_time_or_date(std::string_view text, const TimeZone& zone
                                               excerpt(text)));
 }
 
-void append_time(std::string& text, Timestamp time) {
+char* spell_time(char* out, Timestamp time) {
   const chrono::sys_time<chrono::milliseconds> moment{chrono::milliseconds(time)};
   const auto day = chrono::floor<chrono::days>(moment);
   const chrono::year_month_day date(day);
   const auto of_day = static_cast<unsigned>((moment - day).count());
 
-  auto spelled = std::to_array("0000-00-00T00:00:00.000Z");
-  const auto put = [&spelled](std::size_t end, std::size_t width, unsigned value) {
-    for (; width > 0; --width, value /= 10) spelled[--end] = static_cast<char>('0' + value % 10);
+  std::string_view("0000-00-00T00:00:00.000Z").copy(out, kTimeTextBytes);
+  const auto put = [out](std::size_t end, std::size_t width, unsigned value) {
+    for (; width > 0; --width, value /= 10) out[--end] = static_cast<char>('0' + value % 10);
   };
   put(4, 4, static_cast<int>(date.year()));
   put(7, 2, static_cast<unsigned>(date.month()));
@@ -185,12 +184,12 @@ void append_time(std::string& text, Timestamp time) {
   put(16, 2, of_day / 60'000 % 60);
   put(19, 2, of_day / 1000 % 60);
   put(23, 3, of_day % 1000);
-  text.append(spelled.data(), spelled.size() - 1);
+  return out + kTimeTextBytes;
 }
 
 std::string format_time(Timestamp time) {
-  std::string text;
-  append_time(text, time);
+  std::string text(kTimeTextBytes, '\0');
+  spell_time(text.data(), time);
   return text;
 }
 

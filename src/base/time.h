@@ -52,8 +52,10 @@ Result<Timestamp> parse_time(std::string_view text, std::string_view param);
 Result<Timestamp> parse_time_or_date(std::string_view text, const TimeZone& zone,
                                      std::string_view param);
 
-// Writes 2026-03-01T08:00:00.000Z.
-void append_time(std::string& text, Timestamp time);
+// As 2026-03-01T08:00:00.000Z.
 std::string format_time(Timestamp time);
+// Writes the same kTimeTextBytes, and returns their end.
+inline constexpr std::size_t kTimeTextBytes = 24;
+char* spell_time(char* out, Timestamp time);
 
 }  // namespace orderbase

@@ -21,10 +21,13 @@ Error invalid_json(std::string message) {
 std::optional<std::string_view> repeated_key(Value object) {
   boost::container::small_vector<std::string_view, 16> keys;
   for (const Value member : object) keys.push_back(member.key());
-  // By size first, which tells most keys apart without reading them.
-  std::sort(keys.begin(), keys.end(), [](std::string_view left, std::string_view right) {
-    return left.size() != right.size() ? left.size() < right.size() : left < right;
-  });
+  if (keys.size() <= keys.static_capacity) {
+    for (auto key = keys.begin(); key != keys.end(); ++key) {
+      if (std::find(keys.begin(), key, *key) != key) return *key;
+    }
+    return std::nullopt;
+  }
+  std::sort(keys.begin(), keys.end());
   const auto repeat = std::adjacent_find(keys.begin(), keys.end());
   return repeat == keys.end() ? std::nullopt : std::optional(*repeat);
 }
@@ -34,6 +37,12 @@ std::optional<std::string_view> repeated_key(Value object) {
 class Tape {
  public:
   explicit Tape(Limits limits) : limits_(limits) {}
+
+  // Room for a usual order.
+  void prepare() {
+    strings.resize(512);
+    nodes.reserve(48);
+  }
 
   std::vector<Node> nodes;
   std::vector<char> strings;
@@ -45,18 +54,19 @@ class Tape {
 
   void clear() {
     nodes.clear();
-    strings.clear();
     open_.clear();
     refusal.reset();
-    key_offset_ = key_size_ = bytes_ = 0;
+    key_offset_ = key_size_ = used_ = bytes_ = 0;
   }
 
   void add_text(std::string_view text) {
-    if (spend(text.size())) strings.insert(strings.end(), text.begin(), text.end());
+    if (!spend(text.size())) return;
+    if (text.size() > strings.size() - used_) strings.resize(2 * (used_ + text.size()));
+    used_ += text.copy(strings.data() + used_, text.size());
   }
 
   void end_key() {
-    if (spend(3)) key_size_ = strings.size() - key_offset_;
+    if (spend(3)) key_size_ = used_ - key_offset_;
   }
 
   void end_scalar(Type type) {
@@ -103,9 +113,8 @@ class Tape {
   void add_node(Type type) {
     const bool follows_comma = !open_.empty() && open_.back() != nodes.size() - 1;
     spend(follows_comma ? 1 : 0);
-    const auto end = static_cast<std::uint32_t>(strings.size());
-    nodes.push_back({type, 1, key_offset_, key_size_, end - key_offset_ - key_size_});
-    key_offset_ = end;
+    nodes.push_back({type, 1, key_offset_, key_size_, used_ - key_offset_ - key_size_});
+    key_offset_ = used_;
     key_size_ = 0;
   }
 
@@ -113,6 +122,7 @@ class Tape {
   boost::container::small_vector<std::size_t, 8> open_;
   std::size_t depth_ = 0;
   std::size_t bytes_ = 0;
+  std::uint32_t used_ = 0;  // of `strings`, which grows ahead of need
   std::uint32_t key_offset_ = 0;
   std::uint32_t key_size_ = 0;
 };
@@ -240,9 +250,7 @@ Result<Document> Document::parse_streaming(std::string_view text, std::string_vi
   options.max_depth = kParserDepth;
   boost::json::basic_parser<Handler> parser(options, limits, key, sink ? &sink : nullptr);
   Tape& tape = parser.handler().document;
-  constexpr std::size_t kUsualBytes = 1024;
-  tape.strings.reserve(kUsualBytes);
-  tape.nodes.reserve(kUsualBytes / sizeof(Node));
+  tape.prepare();
 
   boost::json::error_code code;
   const std::size_t read = parser.write_some(false, text.data(), text.size(), code);

@@ -42,6 +42,11 @@ class Value {
   Iterator end() const;
   bool empty() const { return node_->span == 1; }
   std::optional<Value> find(std::string_view key) const;
+  // The size of all the keys and texts in it.
+  std::size_t text_bytes() const {
+    const Node& last = node_[node_->span - 1];
+    return last.key_offset + last.key_size + last.text_size - node_->key_offset;
+  }
 
  private:
   const Node* node_;

@@ -1,7 +1,6 @@
 #include "json/writer.h"
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 
 #include <boost/json/serialize.hpp>
@@ -9,44 +8,58 @@
 namespace orderbase::json {
 namespace {
 
-// Without branches, so that the compiler can look at many bytes at once.
+constexpr std::size_t kMaxNumberBytes = 20;
+
+constexpr auto kNeedsEscape = [] {
+  std::array<std::uint8_t, 256> table{};
+  std::fill_n(table.begin(), 0x20, 1);
+  table['"'] = table['\\'] = 1;
+  return table;
+}();
+
 bool needs_escapes(std::string_view text) {
-  unsigned found = 0;
-  for (const unsigned char byte : text) {
-    found |= static_cast<unsigned>(byte < 0x20) | static_cast<unsigned>(byte == '"') |
-             static_cast<unsigned>(byte == '\\');
-  }
+  std::uint8_t found = 0;
+  for (const unsigned char byte : text) found |= kNeedsEscape[byte];
   return found != 0;
 }
 
-void append_number(std::string& text, std::uint64_t value) {
-  std::array<char, 20> digits{};
-  const char* end = std::to_chars(digits.begin(), digits.end(), value).ptr;
-  text.append(digits.data(), end - digits.data());
+char* spell_number(char* next, std::uint64_t value) {
+  return std::to_chars(next, next + kMaxNumberBytes, value).ptr;
 }
 
 }  // namespace
 
+template <typename Spell>
+Writer& Writer::in_quotes(std::size_t most_bytes, Spell spell) {
+  char* next = begin_token(most_bytes + 2);
+  *next = '"';
+  next = spell(next + 1);
+  *next = '"';
+  return end_value(next + 1);
+}
+
+void Writer::flush() {
+  out_->append(buffer_.data(), next_ - buffer_.data());
+  next_ = buffer_.data();
+}
+
 Writer& Writer::escaped_key(std::string_view name) {
   string(name);
-  out_->push_back(':');
+  *make_room(1) = ':';
+  ++next_;
   after_value_ = false;
   return *this;
 }
 
 Writer& Writer::string(std::string_view text) {
-  if (needs_escapes(text)) return raw(boost::json::serialize(boost::json::string_view(text)));
-  separate();
-  out_->push_back('"');
-  out_->append(text);
-  out_->push_back('"');
-  return *this;
+  if (text.size() > kMaxTokenBytes || needs_escapes(text)) {
+    return raw(boost::json::serialize(boost::json::string_view(text)));
+  }
+  return in_quotes(text.size(), [text](char* next) { return next + text.copy(next, text.size()); });
 }
 
 Writer& Writer::number(std::uint64_t value) {
-  separate();
-  append_number(*out_, value);
-  return *this;
+  return end_value(spell_number(begin_token(kMaxNumberBytes), value));
 }
 
 Writer& Writer::value(Value parsed) {
@@ -67,27 +80,28 @@ Writer& Writer::value(Value parsed) {
 }
 
 Writer& Writer::raw(std::string_view json) {
-  separate();
+  if (json.size() <= kMaxTokenBytes) {
+    char* next = begin_token(json.size());
+    return end_value(next + json.copy(next, json.size()));
+  }
+  next_ = begin_token(0);
+  flush();
   out_->append(json);
-  return *this;
+  return end_value(next_);
 }
 
 Writer& Writer::id(std::uint64_t value) {
-  open('"');
-  append_number(*out_, value);
-  return close('"');
+  return in_quotes(kMaxNumberBytes, [value](char* next) { return spell_number(next, value); });
 }
 
 Writer& Writer::decimal(const Decimal& value) {
-  open('"');
-  value.append_to(*out_);
-  return close('"');
+  const std::size_t most_bytes = value.text_size_bound();
+  if (most_bytes > kMaxTokenBytes) return string(value.to_string());
+  return in_quotes(most_bytes, [&value](char* next) { return value.spell(next); });
 }
 
 Writer& Writer::time(Timestamp value) {
-  open('"');
-  append_time(*out_, value);
-  return close('"');
+  return in_quotes(kTimeTextBytes, [value](char* next) { return spell_time(next, value); });
 }
 
 std::string to_string(Value value) {

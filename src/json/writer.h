@@ -1,6 +1,9 @@
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
 
@@ -10,10 +13,13 @@
 
 namespace orderbase::json {
 
-// Appends compact JSON to a string and places the commas. Text must be UTF-8.
+// Appends compact JSON to a string and places the commas. Text must be UTF-8. The string is up to
+// date whenever an outermost value is complete.
 class Writer {
  public:
   explicit Writer(std::string& out) : out_(&out) {}
+  Writer(const Writer&) = delete;
+  Writer& operator=(const Writer&) = delete;
 
   Writer& begin_object() { return open('{'); }
   Writer& end_object() { return close('}'); }
@@ -23,10 +29,12 @@ class Writer {
   // A name from the source code, which needs no escaping.
   template <std::size_t kSize>
   Writer& key(const char (&name)[kSize]) {  // NOLINT(*-avoid-c-arrays): takes literals only
-    separate();
-    out_->push_back('"');
-    out_->append(name, kSize - 1);
-    out_->append("\":", 2);
+    char* next = begin_token(kSize + 2);
+    *next++ = '"';
+    std::memcpy(next, name, kSize - 1);
+    next[kSize - 1] = '"';
+    next[kSize] = ':';
+    next_ = next + kSize + 1;
     after_value_ = false;
     return *this;
   }
@@ -47,25 +55,52 @@ class Writer {
   Writer& time(Timestamp value);
 
  private:
-  void separate() {
-    if (after_value_) out_->push_back(',');
+  // Tokens gather here, because appending each to a string costs more than making it.
+  static constexpr std::size_t kBufferBytes = 2048;
+  static constexpr std::size_t kMaxTokenBytes = kBufferBytes - 8;
+
+  char* make_room(std::size_t bytes) {
+    if (bytes > static_cast<std::size_t>(buffer_.end() - next_)) flush();
+    return next_;
+  }
+
+  // Where a token of up to `bytes` goes, after the comma if it needs one.
+  char* begin_token(std::size_t bytes) {
+    char* next = make_room(bytes + 1);
+    *next = ',';
+    return after_value_ ? next + 1 : next;
+  }
+
+  Writer& end_value(char* end) {
+    next_ = end;
     after_value_ = true;
+    if (depth_ == 0) flush();
+    return *this;
   }
 
   Writer& open(char bracket) {
-    separate();
-    out_->push_back(bracket);
+    next_ = begin_token(1);
+    *next_++ = bracket;
     after_value_ = false;
+    ++depth_;
     return *this;
   }
 
   Writer& close(char bracket) {
-    out_->push_back(bracket);
-    after_value_ = true;
-    return *this;
+    char* next = make_room(1);
+    *next = bracket;
+    --depth_;
+    return end_value(next + 1);
   }
 
+  template <typename Spell>
+  Writer& in_quotes(std::size_t most_bytes, Spell spell);
+  void flush();
+
   std::string* out_;
+  std::array<char, kBufferBytes> buffer_;
+  char* next_ = buffer_.data();
+  int depth_ = 0;
   bool after_value_ = false;
 };
 

@@ -9,7 +9,8 @@
 
 namespace orderbase::kv {
 
-Batch::Batch() : changes_(std::make_unique<rocksdb::WriteBatch>()) {}
+Batch::Batch(std::size_t expected_bytes)
+    : changes_(std::make_unique<rocksdb::WriteBatch>(expected_bytes)) {}
 Batch::~Batch() = default;
 
 void Batch::put(const Family& family, std::string_view key, std::string_view value) {

@@ -121,8 +121,19 @@ Family Database::family(Usage usage, std::string_view name) {
     rocksdb::ColumnFamilyHandle* handle = nullptr;
     check(state_->db->CreateColumnFamily(state_->tuning.family(usage), stored, &handle));
     state_->families[stored] = state_->own(handle);
+    if (usage == Usage::kSequential) lay_floor(state_->families[stored]);
   }
   return state_->families[stored];
+}
+
+// RocksDB writes each file of the bottom level a second time, to clear its sequence numbers. One
+// file that spans all keys, beneath the others, spares them that.
+void Database::lay_floor(const Family& family) {
+  std::vector<SortedFile> files;
+  SortedFile& floor = files.emplace_back(new_sorted_file(family));
+  floor.put("", "");
+  floor.put(std::string(16, '\xff'), "");
+  ingest(std::move(files));
 }
 
 std::vector<std::string> Database::family_names(Usage usage) const {

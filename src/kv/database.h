@@ -41,7 +41,7 @@ class Failure : public std::runtime_error {
 // How a column family is used, which decides how it is laid out.
 enum class Usage : std::uint8_t {
   kSmall,       // a few keys, written through batches
-  kSequential,  // rising keys, each written once; the reader has its own cache
+  kSequential,  // rising 8-byte keys, each written once; the reader has its own cache
   kIngested,    // any keys, written through sorted files only; most lookups may miss
 };
 
@@ -52,7 +52,7 @@ using Snapshot = std::shared_ptr<const rocksdb::Snapshot>;
 // Changes that are committed together.
 class Batch {
  public:
-  Batch();
+  explicit Batch(std::size_t expected_bytes = 0);
   ~Batch();
 
   void put(const Family& family, std::string_view key, std::string_view value);
@@ -145,6 +145,8 @@ class Database {
  private:
   struct State;
   explicit Database(std::unique_ptr<State> state);
+
+  void lay_floor(const Family& family);
 
   std::unique_ptr<State> state_;
 };

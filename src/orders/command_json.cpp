@@ -140,6 +140,7 @@ constexpr auto kItemFields = std::to_array<Field<ItemBody>>({
 Result<Items> read_items(Value value) {
   TRY(read_is_array(value));
   Items items;
+  items.reserve_bytes(value.text_bytes());
   for (const Value element : value) {
     Result<ItemBody> item = read_object(element, kItemFields);
     if (!item) return inside(std::move(item.error()), fmt::format("items[{}]", items.size()));

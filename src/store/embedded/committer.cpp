@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t kMaxKnownBalances = 16'384;
 // Above any request's own size; only small updates to many large orders come near it.
-constexpr std::size_t kMaxUncommittedBytes = std::size_t{80} << 20;
+constexpr std::size_t kMaxUnsealedBytes = std::size_t{80} << 20;
 
 std::optional<OrderId> id_in(const Command& command) {
   if (const auto* patch = std::get_if<PatchOrder>(&command)) return patch->id;
@@ -73,7 +73,7 @@ std::optional<Record> Committer::find_subject(const Command& command) {
 }
 
 Result<Outcome> Committer::execute_command(Command&& command, Timestamp now, bool return_order) {
-  if (log_.uncommitted_bytes() > kMaxUncommittedBytes) {
+  if (log_.unsealed_bytes() > kMaxUnsealedBytes) {
     return Error{ErrorCode::kTooLarge,
                  "the orders that this batch changes are too large together; "
                  "send fewer at a time"};
@@ -122,6 +122,11 @@ void Committer::post_to_known_balances(const Order& order) {
   if (const auto seller = balances_.find({order.seller, order.symbol}); seller != balances_.end()) {
     seller->second += posted;
   }
+}
+
+std::unique_ptr<kv::Batch> Committer::seal() {
+  index_->reach(log_.pending().end());
+  return log_.seal();
 }
 
 View Committer::pending() const {

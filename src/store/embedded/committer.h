@@ -18,9 +18,8 @@
 
 namespace orderbase::embedded {
 
-// The store as its one writing thread sees it. It decides batches against everything before them,
-// committed or not, and then commits them together. Other threads see none of it until they are
-// given a moment().
+// The store as its one writing thread sees it. It decides each batch against everything before it,
+// committed or not. Other threads see none of that until they are given a moment().
 class Committer {
  public:
   Committer(LogWriter log, std::unique_ptr<Index> index, std::size_t ref_filter_bytes,
@@ -28,12 +27,14 @@ class Committer {
 
   // Leaves nothing behind if the result is an error.
   BatchResult execute(Batch batch);
-  std::size_t uncommitted_bytes() const { return log_.uncommitted_bytes(); }
-  // Makes all that was executed durable. After it has thrown, the committer is of no more use.
-  void commit() { log_.commit(); }
+  std::size_t unsealed_bytes() const { return log_.unsealed_bytes(); }
+  // The changes that make all that was executed durable, if any. Those from the call before must
+  // be committed by now.
+  std::unique_ptr<kv::Batch> seal();
 
-  // The rest is for the time between a commit and the next batch.
+  // The rest is for the time between a seal() and the next batch.
 
+  // What readers may see once the sealed changes are committed.
   std::shared_ptr<const Moment> moment();
   const LogView& log() const { return log_.pending(); }
   Index& index() { return *index_; }

@@ -72,7 +72,7 @@ class EmbeddedStore final : public Store {
         db_(std::move(db)),
         log_storage_(*db_, budget.page_cache),
         feed_(identity.incarnation),
-        writer_(recover(log_storage_, identity, budget, std::move(options)),
+        writer_(*db_, recover(log_storage_, identity, budget, std::move(options)),
                 [this](Position end) { feed_.advance(end); }) {}
 
   ~EmbeddedStore() override {

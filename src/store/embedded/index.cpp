@@ -62,19 +62,16 @@ std::uint64_t Index::catch_up(const LogView& log, const std::stop_token& stop) {
     apply(record);
     created += record.previous ? 0 : 1;
     reach(record.position + 1);
+    tables_.forget_savepoints();
+    if (is_due_for_flush()) start_flush();
     return true;
   });
-  end_ = log.end();
+  reach(log.end());
   return created;
 }
 
-void Index::reach(Position end) {
-  end_ = end;
-  tables_.forget_savepoints();
-  tables_.collect_flush();
-  if (tables_.tail_bytes() >= settings_.tail_bytes || unflushed_bytes_ >= kMaxUnflushedBytes) {
-    start_flush();
-  }
+bool Index::is_due_for_flush() const {
+  return tables_.tail_bytes() >= settings_.tail_bytes || unflushed_bytes_ >= kMaxUnflushedBytes;
 }
 
 std::shared_future<StoredTables> Index::start_flush() {

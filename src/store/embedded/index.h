@@ -45,9 +45,10 @@ class Index {
   // Applies the records that it lacks, and returns how many of them created an order.
   std::uint64_t catch_up(const LogView& log, const std::stop_token& stop = {});
 
-  // Tells it that all that was applied is durable, and ends at `end`. Flushes a full tail.
-  void reach(Position end);
-  // Flushes now. Nothing may have been applied since the last reach() or catch_up().
+  // Tells it the position after all that it has applied.
+  void reach(Position end) { end_ = end; }
+  bool is_due_for_flush() const;
+  // All that was applied must be durable, and have been reached.
   std::shared_future<StoredTables> start_flush();
 
  private:

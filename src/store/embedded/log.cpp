@@ -1,6 +1,6 @@
 #include "store/embedded/log.h"
 
-#include <span>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -81,7 +81,7 @@ LogWriter::LogWriter(LogStorage& storage, std::size_t page_bytes, Position first
     : storage_(storage),
       page_bytes_(page_bytes),
       pending_(storage, load_open_page(storage, first_position)),
-      committed_end_(pending_.end()) {}
+      sealed_end_(pending_.end()) {}
 
 LogView LogWriter::view() const {
   return {storage_, *pending_.recent_.back()};
@@ -97,12 +97,14 @@ void LogWriter::append(Record& record) {
   record.position = open_page().end();
   if (!record.previous) record.order.id = make_order_id(record.position, record.order.buyer);
   open_page().append(encoded_);
-  uncommitted_bytes_ += encoded_.size();
+  unsealed_bytes_ += encoded_.size();
   if (open_page().size() == kPageRecords || open_page().bytes().size() >= page_bytes_) close_page();
 }
 
 void LogWriter::close_page() {
-  pending_.recent_.push_back(std::make_shared<Page>(open_page().number() + 1, ""));
+  std::string room;
+  room.reserve(page_bytes_);
+  pending_.recent_.push_back(std::make_shared<Page>(open_page().number() + 1, std::move(room)));
 }
 
 void LogWriter::truncate(Position position) {
@@ -110,21 +112,20 @@ void LogWriter::truncate(Position position) {
   open_page().truncate(position % kPageRecords);
 }
 
-void LogWriter::commit() {
-  uncommitted_bytes_ = 0;
-  if (pending_.end() == committed_end_) return;
-  const auto closed = std::span(pending_.recent_).first(pending_.recent_.size() - 1);
-  kv::Batch batch;
-  storage_.vocabulary.stage(batch);
-  for (const auto& page : closed)
-    batch.put(storage_.pages, page_key(page->number()), page->bytes());
-  batch.put(storage_.state, kOpenPageKey, page_key(open_page().number()) + open_page().bytes());
-  storage_.db.commit(batch);
+std::unique_ptr<kv::Batch> LogWriter::seal() {
+  auto& recent = pending_.recent_;
+  while (recent.front()->number() < sealed_end_ / kPageRecords) recent.pop_front();
+  const std::size_t bytes = std::exchange(unsealed_bytes_, 0);
+  if (std::exchange(sealed_end_, pending_.end()) == pending_.end()) return nullptr;
 
-  // Copies, which leave the spare room of a growing string behind.
-  for (const auto& page : closed) storage_.cache.insert(std::make_shared<const Page>(*page));
-  pending_.recent_.erase(pending_.recent_.begin(), pending_.recent_.end() - 1);
-  committed_end_ = pending_.end();
+  auto changes = std::make_unique<kv::Batch>(bytes + bytes / 8 + 4 * page_bytes_);
+  storage_.vocabulary.stage(*changes);
+  changes->put(storage_.state, kOpenPageKey, page_key(open_page().number()) + open_page().bytes());
+  for (auto closed = recent.begin(); closed + 1 != recent.end(); ++closed) {
+    changes->put(storage_.pages, page_key((*closed)->number()), (*closed)->bytes());
+    storage_.cache.insert(*closed);  // where no reader looks for it until it is committed
+  }
+  return changes;
 }
 
 }  // namespace orderbase::embedded

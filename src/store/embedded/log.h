@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <deque>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "kv/database.h"
 #include "store/embedded/page.h"
@@ -52,7 +52,7 @@ class LogView {
   bool scan_page(const Page& page, Position from, const Visitor& visit) const;
 
   LogStorage* storage_;
-  std::vector<std::shared_ptr<Page>> recent_;  // those not yet stored as closed; the last is open
+  std::deque<std::shared_ptr<Page>> recent_;  // those that RocksDB may lack; the last is open
 };
 
 // Collects records for the next commit. For one thread.
@@ -62,17 +62,18 @@ class LogWriter {
 
   // With the records that are not committed yet.
   const LogView& pending() const { return pending_; }
-  // A copy for other threads. Take it only when all records are committed.
+  // A copy for other threads, which may use it once all its records are committed.
   LogView view() const;
 
   // Gives the record its position and, if it is the order's first, the order its id.
   void append(Record& record);
-  // Drops the uncommitted records from `position` on, which was the end() at some time.
+  // Drops the unsealed records from `position` on, which was the end() at some time.
   void truncate(Position position);
 
-  std::size_t uncommitted_bytes() const { return uncommitted_bytes_; }
-  // Writes and syncs the records. After it has thrown, the writer is of no more use.
-  void commit();
+  std::size_t unsealed_bytes() const { return unsealed_bytes_; }
+  // The changes that store the records since the last call, whose changes must be committed by
+  // now. Null if there are no such records.
+  std::unique_ptr<kv::Batch> seal();
 
  private:
   Page& open_page() { return *pending_.recent_.back(); }
@@ -81,8 +82,8 @@ class LogWriter {
   LogStorage& storage_;
   std::size_t page_bytes_;
   LogView pending_;
-  Position committed_end_;
-  std::size_t uncommitted_bytes_ = 0;
+  Position sealed_end_;
+  std::size_t unsealed_bytes_ = 0;
   std::string encoded_;
 };
 

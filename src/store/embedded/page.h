@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <string_view>
 
@@ -21,9 +22,8 @@ class Page {
  public:
   Page(std::uint64_t number, std::string bytes) : number_(number), bytes_(std::move(bytes)) {
     for (ByteReader in(bytes_); !in.at_end();) {
-      if (size_ == kPageRecords) throw MalformedBytes("a page of the log has too many records");
+      note_start(bytes_.size() - in.rest().size());
       in.sized();
-      starts_[++size_] = bytes_.size() - in.rest().size();
     }
   }
 
@@ -38,20 +38,28 @@ class Page {
   }
 
   void append(std::string_view record) {
+    note_start(bytes_.size());
     ByteWriter(bytes_).sized(record);
-    starts_[++size_] = bytes_.size();
   }
 
   void truncate(std::size_t size) {
+    if (size < size_) bytes_.resize(starts_[size]);
     size_ = size;
-    bytes_.resize(starts_[size]);
   }
 
  private:
+  // A record larger than a page is the last in its own.
+  void note_start(std::size_t offset) {
+    if (size_ == kPageRecords || offset > std::numeric_limits<std::uint16_t>::max()) {
+      throw MalformedBytes("a page of the log has too many records");
+    }
+    starts_[size_++] = offset;
+  }
+
   std::uint64_t number_;
   std::string bytes_;
   std::size_t size_ = 0;
-  std::array<std::uint32_t, kPageRecords + 1> starts_{};
+  std::array<std::uint16_t, kPageRecords> starts_{};
 };
 
 }  // namespace orderbase::embedded

@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t kShards = 16;
 
 std::size_t footprint(const Page& page) {
-  constexpr std::size_t kBookkeepingBytes = 256;  // the map's share, and the allocator's rounding
+  constexpr std::size_t kBookkeepingBytes = 160;  // the map's share, and the allocator's rounding
   return sizeof(Page) + page.bytes().capacity() + kBookkeepingBytes;
 }
 

@@ -1,6 +1,7 @@
 #include "store/embedded/tree_writer.h"
 
 #include <algorithm>
+#include <bit>
 #include <iterator>
 #include <stdexcept>
 
@@ -39,7 +40,10 @@ void TreeWriter::add(std::string_view party, const std::string& root, std::strin
     fold_root_if_due(party, root);
   } catch (const std::runtime_error& damage) {
     tables_.roll_back(savepoint);
-    log_warning("the index of party " + excerpt(party) + " needs a rebuild: " + damage.what());
+    // Ever more seldom, because a busy party would flood the log.
+    if (std::has_single_bit(++failed_folds_)) {
+      log_warning("the index of party " + excerpt(party) + " needs a rebuild: " + damage.what());
+    }
   }
 }
 

@@ -48,6 +48,7 @@ class TreeWriter {
   TreeShape shape_;
   std::uint64_t next_node_id_;
   std::minstd_rand dice_;
+  std::uint64_t failed_folds_ = 0;
 };
 
 }  // namespace orderbase::embedded

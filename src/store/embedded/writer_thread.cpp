@@ -10,121 +10,119 @@ namespace {
 
 constexpr std::size_t kMaxWaitingCommands = 200'000;
 // A group ends once it has this much, so that its first batch is not kept waiting for long.
-constexpr std::size_t kGroupBytes = std::size_t{256} << 10;
+constexpr std::size_t kGroupBytes = std::size_t{64} << 10;
 
 }  // namespace
 
-WriterThread::WriterThread(Committer committer, std::function<void(Position)> on_publish)
-    : committer_(std::move(committer)), on_publish_(std::move(on_publish)) {
-  publish();
+WriterThread::WriterThread(kv::Database& db, Committer committer,
+                           std::function<void(Position)> on_publish)
+    : committer_(std::move(committer)), sync_(db, std::move(on_publish)) {
+  sync_.publish(committer_.moment());
   thread_ = std::thread([this] {
     pthread_setname_np(pthread_self(), "writer");
-    while (std::optional<Work> work = wait_for_work()) {
-      while (!work->requests.empty()) commit_group(work->requests);
-      for (std::packaged_task<void()>& task : work->tasks) task();
+    while (wait_for_work()) {
+      write_group();
+      run_tasks();
+      flush_if_due();
     }
   });
 }
 
 WriterThread::~WriterThread() {
   {
-    const std::scoped_lock lock(waiting_mutex_);
+    const std::scoped_lock lock(mutex_);
     stopping_ = true;
   }
   work_arrived_.notify_one();
   thread_.join();
 }
 
-std::shared_ptr<const Moment> WriterThread::latest() const {
-  const std::scoped_lock lock(latest_mutex_);
-  return latest_;
-}
-
 void WriterThread::write(Batch batch, OrderWriter::Done done) {
-  std::unique_lock lock(waiting_mutex_);
+  std::unique_lock lock(mutex_);
   if (waiting_commands_ >= kMaxWaitingCommands) {
     lock.unlock();
     return done(Error{ErrorCode::kOverloaded, "too many writes are waiting; try again shortly"});
   }
   waiting_commands_ += batch.commands.size();
-  waiting_.requests.push_back({std::move(batch), std::move(done)});
+  requests_.push_back({std::move(batch), std::move(done)});
   lock.unlock();
   work_arrived_.notify_one();
 }
 
 void WriterThread::run(const Task& task) {
-  std::unique_lock lock(waiting_mutex_);
-  std::future<void> finished = waiting_.tasks.emplace_back([&] { run_task(task); }).get_future();
+  std::unique_lock lock(mutex_);
+  std::future<void> finished = tasks_.emplace_back([&] { run_task(task); }).get_future();
   lock.unlock();
   work_arrived_.notify_one();
   finished.get();
 }
 
-std::optional<WriterThread::Work> WriterThread::wait_for_work() {
-  std::unique_lock lock(waiting_mutex_);
-  const auto has_work = [this] { return !waiting_.requests.empty() || !waiting_.tasks.empty(); };
+bool WriterThread::wait_for_work() {
+  std::unique_lock lock(mutex_);
+  const auto has_work = [this] { return !taken_.empty() || !requests_.empty() || !tasks_.empty(); };
   work_arrived_.wait(lock, [&] { return has_work() || stopping_; });
-  if (!has_work()) return std::nullopt;
+  return has_work();
+}
+
+void WriterThread::take_requests() {
+  const std::scoped_lock lock(mutex_);
+  taken_.swap(requests_);
   waiting_commands_ = 0;
-  return std::exchange(waiting_, {});
 }
 
-// Commits and answers some requests from the front.
-void WriterThread::commit_group(std::deque<Request>& requests) {
-  std::vector<BatchResult> results;
-  for (Request& request : requests) {
-    results.push_back(failure_ ? *failure_ : committer_.execute(std::move(request.batch)));
-    if (!failure_ && committer_.uncommitted_bytes() >= kGroupBytes) break;
+void WriterThread::decide_requests(std::vector<Answer>& answers) {
+  if (taken_.empty()) take_requests();
+  for (; !taken_.empty(); taken_.pop_front()) {
+    if (!failure_ && committer_.unsealed_bytes() >= kGroupBytes) return;
+    auto& [batch, done] = taken_.front();
+    answers.push_back(
+        {std::move(done), failure_ ? *failure_ : committer_.execute(std::move(batch))});
   }
-  try {
-    if (!failure_) {
-      committer_.commit();
-      publish();
-    }
-  } catch (const std::exception& cause) {
-    fail(cause);
-    // Also for the refusals, which may rest on a write of this group.
-    std::ranges::fill(
-        results,
-        BatchResult(Error{ErrorCode::kOutcomeUnknown,
-                          std::string("the write may or may not be stored: ") + cause.what()}));
-  }
-  for (BatchResult& result : results) {
-    requests.front().done(std::move(result));
-    requests.pop_front();
-  }
-  flush_if_due();
 }
 
+void WriterThread::write_group() {
+  std::vector<Answer> answers;
+  decide_requests(answers);
+  if (answers.empty()) return;
+  attempt([&] {
+    sync_.wait();
+    decide_requests(answers);  // those that came during the wait
+    sync_.start({committer_.seal(), committer_.moment(), std::exchange(answers, {})});
+  });
+  // Any that are left were decided on top of a group that failed, and never written.
+  for (const Answer& answer : answers) answer.done(failure_.value());
+}
+
+void WriterThread::run_tasks() {
+  std::unique_lock lock(mutex_);
+  std::vector<std::packaged_task<void()>> tasks = std::exchange(tasks_, {});
+  lock.unlock();
+  for (std::packaged_task<void()>& task : tasks) task();
+}
+
+// A task that throws may have stopped halfway, and only a restart makes sure of what is in use.
 void WriterThread::run_task(const Task& task) {
-  if (failure_) throw std::runtime_error(failure_->message);
-  try {
+  attempt([&] {
+    sync_.wait();
     task(committer_);
-  } catch (const std::exception& cause) {
-    // It may have stopped halfway, and only a restart makes sure of what is in use.
-    fail(cause);
-    throw;
-  }
-  publish();
-  flush_if_due();
+    sync_.publish(committer_.moment());
+  });
+  if (failure_) throw std::runtime_error(failure_->message);
 }
 
-void WriterThread::flush_if_due() try {
-  if (!failure_) committer_.index().reach(committer_.log().end());
+void WriterThread::flush_if_due() {
+  attempt([this] {
+    Index& index = committer_.index();
+    index.tables().collect_flush();
+    if (!index.is_due_for_flush()) return;
+    sync_.wait();
+    index.start_flush();
+  });
+}
+
+void WriterThread::attempt(const std::function<void()>& step) try {
+  if (!failure_) step();
 } catch (const std::exception& cause) {
-  fail(cause);
-}
-
-void WriterThread::publish() {
-  std::shared_ptr<const Moment> moment = committer_.moment();
-  {
-    const std::scoped_lock lock(latest_mutex_);
-    latest_.swap(moment);
-  }
-  on_publish_(committer_.log().end());
-}
-
-void WriterThread::fail(const std::exception& cause) {
   failure_ = error_from(cause);
   failure_->message = "the store takes no writes until it is restarted: " + failure_->message;
   log_error(failure_->message);

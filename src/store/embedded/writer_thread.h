@@ -12,27 +12,28 @@
 #include <vector>
 
 #include "store/embedded/committer.h"
+#include "store/embedded/sync_thread.h"
 #include "store/embedded/view.h"
 #include "store/store.h"
 
 namespace orderbase::embedded {
 
-// The one thread that changes the store. It takes whatever batches are waiting, commits them with
-// one sync, shows readers the result, and only then answers. After a failure to write it refuses
-// all changes, and readers keep the last moment that was durable. Safe from any thread.
+// The one thread that changes the store. It decides whatever batches are waiting, and hands them
+// to the sync thread as a group. After a failure to write it refuses all changes, and readers keep
+// the last moment that was durable. Safe from any thread.
 class WriterThread {
  public:
   using Task = std::function<void(Committer&)>;
 
   // `on_publish` hears of each new end of the log.
-  WriterThread(Committer committer, std::function<void(Position)> on_publish);
+  WriterThread(kv::Database& db, Committer committer, std::function<void(Position)> on_publish);
   // Finishes the work that it has taken.
   ~WriterThread();
 
-  std::shared_ptr<const Moment> latest() const;
+  std::shared_ptr<const Moment> latest() const { return sync_.latest(); }
 
   void write(Batch batch, OrderWriter::Done done);
-  // Runs a task between two commits, and waits for it. Throws what it throws.
+  // Runs a task while all that was written is durable, and waits for it. Throws what it throws.
   void run(const Task& task);
 
  private:
@@ -41,29 +42,26 @@ class WriterThread {
     OrderWriter::Done done;
   };
 
-  struct Work {
-    std::deque<Request> requests;
-    std::vector<std::packaged_task<void()>> tasks;
-  };
-
-  std::optional<Work> wait_for_work();
-  void commit_group(std::deque<Request>& requests);
+  bool wait_for_work();
+  void take_requests();
+  void decide_requests(std::vector<Answer>& answers);
+  void write_group();
+  void run_tasks();
   void run_task(const Task& task);
   void flush_if_due();
-  void publish();
-  void fail(const std::exception& cause);
+  // Does nothing after a failure. One in `step` is the store's failure from then on.
+  void attempt(const std::function<void()>& step);
 
   Committer committer_;
-  std::function<void(Position)> on_publish_;
+  SyncThread sync_;
+  std::deque<Request> taken_;
   std::optional<Error> failure_;
 
-  mutable std::mutex latest_mutex_;
-  std::shared_ptr<const Moment> latest_;
-
-  std::mutex waiting_mutex_;
+  std::mutex mutex_;
   std::condition_variable work_arrived_;
-  Work waiting_;
+  std::deque<Request> requests_;
   std::size_t waiting_commands_ = 0;
+  std::vector<std::packaged_task<void()>> tasks_;
   bool stopping_ = false;
 
   std::thread thread_;
