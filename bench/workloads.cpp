@@ -15,6 +15,7 @@ namespace {
 constexpr auto kLadder = std::to_array<std::size_t>({1, 2, 4, 8, 16, 32, 64, 128, 256, 512});
 constexpr auto kBatchLadder = std::to_array<std::size_t>({1, 2, 4, 8, 16});
 constexpr auto kOneConnection = std::to_array<std::size_t>({1});
+constexpr auto kWarmingConnections = std::to_array<std::size_t>({32});
 constexpr auto kFourConnections = std::to_array<std::size_t>({4});
 
 constexpr int kTrialsPerDuration = 10;
@@ -79,6 +80,11 @@ Query mixed_read(std::span<const OrderId> ids, std::uint64_t position) {
 
 Result<Measurement> reads(const Subject& subject) {
   const std::span<const OrderId> ids = subject.referee.stored_ids();
+  // A whole round fills the caches first, with other requests than the measured ones.
+  constexpr std::uint64_t kFarAhead = 1'000'000'000;
+  TRY(best_rate(
+      subject, [ids](std::uint64_t position) { return mixed_read(ids, kFarAhead + position); },
+      kWarmingConnections, kOtherSamples));
   return best_rate(
       subject, [ids](std::uint64_t position) { return mixed_read(ids, position); }, kLadder,
       kReadSamples);

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <new>
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 namespace orderbase {
 
@@ -24,6 +26,19 @@ class ZeroedArray {
 
   T& operator[](std::size_t index) { return elements_.get()[index]; }
   const T& operator[](std::size_t index) const { return elements_.get()[index]; }
+
+  // Makes some elements zero again, and gives back the memory pages that lie wholly among them.
+  void clear(std::size_t first, std::size_t end) {
+    static const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+    char* bytes = reinterpret_cast<char*>(elements_.get());
+    const std::size_t from = first * sizeof(T);
+    const std::size_t to = end * sizeof(T);
+    const std::size_t pages_from = std::min((from + page - 1) / page * page, to);
+    const std::size_t pages_to = std::max(to / page * page, pages_from);
+    std::fill(bytes + from, bytes + pages_from, 0);
+    madvise(bytes + pages_from, pages_to - pages_from, MADV_DONTNEED);
+    std::fill(bytes + pages_to, bytes + to, 0);
+  }
 
  private:
   struct Unmap {

@@ -1,5 +1,7 @@
 #include "store/embedded/committer.h"
 
+#include <algorithm>
+
 #include "orders/command_json.h"
 #include "orders/decide.h"
 #include "store/embedded/failures.h"
@@ -26,6 +28,7 @@ Committer::Committer(LogWriter log, std::unique_ptr<Index> index, std::size_t re
     : log_(std::move(log)),
       index_(std::move(index)),
       ref_filter_bytes_(ref_filter_bytes),
+      memory_(log_.pending().cache()),
       lifecycle_(std::move(lifecycle)),
       clock_(std::move(clock)) {
   load_ref_filter();
@@ -126,6 +129,7 @@ void Committer::post_to_known_balances(const Order& order) {
 
 std::unique_ptr<kv::Batch> Committer::seal() {
   index_->reach(log_.pending().end());
+  commit_bytes_ = std::max(commit_bytes_, 2 * log_.unsealed_bytes());
   return log_.seal();
 }
 
@@ -134,6 +138,8 @@ View Committer::pending() const {
 }
 
 std::shared_ptr<const Moment> Committer::moment() {
+  memory_.resize(index_->tables().tail_bytes() + index_->tables().flushing_bytes() + commit_bytes_);
+  commit_bytes_ -= commit_bytes_ / 16;  // slowly, because a large commit lingers in a memtable
   return std::make_shared<const Moment>(
       Moment{log_.view(), index_->tables().view(), index_->settings().ref_seed});
 }

@@ -56,6 +56,8 @@ class Committer {
   std::unique_ptr<Index> index_;
   std::size_t ref_filter_bytes_;
   std::unique_ptr<RefFilter> ref_filter_;
+  PageCache::Loan memory_;  // for the tails, and for the copies that RocksDB makes of a commit
+  std::size_t commit_bytes_ = 0;
   Lifecycle lifecycle_;
   Clock clock_;
   // By party and symbol: the balances that require_funds has asked for, kept current.

@@ -22,12 +22,12 @@ namespace {
 struct Budget {
   explicit Budget(std::size_t total)
       // Past its cap, a larger tail would make a restart slower than it makes writes quicker.
-      : tail(std::min(total / 16, std::size_t{128} << 20)),
+      : tail(std::min(total / 6, std::size_t{128} << 20)),
         write_buffers(std::min(total / 16, std::size_t{192} << 20)),
         ref_filter(total / 16),
         block_cache(total / 8),
-        // One tail fills, one is flushed, and a check or a rebuild has two of half the size.
-        page_cache(total - 3 * tail - write_buffers - ref_filter - block_cache) {}
+        // It lends to the tails: one fills, one is flushed, and a verify has two of half the size.
+        page_cache(total - write_buffers - ref_filter - block_cache) {}
 
   std::size_t tail;
   std::size_t write_buffers;

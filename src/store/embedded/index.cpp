@@ -70,8 +70,9 @@ std::uint64_t Index::catch_up(const LogView& log, const std::stop_token& stop) {
   return created;
 }
 
-bool Index::is_due_for_flush() const {
-  return tables_.tail_bytes() >= settings_.tail_bytes || unflushed_bytes_ >= kMaxUnflushedBytes;
+bool Index::is_due_for_flush(bool idle) const {
+  return tables_.tail_bytes() >= settings_.tail_bytes / (idle ? 4 : 1) ||
+         unflushed_bytes_ >= kMaxUnflushedBytes;
 }
 
 std::shared_future<StoredTables> Index::start_flush() {

@@ -47,7 +47,8 @@ class Index {
 
   // Tells it the position after all that it has applied.
   void reach(Position end) { end_ = end; }
-  bool is_due_for_flush() const;
+  // A store that is idle flushes a smaller tail, to give its memory to reads.
+  bool is_due_for_flush(bool idle = false) const;
   // All that was applied must be durable, and have been reached.
   std::shared_future<StoredTables> start_flush();
 

@@ -172,18 +172,21 @@ template <typename List>
 OrderPage read_page(const View& view, const List& list, const ListQuery& query) {
   OrderPage page;
   if (query.with_total) page.total = list.total();
-  PageBudget budget;
+  // All positions first, so that the orders' trips to memory overlap.
+  std::vector<Position> positions;
   list.page(query, [&](Position position) {
-    if (page.orders.size() < query.limit) {
-      Record record = view.log.at(position);
-      if (budget.admits(record.order)) {
-        page.orders.push_back(std::move(record.order));
-        return true;
-      }
-    }
-    page.has_more = true;
-    return false;
+    view.log.cache().prefetch(position);
+    positions.push_back(position);
+    return positions.size() <= query.limit;
   });
+  page.orders.reserve(positions.size());
+  PageBudget budget;
+  for (std::size_t i = 0; i < std::min(positions.size(), query.limit); ++i) {
+    Record record = view.log.at(positions[i]);
+    if (!budget.admits(record.order)) break;
+    page.orders.push_back(std::move(record.order));
+  }
+  page.has_more = page.orders.size() < positions.size();
   return page;
 }
 

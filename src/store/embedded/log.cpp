@@ -27,14 +27,13 @@ LogStorage::LogStorage(kv::Database& database, std::size_t cache_bytes)
       vocabulary(db) {}
 
 LogView::LogView(LogStorage& storage, Page open_page)
-    : storage_(&storage), recent_{std::make_shared<Page>(std::move(open_page))} {}
+    : storage_(&storage), recent_{std::move(open_page)} {}
 
 std::optional<Record> LogView::find(Position position) const {
-  if (position >= end()) return std::nullopt;
-  const std::shared_ptr<const Page> holder = page(position / kPageRecords);
-  const std::size_t index = position % kPageRecords;
-  if (!holder || index >= holder->size()) return std::nullopt;
-  return decode_record(holder->record(index), position, vocabulary());
+  if (position < kPageRecords || position >= end()) return std::nullopt;
+  const std::string bytes = record_bytes(position);
+  if (bytes.empty()) return std::nullopt;
+  return decode_record(bytes, position, vocabulary());
 }
 
 Record LogView::at(Position position) const {
@@ -43,19 +42,21 @@ Record LogView::at(Position position) const {
   return std::move(*record);
 }
 
-std::shared_ptr<const Page> LogView::page(std::uint64_t number) const {
-  const std::uint64_t first_recent = recent_.front()->number();
-  if (number >= first_recent) return recent_[number - first_recent];
-  if (auto cached = storage_->cache.find(number)) return cached;
-  std::optional<std::string> bytes = storage_->db.get(storage_->pages, page_key(number));
-  if (!bytes) return nullptr;
-  auto loaded = std::make_shared<const Page>(number, std::move(*bytes));
-  storage_->cache.insert(loaded);
-  return loaded;
+std::string LogView::record_bytes(Position position) const {
+  const std::uint64_t number = position / kPageRecords;
+  const std::size_t index = position % kPageRecords;
+  if (const std::uint64_t first_recent = recent_.front().number(); number >= first_recent) {
+    return std::string(recent_[number - first_recent].record(index));
+  }
+  if (std::optional<std::string> cached = storage_->cache.record(position))
+    return *std::move(cached);
+  const Page page(number, storage_->db.get(storage_->pages, page_key(number)).value_or(""));
+  storage_->cache.insert(page);
+  return std::string(page.record(index));
 }
 
 void LogView::scan(Position from, const Visitor& visit) const {
-  const std::uint64_t first_recent = recent_.front()->number();
+  const std::uint64_t first_recent = recent_.front().number();
   if (from / kPageRecords < first_recent) {
     const kv::Range closed{page_key(from / kPageRecords), page_key(first_recent)};
     for (auto stored = storage_->db.scan(storage_->pages, closed); stored.valid(); stored.next()) {
@@ -63,8 +64,8 @@ void LogView::scan(Position from, const Visitor& visit) const {
       if (!scan_page(page, from, visit)) return;
     }
   }
-  for (const std::shared_ptr<Page>& page : recent_) {
-    if (!scan_page(*page, from, visit)) return;
+  for (const Page& page : recent_) {
+    if (!scan_page(page, from, visit)) return;
   }
 }
 
@@ -84,14 +85,15 @@ LogWriter::LogWriter(LogStorage& storage, std::size_t page_bytes, Position first
       sealed_end_(pending_.end()) {}
 
 LogView LogWriter::view() const {
-  return {storage_, *pending_.recent_.back()};
+  return {storage_, pending_.recent_.back()};
 }
 
 void LogWriter::append(Record& record) {
   encoded_.clear();
   encode_record(encoded_, record, storage_.vocabulary);
   // A large record gets a page to itself, so that it slows no read of its neighbours.
-  if (open_page().size() > 0 && open_page().bytes().size() + encoded_.size() > page_bytes_) {
+  const std::size_t bytes = encoded_.size() + 2;  // with its size, if it is one that can share
+  if (open_page().size() > 0 && open_page().bytes().size() + bytes > page_bytes_) {
     close_page();
   }
   record.position = open_page().end();
@@ -104,7 +106,7 @@ void LogWriter::append(Record& record) {
 void LogWriter::close_page() {
   std::string room;
   room.reserve(page_bytes_);
-  pending_.recent_.push_back(std::make_shared<Page>(open_page().number() + 1, std::move(room)));
+  pending_.recent_.emplace_back(open_page().number() + 1, std::move(room));
 }
 
 void LogWriter::truncate(Position position) {
@@ -114,7 +116,7 @@ void LogWriter::truncate(Position position) {
 
 std::unique_ptr<kv::Batch> LogWriter::seal() {
   auto& recent = pending_.recent_;
-  while (recent.front()->number() < sealed_end_ / kPageRecords) recent.pop_front();
+  while (recent.front().number() < sealed_end_ / kPageRecords) recent.pop_front();
   const std::size_t bytes = std::exchange(unsealed_bytes_, 0);
   if (std::exchange(sealed_end_, pending_.end()) == pending_.end()) return nullptr;
 
@@ -122,7 +124,7 @@ std::unique_ptr<kv::Batch> LogWriter::seal() {
   storage_.vocabulary.stage(*changes);
   changes->put(storage_.state, kOpenPageKey, page_key(open_page().number()) + open_page().bytes());
   for (auto closed = recent.begin(); closed + 1 != recent.end(); ++closed) {
-    changes->put(storage_.pages, page_key((*closed)->number()), (*closed)->bytes());
+    changes->put(storage_.pages, page_key(closed->number()), closed->bytes());
     storage_.cache.insert(*closed);  // where no reader looks for it until it is committed
   }
   return changes;

@@ -36,8 +36,9 @@ class LogView {
   using Visitor = std::function<bool(Record)>;
 
   // No record is at or past it yet, and all later ones will be.
-  Position end() const { return recent_.back()->end(); }
+  Position end() const { return recent_.back().end(); }
   const Vocabulary& vocabulary() const { return storage_->vocabulary; }
+  PageCache& cache() const { return storage_->cache; }
 
   std::optional<Record> find(Position position) const;
   // For a position that derived data names, where no record means damage.
@@ -48,11 +49,11 @@ class LogView {
   friend class LogWriter;
   LogView(LogStorage& storage, Page open_page);
 
-  std::shared_ptr<const Page> page(std::uint64_t number) const;
+  std::string record_bytes(Position position) const;
   bool scan_page(const Page& page, Position from, const Visitor& visit) const;
 
   LogStorage* storage_;
-  std::deque<std::shared_ptr<Page>> recent_;  // those that RocksDB may lack; the last is open
+  std::deque<Page> recent_;  // those that RocksDB may lack; the last is open
 };
 
 // Collects records for the next commit. For one thread.
@@ -76,7 +77,7 @@ class LogWriter {
   std::unique_ptr<kv::Batch> seal();
 
  private:
-  Page& open_page() { return *pending_.recent_.back(); }
+  Page& open_page() { return pending_.recent_.back(); }
   void close_page();
 
   LogStorage& storage_;

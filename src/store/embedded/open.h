@@ -27,7 +27,7 @@ struct TreeShape {
 
 // Sizes that tests shrink so that a few orders reach every path.
 struct Tuning {
-  std::size_t page_bytes = 4088;          // under 64 KiB
+  std::size_t page_bytes = 4088;          // the most that the cache takes
   std::optional<std::size_t> tail_bytes;  // by default a share of the memory
   TreeShape tree;
   bool flush_on_close = true;  // without it, the next opening replays the log as after a crash

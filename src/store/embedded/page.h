@@ -3,7 +3,6 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <string>
 #include <string_view>
 
@@ -16,6 +15,7 @@ namespace orderbase::embedded {
 using Position = std::uint64_t;
 
 inline constexpr std::size_t kPageRecords = 64;
+inline constexpr std::size_t kPageBytes = 4088;  // only a page of one record is larger
 
 // A few KiB of consecutive records, each after its size.
 class Page {
@@ -33,7 +33,9 @@ class Page {
   Position position(std::size_t index) const { return number_ * kPageRecords + index; }
   Position end() const { return position(size_); }
 
+  // Empty if there is no such record.
   std::string_view record(std::size_t index) const {
+    if (index >= size_) return {};
     return ByteReader(std::string_view(bytes_).substr(starts_[index])).sized();
   }
 
@@ -48,18 +50,15 @@ class Page {
   }
 
  private:
-  // A record larger than a page is the last in its own.
   void note_start(std::size_t offset) {
-    if (size_ == kPageRecords || offset > std::numeric_limits<std::uint16_t>::max()) {
-      throw MalformedBytes("a page of the log has too many records");
-    }
+    if (size_ == kPageRecords) throw MalformedBytes("a page of the log has too many records");
     starts_[size_++] = offset;
   }
 
   std::uint64_t number_;
   std::string bytes_;
   std::size_t size_ = 0;
-  std::array<std::uint16_t, kPageRecords> starts_{};
+  std::array<std::uint32_t, kPageRecords> starts_{};
 };
 
 }  // namespace orderbase::embedded

@@ -1,66 +1,68 @@
 #include "store/embedded/page_cache.h"
 
-#include <deque>
-#include <mutex>
-
-#include <boost/unordered/unordered_flat_map.hpp>
+#include <algorithm>
 
 namespace orderbase::embedded {
-namespace {
 
-constexpr std::size_t kShards = 16;
-
-std::size_t footprint(const Page& page) {
-  constexpr std::size_t kBookkeepingBytes = 160;  // the map's share, and the allocator's rounding
-  return sizeof(Page) + page.bytes().capacity() + kBookkeepingBytes;
+void PageCache::Loan::resize(std::size_t bytes) {
+  constexpr std::size_t kStep = std::size_t{2} << 20;
+  bytes = (bytes + kStep - 1) / kStep * kStep;
+  if (bytes != bytes_) cache_->change_loan(std::exchange(bytes_, bytes), bytes);
 }
-
-}  // namespace
-
-// Evicts in order of arrival, but a page that was used since its last turn goes round again.
-struct PageCache::Shard {
-  struct Slot {
-    std::shared_ptr<const Page> page;
-    bool used = false;
-  };
-
-  std::mutex mutex;
-  boost::unordered_flat_map<std::uint64_t, Slot> slots;
-  std::deque<std::uint64_t> queue;
-  std::size_t bytes = 0;
-
-  void evict_or_requeue_oldest() {
-    const auto oldest = slots.find(queue.front());
-    queue.pop_front();
-    if (std::exchange(oldest->second.used, false)) return queue.push_back(oldest->first);
-    bytes -= footprint(*oldest->second.page);
-    slots.erase(oldest);
-  }
-};
 
 PageCache::PageCache(std::size_t capacity_bytes)
-    : shard_capacity_(capacity_bytes / kShards), shards_(kShards) {}
+    : frame_count_(capacity_bytes / sizeof(Frame) + 1),
+      frames_(frame_count_),
+      usable_frames_(frame_count_) {}
 
-PageCache::~PageCache() = default;
-
-std::shared_ptr<const Page> PageCache::find(std::uint64_t number) {
-  Shard& shard = shards_[number % kShards];
-  const std::scoped_lock lock(shard.mutex);
-  const auto found = shard.slots.find(number);
-  if (found == shard.slots.end()) return nullptr;
-  found->second.used = true;
-  return found->second.page;
+std::optional<std::string> PageCache::record(Position position) {
+  const std::size_t place = frame_of(position / kPageRecords);
+  const std::scoped_lock lock(mutex_of(place));
+  const Frame& frame = frames_[place];
+  if (place >= usable_frames_ || frame.number != position / kPageRecords) return std::nullopt;
+  const std::size_t start = frame.bounds[position % kPageRecords];
+  const std::size_t end = frame.bounds[position % kPageRecords + 1];
+  return end == 0 ? std::string() : std::string(&frame.records[start], end - start);
 }
 
-void PageCache::insert(std::shared_ptr<const Page> page) {
-  const std::uint64_t number = page->number();
-  const std::size_t bytes = footprint(*page);
-  Shard& shard = shards_[number % kShards];
-  const std::scoped_lock lock(shard.mutex);
-  if (!shard.slots.try_emplace(number, Shard::Slot{std::move(page)}).second) return;
-  shard.queue.push_back(number);
-  shard.bytes += bytes;
-  while (shard.bytes > shard_capacity_) shard.evict_or_requeue_oldest();
+void PageCache::insert(const Page& page) {
+  if (page.bytes().size() > kPageBytes) return;
+  const std::size_t place = frame_of(page.number());
+  const std::scoped_lock lock(mutex_of(place));
+  if (place >= usable_frames_) return;
+  Frame& frame = frames_[place];
+  frame.number = page.number();
+  frame.bounds = {};
+  std::size_t end = 0;
+  for (std::size_t index = 0; index < page.size(); ++index) {
+    end += page.record(index).copy(&frame.records[end], kPageBytes);
+    frame.bounds[index + 1] = end;
+  }
+}
+
+void PageCache::prefetch(Position position) const {
+  const Frame& frame = frames_[frame_of(position / kPageRecords)];
+  __builtin_prefetch(&frame.number);
+  __builtin_prefetch(&frame.bounds[position % kPageRecords]);
+}
+
+// A page whose frame is lent falls back to one that depends little on how many are.
+std::size_t PageCache::frame_of(std::uint64_t number) const {
+  const std::size_t usable = usable_frames_.load(std::memory_order_relaxed);
+  std::size_t frame = number % frame_count_;
+  for (std::size_t span = frame_count_; frame >= usable; frame %= span) span = (span + 1) / 2;
+  return frame;
+}
+
+void PageCache::change_loan(std::size_t from_bytes, std::size_t to_bytes) {
+  const std::scoped_lock lock(loans_mutex_);
+  lent_bytes_ += to_bytes - from_bytes;
+  const std::size_t usable = frame_count_ - std::min(lent_bytes_ / sizeof(Frame), frame_count_ - 1);
+  const std::size_t before = usable_frames_.exchange(usable);
+  if (usable >= before) return;
+  // Whoever takes a frame's lock from here on sees that it is lent.
+  for (Stripe& stripe : stripes_) const std::scoped_lock wait_for_users(stripe.mutex);
+  frames_.clear(usable, before);
 }
 
 }  // namespace orderbase::embedded

@@ -5,12 +5,14 @@
 
 namespace orderbase::embedded {
 
-SpareIndex::SpareIndex(kv::Database& db, WriterThread& writer) : db_(db) {
+SpareIndex::SpareIndex(kv::Database& db, WriterThread& writer)
+    : db_(db), memory_(writer.latest()->log.cache()) {
   writer.run([this](Committer& committer) { in_use_ = committer.index().settings(); });
   Tables::drop_generations_except(db_, in_use_.generation);
   IndexSettings spare = in_use_;
   ++spare.generation;
-  spare.tail_bytes /= 2;  // the memory budget allows for two such tails
+  spare.tail_bytes /= 2;
+  memory_.resize(2 * spare.tail_bytes);
   index_ = std::make_unique<Index>(db_, writer.latest()->log.vocabulary(), spare);
 }
 

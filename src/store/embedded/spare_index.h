@@ -24,6 +24,7 @@ class SpareIndex {
   kv::Database& db_;
   IndexSettings in_use_;
   bool sure_of_generation_ = true;
+  PageCache::Loan memory_;
   std::unique_ptr<Index> index_;
 };
 

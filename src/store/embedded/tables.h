@@ -74,6 +74,9 @@ class Tables {
   void forget_savepoints() { pending_.active_->forget_savepoints(); }
 
   std::size_t tail_bytes() const { return pending_.active_->used_bytes(); }
+  std::size_t flushing_bytes() const {
+    return pending_.flushing_ ? pending_.flushing_->used_bytes() : 0;
+  }
   // Starts to write the tail to RocksDB, all or nothing, after waiting for the flush before it.
   // Ends all savepoints.
   std::shared_future<StoredTables> start_flush(std::size_t next_tail_bytes);

@@ -1,5 +1,7 @@
 #include "store/embedded/writer_thread.h"
 
+#include <chrono>
+
 #include <pthread.h>
 
 #include "base/log.h"
@@ -20,10 +22,10 @@ WriterThread::WriterThread(kv::Database& db, Committer committer,
   sync_.publish(committer_.moment());
   thread_ = std::thread([this] {
     pthread_setname_np(pthread_self(), "writer");
-    while (wait_for_work()) {
+    for (Wakening reason{}; (reason = wait()) != Wakening::kStop;) {
       write_group();
       run_tasks();
-      flush_if_due();
+      tend_tail(reason == Wakening::kIdle);
     }
   });
 }
@@ -57,11 +59,13 @@ void WriterThread::run(const Task& task) {
   finished.get();
 }
 
-bool WriterThread::wait_for_work() {
+WriterThread::Wakening WriterThread::wait() {
+  constexpr std::chrono::seconds kIdleTime(1);
   std::unique_lock lock(mutex_);
   const auto has_work = [this] { return !taken_.empty() || !requests_.empty() || !tasks_.empty(); };
-  work_arrived_.wait(lock, [&] { return has_work() || stopping_; });
-  return has_work();
+  work_arrived_.wait_for(lock, kIdleTime, [&] { return has_work() || stopping_; });
+  if (has_work()) return Wakening::kWork;
+  return stopping_ ? Wakening::kStop : Wakening::kIdle;
 }
 
 void WriterThread::take_requests() {
@@ -110,13 +114,15 @@ void WriterThread::run_task(const Task& task) {
   if (failure_) throw std::runtime_error(failure_->message);
 }
 
-void WriterThread::flush_if_due() {
-  attempt([this] {
+void WriterThread::tend_tail(bool idle) {
+  attempt([&] {
     Index& index = committer_.index();
     index.tables().collect_flush();
-    if (!index.is_due_for_flush()) return;
-    sync_.wait();
-    index.start_flush();
+    const bool due = index.is_due_for_flush(idle);
+    if (due || idle) sync_.wait();
+    if (due) index.start_flush();
+    // The last moment would keep a flushed tail in memory.
+    if (idle) sync_.publish(committer_.moment());
   });
 }
 

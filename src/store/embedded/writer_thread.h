@@ -42,13 +42,15 @@ class WriterThread {
     OrderWriter::Done done;
   };
 
-  bool wait_for_work();
+  enum class Wakening : std::uint8_t { kWork, kIdle, kStop };
+
+  Wakening wait();
   void take_requests();
   void decide_requests(std::vector<Answer>& answers);
   void write_group();
   void run_tasks();
   void run_task(const Task& task);
-  void flush_if_due();
+  void tend_tail(bool idle);
   // Does nothing after a failure. One in `step` is the store's failure from then on.
   void attempt(const std::function<void()>& step);
 
