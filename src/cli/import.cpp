@@ -64,6 +64,7 @@ Result<importer::Options> import_options(const Arguments& arguments, const Setti
                             .lifecycle = settings.lifecycle,
                             .rejects = arguments.text("--rejects"),
                             .max_held_bytes = settings.memory.import_bytes};
+  options.store_has_this_lifecycle = TRY(works_on_folder(settings));
   options.choices = TRY(choices_of(arguments));
   options.batch_orders =
       TRY(arguments.number("--batch", {1, kMaxBatchOrders}, options.batch_orders));

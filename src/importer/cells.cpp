@@ -155,6 +155,7 @@ bool may_have_decimal_comma(std::string_view number) {
 
 Result<Timestamp> read_time(std::string_view text, const Notation& notation,
                             std::string_view field) {
+  if (Result<Timestamp> standard = parse_time(text, field)) return standard;
   const auto unreadable = [&] {
     return refusal(field, text, "is not a time such as 2025-01-31 17:41:00, with the year first");
   };

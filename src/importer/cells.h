@@ -32,7 +32,7 @@ Result<Decimal> read_number(std::string_view text, const Notation& notation,
 // True of 12,50 and 1.234,5, and also of 1,200.
 bool may_have_decimal_comma(std::string_view number);
 
-// A date with the year first, then perhaps a time and an offset: 2025-01-15 17:41:00 -0500.
+// RFC 3339, or a date with the year first and perhaps a time and an offset: 2025/1/15 9:05 -0500.
 Result<Timestamp> read_time(std::string_view text, const Notation& notation,
                             std::string_view field);
 

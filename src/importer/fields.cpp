@@ -57,6 +57,8 @@ constexpr std::array<FieldInfo, kFieldCount> kFields{{
      "price unitprice itemprice lineitemprice priceeach 单价 商品单价 价格", ""},
     {Field::kItemTotal, "item.total", Kind::kNumber, "",
      "linetotal lineamount itemtotal lineitemtotal 小计", ""},
+    {Field::kItemRefunded, "item.refunded", Kind::kNumber, "",
+     "linerefund linerefunded itemrefund itemrefunded", ""},
 }};
 
 static_assert(std::ranges::all_of(kFields, [](const FieldInfo& info) {

@@ -26,9 +26,10 @@ enum class Field : std::uint8_t {
   kItemQuantity,
   kItemPrice,
   kItemTotal,
+  kItemRefunded,
 };
 
-inline constexpr std::size_t kFieldCount = static_cast<std::size_t>(Field::kItemTotal) + 1;
+inline constexpr std::size_t kFieldCount = static_cast<std::size_t>(Field::kItemRefunded) + 1;
 
 enum class Kind : std::uint8_t { kText, kIdentifier, kNumber, kTime };
 

@@ -60,7 +60,6 @@ class Fold {
 
   Result<CreateOrder> order(std::string_view ref) {
     TRY(find_order_cells());
-    TRY(check_not_a_footer());
     CreateOrder order;
     order.ref = TRY(name({Field::kRef, ref, rows_->front().line}));
     order.buyer = TRY(name(cell(Field::kBuyer)));
@@ -68,8 +67,8 @@ class Fold {
     if (!cell(Field::kType).text.empty()) order.type = TRY(name(cell(Field::kType)));
     order.symbol = TRY(name(cell(Field::kSymbol)));
     order.amount = TRY(amount());
-    order.status = TRY(status());
-    order.refunded = TRY(number(cell(Field::kRefunded)));
+    order.status = reading_->status_named(TRY(name(cell(Field::kStatus))));
+    order.refunded = TRY(refunded());
     order.created_at = TRY(created_at());
     order.updated_at = TRY(time(cell(Field::kUpdatedAt)));
     order.detail = sort_other_columns();
@@ -93,7 +92,7 @@ class Fold {
       if (text.empty() || text == first.text) continue;
       if (first.text.empty()) {
         first = {info.field, text, row.line};
-      } else if (info.kind != Kind::kTime) {
+      } else if (info.kind != Kind::kTime && !means_the_same(first, text)) {
         return error_at(row.line,
                         fmt::format("{} is {}, but {} on line {} of the same order", info.name,
                                     excerpt(text), excerpt(first.text), first.line));
@@ -103,20 +102,15 @@ class Fold {
     return first;
   }
 
-  // Without a date to miss, a row of totals would pass for an order as large as all the others.
-  Result<> check_not_a_footer() const {
-    const Record& row = rows_->back();
-    if (!mapping_->cell(row, Field::kCreatedAt).empty()) return {};
-    const auto label = std::ranges::find_if_not(row.cells, &std::string::empty);
-    const bool is_labelled =
-        is_among(*label, "total totals subtotal grandtotal sum 合计 总计 小计");
-    const auto is_filled = [&](Field field) { return !mapping_->cell(row, field).empty(); };
-    const auto has_column = [&](Field field) { return mapping_->has_column(field); };
-    constexpr std::array kNaming{Field::kRef, Field::kBuyer, Field::kItemSku, Field::kItemName};
-    const bool is_nameless =
-        std::ranges::any_of(kNaming, has_column) && std::ranges::none_of(kNaming, is_filled);
-    if (!is_labelled && !is_nameless) return {};
-    return error_at(row.line, "this looks like a row of totals, not an order");
+  // 10 is 10.0, and Paid is paid.
+  bool means_the_same(const Cell& cell, std::string_view text) const {
+    if (cell.field == Field::kStatus) {
+      return reading_->status_named(cell.text) == reading_->status_named(text);
+    }
+    if (info_of(cell.field).kind != Kind::kNumber) return false;
+    const Result<Decimal> one = read_number(cell.text, reading_->notation, cell.name());
+    const Result<Decimal> other = read_number(text, reading_->notation, cell.name());
+    return one && other && *one == *other;
   }
 
   // Returns the order's detail, and leaves the other columns to its items.
@@ -148,6 +142,21 @@ class Fold {
     if (mapping_->has(Field::kAmount)) return required_number(cell(Field::kAmount));
     Decimal sum;
     for (const Record& row : *rows_) sum += TRY(item_total(row));
+    return checked_sum(sum);
+  }
+
+  Result<std::optional<Decimal>> refunded() const {
+    if (mapping_->has(Field::kRefunded) || !mapping_->has(Field::kItemRefunded)) {
+      return number(cell(Field::kRefunded));
+    }
+    Decimal sum;
+    for (const Record& row : *rows_) {
+      sum += TRY(number(cell(row, Field::kItemRefunded))).value_or(Decimal());
+    }
+    return TRY(checked_sum(sum));
+  }
+
+  Result<Decimal> checked_sum(Decimal sum) const {
     if (!sum.within_limits()) sum = sum.normalized();
     if (sum.within_limits()) return sum;
     return error_at(rows_->front().line, "the sum of the items has too many digits for an amount");
@@ -180,10 +189,12 @@ class Fold {
     return items;
   }
 
-  // Also keeps what an item has no field for: its total, and a time that is not the order's.
+  // Also keeps what an item has no field for: its total, its refund, and a time that is not the
+  // order's.
   Result<std::string> item_detail(const Record& row) const {
     std::vector<std::size_t> columns = item_columns_;
-    for (const Field field : {Field::kCreatedAt, Field::kUpdatedAt, Field::kItemTotal}) {
+    for (const Field field :
+         {Field::kCreatedAt, Field::kUpdatedAt, Field::kItemTotal, Field::kItemRefunded}) {
       const std::optional<std::size_t> column = mapping_->source(field).column;
       if (!column || row.cells[*column] == cell(field).text) continue;
       if (info_of(field).kind == Kind::kTime) TRY(time({field, row.cells[*column], row.line}));
@@ -194,15 +205,6 @@ class Fold {
       detail.add(mapping_->column_names()[column], row.cells[column]);
     }
     return std::move(detail).finish();
-  }
-
-  Result<std::string> status() const {
-    std::string status = TRY(name(cell(Field::kStatus)));
-    std::string lower = lower_case(status);
-    const auto is_defined = [&](std::string_view text) {
-      return reading_->lifecycle.check(text, "status").has_value();
-    };
-    return lower != status && is_defined(lower) && !is_defined(status) ? lower : status;
   }
 
   // In a file with dates, today's would be a guess.
@@ -246,6 +248,14 @@ class Fold {
 };
 
 }  // namespace
+
+std::string Reading::status_named(std::string_view text) const {
+  const std::string lower = lower_case(text);
+  const auto is_defined = [&](std::string_view status) {
+    return lifecycle.check(status, "status").has_value();
+  };
+  return lower != text && is_defined(lower) && !is_defined(text) ? lower : std::string(text);
+}
 
 Result<CreateOrder> fold_rows(const Rows& rows, std::string_view ref, const Reading& reading) {
   return Fold(rows, reading).order(ref);

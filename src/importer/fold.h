@@ -16,6 +16,9 @@ struct Reading {
   Mapping mapping;
   Notation notation;
   Lifecycle lifecycle;  // its statuses are recognised in any case
+
+  // The lifecycle's spelling of a status, or else the text itself.
+  std::string status_named(std::string_view text) const;
 };
 
 // The order that `rows` make, an item a row. Each must have as many cells as the header. An error

@@ -1,10 +1,12 @@
 #include "importer/groups.h"
 
 #include <algorithm>
-#include <map>
+#include <iterator>
 #include <utility>
 
 #include <fmt/format.h>
+
+#include "base/text.h"
 
 namespace orderbase::importer {
 namespace {
@@ -49,7 +51,8 @@ Result<std::optional<Group>> GroupReader::next() {
   if (!ahead_) return std::nullopt;
 
   Group group{std::string(mapping_->cell(*ahead_, Field::kRef)), grouped_rows_ + 1};
-  while (ahead_ && (group.rows.empty() || continues(group, *ahead_))) {
+  while (ahead_ && (group.rows.empty() || continues(group, *ahead_, ahead_is_footer_))) {
+    if (ahead_is_footer_) group.footer_line = ahead_->line;
     group.memory_bytes += ahead_->memory_bytes();
     group.rows.push_back(*std::move(ahead_));
     if (group.memory_bytes > max_bytes_) {
@@ -64,19 +67,39 @@ Result<std::optional<Group>> GroupReader::next() {
   return group;
 }
 
+Result<std::optional<Group>> GroupReader::next_whole(
+    const std::unordered_set<std::uint64_t>& scattered_refs) {
+  while (std::optional<Group> group = TRY(next())) {
+    if (group->ref.empty() || !scattered_refs.contains(hash_of(group->ref))) return group;
+    Group& whole = scattered_[group->ref];
+    whole.ref = group->ref;
+    if (group->footer_line) whole.footer_line = group->footer_line;
+    std::ranges::move(group->rows, std::back_inserter(whole.rows));
+  }
+  if (scattered_.empty()) return std::nullopt;
+  return std::move(scattered_.extract(scattered_.begin()).mapped());
+}
+
 Result<> GroupReader::read_ahead() {
   ahead_ = TRY(table_.next_row());
   while (ahead_ && ahead_->cells == table_.header().cells) {
     ++skipped_rows_;
     ahead_ = TRY(table_.next_row());
   }
+  ahead_is_footer_ = ahead_ && footers_.is_footer(*ahead_);
   return {};
 }
 
-bool GroupReader::continues(const Group& group, const Record& row) const {
-  if (group.ref.empty()) return false;
+bool GroupReader::continues(const Group& group, const Record& row, bool is_footer) const {
   const std::string_view ref = mapping_->cell(row, Field::kRef);
-  return ref.empty() ? has_only_an_item(row, *mapping_) : ref == group.ref;
+  if (!ref.empty() && ref == group.ref) return true;
+  if (is_footer || !mapping_->has_column(Field::kRef)) return false;
+  // Items under a row of totals are rejected with it: they are no orders of their own.
+  if (group.ref.empty() && !group.footer_line) return false;
+  if (mapping_->fits(row)) return has_only_an_item(row, *mapping_);
+  // It may be an item under merged cells, and its order must not be stored without it.
+  return mapping_->has_item_columns() &&
+         std::ranges::any_of(mapping_->possible_refs(row), &std::string_view::empty);
 }
 
 std::vector<Rows> split_by_parties(Rows rows, const Mapping& mapping) {

@@ -29,6 +29,7 @@ struct Options {
   Choices choices;
   TimeZone timezone;
   Lifecycle lifecycle;
+  bool store_has_this_lifecycle = false;  // a server may have another
   std::optional<std::filesystem::path> rejects;
   std::size_t batch_orders = 1'000;
   // For rows that wait for the rest of their order.
@@ -37,7 +38,7 @@ struct Options {
 
 class Import {
  public:
-  // Reads the whole file once and writes nothing. Whatever in the file or the options would stop
+  // Reads the whole file and writes nothing. Whatever in the file or the options would stop
   // the import is an error here, with the file's name and the way to mend it.
   static Result<Import> prepare(Options options);
 
@@ -54,8 +55,8 @@ class Import {
 
   static Result<Import> survey_file(Options options);
 
-  Result<> load_groups(GroupReader& groups, Loader& loader) const;
   Result<> load(Group group, Loader& loader) const;
+  Result<> load_order(Rows rows, std::string_view ref, Loader& loader) const;
   Result<> check_shape(const Group& group) const;
 
   Options options_;

@@ -13,7 +13,8 @@
 
 namespace orderbase::importer {
 
-// Writes orders in batches, and accounts for every row that it is given as stored or rejected.
+// Writes orders in batches, and accounts for every row that it is given as stored, rejected or
+// skipped.
 class Loader {
  public:
   Loader(OrderWriter& writer, std::size_t batch_orders, std::optional<RejectsFile> rejects,
@@ -22,6 +23,11 @@ class Loader {
   // Takes rows with the order that they make, or the reason why they make none. An error is a
   // failure of the store or of the rejects file.
   Result<> add(Rows rows, Result<CreateOrder> order);
+
+  void skip(std::size_t rows) {
+    summary_.rows += rows;
+    summary_.skipped += rows;
+  }
 
   // Waits until everything has been written.
   Result<Summary> finish() &&;

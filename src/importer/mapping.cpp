@@ -88,6 +88,26 @@ bool Mapping::has_item_columns() const {
   });
 }
 
+std::optional<Decimal> Mapping::number(const Record& row, Field field) const {
+  const std::string_view text = cell(row, field);
+  if (text.empty() || !fits(row) || info_of(field).kind != Kind::kNumber) return std::nullopt;
+  const Result<Decimal> value = read_number(text, {}, info_of(field).name);
+  return value ? std::optional(*value) : std::nullopt;
+}
+
+std::vector<std::string_view> Mapping::possible_refs(const Record& row) const {
+  const std::size_t column = source(Field::kRef).column.value_or(0);
+  const std::size_t width = column_names_.size();
+  const std::size_t size = row.cells.size();
+  const std::size_t first = column - std::min(column, width - std::min(width, size));
+  const std::size_t last = column == 0 ? 0 : column + (size - std::min(width, size));
+  std::vector<std::string_view> refs;
+  for (std::size_t i = first; i <= last; ++i) {
+    refs.push_back(i < size ? row.cells[i] : std::string_view());
+  }
+  return refs;
+}
+
 Result<> Mapping::apply(const Choices& choices) {
   for (const FieldInfo& info : all_fields()) source_to_set(info.field).fallback = info.fallback;
   for (const auto& [field, text] : choices.defaults) source_to_set(field).fallback = text;
@@ -111,8 +131,9 @@ Result<std::size_t> Mapping::find_column(Field field, std::string_view wanted) c
 
   const std::uint64_t number = parse_unsigned(wanted).value_or(0);
   if (number >= 1 && number <= column_names_.size()) return number - 1;
-  return refusal("--map {}: there is no column {}. The columns are {}", info_of(field).name,
-                 excerpt(wanted), listed(column_names_, ", "));
+  return invalid_parameter(
+      "--map", fmt::format("{}: there is no column {}. The columns are {}", info_of(field).name,
+                           excerpt(wanted), listed(column_names_, ", ")));
 }
 
 Result<> Mapping::recognise(const FieldInfo& info, const Record& header) {

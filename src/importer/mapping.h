@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/decimal.h"
 #include "base/result.h"
 #include "importer/csv_reader.h"
 #include "importer/fields.h"
@@ -47,6 +48,9 @@ class Mapping {
   bool has(Field field) const { return has_column(field) || !source(field).fallback.empty(); }
   bool has_item_columns() const;
 
+  // Whether the row has as many cells as the header.
+  bool fits(const Record& row) const { return row.cells.size() == column_names_.size(); }
+
   // Empty if the field has no column, or the row ends before it.
   std::string_view cell(const Record& row, Field field) const {
     const std::optional<std::size_t>& column = source(field).column;
@@ -58,6 +62,12 @@ class Mapping {
     const std::string_view text = cell(row, field);
     return text.empty() ? source(field).fallback : text;
   }
+
+  // For weighing evidence: nothing unless the row fits and the cell is a plain number.
+  std::optional<Decimal> number(const Record& row, Field field) const;
+
+  // Where a stray or missing delimiter may have moved the order number of a row that does not fit.
+  std::vector<std::string_view> possible_refs(const Record& row) const;
 
  private:
   Source& source_to_set(Field field) { return sources_[static_cast<std::size_t>(field)]; }

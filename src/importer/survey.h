@@ -26,4 +26,8 @@ struct Survey {
 // includes scattered orders that would need more than `max_held_bytes` to fold.
 Result<Survey> survey_table(Table table, const Mapping& mapping, std::size_t max_held_bytes);
 
+// The survey saw scattered orders only in parts. This reads the file again, to check them whole.
+Result<> check_scattered_orders(Table table, const Mapping& mapping, const Survey& survey,
+                                std::size_t max_held_bytes);
+
 }  // namespace orderbase::importer

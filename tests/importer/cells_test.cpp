@@ -47,6 +47,12 @@ TEST(Cells, AnOffsetOverridesTheZone) {
   EXPECT_EQ(time_in_shanghai("2025-01-15 17:41:00 UTC"), "2025-01-15T17:41:00.000Z");
 }
 
+TEST(Cells, EveryTimeThatTheApiAcceptsIsRead) {
+  EXPECT_EQ(time_in_shanghai("2025-01-01t10:00:00z"), "2025-01-01T10:00:00.000Z");
+  const char* leap_second = "2016-12-31T23:59:60Z";
+  EXPECT_EQ(time_in_shanghai(leap_second), format_time(parse_time(leap_second, "at").value()));
+}
+
 TEST(Cells, TimesThatAreUncertainOrImpossibleAreRefused) {
   for (const char* text :
        {"03/04/2024", "24-03-04", "2025-02-30", "2025-01-15 25:00", "2025-01-15 5:41 PM", "45672",

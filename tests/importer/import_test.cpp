@@ -188,6 +188,79 @@ TEST_F(ImportTest, TotalsAreRejectedAndRepeatedHeadersSkipped) {
   EXPECT_THAT(stored(), ElementsAre("1 guest 2 0", "2 guest 3 0"));
 }
 
+TEST_F(ImportTest, AFooterIsRejectedAloneWhateverItIsCalled) {
+  const std::string items = "ref,buyer,item,line total\n1,ann,a,7\n2,bob,b,2\n,,Total Care,3\n";
+  for (const char* footer : {",,Total,12", ",,Everything,12.0", "Total (2),,,99", "Summe,,,12"}) {
+    const Summary summary = load(items + footer);
+    EXPECT_THAT(summary.first_reasons, ElementsAre(StartsWith("line 5: this looks like a row of")))
+        << footer;
+    EXPECT_EQ(summary.rejected, 1U) << footer;
+    EXPECT_THAT(stored(), ElementsAre("1 ann 7 1", "2 bob 5 2")) << footer;
+  }
+}
+
+TEST_F(ImportTest, RowsThatAddUpByChanceAreNoFooters) {
+  EXPECT_EQ(load("ref,amount\n1,2\n2,3\n3,5\n").created, 3U);
+  EXPECT_EQ(load("ref,buyer,amount\n4,ann,2\n5,bob,3\n6,cy,5\n").created, 3U);
+  EXPECT_EQ(load("ref,item,line total\n7,a,2\n,b,2\n,c,4\n").totals.at("USD").to_string(), "8");
+}
+
+TEST_F(ImportTest, AMisshapenRowUnderMergedCellsRejectsItsWholeOrder) {
+  EXPECT_EQ(load("ref,buyer,item,qty,price\n1,ann,a,1,2\n,b,1,3\n,,c,1,4\n2,bob,a,1,5\n").rejected,
+            3U);
+  EXPECT_EQ(load("item,ref,qty,price\na,3,1,2\nb, red,,1,3\nc,,1,4\n").rejected, 3U);
+  EXPECT_THAT(stored(), ElementsAre("2 bob 5 1"));
+}
+
+TEST_F(ImportTest, ScatteredRowsPutTheAmountInDoubtAsAdjacentOnesDo) {
+  const std::string basket = "ref,seller,qty,price,total\n1,x,1,2,5\n2,x,1,9,9\n1,y,1,3,5\n";
+  EXPECT_THAT(refusal(basket), HasSubstr("the total of several sellers"));
+  EXPECT_THAT(refusal("ref,qty,price,amount\n1,1,2,2\n2,1,9,9\n1,1,2,2\n"),
+              HasSubstr("--map item.total="));
+  options.choices.columns[Field::kAmount] = "";
+  EXPECT_EQ(load(basket).totals.at("USD").to_string(), "14");
+}
+
+TEST_F(ImportTest, ARefundThatMayBeTheItemsOrTheBasketsStopsTheImport) {
+  EXPECT_THAT(refusal("ref,seller,qty,price,refunded\n1,x,1,2,2\n1,y,1,3,2\n"),
+              AllOf(HasSubstr("several sellers"), HasSubstr("--map refunded=")));
+  const std::string lines = "ref,qty,price,refunded\n1,1,6,2\n1,1,6,2\n1,1,6,\n";
+  EXPECT_THAT(refusal(lines), HasSubstr("--map item.refunded="));
+  options.choices.columns[Field::kItemRefunded] = "refunded";
+  load(lines);
+  EXPECT_EQ(orders().at(0).settled().to_string(), "14");
+}
+
+TEST_F(ImportTest, ARefundRepeatedBesideTheOrdersAmountCountsOnce) {
+  load("ref,qty,price,total,refunded\n1,1,6,12,2\n1,1,6,12,2\n");
+  EXPECT_EQ(orders().at(0).settled().to_string(), "10");
+}
+
+TEST_F(ImportTest, WithoutItemsACopyOfARowIsSkippedAndAnotherRowRejected) {
+  const Summary summary = load(
+      "ref,date,amount\n1,2025-01-01,7\n1,2025-02-01,7\n2,2025-01-01,3\n3,2025-01-01,4\n2,2025-01-"
+      "01,3\n");
+  EXPECT_EQ(summary.rows, 5U);
+  EXPECT_EQ(summary.rejected, 2U);
+  EXPECT_EQ(summary.skipped, 1U);
+  EXPECT_THAT(stored(), UnorderedElementsAre("2 guest 3 0", "3 guest 4 0"));
+}
+
+TEST_F(ImportTest, RowsAgreeByValueNotBySpelling) {
+  load("ref,sku,amount,status\n1,a,7,Paid\n1,b,7.0,paid\n");
+  EXPECT_THAT(stored(), ElementsAre("1 guest 7 2"));
+}
+
+TEST_F(ImportTest, AStatusThatEveryRowWouldGetMustBeTheStores) {
+  options.lifecycle = Lifecycle::define({{.name = "open"}}, "open").value();
+  EXPECT_EQ(refusal("ref,amount\n1,2\n"), "accepted");
+  options.store_has_this_lifecycle = true;
+  EXPECT_THAT(refusal("ref,amount\n1,2\n"), HasSubstr(R"(one of open, not "completed")"));
+  EXPECT_EQ(refusal("ref,amount,status\n1,2,open\n"), "accepted");
+  options.choices.constants[Field::kStatus] = "Open";
+  EXPECT_EQ(refusal("ref,amount\n1,2\n"), "accepted");
+}
+
 TEST_F(ImportTest, AnOrderPastTheLimitsIsRejectedAlone) {
   std::string text = "ref,item,qty,price\n";
   for (int item = 0; item < 10'001; ++item) text += "many,a,1,1\n";

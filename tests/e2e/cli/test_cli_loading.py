@@ -3,6 +3,8 @@
 import json
 from decimal import Decimal
 
+import pytest
+
 SALES = """\
 Invoice No,Date,Customer,Product,Qty,Price
 1,2025-01-15 09:00,ann,Mug,2,4.50
@@ -82,6 +84,15 @@ def test_a_file_that_stops_the_import_writes_nothing(run, tmp_path):
     done = run("import", "sales.csv", "--data", "d", "--set", "symbol=GBP", "--batch", 1)
     assert (done.returncode, done.stdout) == (1, "")
     assert "sales.csv: line 5: this is not UTF-8" in done.stderr
+    assert not (tmp_path / "d").exists()
+
+
+@pytest.mark.parametrize("flag", [("--set", "status=zz"), ("--map", "buyer=zz")])
+def test_a_flag_that_fits_no_row_is_wrong_usage_and_writes_nothing(run, tmp_path, flag):
+    (tmp_path / "sales.csv").write_text(SALES)
+    done = run("import", "sales.csv", "--data", "d", "--set", "symbol=GBP", *flag)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert done.stderr.count('"zz"') == 1
     assert not (tmp_path / "d").exists()
 
 

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "base/result.h"
+#include "importer/groups.h"
+#include "importer/mapping.h"
+
+namespace orderbase::importer {
+
+// "Amount" or "Refunded" may be the item's, the order's or the whole basket's. Most orders read
+// well enough either way, so one that puts it in doubt stops them all, with the options that
+// settle it. A column that the user chose is not doubted.
+Result<> check_money_columns(Group group, const Mapping& mapping);
+
+}  // namespace orderbase::importer
