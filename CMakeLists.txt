@@ -10,15 +10,13 @@ include(cmake/Dependencies.cmake)
 
 # Lowest layer first. A folder includes only from those before it.
 foreach(folder base json kv http orders store store/embedded client generator importer api cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
-    add_subdirectory(src/${folder})
-  endif()
+  add_subdirectory(src/${folder})
 endforeach()
 
 if(ORDERBASE_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
-if(ORDERBASE_BENCH AND EXISTS ${PROJECT_SOURCE_DIR}/bench/CMakeLists.txt)
+if(ORDERBASE_BENCH)
   add_subdirectory(bench)
 endif()

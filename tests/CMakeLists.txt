@@ -15,7 +15,5 @@ function(orderbase_test name)
 endfunction()
 
 foreach(folder base json http orders store generator importer)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()

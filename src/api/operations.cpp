@@ -31,6 +31,7 @@ Result<> report_health(const Call& call) {
 
 Result<> report_readiness(const Call& call) {
   if (call.services.stopping) return Error{ErrorCode::kUnavailable, "the server is stopping"};
+  TRY(call.services.store.check_ready());
   return report_health(call);
 }
 

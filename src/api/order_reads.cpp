@@ -26,7 +26,19 @@ constexpr auto kGroupings = std::to_array<Grouping>({
     {"symbol", CountBy::kSymbol},
 });
 
-Result<OrderFilter> read_filter(const Query& query, const Options& options) {
+// A status that is not defined is a typing mistake, unless orders kept it from an older lifecycle.
+Result<> check_statuses(const OrderFilter& filter, const Services& services) {
+  for (const std::string& status : filter.statuses) {
+    Result<> defined = services.options.lifecycle.check(status, "status");
+    if (defined) continue;
+    OrderFilter kept = filter;
+    kept.statuses = {status};
+    if (TRY(services.store.counts(kept, CountBy::kStatus)).empty()) return defined;
+  }
+  return {};
+}
+
+Result<OrderFilter> read_filter(const Query& query, const Services& services) {
   OrderFilter filter;
   filter.buyer = TRY(query.name("buyer"));
   filter.seller = TRY(query.name("seller"));
@@ -35,17 +47,17 @@ Result<OrderFilter> read_filter(const Query& query, const Options& options) {
   filter.types = TRY(query.names("type"));
   filter.symbols = TRY(query.names("symbol"));
   filter.statuses = TRY(query.names("status"));
-  for (const std::string& status : filter.statuses) TRY(options.lifecycle.check(status, "status"));
-  filter.created = TRY(query.time_range(options.timezone));
+  filter.created = TRY(query.time_range(services.options.timezone));
   if (!filter.buyer && !filter.seller && !filter.party && !filter.ref) {
     return Error{ErrorCode::kInvalidParameter, "one of buyer, seller, party and ref is required"};
   }
+  TRY(check_statuses(filter, services));
   return filter;
 }
 
-Result<ListQuery> read_list_query(const Query& query, const Options& options) {
+Result<ListQuery> read_list_query(const Query& query, const Services& services) {
   ListQuery list;
-  list.filter = TRY(read_filter(query, options));
+  list.filter = TRY(read_filter(query, services));
   list.direction = TRY(query.direction());
   list.limit = TRY(query.limit());
   list.with_total = TRY(query.flag("total"));
@@ -71,7 +83,7 @@ Result<> get_order(const Call& call) {
 }
 
 Result<> list_orders(const Call& call) {
-  const ListQuery query = TRY(read_list_query(call.query, call.services.options));
+  const ListQuery query = TRY(read_list_query(call.query, call.services));
   const OrderPage page = TRY(call.services.store.list(query));
   return call.reply(json_reply([&](json::Writer& out) {
     write_data(out.begin_object(), page.orders, write_order);
@@ -86,7 +98,7 @@ Result<> count_orders(const Call& call) {
   const auto* grouping = std::ranges::find(kGroupings, name, &Grouping::name);
   if (grouping == kGroupings.end())
     return invalid_parameter("by", "must be status, type or symbol");
-  const ListQuery query = TRY(read_list_query(call.query, call.services.options));
+  const ListQuery query = TRY(read_list_query(call.query, call.services));
   const std::vector<Count> counts = TRY(call.services.store.counts(query.filter, grouping->by));
   const auto write_count = [name](json::Writer& out, const Count& count) {
     out.begin_object().escaped_key(name).string(count.value);

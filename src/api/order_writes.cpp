@@ -48,6 +48,10 @@ Result<> write_one(Store& store, const Exchange& exchange, Command command) {
   const Effect creates =
       std::holds_alternative<RefundOrder>(command) ? Effect::kUpdated : Effect::kCreated;
   Batch batch{.return_orders = true};
+  batch.admit_large_order = [exchange]() -> Result<> {
+    if (!exchange.responses_are_backed_up()) return {};
+    return Error{ErrorCode::kOverloaded, "the server holds too many unsent replies; try again"};
+  };
   batch.commands.push_back(std::move(command));
   submit(store, exchange, std::move(batch), [creates](const Outcomes& outcomes) {
     const Result<Outcome>& outcome = outcomes.front();
@@ -116,14 +120,16 @@ Result<> write_many(Store& store, const Exchange& exchange, BatchRequest request
   return {};
 }
 
-Result<OnConflict> read_on_conflict(const Query& query) {
-  return parse_on_conflict(query.text("on_conflict").value_or("error"));
+Result<std::optional<OnConflict>> read_on_conflict(const Query& query) {
+  const std::optional<std::string_view> text = query.text("on_conflict");
+  if (!text) return std::nullopt;
+  return TRY(parse_on_conflict(*text));
 }
 
 }  // namespace
 
 Result<> create_order(const Call& call) {
-  const OnConflict on_conflict = TRY(read_on_conflict(call.query));
+  const OnConflict on_conflict = TRY(read_on_conflict(call.query)).value_or(OnConflict::kError);
   const auto parse = [on_conflict](std::string_view body) {
     Result<CreateOrder> create = parse_create(body);
     if (create) create->on_conflict = on_conflict;
@@ -133,7 +139,7 @@ Result<> create_order(const Call& call) {
 }
 
 Result<> create_orders(const Call& call) {
-  const OnConflict on_conflict = TRY(read_on_conflict(call.query));
+  const std::optional<OnConflict> on_conflict = TRY(read_on_conflict(call.query));
   const auto parse = [on_conflict](std::string_view body) {
     return parse_batch(body, on_conflict);
   };

@@ -1,6 +1,8 @@
 #include "base/time.h"
 
 #include <chrono>
+#include <cstdlib>
+#include <filesystem>
 #include <optional>
 
 #include <cctz/time_zone.h>
@@ -108,6 +110,22 @@ std::optional<Timestamp> scan_time(std::string_view text) {
   return as_utc(time) - offset;
 }
 
+// cctz would open any path, knows names for the server's own zone, and keeps every name that it is
+// asked for in memory.
+bool is_zone_name(std::string_view name) {
+  constexpr std::string_view kCharacters =
+      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789/_+-";
+  if (name.empty() || name.front() < 'A' || name.front() > 'Z') return false;
+  if (name.find("//") != std::string_view::npos) return false;
+  if (name.find_first_not_of(kCharacters) != std::string_view::npos) return false;
+  const char* folder = std::getenv("TZDIR");
+  std::error_code missing;
+  return name == "UTC" ||
+         is_regular_file(
+             std::filesystem::path(folder != nullptr ? folder : "/usr/share/zoneinfo") / name,
+             missing);
+}
+
 }  // namespace
 
 Timestamp system_time() {
@@ -125,14 +143,8 @@ bool CivilTime::exists() const {
 }
 
 Result<TimeZone> TimeZone::named(std::string_view name, std::string_view param) {
-  // cctz would open any path, and knows names that mean the server's own zone.
-  constexpr std::string_view kNameCharacters =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789/_+-";
-  const bool plausible = !name.empty() && name.size() < 64 && name.front() >= 'A' &&
-                         name.front() <= 'Z' && name.find("//") == std::string_view::npos &&
-                         name.find_first_not_of(kNameCharacters) == std::string_view::npos;
   Rules rules;
-  if (!plausible || !cctz::load_time_zone(std::string(name), &rules.zone)) {
+  if (!is_zone_name(name) || !cctz::load_time_zone(std::string(name), &rules.zone)) {
     return invalid_parameter(
         param,
         fmt::format("must be an IANA time zone such as Asia/Shanghai, not {}", excerpt(name)));

@@ -6,19 +6,22 @@
 #include "base/result.h"
 #include "cli/settings.h"
 #include "client/client.h"
+#include "store/embedded/open.h"
 #include "store/store.h"
 
 namespace orderbase::cli {
 
 enum class IfMissing : std::uint8_t { kCreate, kRefuse };
 
-Result<std::unique_ptr<Store>> open_store(const Settings& settings, IfMissing if_missing);
+embedded::Options store_options(const Settings& settings, IfMissing if_missing);
+
+// Whether `data` comes from a stronger place than `server`. A tie goes to the server, which is
+// probably holding that very folder, except that two flags are a mistake.
+Result<bool> works_on_folder(const Settings& settings);
 
 // What a command works on when it can use a running server or open the store itself.
 class Destination {
  public:
-  // Opens the store if `data` comes from a stronger place than `server`. A tie goes to the server,
-  // which is probably holding that very folder, except that two flags are a mistake.
   static Result<Destination> open(const Settings& settings, IfMissing if_missing);
 
   OrderWriter& writer() const;

@@ -9,11 +9,12 @@
 #include "cli/command_line.h"
 #include "cli/output.h"
 
-// Read by jemalloc. Freed memory goes back to the system within a second, also when the process is
-// idle, so that --memory holds.
+// Read by jemalloc. Freed memory soon goes back to the system, also when the process is idle, and
+// a large block at once, so that --memory holds.
 extern "C" {
 // NOLINTNEXTLINE(*-avoid-non-const-global-variables): jemalloc declares it so
-const char* malloc_conf = "background_thread:true,dirty_decay_ms:1000,muzzy_decay_ms:0";
+const char* malloc_conf =
+    "background_thread:true,dirty_decay_ms:250,muzzy_decay_ms:0,oversize_threshold:524288";
 }
 
 namespace orderbase::cli {

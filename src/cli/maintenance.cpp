@@ -43,11 +43,21 @@ Result<Exit> verify(const Arguments& arguments, const Settings& settings) {
   return report.differences == 0 ? Exit::kDone : Exit::kFoundFaults;
 }
 
-Result<Exit> rebuild(const Arguments& arguments, const Settings& settings) {
+constexpr std::string_view kDropFlag = "--drop-damaged-writes";
+
+Result<RebuildReport> run_rebuild(const Arguments& arguments, const Settings& settings) {
   const std::optional<std::string> party = arguments.text("--party");
   if (party) TRY(check_name(*party, "--party"));
-  const Destination destination = TRY(Destination::open(settings, IfMissing::kRefuse));
-  const RebuildReport report = TRY(destination.maintenance().rebuild(party, {}));
+  if (!party && TRY(works_on_folder(settings))) {
+    return embedded::rebuild_store(store_options(settings, IfMissing::kRefuse),
+                                   arguments.has(kDropFlag));
+  }
+  if (arguments.has(kDropFlag)) return invalid_parameter(kDropFlag, "needs --data, and no --party");
+  return TRY(Destination::open(settings, IfMissing::kRefuse)).maintenance().rebuild(party, {});
+}
+
+Result<Exit> rebuild(const Arguments& arguments, const Settings& settings) {
+  const RebuildReport report = TRY(run_rebuild(arguments, settings));
   fmt::print("{}", arguments.has("--json") ? json_of(report) : text_of(report));
   return Exit::kDone;
 }
@@ -67,7 +77,9 @@ Subcommand rebuild_command() {
   return {.name = "rebuild",
           .summary = "Compute lists, ledgers and lookups again from the orders",
           .examples = {"orderbase rebuild --party shop", "orderbase rebuild --data ./orders"},
-          .flags = {{"--party", "NAME", "Only this party's lists and ledger"}, kJsonFlag},
+          .flags = {{"--party", "NAME", "Only this party's lists and ledger"},
+                    {kDropFlag, "", "Give up the writes from damage in the write-ahead log on"},
+                    kJsonFlag},
           .settings = {"server", "data", "memory"},
           .run = rebuild};
 }

@@ -65,12 +65,13 @@ Result<MemoryPlan> MemoryPlan::parse(std::string_view size, std::string_view par
         param, fmt::format("must be a size of 128MiB or more, such as 512MiB or 2GiB, not {}",
                            excerpt(size)));
   }
-  const std::size_t max_body = std::min(api::kMaxBodyBytes, bytes / 8);
+  // On its way to disk a body is copied up to six times over.
+  const std::size_t max_body = std::min(api::kMaxBodyBytes, (bytes - kLeastBytes / 2) / 7);
   const std::size_t budget = std::max(max_body, bytes / 16);
   return MemoryPlan{.max_body_bytes = max_body,
                     .body_budget_bytes = budget,
                     .store_bytes = bytes - kBodyBudgets * budget - kFixedBytes,
-                    .import_bytes = 2 * budget};
+                    .import_bytes = bytes / 8};
 }
 
 }  // namespace orderbase::cli

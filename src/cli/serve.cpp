@@ -45,7 +45,8 @@ Result<Exit> serve(const Arguments& /*arguments*/, const Settings& settings) {
   // A log reader that has gone must not take the server with it.
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
 
-  std::unique_ptr<Store> store = TRY(open_store(settings, IfMissing::kCreate));
+  std::unique_ptr<Store> store =
+      TRY(embedded::open_store(store_options(settings, IfMissing::kCreate)));
   std::unique_ptr<api::Server> server = TRY(api::Server::start(*store, server_options(settings)));
   log_info(fmt::format("Serving the store in {} at {}", harmless(settings.data.string()),
                        server->url()));

@@ -57,6 +57,12 @@ class Budget {
     return {};
   }
 
+  bool is_overdrawn() {
+    if (used_ <= capacity_) return false;
+    last_shortage_ = now();
+    return true;
+  }
+
   // For bytes that are held whether there is room or not.
   Claim overdraw(std::size_t size) {
     used_ += size;

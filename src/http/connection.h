@@ -48,6 +48,7 @@ class Connection final : public Socket::Events, public std::enable_shared_from_t
   EventLoop& loop() const { return *loop_; }
   bool is_handling(std::uint64_t number) const { return number == number_ && !is_closed(); }
   bool client_has_left() const { return input_ended_; }
+  bool responses_are_backed_up() const { return commons_->responses.is_overdrawn(); }
   void run(const Exchange::Task& task);
   void respond(Response response);
   void after(Duration delay, Exchange::Task task);

@@ -28,6 +28,10 @@ void Exchange::on_interrupt(Task task) const {
   if (is_open()) connection_->on_interrupt(std::move(task));
 }
 
+bool Exchange::responses_are_backed_up() const {
+  return connection_->responses_are_backed_up();
+}
+
 bool Exchange::client_has_left() const {
   return connection_->client_has_left();
 }

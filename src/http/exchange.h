@@ -13,7 +13,7 @@ namespace orderbase::http {
 class Connection;
 
 // A handle on one request, to be answered at once or later. It may be copied and destroyed on any
-// thread, also after the server; everything but post() is for the connection's thread.
+// thread, also after the server; unless it says otherwise, a call is for the connection's thread.
 //
 // The exchange is over when it has been answered or its connection has closed. From then on these
 // calls do nothing, and the tasks that it was given are destroyed without being run.
@@ -26,6 +26,8 @@ class Exchange {
 
   // Safe from any thread at any time.
   void post(Task task) const;
+  // Whether the server holds more unsent responses than it should. Safe from any thread too.
+  bool responses_are_backed_up() const;
   // There is one timer: a second call replaces the first.
   void after(std::chrono::milliseconds delay, Task task) const;
   // Runs `task` once, perhaps before returning, when the client has left or the server is

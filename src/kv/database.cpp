@@ -83,7 +83,16 @@ struct Database::State {
 
     std::vector<rocksdb::ColumnFamilyHandle*> handles;
     rocksdb::DB* opened = nullptr;
-    check(rocksdb::DB::Open(tuning.database(), folder, descriptors, &handles, &opened));
+    const rocksdb::Status status =
+        rocksdb::DB::Open(tuning.database(), folder, descriptors, &handles, &opened);
+    // RocksDB names the file of any other damage.
+    if (status.IsCorruption() && status.ToString().find(folder.string()) == std::string::npos) {
+      throw Failure(status.ToString() +
+                        ". If the write-ahead log is damaged, `orderbase rebuild --data FOLDER "
+                        "--drop-damaged-writes` gives up the writes from the damage on",
+                    false);
+    }
+    check(status);
     db.reset(opened);
     for (rocksdb::ColumnFamilyHandle* handle : handles) families[handle->GetName()] = own(handle);
   }
@@ -179,6 +188,15 @@ void Database::commit(const Batch& batch) {
   rocksdb::WriteOptions options;
   options.sync = true;
   check(state_->db->Write(options, batch.changes_.get()));
+}
+
+void Database::flush() {
+  const std::scoped_lock lock(state_->families_mutex);
+  for (const auto& [name, family] : state_->families) {
+    rocksdb::FlushOptions options;
+    options.allow_write_stall = true;
+    check(state_->db->Flush(options, family.get()));
+  }
 }
 
 SortedFile Database::new_sorted_file(const Family& family) {

@@ -110,9 +110,14 @@ class Cursor {
   std::unique_ptr<rocksdb::Iterator> iterator_;
 };
 
+// What to do about a record of the write-ahead log that fails its checksum. A power cut can leave
+// one that was never acknowledged, but so can a failing disk among those that were.
+enum class DamagedWrites : std::uint8_t { kRefuse, kDrop };
+
 struct Options {
   std::filesystem::path folder;
   bool create_if_missing = true;
+  DamagedWrites damaged_writes = DamagedWrites::kRefuse;
   std::size_t cache_bytes = 0;         // blocks, indexes and filters
   std::size_t write_buffer_bytes = 0;  // all memtables together
   rocksdb::Env* env = nullptr;
@@ -137,6 +142,9 @@ class Database {
 
   // Returns once the batch is synced. After a Failure, it may or may not be there on reopening.
   void commit(const Batch& batch);
+
+  // Moves all that was committed from the write-ahead log into the families' files.
+  void flush();
 
   SortedFile new_sorted_file(const Family& family);
   // Makes the files, each of another family, part of the database: durably, and all or none.

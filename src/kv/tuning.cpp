@@ -78,8 +78,10 @@ Tuning::Tuning(const Options& options)
       write_buffer_bytes_(std::clamp(options.write_buffer_bytes / 3, kMiB, 64 * kMiB)) {
   if (options.env != nullptr) database_.env = options.env;
   database_.create_if_missing = options.create_if_missing;
-  // A torn last record was never acknowledged. Damage anywhere else must stop the opening.
-  database_.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
+  // Both take a last record that is cut short, which was never acknowledged.
+  database_.wal_recovery_mode = options.damaged_writes == DamagedWrites::kDrop
+                                    ? rocksdb::WALRecoveryMode::kPointInTimeRecovery
+                                    : rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
   database_.max_total_wal_size = 3 * write_buffer_bytes_;  // bounds the replay at a restart
   database_.max_background_jobs =
       std::max(3, static_cast<int>(std::thread::hardware_concurrency() / 2));

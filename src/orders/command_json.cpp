@@ -214,7 +214,7 @@ Result<RefundOrder> parse_refund(OrderId id, std::string_view body) {
   return refund;
 }
 
-Result<BatchRequest> parse_batch(std::string_view body, OnConflict on_conflict) {
+Result<BatchRequest> parse_batch(std::string_view body, std::optional<OnConflict> on_conflict) {
   BatchRequest batch;
   const auto take_order = [&batch](Result<Value> order) -> Result<> {
     if (batch.orders.size() == kMaxBatchOrders) {
@@ -228,9 +228,13 @@ Result<BatchRequest> parse_batch(std::string_view body, OnConflict on_conflict) 
       TRY(json::Document::parse_streaming(body, "orders", kOrderLimits, take_order));
   const BatchEnvelope envelope = TRY(read_object(document.root(), kBatchFields));
 
+  if (on_conflict && envelope.on_conflict && on_conflict != envelope.on_conflict) {
+    return invalid_parameter("on_conflict", "differs between the query and the body");
+  }
+  if (!on_conflict) on_conflict = envelope.on_conflict;
   batch.atomic = envelope.atomic;
   for (Result<CreateOrder>& order : batch.orders) {
-    if (order) order->on_conflict = envelope.on_conflict.value_or(on_conflict);
+    if (order) order->on_conflict = on_conflict.value_or(OnConflict::kError);
   }
   return batch;
 }

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <optional>
 #include <string_view>
 #include <vector>
 
 #include "base/result.h"
 #include "orders/command.h"
 
-// Request bodies as commands. These check shapes and sizes, and name any unknown field; decide()
+// Request bodies as commands. These check shapes and bytes, and name any unknown field; decide()
 // checks the rest. A null counts as a field left out.
 namespace orderbase {
 
@@ -19,8 +20,8 @@ struct BatchRequest {
   bool atomic = false;
 };
 
-// Each order gets the body's `on_conflict` or, if it has none, the one given here.
-Result<BatchRequest> parse_batch(std::string_view body, OnConflict on_conflict);
+// `on_conflict` is the query's, which the body must not contradict.
+Result<BatchRequest> parse_batch(std::string_view body, std::optional<OnConflict> on_conflict);
 
 // Reads "error" or "update".
 Result<OnConflict> parse_on_conflict(std::string_view text);

@@ -24,9 +24,12 @@ Error ref_conflict(const Order& stored, std::string_view difference) {
           "ref", stored.id};
 }
 
-Error invalid_transition(const Order& order, std::string_view status) {
+Error invalid_transition(const Order& order, std::string_view status, const Lifecycle& lifecycle) {
+  const bool is_defined = lifecycle.check(order.status(), "status").has_value();
   return {ErrorCode::kInvalidTransition,
-          fmt::format("an order cannot move from {} to {}", order.status(), status), "status"};
+          fmt::format("an order cannot move from {} to {}{}", order.status(), status,
+                      is_defined ? "" : "; add its status to the configured lifecycle again"),
+          "status"};
 }
 
 // The time of an order's next version, which is never before the last one.
@@ -65,6 +68,9 @@ Result<Decision> repeat(CreateOrder create, Order stored, const Lifecycle& lifec
   if (create.created_at && *create.created_at != stored.created_at) {
     return ref_conflict(stored, "another created_at");
   }
+  if (create.updated_at && *create.updated_at != stored.history.front().at) {
+    return ref_conflict(stored, "was created with another updated_at");
+  }
   const Order again = first_version(std::move(create), stored.created_at, lifecycle);
   if (fingerprint_of(again) != fingerprint_of(stored)) {
     return ref_conflict(stored, "was created by a different request");
@@ -82,7 +88,8 @@ std::string_view mirrored_status(const CreateOrder& create, const Order& stored,
 
 bool is_newer(Timestamp at, std::string_view status, const Order& stored,
               const Lifecycle& lifecycle) {
-  if (at != stored.updated_at()) return at > stored.updated_at();
+  const Timestamp known = std::max(stored.updated_at(), stored.confirmed_at.value_or(0));
+  if (at != known) return at > known;
   // Where statuses form a cycle neither is further on, or replays would swap them for ever.
   return lifecycle.leads(stored.status(), status) && !lifecycle.leads(status, stored.status());
 }
@@ -113,7 +120,7 @@ Result<Decision> mirror(CreateOrder create, Order stored, const Lifecycle& lifec
   TRY(check_same_order(create, stored));
   // The other system's steps in between may never arrive.
   if (status != stored.status() && !lifecycle.leads(stored.status(), status)) {
-    return invalid_transition(stored, status);
+    return invalid_transition(stored, status, lifecycle);
   }
   const Decimal refund = TRY(rise_in_refunded(create, stored));
 
@@ -123,7 +130,10 @@ Result<Decision> mirror(CreateOrder create, Order stored, const Lifecycle& lifec
   if (create.items) TRY(revision.set_items(std::move(*create.items)));
   if (create.detail) revision.set_detail(std::move(*create.detail));
   if (!refund.is_zero()) revision.add_refund(std::nullopt, refund);
-  return std::move(revision).finish();
+  Decision decision = TRY(std::move(revision).finish());
+  decision.confirms = decision.effect == Effect::kUnchanged;
+  if (decision.confirms) decision.order.confirmed_at = at;
+  return decision;
 }
 
 Result<Decision> carry_out(CreateOrder&& create, std::optional<Order>&& stored, Timestamp now,
@@ -161,7 +171,7 @@ Result<Decision> carry_out(PatchOrder&& patch, std::optional<Order>&& stored, Ti
   const Timestamp at = TRY(next_version_time(*stored, patch.updated_at, now, "updated_at"));
   if (patch.status && *patch.status != stored->status() &&
       !lifecycle.allows(stored->status(), *patch.status)) {
-    return invalid_transition(*stored, *patch.status);
+    return invalid_transition(*stored, *patch.status, lifecycle);
   }
 
   Revision revision(std::move(*stored), at, lifecycle);

@@ -21,6 +21,7 @@ struct Facts {
 struct Decision {
   Effect effect;
   Order order;  // with exactly one new version unless unchanged; a created one has no id yet
+  bool confirms = false;  // unchanged, but to be stored for its new confirmed_at
 };
 
 bool requires_funds(const Command& command);

@@ -58,6 +58,9 @@ struct Order {
   // Recognises a repeat of the request that created the order. A first version needs none,
   // because it still shows that request.
   std::optional<std::uint64_t> fingerprint;
+  // The latest time at which a mirrored system said that it was just as it is. That makes no
+  // version, but must keep out what the system said earlier.
+  std::optional<Timestamp> confirmed_at;
 
   std::uint32_t version() const { return static_cast<std::uint32_t>(history.size()); }
   const std::string& status() const { return history.back().status; }

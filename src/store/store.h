@@ -20,6 +20,9 @@ struct Batch {
   std::vector<Command> commands;  // decided in order: each sees those before it
   bool atomic = false;            // the first refusal undoes them all
   bool return_orders = false;     // without it, outcomes hold ids only
+  // A small command can return a large order. If given, this is asked first, on any thread, and
+  // its error refuses the command.
+  std::function<Result<>()> admit_large_order;
 };
 
 struct Outcome {
@@ -97,6 +100,10 @@ class Maintenance {
 };
 
 // Destroying a store first finishes the writes that it has taken.
-class Store : public OrderWriter, public OrderReader, public ChangeFeed, public Maintenance {};
+class Store : public OrderWriter, public OrderReader, public ChangeFeed, public Maintenance {
+ public:
+  // Why it takes no writes, if it does not.
+  virtual Result<> check_ready() const = 0;
+};
 
 }  // namespace orderbase

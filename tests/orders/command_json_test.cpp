@@ -30,7 +30,7 @@ std::string detail_of_size(std::size_t bytes) {
 }
 
 Result<BatchRequest> batch(const std::string& body) {
-  return parse_batch(body, OnConflict::kError);
+  return parse_batch(body, std::nullopt);
 }
 
 TEST(ParseCreate, ReadsEveryField) {
@@ -176,7 +176,8 @@ TEST(ParseBatch, OptionsApplyWhereverTheyStand) {
     return must(must(parse_batch(orders + end, OnConflict::kUpdate)).orders.at(0)).on_conflict;
   };
   EXPECT_EQ(mode_of("}"), OnConflict::kUpdate);
-  EXPECT_EQ(mode_of(R"(,"on_conflict":"error"})"), OnConflict::kError);
+  EXPECT_EQ(fault_of(parse_batch(orders + R"(,"on_conflict":"error"})", OnConflict::kUpdate)),
+            "invalid_parameter on_conflict");
 }
 
 TEST(ParseBatch, RefusesABadEnvelope) {

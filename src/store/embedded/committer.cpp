@@ -12,8 +12,7 @@ namespace orderbase::embedded {
 namespace {
 
 constexpr std::size_t kMaxKnownBalances = 16'384;
-// Above any request's own size; only small updates to many large orders come near it.
-constexpr std::size_t kMaxUnsealedBytes = std::size_t{80} << 20;
+constexpr std::size_t kLargeOrderBytes = std::size_t{32} << 10;
 
 std::optional<OrderId> id_in(const Command& command) {
   if (const auto* patch = std::get_if<PatchOrder>(&command)) return patch->id;
@@ -21,16 +20,20 @@ std::optional<OrderId> id_in(const Command& command) {
   return std::nullopt;
 }
 
+// The id of an order that is rolled back will go to another.
+void disown_new_id(Error& error, Position log_end) {
+  if (!error.order_id || sequence_of(*error.order_id) < log_end) return;
+  error.order_id.reset();
+  error.message = error.param + " is that of an earlier, different order of this batch";
+}
+
 }  // namespace
 
-Committer::Committer(LogWriter log, std::unique_ptr<Index> index, std::size_t ref_filter_bytes,
-                     Lifecycle lifecycle, Clock clock)
+Committer::Committer(LogWriter log, std::unique_ptr<Index> index, Settings settings)
     : log_(std::move(log)),
       index_(std::move(index)),
-      ref_filter_bytes_(ref_filter_bytes),
-      memory_(log_.pending().cache()),
-      lifecycle_(std::move(lifecycle)),
-      clock_(std::move(clock)) {
+      settings_(std::move(settings)),
+      memory_(log_.pending().cache()) {
   load_ref_filter();
 }
 
@@ -43,7 +46,9 @@ BatchResult Committer::execute(Batch batch) {
   } catch (const std::exception& failure) {
     result = error_from(failure);
   }
+  group_weight_ += std::exchange(batch_weight_, 0);
   if (!result && log_.pending().end() != log_end) {
+    disown_new_id(result.error(), log_end);
     log_.truncate(log_end);
     index_->tables().roll_back(savepoint);
     forget_balances();
@@ -52,12 +57,11 @@ BatchResult Committer::execute(Batch batch) {
 }
 
 BatchResult Committer::execute_commands(Batch batch) {
-  const Timestamp now = clock_();
+  const Timestamp now = settings_.clock();
   std::vector<Result<Outcome>> outcomes;
   outcomes.reserve(batch.commands.size());
   for (std::size_t i = 0; i < batch.commands.size(); ++i) {
-    Result<Outcome> outcome =
-        execute_command(std::move(batch.commands[i]), now, batch.return_orders);
+    Result<Outcome> outcome = execute_command(std::move(batch.commands[i]), now, batch);
     if (!outcome && batch.atomic) return in_batch(std::move(outcome.error()), i);
     outcomes.push_back(std::move(outcome));
   }
@@ -75,37 +79,43 @@ std::optional<Record> Committer::find_subject(const Command& command) {
   return pending().find_by_ref(*create.ref, create.buyer, create.seller);
 }
 
-Result<Outcome> Committer::execute_command(Command&& command, Timestamp now, bool return_order) {
-  if (log_.unsealed_bytes() > kMaxUnsealedBytes) {
-    return Error{ErrorCode::kTooLarge,
-                 "the orders that this batch changes are too large together; "
-                 "send fewer at a time"};
+Result<Outcome> Committer::execute_command(Command&& command, Timestamp now, const Batch& batch) {
+  // Small commands about many large orders would take more time and memory than any request can.
+  if (batch_weight_ > settings_.max_batch_bytes) {
+    return Error{
+        ErrorCode::kTooLarge,
+        "the stored orders that this batch is about are too large together; send fewer at a time"};
   }
   std::optional<Position> previous;
   Facts facts{.now = now};
   if (std::optional<Record> subject = find_subject(command)) {
+    if (subject->weight() > kLargeOrderBytes && batch.admit_large_order)
+      TRY(batch.admit_large_order());
+    batch_weight_ += subject->weight();
     previous = subject->position;
     facts.stored = std::move(subject->order);
   }
-  if (requires_funds(command)) {
-    if (const auto* create = std::get_if<CreateOrder>(&command)) {
-      facts.buyer_balance = balance_of(create->buyer, create->symbol);
-    } else if (facts.stored) {
-      facts.buyer_balance = balance_of(facts.stored->buyer, facts.stored->symbol);
-    }
-  }
+  if (requires_funds(command)) facts.buyer_balance = buyer_balance(command, facts.stored);
 
-  Result<Decision> decision = decide(std::move(command), std::move(facts), lifecycle_);
+  Result<Decision> decision = decide(std::move(command), std::move(facts), settings_.lifecycle);
   if (!decision) return std::move(decision.error());
-  Record record{.order = std::move(decision->order), .previous = previous};
-  if (decision->effect != Effect::kUnchanged) {
+  Record record{.order = std::move(decision->order),
+                .previous = previous,
+                .repeats_version = decision->confirms};
+  if (decision->effect != Effect::kUnchanged || decision->confirms) {
     log_.append(record);
     index_->apply(record);
-    post_to_known_balances(record.order);
+    post_to_known_balances(record);
   }
   Outcome outcome{decision->effect, record.order.id};
-  if (return_order) outcome.order = std::make_shared<const Order>(std::move(record.order));
+  if (batch.return_orders) outcome.order = std::make_shared<const Order>(std::move(record.order));
   return outcome;
+}
+
+Decimal Committer::buyer_balance(const Command& command, const std::optional<Order>& stored) {
+  if (const auto* create = std::get_if<CreateOrder>(&command))
+    return balance_of(create->buyer, create->symbol);
+  return stored ? balance_of(stored->buyer, stored->symbol) : Decimal();
 }
 
 const Decimal& Committer::balance_of(const std::string& party, const std::string& symbol) {
@@ -116,9 +126,10 @@ const Decimal& Committer::balance_of(const std::string& party, const std::string
       .first->second;
 }
 
-void Committer::post_to_known_balances(const Order& order) {
+void Committer::post_to_known_balances(const Record& record) {
   if (balances_.empty()) return;
-  const Decimal posted = order.posted_by(order.version());
+  const Order& order = record.order;
+  const Decimal posted = record.posted();
   if (const auto buyer = balances_.find({order.buyer, order.symbol}); buyer != balances_.end()) {
     buyer->second -= posted;
   }
@@ -129,7 +140,8 @@ void Committer::post_to_known_balances(const Order& order) {
 
 std::unique_ptr<kv::Batch> Committer::seal() {
   index_->reach(log_.pending().end());
-  commit_bytes_ = std::max(commit_bytes_, 2 * log_.unsealed_bytes());
+  group_weight_ = 0;
+  commit_bytes_ = std::max(commit_bytes_, 3 * log_.unsealed_bytes());
   return log_.seal();
 }
 
@@ -153,7 +165,7 @@ std::unique_ptr<Index> Committer::replace_index(std::unique_ptr<Index> index) {
 
 void Committer::load_ref_filter() {
   ref_filter_.reset();  // first, so that there is memory for only one
-  ref_filter_ = std::make_unique<RefFilter>(ref_filter_bytes_, index_->start_flush());
+  ref_filter_ = std::make_unique<RefFilter>(settings_.ref_filter_bytes, index_->start_flush());
 }
 
 }  // namespace orderbase::embedded

@@ -22,15 +22,23 @@ namespace orderbase::embedded {
 // committed or not. Other threads see none of that until they are given a moment().
 class Committer {
  public:
-  Committer(LogWriter log, std::unique_ptr<Index> index, std::size_t ref_filter_bytes,
-            Lifecycle lifecycle, Clock clock);
+  struct Settings {
+    Lifecycle lifecycle;
+    Clock clock;
+    std::size_t ref_filter_bytes = 0;
+    std::size_t max_batch_bytes = 0;
+  };
 
-  // Leaves nothing behind if the result is an error.
+  Committer(LogWriter log, std::unique_ptr<Index> index, Settings settings);
+
+  // If the result is an error, all that stays of the batch is phrases in the books.
   BatchResult execute(Batch batch);
-  std::size_t unsealed_bytes() const { return log_.unsealed_bytes(); }
+  // Of the records written and read since the last seal().
+  std::size_t group_bytes() const { return log_.unsealed_bytes() + group_weight_; }
   // The changes that make all that was executed durable, if any. Those from the call before must
   // be committed by now.
   std::unique_ptr<kv::Batch> seal();
+  void release_committed() { log_.release_committed(); }
 
   // The rest is for the time between a seal() and the next batch.
 
@@ -47,19 +55,20 @@ class Committer {
   View pending() const;
   BatchResult execute_commands(Batch batch);
   std::optional<Record> find_subject(const Command& command);
-  Result<Outcome> execute_command(Command&& command, Timestamp now, bool return_order);
+  Result<Outcome> execute_command(Command&& command, Timestamp now, const Batch& batch);
+  Decimal buyer_balance(const Command& command, const std::optional<Order>& stored);
   void load_ref_filter();
   const Decimal& balance_of(const std::string& party, const std::string& symbol);
-  void post_to_known_balances(const Order& order);
+  void post_to_known_balances(const Record& record);
 
   LogWriter log_;
   std::unique_ptr<Index> index_;
-  std::size_t ref_filter_bytes_;
+  Settings settings_;
   std::unique_ptr<RefFilter> ref_filter_;
   PageCache::Loan memory_;  // for the tails, and for the copies that RocksDB makes of a commit
   std::size_t commit_bytes_ = 0;
-  Lifecycle lifecycle_;
-  Clock clock_;
+  std::size_t batch_weight_ = 0;  // of the stored orders that the current batch has read
+  std::size_t group_weight_ = 0;
   // By party and symbol: the balances that require_funds has asked for, kept current.
   std::map<std::pair<std::string, std::string>, Decimal> balances_;
 };

@@ -1,13 +1,11 @@
-#include <algorithm>
 #include <mutex>
-#include <type_traits>
 
 #include <fmt/core.h>
 
 #include "orders/decide.h"
 #include "store/embedded/failures.h"
 #include "store/embedded/feed.h"
-#include "store/embedded/identity.h"
+#include "store/embedded/folder.h"
 #include "store/embedded/ledger.h"
 #include "store/embedded/lists.h"
 #include "store/embedded/open.h"
@@ -18,71 +16,43 @@
 namespace orderbase::embedded {
 namespace {
 
-// How the store's memory is shared out.
-struct Budget {
-  explicit Budget(std::size_t total)
-      // Past its cap, a larger tail would make a restart slower than it makes writes quicker.
-      : tail(std::min(total / 6, std::size_t{128} << 20)),
-        write_buffers(std::min(total / 16, std::size_t{192} << 20)),
-        ref_filter(total / 16),
-        block_cache(total / 8),
-        // It lends to the tails: one fills, one is flushed, and a verify has two of half the size.
-        page_cache(total - write_buffers - ref_filter - block_cache) {}
-
-  std::size_t tail;
-  std::size_t write_buffers;
-  std::size_t ref_filter;
-  std::size_t block_cache;
-  std::size_t page_cache;
-};
-
-template <typename T, typename Work>
-Result<T> guarded(const Work& work) try {
-  return work();
-} catch (const std::exception& failure) {
-  return error_from(failure);
-}
-
 Result<> check_has_subject(const OrderFilter& filter) {
   if (filter.buyer || filter.seller || filter.party || filter.ref) return {};
   return Error{ErrorCode::kInvalidParameter, "a list needs one of buyer, seller, party or ref"};
 }
 
 // Replays what the last flush did not cover.
-Committer recover(LogStorage& storage, const Identity& identity, const Budget& budget,
-                  Options options) {
-  const Tuning& tuning = options.tuning;
-  const IndexSettings settings{.generation = load_generation(storage.db),
-                               .ref_seed = identity.ref_seed,
-                               .tail_bytes = tuning.tail_bytes.value_or(budget.tail),
-                               .tree = tuning.tree};
-  Tables::drop_generations_except(storage.db, settings.generation);
-  LogWriter log(storage, tuning.page_bytes, tuning.first_sequence);
-  auto index = std::make_unique<Index>(storage.db, storage.vocabulary, settings);
+Committer recover(const Folder& folder, const Options& options) {
+  LogWriter log = folder.log_writer();
+  std::unique_ptr<Index> index = folder.open_index(log.pending());
   index->catch_up(log.pending());
-  return {std::move(log), std::move(index), budget.ref_filter, std::move(options.lifecycle),
-          std::move(options.clock)};
+  return {std::move(log),
+          std::move(index),
+          {.lifecycle = options.lifecycle,
+           .clock = options.clock,
+           .ref_filter_bytes = folder.ref_filter_bytes,
+           .max_batch_bytes = options.max_batch_bytes}};
 }
 
 class EmbeddedStore final : public Store {
  public:
-  EmbeddedStore(std::unique_ptr<kv::Database> db, const Identity& identity, const Budget& budget,
-                Options options)
-      : flush_on_close_(options.tuning.flush_on_close),
-        db_(std::move(db)),
-        log_storage_(*db_, budget.page_cache),
-        feed_(identity.incarnation),
-        writer_(*db_, recover(log_storage_, identity, budget, std::move(options)),
+  EmbeddedStore(Folder folder, const Options& options)
+      : folder_(std::move(folder)),
+        feed_(Epochs(*folder_.db, folder_.log_writer().pending().end())),
+        writer_(*folder_.db, recover(folder_, options),
                 [this](Position end) { feed_.advance(end); }) {}
 
   ~EmbeddedStore() override {
-    if (!flush_on_close_) return;
-    // Nothing is lost if this fails: the next opening replays the log.
+    if (!folder_.tuning.flush_on_close) return;
+    // Nothing is lost if this fails: the next opening replays the logs.
     static_cast<void>(guarded<void>([this] {
       writer_.run([](Committer& committer) { committer.index().start_flush(); });
+      folder_.db->flush();
       return Result<>();
     }));
   }
+
+  Result<> check_ready() const override { return writer_.check_writable(); }
 
   void write(Batch batch, Done done) override { writer_.write(std::move(batch), std::move(done)); }
 
@@ -124,12 +94,12 @@ class EmbeddedStore final : public Store {
   }
 
   Result<VerifyReport> verify(std::stop_token stop) override {
-    return maintain<VerifyReport>([&] { return verify_store(*db_, writer_, stop); });
+    return maintain<VerifyReport>([&] { return verify_store(*folder_.db, writer_, stop); });
   }
 
   Result<RebuildReport> rebuild(std::optional<std::string> party, std::stop_token stop) override {
     return maintain<RebuildReport>([&] {
-      return party ? rebuild_party(writer_, *party, stop) : rebuild_all(*db_, writer_, stop);
+      return party ? rebuild_party(writer_, *party, stop) : rebuild_all(*folder_.db, writer_, stop);
     });
   }
 
@@ -147,9 +117,7 @@ class EmbeddedStore final : public Store {
     return guarded<T>(work);
   }
 
-  bool flush_on_close_;
-  std::unique_ptr<kv::Database> db_;
-  LogStorage log_storage_;
+  Folder folder_;
   Feed feed_;
   WriterThread writer_;
   std::mutex maintenance_;
@@ -157,18 +125,17 @@ class EmbeddedStore final : public Store {
 
 }  // namespace
 
-Result<std::unique_ptr<Store>> open_store(Options options) {
-  const Budget budget(options.memory_bytes);
-  std::unique_ptr<kv::Database> db =
-      TRY(kv::Database::open({.folder = options.folder,
-                              .create_if_missing = options.create_if_missing,
-                              .cache_bytes = budget.block_cache,
-                              .write_buffer_bytes = budget.write_buffers,
-                              .env = options.env}));
-  return guarded<std::unique_ptr<Store>>([&]() -> Result<std::unique_ptr<Store>> {
-    const Identity identity = TRY(load_identity(*db));
-    return std::make_unique<EmbeddedStore>(std::move(db), identity, budget, std::move(options));
-  });
+Result<std::unique_ptr<Store>> open_store(const Options& options) {
+  Folder folder = TRY(Folder::open(options, kv::DamagedWrites::kRefuse));
+  try {
+    return std::make_unique<EmbeddedStore>(std::move(folder), options);
+  } catch (const std::exception& failure) {
+    return Error{
+        error_from(failure).code,
+        fmt::format("cannot open {0}: {1}. If it is damaged, `orderbase rebuild --data {0}` "
+                    "starts again from the orders that it holds",
+                    options.folder.string(), failure.what())};
+  }
 }
 
 }  // namespace orderbase::embedded

@@ -65,7 +65,8 @@ void add_list_entries(RunBuilder& run, Role role, const Record& record,
   const Order& order = record.order;
   const EntryKey key = entry_key(OrderKey{order.created_at, order.id});
   if (record.previous) {
-    const std::string& status_before = order.history.at(order.version() - 2).status;
+    const std::string& status_before =
+        order.history.at(order.version() - (record.repeats_version ? 1 : 2)).status;
     run.add(key, list_kind(role, order, status_before, vocabulary.labels), "", /*is_removal=*/true);
   }
   run.add(key, list_kind(role, order, order.status(), vocabulary.labels),
@@ -120,7 +121,7 @@ std::string run_for(const Record& record, std::string_view party, const Vocabula
   const Role role = role_of(party, order);
   RunBuilder run;
   add_list_entries(run, role, record, vocabulary);
-  if (const Decimal posted = order.posted_by(order.version()); !posted.is_zero()) {
+  if (const Decimal posted = record.posted(); !posted.is_zero()) {
     if (role != Role::kSeller) add_ledger_entry(run, order, -posted, vocabulary.labels);
     if (role != Role::kBuyer) add_ledger_entry(run, order, posted, vocabulary.labels);
   }

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "base/bytes.h"
-#include "base/error.h"
+#include "base/result.h"
 #include "kv/database.h"
 
 namespace orderbase::embedded {
@@ -19,6 +19,13 @@ inline Error error_from(const std::exception& failure) {
   const auto* storage = dynamic_cast<const kv::Failure*>(&failure);
   const bool disk_full = storage != nullptr && storage->disk_full();
   return {disk_full ? ErrorCode::kDiskFull : ErrorCode::kUnavailable, failure.what()};
+}
+
+template <typename T, typename Work>
+Result<T> guarded(const Work& work) try {
+  return work();
+} catch (const std::exception& failure) {
+  return error_from(failure);
 }
 
 }  // namespace orderbase::embedded

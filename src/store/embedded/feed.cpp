@@ -78,7 +78,7 @@ std::string Feed::encode(Position position) const {
   std::string bytes;
   ByteWriter out(bytes);
   out.byte(kCursorVersion);
-  out.fixed(incarnation_);
+  out.fixed(epochs_.current());
   out.fixed(position);
   out.fixed(checksum_of(bytes), 2);
   return to_hex(bytes);
@@ -92,10 +92,10 @@ Result<Position> Feed::decode(std::string_view cursor, Position end) const {
   const std::string bytes = from_hex(cursor).value_or("");
   ByteReader in(bytes);
   if (bytes.size() != kCursorBytes || in.byte() != kCursorVersion) return malformed;
-  const std::uint64_t incarnation = in.fixed();
+  const std::uint64_t epoch = in.fixed();
   const Position position = in.fixed();
   if (in.fixed(2) != checksum_of(bytes)) return malformed;
-  if (incarnation == incarnation_ && position <= end) return position;
+  if (epochs_.includes(epoch, position, end)) return position;
   return Error{
       ErrorCode::kCursorExpired,
       "the cursor is from another store, or from before a restore; start again without one",

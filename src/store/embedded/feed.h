@@ -7,16 +7,16 @@
 #include <mutex>
 #include <string_view>
 
+#include "store/embedded/epochs.h"
 #include "store/embedded/log.h"
 #include "store/store.h"
 
 namespace orderbase::embedded {
 
-// The change feed, which is the log read in order. A cursor is a position and the store's
-// incarnation, so that no other store takes it for one of its own.
+// The change feed, which is the log read in order. A cursor is a position and its epoch.
 class Feed {
  public:
-  explicit Feed(std::uint64_t incarnation) : incarnation_(incarnation) {}
+  explicit Feed(Epochs epochs) : epochs_(std::move(epochs)) {}
 
   Result<ChangePage> read(const LogView& log, std::string_view cursor, std::size_t limit) const;
 
@@ -30,7 +30,7 @@ class Feed {
   std::string encode(Position position) const;
   Result<Position> decode(std::string_view cursor, Position end) const;
 
-  std::uint64_t incarnation_;
+  Epochs epochs_;
   std::mutex mutex_;
   Position end_ = 0;
   std::uint64_t next_watcher_ = 0;

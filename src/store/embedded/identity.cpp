@@ -13,17 +13,14 @@ kv::Family state_of(kv::Database& db) {
   return db.family(kv::Usage::kSmall, kStateFamily);
 }
 
-std::string read_state(kv::Database& db, std::string_view key) {
-  return db.get(state_of(db), key).value_or("");
+std::uint64_t read_number(kv::Database& db, std::string_view key) {
+  return ByteReader(read_state(db, key)).fixed();
 }
 
 void create_identity(kv::Database& db) {
-  std::random_device entropy;
-  std::uniform_int_distribution<std::uint64_t> any_number;
   kv::Batch batch;
   batch.put(state_of(db), kFormatKey, fixed_key("", kFormatVersion));
-  batch.put(state_of(db), kIdentityKey,
-            fixed_key(fixed_key("", any_number(entropy)), any_number(entropy)));
+  batch.put(state_of(db), kRefSeedKey, fixed_key("", random_number()));
   batch.put(state_of(db), kGenerationKey, fixed_key("", 1));
   db.commit(batch);
 }
@@ -32,26 +29,32 @@ void create_identity(kv::Database& db) {
 
 Result<Identity> load_identity(kv::Database& db) {
   if (read_state(db, kFormatKey).empty()) create_identity(db);
-  if (const std::uint64_t format = ByteReader(read_state(db, kFormatKey)).fixed();
-      format > kFormatVersion) {
+  if (const std::uint64_t format = read_number(db, kFormatKey); format > kFormatVersion) {
     return Error{ErrorCode::kUnsupported,
                  fmt::format("the store is in format {}, which is newer than this orderbase knows "
                              "(format {}); upgrade orderbase",
                              format, kFormatVersion)};
   }
-  const std::string identity = read_state(db, kIdentityKey);
-  ByteReader in(identity);
-  return Identity{in.fixed(), in.fixed()};
-}
-
-std::uint64_t load_generation(kv::Database& db) {
-  return ByteReader(read_state(db, kGenerationKey)).fixed();
+  return Identity{read_number(db, kRefSeedKey), read_number(db, kGenerationKey)};
 }
 
 void save_generation(kv::Database& db, std::uint64_t generation) {
+  write_state(db, kGenerationKey, fixed_key("", generation));
+}
+
+std::string read_state(kv::Database& db, std::string_view key) {
+  return db.get(state_of(db), key).value_or("");
+}
+
+void write_state(kv::Database& db, std::string_view key, std::string_view value) {
   kv::Batch batch;
-  batch.put(state_of(db), kGenerationKey, fixed_key("", generation));
+  batch.put(state_of(db), key, value);
   db.commit(batch);
+}
+
+std::uint64_t random_number() {
+  std::random_device entropy;
+  return std::uniform_int_distribution<std::uint64_t>()(entropy);
 }
 
 }  // namespace orderbase::embedded

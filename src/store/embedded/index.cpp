@@ -43,9 +43,7 @@ void Index::apply(const Record& record) {
   if (order.seller != order.buyer) {
     trees_.add(order.seller, root_key(order.seller), run_for(record, order.seller, vocabulary_));
   }
-  constexpr std::size_t kVersionBytes = 64;  // what reading a version costs, as bytes would
-  unflushed_bytes_ +=
-      order.items.packed_bytes() + order.detail.size() + kVersionBytes * order.version();
+  unflushed_bytes_ += record.weight();
 }
 
 void Index::add_ref(const Order& order, std::string_view ref) {

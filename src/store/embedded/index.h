@@ -45,6 +45,7 @@ class Index {
   // Applies the records that it lacks, and returns how many of them created an order.
   std::uint64_t catch_up(const LogView& log, const std::stop_token& stop = {});
 
+  Position end() const { return end_; }
   // Tells it the position after all that it has applied.
   void reach(Position end) { end_ = end; }
   // A store that is idle flushes a smaller tail, to give its memory to reads.

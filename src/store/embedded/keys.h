@@ -21,7 +21,8 @@ inline std::string fixed_key(std::string_view prefix, std::uint64_t number, int 
 // The family of the few things that a store keeps beside its log.
 inline constexpr std::string_view kStateFamily = "orders";
 inline constexpr std::string_view kFormatKey = "format";
-inline constexpr std::string_view kIdentityKey = "identity";
+inline constexpr std::string_view kRefSeedKey = "ref seed";
+inline constexpr std::string_view kEpochsKey = "epochs";
 inline constexpr std::string_view kGenerationKey = "generation";
 inline constexpr std::string_view kOpenPageKey = "open page";
 

@@ -168,6 +168,31 @@ PartyList party_list(const View& view, const OrderFilter& filter) {
   return {view, filter, party.value(), Role::kBoth};
 }
 
+// Where every buyer numbers its own orders, a ref has far more orders than one party has.
+std::optional<PartyList> party_list_if_shorter(const View& view, const OrderFilter& filter) {
+  constexpr std::uint64_t kFewOrders = 16;
+  const std::string& ref = filter.ref.value();
+  const bool names_a_party = filter.buyer || filter.seller || filter.party;
+  if (!names_a_party || (filter.buyer && filter.seller)) return std::nullopt;
+  if (view.count_with_ref(ref, kFewOrders) < kFewOrders) return std::nullopt;
+  PartyList list = party_list(view, filter);
+  if (const std::uint64_t total = list.total(); view.count_with_ref(ref, total) < total)
+    return std::nullopt;
+  list.keep_only([&view, &filter](const Entry& entry) {
+    const Order order = view.log.at(ListPayload::decode(entry).position).order;
+    return order.ref == filter.ref && matches(filter, order);
+  });
+  return list;
+}
+
+// Calls `read` with the list that answers the filter most quickly.
+template <typename Read>
+auto with_list(const View& view, const OrderFilter& filter, const Read& read) {
+  if (!filter.ref) return read(party_list(view, filter));
+  if (const std::optional<PartyList> list = party_list_if_shorter(view, filter)) return read(*list);
+  return read(RefList(view, filter));
+}
+
 template <typename List>
 OrderPage read_page(const View& view, const List& list, const ListQuery& query) {
   OrderPage page;
@@ -193,13 +218,12 @@ OrderPage read_page(const View& view, const List& list, const ListQuery& query) 
 }  // namespace
 
 OrderPage list_orders(const View& view, const ListQuery& query) {
-  if (query.filter.ref) return read_page(view, RefList(view, query.filter), query);
-  return read_page(view, party_list(view, query.filter), query);
+  return with_list(view, query.filter,
+                   [&](const auto& list) { return read_page(view, list, query); });
 }
 
 std::vector<Count> count_orders(const View& view, const OrderFilter& filter, CountBy by) {
-  const Counts counts =
-      filter.ref ? RefList(view, filter).counts(by) : party_list(view, filter).counts(by);
+  const Counts counts = with_list(view, filter, [by](const auto& list) { return list.counts(by); });
   std::vector<Count> present;
   for (const auto& [value, count] : counts) {
     if (count > 0) present.push_back({value, static_cast<std::uint64_t>(count)});

@@ -114,15 +114,20 @@ void LogWriter::truncate(Position position) {
   open_page().truncate(position % kPageRecords);
 }
 
-std::unique_ptr<kv::Batch> LogWriter::seal() {
+void LogWriter::release_committed() {
   auto& recent = pending_.recent_;
   while (recent.front().number() < sealed_end_ / kPageRecords) recent.pop_front();
+}
+
+std::unique_ptr<kv::Batch> LogWriter::seal() {
+  release_committed();
   const std::size_t bytes = std::exchange(unsealed_bytes_, 0);
   if (std::exchange(sealed_end_, pending_.end()) == pending_.end()) return nullptr;
 
   auto changes = std::make_unique<kv::Batch>(bytes + bytes / 8 + 4 * page_bytes_);
   storage_.vocabulary.stage(*changes);
   changes->put(storage_.state, kOpenPageKey, page_key(open_page().number()) + open_page().bytes());
+  const auto& recent = pending_.recent_;
   for (auto closed = recent.begin(); closed + 1 != recent.end(); ++closed) {
     changes->put(storage_.pages, page_key(closed->number()), closed->bytes());
     storage_.cache.insert(*closed);  // where no reader looks for it until it is committed

@@ -75,6 +75,8 @@ class LogWriter {
   // The changes that store the records since the last call, whose changes must be committed by
   // now. Null if there are no such records.
   std::unique_ptr<kv::Batch> seal();
+  // Lets go of the sealed pages, which must be committed by now.
+  void release_committed();
 
  private:
   Page& open_page() { return pending_.recent_.back(); }

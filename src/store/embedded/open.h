@@ -38,6 +38,8 @@ struct Options {
   std::filesystem::path folder;
   bool create_if_missing = true;
   std::size_t memory_bytes = std::size_t{256} << 20;  // for caches and write buffers
+  // A batch is refused from the point where the stored orders that it is about pass this size.
+  std::size_t max_batch_bytes = std::size_t{64} << 20;
   Lifecycle lifecycle;
   Clock clock = system_time;
   Tuning tuning;
@@ -46,6 +48,11 @@ struct Options {
 
 // Opens the store in a folder, which one process can hold at a time. Its reads are quick enough
 // for an I/O thread.
-Result<std::unique_ptr<Store>> open_store(Options options);
+Result<std::unique_ptr<Store>> open_store(const Options& options);
+
+// Derives everything from the log again, in a folder that is not open. It reads none of the old
+// derived data, so it also mends a store that is too damaged to open. With `drop_damaged_writes`
+// it gives up a damaged record of the write-ahead log and all after it, acknowledged or not.
+Result<RebuildReport> rebuild_store(const Options& options, bool drop_damaged_writes);
 
 }  // namespace orderbase::embedded

@@ -3,9 +3,11 @@
 #include <string>
 #include <vector>
 
+#include "base/log.h"
 #include "store/embedded/entries.h"
 #include "store/embedded/keys.h"
 #include "store/embedded/spare_index.h"
+#include "store/embedded/tree_reader.h"
 
 namespace orderbase::embedded {
 namespace {
@@ -19,7 +21,12 @@ class PartyRebuild {
   PartyRebuild(WriterThread& writer, std::string_view party)
       : writer_(writer), party_(party), draft_(draft_root_key(party)) {
     // A rebuild that was cut short may have left one.
-    writer_.run([this](Committer& committer) { committer.index().trees().erase(party_, draft_); });
+    std::shared_ptr<const Moment> before;
+    writer_.run([&](Committer& committer) {
+      before = writer_.latest();
+      committer.index().tables().erase(Table::kParties, draft_);
+    });
+    erase_nodes(before->tables, draft_);
   }
 
   void catch_up(const std::stop_token& stop) {
@@ -37,18 +44,21 @@ class PartyRebuild {
 
   RebuildReport finish() {
     std::shared_future<StoredTables> flushed;
+    std::shared_ptr<const Moment> before;
     writer_.run([&](Committer& committer) {
+      before = writer_.latest();
       committer.log().scan(end_, [&](const Record& record) {
         collect(record, committer.log().vocabulary());
         return true;
       });
       add_runs(committer);
-      replace_root(committer.index());
+      replace_root(committer.index().tables());
       committer.forget_balances();
       // The log knows nothing of this change, so only a flush makes it last.
       flushed = committer.index().start_flush();
     });
     flushed.get();
+    erase_nodes(before->tables, root_key(party_));
     return report_;
   }
 
@@ -64,11 +74,28 @@ class PartyRebuild {
     runs_.clear();
   }
 
-  void replace_root(Index& index) const {
-    Tables& tables = index.tables();
-    index.trees().erase(party_, root_key(party_));
+  void replace_root(Tables& tables) const {
     tables.put(Table::kParties, root_key(party_), tables.pending().read(Table::kParties, draft_));
     tables.erase(Table::kParties, draft_);
+  }
+
+  // Of a tree that is no longer in use. What cannot be read stays until a full rebuild.
+  void erase_nodes(const TablesView& tables, const std::string& root) try {
+    erase_below(tables, Node::decode(tables.read(Table::kParties, root)), 0);
+  } catch (const std::runtime_error& damage) {
+    log_warning("some old nodes of party " + excerpt(party_) + " stay: " + damage.what());
+  }
+
+  void erase_below(const TablesView& tables, const Node& node, std::size_t depth) {
+    if (node.is_leaf()) return;
+    for (const Child& child : node.children) {
+      erase_below(tables, load_node(tables, party_, child, depth + 1), depth + 1);
+    }
+    writer_.run([&](Committer& committer) {
+      for (const Child& child : node.children) {
+        committer.index().tables().erase(Table::kParties, node_key(party_, child.node_id));
+      }
+    });
   }
 
   WriterThread& writer_;

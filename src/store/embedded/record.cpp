@@ -9,7 +9,9 @@ enum RecordPart : std::uint8_t {
   kFingerprint = 2,
   kRef = 4,
   kDetail = 8,
-  kRefunds = 16
+  kRefunds = 16,
+  kConfirmed = 32,
+  kRepeatsVersion = 64,
 };
 enum ItemPart : std::uint8_t { kSku = 1, kName = 2, kQuantity = 4, kPrice = 8, kItemDetail = 16 };
 
@@ -107,12 +109,14 @@ void encode_record(std::string& bytes, const Record& record, Vocabulary& vocabul
   ByteWriter out(bytes);
   out.byte((record.previous ? kPrevious : 0) | (order.fingerprint ? kFingerprint : 0) |
            (order.ref ? kRef : 0) | (order.detail.empty() ? 0 : kDetail) |
-           (has_refunds ? kRefunds : 0));
+           (has_refunds ? kRefunds : 0) | (order.confirmed_at ? kConfirmed : 0) |
+           (record.repeats_version ? kRepeatsVersion : 0));
   if (record.previous) {
     out.varint(order.id);
     out.varint(*record.previous);
   }
   if (order.fingerprint) out.fixed(*order.fingerprint);
+  if (order.confirmed_at) out.varint(*order.confirmed_at);
   if (order.ref) out.sized(*order.ref);
   out.sized(order.buyer);
   vocabulary.sellers.learn(out, order.seller);
@@ -139,6 +143,8 @@ Record decode_record(std::string_view bytes, Position position, const Vocabulary
     record.previous = in.varint();
   }
   if (parts & kFingerprint) order.fingerprint = in.fixed();
+  if (parts & kConfirmed) order.confirmed_at = static_cast<Timestamp>(in.varint());
+  record.repeats_version = (parts & kRepeatsVersion) != 0;
   if (parts & kRef) order.ref = in.sized();
   order.buyer = in.sized();
   if (!record.previous) order.id = make_order_id(position, order.buyer);

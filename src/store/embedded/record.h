@@ -15,7 +15,15 @@ namespace orderbase::embedded {
 struct Record {
   Order order;
   Position position = 0;
-  std::optional<Position> previous;  // of the version before
+  std::optional<Position> previous;  // of the order's record before this one
+  bool repeats_version = false;  // that record is of the same version, so this one posts nothing
+
+  Decimal posted() const { return repeats_version ? Decimal() : order.posted_by(order.version()); }
+  // About how much work it is to read, in bytes.
+  std::size_t weight() const {
+    constexpr std::size_t kVersionBytes = 64;
+    return order.items.packed_bytes() + order.detail.size() + kVersionBytes * order.version();
+  }
 };
 
 // Appends the stored form, which leaves out the position and the id that follows from it.

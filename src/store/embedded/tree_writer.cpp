@@ -134,21 +134,4 @@ std::size_t TreeWriter::room_in(std::size_t folded_bytes) const {
   return std::max(shape_.buffer_entries, folded_bytes / kBytesRewrittenPerEntry);
 }
 
-void TreeWriter::erase(std::string_view party, const std::string& root) {
-  try {
-    erase_below(party, Node::decode(tables_.pending().read(Table::kParties, root)), 0);
-  } catch (const std::runtime_error& damage) {
-    log_warning("nodes of party " + excerpt(party) +
-                " stay until a full rebuild: " + damage.what());
-  }
-  tables_.erase(Table::kParties, root);
-}
-
-void TreeWriter::erase_below(std::string_view party, const Node& node, std::size_t depth) {
-  for (const Child& child : node.children) {
-    erase_below(party, load_node(tables_.pending(), party, child, depth + 1), depth + 1);
-    tables_.erase(Table::kParties, node_key(party, child.node_id));
-  }
-}
-
 }  // namespace orderbase::embedded

@@ -24,8 +24,6 @@ class TreeWriter {
   // Appends a run to the tree under `root`, and now and then folds it. A tree that turns out to
   // be damaged still takes the run: orders must not wait for a rebuild.
   void add(std::string_view party, const std::string& root, std::string_view run);
-  // Erases a tree, as far as it can be read.
-  void erase(std::string_view party, const std::string& root);
 
  private:
   // A node that has been built, and how its parent will know it once it has an id.
@@ -41,7 +39,6 @@ class TreeWriter {
   std::vector<Piece> build_leaves(std::span<const Entry> entries) const;
   std::vector<Piece> build_inner_nodes(std::span<const Child> children) const;
   std::vector<Child> store(std::string_view party, std::vector<Piece> pieces);
-  void erase_below(std::string_view party, const Node& node, std::size_t depth);
   std::size_t room_in(std::size_t folded_bytes) const;
 
   Tables& tables_;

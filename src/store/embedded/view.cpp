@@ -5,6 +5,25 @@
 #include "store/embedded/keys.h"
 
 namespace orderbase::embedded {
+namespace {
+
+// Visits the ids under a ref's prefix, for as long as the visitor returns true.
+void scan_ids(const TablesView& tables, const std::string& prefix,
+              const std::function<bool(OrderId)>& visit) {
+  const auto visit_all = [&visit](std::string_view ids) {
+    for (ByteReader in(ids); !in.at_end();) {
+      if (!visit(in.varint())) return false;
+    }
+    return true;
+  };
+  for (auto stored = tables.stored().scan(Table::kRefs, kv::Range::with_prefix(prefix));
+       stored.valid(); stored.next()) {
+    if (!visit_all(stored.value())) return;
+  }
+  visit_all(tables.read_unflushed(Table::kRefGroups, prefix));
+}
+
+}  // namespace
 
 std::optional<Record> View::find(OrderId id) const {
   const std::string pointer = tables.read(Table::kPointers, pointer_key(id));
@@ -38,20 +57,19 @@ std::optional<Record> View::find_by_ref(std::string_view ref, std::string_view b
   return std::nullopt;
 }
 
+std::uint64_t View::count_with_ref(std::string_view ref, std::uint64_t most) const {
+  std::uint64_t count = 0;
+  scan_ids(tables, ref_prefix(ref_seed, ref), [&](OrderId /*id*/) { return ++count < most; });
+  return count;
+}
+
 void View::for_each_with_ref(std::string_view ref,
                              const std::function<void(const Record&)>& visit) const {
-  const auto visit_ids = [&](std::string_view ids) {
-    for (ByteReader in(ids); !in.at_end();) {
-      const std::optional<Record> found = find(in.varint());
-      if (found && found->order.ref == ref) visit(*found);
-    }
-  };
-  const std::string prefix = ref_prefix(ref_seed, ref);
-  for (auto stored = tables.stored().scan(Table::kRefs, kv::Range::with_prefix(prefix));
-       stored.valid(); stored.next()) {
-    visit_ids(stored.value());
-  }
-  visit_ids(tables.read_unflushed(Table::kRefGroups, prefix));
+  scan_ids(tables, ref_prefix(ref_seed, ref), [&](OrderId id) {
+    const std::optional<Record> found = find(id);
+    if (found && found->order.ref == ref) visit(*found);
+    return true;
+  });
 }
 
 }  // namespace orderbase::embedded

@@ -23,6 +23,8 @@ struct View {
 
   std::optional<Record> find_by_ref(std::string_view ref, std::string_view buyer,
                                     std::string_view seller) const;
+  // About how many orders have this ref, counting no further than `most`.
+  std::uint64_t count_with_ref(std::string_view ref, std::uint64_t most) const;
   // Visits each order with this ref once, whoever its parties are.
   void for_each_with_ref(std::string_view ref,
                          const std::function<void(const Record&)>& visit) const;

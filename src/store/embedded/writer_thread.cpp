@@ -13,6 +13,7 @@ namespace {
 constexpr std::size_t kMaxWaitingCommands = 200'000;
 // A group ends once it has this much, so that its first batch is not kept waiting for long.
 constexpr std::size_t kGroupBytes = std::size_t{64} << 10;
+constexpr std::size_t kLargeGroupBytes = std::size_t{4} << 20;
 
 }  // namespace
 
@@ -37,6 +38,11 @@ WriterThread::~WriterThread() {
   }
   work_arrived_.notify_one();
   thread_.join();
+}
+
+Result<> WriterThread::check_writable() const {
+  const std::scoped_lock lock(mutex_);
+  return failure_ ? Result<>(*failure_) : Result<>();
 }
 
 void WriterThread::write(Batch batch, OrderWriter::Done done) {
@@ -77,7 +83,7 @@ void WriterThread::take_requests() {
 void WriterThread::decide_requests(std::vector<Answer>& answers) {
   if (taken_.empty()) take_requests();
   for (; !taken_.empty(); taken_.pop_front()) {
-    if (!failure_ && committer_.unsealed_bytes() >= kGroupBytes) return;
+    if (!failure_ && committer_.group_bytes() >= kGroupBytes) return;
     auto& [batch, done] = taken_.front();
     answers.push_back(
         {std::move(done), failure_ ? *failure_ : committer_.execute(std::move(batch))});
@@ -91,7 +97,12 @@ void WriterThread::write_group() {
   attempt([&] {
     sync_.wait();
     decide_requests(answers);  // those that came during the wait
+    const bool is_large = committer_.group_bytes() >= kLargeGroupBytes;
     sync_.start({committer_.seal(), committer_.moment(), std::exchange(answers, {})});
+    if (!is_large) return;
+    // There is no memory for a second one beside it.
+    sync_.wait();
+    committer_.release_committed();
   });
   // Any that are left were decided on top of a group that failed, and never written.
   for (const Answer& answer : answers) answer.done(failure_.value());
@@ -129,9 +140,11 @@ void WriterThread::tend_tail(bool idle) {
 void WriterThread::attempt(const std::function<void()>& step) try {
   if (!failure_) step();
 } catch (const std::exception& cause) {
-  failure_ = error_from(cause);
-  failure_->message = "the store takes no writes until it is restarted: " + failure_->message;
-  log_error(failure_->message);
+  Error failure = error_from(cause);
+  failure.message = "the store takes no writes until it is restarted: " + failure.message;
+  log_error(failure.message);
+  const std::scoped_lock lock(mutex_);
+  failure_ = std::move(failure);
 }
 
 }  // namespace orderbase::embedded

@@ -32,6 +32,7 @@ class WriterThread {
 
   std::shared_ptr<const Moment> latest() const { return sync_.latest(); }
 
+  Result<> check_writable() const;
   void write(Batch batch, OrderWriter::Done done);
   // Runs a task while all that was written is durable, and waits for it. Throws what it throws.
   void run(const Task& task);
@@ -57,9 +58,9 @@ class WriterThread {
   Committer committer_;
   SyncThread sync_;
   std::deque<Request> taken_;
-  std::optional<Error> failure_;
 
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
+  std::optional<Error> failure_;  // which the thread itself reads without the lock
   std::condition_variable work_arrived_;
   std::deque<Request> requests_;
   std::size_t waiting_commands_ = 0;

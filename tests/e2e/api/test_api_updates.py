@@ -205,3 +205,16 @@ def test_custom_lifecycle(store, start_server, tmp_path):
     shop.server.post("/internal/rebuild").expect()
     assert shop.get(order) == order
     assert shop.balances() == {"GBP": "-10"}
+
+
+def test_orders_in_a_retired_status_can_still_be_listed(store, start_server, tmp_path):
+    config = tmp_path / "settings.toml"
+    config.write_text("")
+    shop = Shop(start_server("--config", config, store=store))
+    order = shop.create(status="paid")
+    config.write_text(EXCHANGE.format(settled='"filled"'))
+    shop.server.restart()
+
+    assert shop.orders(status="paid") == [order]
+    refusal = shop.patch(order, status="cancelled").refused(409, "invalid_transition")
+    assert "lifecycle" in refusal["message"]

@@ -18,6 +18,32 @@ CreateOrder payment(const std::string& amount) {
   return create({.amount = amount, .status = "paid", .require_funds = true});
 }
 
+TEST_P(Batches, AConflictInsideAnAtomicOneNamesNoId) {
+  const BatchResult refused = store().write_and_wait(
+      {.commands = {create({.ref = "r"}), create({.ref = "r", .amount = "2"})}, .atomic = true});
+  ASSERT_EQ(fault_of(refused), "ref_conflict orders[1].ref");
+  EXPECT_EQ(refused.error().order_id, std::nullopt);
+}
+
+TEST_P(Batches, ALargeOrderIsReturnedOnlyIfTheCallerHasRoom) {
+  const OrderId small = put(create()).id;
+  const OrderId large = put(create({.detail = padding(100'000)})).id;
+  const auto outcomes = must(store().write_and_wait(
+      {.commands = {PatchOrder{.id = small, .status = "paid"},
+                    PatchOrder{.id = large, .status = "paid"}},
+       .return_orders = true,
+       .admit_large_order = []() -> Result<> { return Error{ErrorCode::kOverloaded}; }}));
+  EXPECT_EQ(describe(outcomes), (Lines{"updated", "overloaded"}));
+  EXPECT_EQ(get(large).status(), "pending");
+}
+
+TEST_P(Batches, SmallCommandsAboutTooManyLargeOrdersAreRefused) {
+  const OrderId id = put(create({.detail = padding(1'000'000)})).id;
+  const auto outcomes = must(store().write_and_wait({.commands = {100, PatchOrder{.id = id}}}));
+  EXPECT_EQ(describe(outcomes.front()), "unchanged");
+  EXPECT_EQ(describe(outcomes.back()), "too_large");
+}
+
 TEST_P(Batches, EachCommandSeesThoseBeforeItAndARefusalStopsNoOther) {
   const OrderId id = put(create()).id;
   const auto outcomes = must(store().write_and_wait(

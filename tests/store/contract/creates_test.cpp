@@ -149,7 +149,7 @@ TEST_P(Repeats, CompareByValueBeforeAndAfterAnUpdate) {
                    .refunded = "1.5000",
                    .items = one_item("mug", "2.5"),
                    .detail = R"({"a":{"x":3,"y":2},"b":1})",
-                   .updated_at = 999,
+                   .updated_at = 200,
                    .require_funds = true};
   EXPECT_EQ(effect_of(create(same)), "unchanged");
   put(RefundOrder{id, "back", decimal("1")});
@@ -170,7 +170,7 @@ TEST_P(Repeats, ADefaultSpelledOutIsTheSameRequest) {
 
 TEST_P(Repeats, AnyDifferenceIsAConflictThatNamesTheStoredOrder) {
   const OrderId id = put(create(full_draft())).id;
-  std::vector<Draft> others(9, full_draft());
+  std::vector<Draft> others(10, full_draft());
   others[0].type = "order";
   others[1].symbol = "USD";
   others[2].amount = "10.01";
@@ -180,6 +180,7 @@ TEST_P(Repeats, AnyDifferenceIsAConflictThatNamesTheStoredOrder) {
   others[6].items.reset();
   others[7].detail = R"({"b":"1","a":{"y":2,"x":3}})";
   others[8].created_at = 101;
+  others[9].updated_at = 201;
   for (const char* status : {"shipped", "delivered"}) {
     for (const Draft& other : others) {
       const Result<Outcome> outcome = send(create(other));

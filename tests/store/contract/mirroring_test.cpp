@@ -50,6 +50,18 @@ TEST_P(Mirroring, EveryOrderOfArrivalEndsTheSame) {
   EXPECT_EQ(balances("shop"), Lines{"GBP 168.00"});
 }
 
+TEST_P(Mirroring, AMessageThatChangesNothingStillKeepsOutOlderOnes) {
+  const OrderId id = put(mirror({.status = "paid", .updated_at = 10})).id;
+  EXPECT_EQ(effect_of(mirror({.status = "paid", .detail = "", .updated_at = 30})), "unchanged");
+  reopen();
+  EXPECT_EQ(effect_of(mirror({.detail = padding(1), .updated_at = 20})), "unchanged");
+  EXPECT_EQ(describe(get(id).history), Lines{"10 paid 10.00"});
+  EXPECT_EQ(balances("shop"), Lines{"GBP 10.00"});
+  EXPECT_EQ(total({.seller = "shop"}), 1U);
+  EXPECT_EQ(effect_of(mirror({.status = "shipped", .updated_at = 30})), "updated");
+  EXPECT_EQ(differences(), Lines{});
+}
+
 TEST_P(Mirroring, MaySkipStatusesButNotGoBack) {
   put(mirror({.status = "pending", .updated_at = 10}));
   const Order order = put(mirror({.status = "refunded", .updated_at = 20}));

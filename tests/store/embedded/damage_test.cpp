@@ -76,7 +76,8 @@ class Vandal {
 
  private:
   kv::Family family(Table table) {
-    return db_->family(kv::Usage::kIngested, family_name(table, load_generation(*db_)));
+    return db_->family(kv::Usage::kIngested,
+                       family_name(table, must(load_identity(*db_)).generation));
   }
 
   Node node(const std::string& key) { return Node::decode(read(Table::kParties, key)); }

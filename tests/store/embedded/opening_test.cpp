@@ -10,14 +10,37 @@
 namespace orderbase::embedded {
 namespace {
 
-class Folder : public testing::Test, public Driver {
+class DataFolder : public testing::Test, public Driver {
  protected:
-  Folder() : Driver(store_kinds().front()) {}
+  DataFolder() : Driver(store_kinds().front()) {}
 
   const std::filesystem::path& folder() { return opening().folder; }
+
+  // The one with the highest number.
+  std::filesystem::path newest_file(std::string_view extension) {
+    std::filesystem::path newest;
+    for (const auto& file : std::filesystem::directory_iterator(folder() / "rocksdb")) {
+      if (file.path().extension() == extension) newest = std::max(newest, file.path());
+    }
+    return newest;
+  }
+
+  // Leaves two paid orders in the write-ahead log, as a kill would.
+  void write_and_crash(bool index_them) {
+    const auto store = must(open_store({.folder = folder(), .tuning = {.flush_on_close = false}}));
+    for (const char* ref : {"first", "second"}) {
+      must(store->write_and_wait({.commands = {create({.ref = ref, .status = "paid"})}}));
+    }
+    if (index_them) must(store->rebuild("shop", {}));
+  }
+
+  static void overwrite(const std::filesystem::path& file, std::uintmax_t offset) {
+    std::fstream(file, std::ios::in | std::ios::out).seekp(static_cast<std::streamoff>(offset))
+        << "damage";
+  }
 };
 
-TEST_F(Folder, ASecondOpeningIsRefusedAndHarmsNothing) {
+TEST_F(DataFolder, ASecondOpeningIsRefusedAndHarmsNothing) {
   put(create());
   for (const auto& path : {folder(), folder() / ".." / folder().filename()}) {
     const auto second = open_store({.folder = path});
@@ -29,7 +52,7 @@ TEST_F(Folder, ASecondOpeningIsRefusedAndHarmsNothing) {
   EXPECT_EQ(total({.buyer = "ann"}), 2U);
 }
 
-TEST_F(Folder, AMissingOneIsCreatedOnlyIfAsked) {
+TEST_F(DataFolder, AMissingOneIsCreatedOnlyIfAsked) {
   EXPECT_TRUE(mentions(open_store({.folder = folder(), .create_if_missing = false}), "no store"));
   EXPECT_FALSE(exists(folder()));
   EXPECT_EQ(code_of(open_store({.folder = folder() / "a" / "b" / ""})), "ok");
@@ -37,12 +60,12 @@ TEST_F(Folder, AMissingOneIsCreatedOnlyIfAsked) {
             "ok");
 }
 
-TEST_F(Folder, AFileInItsPlaceIsRefused) {
+TEST_F(DataFolder, AFileInItsPlaceIsRefused) {
   std::ofstream(folder()) << "notes";
   EXPECT_TRUE(mentions(open(), folder().string()));
 }
 
-TEST_F(Folder, ANewerFormatIsRefusedAndLeftAsItIs) {
+TEST_F(DataFolder, ANewerFormatIsRefusedAndLeftAsItIs) {
   const auto set_format = [this](std::uint64_t version) {
     const auto db = must(kv::Database::open({.folder = folder()}));
     kv::Batch batch;
@@ -56,6 +79,58 @@ TEST_F(Folder, ANewerFormatIsRefusedAndLeftAsItIs) {
   EXPECT_TRUE(mentions(open(), "newer"));
   set_format(kFormatVersion);
   EXPECT_EQ(describe(get(order.id)), describe(order));
+}
+
+TEST_F(DataFolder, AnIndexAheadOfItsLogIsRefusedUntilItIsRebuilt) {
+  write_and_crash(/*index_them=*/true);
+  resize_file(newest_file(".log"), file_size(newest_file(".log")) - 20);
+  EXPECT_TRUE(mentions(open(), "latest orders are gone"));
+  EXPECT_TRUE(mentions(open(), "orderbase rebuild --data"));
+  EXPECT_EQ(must(rebuild_store({.folder = folder()}, false)).orders, 1U);
+  EXPECT_EQ(balances("shop"), Lines{"GBP 10.00"});
+}
+
+TEST_F(DataFolder, ADamagedWriteIsDroppedOnlyWhenAsked) {
+  write_and_crash(/*index_them=*/false);
+  overwrite(newest_file(".log"), file_size(newest_file(".log")) - 20);
+  EXPECT_TRUE(mentions(open(), "--drop-damaged-writes"));
+  EXPECT_TRUE(mentions(rebuild_store({.folder = folder()}, false), "--drop-damaged-writes"));
+  EXPECT_EQ(must(rebuild_store({.folder = folder()}, true)).orders, 1U);
+  EXPECT_EQ(total({.ref = "first"}), 1U);
+}
+
+TEST_F(DataFolder, AnUnreadableIndexFileIsNamedAndCanBeRebuilt) {
+  write_and_crash(/*index_them=*/true);
+  const std::filesystem::path parties = newest_file(".sst");
+  overwrite(parties, 4);
+  EXPECT_TRUE(mentions(open(), parties.filename().string()));
+  EXPECT_EQ(must(rebuild_store({.folder = folder()}, false)).orders, 2U);
+  EXPECT_EQ(balances("shop"), Lines{"GBP 20.00"});
+}
+
+TEST_F(DataFolder, ACleanStopLeavesNothingInTheWriteAheadLog) {
+  put(create({.status = "paid"}));
+  close();
+  remove(newest_file(".log"));
+  EXPECT_EQ(total({.seller = "shop"}), 1U);
+  EXPECT_EQ(differences(), Lines{});
+}
+
+TEST_F(DataFolder, ACopyRefusesTheCursorsThatTheOriginalGaveOutLater) {
+  const auto cursor_now = [this] { return must(store().changes("now", 1)).next_cursor; };
+  put(create());
+  const std::string shared = cursor_now();
+  close();
+  const std::filesystem::path copy = folder() / "copy";
+  create_directory(copy);
+  std::filesystem::copy(folder() / "rocksdb", copy / "rocksdb");
+  put(create());
+  const std::string later = cursor_now();
+
+  const auto restored = must(open_store({.folder = copy}));
+  must(restored->write_and_wait({.commands = {create(), create()}}));
+  EXPECT_EQ(must(restored->changes(shared, 10)).orders.size(), 2U);
+  EXPECT_EQ(code_of(restored->changes(later, 10)), "cursor_expired");
 }
 
 }  // namespace

@@ -58,6 +58,7 @@ TEST_F(Syncs, AfterAFailedOneWritesAreRefusedAndReadsGoOn) {
   EXPECT_EQ(visible(), before);
   EXPECT_EQ(driver.effect_of(create({.buyer = "bob"})), "unavailable");
   EXPECT_EQ(code_of(driver.store().write_and_wait(batch)), "unavailable");
+  EXPECT_EQ(code_of(driver.store().check_ready()), "unavailable");
   EXPECT_EQ(visible(), before);
 
   driver.reopen();

@@ -157,7 +157,8 @@ Result<Outcome> Model::create(const CreateOrder& command, Timestamp now, OrderId
     if (stored.buyer != order.buyer || stored.seller != order.seller) continue;
     if (command.on_conflict == OnConflict::kUpdate) return mirror(command, stored);
     if (requests_.at(id) != request_of(order) ||
-        command.created_at.value_or(stored.created_at) != stored.created_at) {
+        command.created_at.value_or(stored.created_at) != stored.created_at ||
+        command.updated_at.value_or(stored.history[0].at) != stored.history[0].at) {
       return Error{.code = kRefConflict, .order_id = id};
     }
     return outcome_of(Effect::kUnchanged, stored);
@@ -174,7 +175,8 @@ Result<Outcome> Model::mirror(const CreateOrder& command, const Order& stored) {
   const bool refunds_all = settles(stage_of(status)) && command.refunded == command.amount;
   if (refunds_all && stage_of(stored.status()) == kRefunded) status = "refunded";
   const bool further_on = is_further_on(stage_of(stored.status()), stage_of(status));
-  if (at < stored.updated_at() || (at == stored.updated_at() && !further_on)) {
+  const Timestamp known = std::max(stored.updated_at(), mirrored_at_[stored.id]);
+  if (at < known || (at == known && !further_on)) {
     return outcome_of(Effect::kUnchanged, stored);
   }
   if (command.type.value_or(stored.type) != stored.type || command.symbol != stored.symbol ||
@@ -188,7 +190,9 @@ Result<Outcome> Model::mirror(const CreateOrder& command, const Order& stored) {
   Order order = TRY(repriced(stored, command.amount, command.items));
   order.detail = command.detail.value_or(order.detail);
   add_version(order, refunds_all && refunded > stored.refunded ? "refunded" : status, at, refunded);
-  return update(order, command.require_funds);
+  Result<Outcome> outcome = update(order, command.require_funds);
+  if (outcome) mirrored_at_[order.id] = at;
+  return outcome;
 }
 
 Result<Outcome> Model::patch(const PatchOrder& command, Timestamp now) {

@@ -29,7 +29,8 @@ class Model {
   Result<Outcome> keep(const Order& order, Effect effect, bool require_funds);
 
   Orders orders_;
-  std::map<OrderId, std::string> requests_;  // what a repeated create must equal
+  std::map<OrderId, std::string> requests_;   // what a repeated create must equal
+  std::map<OrderId, Timestamp> mirrored_at_;  // of the newest mirror that was accepted
 };
 
 }  // namespace orderbase

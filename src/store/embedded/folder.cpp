@@ -1,0 +1,78 @@
+#include "store/embedded/folder.h"
+
+#include <algorithm>
+
+#include "store/embedded/failures.h"
+#include "store/embedded/identity.h"
+
+namespace orderbase::embedded {
+namespace {
+
+// How the store's memory is shared out.
+struct Budget {
+  explicit Budget(std::size_t total)
+      // Past its cap, a larger tail would make a restart slower than it makes writes quicker.
+      : tail(std::min(total / 6, std::size_t{128} << 20)),
+        write_buffers(std::min(total / 16, std::size_t{192} << 20)),
+        ref_filter(total / 16),
+        block_cache(total / 8),
+        // It lends to the tails: one fills, one is flushed, and a verify has two of half the size.
+        page_cache(total - write_buffers - ref_filter - block_cache) {}
+
+  std::size_t tail;
+  std::size_t write_buffers;
+  std::size_t ref_filter;
+  std::size_t block_cache;
+  std::size_t page_cache;
+};
+
+}  // namespace
+
+Result<Folder> Folder::open(const Options& options, kv::DamagedWrites damaged_writes) {
+  const Budget budget(options.memory_bytes);
+  Folder folder{.tuning = options.tuning, .ref_filter_bytes = budget.ref_filter};
+  folder.db = TRY(kv::Database::open({.folder = options.folder,
+                                      .create_if_missing = options.create_if_missing,
+                                      .damaged_writes = damaged_writes,
+                                      .cache_bytes = budget.block_cache,
+                                      .write_buffer_bytes = budget.write_buffers,
+                                      .env = options.env}));
+  return guarded<Folder>([&]() -> Result<Folder> {
+    const Identity identity = TRY(load_identity(*folder.db));
+    folder.log_storage = std::make_unique<LogStorage>(*folder.db, budget.page_cache);
+    folder.index_settings = {.generation = identity.generation,
+                             .ref_seed = identity.ref_seed,
+                             .tail_bytes = options.tuning.tail_bytes.value_or(budget.tail),
+                             .tree = options.tuning.tree};
+    return std::move(folder);
+  });
+}
+
+LogWriter Folder::log_writer() const {
+  return {*log_storage, tuning.page_bytes, tuning.first_sequence};
+}
+
+std::unique_ptr<Index> Folder::open_index(const LogView& log) const {
+  Tables::drop_generations_except(*db, index_settings.generation);
+  auto index = std::make_unique<Index>(*db, log.vocabulary(), index_settings);
+  if (index->end() > log.end()) {
+    throw std::runtime_error(
+        "its latest orders are gone, as when a .log file in its rocksdb folder is cut or removed");
+  }
+  return index;
+}
+
+Result<RebuildReport> rebuild_store(const Options& options, bool drop_damaged_writes) {
+  Folder folder = TRY(Folder::open(
+      options, drop_damaged_writes ? kv::DamagedWrites::kDrop : kv::DamagedWrites::kRefuse));
+  return guarded<RebuildReport>([&] {
+    save_generation(*folder.db, ++folder.index_settings.generation);
+    const LogWriter log = folder.log_writer();
+    const std::unique_ptr<Index> index = folder.open_index(log.pending());
+    const RebuildReport report{.orders = index->catch_up(log.pending())};
+    index->start_flush().get();
+    return report;
+  });
+}
+
+}  // namespace orderbase::embedded
