@@ -29,6 +29,15 @@ void disown_new_id(Error& error, Position log_end) {
 
 }  // namespace
 
+PreparedBatch::PreparedBatch(Batch unprepared, const Vocabulary& vocabulary)
+    : batch(std::move(unprepared)), known_items(batch.commands.size()) {
+  for (std::size_t i = 0; i < batch.commands.size(); ++i) {
+    const auto* create = std::get_if<CreateOrder>(&batch.commands[i]);
+    if (create != nullptr && create->items)
+      known_items[i] = encode_known_items(*create->items, vocabulary);
+  }
+}
+
 Committer::Committer(LogWriter log, std::unique_ptr<Index> index, Settings settings)
     : log_(std::move(log)),
       index_(std::move(index)),
@@ -37,12 +46,12 @@ Committer::Committer(LogWriter log, std::unique_ptr<Index> index, Settings setti
   load_ref_filter();
 }
 
-BatchResult Committer::execute(Batch batch) {
+BatchResult Committer::execute(PreparedBatch prepared) {
   const Position log_end = log_.pending().end();
   const std::size_t savepoint = index_->tables().savepoint();
   BatchResult result;
   try {
-    result = execute_commands(std::move(batch));
+    result = execute_commands(std::move(prepared));
   } catch (const std::exception& failure) {
     result = error_from(failure);
   }
@@ -56,16 +65,33 @@ BatchResult Committer::execute(Batch batch) {
   return result;
 }
 
-BatchResult Committer::execute_commands(Batch batch) {
+BatchResult Committer::execute_commands(PreparedBatch prepared) {
+  auto& [batch, known_items] = prepared;
   const Timestamp now = settings_.clock();
   std::vector<Result<Outcome>> outcomes;
   outcomes.reserve(batch.commands.size());
   for (std::size_t i = 0; i < batch.commands.size(); ++i) {
-    Result<Outcome> outcome = execute_command(std::move(batch.commands[i]), now, batch);
+    if (i + 1 < batch.commands.size()) anticipate(batch.commands[i + 1]);
+    Result<Outcome> outcome =
+        execute_command(std::move(batch.commands[i]), known_items[i], now, batch);
     if (!outcome && batch.atomic) return in_batch(std::move(outcome.error()), i);
     outcomes.push_back(std::move(outcome));
   }
   return outcomes;
+}
+
+void Committer::anticipate(const Command& command) {
+  const auto* create = std::get_if<CreateOrder>(&command);
+  if (create == nullptr) return;
+  const Tables& tables = index_->tables();
+  tables.prefetch(Table::kParties, root_key(create->buyer));
+  tables.prefetch(Table::kParties, root_key(create->seller));
+  if (!create->ref) return;
+  const std::string key =
+      ref_key(index_->settings().ref_seed, *create->ref, create->buyer, create->seller);
+  ref_filter_->prefetch(key);
+  tables.prefetch(Table::kRefs, key);
+  tables.prefetch(Table::kRefGroups, std::string_view(key).substr(0, kRefPrefixBytes));
 }
 
 std::optional<Record> Committer::find_subject(const Command& command) {
@@ -79,7 +105,8 @@ std::optional<Record> Committer::find_subject(const Command& command) {
   return pending().find_by_ref(*create.ref, create.buyer, create.seller);
 }
 
-Result<Outcome> Committer::execute_command(Command&& command, Timestamp now, const Batch& batch) {
+Result<Outcome> Committer::execute_command(Command&& command, std::string_view known_items,
+                                           Timestamp now, const Batch& batch) {
   // Small commands about many large orders would take more time and memory than any request can.
   if (batch_weight_ > settings_.max_batch_bytes) {
     return Error{
@@ -103,7 +130,7 @@ Result<Outcome> Committer::execute_command(Command&& command, Timestamp now, con
                 .previous = previous,
                 .repeats_version = decision->confirms};
   if (decision->effect != Effect::kUnchanged || decision->confirms) {
-    log_.append(record);
+    log_.append(record, previous ? "" : known_items);
     index_->apply(record);
     post_to_known_balances(record);
   }

@@ -18,6 +18,14 @@
 
 namespace orderbase::embedded {
 
+// A batch, and the work on it that did not need the writer's thread.
+struct PreparedBatch {
+  PreparedBatch(Batch unprepared, const Vocabulary& vocabulary);
+
+  Batch batch;
+  std::vector<std::string> known_items;  // for each command, in case it creates an order
+};
+
 // The store as its one writing thread sees it. It decides each batch against everything before it,
 // committed or not. Other threads see none of that until they are given a moment().
 class Committer {
@@ -32,7 +40,9 @@ class Committer {
   Committer(LogWriter log, std::unique_ptr<Index> index, Settings settings);
 
   // If the result is an error, all that stays of the batch is phrases in the books.
-  BatchResult execute(Batch batch);
+  BatchResult execute(PreparedBatch prepared);
+  // Starts to fetch from memory what a command will need, while the one before it is executed.
+  void anticipate(const Command& command);
   // Of the records written and read since the last seal().
   std::size_t group_bytes() const { return log_.unsealed_bytes() + group_weight_; }
   // The changes that make all that was executed durable, if any. Those from the call before must
@@ -53,9 +63,10 @@ class Committer {
 
  private:
   View pending() const;
-  BatchResult execute_commands(Batch batch);
+  BatchResult execute_commands(PreparedBatch prepared);
   std::optional<Record> find_subject(const Command& command);
-  Result<Outcome> execute_command(Command&& command, Timestamp now, const Batch& batch);
+  Result<Outcome> execute_command(Command&& command, std::string_view known_items, Timestamp now,
+                                  const Batch& batch);
   Decimal buyer_balance(const Command& command, const std::optional<Order>& stored);
   void load_ref_filter();
   const Decimal& balance_of(const std::string& party, const std::string& symbol);

@@ -88,9 +88,9 @@ LogView LogWriter::view() const {
   return {storage_, pending_.recent_.back()};
 }
 
-void LogWriter::append(Record& record) {
+void LogWriter::append(Record& record, std::string_view known_items) {
   encoded_.clear();
-  encode_record(encoded_, record, storage_.vocabulary);
+  encode_record(encoded_, record, known_items, storage_.vocabulary);
   // A large record gets a page to itself, so that it slows no read of its neighbours.
   const std::size_t bytes = encoded_.size() + 2;  // with its size, if it is one that can share
   if (open_page().size() > 0 && open_page().bytes().size() + bytes > page_bytes_) {

@@ -67,7 +67,7 @@ class LogWriter {
   LogView view() const;
 
   // Gives the record its position and, if it is the order's first, the order its id.
-  void append(Record& record);
+  void append(Record& record, std::string_view known_items);
   // Drops the unsealed records from `position` on, which was the end() at some time.
   void truncate(Position position);
 

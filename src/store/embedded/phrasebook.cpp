@@ -25,15 +25,22 @@ Phrasebook::Phrasebook()
       slots_(kSlots) {}
 
 void Phrasebook::learn(ByteWriter& out, std::string_view text) {
-  // Texts tend to follow each other as they first did, like a SKU and its name. Trying that first
-  // saves the hash table's cache misses.
-  std::optional<std::uint32_t> number = next_expected_;
-  if (next_expected_ >= size() || phrase(next_expected_) != text) {
-    const Probe found = probe(text);
-    number = found.number ? found.number : add(text, found.slot);
+  const Probe found = probe(text);
+  write_token(out, found.number ? found.number : add(text, found.slot), text);
+}
+
+bool Phrasebook::write_known(ByteWriter& out, std::string_view text,
+                             std::uint32_t& expected) const {
+  std::optional<std::uint32_t> number = expected;
+  if (expected >= size() || phrase(expected) != text) {
+    // Asked first: once the book is full, a text that is not found never will be.
+    const bool is_final = !has_room_for(text);
+    number = probe(text).number;
+    if (!number && !is_final) return false;
   }
-  if (number) next_expected_ = *number + 1;
+  if (number) expected = *number + 1;
   write_token(out, number, text);
+  return true;
 }
 
 void Phrasebook::write(ByteWriter& out, std::string_view text) const {
@@ -83,16 +90,19 @@ Phrasebook::Probe Phrasebook::probe(std::string_view text) const {
 }
 
 std::optional<std::uint32_t> Phrasebook::add(std::string_view text, std::size_t slot) {
+  if (!has_room_for(text)) return std::nullopt;
   const std::uint32_t number = size();
   const std::uint32_t start = offsets_[number];
-  if (number == kMaxPhrases || start >= kMaxBytes || text.size() > kMaxPhraseBytes) {
-    return std::nullopt;
-  }
   std::ranges::copy(text, &texts_[start]);
   offsets_[number + 1] = start + text.size();
-  size_.store(number + 1, std::memory_order_release);
   slots_[slot].store(number + 1, std::memory_order_release);
+  size_.store(number + 1, std::memory_order_release);
   return number;
+}
+
+bool Phrasebook::has_room_for(std::string_view text) const {
+  const std::uint32_t count = size();
+  return count < kMaxPhrases && offsets_[count] < kMaxBytes && text.size() <= kMaxPhraseBytes;
 }
 
 std::string_view Phrasebook::phrase(std::uint32_t number) const {

@@ -26,6 +26,9 @@ class Phrasebook {
   // Writes the token of `text`, after giving it a number if it has none and there is room.
   void learn(ByteWriter& out, std::string_view text);
   void write(ByteWriter& out, std::string_view text) const;
+  // Writes the token that learn() would, unless that would learn the text. Texts tend to follow
+  // each other as they first did, like a SKU and its name, so the `expected` number is tried first.
+  bool write_known(ByteWriter& out, std::string_view text, std::uint32_t& expected) const;
   std::string token(std::string_view text) const;
   // The view points into the book or into the input.
   std::string_view read(ByteReader& in) const;
@@ -51,6 +54,7 @@ class Phrasebook {
 
   Probe probe(std::string_view text) const;
   std::optional<std::uint32_t> add(std::string_view text, std::size_t slot);
+  bool has_room_for(std::string_view text) const;
   std::string_view phrase(std::uint32_t number) const;
 
   std::uint64_t seed_;
@@ -58,7 +62,6 @@ class Phrasebook {
   ZeroedArray<std::uint32_t> offsets_;
   ZeroedArray<std::atomic<std::uint32_t>> slots_;  // a phrase's number plus one, or zero
   std::atomic<std::uint32_t> size_ = 0;
-  std::uint32_t next_expected_ = 0;
 };
 
 }  // namespace orderbase::embedded

@@ -18,13 +18,14 @@ enum ItemPart : std::uint8_t { kSku = 1, kName = 2, kQuantity = 4, kPrice = 8, k
 // Most versions settle nothing or the whole amount.
 enum class Settled : std::uint8_t { kNothing, kAmount, kOther };
 
-void write_items(ByteWriter& out, const Items& items, Phrasebook& products) {
+template <typename WriteText>
+void write_items(ByteWriter& out, const Items& items, WriteText write_text) {
   out.varint(items.size());
   for (const Item& item : items) {
     out.byte((item.sku ? kSku : 0) | (item.name ? kName : 0) | (item.quantity ? kQuantity : 0) |
              (item.price ? kPrice : 0) | (item.detail.empty() ? 0 : kItemDetail));
-    if (item.sku) products.learn(out, *item.sku);
-    if (item.name) products.learn(out, *item.name);
+    if (item.sku) write_text(*item.sku);
+    if (item.name) write_text(*item.name);
     if (item.quantity) item.quantity->encode(out);
     if (item.price) item.price->encode(out);
     if (!item.detail.empty()) out.sized(item.detail);
@@ -103,7 +104,21 @@ std::vector<Refund> read_refunds(ByteReader& in) {
 
 }  // namespace
 
-void encode_record(std::string& bytes, const Record& record, Vocabulary& vocabulary) {
+std::string encode_known_items(const Items& items, const Vocabulary& vocabulary) {
+  constexpr std::size_t kUsualItemBytes = 15;
+  std::string bytes;
+  bytes.reserve(items.size() * kUsualItemBytes);
+  ByteWriter out(bytes);
+  bool all_known = true;
+  std::uint32_t expected = 0;
+  write_items(out, items, [&](std::string_view text) {
+    all_known = all_known && vocabulary.products.write_known(out, text, expected);
+  });
+  return all_known ? std::move(bytes) : std::string();
+}
+
+void encode_record(std::string& bytes, const Record& record, std::string_view known_items,
+                   Vocabulary& vocabulary) {
   const Order& order = record.order;
   const bool has_refunds = !order.refunds.empty() || !order.refunded.identical_to(Decimal());
   ByteWriter out(bytes);
@@ -125,7 +140,11 @@ void encode_record(std::string& bytes, const Record& record, Vocabulary& vocabul
   order.amount.encode(out);
   out.varint(order.created_at);
   write_history(out, order, vocabulary.labels);
-  write_items(out, order.items, vocabulary.products);
+  out.raw(known_items);
+  if (known_items.empty()) {
+    write_items(out, order.items,
+                [&](std::string_view text) { vocabulary.products.learn(out, text); });
+  }
   if (!order.detail.empty()) out.sized(order.detail);
   if (has_refunds) {
     order.refunded.encode(out);

@@ -26,8 +26,14 @@ struct Record {
   }
 };
 
+// The stored form of some items, or nothing if it needs new phrases. Safe from any thread, which
+// takes the slowest part of encoding off the writer's.
+std::string encode_known_items(const Items& items, const Vocabulary& vocabulary);
+
 // Appends the stored form, which leaves out the position and the id that follows from it.
-void encode_record(std::string& bytes, const Record& record, Vocabulary& vocabulary);
+// `known_items` is from encode_known_items(), or empty.
+void encode_record(std::string& bytes, const Record& record, std::string_view known_items,
+                   Vocabulary& vocabulary);
 Record decode_record(std::string_view bytes, Position position, const Vocabulary& vocabulary);
 
 }  // namespace orderbase::embedded

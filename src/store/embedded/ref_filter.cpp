@@ -29,8 +29,7 @@ bool RefFilter::set_bits(std::string_view ref_key) {
   const std::uint64_t hash = hash_of(ref_key);
   std::uint64_t mask = 0;
   for (int i = 0; i < kBitsPerKey; ++i) mask |= std::uint64_t{1} << ((hash >> 6 * i) % 64);
-  std::atomic<std::uint64_t>& word = words_[(hash >> 32) * word_count_ >> 32];
-  return (word.fetch_or(mask, std::memory_order_relaxed) & mask) == mask;
+  return (word_of(hash).fetch_or(mask, std::memory_order_relaxed) & mask) == mask;
 }
 
 void RefFilter::load(const StoredTables& tables, const std::stop_token& stop) {

@@ -23,8 +23,12 @@ class RefFilter {
 
   // Adds a key, and returns whether it may have been there before.
   bool test_and_add(std::string_view ref_key);
+  void prefetch(std::string_view ref_key) { __builtin_prefetch(&word_of(hash_of(ref_key))); }
 
  private:
+  std::atomic<std::uint64_t>& word_of(std::uint64_t hash) {
+    return words_[(hash >> 32) * word_count_ >> 32];
+  }
   bool set_bits(std::string_view ref_key);
   void load(const StoredTables& tables, const std::stop_token& stop);
 

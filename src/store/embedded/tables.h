@@ -67,6 +67,7 @@ class Tables {
 
   void put(Table table, std::string_view key, std::string_view value);
   void append(Table table, std::string_view key, std::string_view bytes);
+  void prefetch(Table table, std::string_view key) const { pending_.active_->prefetch(table, key); }
   void erase(Table table, std::string_view key) { put(table, key, {}); }
 
   std::size_t savepoint() const { return pending_.active_->savepoint(); }

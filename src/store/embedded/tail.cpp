@@ -65,6 +65,12 @@ void Tail::add(Table table, std::string_view key, std::string_view bytes, bool r
   undo_.push_back(holder);
 }
 
+void Tail::prefetch(Table table, std::string_view key) const {
+  const std::size_t bucket = hash_in(table, key) & (bucket_count_ - 1);
+  __builtin_prefetch(&marks_[bucket]);
+  __builtin_prefetch(&buckets_[bucket]);
+}
+
 Tail::Value Tail::read(Table table, std::string_view key, Stamp stamp) const {
   const Key* holder = find(hash_in(table, key) & (bucket_count_ - 1), table, key);
   return holder == nullptr ? Value() : value_of(*holder, stamp);

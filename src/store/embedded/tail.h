@@ -32,6 +32,8 @@ class Tail {
   explicit Tail(std::size_t expected_bytes);
 
   void add(Table table, std::string_view key, std::string_view bytes, bool replaces, Stamp stamp);
+  // Starts to fetch what add() will need for this key.
+  void prefetch(Table table, std::string_view key) const;
   Value read(Table table, std::string_view key, Stamp stamp) const;
 
   // Changes can be taken back until a reader has their stamp.

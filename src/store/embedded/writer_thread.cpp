@@ -45,14 +45,14 @@ Result<> WriterThread::check_writable() const {
   return failure_ ? Result<>(*failure_) : Result<>();
 }
 
-void WriterThread::write(Batch batch, OrderWriter::Done done) {
+void WriterThread::write(PreparedBatch prepared, OrderWriter::Done done) {
   std::unique_lock lock(mutex_);
   if (waiting_commands_ >= kMaxWaitingCommands) {
     lock.unlock();
     return done(Error{ErrorCode::kOverloaded, "too many writes are waiting; try again shortly"});
   }
-  waiting_commands_ += batch.commands.size();
-  requests_.push_back({std::move(batch), std::move(done)});
+  waiting_commands_ += prepared.batch.commands.size();
+  requests_.push_back({std::move(prepared), std::move(done)});
   lock.unlock();
   work_arrived_.notify_one();
 }
@@ -84,9 +84,12 @@ void WriterThread::decide_requests(std::vector<Answer>& answers) {
   if (taken_.empty()) take_requests();
   for (; !taken_.empty(); taken_.pop_front()) {
     if (!failure_ && committer_.group_bytes() >= kGroupBytes) return;
-    auto& [batch, done] = taken_.front();
+    if (!failure_ && taken_.size() > 1 && !taken_[1].prepared.batch.commands.empty()) {
+      committer_.anticipate(taken_[1].prepared.batch.commands.front());
+    }
+    auto& [prepared, done] = taken_.front();
     answers.push_back(
-        {std::move(done), failure_ ? *failure_ : committer_.execute(std::move(batch))});
+        {std::move(done), failure_ ? *failure_ : committer_.execute(std::move(prepared))});
   }
 }
 

@@ -33,13 +33,13 @@ class WriterThread {
   std::shared_ptr<const Moment> latest() const { return sync_.latest(); }
 
   Result<> check_writable() const;
-  void write(Batch batch, OrderWriter::Done done);
+  void write(PreparedBatch prepared, OrderWriter::Done done);
   // Runs a task while all that was written is durable, and waits for it. Throws what it throws.
   void run(const Task& task);
 
  private:
   struct Request {
-    Batch batch;
+    PreparedBatch prepared;
     OrderWriter::Done done;
   };
 

@@ -157,12 +157,12 @@ def test_body_limit(shop):
 
 def test_small_memory_lowers_the_body_limit_and_large_bodies_take_turns(store, start_server):
     shop = Shop(start_server("--memory", "256MiB", store=store))
-    error = shop.server.post("/v1/orders/batch", padded(shop, 32 * MIB + 1)).refused(
+    error = shop.server.post("/v1/orders/batch", padded(shop, 27 * MIB + 1)).refused(
         413, "too_large"
     )
     assert "--memory" in error["message"]
 
-    body = padded(shop, 32 * MIB)
+    body = padded(shop, 27 * MIB)
     replies = all_at_once(6, lambda _: shop.server.post("/v1/orders/batch", body))
     for reply in replies:
         if reply.status != 200:

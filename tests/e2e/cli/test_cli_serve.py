@@ -40,7 +40,7 @@ def test_a_folder_or_a_port_in_use_is_refused(start_server, run):
     server.post("/v1/orders", ORDER).expect(201)
 
 
-@pytest.mark.parametrize(("memory", "mebibytes"), [("128MiB", 16), ("0.25g", 32)])
+@pytest.mark.parametrize(("memory", "mebibytes"), [("128MiB", 9), ("0.25g", 27)])
 def test_memory_bounds_a_request(start_server, memory, mebibytes):
     server = start_server("--memory", memory)
     limit = mebibytes << 20
