@@ -142,7 +142,7 @@ void Database::lay_floor(const Family& family) {
   SortedFile& floor = files.emplace_back(new_sorted_file(family));
   floor.put("", "");
   floor.put(std::string(16, '\xff'), "");
-  ingest(std::move(files));
+  ingest(files);
 }
 
 std::vector<std::string> Database::family_names(Usage usage) const {
@@ -209,7 +209,7 @@ SortedFile Database::new_sorted_file(const Family& family) {
   return {family, std::move(path), std::move(writer)};
 }
 
-void Database::ingest(std::vector<SortedFile> files) {
+void Database::ingest(const std::vector<SortedFile>& files) {
   std::vector<rocksdb::IngestExternalFileArg> arguments;
   for (const SortedFile& file : files) {
     check(file.writer_->Finish());

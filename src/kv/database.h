@@ -148,7 +148,7 @@ class Database {
 
   SortedFile new_sorted_file(const Family& family);
   // Makes the files, each of another family, part of the database: durably, and all or none.
-  void ingest(std::vector<SortedFile> files);
+  void ingest(const std::vector<SortedFile>& files);
 
  private:
   struct State;

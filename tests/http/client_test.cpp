@@ -49,6 +49,7 @@ TEST_F(HttpClient, DoesNotResendWhenAReplyIsLost) {
   EXPECT_EQ(code_of(Client(address()).request("POST", "/special", "x")),
             ErrorCode::kOutcomeUnknown);
   EXPECT_EQ(received, 1);
+  server_->stop();  // its handler uses this test's variables
 }
 
 TEST_F(HttpClient, GivesUpOnASilentServerAndIgnoresItsLateReply) {

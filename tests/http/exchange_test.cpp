@@ -14,15 +14,15 @@ namespace {
 
 using namespace std::chrono_literals;
 using testing::HasSubstr;
-using Exchanges = ServerTest;
-using Streams = ServerTest;
-using Stopping = ServerTest;
+using ConcurrentExchanges = ServerTest;
+using ConcurrentStreams = ServerTest;
+using ConcurrentStopping = ServerTest;
 
 Exchange::Task answer_with(const std::string& body) {
   return [body](const Exchange& exchange) { exchange.respond({.body = body}); };
 }
 
-TEST_F(Exchanges, TimerAnswersLater) {
+TEST_F(ConcurrentExchanges, TimerAnswersLater) {
   start([](const Exchange& exchange, Request&) {
     exchange.after(1ms, answer_with("replaced"));
     exchange.after(5ms, answer_with("timer"));
@@ -30,7 +30,7 @@ TEST_F(Exchanges, TimerAnswersLater) {
   EXPECT_EQ(ask("GET", "/special").body, "timer");
 }
 
-TEST_F(Exchanges, StaleHandleCannotAnswerTheNextRequest) {
+TEST_F(ConcurrentExchanges, StaleHandleCannotAnswerTheNextRequest) {
   start();
   RawClient client(address());
   client.send(get("/hold") + get("/hold"));
@@ -44,7 +44,7 @@ TEST_F(Exchanges, StaleHandleCannotAnswerTheNextRequest) {
   EXPECT_EQ(client.receive().body, "second");
 }
 
-TEST_F(Exchanges, AnsweringDestroysItsTasks) {
+TEST_F(ConcurrentExchanges, AnsweringDestroysItsTasks) {
   const auto token = std::make_shared<int>();
   start([&](const Exchange& exchange, Request&) {
     exchange.after(1h, [token](const Exchange&) {});
@@ -55,9 +55,10 @@ TEST_F(Exchanges, AnsweringDestroysItsTasks) {
   client.send(get("/special"));
   EXPECT_EQ(client.receive().body, "done");
   EXPECT_EQ(token.use_count(), 1);
+  server_->stop();  // its handler uses this test's variables
 }
 
-TEST_F(Exchanges, HandlerLearnsThatItsClientLeft) {
+TEST_F(ConcurrentExchanges, HandlerLearnsThatItsClientLeft) {
   std::promise<bool> left;
   start([&](const Exchange& exchange, Request&) {
     exchange.on_interrupt([&](const Exchange& open) {
@@ -67,9 +68,10 @@ TEST_F(Exchanges, HandlerLearnsThatItsClientLeft) {
   });
   RawClient(address()).send(get("/special"));
   EXPECT_TRUE(left.get_future().get());
+  server_->stop();  // its handler uses this test's variables
 }
 
-TEST_F(Exchanges, ExceptionIsARefusalThatSaysWhetherAWriteMayHaveHappened) {
+TEST_F(ConcurrentExchanges, ExceptionIsARefusalThatSaysWhetherAWriteMayHaveHappened) {
   start([](const Exchange&, Request&) { throw std::runtime_error("oops"); });
   EXPECT_EQ(ask("GET", "/special").body, "unavailable: the server failed: oops");
   EXPECT_EQ(ask("POST", "/special").body, "outcome_unknown: the server failed: oops");
@@ -84,7 +86,7 @@ void stream_three(const Exchange& exchange, Request& request) {
   });
 }
 
-TEST_F(Streams, ComeInChunksAndKeepTheConnection) {
+TEST_F(ConcurrentStreams, ComeInChunksAndKeepTheConnection) {
   start(stream_three);
   RawClient client(address());
   client.send(get("/special") + "HEAD /special HTTP/1.1\r\n\r\n" + get("/next"));
@@ -95,7 +97,7 @@ TEST_F(Streams, ComeInChunksAndKeepTheConnection) {
   EXPECT_EQ(ask("GET", "/special").body, "012");
 }
 
-TEST_F(Streams, EndWithTheConnectionForHttp10) {
+TEST_F(ConcurrentStreams, EndWithTheConnectionForHttp10) {
   start(stream_three);
   RawClient client(address());
   client.send("GET /special HTTP/1.0\r\nConnection: keep-alive\r\n\r\n");
@@ -104,7 +106,7 @@ TEST_F(Streams, EndWithTheConnectionForHttp10) {
   EXPECT_FALSE(client.was_reset());
 }
 
-TEST_F(Streams, BreakVisibly) {
+TEST_F(ConcurrentStreams, BreakVisibly) {
   start(stream_three);
   EXPECT_FALSE(Client(address()).request("GET", "/special/fails"));
   RawClient old(address());
@@ -113,7 +115,7 @@ TEST_F(Streams, BreakVisibly) {
   EXPECT_TRUE(old.was_reset());
 }
 
-TEST_F(Streams, AreMadeNoFasterThanTheyAreRead) {
+TEST_F(ConcurrentStreams, AreMadeNoFasterThanTheyAreRead) {
   constexpr int kPieces = 48;
   std::atomic<int> made = 0;
   options_.threads = 1;
@@ -130,9 +132,10 @@ TEST_F(Streams, AreMadeNoFasterThanTheyAreRead) {
   for (int i = 0; i < kPieces; ++i) ask("GET", "/");
   EXPECT_LT(made, kPieces / 2);
   EXPECT_EQ(client.receive_rest().size(), kPieces * kMiB);
+  server_->stop();  // its handler uses this test's variables
 }
 
-TEST_F(Stopping, FinishesRequestsInFlight) {
+TEST_F(ConcurrentStopping, FinishesRequestsInFlight) {
   options_.stop_timeout = 1h;
   start();
   RawClient idle(address());
@@ -148,7 +151,7 @@ TEST_F(Stopping, FinishesRequestsInFlight) {
   EXPECT_THAT(reply.head, HasSubstr("Connection: close"));
 }
 
-TEST_F(Stopping, InterruptsThoseThatWait) {
+TEST_F(ConcurrentStopping, InterruptsThoseThatWait) {
   options_.stop_timeout = 1h;
   std::promise<void> waiting;
   start([&](const Exchange& exchange, Request&) {
@@ -164,7 +167,7 @@ TEST_F(Stopping, InterruptsThoseThatWait) {
   EXPECT_EQ(client.receive().body, "stopping");
 }
 
-TEST_F(Stopping, CutsOffAtTheDeadlineAndLeavesHandlesHarmless) {
+TEST_F(ConcurrentStopping, CutsOffAtTheDeadlineAndLeavesHandlesHarmless) {
   options_.stop_timeout = 20ms;
   start();
   RawClient client(address());

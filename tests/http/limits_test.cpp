@@ -15,9 +15,9 @@ using testing::HasSubstr;
 constexpr std::string_view kChunkedHead = "POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n";
 
 // Room for one body of the largest size, beside the small ones' share.
-class Limits : public ServerTest {
+class ConcurrentLimits : public ServerTest {
  protected:
-  Limits() {
+  ConcurrentLimits() {
     options_.max_body_bytes = kMiB;
     options_.body_budget_bytes = kMiB;
     options_.response_budget_bytes = kMiB;
@@ -31,7 +31,7 @@ class Limits : public ServerTest {
   const std::string largest_ = std::string(kMiB, 'x');
 };
 
-TEST_F(Limits, BodyMayReachTheLimitButNotPassIt) {
+TEST_F(ConcurrentLimits, BodyMayReachTheLimitButNotPassIt) {
   options_.body_limit_advice = "; buy more";
   start();
   EXPECT_EQ(ask("POST", "/", largest_).status, 200);
@@ -40,7 +40,7 @@ TEST_F(Limits, BodyMayReachTheLimitButNotPassIt) {
   EXPECT_THAT(refusal.body, HasSubstr("1048576 bytes; buy more"));
 }
 
-TEST_F(Limits, ChunkedBodyMayReachTheLimitButNotPassIt) {
+TEST_F(ConcurrentLimits, ChunkedBodyMayReachTheLimitButNotPassIt) {
   start();
   RawClient client(address());
   const std::string full = std::string(kChunkedHead) + "100000\r\n" + largest_ + "\r\n";
@@ -50,21 +50,21 @@ TEST_F(Limits, ChunkedBodyMayReachTheLimitButNotPassIt) {
   EXPECT_EQ(client.receive().status, 413);
 }
 
-TEST_F(Limits, OversizedBodyIsRefusedBeforeItIsSent) {
+TEST_F(ConcurrentLimits, OversizedBodyIsRefusedBeforeItIsSent) {
   start();
   RawClient client(address());
   client.send("POST / HTTP/1.1\r\nExpect: 100-continue\r\nContent-Length: 99999999999\r\n\r\n");
   EXPECT_EQ(client.receive().status, 413);
 }
 
-TEST_F(Limits, RefusalReachesAClientThatSendsEverythingFirst) {
+TEST_F(ConcurrentLimits, RefusalReachesAClientThatSendsEverythingFirst) {
   start();
   RawClient client(address());
   EXPECT_TRUE(client.send(post_head("/", 40 * kMiB) + std::string(40 * kMiB, 'x')));
   EXPECT_EQ(client.receive().status, 413);
 }
 
-TEST_F(Limits, HeadMayReachTheLimitButNotPassIt) {
+TEST_F(ConcurrentLimits, HeadMayReachTheLimitButNotPassIt) {
   start();
   RawClient client(address());
   const std::string target = '/' + std::string(kMaxHeadBytes - get("/").size(), 'a');
@@ -74,7 +74,7 @@ TEST_F(Limits, HeadMayReachTheLimitButNotPassIt) {
   EXPECT_EQ(client.receive().status, 413);
 }
 
-TEST_F(Limits, EndlessHeadersAndTrailersAreRefused) {
+TEST_F(ConcurrentLimits, EndlessHeadersAndTrailersAreRefused) {
   start();
   std::string lines;
   while (lines.size() < 4 * kMaxHeadBytes) lines += "A: b\r\n";
@@ -87,7 +87,7 @@ TEST_F(Limits, EndlessHeadersAndTrailersAreRefused) {
   }
 }
 
-TEST_F(Limits, BodyHoldsItsBudgetUntilItIsAnswered) {
+TEST_F(ConcurrentLimits, BodyHoldsItsBudgetUntilItIsAnswered) {
   options_.budget_wait = 20ms;
   start();
   RawClient holder(address());
@@ -100,7 +100,7 @@ TEST_F(Limits, BodyHoldsItsBudgetUntilItIsAnswered) {
   EXPECT_EQ(ask("POST", "/", largest_).status, 200);
 }
 
-TEST_F(Limits, BodyOfAClientThatLeftCountsWhileAHandlerHasIt) {
+TEST_F(ConcurrentLimits, BodyOfAClientThatLeftCountsWhileAHandlerHasIt) {
   options_.budget_wait = 20ms;
   start();
   RawClient(address()).send(post_head("/hold", kMiB) + largest_);
@@ -111,7 +111,7 @@ TEST_F(Limits, BodyOfAClientThatLeftCountsWhileAHandlerHasIt) {
   EXPECT_TRUE(eventually([&] { return ask("POST", "/", largest_).status == 200; }));
 }
 
-TEST_F(Limits, WaitingBodyGoesOnWhenThereIsRoom) {
+TEST_F(ConcurrentLimits, WaitingBodyGoesOnWhenThereIsRoom) {
   options_.budget_wait = 1h;
   start();
   RawClient holder(address());
@@ -125,7 +125,7 @@ TEST_F(Limits, WaitingBodyGoesOnWhenThereIsRoom) {
   EXPECT_EQ(waiter.receive().status, 200);
 }
 
-TEST_F(Limits, AnnouncingABodyClaimsNothing) {
+TEST_F(ConcurrentLimits, AnnouncingABodyClaimsNothing) {
   options_.budget_wait = 0ms;
   start();
   RawClient announcer(address());
@@ -134,7 +134,7 @@ TEST_F(Limits, AnnouncingABodyClaimsNothing) {
   EXPECT_EQ(ask("POST", "/", largest_).status, 200);
 }
 
-TEST_F(Limits, StalledBodyGivesWayToOneThatWaits) {
+TEST_F(ConcurrentLimits, StalledBodyGivesWayToOneThatWaits) {
   options_.threads = 1;
   options_.crowded_timeout = 200ms;
   options_.budget_wait = 1h;
@@ -146,7 +146,7 @@ TEST_F(Limits, StalledBodyGivesWayToOneThatWaits) {
   EXPECT_THAT(staller.receive().body, HasSubstr("too slowly"));
 }
 
-TEST_F(Limits, UnsentResponsesShutOutLargeReadsOnly) {
+TEST_F(ConcurrentLimits, UnsentResponsesShutOutLargeReadsOnly) {
   start(send_huge);
   RawClient sluggard(address());
   sluggard.send(get("/special"));
@@ -156,7 +156,7 @@ TEST_F(Limits, UnsentResponsesShutOutLargeReadsOnly) {
   EXPECT_EQ(ask("POST", "/special").body.size(), 32 * kMiB);
 }
 
-TEST_F(Limits, StalledReaderGivesWayToOthers) {
+TEST_F(ConcurrentLimits, StalledReaderGivesWayToOthers) {
   options_.crowded_timeout = 500ms;
   start([](const Exchange& exchange, Request& request) {
     exchange.respond({.body = std::string(request.target == "/special" ? 32 * kMiB : kMiB, 'x')});
@@ -168,7 +168,7 @@ TEST_F(Limits, StalledReaderGivesWayToOthers) {
   EXPECT_LT(sluggard.receive_rest().size(), 32 * kMiB);
 }
 
-TEST_F(Limits, SlowAndIdleClientsAreDroppedButNotWaitingOnes) {
+TEST_F(ConcurrentLimits, SlowAndIdleClientsAreDroppedButNotWaitingOnes) {
   options_.idle_timeout = 500ms;
   options_.slow_timeout = 300ms;
   start();
@@ -185,7 +185,7 @@ TEST_F(Limits, SlowAndIdleClientsAreDroppedButNotWaitingOnes) {
   EXPECT_EQ(waiting.receive().status, 200);
 }
 
-TEST_F(Limits, ConnectionPastTheLimitWaitsItsTurn) {
+TEST_F(ConcurrentLimits, ConnectionPastTheLimitWaitsItsTurn) {
   options_.max_connections = 1;
   start();
   std::optional<RawClient> first(std::in_place, address());

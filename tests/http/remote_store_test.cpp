@@ -36,7 +36,7 @@ Error error_of(const Result<T>& result) {
 }
 
 // A client of a real server on a real store.
-class RemoteStore : public testing::Test {
+class ConcurrentRemoteStore : public testing::Test {
  protected:
   void SetUp() override {
     ASSERT_NE(mkdtemp(folder_.data()), nullptr);
@@ -57,7 +57,7 @@ class RemoteStore : public testing::Test {
   std::unique_ptr<Client> client_;
 };
 
-TEST_F(RemoteStore, GivesAnOutcomeForEachCreate) {
+TEST_F(ConcurrentRemoteStore, GivesAnOutcomeForEachCreate) {
   const auto outcomes =
       client_->write_and_wait({{create("a"), create("a"), create("a", 11)}}).value();
   ASSERT_EQ(outcomes.size(), 3U);
@@ -70,7 +70,7 @@ TEST_F(RemoteStore, GivesAnOutcomeForEachCreate) {
   EXPECT_EQ(error_of(outcomes[2]).order_id, id);
 }
 
-TEST_F(RemoteStore, Mirrors) {
+TEST_F(ConcurrentRemoteStore, Mirrors) {
   CreateOrder first = create("a");
   first.on_conflict = OnConflict::kUpdate;
   first.updated_at = 1000;
@@ -80,13 +80,13 @@ TEST_F(RemoteStore, Mirrors) {
             Effect::kUpdated);
 }
 
-TEST_F(RemoteStore, FailsAnAtomicBatchWhole) {
+TEST_F(ConcurrentRemoteStore, FailsAnAtomicBatchWhole) {
   const BatchResult result = client_->write_and_wait({{create("a"), create("a", 11)}, true});
   EXPECT_EQ(error_of(result).param, "orders[1].ref");
   EXPECT_EQ(client_->verify({}).value().orders, 0U);
 }
 
-TEST_F(RemoteStore, RefusesWhatTheBatchRouteCannotCarry) {
+TEST_F(ConcurrentRemoteStore, RefusesWhatTheBatchRouteCannotCarry) {
   CreateOrder mirrored = create("b");
   mirrored.on_conflict = OnConflict::kUpdate;
   for (const Batch& batch : {Batch{{PatchOrder{}}}, Batch{{create("a"), mirrored}},
@@ -95,7 +95,7 @@ TEST_F(RemoteStore, RefusesWhatTheBatchRouteCannotCarry) {
   }
 }
 
-TEST_F(RemoteStore, ServesSeveralThreadsAndMaintains) {
+TEST_F(ConcurrentRemoteStore, ServesSeveralThreadsAndMaintains) {
   std::vector<std::jthread> threads;
   for (int thread = 0; thread < 4; ++thread) {
     threads.emplace_back([this, thread] {
@@ -112,7 +112,7 @@ TEST_F(RemoteStore, ServesSeveralThreadsAndMaintains) {
   EXPECT_EQ(report.differences, 0U);
 }
 
-TEST_F(RemoteStore, GetsTheBodyOrTheServersError) {
+TEST_F(ConcurrentRemoteStore, GetsTheBodyOrTheServersError) {
   ASSERT_TRUE(client_->write_and_wait({{create("a&b=c+d")}}));
   EXPECT_EQ(client_->get({"v1", "accounts", "ann/张", "balances"}).value(),
             R"({"data":[{"symbol":"GBP","balance":"-10"}]})");
@@ -122,7 +122,7 @@ TEST_F(RemoteStore, GetsTheBodyOrTheServersError) {
   EXPECT_EQ(missing.param, "");
 }
 
-TEST_F(RemoteStore, SaysHowToStartAServer) {
+TEST_F(ConcurrentRemoteStore, SaysHowToStartAServer) {
   const std::string url = server_->url();
   server_->stop();
   for (const Error& error :

@@ -16,7 +16,7 @@ orderbase_test(store_model
   LIBRARIES store_harness)
 
 orderbase_test(store_embedded
-  SOURCES embedded/damage_test.cpp embedded/fragile_disk.cpp embedded/opening_test.cpp
+  SOURCES embedded/crowding_test.cpp embedded/damage_test.cpp embedded/fragile_disk.cpp embedded/opening_test.cpp
           embedded/power_cut_test.cpp embedded/sync_test.cpp
   LIBRARIES store_harness orderbase_kv rocksdb)
 

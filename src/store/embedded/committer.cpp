@@ -66,14 +66,14 @@ BatchResult Committer::execute(PreparedBatch prepared) {
 }
 
 BatchResult Committer::execute_commands(PreparedBatch prepared) {
-  auto& [batch, known_items] = prepared;
+  Batch& batch = prepared.batch;
   const Timestamp now = settings_.clock();
   std::vector<Result<Outcome>> outcomes;
   outcomes.reserve(batch.commands.size());
   for (std::size_t i = 0; i < batch.commands.size(); ++i) {
     if (i + 1 < batch.commands.size()) anticipate(batch.commands[i + 1]);
     Result<Outcome> outcome =
-        execute_command(std::move(batch.commands[i]), known_items[i], now, batch);
+        execute_command(std::move(batch.commands[i]), prepared.known_items[i], now, batch);
     if (!outcome && batch.atomic) return in_batch(std::move(outcome.error()), i);
     outcomes.push_back(std::move(outcome));
   }

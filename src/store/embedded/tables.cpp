@@ -31,12 +31,13 @@ std::optional<kv::SortedFile> write_table(const Tail& tail, Table table,
   return file;
 }
 
-StoredTables flush(std::shared_ptr<const Tail> tail, StoredTables stored) {
+StoredTables flush(std::shared_ptr<const Tail> full, StoredTables stored) {
+  const auto tail = std::move(full);  // or the future would keep it
   std::vector<kv::SortedFile> files;
   for (const Table table : kTables) {
     if (auto file = write_table(*tail, table, stored)) files.push_back(std::move(*file));
   }
-  if (!files.empty()) stored.db->ingest(std::move(files));
+  if (!files.empty()) stored.db->ingest(files);
   stored.snapshot = stored.db->snapshot();
   return stored;
 }
