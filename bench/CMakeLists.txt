@@ -2,15 +2,16 @@ pkg_check_modules(libpq REQUIRED IMPORTED_TARGET libpq)
 pkg_check_modules(libmariadb REQUIRED IMPORTED_TARGET libmariadb)
 
 add_executable(orderbase-bench
-  columns.cpp driver.cpp host.cpp main.cpp model.cpp process.cpp referee.cpp report.cpp socket.cpp
-  tournament.cpp traffic.cpp workloads.cpp
+  columns.cpp driver.cpp host.cpp import_workloads.cpp main.cpp model.cpp order_files.cpp
+  process.cpp referee.cpp report.cpp socket.cpp tournament.cpp traffic.cpp workloads.cpp
   contenders/http_connection.cpp contenders/http_messages.cpp contenders/mariadb.cpp
   contenders/mariadb_connection.cpp contenders/orderbase.cpp contenders/postgres.cpp
   contenders/sql.cpp)
 add_dependencies(orderbase-bench orderbase)
 target_include_directories(orderbase-bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(orderbase-bench PRIVATE
-  orderbase_generator orderbase_http CLI11::CLI11 fmt::fmt PkgConfig::libpq PkgConfig::libmariadb)
+  orderbase_client orderbase_generator orderbase_http CLI11::CLI11 fmt::fmt
+  PkgConfig::libpq PkgConfig::libmariadb)
 
 set_source_files_properties(contenders/sql.cpp PROPERTIES COMPILE_DEFINITIONS
   ORDERBASE_BENCH_SQL="${CMAKE_CURRENT_SOURCE_DIR}/sql")

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
@@ -10,9 +11,15 @@
 #include "connection.h"
 #include "failure.h"
 #include "orders.h"
+#include "process.h"
 #include "query.h"
 
 namespace orderbase::bench {
+
+struct Loaded {
+  std::vector<OrderId> ids;
+  std::chrono::duration<double> time{};  // from the file on disk to answering queries
+};
 
 // A running server of the benchmark's own, on loopback. Destroying it ends the server.
 class Contender {
@@ -21,9 +28,9 @@ class Contender {
 
   virtual Result<std::string> version() = 0;
 
-  // Stores the first `count` of `orders` by the quickest way, and finishes the background work
-  // that follows. Returns their ids.
-  virtual Result<std::vector<OrderId>> load(const Orders& orders, std::uint64_t count) = 0;
+  // Stores the first `count` of `orders` from a file by the quickest way, and finishes the
+  // background work that follows.
+  virtual Result<Loaded> load(const Orders& orders, std::uint64_t count) = 0;
 
   virtual Request prepare(const Query& query) const = 0;
   virtual Result<std::unique_ptr<Connection>> connect() = 0;
@@ -31,10 +38,14 @@ class Contender {
   // Data and indexes, without write-ahead logs.
   virtual Result<std::uint64_t> disk_bytes() = 0;
 
-  // Peers need not offer these two.
+  // Peers need not offer these three.
   virtual Result<std::uint64_t> peak_memory() { return failure("memory is not measured here"); }
   // Sends SIGKILL, starts the server on the same data and waits until it listens.
   virtual Result<> kill_and_restart() { return failure("restarts are not measured here"); }
+  // Imports the kImportFolder of `folder` into the running server.
+  virtual Result<std::unique_ptr<Process>> start_import(const std::filesystem::path& /*folder*/) {
+    return failure("live imports are not measured here");
+  }
 };
 
 // Each keeps all its files in `folder`.

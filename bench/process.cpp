@@ -92,7 +92,8 @@ Result<> Process::run(const Launch& launch) {
   return TRY(start(launch))->wait_for_success();
 }
 
-Process::Process(pid_t pid, Launch launch) : pid_(pid), launch_(std::move(launch)) {
+Process::Process(pid_t pid, Launch launch)
+    : pid_(pid), ran_before_(running_pid), launch_(std::move(launch)) {
   // The child does the same, but its group must exist before any signal is sent to it.
   setpgid(pid_, pid_);
   running_kill_signal = launch_.kill_signal;
@@ -146,9 +147,13 @@ Result<> Process::wait_for_success() {
   return {};
 }
 
+bool Process::is_running() {
+  return !reap(WNOHANG);
+}
+
 std::optional<int> Process::reap(int options) {
   if (int status = 0; !status_ && waitpid(pid_, &status, options) == pid_) {
-    running_pid = 0;
+    running_pid = ran_before_;
     status_ = status;
   }
   return status_;

@@ -26,7 +26,8 @@ struct Launch {
   int kill_signal = SIGKILL;  // ends it at once, together with its children
 };
 
-// A child process, of which one runs at a time. It outlives neither this object nor the benchmark.
+// A child process, of which the newest is the running one. It outlives neither this object nor the
+// benchmark.
 class Process {
  public:
   static Result<std::unique_ptr<Process>> start(const Launch& launch);
@@ -42,6 +43,8 @@ class Process {
   Result<> wait_until(const std::function<bool()>& condition);
   // Waits for background work, such as compaction, to finish.
   Result<> wait_until_idle();
+  Result<> wait_for_success();
+  bool is_running();
   // Sends SIGTERM and expects a clean exit.
   Result<> stop();
 
@@ -50,12 +53,12 @@ class Process {
   Result<std::uint64_t> peak_memory() const;
 
  private:
-  Result<> wait_for_success();
   // The exit status, once it has ended.
   std::optional<int> reap(int options);
   Error trouble(std::string_view what) const;
 
   pid_t pid_;
+  pid_t ran_before_;
   Launch launch_;
   std::optional<int> status_;
 };

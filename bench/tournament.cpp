@@ -70,15 +70,17 @@ Result<Scorecard> score(const Entrant& entrant, const Options& options, Model& m
   Scorecard card{entrant.title, entrant.is_peer, TRY(contender->version())};
 
   announce(entrant.title, fmt::format("loading {} orders", fmt::group_digits(options.orders)));
-  Referee referee(*contender, model, TRY(contender->load(Orders::stored(), options.orders)));
+  Loaded loaded = TRY(contender->load(Orders::stored(), options.orders));
+  Referee referee(*contender, model, std::move(loaded.ids));
   TRY(referee.check_accounts_of(Orders::stored().at(options.orders - 1)));
   announce(entrant.title, "loaded");
 
   for (const Workload& workload : all_workloads()) {
     if (!is_chosen(workload.name, options.workloads)) continue;
+    if (workload.only_if_named && options.workloads.empty()) continue;
     if (entrant.is_peer && !workload.for_peers) continue;
-    const Measurement measured =
-        TRY(workload.measure({*contender, referee, Seconds(options.seconds)}));
+    const Measurement measured = TRY(workload.measure(
+        {*contender, referee, Seconds(options.seconds), loaded.time, options.scratch}));
     announce(entrant.title,
              fmt::format("{} {}", workload.name, format_value(measured.value, workload.unit)));
     card.measurements.emplace(workload.name, measured);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "generator/random.h"
+#include "import_workloads.h"
 #include "orders.h"
 #include "traffic.h"
 
@@ -26,12 +27,6 @@ constexpr std::uint64_t kReadSeed = 7;
 
 // The series of orders that each workload writes, in the order that they run.
 enum WriteSeries : std::uint8_t { kBatches = 1, kHotCreates, kSpreadCreates, kBeforeACrash };
-
-Seconds percentile(std::span<Seconds> latencies, std::size_t percent) {
-  const auto rank = static_cast<std::ptrdiff_t>(latencies.size() * percent / 100);
-  std::nth_element(latencies.begin(), latencies.begin() + rank, latencies.end());
-  return latencies[rank];
-}
 
 // Requests a second, with the best number of connections.
 Result<Measurement> best_rate(const Subject& subject, Traffic::Series series,
@@ -64,18 +59,14 @@ Result<> check_accounts(const Subject& subject, const Orders& written) {
   return {};
 }
 
+Result<Measurement> load_rate(const Subject& subject) {
+  return Measurement{static_cast<double>(subject.referee.stored_ids().size()) /
+                     subject.load_time.count()};
+}
+
 Result<Measurement> disk(const Subject& subject) {
   return Measurement{static_cast<double>(TRY(subject.contender.disk_bytes())) /
                      static_cast<double>(subject.referee.stored_ids().size())};
-}
-
-// A page is that of a random order's buyer or seller, so the busy ones are asked about more.
-Query mixed_read(std::span<const OrderId> ids, std::uint64_t position) {
-  const std::uint64_t index = generator::Random(kReadSeed, position).below(ids.size());
-  if (position % 10 != 0) return Get{ids[index], index};
-  const CreateOrder order = Orders::stored().at(index);
-  return Page{position % 100 == 0 ? List{Role::kSeller, order.seller}
-                                  : List{Role::kBuyer, order.buyer}};
 }
 
 Result<Measurement> reads(const Subject& subject) {
@@ -150,6 +141,7 @@ Result<Measurement> memory(const Subject& subject) {
 // Batches come before single creates so that PostgreSQL has by then logged the whole-page images
 // that the first change to each page after a checkpoint costs it.
 constexpr auto kWorkloads = std::to_array<Workload>({
+    {"import", "Import, ready to query", load_rate, Unit::kPerSecond, 2},
     {"disk", "Disk an order", disk, Unit::kBytes, 3},
     {"reads", "Reads: 90% by id, 9% buyer, 1% seller", reads, Unit::kPerSecond, 2},
     {"total", "Large seller: filtered total", filtered_total, Unit::kSeconds, 100},
@@ -159,6 +151,28 @@ constexpr auto kWorkloads = std::to_array<Workload>({
     {"hot-creates", "Single creates, one hot seller", hot_creates, Unit::kPerSecond, 8},
     {"creates", "Single creates, no hot seller", spread_creates, Unit::kPerSecond},
     {"restart", "Restart after SIGKILL", restart, Unit::kSeconds, {}, {}, false},
+    {"live-import",
+     "Import into the live store, and reads meanwhile",
+     live_import,
+     Unit::kPerSecond,
+     {},
+     {},
+     false},
+    {"wide-import",
+     "Import of 1 KB rows in 100 files",
+     wide_import,
+     Unit::kPerSecond,
+     {},
+     {},
+     false},
+    {"import-memory",
+     "Importer's memory at ten times the file",
+     import_memory,
+     Unit::kBytes,
+     {},
+     512 << 20,
+     false,
+     true},
     {"memory", "Peak resident memory", memory, Unit::kBytes, {}, 1 << 30, false},
 });
 
@@ -166,6 +180,21 @@ constexpr auto kWorkloads = std::to_array<Workload>({
 
 std::span<const Workload> all_workloads() {
   return kWorkloads;
+}
+
+Seconds percentile(std::span<Seconds> latencies, std::size_t percent) {
+  const auto rank = static_cast<std::ptrdiff_t>(latencies.size() * percent / 100);
+  std::nth_element(latencies.begin(), latencies.begin() + rank, latencies.end());
+  return latencies[rank];
+}
+
+// A page is that of a random order's buyer or seller, so the busy ones are asked about more.
+Query mixed_read(std::span<const OrderId> ids, std::uint64_t position) {
+  const std::uint64_t index = generator::Random(kReadSeed, position).below(ids.size());
+  if (position % 10 != 0) return Get{ids[index], index};
+  const CreateOrder order = Orders::stored().at(index);
+  return Page{position % 100 == 0 ? List{Role::kSeller, order.seller}
+                                  : List{Role::kBuyer, order.buyer}};
 }
 
 }  // namespace orderbase::bench

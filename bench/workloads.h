@@ -34,6 +34,8 @@ struct Subject {
   Contender& contender;
   Referee& referee;
   Seconds duration;  // of a measured round
+  Seconds load_time;
+  std::filesystem::path scratch;
 };
 
 struct Workload {
@@ -44,9 +46,15 @@ struct Workload {
   std::optional<double> times_better;  // the target, against the better peer
   std::optional<double> limit;         // or else a value to stay under
   bool for_peers = true;
+  bool only_if_named = false;
 };
 
 // In the order that they must run in: those that read the stored orders come before any write.
 std::span<const Workload> all_workloads();
+
+Seconds percentile(std::span<Seconds> latencies, std::size_t percent);
+
+// One of a series of reads, given the ids of the stored orders.
+Query mixed_read(std::span<const OrderId> ids, std::uint64_t position);
 
 }  // namespace orderbase::bench

@@ -9,7 +9,7 @@ readonly BUILD_PACKAGES=(
   'libboost-url1.81-dev|libboost-url-dev'
   librocksdb-dev libbz2-dev liblz4-dev libsnappy-dev libzstd-dev zlib1g-dev
   libcctz-dev libcli11-dev libcsv-dev libexpected-dev libfmt-dev libjemalloc-dev libspdlog-dev
-  libtomlplusplus-dev libxxhash-dev
+  libtomlplusplus-dev libxxhash-dev libarchive-dev libicu-dev libsqlite3-dev
 )
 readonly TEST_LIBRARIES=(libgtest-dev libgmock-dev librapidcheck-dev)
 readonly BENCH_LIBRARIES=(libpq-dev libmariadb-dev)
@@ -29,7 +29,7 @@ install_for_demo() {
 }
 
 install_for_tests() {
-  install_packages "${BUILD_PACKAGES[@]}" "${TEST_LIBRARIES[@]}" python3-pytest curl jq
+  install_packages "${BUILD_PACKAGES[@]}" "${TEST_LIBRARIES[@]}" python3-pytest curl jq zstd
 }
 
 install_for_format() {

@@ -64,12 +64,12 @@ class Mariadb : public Contender {
     return single_value(TRY(run_on_mariadb(access_, "SELECT version()")));
   }
 
-  Result<std::vector<OrderId>> load(const Orders& orders, std::uint64_t count) override {
-    std::vector<OrderId> ids = TRY(write_bulk_file(folder_, orders, count));
-    TRY(run_on_mariadb(access_, scripts_.schema));
-    for (const std::string& step : scripts_.load) TRY(run_on_mariadb(access_, step));
-    remove(folder_ / "orders.tsv");
-    return ids;
+  Result<Loaded> load(const Orders& orders, std::uint64_t count) override {
+    return scripts_.load_orders(folder_, orders, count,
+                                [this](const std::string& step) -> Result<> {
+                                  TRY(run_on_mariadb(access_, step));
+                                  return {};
+                                });
   }
 
   Request prepare(const Query& query) const override { return sql_request(query, encode_batch); }

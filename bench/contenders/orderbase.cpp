@@ -1,19 +1,26 @@
 #include <algorithm>
 #include <memory>
+#include <thread>
+#include <unordered_map>
 #include <utility>
 
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "client/client.h"
 #include "contender.h"
 #include "contenders/http_connection.h"
 #include "contenders/http_messages.h"
-#include "driver.h"
 #include "host.h"
+#include "json/document.h"
+#include "json/members.h"
+#include "order_files.h"
 #include "process.h"
 
 namespace orderbase::bench {
 namespace {
 
-constexpr std::size_t kLoadingConnections = 4;
-constexpr std::size_t kBatchesPreparedAtOnce = 200;
+constexpr const char* kMemory = "1GiB";
 
 class Orderbase : public Contender {
  public:
@@ -21,7 +28,7 @@ class Orderbase : public Contender {
 
   Result<> start() {
     server_ = TRY(Process::start({{ORDERBASE_PROGRAM, "serve", "--data", "data", "--listen",
-                                   "127.0.0.1:0", "--memory", "1GiB"},
+                                   "127.0.0.1:0", "--memory", kMemory},
                                   folder_}));
     return server_->wait_until([this] {
       const auto port = labelled_value(server_->output(), "Listening on http://127.0.0.1");
@@ -32,15 +39,27 @@ class Orderbase : public Contender {
 
   Result<std::string> version() override { return ORDERBASE_VERSION; }
 
-  Result<std::vector<OrderId>> load(const Orders& orders, std::uint64_t count) override {
-    std::vector<OrderId> ids = TRY(send_in_batches(orders, count));
-    // A restart moves what the write-ahead log holds into the files that disk_bytes() counts.
-    TRY(server_->wait_until_idle());
-    TRY(peak_memory());
+  Result<Loaded> load(const Orders& orders, std::uint64_t count) override {
+    TRY(write_order_files(folder_ / kImportFolder, orders, {count}));
     TRY(server_->stop());
+    const auto started = std::chrono::steady_clock::now();
+    const std::unique_ptr<Process> importer =
+        TRY(import_from(folder_, {"--data", "data", "--memory", kMemory}));
+    while (importer->is_running()) {
+      peak_memory_ = importer->peak_memory().value_or(peak_memory_);
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+    TRY(check_import(*importer, count));
     TRY(start());
+    Loaded loaded{.time = std::chrono::steady_clock::now() - started};
+    remove_all(folder_ / kImportFolder);
+    loaded.ids = TRY(find_ids(orders, count));
     TRY(server_->wait_until_idle());
-    return ids;
+    return loaded;
+  }
+
+  Result<std::unique_ptr<Process>> start_import(const std::filesystem::path& folder) override {
+    return import_from(folder, {"--server", url()});
   }
 
   Request prepare(const Query& query) const override { return http_request(query); }
@@ -68,20 +87,34 @@ class Orderbase : public Contender {
   }
 
  private:
-  Result<std::vector<OrderId>> send_in_batches(const Orders& orders, std::uint64_t count) {
-    Connections connections;
-    while (connections.size() < kLoadingConnections) connections.push_back(TRY(connect()));
-    std::vector<OrderId> ids;
-    ids.reserve(count);
-    for (std::uint64_t next = 0; next < count;) {
-      std::deque<Request> requests;
-      for (; next < count && requests.size() < kBatchesPreparedAtOnce; next += kBatchSize) {
-        requests.push_back(prepare(orders.batch(next, std::min(kBatchSize, count - next))));
+  std::string url() const { return fmt::format("http://127.0.0.1:{}", port_); }
+
+  static Result<std::unique_ptr<Process>> import_from(const std::filesystem::path& folder,
+                                                      std::vector<std::string> options) {
+    options.insert(options.begin(),
+                   {ORDERBASE_PROGRAM, "import", std::string(kImportFolder), "--json"});
+    return Process::start({std::move(options), folder});
+  }
+
+  // From the change feed, which must have each order exactly once.
+  Result<std::vector<OrderId>> find_ids(const Orders& orders, std::uint64_t count) const {
+    std::unordered_map<std::uint64_t, std::uint64_t> index_of_ref;
+    for (std::uint64_t i = 0; i < count; ++i)
+      index_of_ref.emplace(hash_of(orders.at(i).ref.value_or("")), i);
+    const std::unique_ptr<client::Client> client = TRY(client::Client::connect(url()));
+    std::vector<OrderId> ids(count);
+    for (std::string cursor; !index_of_ref.empty();) {
+      const std::string body =
+          TRY(client->get({"v1", "changes"}, {{"limit", "1000"}, {"cursor", cursor}}));
+      const json::Document page = TRY(json::Document::parse(body));
+      const json::Value changed = TRY(json::member(page.root(), "data"));
+      if (changed.empty()) return failure("the change feed lacks imported orders");
+      for (const json::Value order : changed) {
+        const auto found = index_of_ref.extract(hash_of(TRY(json::member(order, "ref")).text()));
+        if (!found) return failure("an order was imported twice");
+        ids[found.mapped()] = TRY(json::count_member(order, "id"));
       }
-      const Round round = TRY(drive(connections, requests, {.sample_stride = 1}));
-      for (const auto& [position, answer] : round.samples) {
-        for (const Row& row : answer) ids.push_back(std::stoull(row.front()));
-      }
+      cursor = TRY(json::text_member(page.root(), "next_cursor"));
     }
     return ids;
   }

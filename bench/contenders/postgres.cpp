@@ -137,13 +137,12 @@ class Postgres : public Contender {
     return single_value(TRY(execute("SHOW server_version")));
   }
 
-  Result<std::vector<OrderId>> load(const Orders& orders, std::uint64_t count) override {
-    std::vector<OrderId> ids = TRY(write_bulk_file(folder_, orders, count));
-    TRY(execute(scripts_.schema));
-    // One by one, because VACUUM cannot share a transaction.
-    for (const std::string& step : scripts_.load) TRY(execute(step));
-    remove(folder_ / "orders.tsv");
-    return ids;
+  Result<Loaded> load(const Orders& orders, std::uint64_t count) override {
+    return scripts_.load_orders(folder_, orders, count,
+                                [this](const std::string& step) -> Result<> {
+                                  TRY(execute(step));
+                                  return {};
+                                });
   }
 
   Request prepare(const Query& query) const override { return sql_request(query, encode_batch); }

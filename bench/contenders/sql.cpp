@@ -6,6 +6,7 @@
 #include <variant>
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "columns.h"
 #include "failure.h"
@@ -84,6 +85,20 @@ std::string bulk_line(OrderId id, const Row& cells) {
   return line;
 }
 
+Result<std::vector<OrderId>> write_bulk_file(const std::filesystem::path& path,
+                                             const Orders& orders, std::uint64_t count) {
+  std::ofstream file(path);
+  std::vector<OrderId> ids;
+  ids.reserve(count);
+  for (std::uint64_t index = 0; index < count && file; ++index) {
+    if (interrupted()) return failure("interrupted");
+    file << bulk_line(ids.emplace_back(index + 1), cells_of(orders.at(index)));
+  }
+  if (!file.flush()) return system_failure("write " + path.string());
+  sync();
+  return ids;
+}
+
 }  // namespace
 
 Result<SqlScripts> SqlScripts::read(std::string_view peer) {
@@ -92,6 +107,7 @@ Result<SqlScripts> SqlScripts::read(std::string_view peer) {
   scripts.settings = TRY(read_file(folder / "server.conf"));
   scripts.schema = TRY(read_file(folder / "schema.sql"));
   scripts.load = paragraphs(TRY(read_file(folder / "load.sql")));
+  scripts.warm = paragraphs(TRY(read_file(folder / "warm.sql")));
   scripts.disk = TRY(read_file(folder / "disk.sql"));
   scripts.statements = named_statements(TRY(read_file(folder / "statements.sql")));
   return scripts;
@@ -101,18 +117,18 @@ Request sql_request(const Query& query, BatchEncoder encode_batch) {
   return std::visit(Translator{encode_batch}, query);
 }
 
-Result<std::vector<OrderId>> write_bulk_file(const std::filesystem::path& folder,
-                                             const Orders& orders, std::uint64_t count) {
+Result<Loaded> SqlScripts::load_orders(
+    const std::filesystem::path& folder, const Orders& orders, std::uint64_t count,
+    const std::function<Result<>(const std::string&)>& execute) const {
   const std::filesystem::path path = folder / "orders.tsv";
-  std::ofstream file(path);
-  std::vector<OrderId> ids;
-  ids.reserve(count);
-  for (std::uint64_t index = 0; index < count && file; ++index) {
-    if (interrupted()) return failure("interrupted");
-    file << bulk_line(ids.emplace_back(index + 1), cells_of(orders.at(index)));
-  }
-  if (!file.flush()) return system_failure("write " + path.string());
-  return ids;
+  Loaded loaded{TRY(write_bulk_file(path, orders, count))};
+  TRY(execute(schema));
+  const auto started = std::chrono::steady_clock::now();
+  for (const std::string& step : load) TRY(execute(step));
+  loaded.time = std::chrono::steady_clock::now() - started;
+  for (const std::string& step : warm) TRY(execute(step));
+  remove(path);
+  return loaded;
 }
 
 Result<> check_row_count(const Request& request, std::size_t rows) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <span>
 #include <string>
@@ -10,6 +11,7 @@
 
 #include "base/result.h"
 #include "connection.h"
+#include "contender.h"
 #include "orders.h"
 #include "query.h"
 
@@ -20,21 +22,25 @@ namespace orderbase::bench {
 struct SqlScripts {
   std::string settings;
   std::string schema;
-  std::vector<std::string> load;  // steps, set apart by empty lines
+  // Steps, set apart by empty lines, because some cannot share a transaction.
+  std::vector<std::string> load;
+  std::vector<std::string> warm;  // not timed
   std::string disk;
   std::map<std::string, std::string> statements;  // by the `-- name:` line above each
 
   static Result<SqlScripts> read(std::string_view peer);
+
+  // Writes orders.tsv in `folder`, which both COPY and LOAD DATA read, and has `execute` run the
+  // schema and every step.
+  Result<Loaded> load_orders(const std::filesystem::path& folder, const Orders& orders,
+                             std::uint64_t count,
+                             const std::function<Result<>(const std::string&)>& execute) const;
 };
 
 // Turns the cells of a batch's orders into the parameters of the statement `create_batch`.
 using BatchEncoder = std::vector<std::string> (*)(std::span<const Row> orders);
 
 Request sql_request(const Query& query, BatchEncoder encode_batch);
-
-// Writes orders.tsv in `folder`, which both COPY and LOAD DATA read, and returns the ids given.
-Result<std::vector<OrderId>> write_bulk_file(const std::filesystem::path& folder,
-                                             const Orders& orders, std::uint64_t count);
 
 Result<> check_row_count(const Request& request, std::size_t rows);
 

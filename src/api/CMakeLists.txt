@@ -1,5 +1,6 @@
 orderbase_library(api
-  SOURCES accounts.cpp changes.cpp cursor.cpp operations.cpp order_reads.cpp order_writes.cpp
-          query.cpp replies.cpp routes.cpp server.cpp worker_pool.cpp
+  SOURCES accounts.cpp changes.cpp cursor.cpp imports.cpp meta.cpp operations.cpp
+          order_reads.cpp order_writes.cpp query.cpp replies.cpp routes.cpp
+          server.cpp worker_pool.cpp
   PUBLIC orderbase_store
-  PRIVATE orderbase_http)
+  PRIVATE orderbase_http orderbase_import_jobs)

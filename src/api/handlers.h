@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "api/query.h"
+#include "api/replies.h"
 #include "api/server.h"
 #include "api/worker_pool.h"
 #include "base/result.h"
@@ -23,7 +24,8 @@ struct Services {
   Store& store;
   const Options options;
   WorkerPool parsers{2, 256};
-  WorkerPool maintenance{2, 4};  // the second thread lets the store refuse a second run at once
+  WorkerPool maintenance{2, 4};    // the second thread lets the store refuse a second run at once
+  WorkerPool bookkeepers{2, 256};  // for Meta, whose changes wait for the disk
   std::atomic<bool> stopping = false;
 };
 
@@ -31,7 +33,7 @@ struct Services {
 struct Call {
   Services& services;
   const http::Exchange& exchange;
-  std::string_view argument;  // the path's {id} or {party}
+  std::string_view argument;  // the path's {id}, {party} or {job}
   Query query;
   std::string& body;
 
@@ -41,6 +43,16 @@ struct Call {
   Result<> reply(http::Response response) const {
     exchange.respond(std::move(response));
     return {};
+  }
+
+  // Answers with what `job` makes of the store's Meta, on another thread.
+  template <typename Job>
+  Result<> keep_books(Job job) const {
+    return services.bookkeepers.submit(
+        exchange, [&store = services.store, to = exchange, job = std::move(job)]() -> Result<> {
+          post_reply(to, TRY(job(store)));
+          return {};
+        });
   }
 };
 
@@ -65,6 +77,19 @@ Result<> list_entries(const Call& call);
 
 // changes.cpp
 Result<> list_changes(const Call& call);
+
+// imports.cpp
+Result<> list_imports(const Call& call);
+Result<> get_import(const Call& call);
+Result<> patch_import(const Call& call);
+Result<> pause_import(const Call& call);
+Result<> resume_import(const Call& call);
+Result<> cancel_import(const Call& call);
+
+// meta.cpp
+Result<> read_meta(const Call& call);
+Result<> change_meta(const Call& call);
+Result<> list_statuses(const Call& call);
 
 // operations.cpp
 Result<> report_health(const Call& call);

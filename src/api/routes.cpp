@@ -18,7 +18,7 @@ constexpr bool kRepeatable = true;
 
 struct Route {
   std::string_view method;
-  std::vector<std::string_view> path;  // {id} stands for a 64-bit number, and {party} for anything
+  std::vector<std::string_view> path;  // {id} stands for a 64-bit number, other braces for anything
   Handler handler;
   std::vector<Accepted> parameters;
 };
@@ -58,8 +58,17 @@ const std::vector<Route>& routes() {
        list_entries,
        {{"symbol", kRepeatable}, {"from"}, {"to"}, {"tz"}, {"order"}, {"limit"}, {"cursor"}}},
       {"GET", {"v1", "changes"}, list_changes, {{"cursor"}, {"limit"}, {"wait"}}},
+      {"GET", {"v1", "imports"}, list_imports, {{"limit"}, {"cursor"}}},
+      {"GET", {"v1", "imports", "{job}"}, get_import},
+      {"PATCH", {"v1", "imports", "{job}"}, patch_import},
+      {"POST", {"v1", "imports", "{job}", "pause"}, pause_import},
+      {"POST", {"v1", "imports", "{job}", "resume"}, resume_import},
+      {"POST", {"v1", "imports", "{job}", "cancel"}, cancel_import},
       {"GET", {"healthz"}, report_health},
       {"GET", {"readyz"}, report_readiness},
+      {"GET", {"internal", "meta"}, read_meta, {{"prefix"}, {"after"}, {"limit"}}},
+      {"POST", {"internal", "meta"}, change_meta},
+      {"GET", {"internal", "statuses"}, list_statuses},
       {"POST", {"internal", "verify"}, verify_store},
       {"POST", {"internal", "rebuild"}, rebuild_store, {{"party"}}},
   };
@@ -71,7 +80,7 @@ std::optional<std::string_view> match(const Route& route, std::span<const std::s
   if (path.size() != route.path.size()) return std::nullopt;
   std::string_view argument;
   for (std::size_t i = 0; i < path.size(); ++i) {
-    if (route.path[i] == "{party}" || (route.path[i] == "{id}" && parse_unsigned(path[i]))) {
+    if (route.path[i].starts_with('{') && (route.path[i] != "{id}" || parse_unsigned(path[i]))) {
       argument = path[i];
     } else if (route.path[i].starts_with('{') || route.path[i] != path[i]) {
       return std::nullopt;

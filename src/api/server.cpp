@@ -78,6 +78,7 @@ class RunningServer final : public Server {
     services_.stopping = true;
     if (transport_) transport_->stop();
     services_.parsers.stop();
+    services_.bookkeepers.stop();
     services_.maintenance.stop();
   }
 

@@ -31,7 +31,10 @@ bool all_characters(std::string_view text, Predicate accepts) {
 }  // namespace
 
 bool is_utf8(std::string_view text) {
-  return all_characters(text, [](utf::code_point) { return true; });
+  // Most text is ASCII, and the compiler turns this loop into a few wide instructions.
+  unsigned char bits = 0;
+  for (const char c : text) bits |= static_cast<unsigned char>(c);
+  return bits < 0x80 || all_characters(text, [](utf::code_point) { return true; });
 }
 
 Result<> check_name(std::string_view name, std::string_view param) {

@@ -154,6 +154,10 @@ Result<TimeZone> TimeZone::named(std::string_view name, std::string_view param) 
   return zone;
 }
 
+std::string TimeZone::name() const {
+  return rules_ ? rules_->zone.name() : "UTC";
+}
+
 Timestamp TimeZone::to_timestamp(const CivilTime& time) const {
   if (!rules_) return as_utc(time);
   const cctz::civil_second civil(time.year, time.month, time.day, time.hour, time.minute,

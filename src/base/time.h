@@ -38,6 +38,8 @@ class TimeZone {
   TimeZone() = default;
   static Result<TimeZone> named(std::string_view name, std::string_view param = "tz");
 
+  std::string name() const;
+
   // A time that the clocks skip gives the moment of the change; one that they repeat, the first.
   Timestamp to_timestamp(const CivilTime& time) const;
 

@@ -17,7 +17,7 @@ enum class Exit : std::uint8_t {
   kFoundFaults = 3,  // finished, with rejected rows or differences
 };
 
-enum class Times : std::uint8_t { kAtMostOnce, kOnce, kAny };
+enum class Times : std::uint8_t { kAtMostOnce, kOnce, kAny, kOnceOrMore };
 
 struct Flag {
   std::string_view name;   // "--limit", or "ID" for a positional argument
@@ -43,6 +43,7 @@ Subcommand get_command();
 Subcommand list_command();
 Subcommand balance_command();
 Subcommand import_command();
+Subcommand imports_command();
 Subcommand generate_command();
 Subcommand verify_command();
 Subcommand rebuild_command();

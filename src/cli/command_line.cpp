@@ -18,8 +18,10 @@ void add_flag(CLI::App& app, const Flag& flag) {
   const bool is_switch = name.starts_with('-') && flag.value.empty();
   CLI::Option* option = is_switch ? app.add_flag(name)->disable_flag_override()
                                   : app.add_option(name)->type_name(std::string(flag.value));
-  option->description(std::string(flag.help))->required(flag.times == Times::kOnce);
+  option->description(std::string(flag.help));
+  option->required(flag.times == Times::kOnce || flag.times == Times::kOnceOrMore);
   if (flag.times == Times::kAny) option->take_all();
+  if (flag.times == Times::kOnceOrMore) option->expected(1, -1)->allow_extra_args();
 }
 
 void add_setting(CLI::App& app, const Setting& setting) {

@@ -17,6 +17,11 @@ Result<bool> works_on_folder(const Settings& settings) {
   return settings.data_origin > settings.server_origin;
 }
 
+Result<std::vector<std::string>> store_statuses(const Settings& settings) {
+  if (TRY(works_on_folder(settings))) return settings.lifecycle.names();
+  return TRY(client::Client::connect(settings.server))->statuses();
+}
+
 Result<Destination> Destination::open(const Settings& settings, IfMissing if_missing) {
   Destination destination;
   if (TRY(works_on_folder(settings))) {
@@ -33,6 +38,11 @@ OrderWriter& Destination::writer() const {
 }
 
 Maintenance& Destination::maintenance() const {
+  if (store_) return *store_;
+  return *client_;
+}
+
+Meta& Destination::meta() const {
   if (store_) return *store_;
   return *client_;
 }

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "base/result.h"
 #include "cli/settings.h"
@@ -19,6 +21,9 @@ embedded::Options store_options(const Settings& settings, IfMissing if_missing);
 // probably holding that very folder, except that two flags are a mistake.
 Result<bool> works_on_folder(const Settings& settings);
 
+// The statuses of the store that Destination would open, without opening a folder.
+Result<std::vector<std::string>> store_statuses(const Settings& settings);
+
 // What a command works on when it can use a running server or open the store itself.
 class Destination {
  public:
@@ -26,6 +31,7 @@ class Destination {
 
   OrderWriter& writer() const;
   Maintenance& maintenance() const;
+  Meta& meta() const;
 
  private:
   std::unique_ptr<Store> store_;

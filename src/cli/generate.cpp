@@ -9,13 +9,13 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <fmt/format.h>
 
+#include "cli/batch_sender.h"
 #include "cli/command.h"
 #include "cli/order_file.h"
 #include "cli/output.h"
 #include "cli/progress_log.h"
 #include "client/client.h"
 #include "generator/generator.h"
-#include "importer/batch_sender.h"
 
 namespace orderbase::cli {
 namespace {
@@ -97,7 +97,7 @@ struct Tally {
 
 Result<Tally> send_orders(OrderWriter& writer, const generator::Generator& generator,
                           std::uint64_t count) {
-  importer::BatchSender sender(writer);
+  BatchSender sender(writer);
   ProgressLog progress(count, "orders");
   Tally tally;
   for (std::uint64_t next = 0; tally.total() < count;) {
@@ -105,7 +105,7 @@ Result<Tally> send_orders(OrderWriter& writer, const generator::Generator& gener
     for (const std::uint64_t end = std::min(count, next + kBatchOrders); next < end; ++next) {
       batch.commands.emplace_back(generator.order(next));
     }
-    const importer::BatchSender::Outcomes outcomes = TRY(sender.exchange(std::move(batch)));
+    const BatchSender::Outcomes outcomes = TRY(sender.exchange(std::move(batch)));
     for (const Result<Outcome>& outcome : outcomes) tally.add(outcome);
     progress.reached(tally.total());
   }

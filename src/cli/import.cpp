@@ -1,187 +1,179 @@
-#include "importer/import.h"
-
-#include <map>
+#include <algorithm>
+#include <array>
+#include <future>
+#include <thread>
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "cli/command.h"
 #include "cli/destination.h"
-#include "cli/output.h"
-#include "cli/progress_log.h"
-#include "json/writer.h"
-#include "orders/limits.h"
+#include "cli/import_options.h"
+#include "cli/import_views.h"
+#include "cli/progress_meter.h"
+#include "cli/stop_signals.h"
+#include "importer/backoff.h"
+#include "importer/rejects_file.h"
+#include "importer/unnumbered.h"
+#include "importer/worker.h"
 
 namespace orderbase::cli {
 namespace {
 
-using importer::Field;
-using importer::Summary;
+using importer::Job;
+using importer::JobBook;
+using importer::Plan;
+using importer::State;
+using importer::StoredJob;
 
-Error wrong_usage(std::string_view flag, std::string_view problem) {
-  return {ErrorCode::kInvalidParameter, fmt::format("{}: {}", flag, problem), std::string(flag)};
+std::size_t thread_count(const Settings& settings) {
+  constexpr std::size_t kBytesAThread = std::size_t{16} << 20;
+  const std::size_t affordable = settings.memory.import_bytes / kBytesAThread;
+  return std::clamp<std::size_t>(
+      std::min<std::size_t>(std::thread::hardware_concurrency(), affordable), 2, 16);
 }
 
-// The FIELD=TEXT values of a flag.
-Result<std::map<Field, std::string>> assignments(const Arguments& arguments,
-                                                 std::string_view flag) {
-  std::map<Field, std::string> texts;
-  for (const std::string& given : arguments.all(flag)) {
-    const std::size_t equals = given.find('=');
-    if (equals == std::string::npos) {
-      return wrong_usage(flag, fmt::format("{} must start with a field and =", excerpt(given)));
-    }
-    const std::string name = given.substr(0, equals);
-    const Result<Field> field = importer::field_named(name);
-    if (!field) return wrong_usage(flag, field.error().message);
-    if (!texts.emplace(*field, given.substr(equals + 1)).second) {
-      return wrong_usage(flag, name + " is given twice");
-    }
-  }
-  return texts;
+std::string worker_name() {
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  return fmt::format("{}:{}", harmless(host.data()), getpid());
 }
 
-Result<importer::Choices> choices_of(const Arguments& arguments) {
-  importer::Choices choices;
-  choices.columns = TRY(assignments(arguments, "--map"));
-  choices.constants = TRY(assignments(arguments, "--set"));
-  choices.defaults = TRY(assignments(arguments, "--default"));
-  const Result<> valid = choices.check();
-  if (!valid) return wrong_usage("--set or --default", valid.error().message);
-  return choices;
-}
-
-Result<char> parse_delimiter(std::string_view text) {
-  constexpr std::string_view kAllowed = "\t!#$%&*+,/:;<=>?@\\^`|~";
-  if (text == "tab" || text == "\\t") return '\t';
-  if (text.size() == 1 && kAllowed.find(text.front()) != std::string_view::npos) return text[0];
-  return invalid_parameter(
-      "--delimiter", fmt::format("must be tab or a mark such as , ; or |, not {}", excerpt(text)));
-}
-
-Result<importer::Options> import_options(const Arguments& arguments, const Settings& settings) {
-  importer::Options options{.file = arguments.text("FILE").value_or(""),
-                            .timezone = settings.timezone,
-                            .lifecycle = settings.lifecycle,
-                            .rejects = arguments.text("--rejects"),
-                            .max_held_bytes = settings.memory.import_bytes};
-  options.store_has_this_lifecycle = TRY(works_on_folder(settings));
-  options.choices = TRY(choices_of(arguments));
-  options.batch_orders =
-      TRY(arguments.number("--batch", {1, kMaxBatchOrders}, options.batch_orders));
-  if (const auto text = arguments.text("--delimiter")) {
-    options.delimiter = TRY(parse_delimiter(*text));
-  }
+Result<importer::WorkOptions> work_options(const Arguments& arguments, const Settings& settings) {
+  importer::WorkOptions options{.name = worker_name(), .threads = thread_count(settings)};
+  options.max_rejects =
+      TRY(arguments.number("--max-rejects", {0, std::uint64_t{1} << 53}, options.max_rejects));
+  options.retry_for = std::chrono::seconds(TRY(arguments.number("--retry-for", {0, 86'400}, 30)));
   return options;
 }
 
-// Empty for a field that gets no value.
-std::string describe_source(const importer::Mapping& mapping, Field field) {
-  const auto& [column, fallback, chosen] = mapping.source(field);
-  if (column) {
-    return fmt::format("column {}{}", excerpt(mapping.column_names()[*column]),
-                       fallback.empty() ? "" : ", or if empty " + excerpt(fallback));
+Result<Plan> plan_of(const Arguments& arguments, const Settings& settings) {
+  const importer::Choices choices = TRY(choices_of(arguments, settings));
+  Result<std::vector<std::string>> statuses = store_statuses(settings);
+  // A preview needs no server.
+  if (!statuses && importer::is_transient(statuses.error()) && arguments.has("--dry-run")) {
+    statuses = settings.lifecycle.names();
   }
-  if (!fallback.empty()) return "always " + excerpt(fallback);
-  if (field == Field::kRef) return "made from the file's content and the row's position";
-  if (field == Field::kAmount) return "the sum of the items";
-  if (field == Field::kCreatedAt) return "the time of the import";
-  return "";
+  if (!statuses) return statuses.error();
+
+  std::atomic<std::uint64_t> rows_read = 0;
+  std::future<Result<Plan>> plan = std::async(std::launch::async, [&] {
+    return importer::make_plan(arguments.all("FILE"), choices, *statuses,
+                               {.threads = thread_count(settings), .rows_read = &rows_read});
+  });
+  for (ProgressMeter meter;
+       plan.wait_for(std::chrono::milliseconds(200)) != std::future_status::ready;) {
+    meter.show(fmt::format("Checking the files: {} rows so far", with_thousands(rows_read)));
+  }
+  return plan.get();
 }
 
-std::string text_of(const importer::Mapping& mapping) {
-  TextTable table;
-  for (const importer::FieldInfo& info : importer::all_fields()) {
-    const std::string source = describe_source(mapping, info.field);
-    if (!source.empty()) table.add({"", std::string(info.name), source});
-  }
-  std::vector<std::string> others;
-  for (const std::size_t column : mapping.other_columns()) {
-    others.push_back(excerpt(mapping.column_names()[column]));
-  }
-  if (!others.empty()) table.add({"", "detail", fmt::to_string(fmt::join(others, ", "))});
-  return table.to_string();
+Result<Exit> preview(const Plan& plan, const Arguments& arguments, const Settings& settings) {
+  const bool as_json = arguments.has("--json");
+  fmt::print(as_json ? stderr : stdout, "{}", text_of(plan));
+  const importer::Rehearsal rehearsal = TRY(importer::rehearse(plan, thread_count(settings)));
+  for (const std::string& reason : rehearsal.first_reasons) print_error("rejected: " + reason);
+  fmt::print("{}", as_json ? json_of(rehearsal) : text_of(rehearsal));
+  return rehearsal.tally.rejected == 0 ? Exit::kDone : Exit::kFoundFaults;
 }
 
-std::string text_of(const Summary& summary) {
-  TextTable table({1});
-  table.add({"Rows read", std::to_string(summary.rows)});
-  table.add({"Rows rejected", std::to_string(summary.rejected)});
-  table.add({"Rows skipped", std::to_string(summary.skipped)});
-  table.add({"Orders created", std::to_string(summary.created)});
-  table.add({"Orders that existed", std::to_string(summary.exists)});
-  for (const auto& [symbol, total] : summary.totals) {
-    table.add({"Total", total.to_string(), symbol});
+Result<> report_rejects(const Plan& plan, const JobBook& book, const Job& job,
+                        const Arguments& arguments) {
+  const importer::WrittenRejects written =
+      TRY(importer::write_rejects(plan, book, job.id, arguments.text("--rejects")));
+  if (written.first_reasons.empty()) return {};
+  for (const std::string& reason : written.first_reasons) print_error("rejected: " + reason);
+  for (const std::filesystem::path& file : written.files) {
+    print_error(fmt::format(
+        "rejected rows are in {}. Fix them there, and import that file with the same options",
+        file.string()));
   }
-  return table.to_string();
+  return {};
 }
 
-std::string json_of(const Summary& summary) {
-  std::string text;
-  json::Writer out(text);
-  out.begin_object();
-  out.key("rows").number(summary.rows);
-  out.key("created").number(summary.created);
-  out.key("exists").number(summary.exists);
-  out.key("updated").number(summary.updated);
-  out.key("rejected").number(summary.rejected);
-  out.key("skipped").number(summary.skipped);
-  out.key("totals").begin_object();
-  for (const auto& [symbol, total] : summary.totals) out.escaped_key(symbol).decimal(total);
-  out.end_object().end_object();
-  return text + '\n';
+Result<Job> work_in_view(const Job& job, const Plan& plan, const Destination& destination,
+                         importer::WorkOptions options) {
+  ProgressMeter meter;
+  options.progress = [&](const StoredJob& now) {
+    meter.show_bar(now.job.tally.rows, plan.rows, now.job.state == State::kPaused ? "paused" : "");
+  };
+  return importer::work_on(job, plan, JobBook(destination.meta()), destination.writer(), options);
 }
 
-void report_rejects(const Summary& summary, const std::optional<std::string>& rejects_file) {
-  if (rejects_file) {
-    print_error(
-        fmt::format("the rejected rows are in {}. Fix them there and import that file "
-                    "with the same options",
-                    *rejects_file));
-    return;
-  }
-  for (const std::string& reason : summary.first_reasons) print_error("rejected: " + reason);
-  print_error("to get every rejected row with its reason, run again with --rejects FILE");
+Result<Job> start(const Plan& plan, Meta& meta, const Arguments& arguments,
+                  const Settings& settings) {
+  if (!arguments.has("--as-new")) TRY(importer::check_unnumbered_files(plan, meta));
+  TRY(importer::remember_unnumbered_files(plan, meta));
+  StoredJob stored = TRY(importer::enlist(plan, JobBook(meta), TRY(pace_change_of(arguments))));
+  // While this holds the folder, nobody else could.
+  if (TRY(works_on_folder(settings)))
+    stored = TRY(JobBook(meta).steer(stored.job.id, importer::resume));
+  const Job& job = stored.job;
+  fmt::print(stderr, "{}Import {}{}\n", text_of(plan), job.id,
+             job.next_task == 0
+                 ? ""
+                 : fmt::format(" goes on after {} rows", with_thousands(job.tally.rows)));
+  return job;
 }
 
-Result<Exit> import_file(const Arguments& arguments, const Settings& settings) {
-  const auto job = TRY(importer::Import::prepare(TRY(import_options(arguments, settings))));
+Result<Exit> import_files(const Arguments& arguments, const Settings& settings) {
+  importer::WorkOptions options = TRY(work_options(arguments, settings));
+  TRY(pace_change_of(arguments));
+  const Plan plan = TRY(plan_of(arguments, settings));
+  if (arguments.has("--dry-run")) return preview(plan, arguments, settings);
+  if (const auto path = arguments.text("--rejects")) TRY(importer::check_rejects_path(*path, plan));
+
+  const std::stop_source stop;
+  const std::jthread signal_watch = StopSignals().forward_to(stop);
+  options.stop = stop.get_token();
   const Destination destination = TRY(Destination::open(settings, IfMissing::kCreate));
-  fmt::print(stderr, "Importing {} rows as\n{}", job.rows(), text_of(job.mapping()));
+  const Job job = TRY(start(plan, destination.meta(), arguments, settings));
+  const Result<Job> ended = work_in_view(job, plan, destination, options);
 
-  ProgressLog progress(job.rows(), "rows");
-  const Result<Summary> summary =
-      job.run(destination.writer(), [&](const Summary& so_far) { progress.reached(so_far.rows); });
-  if (!summary) {
-    print_error(summary.error().message);
-    print_error("the import stopped. Running it again stores the rest, and nothing twice");
+  const bool has_failed = !ended && importer::is_transient(ended.error());
+  const Result<> reported =
+      has_failed ? Result<>() : report_rejects(plan, JobBook(destination.meta()), job, arguments);
+  if (!reported) print_error(reported.error().message);
+  if (!ended) {
+    print_error(ended.error().message);
+    print_error("the import stopped. The same command goes on from here, and stores nothing twice");
     return Exit::kFailed;
   }
-  if (summary->rejected > 0) report_rejects(*summary, arguments.text("--rejects"));
-  fmt::print("{}", arguments.has("--json") ? json_of(*summary) : text_of(*summary));
-  return summary->rejected == 0 ? Exit::kDone : Exit::kFoundFaults;
+  fmt::print("{}", arguments.has("--json") ? json_of(ended->tally) : text_of(ended->tally));
+  if (ended->state == State::kCancelled)
+    print_error("the import was cancelled. What it stored stays");
+  if (ended->state == State::kCancelled || !reported) return Exit::kFailed;
+  return ended->tally.rejected == 0 ? Exit::kDone : Exit::kFoundFaults;
+}
+
+std::vector<Flag> import_flags() {
+  std::vector<Flag> flags{
+      {"FILE", "", "CSV or JSON, packed or not; a folder; or - for standard input",
+       Times::kOnceOrMore},
+      {"--dry-run", "", "Show the mapping, the first orders and the totals; write nothing"}};
+  std::ranges::copy(choice_flags(), std::back_inserter(flags));
+  flags.insert(
+      flags.end(),
+      {{"--as-new", "", "Load a changed file that has no order numbers"},
+       {"--rejects", "FILE", "Where rejected rows go (default rejects-JOB.csv)"},
+       {"--max-rejects", "N", "Stop when more rows are rejected (default 100000)"},
+       {"--retry-for", "SECONDS", "How long the store may fail before it stops (default 30)"}});
+  std::ranges::copy(pace_flags(), std::back_inserter(flags));
+  flags.push_back(kJsonFlag);
+  return flags;
 }
 
 }  // namespace
 
 Subcommand import_command() {
   return {.name = "import",
-          .summary = "Load orders from a CSV file",
-          .examples = {"orderbase import sales.csv --set symbol=GBP --rejects rejects.csv",
-                       "orderbase import sales.csv --data ./orders --map 'buyer=Bill to'"},
-          .flags =
-              {
-                  {"FILE", "", "UTF-8 text with a header; an order or an item a row", Times::kOnce},
-                  {"--map", "FIELD=COLUMN", "A field's column, by name or number; FIELD= for none",
-                   Times::kAny},
-                  {"--set", "FIELD=VALUE", "One value for every row", Times::kAny},
-                  {"--default", "FIELD=VALUE", "A value for empty cells", Times::kAny},
-                  {"--delimiter", "MARK", "A character, or tab (default the one in the header)"},
-                  {"--rejects", "FILE", "Write the rejected rows here, with line and reason"},
-                  {"--batch", "N", "The most orders in one write (default 1000)"},
-                  kJsonFlag,
-              },
+          .summary = "Load orders from files",
+          .examples = {"orderbase import sales.csv --set symbol=GBP --dry-run",
+                       "orderbase import exports/ --data ./orders --map 'buyer=Bill to'",
+                       "orderbase import today.jsonl.gz --update"},
+          .flags = import_flags(),
           .settings = {"server", "data", "memory", "timezone"},
-          .run = import_file};
+          .run = import_files};
 }
 
 }  // namespace orderbase::cli

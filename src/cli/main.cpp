@@ -1,4 +1,5 @@
 #include <array>
+#include <clocale>
 #include <exception>
 #include <span>
 #include <variant>
@@ -36,13 +37,15 @@ Result<Exit> run_command(const Invocation& invocation) {
 }
 
 Exit run(std::span<char*> words) {
-  const std::array commands{serve_command(),   get_command(),    list_command(),
-                            balance_command(), import_command(), generate_command(),
-                            verify_command(),  rebuild_command()};
+  const std::array commands{serve_command(),    get_command(),    list_command(),
+                            balance_command(),  import_command(), imports_command(),
+                            generate_command(), verify_command(), rebuild_command()};
   const std::variant<Invocation, Exit> parsed = parse_command_line(words, commands);
   if (const Exit* status = std::get_if<Exit>(&parsed)) return *status;
 
   raise_open_file_limit();
+  // libarchive gives the names in a zip file in the locale's encoding.
+  std::setlocale(LC_CTYPE, "C.UTF-8");
   const Result<Exit> status = run_command(std::get<Invocation>(parsed));
   if (status) return *status;
   const Error& error = status.error();

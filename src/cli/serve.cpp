@@ -7,30 +7,10 @@
 #include "cli/command.h"
 #include "cli/destination.h"
 #include "cli/output.h"
+#include "cli/stop_signals.h"
 
 namespace orderbase::cli {
 namespace {
-
-// Threads inherit the mask, so this must exist before any of them: then no handler is needed, and
-// a signal that comes during the start waits its turn.
-class StopSignals {
- public:
-  StopSignals() {
-    sigemptyset(&signals_);
-    sigaddset(&signals_, SIGTERM);
-    sigaddset(&signals_, SIGINT);
-    pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
-  }
-
-  std::string_view wait() const {
-    int number = 0;
-    sigwait(&signals_, &number);
-    return number == SIGTERM ? "SIGTERM" : "SIGINT";
-  }
-
- private:
-  sigset_t signals_{};
-};
 
 api::Options server_options(const Settings& settings) {
   return {.listen = settings.listen,

@@ -3,6 +3,9 @@
 #include <utility>
 
 #include "client/messages.h"
+#include "json/document.h"
+#include "json/members.h"
+#include "store/meta_json.h"
 #include "store/report_json.h"
 
 namespace orderbase::client {
@@ -47,6 +50,30 @@ Result<RebuildReport> Client::rebuild(std::optional<std::string> party, std::sto
   if (party) target.parameters.push_back({"party", *std::move(party)});
   const std::string report = TRY(maintain(target, stop));
   return parse_rebuild_report(report);
+}
+
+Result<MetaPage> Client::read_meta(const MetaQuery& query) {
+  const std::vector<Parameter> parameters{
+      {"prefix", query.prefix}, {"after", query.after}, {"limit", std::to_string(query.limit)}};
+  const std::string page = TRY(get({"internal", "meta"}, parameters));
+  return parse_meta_page(page);
+}
+
+Result<> Client::change_meta(std::span<const MetaChange> changes) {
+  std::string body;
+  json::Writer out(body);
+  write_meta_changes(out, changes);
+  TRY(call("POST", {.segments = {"internal", "meta"}}, body));
+  return {};
+}
+
+Result<std::vector<std::string>> Client::statuses() {
+  const std::string body = TRY(get({"internal", "statuses"}));
+  const json::Document document = TRY(json::Document::parse(body));
+  const json::Value data = TRY(json::member(document.root(), "data"));
+  std::vector<std::string> names;
+  for (const json::Value name : data) names.emplace_back(name.text());
+  return names;
 }
 
 Result<std::string> Client::get(std::vector<std::string> path_segments,

@@ -21,7 +21,7 @@ using Parameter = http::Parameter;  // {name, value}, not encoded
 // A running server, seen through the interfaces of a store. Safe to call from several threads at
 // once, each of which gets a connection. The server's refusals come back as they are. With no
 // server the error is kUnavailable; a write whose reply was lost is kOutcomeUnknown.
-class Client final : public OrderWriter, public Maintenance {
+class Client final : public OrderWriter, public Maintenance, public Meta {
  public:
   // Checks that a server answers at `url`, such as "http://127.0.0.1:7400".
   static Result<std::unique_ptr<Client>> connect(std::string_view url);
@@ -33,6 +33,12 @@ class Client final : public OrderWriter, public Maintenance {
 
   Result<VerifyReport> verify(std::stop_token stop) override;
   Result<RebuildReport> rebuild(std::optional<std::string> party, std::stop_token stop) override;
+
+  Result<MetaPage> read_meta(const MetaQuery& query) override;
+  Result<> change_meta(std::span<const MetaChange> changes) override;
+
+  // The names in the server's lifecycle.
+  Result<std::vector<std::string>> statuses();
 
   // The JSON body of a GET: get({"v1", "orders"}, {{"buyer", "ann"}}). It does the encoding.
   Result<std::string> get(std::vector<std::string> path_segments,

@@ -1,6 +1,8 @@
+foreach(folder input values rows plan jobs)
+  add_subdirectory(${folder})
+endforeach()
+
 orderbase_library(importer
-  SOURCES batch_sender.cpp cells.cpp csv_reader.cpp fields.cpp fold.cpp footers.cpp groups.cpp
-          import.cpp line_reader.cpp loader.cpp mapping.cpp money_columns.cpp rejects.cpp
-          repeats.cpp survey.cpp table.cpp
-  PUBLIC orderbase_store
-  PRIVATE ${CSV_LIBRARY})
+  SOURCES backoff.cpp gate.cpp rehearsal.cpp rejects_file.cpp shift.cpp task_runner.cpp
+          unnumbered.cpp worker.cpp
+  PUBLIC orderbase_import_jobs orderbase_import_plan)

@@ -17,6 +17,10 @@ void Batch::put(const Family& family, std::string_view key, std::string_view val
   check(changes_->Put(family.get(), key, value));
 }
 
+void Batch::erase(const Family& family, std::string_view key) {
+  check(changes_->Delete(family.get(), key));
+}
+
 SortedFile::SortedFile(Family family, std::string path,
                        std::unique_ptr<rocksdb::SstFileWriter> writer)
     : family_(std::move(family)), path_(std::move(path)), writer_(std::move(writer)) {}

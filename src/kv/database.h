@@ -56,6 +56,7 @@ class Batch {
   ~Batch();
 
   void put(const Family& family, std::string_view key, std::string_view value);
+  void erase(const Family& family, std::string_view key);
 
  private:
   friend class Database;

@@ -214,6 +214,13 @@ Result<RefundOrder> parse_refund(OrderId id, std::string_view body) {
   return refund;
 }
 
+Result<Items> parse_items(std::string_view text) {
+  const json::Document document =
+      TRY(json::Document::parse(text, {kMaxNesting - 1, kMaxOrderBytes}));
+  if (!document.root().is_array()) return invalid_parameter("items", "must be an array");
+  return read_items(document.root());
+}
+
 Result<BatchRequest> parse_batch(std::string_view body, std::optional<OnConflict> on_conflict) {
   BatchRequest batch;
   const auto take_order = [&batch](Result<Value> order) -> Result<> {

@@ -15,6 +15,9 @@ Result<CreateOrder> parse_create(std::string_view body);
 Result<PatchOrder> parse_patch(OrderId id, std::string_view body);
 Result<RefundOrder> parse_refund(OrderId id, std::string_view body);
 
+// The array that an order has as "items".
+Result<Items> parse_items(std::string_view text);
+
 struct BatchRequest {
   std::vector<Result<CreateOrder>> orders;  // a malformed order does not spoil the others
   bool atomic = false;

@@ -40,11 +40,15 @@ Result<Lifecycle> Lifecycle::define(std::vector<Status> statuses, std::string in
 
 Result<> Lifecycle::check(std::string_view status, std::string_view param) const {
   if (find(status) != nullptr) return {};
-  std::vector<std::string_view> names;
-  names.reserve(statuses_.size());
-  for (const Status& defined : statuses_) names.push_back(defined.name);
   return invalid_parameter(
-      param, fmt::format("must be one of {}, not {}", fmt::join(names, ", "), excerpt(status)));
+      param, fmt::format("must be one of {}, not {}", fmt::join(names(), ", "), excerpt(status)));
+}
+
+std::vector<std::string> Lifecycle::names() const {
+  std::vector<std::string> all;
+  all.reserve(statuses_.size());
+  for (const Status& status : statuses_) all.push_back(status.name);
+  return all;
 }
 
 bool Lifecycle::settles(std::string_view status) const {

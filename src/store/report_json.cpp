@@ -1,30 +1,20 @@
 #include "store/report_json.h"
 
-#include <cstdint>
 #include <string>
 
 #include "base/text.h"
 #include "json/document.h"
+#include "json/members.h"
 
 namespace orderbase {
 namespace {
 
-Result<json::Value> member(json::Value object, std::string_view key) {
-  if (const auto found = object.find(key)) return *found;
-  return invalid_parameter(key, "is missing from the report");
-}
-
-Result<std::uint64_t> count(json::Value object, std::string_view key) {
-  if (const auto value = parse_unsigned(TRY(member(object, key)).text())) return *value;
-  return invalid_parameter(key, "is not a count");
-}
-
 Result<Difference> read_difference(json::Value object) {
   Difference difference;
-  difference.what = TRY(member(object, "what")).text();
-  const json::Value party = TRY(member(object, "party"));
+  difference.what = TRY(json::member(object, "what")).text();
+  const json::Value party = TRY(json::member(object, "party"));
   if (!party.is_null()) difference.party = party.text();
-  difference.description = TRY(member(object, "description")).text();
+  difference.description = TRY(json::member(object, "description")).text();
   return difference;
 }
 
@@ -59,9 +49,9 @@ void write_report(json::Writer& out, const RebuildReport& report) {
 Result<VerifyReport> parse_verify_report(std::string_view text) {
   const json::Document document = TRY(json::Document::parse(text));
   VerifyReport report;
-  report.orders = TRY(count(document.root(), "orders"));
-  report.differences = TRY(count(document.root(), "differences"));
-  const json::Value examples = TRY(member(document.root(), "examples"));
+  report.orders = TRY(json::count_member(document.root(), "orders"));
+  report.differences = TRY(json::count_member(document.root(), "differences"));
+  const json::Value examples = TRY(json::member(document.root(), "examples"));
   for (const json::Value example : examples) {
     report.examples.push_back(TRY(read_difference(example)));
   }
@@ -70,7 +60,7 @@ Result<VerifyReport> parse_verify_report(std::string_view text) {
 
 Result<RebuildReport> parse_rebuild_report(std::string_view text) {
   const json::Document document = TRY(json::Document::parse(text));
-  return RebuildReport{.orders = TRY(count(document.root(), "orders"))};
+  return RebuildReport{.orders = TRY(json::count_member(document.root(), "orders"))};
 }
 
 }  // namespace orderbase

@@ -11,6 +11,7 @@
 #include "base/result.h"
 #include "orders/command.h"
 #include "orders/order.h"
+#include "store/meta.h"
 #include "store/queries.h"
 
 // The contract that every store fulfils. All methods are safe to call from any thread.
@@ -100,7 +101,11 @@ class Maintenance {
 };
 
 // Destroying a store first finishes the writes that it has taken.
-class Store : public OrderWriter, public OrderReader, public ChangeFeed, public Maintenance {
+class Store : public OrderWriter,
+              public OrderReader,
+              public ChangeFeed,
+              public Maintenance,
+              public Meta {
  public:
   // Why it takes no writes, if it does not.
   virtual Result<> check_ready() const = 0;

@@ -4,8 +4,9 @@ import itertools
 
 import pytest
 
-pytest.register_assert_rewrite("shop", "support")
+pytest.register_assert_rewrite("imports", "shop", "support")
 
+from imports import Importer  # noqa: E402
 from shop import Shop  # noqa: E402
 from support import BINARY, Server, run_binary  # noqa: E402
 
@@ -31,6 +32,21 @@ def run(tmp_path):
     """run(*args, env=None, input=None) runs the binary in tmp_path and returns the
     CompletedProcess, with its output as text."""
     return lambda *args, **options: run_binary(*args, **({"cwd": tmp_path} | options))
+
+
+@pytest.fixture
+def start_import(tmp_path):
+    """start_import(*args) returns a running Importer, which does not outlive the test."""
+    importers = []
+
+    def start(*args):
+        importers.append(Importer(args, tmp_path))
+        return importers[-1]
+
+    yield start
+    for importer in importers:
+        if importer.process.returncode is None:
+            importer.kill()
 
 
 def server_starter(folder):

@@ -1,3 +1,4 @@
 orderbase_test(importer
-  SOURCES cells_test.cpp csv_reader_test.cpp import_test.cpp repeats_test.cpp
+  SOURCES csv_reader_test.cpp folding_test.cpp import_fixture.cpp jobs_test.cpp json_test.cpp
+          layout_test.cpp rejects_test.cpp repeats_test.cpp survey_test.cpp values_test.cpp
   LIBRARIES orderbase_importer orderbase_embedded)

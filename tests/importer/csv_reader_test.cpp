@@ -1,8 +1,11 @@
-#include "importer/csv_reader.h"
+#include "importer/rows/csv_reader.h"
 
-#include <sstream>
+#include <fstream>
 
 #include <gmock/gmock.h>
+
+#include "base/expectations.h"
+#include "importer/input/encoding.h"
 
 namespace orderbase::importer {
 namespace {
@@ -12,10 +15,23 @@ using testing::FieldsAre;
 using testing::HasSubstr;
 using testing::StartsWith;
 
-Result<std::vector<Record>> read_all(const std::string& text, std::optional<char> delimiter = {}) {
-  CsvReader reader(std::make_unique<std::istringstream>(text), delimiter);
+struct Record {
+  std::uint64_t line;
+  std::string text;
+  Lines cells;
+};
+
+Result<std::vector<Record>> read_all(const std::string& text, char delimiter = ',') {
+  const File file = must(temporary_file());
+  std::ofstream(path_of(file), std::ios::binary) << text;
+  CsvReader reader(must(TextBuffer::open({.path = path_of(file)}, std::string(kUtf8), {})),
+                   delimiter, nullptr);
   std::vector<Record> records;
-  while (std::optional<Record> record = TRY(reader.next())) records.push_back(*std::move(record));
+  while (const std::optional<Row> row = TRY(reader.next())) {
+    records.push_back({row->line(), row->text});
+    for (std::size_t i = 0; i < row->cells.size(); ++i)
+      records.back().cells.emplace_back(row->cells[i]);
+  }
   return records;
 }
 
@@ -35,20 +51,16 @@ TEST(CsvReader, KeepsTheLineAndTextOfEachRecordWithAnyLineEnd) {
 }
 
 TEST(CsvReader, CountsALineEndThatStraddlesTwoReadsOnce) {
-  for (const std::size_t length : {262'142U, 262'143U, 262'144U}) {
+  for (const std::size_t length : {131'070U, 131'071U, 131'072U}) {
     const auto records = read_all(std::string(length, 'a') + "\r\nb\r\n").value();
     ASSERT_EQ(records.size(), 2U);
     EXPECT_EQ(records[1].line, 2U);
   }
 }
 
-TEST(CsvReader, FindsTheDelimiterOutsideQuotes) {
-  for (const std::string mark : {",", ";", "\t", "|"}) {
-    const auto records = read_all("\"a,;|b,,\"" + mark + mark + "c\n").value();
-    EXPECT_THAT(records.at(0).cells, ElementsAre("a,;|b,,", "", "c"));
-  }
-  EXPECT_THAT(refusal("a,b;c\n"), HasSubstr("--delimiter"));
-  EXPECT_THAT(read_all("a,b;c\n", ';').value().at(0).cells, ElementsAre("a,b", "c"));
+TEST(CsvReader, TakesARunOfSpacesAsOneDelimiter) {
+  EXPECT_THAT(read_all("  a   \"b c\" \"\"  d \n", kSpaces).value().at(0).cells,
+              ElementsAre("a", "b c", "", "d"));
 }
 
 TEST(CsvReader, TakesAQuoteInsideAnUnquotedCellAsText) {
@@ -68,7 +80,7 @@ TEST(CsvReader, RefusesWhatIsNotUtf8AtItsLine) {
 }
 
 TEST(CsvReader, RefusesRecordsPastItsLimits) {
-  const std::string half(kMaxRecordBytes / 2 + 1, 'x');
+  const std::string half(kMaxRowBytes / 2 + 1, 'x');
   EXPECT_THAT(refusal(half + half), HasSubstr("limited to 2 MiB"));
   EXPECT_THAT(refusal("\"" + half + "\n" + half + "\""), HasSubstr("within 2 MiB"));
   EXPECT_THAT(refusal(std::string(kMaxColumns, ',')), HasSubstr("10000 cells"));

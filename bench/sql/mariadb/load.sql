@@ -18,10 +18,3 @@ ALTER TABLE orders
   ADD UNIQUE KEY by_ref (ref, buyer, seller),
   ADD KEY by_buyer (buyer, created_at),
   ADD KEY by_seller (seller, created_at, id, type, symbol, status);
-
-ANALYZE TABLE orders, ledger, balances;
-
--- Reads every page into the buffer pool, and writes out the changed ones.
-CHECK TABLE orders, ledger, balances QUICK;
-FLUSH TABLES orders, ledger, balances FOR EXPORT;
-UNLOCK TABLES;

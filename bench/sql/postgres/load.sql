@@ -19,11 +19,3 @@ CREATE INDEX ON orders (buyer, created_at, id);
 -- Holds the filters' columns, so that a large seller is counted and filtered from the index alone.
 CREATE INDEX ON orders (seller, created_at, id) INCLUDE (type, symbol, status);
 SELECT setval(pg_get_serial_sequence('orders', 'id'), max(id)) FROM orders;
-
-VACUUM ANALYZE;
-
-CREATE EXTENSION pg_prewarm;
-SELECT pg_prewarm(oid) FROM pg_class
-WHERE relnamespace = 'public'::regnamespace AND relkind IN ('r', 'i');
-
-CHECKPOINT;

@@ -8,6 +8,7 @@
 #include "store/embedded/folder.h"
 #include "store/embedded/ledger.h"
 #include "store/embedded/lists.h"
+#include "store/embedded/meta_table.h"
 #include "store/embedded/open.h"
 #include "store/embedded/rebuild.h"
 #include "store/embedded/verify.h"
@@ -38,6 +39,7 @@ class EmbeddedStore final : public Store {
  public:
   EmbeddedStore(Folder folder, const Options& options)
       : folder_(std::move(folder)),
+        meta_(*folder_.db, options.clock),
         feed_(Epochs(*folder_.db, folder_.log_writer().pending().end())),
         writer_(*folder_.db, recover(folder_, options),
                 [this](Position end) { feed_.advance(end); }) {}
@@ -105,6 +107,15 @@ class EmbeddedStore final : public Store {
     });
   }
 
+  Result<MetaPage> read_meta(const MetaQuery& query) override {
+    return guarded<MetaPage>([&] { return meta_.read(query); });
+  }
+
+  Result<> change_meta(std::span<const MetaChange> changes) override {
+    TRY(check_ready());
+    return guarded<void>([&] { return meta_.change(changes); });
+  }
+
  private:
   template <typename T, typename Reader>
   Result<T> read(const Reader& reader) const {
@@ -120,6 +131,7 @@ class EmbeddedStore final : public Store {
   }
 
   Folder folder_;
+  MetaTable meta_;
   Feed feed_;
   WriterThread writer_;
   std::mutex maintenance_;

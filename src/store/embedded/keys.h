@@ -25,6 +25,11 @@ inline constexpr std::string_view kRefSeedKey = "ref seed";
 inline constexpr std::string_view kEpochsKey = "epochs";
 inline constexpr std::string_view kGenerationKey = "generation";
 inline constexpr std::string_view kOpenPageKey = "open page";
+inline constexpr std::string_view kMetaPrefix = "meta/";
+
+inline std::string meta_key(std::string_view key) {
+  return std::string(kMetaPrefix).append(key);
+}
 
 inline std::string phrases_prefix(std::size_t book) {
   return fixed_key("phrases", book, 1);

@@ -4,6 +4,7 @@ import json
 from decimal import Decimal
 
 import pytest
+from imports import result
 
 SALES = """\
 Invoice No,Date,Customer,Product,Qty,Price
@@ -12,11 +13,6 @@ Invoice No,Date,Customer,Product,Qty,Price
 2,2025-01-16 09:00,,Mug,1,4.50
 """
 BAD_ROWS = "3,2025-01-17,bob,Mug,1,4.50\n3,2025-01-17,bob,Tray,\x1b[2J,11.00\n"
-
-
-def result(done, status=0):
-    assert done.returncode == status, done.stderr
-    return json.loads(done.stdout)
 
 
 def test_generate_creates_a_seeds_orders_once(run, server):

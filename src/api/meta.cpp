@@ -1,0 +1,36 @@
+// What a command on another machine needs of the store, beside its orders.
+
+#include "api/handlers.h"
+#include "api/replies.h"
+#include "store/meta_json.h"
+
+namespace orderbase::api {
+
+Result<> read_meta(const Call& call) {
+  MetaQuery query{std::string(call.query.text("prefix").value_or("")),
+                  std::string(call.query.text("after").value_or(""))};
+  query.limit = TRY(call.query.limit());
+  return call.keep_books([query](Store& store) -> Result<http::Response> {
+    const MetaPage page = TRY(store.read_meta(query));
+    return json_reply([&](json::Writer& out) { write_meta_page(out, page); });
+  });
+}
+
+Result<> change_meta(const Call& call) {
+  return call.keep_books([body = std::move(call.body)](Store& store) -> Result<http::Response> {
+    const std::vector<MetaChange> changes = TRY(parse_meta_changes(body));
+    TRY(store.change_meta(changes));
+    return http::Response{.body = "{}"};
+  });
+}
+
+Result<> list_statuses(const Call& call) {
+  return call.reply(json_reply([&](json::Writer& out) {
+    out.begin_object();
+    write_data(out, call.services.options.lifecycle.names(),
+               [](json::Writer& list, const std::string& name) { list.string(name); });
+    out.end_object();
+  }));
+}
+
+}  // namespace orderbase::api

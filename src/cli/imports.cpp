@@ -1,0 +1,130 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "cli/command.h"
+#include "cli/destination.h"
+#include "cli/import_options.h"
+#include "cli/import_views.h"
+#include "importer/jobs/job_book.h"
+#include "importer/jobs/job_json.h"
+#include "importer/values/cells.h"
+
+namespace orderbase::cli {
+namespace {
+
+using importer::Job;
+using importer::JobBook;
+using importer::StoredJob;
+
+std::string files_of(const Job& job, std::size_t most) {
+  const std::size_t shown = std::min(job.files.size(), most);
+  return fmt::format(
+      "{}{}", fmt::join(std::span(job.files).first(shown), ", "),
+      shown < job.file_count ? fmt::format(" and {} more", job.file_count - shown) : "");
+}
+
+std::string text_of(const std::vector<StoredJob>& jobs) {
+  if (jobs.empty()) return "No imports.\n";
+  TextTable table({2, 3, 4});
+  table.add({"ID", "STATE", "ROWS", "OF", "REJECTED", "STARTED", "FILES"});
+  for (const auto& [job, moment, version] : jobs) {
+    table.add({job.id, std::string(importer::shown_state(job, moment)),
+               std::to_string(job.tally.rows), std::to_string(job.total_rows),
+               std::to_string(job.tally.rejected), format_time(job.started_at), files_of(job, 1)});
+  }
+  return table.to_string();
+}
+
+std::string text_of(const StoredJob& stored) {
+  const Job& job = stored.job;
+  TextTable table;
+  table.add({"Import", job.id});
+  table.add({"State", std::string(importer::shown_state(job, stored.moment))});
+  if (!job.error.empty()) table.add({"Error", job.error});
+  table.add({"Files", files_of(job, Job::kMaxListedFiles)});
+  table.add({"Started", format_time(job.started_at)});
+  table.add(
+      {"Progress", fmt::format("{} of {} rows, {} of {} tasks", job.tally.rows, job.total_rows,
+                               job.next_task - job.leases.size(), job.tasks)});
+  table.add(
+      {"Pace", fmt::format("batch {}, writers {}, rate {}", job.pace.batch, job.pace.writers,
+                           job.pace.rate == 0 ? "unlimited" : std::to_string(job.pace.rate))});
+  for (const importer::Lease& lease : job.leases) {
+    if (lease.is_live(stored.moment))
+      table.add({"Worker", fmt::format("{}, on task {}", lease.worker, lease.task + 1)});
+  }
+  return table.to_string() + '\n' + cli::text_of(job.tally);
+}
+
+Result<Exit> list_jobs(const JobBook& book, bool as_json) {
+  const std::vector<StoredJob> jobs = TRY(book.list());
+  std::string text;
+  json::Writer out(text);
+  out.begin_object().key("data").begin_array();
+  for (const StoredJob& stored : jobs) importer::write_job(out, stored.job, stored.moment);
+  out.end_array().key("next_cursor").null().end_object();
+  fmt::print("{}", as_json ? text + '\n' : text_of(jobs));
+  return Exit::kDone;
+}
+
+Result<> act(std::string_view action, const importer::PaceChange& pace, Job& job) {
+  if (action == "set") return importer::change_pace(job, pace);
+  if (action == "pause") return importer::pause(job);
+  if (action == "resume") return importer::resume(job);
+  if (action == "cancel") return importer::cancel(job);
+  return {};
+}
+
+Result<> check_usage(std::string_view action, bool has_job, const importer::PaceChange& pace) {
+  if (!importer::is_among(action, "list show set pause resume cancel")) {
+    return invalid_parameter(
+        "ACTION",
+        fmt::format("must be list, show, set, pause, resume or cancel, not {}", excerpt(action)));
+  }
+  if (has_job == (action == "list")) {
+    return invalid_parameter(
+        "JOB", has_job ? "is not for list" : "is required: `orderbase imports` lists them");
+  }
+  if (pace == importer::PaceChange() && action == "set") {
+    return invalid_parameter("set", "needs --batch, --writers or --rate");
+  }
+  if (pace != importer::PaceChange() && action != "set") {
+    return invalid_parameter("--batch", "and the like go with set");
+  }
+  return {};
+}
+
+Result<Exit> manage_imports(const Arguments& arguments, const Settings& settings) {
+  const std::string action = arguments.text("ACTION").value_or("list");
+  const std::optional<std::string> id = arguments.text("JOB");
+  const importer::PaceChange pace = TRY(pace_change_of(arguments));
+  TRY(check_usage(action, id.has_value(), pace));
+
+  const Destination destination = TRY(Destination::open(settings, IfMissing::kRefuse));
+  const JobBook book(destination.meta());
+  if (!id) return list_jobs(book, arguments.has("--json"));
+  const StoredJob stored = TRY(book.steer(*id, [&](Job& job) { return act(action, pace, job); }));
+  std::string text;
+  json::Writer out(text);
+  importer::write_job(out, stored.job, stored.moment);
+  fmt::print("{}", arguments.has("--json") ? text + '\n' : text_of(stored));
+  return Exit::kDone;
+}
+
+}  // namespace
+
+Subcommand imports_command() {
+  std::vector<Flag> flags{{"ACTION", "", "list (the default), show, set, pause, resume or cancel"},
+                          {"JOB", "", "The import's id"}};
+  std::ranges::copy(pace_flags(), std::back_inserter(flags));
+  flags.push_back(kJsonFlag);
+  return {.name = "imports",
+          .summary = "Watch and steer imports",
+          .examples = {"orderbase imports", "orderbase imports set 5c0f3a91d27be844-1 --rate 2000"},
+          .flags = flags,
+          .settings = {"server", "data"},
+          .run = manage_imports};
+}
+
+}  // namespace orderbase::cli

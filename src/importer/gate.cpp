@@ -1,0 +1,80 @@
+#include "importer/gate.h"
+
+#include <algorithm>
+
+namespace orderbase::importer {
+namespace {
+
+// Their reasons must fit one request.
+constexpr std::int64_t kMaxUnsavedRejects = 2'000;
+
+}  // namespace
+
+void Gate::follow(const StoredJob& stored, SteadyClock::time_point leased_until) {
+  const std::scoped_lock lock(mutex_);
+  const Job& job = stored.job;
+  const std::uint64_t writers = std::max<std::uint64_t>(1, job.live_leases(stored.moment));
+  is_running_ = job.state == State::kRunning;
+  rate_of_a_task_ = static_cast<double>(job.pace.rate) / static_cast<double>(writers);
+  // At a low rate, a quarter of a second's worth keeps the flow even.
+  batch_ = job.pace.rate == 0
+               ? job.pace.batch
+               : std::clamp<std::uint64_t>(job.pace.rate / writers / 4, 1, job.pace.batch);
+  leased_until_ = leased_until;
+  saved_rejects_ = job.tally.rejected;
+  ++changes_;
+  changed_.notify_all();
+}
+
+Supervisor::Allowance Gate::allowance() {
+  const std::scoped_lock lock(mutex_);
+  return {batch_, max_rejected_rows_ - std::min(max_rejected_rows_, rejected_rows())};
+}
+
+std::optional<SteadyClock::time_point> Gate::admit(std::uint64_t orders,
+                                                   SteadyClock::time_point since,
+                                                   const std::stop_token& stop) {
+  constexpr std::chrono::milliseconds kMostToCatchUp(100);
+  std::unique_lock lock(mutex_);
+  while (!stop.stop_requested()) {
+    const SteadyClock::time_point now = SteadyClock::now();
+    const std::chrono::duration<double> cost(
+        rate_of_a_task_ > 0 ? static_cast<double>(orders) / rate_of_a_task_ : 0);
+    const auto due = since + std::chrono::duration_cast<SteadyClock::duration>(cost);
+    if (is_open(now) && now >= due) return std::max(due, now - kMostToCatchUp);
+    changed_.wait_until(lock, stop, now < due ? due : now + std::chrono::hours(1),
+                        [&, seen = changes_] { return changes_ != seen; });
+  }
+  return std::nullopt;
+}
+
+void Gate::count_unsaved(std::int64_t rejected_rows) {
+  const std::scoped_lock lock(mutex_);
+  unsaved_rejects_ += rejected_rows;
+  if (rejected_rows > 0 && !is_open(SteadyClock::now())) has_news_ = true;
+  ++changes_;
+  changed_.notify_all();
+}
+
+void Gate::announce() {
+  const std::scoped_lock lock(mutex_);
+  has_news_ = true;
+  changed_.notify_all();
+}
+
+void Gate::wait_for_news(std::chrono::milliseconds longest) {
+  std::unique_lock lock(mutex_);
+  changed_.wait_for(lock, longest, [&] { return has_news_; });
+  has_news_ = false;
+}
+
+bool Gate::is_open(SteadyClock::time_point now) const {
+  return is_running_ && now < leased_until_ && unsaved_rejects_ < kMaxUnsavedRejects &&
+         rejected_rows() <= max_rejected_rows_;
+}
+
+std::uint64_t Gate::rejected_rows() const {
+  return saved_rejects_ + static_cast<std::uint64_t>(unsaved_rejects_);
+}
+
+}  // namespace orderbase::importer

@@ -1,0 +1,172 @@
+#include "importer/plan/candidates.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+#include <utility>
+
+#include <fmt/format.h>
+
+namespace orderbase::importer {
+namespace {
+
+using Fate = Candidate::Fate;
+
+// A row that leaves its order's cells blank goes the way of the row before it.
+std::vector<bool> passes(const Rows& rows, const std::vector<Mapping::Test>& tests,
+                         const Mapping& mapping) {
+  std::vector<bool> passed(rows.size());
+  for (const Mapping::Test& test : tests) {
+    std::string_view cell;
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      const std::string_view own = rows[i].cells[test.column];
+      if (!own.empty() || !mapping.rows_are_items() || !mapping.is_continuation(rows[i], rows[0])) {
+        cell = own;
+      }
+      if (cell == test.value) passed[i] = true;
+    }
+  }
+  return passed;
+}
+
+bool passes(const Row& row, const std::vector<Mapping::Test>& tests) {
+  return std::ranges::any_of(
+      tests, [&](const auto& test) { return row.cells[test.column] == test.value; });
+}
+
+std::optional<Error> shape_fault(const Group& group) {
+  if (group.nameless_line) {
+    return error_at(*group.nameless_line,
+                    "this row names no order, buyer, item or date, and may be one of totals. If it "
+                    "is an order, fill one in or give --default buyer=NAME");
+  }
+  for (const Row& row : group.rows) {
+    if (!row.fault.empty()) return error_at(row.line(), row.fault);
+  }
+  return std::nullopt;
+}
+
+class Splitter {
+ public:
+  Splitter(std::string ref, const Reading& reading)
+      : ref_(std::move(ref)), reading_(&reading), mapping_(&reading.mapping) {}
+
+  std::vector<Candidate> split(Rows rows) && {
+    const std::vector<bool> skipped = passes(rows, mapping_->skip_when(), *mapping_);
+    const std::vector<bool> swapped = passes(rows, mapping_->swap_when(), *mapping_);
+    const auto kept = static_cast<std::size_t>(std::ranges::find(skipped, false) - skipped.begin());
+    if (kept > 0 && kept < rows.size() && mapping_->rows_are_items() &&
+        mapping_->is_continuation(rows[kept], rows[0])) {
+      const Error orphan = error_at(
+          rows[kept].line(), "--skip-when leaves out the row that describes this row's order");
+      return {{std::move(rows), Fate::kRejected, orphan.message}};
+    }
+    const std::vector<std::size_t> numbers = number_orders(rows, skipped, swapped);
+    std::vector<Candidate> orders(std::ranges::max(numbers) + 1);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      Candidate& order = orders[numbers[i]];
+      order.rows.push_back(std::move(rows[i]));
+      order.fate = skipped[i] ? Fate::kSkipped : Fate::kOrder;
+      order.swapped = swapped[i];
+    }
+    for (Candidate& order : orders) add(std::move(order));
+    return std::move(candidates_);
+  }
+
+ private:
+  std::string_view first_filled(const Rows& rows, Field field) const {
+    for (const Row& row : rows) {
+      if (const std::string_view cell = mapping_->cell(row, field); !cell.empty()) return cell;
+    }
+    return {};
+  }
+
+  // For each row, which of the orders it belongs to, numbered as they appear. A row with no buyer
+  // or seller has that of the row before it.
+  std::vector<std::size_t> number_orders(const Rows& rows, const std::vector<bool>& skipped,
+                                         const std::vector<bool>& swapped) const {
+    std::string_view buyer = first_filled(rows, Field::kBuyer);
+    std::string_view seller = first_filled(rows, Field::kSeller);
+    std::map<std::tuple<std::string_view, std::string_view, bool, bool>, std::size_t> seen;
+    std::vector<std::size_t> numbers;
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      const std::string_view own_buyer = mapping_->cell(rows[i], Field::kBuyer);
+      const std::string_view own_seller = mapping_->cell(rows[i], Field::kSeller);
+      if (!own_buyer.empty() && !mapping_->rows_are_items()) buyer = own_buyer;
+      if (!own_seller.empty()) seller = own_seller;
+      numbers.push_back(
+          seen.try_emplace({buyer, seller, skipped[i], swapped[i]}, seen.size()).first->second);
+    }
+    return numbers;
+  }
+
+  // Where rows are not items, an order is one row, and folding more would lose their money.
+  void add(Candidate order) {
+    order.ref = ref_;
+    if (order.fate != Fate::kOrder || order.rows.size() == 1 || mapping_->rows_are_items()) {
+      candidates_.push_back(std::move(order));
+    } else if (reading_->update && mapping_->has_column(Field::kUpdatedAt)) {
+      add_versions(std::move(order));
+    } else {
+      add_copies(std::move(order));
+    }
+  }
+
+  void add_versions(Candidate order) {
+    for (Row& row : std::exchange(order.rows, {})) {
+      candidates_.push_back(order);
+      candidates_.back().rows.push_back(std::move(row));
+    }
+  }
+
+  void add_copies(Candidate order) {
+    Rows& rows = order.rows;
+    const auto other = std::ranges::find_if(rows, [&](const Row& row) {
+      return row.cells != rows.front().cells || row.items != rows.front().items;
+    });
+    if (other == rows.end()) {
+      candidates_.push_back({Rows(rows.begin() + 1, rows.end()), Fate::kSkipped});
+      rows.resize(1);
+    } else {
+      order.fate = Fate::kRejected;
+      order.reason = error_at(other->line(),
+                              fmt::format("this row differs from line {}, which has the same order "
+                                          "number. To add them up, give --map item.total=COLUMN; "
+                                          "to keep them apart, --map ref=",
+                                          rows.front().line()))
+                         .message;
+    }
+    candidates_.push_back(std::move(order));
+  }
+
+  std::string ref_;
+  const Reading* reading_;
+  const Mapping* mapping_;
+  std::vector<Candidate> candidates_;
+};
+
+}  // namespace
+
+std::vector<Candidate> candidates_of(Group group, const Reading& reading) {
+  const Mapping& mapping = reading.mapping;
+  const std::optional<Error> fault = shape_fault(group);
+  if (!fault && group.rows.size() > 1) {
+    return Splitter(std::move(group.ref), reading).split(std::move(group.rows));
+  }
+  std::vector<Candidate> alone(1);
+  Candidate& candidate = alone.front();
+  const Row& first = group.rows.front();
+  // Nothing is known of a row of JSON that could not be read.
+  if (group.rows.size() == 1 && !first.cells.is_blank() && passes(first, mapping.skip_when())) {
+    candidate.fate = Fate::kSkipped;
+  } else if (fault) {
+    candidate.fate = Fate::kRejected;
+    candidate.reason = fault->message;
+  }
+  candidate.swapped = passes(first, mapping.swap_when());
+  candidate.ref = std::move(group.ref);
+  candidate.rows = std::move(group.rows);
+  return alone;
+}
+
+}  // namespace orderbase::importer

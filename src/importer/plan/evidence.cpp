@@ -1,0 +1,138 @@
+#include "importer/plan/evidence.h"
+
+#include <algorithm>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+
+namespace orderbase::importer {
+namespace {
+
+constexpr std::size_t kMaxStatuses = 20;
+
+Error doubt(std::string message) {
+  return {ErrorCode::kInvalidParameter, std::move(message)};
+}
+
+}  // namespace
+
+void Evidence::add(const Row& row, const Mapping& mapping) {
+  if (!context_ && !row.context.empty()) context_ = RejectContext::parse(row.context);
+  add_cells(row.cells, mapping);
+  for (const Cells& item : row.items) add_cells(item, mapping);
+
+  const std::string_view status = mapping.cell(row, Field::kStatus);
+  if (!status.empty() && statuses_.size() < kMaxStatuses && !statuses_.contains(status)) {
+    statuses_.emplace(status);
+  }
+  if (symbols_.size() <= kMaxSymbols) symbols_.insert(hash_of(mapping.cell(row, Field::kSymbol)));
+}
+
+void Evidence::add_cells(const Cells& cells, const Mapping& mapping) {
+  for (const FieldInfo& info : all_fields()) {
+    if (info.kind != Kind::kNumber && info.kind != Kind::kTime) continue;
+    const std::optional<std::size_t> column = mapping.origin(info.field).column;
+    if (!column || cells.type(*column) != CellType::kText || cells[*column].empty()) continue;
+    if (info.kind == Kind::kTime) {
+      add_time(cells[*column]);
+      continue;
+    }
+    Marks& seen = marks_[static_cast<std::size_t>(mark_hint(cells[*column]))];
+    if (seen.count++ == 0) seen.example = excerpt(cells[*column]);
+  }
+}
+
+void Evidence::add_time(std::string_view text) {
+  const OrderHint hint = order_hint(text);
+  if (hint.fitting.any()) possible_orders_ &= hint.fitting;
+  if (hint.readings_differ && doubtful_date_.empty()) doubtful_date_ = excerpt(text);
+}
+
+void Evidence::append(Evidence later) {
+  for (std::size_t i = 0; i < marks_.size(); ++i) {
+    if (marks_[i].count == 0) marks_[i].example = later.marks_[i].example;
+    marks_[i].count += later.marks_[i].count;
+  }
+  possible_orders_ &= later.possible_orders_;
+  if (doubtful_date_.empty()) doubtful_date_ = later.doubtful_date_;
+  if (statuses_.size() < kMaxStatuses) statuses_.merge(later.statuses_);
+  if (symbols_.size() <= kMaxSymbols) symbols_.merge(later.symbols_);
+  if (!context_) context_ = later.context_;
+}
+
+Result<> Evidence::settle(const Choices& choices, Reading& reading) const {
+  reading.decimal_mark =
+      choices.decimal_mark ? *choices.decimal_mark : TRY(decimal_mark(reading.layout));
+  reading.times.order = choices.date_order ? choices.date_order : TRY(date_order());
+  return check_statuses(reading);
+}
+
+// Where the file has both marks and no number in doubt, the rarer one is rejected row by row.
+Result<DecimalMark> Evidence::decimal_mark(const Layout& layout) const {
+  const std::uint64_t points = marks(MarkHint::kPoint).count;
+  const std::uint64_t commas = marks(MarkHint::kComma).count;
+  const bool has_doubtful_comma = marks(MarkHint::kDoubtfulComma).count > 0;
+  const Marks& doubtful =
+      marks(has_doubtful_comma ? MarkHint::kDoubtfulComma : MarkHint::kDoubtfulPoint);
+  if (doubtful.count == 0 || (points == 0) != (commas == 0)) {
+    return commas > points ? DecimalMark::kComma : DecimalMark::kPoint;
+  }
+  if (context_ && context_->decimal_mark) return *context_->decimal_mark;
+  // Those who write 1.200 for twelve hundred do not separate cells with commas.
+  if (points == 0 && !has_doubtful_comma && (layout.is_json() || layout.delimiter == ',')) {
+    return DecimalMark::kPoint;
+  }
+  const std::string why =
+      points == 0 ? "no other number tells"
+                  : fmt::format("the file has both {} and {}", marks(MarkHint::kPoint).example,
+                                marks(MarkHint::kComma).example);
+  return doubt(
+      fmt::format("the mark in {} may separate thousands or decimals, and {}. Give "
+                  "--decimal . or --decimal , to say which mark separates decimals",
+                  doubtful.example, why));
+}
+
+Result<std::optional<DateOrder>> Evidence::date_order() const {
+  std::vector<std::string_view> possible;
+  for (std::size_t i = 0; i < kDateOrderNames.size(); ++i) {
+    if (possible_orders_[i]) possible.push_back(kDateOrderNames[i]);
+  }
+  if (possible.size() == 1) return date_order_named(possible.front());
+  if (doubtful_date_.empty()) return std::nullopt;
+  if (context_ && context_->date_order) return context_->date_order;
+  if (possible.empty()) {
+    return doubt(
+        fmt::format("the dates are not all in one order, so {} could be two. Give "
+                    "--date-order dmy, mdy or ymd; dates that do not fit are rejected",
+                    doubtful_date_));
+  }
+  return doubt(fmt::format("{} could be two dates, and no other date tells. Give --date-order {}",
+                           doubtful_date_, fmt::join(possible, " or ")));
+}
+
+// One mistake would otherwise have row after row rejected.
+Result<> Evidence::check_statuses(const Reading& reading) const {
+  const Mapping::Origin& origin = reading.mapping.origin(Field::kStatus);
+  const auto is_known = [&](std::string_view text) {
+    return reading.statuses->find(text).has_value();
+  };
+  const std::string defined = fmt::to_string(fmt::join(reading.statuses->defined(), ", "));
+  if ((!origin.column || origin.has_default) && !is_known(origin.fallback)) {
+    return invalid_parameter(
+        "status",
+        fmt::format("must be one of {}, not {}. Give one with {} status=VALUE", defined,
+                    excerpt(origin.fallback), origin.has_default ? "--default" : "--set"));
+  }
+  if (statuses_.empty() || reading.layout.is_rejects || std::ranges::any_of(statuses_, is_known))
+    return {};
+  std::vector<std::string> theirs;
+  for (const std::string& status : statuses_) theirs.push_back(excerpt(status));
+  return doubt(
+      fmt::format("the column {} has {}, but the statuses here are {}. Translate each with "
+                  "--status THEIRS=OURS, or give --map status= to keep them as detail",
+                  excerpt(origin.name), fmt::join(theirs, ", "), defined));
+}
+
+}  // namespace orderbase::importer

@@ -1,0 +1,224 @@
+#include "importer/plan/fold.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <optional>
+
+#include <fmt/format.h>
+
+#include "importer/plan/field_cell.h"
+#include "importer/plan/fold_detail.h"
+#include "orders/command_json.h"
+#include "orders/limits.h"
+
+namespace orderbase::importer {
+namespace {
+
+// A till stamps each item of a sale, but rows that are days apart share a number by accident.
+constexpr Timestamp kLongestSale = Timestamp{24} * 60 * 60 * 1000;
+
+class Fold {
+ public:
+  Fold(const Candidate& candidate, const Reading& reading)
+      : candidate_(&candidate), reading_(&reading), mapping_(&reading.mapping) {}
+
+  Result<CreateOrder> order() {
+    TRY(find_order_cells());
+    CreateOrder order;
+    order.ref = TRY(FieldCell(*reading_, Field::kRef, candidate_->ref, first_line()).name());
+    order.buyer = TRY(cell(Field::kBuyer).name());
+    order.seller = TRY(cell(Field::kSeller).name());
+    if (candidate_->swapped) std::swap(order.buyer, order.seller);
+    if (!cell(Field::kType).empty()) order.type = TRY(cell(Field::kType).name());
+    order.symbol = TRY(cell(Field::kSymbol).name());
+    order.status = TRY(cell(Field::kStatus).status());
+    // In a file with dates, today's would be a guess.
+    if (mapping_->has(Field::kCreatedAt)) order.created_at = TRY(cell(Field::kCreatedAt).time());
+    if (!cell(Field::kUpdatedAt).empty()) order.updated_at = TRY(cell(Field::kUpdatedAt).time());
+    TRY(add_contents(order));
+    order.amount = TRY(amount(order));
+    order.refunded = TRY(refunded());
+    return order;
+  }
+
+ private:
+  const Rows& rows() const { return candidate_->rows; }
+  std::uint64_t first_line() const { return rows().front().line(); }
+  std::string_view symbol() const { return cell(Field::kSymbol).text(); }
+  const FieldCell& cell(Field field) const { return cells_[static_cast<std::size_t>(field)]; }
+
+  Result<> find_order_cells() {
+    for (const FieldInfo& info : all_fields()) {
+      if (info.of_item()) break;
+      cells_[static_cast<std::size_t>(info.field)] = TRY(agreed_cell(info));
+    }
+    return {};
+  }
+
+  // The first that is filled.
+  Result<FieldCell> agreed_cell(const FieldInfo& info) const {
+    const Row* first = &rows().front();
+    for (const Row& row : rows()) {
+      const std::string_view text = mapping_->cell(row, info.field);
+      if (&row == first || text.empty() || text == mapping_->cell(*first, info.field)) continue;
+      if (mapping_->cell(*first, info.field).empty()) {
+        first = &row;
+      } else if (!TRY(agree(cell_of(*first, info.field), cell_of(row, info.field)))) {
+        return error_at(
+            row.line(),
+            fmt::format("{} is {}, but {} on line {} of the same order", info.name, excerpt(text),
+                        excerpt(mapping_->cell(*first, info.field)), first->line()));
+      }
+    }
+    return cell_of(*first, info.field);
+  }
+
+  FieldCell cell_of(const Row& row, Field field) const {
+    return {*reading_, field, row.cells, row.line()};
+  }
+
+  // 10 is 10.0, and Paid is paid.
+  static Result<bool> agree(const FieldCell& one, const FieldCell& other) {
+    if (one.field() == Field::kStatus) return TRY(one.status()) == TRY(other.status());
+    const Kind kind = info_of(one.field()).kind;
+    if (kind == Kind::kNumber) return TRY(one.number()) == TRY(other.number());
+    if (kind != Kind::kTime) return false;
+    const Timestamp apart = std::abs(TRY(one.time()) - TRY(other.time()));
+    return one.field() == Field::kUpdatedAt || apart <= kLongestSale;
+  }
+
+  // Calls `visit` with the cells of each item, and its line.
+  template <typename Visit>
+  Result<> for_each_item(Visit visit) const {
+    for (const Row& row : rows()) {
+      if (reading_->layout.item_array.empty()) TRY(visit(row.cells, row.line()));
+      for (const Cells& item : row.items) TRY(visit(item, row.line()));
+    }
+    return {};
+  }
+
+  // A store checks the size too, but a huge order would put its whole batch over the limit.
+  Result<> add_contents(CreateOrder& order) const {
+    const Details details(rows(), *reading_);
+    order.detail = TRY(located(first_line(), details.of_order()));
+    const auto check_size = [&](std::uint64_t line) -> Result<> {
+      const std::size_t bytes = (order.detail ? order.detail->size() : 0) +
+                                (order.items ? order.items->packed_bytes() : 0);
+      if (bytes <= kMaxOrderBytes && (!order.items || order.items->size() <= kMaxItems)) return {};
+      return error_at(line, fmt::format("an order is limited to {} items and {} MiB", kMaxItems,
+                                        kMaxOrderBytes >> 20));
+    };
+    if (mapping_->has_column(Field::kItems)) {
+      order.items = TRY(listed_items());
+    } else if (has_item_fields()) {
+      Items& items = order.items.emplace();
+      TRY(for_each_item([&](const Cells& cells, std::uint64_t line) -> Result<> {
+        TRY(add_item(items, cells, line, TRY(located(line, details.of_item(cells)))));
+        return check_size(line);
+      }));
+    }
+    return check_size(first_line());
+  }
+
+  bool has_item_fields() const {
+    return !reading_->layout.item_array.empty() ||
+           std::ranges::any_of(all_fields(), [&](const FieldInfo& info) {
+             return info.of_item() && mapping_->has(info.field);
+           });
+  }
+
+  Result<Items> listed_items() const {
+    if (cell(Field::kItems).empty()) return Items();
+    Result<Items> items = parse_items(cell(Field::kItems).text());
+    if (items) return items;
+    return error_at(first_line(), fmt::format("the items cannot be read: {}. To keep them as text, "
+                                              "give --map items=",
+                                              items.error().message));
+  }
+
+  Result<> add_item(Items& items, const Cells& cells, std::uint64_t line,
+                    std::string_view detail) const {
+    const auto at = [&](Field field) { return FieldCell(*reading_, field, cells, line); };
+    Item item{.detail = detail};
+    if (const FieldCell sku = at(Field::kItemSku); !sku.empty()) item.sku = sku.text();
+    if (const FieldCell name = at(Field::kItemName); !name.empty()) item.name = name.text();
+    if (const FieldCell count = at(Field::kItemQuantity); !count.empty())
+      item.quantity = TRY(count.number());
+    if (const FieldCell price = at(Field::kItemPrice); !price.empty())
+      item.price = TRY(price.number());
+    if (item.sku || item.name || item.quantity || item.price || !detail.empty())
+      items.push_back(item);
+    return {};
+  }
+
+  Result<Decimal> amount(const CreateOrder& order) const {
+    if (mapping_->has(Field::kAmount)) return cell(Field::kAmount).money(symbol());
+    if (!order.items || order.items->empty()) {
+      return error_at(first_line(), "this order has no items to add up, and no amount");
+    }
+    if (mapping_->has_column(Field::kItems)) return sum_of_listed(*order.items);
+    Decimal sum;
+    TRY(for_each_item([&](const Cells& cells, std::uint64_t line) -> Result<> {
+      const auto at = [&](Field field) { return FieldCell(*reading_, field, cells, line); };
+      if (mapping_->has(Field::kItemTotal)) {
+        sum += TRY(at(Field::kItemTotal).money(symbol()));
+      } else {
+        const Decimal quantity = TRY(at(Field::kItemQuantity).number());
+        sum += quantity * TRY(at(Field::kItemPrice).money(symbol()));
+      }
+      return {};
+    }));
+    return checked_sum(sum);
+  }
+
+  Result<Decimal> sum_of_listed(const Items& items) const {
+    Decimal sum;
+    for (const Item& item : items) {
+      if (!item.quantity || !item.price) {
+        return error_at(first_line(), "without an amount, each item needs a quantity and a price");
+      }
+      sum += *item.quantity * *item.price;
+    }
+    return checked_sum(sum);
+  }
+
+  Result<std::optional<Decimal>> refunded() const {
+    if (!cell(Field::kRefunded).empty()) return TRY(cell(Field::kRefunded).money(symbol()));
+    if (mapping_->has(Field::kRefunded) || !mapping_->has(Field::kItemRefunded))
+      return std::nullopt;
+    Decimal sum;
+    TRY(for_each_item([&](const Cells& cells, std::uint64_t line) -> Result<> {
+      const FieldCell part(*reading_, Field::kItemRefunded, cells, line);
+      if (!part.empty()) sum += TRY(part.money(symbol()));
+      return {};
+    }));
+    return TRY(checked_sum(sum));
+  }
+
+  Result<Decimal> checked_sum(Decimal sum) const {
+    if (!sum.within_limits()) sum = sum.normalized();
+    if (sum.within_limits()) return sum;
+    return error_at(first_line(), "the sum of the items has too many digits for an amount");
+  }
+
+  const Candidate* candidate_;
+  const Reading* reading_;
+  const Mapping* mapping_;
+  std::array<FieldCell, kFieldCount> cells_{};  // the order's own; an item's fields stay empty
+};
+
+}  // namespace
+
+Result<CreateOrder> fold(const Candidate& candidate, const Reading& reading, Timestamp job_start) {
+  Result<CreateOrder> order = Fold(candidate, reading).order();
+  if (!order || !reading.update) return order;
+  if (candidate.ref_is_made_up) {
+    return error_at(candidate.rows.front().line(), "ref is empty, and --update needs it");
+  }
+  order->on_conflict = OnConflict::kUpdate;
+  if (!order->updated_at) order->updated_at = std::max(job_start, order->created_at.value_or(0));
+  return order;
+}
+
+}  // namespace orderbase::importer

@@ -1,0 +1,94 @@
+#include "importer/plan/fold_detail.h"
+
+#include <algorithm>
+
+#include "json/document.h"
+#include "json/writer.h"
+#include "orders/limits.h"
+
+namespace orderbase::importer {
+namespace {
+
+bool is_nothing(const Cells& cells, std::size_t column) {
+  const std::string_view text = cells[column];
+  return text.empty() ||
+         (cells.type(column) == CellType::kJsonOther && (text == "[]" || text == "{}"));
+}
+
+}  // namespace
+
+Details::Details(const Rows& rows, const Reading& reading)
+    : rows_(&rows), reading_(&reading), item_columns_(reading.mapping.other_item_columns()) {
+  const Mapping& mapping = reading.mapping;
+  for (const std::size_t column : mapping.other_columns()) {
+    const bool is_shared = std::ranges::all_of(rows, [&](const Row& row) {
+      return row.cells[column] == rows.front().cells[column] ||
+             (row.cells[column].empty() && mapping.is_continuation(row, rows.front()));
+    });
+    (is_shared ? order_columns_ : item_columns_).push_back(column);
+  }
+}
+
+Result<std::optional<std::string>> Details::of_order() const {
+  const Mapping& mapping = reading_->mapping;
+  if (mapping.other_columns().empty() && !mapping.has_column(Field::kDetail)) return std::nullopt;
+  return TRY(object_of(rows_->front().cells, order_columns_, Field::kDetail));
+}
+
+Result<std::string> Details::of_item(const Cells& cells) const {
+  const Mapping& mapping = reading_->mapping;
+  std::vector<std::size_t> columns = item_columns_;
+  const auto keep = [&](std::optional<std::size_t> column) {
+    if (column && *column < reading_->layout.columns.size() &&
+        std::ranges::count(columns, *column) == 0) {
+      columns.push_back(*column);
+    }
+  };
+  for (const Field field :
+       {Field::kCreatedAt, Field::kUpdatedAt, Field::kItemTotal, Field::kItemRefunded}) {
+    const bool is_the_orders = !info_of(field).of_item() &&
+                               mapping.cell(cells, field) == mapping.cell(rows_->front(), field);
+    if (is_the_orders || mapping.cell(cells, field).empty()) continue;
+    keep(mapping.origin(field).column);
+    for (const Mapping::Part& part : mapping.origin(field).parts) keep(part.column);
+  }
+  return object_of(cells, columns, Field::kItemDetail);
+}
+
+// The members of the field that holds a whole object, and then the columns.
+Result<std::string> Details::object_of(const Cells& cells, const std::vector<std::size_t>& columns,
+                                       Field given_whole) const {
+  const std::string_view whole = reading_->mapping.cell(cells, given_whole);
+  std::string text;
+  if (whole.empty() && columns.empty()) return text;
+  const auto key_of = [&](std::size_t index) -> const std::string& {
+    const Column& column = reading_->layout.columns[index];
+    return column.of_item ? column.heading : column.name;
+  };
+  json::Writer out(text);
+  out.begin_object();
+  if (!whole.empty()) {
+    const std::string_view name = info_of(given_whole).name;
+    const Result<json::Document> given =
+        json::Document::parse(whole, {.max_depth = kMaxNesting - 3});
+    if (!given || !given->root().is_object())
+      return invalid_parameter(name, "must be a JSON object");
+    const auto clashes = [&](std::size_t column) {
+      return given->root().find(key_of(column)).has_value();
+    };
+    if (std::ranges::any_of(columns, clashes)) {
+      out.escaped_key(reading_->mapping.origin(given_whole).name).value(given->root());
+    } else {
+      for (const json::Value member : given->root()) out.escaped_key(member.key()).value(member);
+    }
+  }
+  for (const std::size_t column : columns) {
+    if (is_nothing(cells, column)) continue;
+    out.escaped_key(key_of(column));
+    cells.type(column) == CellType::kText ? out.string(cells[column]) : out.raw(cells[column]);
+  }
+  out.end_object();
+  return text == "{}" ? std::string() : std::move(text);
+}
+
+}  // namespace orderbase::importer

@@ -1,0 +1,153 @@
+#include "importer/plan/footers.h"
+
+#include <algorithm>
+#include <array>
+
+#include "importer/plan/groups.h"
+#include "importer/values/cells.h"
+#include "importer/values/currencies.h"
+
+namespace orderbase::importer {
+namespace {
+
+constexpr std::string_view kTotalLabels =
+    "total totals subtotal grandtotal sum totalamount totalorders openingbalance closingbalance "
+    "summe gesamt totale totaal 合计 总计 小计 汇总 合計 總計";
+
+bool has_digit(std::string_view text) {
+  return std::ranges::any_of(text, is_digit);
+}
+
+// "Total" or "Total (2 orders)", but not a product such as "Total Care".
+bool is_total_label(std::string_view text) {
+  const std::size_t remark = std::min({text.find_first_of("(:"), text.find("（"), text.find("：")});
+  return is_among(Heading::parse(text.substr(0, remark)).word, kTotalLabels);
+}
+
+// "# Page 2", "-- end --" or "Exported by: Ann", but not #1001, -5 or 10:30.
+bool is_marked_as_a_note(std::string_view text) {
+  constexpr std::string_view kMarks = "#-*=_";
+  if (text.size() > 1 && kMarks.find(text[0]) != std::string_view::npos &&
+      (text[1] == ' ' || text[1] == text[0])) {
+    return true;
+  }
+  const std::size_t colon = std::min(text.find(':'), text.find("："));
+  if (colon == std::string_view::npos || has_digit(text.substr(0, colon))) return false;
+  return text[colon] != ':' || colon + 1 == text.size() || text[colon + 1] == ' ';
+}
+
+// Not a row that was saved with another delimiter, or all in quotes.
+bool is_prose(std::string_view text) {
+  const auto delimiters = std::ranges::count_if(
+      text, [](char c) { return c == ',' || c == ';' || c == '\t' || c == '|'; });
+  const bool has_words =
+      std::ranges::any_of(text, [](char c) { return (c & 0x80) != 0; }) ||
+      (text.find(' ') != std::string_view::npos && std::ranges::any_of(text, is_letter));
+  return has_words && delimiters < 2;
+}
+
+class Inspection {
+ public:
+  Inspection(const Row& row, const Reading& reading) : row_(&row), mapping_(&reading.mapping) {
+    for (std::size_t column = 0; column < reading.layout.columns.size(); ++column) {
+      const std::string_view cell = row.cells[column];
+      if (cell.empty()) continue;
+      if (filled_++ == 0) {
+        first_ = cell;
+      } else if (!has_digit(cell) && code_of(cell).empty()) {
+        has_more_words_ = true;
+      }
+    }
+  }
+
+  bool is_labelled_total() const {
+    return !has_more_words_ && lacks(Field::kRef) && lacks(Field::kCreatedAt) &&
+           is_total_label(first_);
+  }
+
+  bool is_note(std::size_t columns) const {
+    const bool fits = row_->fault.empty();
+    if (fits && (is_filled(Field::kItemSku) || is_filled(Field::kItemName))) return false;
+    if (fits && (!lacks(Field::kAmount) || columns == 1)) return false;
+    if (filled_ == 1 && is_prose(first_)) return true;
+    return 2 * filled_ <= columns + 1 && is_marked_as_a_note(first_);
+  }
+
+  // A row with the wrong number of cells may only have its names in the wrong place.
+  bool is_nameless() const {
+    constexpr std::array kNaming{Field::kRef, Field::kBuyer, Field::kItemSku, Field::kItemName};
+    const auto is_named = [&](Field field) {
+      return is_filled(field) || mapping_->origin(field).has_default;
+    };
+    return row_->fault.empty() && !is_filled(Field::kCreatedAt) &&
+           std::ranges::any_of(kNaming, [&](Field field) { return mapping_->has_column(field); }) &&
+           std::ranges::none_of(kNaming, is_named);
+  }
+
+ private:
+  bool is_filled(Field field) const { return !mapping_->cell(*row_, field).empty(); }
+
+  // The label may stand in any column.
+  bool lacks(Field field) const {
+    return !row_->fault.empty() || !is_filled(field) || mapping_->cell(*row_, field) == first_;
+  }
+
+  const Row* row_;
+  const Mapping* mapping_;
+  std::string_view first_;
+  std::size_t filled_ = 0;
+  bool has_more_words_ = false;
+};
+
+// Real orders add up by chance too, so the row must lack what they have.
+bool may_be_totals(const Row& row, const Mapping& mapping) {
+  const std::string_view ref = mapping.cell(row, Field::kRef);
+  return (mapping.has_column(Field::kBuyer) || mapping.has_column(Field::kRef)) &&
+         !has_digit(ref) && (ref.empty() || ref.size() > 2) &&
+         mapping.cell(row, Field::kBuyer).empty() && mapping.cell(row, Field::kCreatedAt).empty();
+}
+
+}  // namespace
+
+RowRole role_of(const Row& row, const Reading& reading) {
+  if (reading.layout.is_json()) return RowRole::kData;
+  // Nearly every row is settled here.
+  const Mapping& mapping = reading.mapping;
+  const bool is_dated = has_digit(mapping.cell(row, Field::kCreatedAt));
+  if (row.fault.empty() && is_dated && row.cells.count_filled() > 1) return RowRole::kData;
+
+  const Inspection inspection(row, reading);
+  const bool is_remark = row.start.offset == reading.totals_offset ||
+                         inspection.is_labelled_total() ||
+                         inspection.is_note(reading.layout.columns.size());
+  // Each row of a rejects file was a row of data once, and must stay accounted for.
+  if (is_remark && !reading.layout.is_rejects) return RowRole::kRemark;
+  return inspection.is_nameless() ? RowRole::kNameless : RowRole::kData;
+}
+
+Result<bool> adds_up_the_file(const Row& last, const Reading& reading) {
+  const Mapping& mapping = reading.mapping;
+  if (reading.layout.is_json() || !may_be_totals(last, mapping)) return false;
+  std::array<Decimal, kFieldCount> sums{};
+  std::uint64_t orders = 0;
+  GroupReader groups = TRY(GroupReader::open(reading, reading.layout.rows_start));
+  while (const std::optional<Group> group = TRY(groups.next())) {
+    orders += group->rows.front().start.offset < last.start.offset ? 1 : 0;
+    for (const Row& row : group->rows) {
+      if (row.start.offset == last.start.offset || group->nameless_line) continue;
+      for (std::size_t i = 0; i < kFieldCount; ++i) {
+        sums[i] += mapping.likely_number(row, static_cast<Field>(i)).value_or(Decimal());
+      }
+    }
+  }
+  bool has_money = false;
+  for (const FieldInfo& info : all_fields()) {
+    const std::optional<Decimal> number = mapping.likely_number(last, info.field);
+    if (!number) continue;
+    if (*number != sums[static_cast<std::size_t>(info.field)]) return false;
+    has_money = has_money || (info.field != Field::kItemQuantity && !number->is_zero());
+  }
+  return has_money && orders >= 2;
+}
+
+}  // namespace orderbase::importer

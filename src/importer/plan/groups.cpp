@@ -1,0 +1,86 @@
+#include "importer/plan/groups.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "importer/plan/footers.h"
+
+namespace orderbase::importer {
+namespace {
+
+constexpr std::size_t kMaxGroupBytes = std::size_t{64} << 20;
+
+// What a spreadsheet saves under merged cells: an item, and nothing about its order.
+bool has_only_an_item(const Row& row, const Mapping& mapping) {
+  const auto is_filled = [&](Field field) { return !mapping.cell(row, field).empty(); };
+  return (is_filled(Field::kItemSku) || is_filled(Field::kItemName)) &&
+         std::ranges::none_of(all_fields(), [&](const FieldInfo& info) {
+           return !info.of_item() && is_filled(info.field);
+         });
+}
+
+}  // namespace
+
+Result<> Group::add(Row row) {
+  memory_bytes += row.memory_bytes();
+  rows.push_back(std::move(row));
+  if (memory_bytes <= kMaxGroupBytes || rows.size() == 1) return {};
+  return error_at(rows.front().line(),
+                  fmt::format("order {} has too many rows. If that is not an order number, give "
+                              "--map ref=COLUMN, or --map ref= for none",
+                              excerpt(ref)));
+}
+
+Result<GroupReader> GroupReader::open(const Reading& reading, Position from, std::uint64_t until) {
+  GroupReader reader(TRY(RowReader::open(reading.source, reading.layout, from)), reading, until);
+  TRY(reader.read_ahead());
+  return reader;
+}
+
+Result<std::optional<Group>> GroupReader::next() {
+  if (!ahead_ || ahead_->start.offset >= until_) return std::nullopt;
+  Group group{std::string(reading_->mapping.cell(*ahead_, Field::kRef)), grouped_rows_ + 1};
+  while (ahead_ && (group.rows.empty() || continues(group, *ahead_))) {
+    if (ahead_is_nameless_) group.nameless_line = ahead_->line();
+    TRY(group.add(*std::move(ahead_)));
+    TRY(read_ahead());
+  }
+  grouped_rows_ += group.rows.size();
+  return group;
+}
+
+std::optional<Position> GroupReader::next_start() const {
+  return ahead_ ? std::optional(ahead_->start) : std::nullopt;
+}
+
+Result<> GroupReader::read_ahead() {
+  const std::optional<Row>& header = reading_->layout.header;
+  while ((ahead_ = TRY(rows_->next()))) {
+    const bool is_header = header && ahead_->cells == header->cells;
+    reading_->mapping.complete(*ahead_);
+    const RowRole role = is_header ? RowRole::kRemark : role_of(*ahead_, *reading_);
+    ahead_is_nameless_ = role == RowRole::kNameless;
+    if (role != RowRole::kRemark) break;
+    if (remarks_.count++ < Remarks::kMaxExamples) {
+      remarks_.examples.push_back({ahead_->line(), excerpt(ahead_->text)});
+    }
+  }
+  return {};
+}
+
+bool GroupReader::continues(const Group& group, const Row& row) const {
+  const Mapping& mapping = reading_->mapping;
+  const std::string_view ref = mapping.cell(row, Field::kRef);
+  if (!ref.empty() && ref == group.ref) return true;
+  if (ahead_is_nameless_ || !mapping.has_column(Field::kRef) || !mapping.rows_are_items())
+    return false;
+  // Items under a row of totals are rejected with it: they are no orders of their own.
+  if (group.ref.empty() && !group.nameless_line) return false;
+  if (row.fault.empty()) return !reading_->layout.is_json() && has_only_an_item(row, mapping);
+  // It may be an item of this order, which must not be stored without it.
+  return row.possible_refs.count_filled() < row.possible_refs.size();
+}
+
+}  // namespace orderbase::importer

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/decimal.h"
+#include "base/result.h"
+#include "importer/plan/choices.h"
+#include "importer/plan/fields.h"
+#include "importer/plan/headings.h"
+#include "importer/rows/layout.h"
+
+namespace orderbase::importer {
+
+// Where each field's value comes from in the rows of one file.
+class Mapping {
+ public:
+  // Of a template: the text, or else a column.
+  struct Part {
+    std::string text;
+    std::optional<std::size_t> column;
+  };
+
+  struct Origin {
+    std::optional<std::size_t> column;  // for a template, one past the file's own
+    std::string name;                   // the column's, or the template's text
+    std::vector<Part> parts;
+    Heading heading;
+    std::string fallback;  // for an empty cell, or no column
+    bool chosen = false;   // by the user, not by the column's name
+    bool has_default = false;
+  };
+
+  struct Test {
+    std::size_t column;
+    std::string value;
+  };
+
+  // Fields that `choices` leave open go by the usual column names. Where two columns fit one
+  // field, or nothing gives an amount or a symbol, the error names the option to give.
+  static Result<Mapping> resolve(const Layout& layout, const Choices& choices);
+
+  const Origin& origin(Field field) const { return origins_[static_cast<std::size_t>(field)]; }
+  bool has_column(Field field) const { return origin(field).column.has_value(); }
+  bool has(Field field) const { return has_column(field) || !origin(field).fallback.empty(); }
+  // If not, a row is a whole order.
+  bool rows_are_items() const { return rows_are_items_; }
+
+  // The columns that no field reads, which go to `detail`: a row's, and those of its JSON items.
+  const std::vector<std::size_t>& other_columns() const { return other_columns_; }
+  const std::vector<std::size_t>& other_item_columns() const { return other_item_columns_; }
+
+  const std::vector<Test>& swap_when() const { return swap_when_; }
+  const std::vector<Test>& skip_when() const { return skip_when_; }
+
+  // Adds to a row as it was read the cells of its templates, and its possible_refs.
+  void complete(Row& row) const;
+
+  // Empty if the field has no column.
+  std::string_view cell(const Cells& cells, Field field) const {
+    const std::optional<std::size_t>& column = origin(field).column;
+    return column ? cells[*column] : std::string_view();
+  }
+  std::string_view cell(const Row& row, Field field) const { return cell(row.cells, field); }
+
+  // Whether `row` leaves it to `first` to describe their order.
+  bool is_continuation(const Row& row, const Row& first) const;
+
+  // For weighing evidence before the file's decimal mark is known. Nothing for a faulty row.
+  std::optional<Decimal> likely_number(const Row& row, Field field) const;
+
+ private:
+  class Resolver;
+
+  void find_possible_refs(Row& row) const;
+  void fill_templates(Cells& cells, bool of_json_item) const;
+
+  std::array<Origin, kFieldCount> origins_;
+  std::size_t width_ = 0;
+  bool is_json_ = false;
+  bool rows_are_items_ = false;
+  bool has_item_array_ = false;
+  std::vector<Field> templated_;
+  std::vector<std::size_t> other_columns_;
+  std::vector<std::size_t> other_item_columns_;
+  std::vector<Test> swap_when_;
+  std::vector<Test> skip_when_;
+};
+
+}  // namespace orderbase::importer

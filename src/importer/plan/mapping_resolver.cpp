@@ -1,0 +1,253 @@
+// Matches a file's columns to fields, by the user's choices and then by their names.
+
+#include <algorithm>
+#include <iterator>
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "importer/plan/mapping.h"
+#include "importer/values/cells.h"
+#include "importer/values/currencies.h"
+
+namespace orderbase::importer {
+
+class Mapping::Resolver {
+ public:
+  Resolver(const Layout& layout, const Choices& choices)
+      : layout_(&layout), choices_(&choices), taken_(layout.columns.size()) {
+    for (const Column& column : layout.columns) headings_.push_back(Heading::parse(column.heading));
+    mapping_.width_ = layout.columns.size();
+    mapping_.is_json_ = layout.is_json();
+    mapping_.has_item_array_ = !layout.item_array.empty();
+  }
+
+  Result<Mapping> resolve() && {
+    TRY(apply_choices());
+    for (const FieldInfo& info : all_fields()) {
+      if (!origin(info.field).chosen) TRY(recognise(info));
+      const bool is_item_row = info.of_item() && !mapping_.has_item_array_;
+      if (is_item_row && mapping_.has_column(info.field)) mapping_.rows_are_items_ = true;
+    }
+    mapping_.swap_when_ = TRY(tests_of(choices_->swap_when, "--swap-when"));
+    mapping_.skip_when_ = TRY(tests_of(choices_->skip_when, "--skip-when"));
+    list_other_columns();
+    take_symbol_from_heading();
+    TRY(check_complete());
+    return std::move(mapping_);
+  }
+
+ private:
+  using Columns = std::vector<std::size_t>;
+
+  Origin& origin(Field field) { return mapping_.origins_[static_cast<std::size_t>(field)]; }
+  const Column& column_at(std::size_t column) const { return layout_->columns[column]; }
+
+  Result<> apply_choices() {
+    for (const FieldInfo& info : all_fields()) origin(info.field).fallback = info.fallback;
+    for (const auto& [field, text] : choices_->defaults) {
+      origin(field) = {.fallback = text, .has_default = true};
+    }
+    for (const auto& [field, text] : choices_->constants) {
+      origin(field) = {.fallback = text, .chosen = true};
+    }
+    for (const auto& [field, wanted] : choices_->columns) {
+      origin(field).chosen = true;
+      if (!wanted.empty()) TRY(choose(info_of(field), wanted));
+    }
+    return {};
+  }
+
+  Result<> choose(const FieldInfo& info, const std::string& wanted) {
+    const bool of_item = mapping_.has_item_array_ && info.of_item();
+    const Result<std::size_t> column = find_column(wanted, "--map", of_item);
+    if (column) {
+      take(info.field, *column);
+      return {};
+    }
+
+    std::vector<Part> parts;
+    for (const TemplatePart& part : parse_template(wanted)) {
+      parts.push_back({part.text});
+      if (part.is_column) parts.back().column = TRY(find_column(part.text, "--map", of_item));
+    }
+    if (std::ranges::none_of(parts, [](const Part& part) { return part.column.has_value(); })) {
+      return column.error();
+    }
+    take_template(info.field, std::move(parts));
+    return {};
+  }
+
+  // By its exact name, else by its name in any case, else by its number.
+  Result<std::size_t> find_column(std::string_view wanted, std::string_view option,
+                                  bool of_item) const {
+    const std::vector<Column>& columns = layout_->columns;
+    auto found = std::ranges::find(columns, wanted, &Column::name);
+    if (found == columns.end()) {
+      found = std::ranges::find(columns, lower_case(wanted),
+                                [](const Column& column) { return lower_case(column.name); });
+    }
+    const std::uint64_t number = layout_->is_json() ? 0 : parse_unsigned(wanted).value_or(0);
+    if (found == columns.end() && number >= 1 && number <= columns.size()) return number - 1;
+    if (found == columns.end()) {
+      return invalid_parameter(option, fmt::format("names the column {}, but there are only {}",
+                                                   excerpt(wanted), all_names()));
+    }
+    if (found->of_item == of_item) return static_cast<std::size_t>(found - columns.begin());
+    return invalid_parameter(
+        option, fmt::format("cannot use {} there: an item's fields, and only they, come from {}[]",
+                            excerpt(wanted), layout_->item_array));
+  }
+
+  void take(Field field, std::size_t column) {
+    origin(field).column = column;
+    origin(field).name = column_at(column).name;
+    origin(field).heading = headings_[column];
+    taken_[column] = true;
+  }
+
+  void take_template(Field field, std::vector<Part> parts) {
+    Origin& made = origin(field);
+    for (const Part& part : parts) {
+      made.name += part.column ? fmt::format("{{{}}}", column_at(*part.column).name) : part.text;
+      if (!part.column) continue;
+      taken_[*part.column] = true;
+      if (!made.heading.offset) made.heading.offset = headings_[*part.column].offset;
+    }
+    made.column = mapping_.width_ + mapping_.templated_.size();
+    made.parts = std::move(parts);
+    mapping_.templated_.push_back(field);
+  }
+
+  Result<> recognise(const FieldInfo& info) {
+    Columns fitting = columns_named(info.usual_names, info);
+    // Exports that call their items "line items" call the order's number its name.
+    if (info.field == Field::kRef &&
+        std::ranges::count(headings_, "lineitemname", &Heading::word) > 0) {
+      std::ranges::copy(columns_named("name", info), std::back_inserter(fitting));
+    }
+    if (fitting.empty()) fitting = columns_named(info.vague_names, info);
+    if (fitting.size() == 1) take(info.field, fitting.front());
+    if (fitting.size() <= 1 || (info.kind == Kind::kTime && join_date_and_time(info, fitting)))
+      return {};
+    return Error{ErrorCode::kInvalidParameter,
+                 fmt::format("the columns {0} each fit {1}. Choose one with --map {1}=COLUMN",
+                             listed(fitting, " and "), info.name)};
+  }
+
+  Columns columns_named(std::string_view names, const FieldInfo& info) const {
+    Columns found;
+    for (std::size_t i = 0; i < headings_.size(); ++i) {
+      const std::string& word = headings_[i].word;
+      if (taken_[i] || !can_hold(column_at(i), info)) continue;
+      if (is_among(word, names) || (column_at(i).of_item && is_among("item" + word, names))) {
+        found.push_back(i);
+      }
+    }
+    return found;
+  }
+
+  bool can_hold(const Column& column, const FieldInfo& info) const {
+    if (column.of_item != (mapping_.has_item_array_ && info.of_item())) return false;
+    // A JSON file's items are its item array.
+    if (info.field == Field::kItems) return column.has_arrays && !layout_->is_json();
+    return info.kind == Kind::kJson ? column.has_objects : column.has_text;
+  }
+
+  bool join_date_and_time(const FieldInfo& info, const Columns& fitting) {
+    const auto ending_in = [&](std::string_view english, std::string_view chinese) {
+      return std::ranges::find_if(fitting, [&](std::size_t column) {
+        const std::string& word = headings_[column].word;
+        return (word.ends_with(english) && word != "datetime") || word.ends_with(chinese);
+      });
+    };
+    const auto date = ending_in("date", "日期");
+    const auto time = ending_in("time", "时间");
+    if (fitting.size() != 2 || date == fitting.end() || time == fitting.end()) return false;
+    std::vector<Part> parts{{.column = *date}, {" "}, {.column = *time}};
+    for (const std::size_t zone : columns_named("timezone 时区", info)) {
+      parts.insert(parts.end(), {{" "}, {.column = zone}});
+    }
+    take_template(info.field, std::move(parts));
+    return true;
+  }
+
+  Result<std::vector<Test>> tests_of(const std::vector<Condition>& conditions,
+                                     std::string_view option) const {
+    std::vector<Test> tests;
+    for (const auto& [column, value] : conditions) {
+      tests.push_back({TRY(find_column(column, option, /*of_item=*/false)), value});
+    }
+    return tests;
+  }
+
+  void list_other_columns() {
+    for (std::size_t i = 0; i < taken_.size(); ++i) {
+      if (taken_[i] || column_at(i).is_nested) continue;
+      (column_at(i).of_item ? mapping_.other_item_columns_ : mapping_.other_columns_).push_back(i);
+    }
+  }
+
+  void take_symbol_from_heading() {
+    for (const Field field : {Field::kAmount, Field::kItemTotal, Field::kItemPrice}) {
+      if (mapping_.has(Field::kSymbol)) return;
+      origin(Field::kSymbol).fallback = code_of(origin(field).heading.currency);
+    }
+  }
+
+  Result<> check_complete() const {
+    const auto missing = [&](std::string_view what, std::string_view options) {
+      const std::string where =
+          layout_->header ? fmt::format(", on line {},", layout_->header->line()) : "";
+      return Error{ErrorCode::kInvalidParameter,
+                   fmt::format("no column gives the {}. Give {}. The columns{} are {}", what,
+                               options, where, all_names())};
+    };
+    const auto has = [&](Field field) { return mapping_.has(field); };
+    if (!has(Field::kAmount) && !has(Field::kItems) && !has(Field::kItemTotal) &&
+        !(has(Field::kItemQuantity) && has(Field::kItemPrice))) {
+      return missing("amount", "--map amount=COLUMN, or both item.quantity and item.price");
+    }
+    if (!has(Field::kSymbol)) {
+      return missing("currency", "--set symbol=USD or the like, or --map symbol=COLUMN");
+    }
+    if (choices_->update && !has(Field::kRef)) {
+      return missing("order number, which --update needs", "--map ref=COLUMN");
+    }
+    if (has(Field::kItems) && (mapping_.rows_are_items_ || mapping_.has_item_array_)) {
+      return Error{ErrorCode::kInvalidParameter,
+                   "the items are both a list in one column and columns of their own. Give "
+                   "--map items= to use the columns"};
+    }
+    return {};
+  }
+
+  // For a message: the first few, each made safe to print.
+  std::string listed(const Columns& columns, std::string_view separator) const {
+    constexpr std::size_t kMost = 30;
+    std::vector<std::string> shown;
+    for (std::size_t i = 0; i < std::min(columns.size(), kMost); ++i) {
+      shown.push_back(excerpt(column_at(columns[i]).name));
+    }
+    return fmt::format("{}{}", fmt::join(shown, separator), columns.size() > kMost ? "..." : "");
+  }
+
+  std::string all_names() const {
+    Columns all(taken_.size());
+    std::iota(all.begin(), all.end(), 0);
+    return listed(all, ", ");
+  }
+
+  const Layout* layout_;
+  const Choices* choices_;
+  std::vector<Heading> headings_;
+  std::vector<bool> taken_;
+  Mapping mapping_;
+};
+
+Result<Mapping> Mapping::resolve(const Layout& layout, const Choices& choices) {
+  return Resolver(layout, choices).resolve();
+}
+
+}  // namespace orderbase::importer

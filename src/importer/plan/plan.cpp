@@ -1,0 +1,144 @@
+#include "importer/plan/plan.h"
+
+#include <algorithm>
+#include <memory>
+
+#include <fmt/format.h>
+
+#include "importer/plan/parallel.h"
+#include "importer/values/cells.h"
+
+namespace orderbase::importer {
+namespace {
+
+// Raise it with any change to which candidates a file makes, so that no saved progress is trusted.
+constexpr std::uint64_t kRulesVersion = 1;
+
+LayoutOptions layout_options(const Choices& choices) {
+  const std::vector<std::string> named = choices.named_columns();
+  std::set<std::string> words;
+  for (const std::string& name : named) {
+    if (!looks_numeric(name)) words.insert(lower_case(name));
+  }
+  return {.encoding = choices.encoding,
+          .delimiter = choices.delimiter,
+          .has_header = choices.has_header,
+          .is_known_heading =
+              [words](std::string_view text) {
+                return !text.empty() &&
+                       (is_field_heading(text) || words.contains(lower_case(text)));
+              },
+          .paths = named};
+}
+
+// Nothing for an empty file, or for rejects that an earlier run has left beside their source.
+Result<std::optional<Reading>> find_reading(const Source& source, const Choices& choices) {
+  std::optional<Layout> layout = TRY(find_layout(source, layout_options(choices)));
+  if (!layout || (layout->is_rejects && source.is_in_folder)) return std::nullopt;
+  Mapping mapping = TRY(Mapping::resolve(*layout, choices));
+  return Reading{.source = source,
+                 .layout = *std::move(layout),
+                 .mapping = std::move(mapping),
+                 .update = choices.update,
+                 .times = {.zone = choices.timezone}};
+}
+
+Result<> find_readings(const Sources& sources, const Choices& choices, std::size_t threads,
+                       Plan& plan) {
+  std::vector<std::optional<Reading>> readings(sources.found.size());
+  TRY(in_parallel(readings.size(), threads, [&](std::size_t i) -> Result<> {
+    readings[i] = TRY(in_file(sources.found[i], find_reading(sources.found[i], choices)));
+    return {};
+  }));
+  for (std::size_t i = 0; i < readings.size(); ++i) {
+    std::optional<Reading>& reading = readings[i];
+    if (reading) {
+      plan.files.push_back({*std::move(reading)});
+    } else {
+      plan.left_out.push_back(sources.found[i].name);
+    }
+  }
+  if (!plan.files.empty()) return {};
+  return Error{ErrorCode::kInvalidParameter, sources.found.front().name + ": the file is empty"};
+}
+
+Result<> survey_and_settle(FilePlan& file, const Choices& choices, const SurveyOptions& options) {
+  file.survey = TRY(survey_file(file.reading, options));
+  TRY(file.reading.source.check_unchanged());
+  return file.survey.evidence.settle(choices, file.reading);
+}
+
+// A large file has all the threads to itself; the others have one each.
+Result<> survey_files(std::vector<FilePlan>& files, const Choices& choices,
+                      const SurveyOptions& options) {
+  const auto survey_those = [&](bool in_ranges) {
+    return in_parallel(
+        files.size(), in_ranges ? 1 : options.threads, [&](std::size_t i) -> Result<> {
+          if (is_surveyed_in_parallel(files[i].reading, options) != in_ranges) return {};
+          return in_file(files[i].reading.source, survey_and_settle(files[i], choices, options));
+        });
+  };
+  TRY(survey_those(false));
+  return survey_those(true);
+}
+
+Result<> check_symbols(const Plan& plan) {
+  std::unordered_set<std::uint64_t> symbols;
+  for (const FilePlan& file : plan.files) {
+    const auto& hashes = file.survey.evidence.symbol_hashes();
+    symbols.insert(hashes.begin(), hashes.end());
+    if (symbols.size() <= kMaxSymbols) continue;
+    return Error{
+        ErrorCode::kTooLarge,
+        fmt::format("an import is limited to {} different symbols. Check that the column "
+                    "{} holds them, or import fewer files at a time",
+                    kMaxSymbols, excerpt(file.reading.mapping.origin(Field::kSymbol).name))};
+  }
+  return {};
+}
+
+// The longest tasks come first, so that no worker is left alone with one at the end.
+void list_tasks(Plan& plan) {
+  for (std::size_t file = 0; file < plan.files.size(); ++file) {
+    if (!plan.files[file].survey.scattered.empty()) plan.tasks.push_back({file});
+  }
+  for (std::size_t file = 0; file < plan.files.size(); ++file) {
+    const Survey& survey = plan.files[file].survey;
+    plan.rows += survey.rows;
+    for (std::size_t piece = 0; piece < survey.pieces.size(); ++piece)
+      plan.tasks.push_back({file, piece});
+  }
+}
+
+std::uint64_t fingerprint_of(const Plan& plan, const Choices& choices, const Statuses& statuses) {
+  std::uint64_t hash = hash_of(choices.to_string(), kRulesVersion);
+  hash = hash_of(fmt::to_string(fmt::join(statuses.defined(), "\n")), hash);
+  for (const FilePlan& file : plan.files) {
+    hash = hash_of(
+        fmt::format("file {} {}", file.survey.content.value(), file.survey.scattered.is_all), hash);
+    for (const Piece& piece : file.survey.pieces)
+      hash = hash_of(std::to_string(piece.rows_before), hash);
+  }
+  return hash;
+}
+
+}  // namespace
+
+Result<Plan> make_plan(std::span<const std::string> names, const Choices& choices,
+                       std::vector<std::string> store_statuses, const SurveyOptions& options) {
+  TRY(choices.check());
+  const auto statuses = std::make_shared<const Statuses>(
+      TRY(Statuses::define(std::move(store_statuses), choices.statuses)));
+  const Sources sources = TRY(find_sources(names));
+
+  Plan plan{.left_out = sources.left_out};
+  TRY(find_readings(sources, choices, options.threads, plan));
+  for (FilePlan& file : plan.files) file.reading.statuses = statuses;
+  TRY(survey_files(plan.files, choices, options));
+  TRY(check_symbols(plan));
+  list_tasks(plan);
+  plan.fingerprint = fingerprint_of(plan, choices, *statuses);
+  return plan;
+}
+
+}  // namespace orderbase::importer

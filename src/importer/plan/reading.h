@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include "importer/input/source.h"
+#include "importer/plan/mapping.h"
+#include "importer/rows/layout.h"
+#include "importer/values/numbers.h"
+#include "importer/values/statuses.h"
+#include "importer/values/times.h"
+
+namespace orderbase::importer {
+
+// How one file is read.
+struct Reading {
+  Source source;
+  Layout layout;
+  Mapping mapping;
+  std::shared_ptr<const Statuses> statuses;
+  bool update = false;
+
+  // These are settled by the survey.
+  DecimalMark decimal_mark = DecimalMark::kPoint;
+  TimeNotation times;
+  std::optional<std::uint64_t> totals_offset;  // of a last row that only adds up the others
+};
+
+}  // namespace orderbase::importer

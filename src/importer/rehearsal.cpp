@@ -1,0 +1,95 @@
+#include "importer/rehearsal.h"
+
+#include <limits>
+#include <map>
+#include <mutex>
+
+#include <fmt/format.h>
+
+#include "importer/plan/parallel.h"
+#include "importer/task_runner.h"
+#include "orders/validate.h"
+
+namespace orderbase::importer {
+namespace {
+
+template <typename T>
+void add_first(std::vector<T>& first, const T& one, std::size_t most) {
+  if (first.size() < most) first.push_back(one);
+}
+
+// Stands in for the store and for the worker, for one task.
+class Understudy final : public OrderWriter, public Supervisor {
+ public:
+  Understudy(const Lifecycle& lifecycle, const Source& source)
+      : lifecycle_(&lifecycle), source_(&source) {}
+
+  void write(Batch batch, Done done) override {
+    std::vector<Result<Outcome>> outcomes;
+    for (const Command& command : batch.commands) {
+      const auto& order = std::get<CreateOrder>(command);
+      const Result<> valid = validate(order, *lifecycle_);
+      outcomes.push_back(valid ? Result<Outcome>(Outcome{Effect::kCreated}) : valid.error());
+      if (valid) add_first(seen_.first_orders, order, Rehearsal::kOrders);
+    }
+    done(std::move(outcomes));
+  }
+
+  Allowance allowance() override {
+    return {Pace().batch, std::numeric_limits<std::uint64_t>::max()};
+  }
+  bool admit(std::uint64_t /*orders*/, const std::stop_token& /*stop*/) override { return true; }
+
+  void report(Advance advance) override {
+    seen_.tally += advance.tally;
+    for (const Reject& reject : advance.rejects) {
+      add_first(seen_.first_reasons, fmt::format("{}: {}", source_->name, reject.reason),
+                Rehearsal::kReasons);
+    }
+  }
+
+  Rehearsal take() { return std::move(seen_); }
+
+ private:
+  const Lifecycle* lifecycle_;
+  const Source* source_;
+  Rehearsal seen_;
+};
+
+// Only the names matter to validate().
+Result<Lifecycle> lifecycle_of(const Statuses& statuses) {
+  std::vector<Lifecycle::Status> named;
+  for (const std::string& name : statuses.defined()) named.push_back({.name = name});
+  return Lifecycle::define(std::move(named), statuses.defined().front());
+}
+
+void append(Rehearsal& whole, const Rehearsal& part) {
+  whole.tally += part.tally;
+  for (const auto& order : part.first_orders)
+    add_first(whole.first_orders, order, Rehearsal::kOrders);
+  for (const auto& reason : part.first_reasons)
+    add_first(whole.first_reasons, reason, Rehearsal::kReasons);
+}
+
+}  // namespace
+
+Result<Rehearsal> rehearse(const Plan& plan, std::size_t threads) {
+  const Lifecycle lifecycle = TRY(lifecycle_of(*plan.files.front().reading.statuses));
+  const Timestamp now = system_time();
+  Rehearsal whole;
+  std::mutex mutex;
+  std::map<std::size_t, Rehearsal> waiting;
+  std::size_t appended = 0;
+  TRY(in_parallel(plan.tasks.size(), threads, [&](std::size_t task) -> Result<> {
+    Understudy understudy(lifecycle, plan.files[plan.tasks[task].file].reading.source);
+    TRY(run_task({&plan, &understudy, now}, task, 0, understudy, {}));
+    const std::scoped_lock lock(mutex);
+    waiting.emplace(task, understudy.take());
+    for (; waiting.contains(appended); ++appended)
+      append(whole, waiting.extract(appended).mapped());
+    return {};
+  }));
+  return whole;
+}
+
+}  // namespace orderbase::importer

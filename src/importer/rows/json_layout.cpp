@@ -1,0 +1,161 @@
+// Finds a JSON file's columns: the members that any of its rows has.
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "importer/rows/json_rows.h"
+#include "importer/rows/json_texts.h"
+#include "importer/rows/layout.h"
+#include "importer/rows/reject_format.h"
+#include "importer/values/cells.h"
+
+namespace orderbase::importer {
+namespace {
+
+// Each row has room for every column, so objects that are keyed by ids must not become columns.
+constexpr std::size_t kMaxMembers = 1'000;
+constexpr std::size_t kMaxNestedPaths = 200;
+constexpr std::string_view kItemArrayNames =
+    "items line_items lineitems order_items orderitems lines order_lines orderlines products goods";
+
+// The columns of orders, or of the elements of one array.
+class Members {
+ public:
+  Members(std::string prefix, const std::vector<std::string>& named)
+      : prefix_(std::move(prefix)), named_(&named) {}
+
+  void add(json::Value object) {
+    for (const json::Value member : object) {
+      is_overfull_ = is_overfull_ || (own_.size() == kMaxMembers && !own_.contains(member.key()));
+      if (is_overfull_) return;
+      note(own_, member.key(), member);
+      if (member.is_object()) add_nested(member, std::string(member.key()));
+    }
+  }
+
+  bool is_overfull() const { return is_overfull_; }
+  const std::vector<Column>& columns() const { return columns_; }
+
+ private:
+  using Index = std::map<std::string, std::size_t, std::less<>>;
+
+  void add_nested(json::Value object, const std::string& path) {
+    for (const json::Value member : object) {
+      const std::string inner = fmt::format("{}.{}", path, member.key());
+      if (member.is_object()) {
+        add_nested(member, inner);
+      } else if (nested_.size() < kMaxNestedPaths ||
+                 std::ranges::count(*named_, prefix_ + inner) > 0) {
+        note(nested_, inner, member);
+      }
+    }
+  }
+
+  void note(Index& index, std::string_view heading, json::Value value) {
+    auto found = index.find(heading);
+    if (found == index.end()) {
+      found = index.emplace(heading, columns_.size()).first;
+      columns_.push_back({.name = prefix_ + found->first,
+                          .heading = found->first,
+                          .of_item = !prefix_.empty(),
+                          .is_nested = &index == &nested_,
+                          .has_text = false});
+    }
+    Column& column = columns_[found->second];
+    column.has_arrays = column.has_arrays || value.is_array();
+    column.has_objects = column.has_objects || value.is_object();
+    column.has_text =
+        column.has_text || !(value.is_array() || value.is_object() || value.is_null());
+  }
+
+  std::string prefix_;
+  const std::vector<std::string>* named_;
+  std::vector<Column> columns_;
+  Index own_;
+  Index nested_;
+  bool is_overfull_ = false;
+};
+
+class Discovery {
+ public:
+  explicit Discovery(const std::vector<std::string>& named) : named_(&named), orders_("", named) {
+    for (const std::string& path : named) {
+      const std::size_t brackets = path.find("[].");
+      if (brackets != std::string::npos) named_arrays_.insert(path.substr(0, brackets));
+    }
+  }
+
+  Result<> add(json::Value object, std::uint64_t line) {
+    orders_.add(object);
+    bool is_overfull = orders_.is_overfull();
+    for (const json::Value member : object) {
+      if (!member.is_array() || !may_hold_items(member.key())) continue;
+      const std::string name(member.key());
+      for (const json::Value element : member) {
+        if (!element.is_object()) continue;
+        Members& items = arrays_.try_emplace(name, name + "[].", *named_).first->second;
+        items.add(element);
+        is_overfull = is_overfull || items.is_overfull();
+      }
+    }
+    if (!is_overfull) return {};
+    return error_at(line, fmt::format("a file is limited to {} different members", kMaxMembers));
+  }
+
+  Result<> finish(Layout& layout) const {
+    if (arrays_.size() > 1) {
+      return Error{
+          ErrorCode::kInvalidParameter,
+          fmt::format("both {0} and {1} could be the items. Give --map 'item.sku={0}[].sku' "
+                      "or the like, with paths into only one array",
+                      arrays_.begin()->first, arrays_.rbegin()->first)};
+    }
+    layout.columns = orders_.columns();
+    for (const auto& [name, items] : arrays_) {
+      layout.item_array = name;
+      std::erase_if(layout.columns,
+                    [&](const Column& one) { return one.name == layout.item_array; });
+      layout.columns.insert(layout.columns.end(), items.columns().begin(), items.columns().end());
+    }
+    return {};
+  }
+
+ private:
+  bool may_hold_items(std::string_view name) const {
+    if (named_arrays_.empty()) return is_among(lower_case(name), kItemArrayNames);
+    return named_arrays_.contains(name);
+  }
+
+  const std::vector<std::string>* named_;
+  std::set<std::string, std::less<>> named_arrays_;
+  Members orders_;
+  std::map<std::string, Members> arrays_;
+};
+
+}  // namespace
+
+Result<std::optional<Layout>> find_json_layout(const Source& source, const LayoutOptions& options) {
+  TextBuffer text = TRY(TextBuffer::open(source, options.encoding, {}));
+  Layout layout{.encoding = options.encoding, .syntax = TRY(enter_json(text))};
+  layout.rows_start = text.position();
+
+  JsonTexts texts(std::move(text), layout.syntax);
+  Discovery discovery(options.paths);
+  std::optional<Error> first_fault;
+  while (const std::optional<Row> row = TRY(texts.next())) {
+    const Result<JsonRow> parsed = JsonRow::parse(row->text);
+    if (!parsed && !first_fault) first_fault = error_at(row->line(), parsed.error().message);
+    if (!parsed) continue;
+    layout.is_rejects = layout.is_rejects || json_reject_context(parsed->document.root());
+    TRY(discovery.add(parsed->object, row->line()));
+  }
+  TRY(discovery.finish(layout));
+  if (!layout.columns.empty()) return layout;
+  if (first_fault) return *first_fault;
+  return std::nullopt;
+}
+
+}  // namespace orderbase::importer

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "base/result.h"
+#include "importer/rows/layout.h"
+#include "importer/rows/row.h"
+#include "json/document.h"
+
+namespace orderbase::importer {
+
+// A row's text, parsed, and the object in it that is the row: not the same in a rejects file.
+struct JsonRow {
+  json::Document document;
+  json::Value object;
+
+  static Result<JsonRow> parse(std::string_view text);
+};
+
+// Puts the members of JSON rows into their columns.
+class JsonColumns {
+ public:
+  explicit JsonColumns(const Layout& layout);
+
+  // Gives a row that has its text its cells, or else its fault.
+  void fill(Row& row) const;
+
+ private:
+  using Index = std::map<std::string, std::size_t, std::less<>>;  // from heading to column
+
+  // The columns of an order, or of an item.
+  struct Level {
+    Index members;
+    Index nested;
+  };
+
+  static void fill_cells(json::Value object, const Level& level, Cells& cells);
+  static void fill_nested(json::Value object, const std::string& path, const Index& nested,
+                          Cells& cells);
+  Result<> fill_items(json::Value array, Row& row) const;
+
+  Level order_;
+  Level item_;
+  std::string item_array_;
+};
+
+}  // namespace orderbase::importer

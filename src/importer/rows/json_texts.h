@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string_view>
+
+#include "base/result.h"
+#include "importer/input/text_buffer.h"
+#include "importer/rows/layout.h"
+#include "importer/rows/row.h"
+
+namespace orderbase::importer {
+
+// Whether the text opens an object, or an array of objects. It reads ahead, and skips nothing.
+Result<bool> starts_like_json(TextBuffer& text);
+
+// Tells the syntax from the start of the text, and skips to where the rows begin.
+Result<Syntax> enter_json(TextBuffer& text);
+
+// Cuts a JSON file into the texts of its rows, without parsing them: a row that is not valid then
+// spoils only itself.
+class JsonTexts {
+ public:
+  JsonTexts(TextBuffer text, Syntax syntax) : text_(std::move(text)), syntax_(syntax) {}
+
+  // A row with only its start and its text. Nothing at the end.
+  Result<std::optional<Row>> next();
+
+ private:
+  Result<std::optional<Row>> next_line();
+  Result<bool> skip_to_a_value();
+  Result<bool> leave_array();
+
+  TextBuffer text_;
+  Syntax syntax_;
+  bool ended_ = false;
+};
+
+}  // namespace orderbase::importer

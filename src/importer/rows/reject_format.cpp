@@ -1,0 +1,161 @@
+#include "importer/rows/reject_format.h"
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "importer/rows/csv_reader.h"
+#include "importer/values/cells.h"
+#include "json/writer.h"
+
+namespace orderbase::importer {
+namespace {
+
+constexpr std::array<std::string_view, 4> kColumns{"rejected_file", "rejected_line",
+                                                   "rejected_reason", "rejected_context"};
+
+// A spreadsheet would run it. An apostrophe in front keeps it text, and is taken off on reading.
+bool is_formula(std::string_view cell) {
+  const std::string_view bare =
+      trimmed(cell.substr(std::min(cell.size(), cell.find_first_not_of('\''))));
+  if (bare.starts_with('=') || bare.starts_with('@')) return true;
+  const bool has_sign = bare.starts_with('+') || bare.starts_with('-');
+  return has_sign && bare.find_first_not_of("0123456789.,+- ") != std::string_view::npos;
+}
+
+bool is_guarded(std::string_view cell) {
+  return cell.starts_with('\'') && is_formula(cell);
+}
+
+std::string guarded(std::string_view cell) {
+  return quoted_cell(is_formula(cell) ? fmt::format("'{}", cell) : std::string(cell));
+}
+
+std::string unguarded(std::string_view cell) {
+  return quoted_cell(cell.substr(is_guarded(cell) ? 1 : 0));
+}
+
+// The record itself, unless `applies` to a cell: then each of them as `spell` gives it.
+std::string respelled(std::string_view record, char delimiter, bool (*applies)(std::string_view),
+                      std::string (*spell)(std::string_view)) {
+  const Cells cells = CsvReader::split(record, delimiter);
+  std::vector<std::string> spelled;
+  bool is_needed = false;
+  for (std::size_t column = 0; column < cells.size(); ++column) {
+    is_needed = is_needed || applies(cells[column]);
+    spelled.push_back(spell(cells[column]));
+  }
+  return is_needed ? fmt::to_string(fmt::join(spelled, {&delimiter, 1})) : std::string(record);
+}
+
+std::string wrap_csv(const Row& row, const Rejection& rejection, char delimiter) {
+  return fmt::format("{1}{0}{2}{0}{3}{0}{4}{0}{5}\n", delimiter, guarded(rejection.file),
+                     row.line(), guarded(rejection.reason), guarded(rejection.context.to_string()),
+                     respelled(row.text, delimiter, is_formula, guarded));
+}
+
+std::string wrap_json(const Row& row, const Rejection& rejection) {
+  std::string on_one_line = row.text;
+  std::ranges::replace_if(
+      on_one_line, [](char c) { return c == '\r' || c == '\n'; }, ' ');
+  std::string text;
+  json::Writer out(text);
+  out.begin_object();
+  out.key("rejected_file").string(rejection.file);
+  out.key("rejected_line").number(row.line());
+  out.key("rejected_reason").string(rejection.reason);
+  out.key("rejected_context").string(rejection.context.to_string());
+  out.key("rejected_row").raw(on_one_line);
+  out.end_object();
+  return text + '\n';
+}
+
+std::string_view value_in(std::string_view context, std::string_view name) {
+  const std::size_t start = context.find(name);
+  if (start == std::string_view::npos) return {};
+  const std::string_view rest = context.substr(start + name.size());
+  return rest.substr(0, rest.find(' '));
+}
+
+}  // namespace
+
+std::string RejectContext::to_string() const {
+  std::vector<std::string> parts;
+  if (date_order) {
+    parts.push_back(
+        fmt::format("dates={}", kDateOrderNames[static_cast<std::size_t>(*date_order)]));
+  }
+  if (decimal_mark)
+    parts.emplace_back(decimal_mark == DecimalMark::kPoint ? "decimal=point" : "decimal=comma");
+  if (spare_cells > 0) parts.push_back(fmt::format("spare={}", spare_cells));
+  if (!ref.empty()) parts.push_back("ref=" + ref);
+  return fmt::to_string(fmt::join(parts, " "));
+}
+
+RejectContext RejectContext::parse(std::string_view text) {
+  RejectContext context{.date_order = date_order_named(value_in(text, "dates=")),
+                        .spare_cells = parse_unsigned(value_in(text, "spare=")).value_or(0),
+                        .ref = std::string(value_in(text, "ref="))};
+  if (const std::string_view mark = value_in(text, "decimal="); !mark.empty()) {
+    context.decimal_mark = mark == "comma" ? DecimalMark::kComma : DecimalMark::kPoint;
+  }
+  return context;
+}
+
+std::string rejects_header(const Layout& layout) {
+  if (layout.is_json()) return "";
+  std::vector<std::string> cells(kColumns.begin(), kColumns.end());
+  for (const Column& column : layout.columns) {
+    const bool is_plain = column.heading.find_first_of("\"\r\n") == std::string::npos &&
+                          column.heading.find(layout.delimiter) == std::string::npos &&
+                          !column.heading.empty() && !is_formula(column.heading);
+    cells.push_back(is_plain ? column.heading : guarded(column.heading));
+  }
+  return fmt::format("{}\n", fmt::join(cells, {&layout.delimiter, 1}));
+}
+
+std::string wrap_reject(const Row& row, const Rejection& rejection, const Layout& layout) {
+  return layout.is_json() ? wrap_json(row, rejection) : wrap_csv(row, rejection, layout.delimiter);
+}
+
+bool is_rejects_header(const Row& record) {
+  for (std::size_t column = 0; column < kColumns.size(); ++column) {
+    if (record.cells[column] != kColumns[column]) return false;
+  }
+  return true;
+}
+
+Row unwrap_csv_reject(Row record, char delimiter) {
+  record.context = record.cells[kColumns.size() - 1];
+  std::size_t length = 0;
+  bool quoted = false;
+  for (std::size_t left = kColumns.size(); left > 0 && length < record.text.size(); ++length) {
+    if (record.text[length] == '"') quoted = !quoted;
+    if (record.text[length] == delimiter && !quoted) --left;
+  }
+  record.text = respelled(record.text.substr(length), delimiter, is_guarded, unguarded);
+  const Cells cells = CsvReader::split(record.text, delimiter);
+  record.cells = {};
+  for (std::size_t i = 0; i < cells.size(); ++i) record.cells.push_back(content_of(cells[i]));
+  return record;
+}
+
+json::Value unwrap_json_reject(json::Value root) {
+  // One that was rejected again while it was not valid JSON is wrapped twice.
+  while (json_reject_context(root)) root = root.find("rejected_row").value_or(root);
+  return root;
+}
+
+std::optional<std::string_view> json_reject_context(json::Value root) {
+  if (!root.is_object() || root.empty() || !(*root.begin()).key().starts_with("rejected_"))
+    return {};
+  const std::optional<json::Value> row = root.find("rejected_row");
+  const std::optional<json::Value> context = root.find("rejected_context");
+  if (!row || !context) return std::nullopt;
+  return json_reject_context(*row).value_or(context->text());
+}
+
+}  // namespace orderbase::importer

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/result.h"
+
+// The text of cells.
+namespace orderbase::importer {
+
+// Without the spaces around it, including no-break and ideographic ones.
+std::string_view trimmed(std::string_view text);
+
+// Also without what exports add to keep a spreadsheet from rounding a number: ="007" or `007. A
+// database's NULL or \N is empty.
+std::string_view content_of(std::string_view cell);
+
+// Lowers A to Z only.
+std::string lower_case(std::string_view text);
+
+// Whether `word` is one of `words`, which have single spaces between them.
+bool is_among(std::string_view word, std::string_view words);
+
+// Digits, and no word: an amount, a count or a time.
+bool looks_numeric(std::string_view text);
+
+// Refuses an order number or a party that a spreadsheet has rounded to 1.23457E+17.
+Result<> check_identifier(std::string_view text, std::string_view field);
+
+// As: amount "12,5,0" is not a number.
+Error bad_value(std::string_view field, std::string_view text, std::string_view problem);
+
+}  // namespace orderbase::importer

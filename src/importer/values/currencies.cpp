@@ -1,0 +1,100 @@
+#include "importer/values/currencies.h"
+
+#include <algorithm>
+#include <array>
+#include <string>
+
+#include "importer/values/cells.h"
+
+namespace orderbase::importer {
+namespace {
+
+struct Sign {
+  std::string_view text;
+  std::string_view codes;
+};
+
+// A sign comes before any that it starts with.
+constexpr auto kSigns = std::to_array<Sign>({
+    {"US$", "USD"},
+    {"CA$", "CAD"},
+    {"C$", "CAD"},
+    {"AU$", "AUD"},
+    {"A$", "AUD"},
+    {"NZ$", "NZD"},
+    {"HK$", "HKD"},
+    {"NT$", "TWD"},
+    {"MX$", "MXN"},
+    {"S$", "SGD"},
+    {"R$", "BRL"},
+    {"$", "USD CAD AUD NZD HKD TWD MXN SGD BRL ARS CLP COP UYU DOP JMD TTD BBD BSD BZD FJD XCD"},
+    {"€", "EUR"},
+    {"£", "GBP EGP GIP"},
+    {"CN¥", "CNY"},
+    {"JP¥", "JPY"},
+    {"¥", "CNY CNH RMB JPY"},
+    {"￥", "CNY CNH RMB JPY"},
+    {"元", "CNY CNH RMB TWD HKD"},
+    {"RMB", "CNY CNH RMB"},
+    {"円", "JPY"},
+    {"₹", "INR"},
+    {"Rs.", "INR PKR LKR NPR"},
+    {"Rs", "INR PKR LKR NPR"},
+    {"₩", "KRW"},
+    {"₽", "RUB"},
+    {"₺", "TRY"},
+    {"₫", "VND"},
+    {"฿", "THB"},
+    {"₱", "PHP"},
+    {"₪", "ILS"},
+    {"₴", "UAH"},
+    {"₦", "NGN"},
+    {"₿", "BTC XBT"},
+    {"zł", "PLN"},
+    {"Kč", "CZK"},
+    {"Ft", "HUF"},
+    {"Rp", "IDR"},
+    {"RM", "MYR"},
+    {"Fr.", "CHF"},
+    {"kr.", "DKK NOK SEK ISK"},
+    {"kr", "DKK NOK SEK ISK"},
+});
+
+bool is_code(std::string_view text) {
+  return text.size() >= 3 && std::ranges::all_of(text, [](char c) { return c >= 'A' && c <= 'Z'; });
+}
+
+}  // namespace
+
+std::string_view take_currency(Scanner& in) {
+  if (in.at_end() || is_digit(in.rest().front())) return {};
+  Scanner ahead = in;
+  if (const std::string_view code = ahead.letters(); is_code(code)) {
+    in = ahead;
+    return code;
+  }
+  const auto* sign = std::ranges::find_if(kSigns, [&](Sign one) { return in.take(one.text); });
+  return sign == kSigns.end() ? "" : sign->text;
+}
+
+bool may_be_in(std::string_view currency, std::string_view symbol) {
+  if (currency.empty() || currency == symbol) return true;
+  const std::string wanted = lower_case(symbol);
+  const auto* sign = std::ranges::find(kSigns, currency, &Sign::text);
+  if (sign == kSigns.end()) {
+    // A pair such as BTCUSDT is priced in one of its halves, but USDT is no pair of USD.
+    const std::string code = lower_case(currency);
+    return wanted.size() != code.size() + 1 && (wanted.starts_with(code) || wanted.ends_with(code));
+  }
+  return symbol.size() != 3 || !is_letter(symbol[0]) || is_among(wanted, lower_case(sign->codes));
+}
+
+std::string_view code_of(std::string_view text) {
+  for (const Sign& sign : kSigns) {
+    if (sign.text == text && sign.codes.size() == 3) return sign.codes;
+  }
+  const auto has_code = [&](Sign sign) { return is_among(text, sign.codes); };
+  return std::ranges::any_of(kSigns, has_code) ? text : "";
+}
+
+}  // namespace orderbase::importer

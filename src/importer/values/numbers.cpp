@@ -1,0 +1,125 @@
+#include "importer/values/numbers.h"
+
+#include <optional>
+#include <string>
+
+#include <fmt/format.h>
+
+#include "importer/values/cells.h"
+#include "importer/values/currencies.h"
+#include "importer/values/scanner.h"
+
+namespace orderbase::importer {
+namespace {
+
+struct Written {
+  std::string digits;  // as in JSON, without a sign
+  std::string_view currency;
+  int minuses = 0;
+};
+
+// The first one sets `chosen`, and the others must be the same.
+bool take_group_mark(Scanner& in, DecimalMark mark, std::string_view& chosen) {
+  Scanner ahead = in;
+  const bool found = ahead.take(mark == DecimalMark::kPoint ? "," : ".") || ahead.take_space() ||
+                     ahead.take("'") || ahead.take("’");
+  if (!found || ahead.at_end() || !is_digit(ahead.rest().front())) return false;
+  const std::string_view taken = in.rest().substr(0, in.rest().size() - ahead.rest().size());
+  if (!chosen.empty() && taken != chosen) return false;
+  chosen = taken;
+  in = ahead;
+  return true;
+}
+
+// Groups have three digits, except that in India all but the last have two.
+bool scan_whole_part(Scanner& in, DecimalMark mark, std::string& digits) {
+  digits = in.digits();
+  const std::size_t first = digits.size();
+  std::size_t middle = 0;
+  std::size_t last = 0;
+  for (std::string_view group_mark; first > 0 && take_group_mark(in, mark, group_mark);) {
+    if (middle != 0 && last != middle) return false;
+    middle = last;
+    const std::string_view group = in.digits();
+    last = group.size();
+    digits += group;
+  }
+  if (last == 0) return true;
+  const std::size_t group = middle == 0 ? 3 : middle;
+  return last == 3 && (group == 2 || group == 3) && first <= group && digits.front() != '0';
+}
+
+bool scan_digits(Scanner& in, DecimalMark mark, std::string& digits) {
+  if (!scan_whole_part(in, mark, digits)) return false;
+  if (in.take(mark == DecimalMark::kPoint ? "." : ",")) {
+    const std::string_view fraction = in.digits();
+    if (fraction.empty()) return false;
+    digits.append(digits.empty() ? "0." : ".").append(fraction);
+  }
+  // A spreadsheet writes small numbers so, whole. With a positive exponent it has dropped digits.
+  if (!digits.empty() && (in.take("E-") || in.take("e-"))) {
+    const std::string_view exponent = in.digits();
+    digits.append("e-").append(exponent);
+    return !exponent.empty();
+  }
+  return !digits.empty();
+}
+
+// A minus and a currency, in either order.
+void scan_surroundings(Scanner& in, Written& number) {
+  for (int turn = 0; turn < 2 && !in.at_end() && !is_digit(in.rest().front()); ++turn) {
+    in.take_spaces();
+    if (in.take("-") || in.take("−")) {
+      ++number.minuses;
+    } else if (number.currency.empty()) {
+      number.currency = take_currency(in);
+    }
+    in.take_spaces();
+  }
+}
+
+std::optional<Written> scan_number(std::string_view text, DecimalMark mark) {
+  Scanner in(text);
+  Written number;
+  const bool has_plus = in.take("+");
+  scan_surroundings(in, number);
+  const bool in_brackets = in.take("(");
+  if (in_brackets) scan_surroundings(in, number);
+  if (!scan_digits(in, mark, number.digits)) return std::nullopt;
+  scan_surroundings(in, number);
+  if (in_brackets) {
+    if (!in.take(")")) return std::nullopt;
+    ++number.minuses;
+    scan_surroundings(in, number);
+  }
+  if (!in.at_end() || number.minuses > (has_plus ? 0 : 1)) return std::nullopt;
+  return number;
+}
+
+}  // namespace
+
+Result<Number> read_number(std::string_view text, DecimalMark mark, std::string_view field) {
+  const std::optional<Written> number = scan_number(text, mark);
+  if (!number) {
+    if (Result<> whole = check_identifier(text, field); !whole) return whole.error();
+    return bad_value(field, text,
+                     fmt::format("is not a number such as 1234{}50", static_cast<char>(mark)));
+  }
+  const bool has_exponent = number->digits.find('e') != std::string::npos;
+  const Decimal value = TRY(has_exponent ? Decimal::parse_number(number->digits, field)
+                                         : Decimal::parse(number->digits, field));
+  return Number{number->minuses > 0 ? -value : value, number->currency};
+}
+
+MarkHint mark_hint(std::string_view text) {
+  const bool has_comma = text.find(',') != std::string_view::npos;
+  if (!has_comma && text.find('.') == std::string_view::npos) return MarkHint::kNone;
+  const std::optional<Written> by_point = scan_number(text, DecimalMark::kPoint);
+  const std::optional<Written> by_comma = scan_number(text, DecimalMark::kComma);
+  if (!by_point) return by_comma ? MarkHint::kComma : MarkHint::kNone;
+  if (!by_comma) return MarkHint::kPoint;
+  if (by_point->digits == by_comma->digits) return MarkHint::kNone;
+  return has_comma ? MarkHint::kDoubtfulComma : MarkHint::kDoubtfulPoint;
+}
+
+}  // namespace orderbase::importer

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+
+namespace orderbase::importer {
+
+// Turns a file's statuses into the store's.
+class Statuses {
+ public:
+  using Translations = std::map<std::string, std::string, std::less<>>;  // theirs to ours
+
+  // Refuses a translation into a status that is not defined.
+  static Result<Statuses> define(std::vector<std::string> defined, const Translations& given);
+
+  // By the first of these that has it: the translations, the store's statuses in any case, and
+  // words that can mean only one of them.
+  std::optional<std::string_view> find(std::string_view theirs) const;
+  // The same, with an error that says what to give.
+  Result<std::string_view> translate(std::string_view theirs) const;
+
+  const std::vector<std::string>& defined() const { return defined_; }
+
+ private:
+  std::vector<std::string> defined_;
+  Translations exact_;
+  Translations in_lower_case_;
+};
+
+}  // namespace orderbase::importer

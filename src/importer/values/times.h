@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <bitset>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "base/result.h"
+#include "base/time.h"
+
+// Times as people and programs write them: 2025-01-15 17:41, 15/1/25 5:41 PM, Jan 15, 2025,
+// 2025年1月15日, 20250115, or Unix time in seconds, milliseconds, microseconds or nanoseconds.
+namespace orderbase::importer {
+
+enum class DateOrder : std::uint8_t { kDmy, kMdy, kYmd };
+
+inline constexpr std::array<std::string_view, 3> kDateOrderNames{"dmy", "mdy", "ymd"};
+std::optional<DateOrder> date_order_named(std::string_view name);
+
+// What a time's text does not tell by itself.
+struct TimeNotation {
+  std::optional<DateOrder> order;  // without one, a date must have only one reading
+  TimeZone zone;
+  std::optional<Timestamp> offset;  // ahead of UTC, in place of `zone`
+};
+
+// Errors name `field` and the text.
+Result<Timestamp> read_time(std::string_view text, const TimeNotation& notation,
+                            std::string_view field);
+
+// What a date shows of its file's order.
+struct OrderHint {
+  std::bitset<3> fitting;  // by DateOrder; none if the order does not matter, or none fits
+  bool readings_differ = false;
+};
+
+OrderHint order_hint(std::string_view text);
+
+// Milliseconds ahead of UTC, for "UTC", "GMT+8", "-05:00" or a name that only one zone has.
+std::optional<Timestamp> read_offset(std::string_view text);
+
+}  // namespace orderbase::importer

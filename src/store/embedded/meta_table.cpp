@@ -1,0 +1,64 @@
+#include "store/embedded/meta_table.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "store/embedded/identity.h"
+#include "store/embedded/keys.h"
+
+namespace orderbase::embedded {
+namespace {
+
+constexpr std::size_t kPageBytes = std::size_t{1} << 20;
+
+}  // namespace
+
+MetaTable::MetaTable(kv::Database& db, Clock clock)
+    : db_(&db),
+      family_(db.family(kv::Usage::kSmall, kStateFamily)),
+      clock_(std::move(clock)),
+      incarnation_(random_number()) {}
+
+MetaPage MetaTable::read(const MetaQuery& query) const {
+  MetaPage page{.now = clock_(), .incarnation = incarnation_};
+  kv::Range range = kv::Range::with_prefix(meta_key(query.prefix));
+  range.from = std::clamp(meta_key(query.after) + '\0', range.from, range.to);
+  std::size_t bytes = 0;
+  for (kv::Cursor at = db_->scan(family_, std::move(range)); at.valid(); at.next()) {
+    page.entries.push_back({std::string(at.key().substr(kMetaPrefix.size())),
+                            std::string(at.value()), version_of(at.value())});
+    bytes += at.value().size();
+    if (page.entries.size() >= query.limit || bytes >= kPageBytes) break;
+  }
+  return page;
+}
+
+Result<> MetaTable::change(std::span<const MetaChange> changes) {
+  const std::scoped_lock lock(changing_);
+  kv::Batch batch;
+  for (const MetaChange& change : changes) {
+    TRY(validate(change));
+    const std::string key = meta_key(change.key);
+    const std::optional<std::string> stored = db_->get(family_, key);
+    if ((stored ? version_of(*stored) : kMissingVersion) != change.if_version) {
+      return Error{ErrorCode::kVersionConflict, excerpt(change.key) + " has changed"};
+    }
+    if (change.value) {
+      batch.put(family_, key, *change.value);
+    } else {
+      batch.erase(family_, key);
+    }
+  }
+  try {
+    db_->commit(batch);
+  } catch (const kv::Failure& failure) {
+    return Error{ErrorCode::kOutcomeUnknown, failure.what()};
+  }
+  return {};
+}
+
+std::uint64_t MetaTable::version_of(std::string_view value) const {
+  return hash_of(value, incarnation_) | 1U;
+}
+
+}  // namespace orderbase::embedded

@@ -1,0 +1,219 @@
+#include <atomic>
+#include <future>
+#include <thread>
+
+#include <fmt/format.h>
+
+#include "importer/import_fixture.h"
+#include "importer/jobs/job_json.h"
+#include "importer/jobs/leases.h"
+
+namespace orderbase::importer {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Each ref has an amount of 1, and every tenth is rejected.
+std::string numbered_rows(int count) {
+  std::string text = "ref,amount\n";
+  for (int ref = 0; ref < count; ++ref)
+    text += fmt::format("{},{}\n", ref, ref % 10 == 9 ? "x" : "1");
+  return text;
+}
+
+// A store behind a connection on which `meddle` decides what happens to each call.
+class Unreliable : public OrderWriter, public Meta {
+ public:
+  enum class Fate : std::uint8_t { kFine, kRefused, kAnswerLost };
+
+  Unreliable(Store& store, std::function<Fate(int)> meddle)
+      : store_(&store), meddle_(std::move(meddle)) {}
+
+  void write(Batch batch, Done done) override {
+    done(meddled([&] { return store_->write_and_wait(std::move(batch)); }));
+  }
+  Result<MetaPage> read_meta(const MetaQuery& query) override { return store_->read_meta(query); }
+  Result<> change_meta(std::span<const MetaChange> changes) override {
+    return meddled([&] { return store_->change_meta(changes); });
+  }
+
+  int calls() const { return calls_; }
+
+ private:
+  template <typename Call>
+  std::invoke_result_t<Call> meddled(Call call) {
+    const Fate fate = meddle_(calls_++);
+    if (fate == Fate::kRefused) return Error{ErrorCode::kUnavailable, "broken"};
+    auto result = call();
+    if (fate == Fate::kAnswerLost) return Error{ErrorCode::kOutcomeUnknown, "lost"};
+    return result;
+  }
+
+  Store* store_;
+  std::function<Fate(int)> meddle_;
+  std::atomic<int> calls_ = 0;
+};
+
+using Fate = Unreliable::Fate;
+
+class ConcurrentJobs : public ImportTest {
+ protected:
+  // Two batches are stored, and then the connection breaks.
+  Job stop_early(const Plan& planned) const {
+    Unreliable breaking(*store, [](int call) { return call < 2 ? Fate::kFine : Fate::kRefused; });
+    EXPECT_TRUE(mentions(work(planned, breaking), "broken"));
+    return must(book().list()).at(0).job;
+  }
+};
+
+TEST_F(ConcurrentJobs, AFailureRejectsNothingAndTheNextRunGoesOnFromThere) {
+  const Plan planned = must(plan(numbered_rows(8)));
+  const Job stopped = stop_early(planned);
+  EXPECT_EQ(stopped.tally.rows, 4U);
+  EXPECT_EQ(stopped.tally.rejected, 0U);
+  EXPECT_EQ(stopped.error, "broken");
+
+  open_store();
+  Unreliable counting(*store, [](int /*call*/) { return Fate::kFine; });
+  const Job done = must(work(planned, counting));
+  EXPECT_EQ(done.id, stopped.id);
+  EXPECT_EQ(counting.calls(), 2);
+  EXPECT_EQ(done.tally.created, 8U);
+  EXPECT_EQ(done.error, "");
+}
+
+TEST_F(ConcurrentJobs, ProgressIsNotTrustedForAChangedFileOrOtherOptions) {
+  stop_early(must(plan(numbered_rows(8))));
+  EXPECT_EQ(load(numbered_rows(9)).exists, 4U);
+  choices.defaults[Field::kBuyer] = "ann";
+  EXPECT_EQ(load(numbered_rows(8)).created, 8U);
+}
+
+TEST_F(ConcurrentJobs, AFileThatChangesUnderTheImportStopsIt) {
+  const Plan planned = must(plan(numbered_rows(8)));
+  write("in.csv", numbered_rows(9));
+  EXPECT_TRUE(mentions(work(planned, *store), "the file changed"));
+  EXPECT_EQ(stored(), Lines{});
+}
+
+TEST_F(ConcurrentJobs, RefusalsAndLostAnswersAreRetriedAndCountOnce) {
+  survey.piece_bytes = 60;
+  work_options = {.threads = 3, .lease_term = 400ms};
+  const Plan planned = must(plan(numbered_rows(60)));
+  Unreliable flaky(*store, [](int call) {
+    return std::array{Fate::kAnswerLost, Fate::kFine, Fate::kRefused, Fate::kFine, Fate::kFine}.at(
+        call % 5);
+  });
+  const Job job = must(enlist(planned, book(), pace)).job;
+  const Tally tally = must(work_on(job, planned, JobBook(flaky), flaky, work_options)).tally;
+  EXPECT_EQ(tally.rejected, 6U);
+  EXPECT_EQ(tally.created + tally.exists, 54U);
+  EXPECT_EQ(tally.totals.at("USD"), Decimal(54));
+  EXPECT_EQ(orders().size(), 54U);
+}
+
+TEST_F(ConcurrentJobs, WritersBoundsTheWritesOfAllWorkersTogether) {
+  survey.piece_bytes = 60;
+  work_options.threads = 4;
+  pace = {2, 2};
+  const Plan planned = must(plan(numbered_rows(200)));
+  std::atomic<int> writing = 0;
+  std::atomic<bool> were_too_many = false;
+  Unreliable slow(*store, [&](int /*call*/) {
+    if (++writing > 2) were_too_many = true;
+    std::this_thread::sleep_for(2ms);
+    --writing;
+    return Fate::kFine;
+  });
+  const Job job = must(enlist(planned, book(), pace)).job;
+  std::array<std::future<Result<Job>>, 3> workers;
+  for (auto& worker : workers) {
+    worker = std::async(std::launch::async,
+                        [&] { return work_on(job, planned, book(), slow, work_options); });
+  }
+  for (auto& worker : workers) EXPECT_EQ(must(worker.get()).tally.created, 180U);
+  EXPECT_FALSE(were_too_many);
+}
+
+TEST_F(ConcurrentJobs, TooManyRejectsStopItUntilMoreAreAllowed) {
+  const Plan planned = must(plan(numbered_rows(50)));
+  pace = {};
+  work_options.max_rejects = 1;
+  EXPECT_TRUE(mentions(work(planned, *store), "--max-rejects"));
+  EXPECT_EQ(orders().size(), 18U);
+  work_options.max_rejects = 5;
+  EXPECT_EQ(load(planned).created, 45U);
+  EXPECT_EQ(std::ranges::count(read("rejects.csv"), '\n'), 6);
+}
+
+class Leases : public testing::Test {
+ protected:
+  static constexpr Timestamp kTerm = 1000;
+
+  Lease take(const std::string& worker) { return take_task(stored, worker, kTerm).value(); }
+
+  bool advance(const Lease& lease, std::uint64_t from, std::uint64_t to, bool is_last = false) {
+    const Report report{
+        lease.epoch, lease.incarnation, from, {to, {.rows = to - from}, {{from, "bad"}}, is_last}};
+    return record(report, kTerm, stored, records);
+  }
+
+  StoredJob stored{.job = {.tasks = 2}, .moment = {.now = 1, .incarnation = 7}};
+  std::vector<MetaChange> records;
+};
+
+TEST_F(Leases, AStalledWorkerThatWakesCannotMoveProgress) {
+  const Lease stalled = take("a");
+  EXPECT_TRUE(advance(stalled, 0, 5));
+  stored.moment.now += kTerm;
+  const Lease successor = take("b");
+  EXPECT_EQ(successor.task, stalled.task);
+  EXPECT_EQ(successor.done, 5U);
+  EXPECT_FALSE(advance(stalled, 5, 9, true));
+  EXPECT_EQ(stored.job.tally.rows, 5U);
+  EXPECT_TRUE(advance(successor, 5, 6));
+}
+
+TEST_F(Leases, AReportThatIsRepeatedCountsOnce) {
+  const Lease lease = take("a");
+  for (int time = 0; time < 2; ++time) EXPECT_TRUE(advance(lease, 0, 5));
+  for (int time = 0; time < 2; ++time) EXPECT_FALSE(advance(lease, 5, 6, true));
+  EXPECT_EQ(stored.job.tally.rows, 6U);
+  EXPECT_EQ(records.size(), 2U);
+  EXPECT_EQ(stored.job.state, State::kRunning);
+  advance(take("a"), 0, 1, true);
+  EXPECT_EQ(stored.job.state, State::kDone);
+}
+
+TEST_F(Leases, NoneOutlivesARestoreEvenIfItsEpochIsGivenOutAgain) {
+  const Job backup = stored.job;
+  const Lease before = take("a");
+  stored.job = backup;
+  stored.moment.incarnation = 8;
+  EXPECT_EQ(take("b").epoch, before.epoch);
+  EXPECT_FALSE(advance(before, 0, 5));
+  EXPECT_EQ(stored.job.tally.rows, 0U);
+}
+
+TEST_F(Leases, LoweringWritersMakesTheNewestSurplus) {
+  const Lease first = take("a");
+  const Lease second = take("b");
+  stored.job.pace.writers = 1;
+  EXPECT_FALSE(is_surplus(stored, first.epoch));
+  EXPECT_TRUE(is_surplus(stored, second.epoch));
+}
+
+TEST(JobRecords, FormatOneReadsBackWholeAndANewerOneIsRefused) {
+  std::string record =
+      R"({"format":1,"id":"00000000000000ab-1","state":"paused","files":["a.csv"],"file_count":1,)"
+      R"("total_rows":9,"tasks":2,"rows":7,"created":1,"exists":2,"updated":3,"rejected":1,"skipped":0,)"
+      R"("totals":{"WEI":"-123456789012345678901234567890123456789012.50"},"batch":10,"writers":2,"rate":5,)"
+      R"("started_at":"2025-01-01T00:00:00.000Z","updated_at":"2025-01-02T00:00:00.000Z","error":"full",)"
+      R"("next_task":1,"last_epoch":4,"leases":[{"worker":"h:1","expires":"2025-01-02T00:00:05.000Z",)"
+      R"("task":0,"done":6,"epoch":4,"incarnation":18446744073709551615}]})";
+  EXPECT_EQ(encode_job(must(decode_job(record))), record);
+  EXPECT_TRUE(mentions(decode_job(record.replace(10, 1, "2")), "a newer Orderbase"));
+}
+
+}  // namespace
+}  // namespace orderbase::importer
