@@ -32,4 +32,7 @@ function(orderbase_library name)
   add_library(orderbase_${name} STATIC ${ARG_SOURCES})
   target_include_directories(orderbase_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(orderbase_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+  # At link time GCC would use up its default allowance before it inlined even a string's move.
+  target_compile_options(orderbase_${name} PRIVATE
+                         $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=150>)
 endfunction()

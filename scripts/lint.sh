@@ -41,7 +41,8 @@ check_with_clang_tidy() {
   # The compile commands are GCC's. Without carets, Clang does not count the warnings it hid.
   sources '*.cpp' | xargs -0 --max-args=1 --max-procs="$(job_count)" \
     "$(llvm_tool clang-tidy)" -p build/lint --quiet \
-    --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics
+    --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-ignored-optimization-argument \
+    --extra-arg=-Qunused-arguments --extra-arg=-fno-caret-diagnostics
 }
 
 # The files that match, committed or not, each followed by a zero byte.

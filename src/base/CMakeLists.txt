@@ -2,3 +2,7 @@ orderbase_library(base
   SOURCES bytes.cpp decimal.cpp error.cpp log.cpp text.cpp time.cpp
   PUBLIC tl::expected fmt::fmt
   PRIVATE Boost::headers spdlog::spdlog PkgConfig::xxhash ${CCTZ_LIBRARY})
+
+# GCC 12 sees an overflow in Boost.Multiprecision's small buffer, on a path that cannot be taken.
+set_source_files_properties(decimal.cpp PROPERTIES COMPILE_OPTIONS
+  "$<$<CXX_COMPILER_ID:GNU>:-Wno-array-bounds;-Wno-stringop-overread>")

@@ -72,6 +72,23 @@ std::optional<Spelling> split_decimal(std::string_view text) {
   return is_digits(parts.fraction) ? std::optional(parts) : std::nullopt;
 }
 
+// Nearly every amount: one without a sign, that fits in 64 bits.
+std::optional<Decimal> parse_short(std::string_view text) {
+  if (text.empty() || text.size() > kNarrowDigits) return std::nullopt;
+  std::int64_t units = 0;
+  std::size_t scale = 0;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] >= '0' && text[i] <= '9') {
+      units = units * 10 + (text[i] - '0');
+    } else if (text[i] == '.' && scale == 0 && i > 0 && i + 1 < text.size()) {
+      scale = text.size() - i - 1;
+    } else {
+      return std::nullopt;
+    }
+  }
+  return Decimal(units, static_cast<int>(scale));
+}
+
 Error not_a_decimal(std::string_view text, std::string_view param) {
   return invalid_parameter(param,
                            fmt::format("must be a decimal such as 12.50, not {}", excerpt(text)));
@@ -102,6 +119,7 @@ char* spell_with_point(char* out, std::string_view digits, std::size_t scale) {
 }  // namespace
 
 Result<Decimal> Decimal::parse(std::string_view text, std::string_view param) {
+  if (std::optional<Decimal> value = parse_short(text)) return *std::move(value);
   const std::optional<Spelling> parts = split_decimal(text);
   if (!parts) return not_a_decimal(text, param);
   TRY(check_digits(std::ssize(parts->integer), std::ssize(parts->fraction), param));

@@ -26,9 +26,10 @@ T value_of(Result<T>&& result) {
 }  // namespace orderbase
 
 // The value of a Result, or else returns its error from the calling function.
-#define TRY(...)                                   \
-  ({                                               \
-    auto tried_ = (__VA_ARGS__);                   \
-    if (!tried_) return std::move(tried_.error()); \
-    ::orderbase::value_of(std::move(tried_));      \
+#define TRY(...)                              \
+  ({                                          \
+    auto tried_ = (__VA_ARGS__);              \
+    if (!tried_) [[unlikely]]                 \
+      return std::move(tried_.error());       \
+    ::orderbase::value_of(std::move(tried_)); \
   })

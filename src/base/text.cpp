@@ -28,6 +28,13 @@ bool all_characters(std::string_view text, Predicate accepts) {
   return true;
 }
 
+// Without a branch for each byte.
+bool is_printable_ascii(std::string_view text) {
+  bool all = true;
+  for (const char c : text) all &= static_cast<unsigned char>(c - ' ') <= '~' - ' ';
+  return all;
+}
+
 }  // namespace
 
 bool is_utf8(std::string_view text) {
@@ -43,7 +50,8 @@ Result<> check_name(std::string_view name, std::string_view param) {
     return invalid_parameter(
         param, fmt::format("has {} bytes; the limit is {}", name.size(), kMaxNameBytes));
   }
-  if (all_characters(name, [](char32_t character) { return !is_control(character); })) return {};
+  const auto is_allowed = [](char32_t character) { return !is_control(character); };
+  if (is_printable_ascii(name) || all_characters(name, is_allowed)) return {};
   return invalid_parameter(
       param, is_utf8(name) ? "must not contain control characters" : "must be UTF-8 text");
 }

@@ -35,12 +35,17 @@ class ZeroedArray {
     const std::size_t to = end * sizeof(T);
     const std::size_t pages_from = std::min((from + page - 1) / page * page, to);
     const std::size_t pages_to = std::max(to / page * page, pages_from);
-    std::fill(bytes + from, bytes + pages_from, 0);
+    zero(bytes + from, bytes + pages_from);
     madvise(bytes + pages_from, pages_to - pages_from, MADV_DONTNEED);
-    std::fill(bytes + pages_to, bytes + to, 0);
+    zero(bytes + pages_to, bytes + to);
   }
 
  private:
+  // Writing even a zero where nothing was written before would take a whole large page.
+  static void zero(char* from, char* to) {
+    std::fill(std::find_if(from, to, [](char byte) { return byte != 0; }), to, 0);
+  }
+
   struct Unmap {
     std::size_t bytes;
     void operator()(T* start) const { munmap(start, bytes); }

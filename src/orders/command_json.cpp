@@ -222,7 +222,9 @@ Result<Items> parse_items(std::string_view text) {
 }
 
 Result<BatchRequest> parse_batch(std::string_view body, std::optional<OnConflict> on_conflict) {
+  constexpr std::size_t kBytesOfASmallOrder = 256;
   BatchRequest batch;
+  batch.orders.reserve(std::min(body.size() / kBytesOfASmallOrder, kMaxBatchOrders));
   const auto take_order = [&batch](Result<Value> order) -> Result<> {
     if (batch.orders.size() == kMaxBatchOrders) {
       return Error{ErrorCode::kTooLarge,

@@ -1,89 +1,14 @@
 #include "store/embedded/entries.h"
 
 #include <algorithm>
-
-#include <boost/container/small_vector.hpp>
+#include <array>
 
 namespace orderbase::embedded {
 namespace {
 
-// Collects entries together with the bytes that they view.
-class RunBuilder {
- public:
-  void add(EntryKey key, std::string kind, std::string payload, bool is_removal = false) {
-    parts_.push_back({key, std::move(kind), std::move(payload), is_removal});
-  }
-
-  std::string encode() const {
-    boost::container::small_vector<Entry, 4> entries;
-    for (const Part& part : parts_)
-      entries.push_back({part.key, part.kind, part.payload, part.is_removal});
-    constexpr std::size_t kUsualRunBytes = 63;
-    std::string run;
-    run.reserve(kUsualRunBytes);
-    append_run(run, {entries.data(), entries.size()});
-    return run;
-  }
-
- private:
-  struct Part {
-    EntryKey key;
-    std::string kind;
-    std::string payload;
-    bool is_removal;
-  };
-
-  boost::container::small_vector<Part, 4> parts_;
-};
-
 Role role_of(std::string_view party, const Order& order) {
   if (order.buyer == order.seller) return Role::kBoth;
   return party == order.buyer ? Role::kBuyer : Role::kSeller;
-}
-
-std::string list_kind(Role role, const Order& order, std::string_view status,
-                      const Phrasebook& labels) {
-  std::string kind;
-  ByteWriter out(kind);
-  out.byte(static_cast<std::uint8_t>(role));
-  labels.write(out, order.type);
-  labels.write(out, order.symbol);
-  labels.write(out, status);
-  return kind;
-}
-
-std::string list_payload(Role role, const Record& record, const Phrasebook& sellers) {
-  std::string payload;
-  ByteWriter out(payload);
-  out.signed_varint(static_cast<std::int64_t>(record.position - sequence_of(record.order.id)));
-  if (role != Role::kSeller) sellers.write(out, record.order.seller);
-  return payload;
-}
-
-void add_list_entries(RunBuilder& run, Role role, const Record& record,
-                      const Vocabulary& vocabulary) {
-  const Order& order = record.order;
-  const EntryKey key = entry_key(OrderKey{order.created_at, order.id});
-  if (record.previous) {
-    const std::string& status_before =
-        order.history.at(order.version() - (record.repeats_version ? 1 : 2)).status;
-    run.add(key, list_kind(role, order, status_before, vocabulary.labels), "", /*is_removal=*/true);
-  }
-  run.add(key, list_kind(role, order, order.status(), vocabulary.labels),
-          list_payload(role, record, vocabulary.sellers));
-}
-
-void add_ledger_entry(RunBuilder& run, const Order& order, const Decimal& amount,
-                      const Phrasebook& labels) {
-  std::string kind(1, static_cast<char>(Role::kLedger));
-  ByteWriter kind_out(kind);
-  labels.write(kind_out, order.symbol);
-  std::string payload;
-  ByteWriter payload_out(payload);
-  amount.encode(payload_out);
-  const Side side = amount.sign() < 0 ? Side::kDebit : Side::kCredit;
-  run.add(entry_key(LedgerKey{order.updated_at(), order.id, order.version(), side}),
-          std::move(kind), std::move(payload));
 }
 
 }  // namespace
@@ -116,16 +41,59 @@ LedgerKey ledger_key(const EntryKey& key) {
   return {key.at, key.order_id, key.step / 2, key.step % 2 == 1 ? Side::kCredit : Side::kDebit};
 }
 
-std::string run_for(const Record& record, std::string_view party, const Vocabulary& vocabulary) {
+Runs::Runs(const Record& record, const Vocabulary& vocabulary) : record_(&record) {
   const Order& order = record.order;
-  const Role role = role_of(party, order);
-  RunBuilder run;
-  add_list_entries(run, role, record, vocabulary);
-  if (const Decimal posted = record.posted(); !posted.is_zero()) {
-    if (role != Role::kSeller) add_ledger_entry(run, order, -posted, vocabulary.labels);
-    if (role != Role::kBuyer) add_ledger_entry(run, order, posted, vocabulary.labels);
+  ByteWriter ledger_kind(ledger_kind_);
+  ledger_kind.byte(static_cast<std::uint8_t>(Role::kLedger));
+  vocabulary.labels.write(ledger_kind, order.symbol);
+
+  ByteWriter kind(kind_);
+  kind.byte(0);
+  vocabulary.labels.write(kind, order.type);
+  kind.raw(std::string_view(ledger_kind_).substr(1));
+  if (record.previous) {
+    kind_before_ = kind_;
+    ByteWriter kind_before(kind_before_);
+    const std::size_t before = order.version() - (record.repeats_version ? 1 : 2);
+    vocabulary.labels.write(kind_before, order.history.at(before).status);
   }
-  return run.encode();
+  vocabulary.labels.write(kind, order.status());
+
+  ByteWriter payload(payload_);
+  payload.signed_varint(static_cast<std::int64_t>(record.position - sequence_of(order.id)));
+  sellers_payload_bytes_ = payload_.size();
+  vocabulary.sellers.write(payload, order.seller);
+}
+
+void Runs::append_for(std::string_view party, std::string& run) {
+  const Order& order = record_->order;
+  const Role role = role_of(party, order);
+  const EntryKey key = entry_key(OrderKey{order.created_at, order.id});
+  std::array<Entry, 4> entries;
+  std::size_t count = 0;
+  if (record_->previous) {
+    kind_before_.front() = static_cast<char>(role);
+    entries[count++] = {key, kind_before_, "", /*is_removal=*/true};
+  }
+  kind_.front() = static_cast<char>(role);
+  const std::size_t payload_bytes =
+      role == Role::kSeller ? sellers_payload_bytes_ : payload_.size();
+  entries[count++] = {key, kind_, {payload_.data(), payload_bytes}};
+
+  const auto post = [&](const Decimal& amount, std::string& payload) {
+    ByteWriter out(payload);
+    amount.encode(out);
+    const Side side = amount.sign() < 0 ? Side::kDebit : Side::kCredit;
+    const LedgerKey at{order.updated_at(), order.id, order.version(), side};
+    entries[count++] = {entry_key(at), ledger_kind_, payload};
+  };
+  std::string paid;
+  std::string received;
+  if (const Decimal posted = record_->posted(); !posted.is_zero()) {
+    if (role != Role::kSeller) post(-posted, paid);
+    if (role != Role::kBuyer) post(posted, received);
+  }
+  append_run(run, {entries.data(), count});
 }
 
 TokenSet::TokenSet(const std::vector<std::string>& texts, const Phrasebook& book) {

@@ -41,9 +41,22 @@ EntryKey entry_key(const OrderKey& key);
 EntryKey entry_key(const LedgerKey& key);
 LedgerKey ledger_key(const EntryKey& key);
 
-// The run that a record adds to the tree of its buyer or its seller. Writes, replays, rebuilds
-// and checks all derive their entries here.
-std::string run_for(const Record& record, std::string_view party, const Vocabulary& vocabulary);
+// The runs that a record adds to the trees of its buyer and its seller. Writes, replays, rebuilds
+// and checks all derive their entries here. The record must outlive it.
+class Runs {
+ public:
+  Runs(const Record& record, const Vocabulary& vocabulary);
+
+  void append_for(std::string_view party, std::string& run);
+
+ private:
+  const Record* record_;
+  std::string kind_;  // its first byte is set for each party
+  std::string kind_before_;
+  std::string ledger_kind_;
+  std::string payload_;
+  std::size_t sellers_payload_bytes_ = 0;
+};
 
 // The tokens of a filter's values. With none, every token matches.
 class TokenSet {

@@ -39,10 +39,14 @@ void Index::apply(const Record& record) {
   } else if (order.ref) {
     add_ref(order, *order.ref);
   }
-  trees_.add(order.buyer, root_key(order.buyer), run_for(record, order.buyer, vocabulary_));
-  if (order.seller != order.buyer) {
-    trees_.add(order.seller, root_key(order.seller), run_for(record, order.seller, vocabulary_));
-  }
+  Runs runs(record, vocabulary_);
+  const auto add_run = [&](const std::string& party) {
+    run_.clear();
+    runs.append_for(party, run_);
+    trees_.add(party, root_key(party), run_);
+  };
+  add_run(order.buyer);
+  if (order.seller != order.buyer) add_run(order.seller);
   unflushed_bytes_ += record.weight();
 }
 

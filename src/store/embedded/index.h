@@ -68,6 +68,7 @@ class Index {
   Checkpoint opened_at_;
   TreeWriter trees_;
   Position end_;
+  std::string run_;  // kept for its memory
   std::size_t unflushed_bytes_ = 0;
 };
 

@@ -72,7 +72,9 @@ inline std::string ref_prefix(std::uint64_t seed, std::string_view ref) {
 
 inline std::string ref_key(std::uint64_t seed, std::string_view ref, std::string_view buyer,
                            std::string_view seller) {
-  return fixed_key(ref_prefix(seed, ref), hash_of(seller, hash_of(buyer, seed)), 3);
+  constexpr int kPartyBits = 64 - 8 * kRefPrefixBytes;
+  const std::uint64_t parties = hash_of(seller, hash_of(buyer, seed)) % (1U << kPartyBits);
+  return fixed_key("", hash_of(ref, seed) << kPartyBits | parties);
 }
 
 inline std::string pointer_key(OrderId id) {

@@ -65,7 +65,7 @@ class PartyRebuild {
  private:
   void collect(const Record& record, const Vocabulary& vocabulary) {
     if (record.order.buyer != party_ && record.order.seller != party_) return;
-    runs_.push_back(run_for(record, party_, vocabulary));
+    Runs(record, vocabulary).append_for(party_, runs_.emplace_back());
     report_.orders += record.previous ? 0 : 1;
   }
 
