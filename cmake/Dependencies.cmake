@@ -14,7 +14,6 @@ pkg_check_modules(icu REQUIRED IMPORTED_TARGET icu-uc)
 pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
 
 find_library(CCTZ_LIBRARY cctz REQUIRED)
-find_library(CSV_LIBRARY csv REQUIRED)
 
 # RocksDB is linked statically, which makes its many small internal calls cheaper.
 find_library(ROCKSDB_LIBRARY NAMES librocksdb.a rocksdb REQUIRED)

@@ -8,7 +8,7 @@ readonly BUILD_PACKAGES=(
   'libboost-json1.81-dev|libboost-json-dev'
   'libboost-url1.81-dev|libboost-url-dev'
   librocksdb-dev libbz2-dev liblz4-dev libsnappy-dev libzstd-dev zlib1g-dev
-  libcctz-dev libcli11-dev libcsv-dev libexpected-dev libfmt-dev libjemalloc-dev libspdlog-dev
+  libcctz-dev libcli11-dev libexpected-dev libfmt-dev libjemalloc-dev libspdlog-dev
   libtomlplusplus-dev libxxhash-dev libarchive-dev libicu-dev libsqlite3-dev
 )
 readonly TEST_LIBRARIES=(libgtest-dev libgmock-dev librapidcheck-dev)

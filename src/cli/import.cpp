@@ -80,7 +80,7 @@ Result<Exit> preview(const Plan& plan, const Arguments& arguments, const Setting
 Result<> report_rejects(const Plan& plan, const JobBook& book, const Job& job,
                         const Arguments& arguments) {
   const importer::WrittenRejects written =
-      TRY(importer::write_rejects(plan, book, job.id, arguments.text("--rejects")));
+      TRY(importer::write_rejects(plan, book, job, arguments.text("--rejects")));
   if (written.first_reasons.empty()) return {};
   for (const std::string& reason : written.first_reasons) print_error("rejected: " + reason);
   for (const std::filesystem::path& file : written.files) {

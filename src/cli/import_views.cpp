@@ -83,6 +83,9 @@ std::string describe_reading(const FilePlan& file) {
   }
   add("detail", describe_others(reading));
   add("(statuses)", describe_statuses(file));
+  add("(swapped)", reading.mapping.swap_when().empty()
+                       ? ""
+                       : with_thousands(file.survey.swapped_rows) + " rows");
   add("(times)", describe_times(reading));
   add("(numbers)",
       reading.decimal_mark == importer::DecimalMark::kComma ? "with a decimal comma" : "");

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "importer/plan/fold.h"
 #include "importer/plan/task_reader.h"
 #include "importer/rows/reject_format.h"
 
@@ -27,6 +28,15 @@ const Reading* reading_at(const fs::path& path, const Plan& plan) {
 
 RejectContext context_of(const Reading& reading) {
   return {reading.times.order, reading.decimal_mark, reading.layout.spare_cells};
+}
+
+std::vector<std::string_view> members_in_use(const Reading& reading) {
+  std::vector<std::string_view> names;
+  for (std::size_t column = 0; reading.layout.is_json() && column < reading.layout.columns.size();
+       ++column) {
+    if (reading.mapping.reads(column)) names.push_back(reading.layout.columns[column].name);
+  }
+  return names;
 }
 
 // Several workers may write the same file at once. They write the same bytes, so none empties it:
@@ -62,13 +72,15 @@ class Sheet {
 
 class RejectsWriter {
  public:
-  RejectsWriter(const Plan& plan, std::string job, std::optional<fs::path> path)
-      : plan_(&plan), job_(std::move(job)), path_(std::move(path)) {}
+  RejectsWriter(const Plan& plan, const Job& job, std::optional<fs::path> path)
+      : plan_(&plan), job_(job.id), job_start_(job.started_at), path_(std::move(path)) {}
 
   Result<> add(std::uint64_t task, const Reject& reject) {
     const Reading& reading = plan_->files[plan_->tasks.at(task).file].reading;
     const Candidate candidate = TRY(in_file(reading.source, read_up_to(task, reject.candidate)));
-    Rejection rejection{reading.source.name, reject.reason, context_of(reading)};
+    Rejection rejection{reading.source.name, reject.reason, context_of(reading),
+                        members_in_use(reading)};
+    if (reading.update) rejection.context.as_of = time_of_update(candidate, reading, job_start_);
     if (candidate.ref_is_made_up) rejection.context.ref = candidate.ref;
     Sheet& sheet = sheet_for(reading);
     for (const Row& row : candidate.rows) sheet.write(wrap_reject(row, rejection, reading.layout));
@@ -123,6 +135,7 @@ class RejectsWriter {
 
   const Plan* plan_;
   std::string job_;
+  Timestamp job_start_;
   std::optional<fs::path> path_;
   std::map<std::string, Sheet> sheets_;
   int paths_ = 0;
@@ -151,11 +164,11 @@ Result<> check_rejects_path(const fs::path& path, const Plan& plan) {
                            system_failure("cannot be written at " + path.string()).message);
 }
 
-Result<WrittenRejects> write_rejects(const Plan& plan, const JobBook& book, const std::string& job,
+Result<WrittenRejects> write_rejects(const Plan& plan, const JobBook& book, const Job& job,
                                      const std::optional<fs::path>& path) {
   RejectsWriter writer(plan, job, path);
   TRY(book.for_each_reject(
-      job, [&](std::uint64_t task, const Reject& reject) { return writer.add(task, reject); }));
+      job.id, [&](std::uint64_t task, const Reject& reject) { return writer.add(task, reject); }));
   return std::move(writer).finish();
 }
 

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 #include <unordered_map>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -76,13 +77,27 @@ bool overlap(const Sketch& one, const Sketch& other) {
   return shared > 0 && 2 * shared >= std::min(sampled(one), sampled(other));
 }
 
-Error changed_file(const FilePlan& file, const Known& known) {
-  return {
-      ErrorCode::kRefConflict,
-      fmt::format("{}: this has rows without an order number, and looks like a changed copy of "
-                  "{}, which has been imported. Rows that both have would be stored twice. Give "
-                  "--map ref=COLUMN, or --as-new if all its rows are new orders",
-                  file.reading.source.name, known.name)};
+Error changed_file(const FilePlan& file, std::string_view other) {
+  return {ErrorCode::kRefConflict,
+          fmt::format("{}: this has rows without an order number, and looks like a changed copy of "
+                      "{}. Rows that both have would be stored twice. Give "
+                      "--map ref=COLUMN, or --as-new if all its rows are new orders",
+                      file.reading.source.name, other)};
+}
+
+// Only with the last file that had each hash, which keeps it linear.
+void suspect_each_other(const Plan& plan, std::map<std::string, Error>& suspects) {
+  std::unordered_map<std::uint64_t, const FilePlan*> last_with;
+  for (const FilePlan& file : plan.files) {
+    if (!has_unnumbered_rows(file)) continue;
+    for (const std::uint64_t hash : file.survey.unnumbered_rows.hashes) {
+      const FilePlan* other = std::exchange(last_with[hash], &file);
+      if (other != nullptr && key_of(*other) != key_of(file) &&
+          overlap(file.survey.unnumbered_rows, other->survey.unnumbered_rows)) {
+        suspects.try_emplace(key_of(file), changed_file(file, other->reading.source.name));
+      }
+    }
+  }
 }
 
 }  // namespace
@@ -100,6 +115,7 @@ Result<> check_unnumbered_files(const Plan& plan, Meta& meta) {
   if (files.empty()) return {};
 
   std::map<std::string, Error> suspects;
+  suspect_each_other(plan, suspects);
   std::set<std::string> imported;
   TRY(scan_meta(meta, std::string(kPrefix),
                 [&](const MetaEntry& entry, const Moment& /*moment*/) -> Result<> {
@@ -111,7 +127,9 @@ Result<> check_unnumbered_files(const Plan& plan, Meta& meta) {
                     for (auto [found, end] = files.equal_range(hash); found != end; ++found) {
                       const FilePlan& file = *found->second;
                       if (hash == known.place || overlap(file.survey.unnumbered_rows, known.rows)) {
-                        suspects.try_emplace(key_of(file), changed_file(file, known));
+                        suspects.try_emplace(
+                            key_of(file),
+                            changed_file(file, known.name + ", which has been imported"));
                       }
                     }
                   }

@@ -1,6 +1,7 @@
 #include "importer/rows/csv_reader.h"
 
 #include <fstream>
+#include <random>
 
 #include <gmock/gmock.h>
 
@@ -67,11 +68,39 @@ TEST(CsvReader, TakesAQuoteInsideAnUnquotedCellAsText) {
   EXPECT_THAT(read_all("a,12\" pizza\nb,c\n").value().at(0).cells, ElementsAre("a", "12\" pizza"));
 }
 
+TEST(CsvReader, TakesAQuoteThatEndsNoCellAsText) {
+  EXPECT_THAT(read_all(R"("say "hi" twice" ,"Big" mug,5)").value().at(0).cells,
+              ElementsAre(R"(say "hi" twice)", R"("Big" mug)", "5"));
+}
+
+TEST(CsvReader, ReadsBackAnyCellsThatWereQuoted) {
+  constexpr std::string_view kAlphabet = "\"\"\",; \t\r\nab";
+  std::mt19937 random(1);
+  for (const char delimiter : {',', ';', kSpaces}) {
+    std::string text;
+    std::vector<Lines> written(300, Lines{"a"});
+    for (Lines& cells : written) {
+      text += "a";
+      while (random() % 4 != 0) {
+        std::string& cell = cells.emplace_back();
+        while (random() % 5 != 0) cell += kAlphabet[random() % kAlphabet.size()];
+        text += delimiter + quoted_cell(cell);
+      }
+      text += random() % 2 == 0 ? "\n" : "\r\n";
+    }
+    std::vector<Lines> read;
+    for (const Record& record : must(read_all(text, delimiter))) read.push_back(record.cells);
+    EXPECT_EQ(read, written);
+  }
+}
+
 TEST(CsvReader, RefusesAnOpenQuoteAtItsLine) {
   EXPECT_THAT(refusal("a,b\n1,\"x\n2,y\n"), StartsWith("line 2: a quote"));
   EXPECT_THAT(refusal("a,b\n1,\"x"), StartsWith("line 2: a quote"));
   // Closed by the next row's quotes, which leaves the right number of cells.
   EXPECT_THAT(refusal("a,b,c\n1,\"x,5\n2,\"y\",6\n"), StartsWith("line 2: a quote"));
+  EXPECT_THAT(refusal("a,b,c\n1,\"x,5\n2,\",y\",6\n"), StartsWith("line 2: a quote"));
+  EXPECT_THAT(refusal("a,b\n1,\"a \"b\" c\n2,d\n"), StartsWith("line 2: a quote"));
 }
 
 TEST(CsvReader, RefusesWhatIsNotUtf8AtItsLine) {

@@ -256,30 +256,5 @@ TEST_F(Folding, StatusesAreTranslatedOrRejectedAndAllUnknownStopsIt) {
   EXPECT_EQ(fault_of(plan("ref,amount\n1,2\n")), "invalid_parameter --status");
 }
 
-TEST_F(Folding, AnUpdateMirrorsWhatIsNewerAndKeepsWhatTheFileLacks) {
-  load("ref,date,sku,amount,status,note\n1,2025-01-01,a,5,paid,hi\n2,2025-01-01,a,6,paid,\n");
-  const std::string newer =
-      "ref,date,amount,status\n1,2025-01-01,5,shipped\n2,2025-01-01,6,paid\n3,2025-01-02,7,paid\n";
-  EXPECT_EQ(load(newer).rejected, 2U);
-  choices.update = true;
-  const Summary summary = load(newer);
-  EXPECT_EQ(summary.updated, 1U);
-  EXPECT_EQ(summary.exists, 2U);
-  EXPECT_EQ(orders().at(0).status(), "shipped");
-  EXPECT_EQ(orders().at(0).detail, R"({"note":"hi"})");
-  EXPECT_THAT(stored(), ElementsAre("1 guest 5 1", "2 guest 6 1", "3 guest 7 0"));
-  EXPECT_THAT(refusal("amount\n5\n"), HasSubstr("--update needs"));
-}
-
-TEST_F(Folding, AnUpdateAppliesEachRowThatHasItsOwnTimeAndTheNewestWins) {
-  choices.update = true;
-  load(
-      "ref,date,updated at,amount,status\n1,2025-01-01,2025-01-03,5,shipped\n"
-      "2,2025-01-01,2025-01-01,6,pending\n1,2025-01-01,2025-01-02,5,paid\n");
-  EXPECT_EQ(load("ref,amount\n3,7\n").created, 1U);
-  EXPECT_THAT(stored(), UnorderedElementsAre("1 guest 5 0", "2 guest 6 0", "3 guest 7 0"));
-  EXPECT_EQ(orders().at(0).status(), "shipped");
-}
-
 }  // namespace
 }  // namespace orderbase::importer

@@ -55,7 +55,7 @@ ImportTest::Summary ImportTest::load(const Plan& planned) const {
   const Job job = must(work(planned, *store));
   Summary summary{job.tally};
   for (const std::string& reason :
-       must(write_rejects(planned, book(), job.id, folder / "rejects.csv")).first_reasons) {
+       must(write_rejects(planned, book(), job, folder / "rejects.csv")).first_reasons) {
     summary.first_reasons.push_back(reason.substr(reason.find(": ") + 2));
   }
   return summary;

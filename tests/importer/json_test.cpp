@@ -24,6 +24,12 @@ TEST_F(JsonFiles, LinesArraysAndEnvelopesGiveTheSameOrders) {
   }
 }
 
+TEST_F(JsonFiles, ALineOfTextAboveThemIsRejectedAlone) {
+  const Summary summary = load("// March\n{\"amount\":1}\n");
+  EXPECT_EQ(summary.rejected, 1U);
+  EXPECT_EQ(summary.created, 1U);
+}
+
 TEST_F(JsonFiles, AnArrayOfItemsIsOneRowAndOtherMembersKeepTheirTypes) {
   const Summary summary = load(
       R"({"ref":"a","paid":true,"tags":["x"],"n":1e2,"line_items":[)"

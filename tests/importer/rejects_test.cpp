@@ -65,6 +65,24 @@ TEST_F(Rejects, OfJsonAreJsonLines) {
   EXPECT_EQ(orders().at(2).detail, "");
 }
 
+TEST_F(Rejects, OfJsonStillLackTheMemberThatTheyWereRejectedFor) {
+  choices.columns[Field::kItemSku] = "lines[].code";
+  load(R"([{"ref":1,"date":"2025-01-01","total":5,"lines":[{"code":"a"}]},{"ref":2,"total":5}])");
+  EXPECT_THAT(load(read("rejects.csv")).first_reasons,
+              ElementsAre(HasSubstr("created_at is empty")));
+  EXPECT_EQ(load_fixed(R"("ref":2)", R"("ref":2,"date":"2025-01-02")").created, 1U);
+}
+
+TEST_F(Rejects, AFixInAnotherNotationDoesNotChangeItsNeighbours) {
+  load("ref;date;amount\n1;13/04/2024;2,50\n2;x;7,50\n3;y;1.200\n4;03/04/2024;z\n");
+  const auto fixed = [&](std::string_view wrong, std::string_view right) {
+    std::string text = read("rejects.csv");
+    return text.replace(text.rfind(wrong), wrong.size(), right);
+  };
+  EXPECT_THAT(refusal(fixed("7,50", "7.50")), HasSubstr("--decimal"));
+  EXPECT_THAT(refusal(fixed(";x;", ";04/14/2024;")), HasSubstr("--date-order"));
+}
+
 TEST_F(Rejects, AreInTheirSourcesEncodingAndNeedNoHeaderOfItsOwn) {
   choices.encoding = must(encoding_named("utf-16"));
   choices.has_header = false;

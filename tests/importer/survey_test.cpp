@@ -79,12 +79,19 @@ TEST_F(UnnumberedFiles, AChangedOneIsKnownByItsPathOrItsRows) {
   const auto check = [&](const std::string& name, const std::string& text) {
     return code_of(check_unnumbered_files(must(plan_files({write(name, text)})), *store));
   };
+  std::string quoted;
+  for (int row = 0; row < 500; ++row) quoted += fmt::format("{};\"ann\"\n", row);
   must(remember_unnumbered_files(must(plan(rows(0, 500))), *store));
   EXPECT_EQ(check("copy.csv", rows(0, 500)), "ok");
   EXPECT_EQ(check("other.csv", rows(500, 900)), "ok");
   EXPECT_EQ(check("longer.csv", rows(0, 700)), "ref_conflict");
   EXPECT_EQ(check("in.csv", rows(500, 900)), "ref_conflict");
   EXPECT_EQ(check("in.csv", "ref,amount\n1,2\n"), "ok");
+  EXPECT_EQ(check("quoted.csv", "amount;buyer\n" + quoted), "ref_conflict");
+
+  const Plan both =
+      must(plan_files({write("a.csv", rows(900, 903)), write("b.csv", rows(900, 904))}));
+  EXPECT_EQ(code_of(check_unnumbered_files(both, *store)), "ref_conflict");
 }
 
 }  // namespace

@@ -86,6 +86,8 @@ TEST(Currencies, ASignOrACodeRulesOutOtherSymbols) {
   EXPECT_FALSE(may_be_in("$", "EUR"));
   EXPECT_FALSE(may_be_in("GBP", "USD"));
   EXPECT_FALSE(may_be_in("USD", "USDT"));
+  EXPECT_EQ(code_of(std::string_view("ZAR")), "ZAR");
+  EXPECT_EQ(code_of(std::string_view("VAT")), "");
 }
 
 TEST(Times, TheUsualSpellingsAreRead) {
@@ -112,6 +114,9 @@ TEST(Times, TheUsualSpellingsAreRead) {
                            "2025-01-15 17:41 GMT+8",
                            "2025-01-15 17:41:00 +0800 CST",
                            "2025-01-15t09:41:00z",
+                           "2025-01-15 17:41:00 CST",
+                           "2025-01-15 09:41 Europe/London",
+                           "Wed Jan 15 09:41:00 UTC 2025",
                            "1736934060",
                            "1736934060.0",
                            "1736934060000",
@@ -122,6 +127,7 @@ TEST(Times, TheUsualSpellingsAreRead) {
   EXPECT_EQ(time_in_shanghai("20250115"), "2025-01-14T16:00:00.000Z");
   EXPECT_EQ(time_in_shanghai("2025-01-15 12:05 AM"), "2025-01-14T16:05:00.000Z");
   EXPECT_EQ(time_in_shanghai("2025-01-15 12:05:00,5 PM"), "2025-01-15T04:05:00.500Z");
+  EXPECT_EQ(time_in_shanghai("1/15/2025 5 PM"), "2025-01-15T09:00:00.000Z");
   EXPECT_EQ(time_in_shanghai("12/31/99"), "1999-12-30T16:00:00.000Z");
   const char* leap_second = "2016-12-31T23:59:60Z";
   EXPECT_EQ(time_in_shanghai(leap_second), format_time(must(parse_time(leap_second, "at"))));
@@ -138,7 +144,7 @@ TEST(Times, TheOrderDecidesWhereTheDateDoesNot) {
 TEST(Times, ThatAreUncertainOrImpossibleAreRefused) {
   for (const char* text :
        {"03/04/2024", "24-03-04", "2025-02-30", "2025-01-15 25:00", "2025-01-15 17:41 AM", "45672",
-        "45672.5", "2025-01-15 17:41:00 CST", "2025-01-15 17", "2025-01-", "2025-01-15 17:41:00+5",
+        "45672.5", "2025-01-15 17:41:00 BST", "2025-01-15 17", "2025-01-", "2025-01-15 17:41:00+5",
         "2025-01-15 17:41 +08 00", "Jan 2025", "Foo 15 2025", "0", "-"}) {
     EXPECT_EQ(time_in_shanghai(text), "refused") << text;
   }

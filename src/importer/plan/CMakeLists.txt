@@ -3,4 +3,4 @@ orderbase_library(import_plan
           groups.cpp headings.cpp mapping.cpp mapping_resolver.cpp money_columns.cpp parallel.cpp plan.cpp repeats.cpp
           sorted_groups.cpp survey.cpp task_reader.cpp
   PUBLIC orderbase_import_rows orderbase_orders
-  PRIVATE PkgConfig::sqlite)
+  PRIVATE PkgConfig::icu PkgConfig::sqlite)

@@ -7,6 +7,8 @@
 
 #include <fmt/format.h>
 
+#include "importer/values/cells.h"
+
 namespace orderbase::importer {
 namespace {
 
@@ -23,15 +25,16 @@ std::vector<bool> passes(const Rows& rows, const std::vector<Mapping::Test>& tes
       if (!own.empty() || !mapping.rows_are_items() || !mapping.is_continuation(rows[i], rows[0])) {
         cell = own;
       }
-      if (cell == test.value) passed[i] = true;
+      if (equal_in_any_case(cell, test.value)) passed[i] = true;
     }
   }
   return passed;
 }
 
 bool passes(const Row& row, const std::vector<Mapping::Test>& tests) {
-  return std::ranges::any_of(
-      tests, [&](const auto& test) { return row.cells[test.column] == test.value; });
+  return std::ranges::any_of(tests, [&](const auto& test) {
+    return equal_in_any_case(row.cells[test.column], test.value);
+  });
 }
 
 std::optional<Error> shape_fault(const Group& group) {
@@ -69,6 +72,7 @@ class Splitter {
       order.fate = skipped[i] ? Fate::kSkipped : Fate::kOrder;
       order.swapped = swapped[i];
     }
+    if (orders.size() > 1 && mapping_->rows_are_items()) share_the_baskets_cells(orders);
     for (Candidate& order : orders) add(std::move(order));
     return std::move(candidates_);
   }
@@ -79,6 +83,19 @@ class Splitter {
       if (const std::string_view cell = mapping_->cell(row, field); !cell.empty()) return cell;
     }
     return {};
+  }
+
+  // Those that describe a basket may stand only on the rows of its first seller.
+  void share_the_baskets_cells(std::vector<Candidate>& orders) const {
+    for (const Field field : {Field::kBuyer, Field::kType, Field::kSymbol, Field::kStatus,
+                              Field::kCreatedAt, Field::kUpdatedAt}) {
+      const std::optional<std::size_t> column = mapping_->origin(field).column;
+      const std::string_view shared = first_filled(orders.front().rows, field);
+      if (!column || shared.empty()) continue;
+      for (Candidate& order : orders) {
+        if (first_filled(order.rows, field).empty()) order.rows.front().cells.set(*column, shared);
+      }
+    }
   }
 
   // For each row, which of the orders it belongs to, numbered as they appear. A row with no buyer

@@ -1,9 +1,11 @@
 #include "importer/plan/evidence.h"
 
 #include <algorithm>
+#include <map>
 #include <vector>
 
 #include <fmt/format.h>
+#include <unicode/normalizer2.h>
 
 #include "base/text.h"
 
@@ -14,6 +16,16 @@ constexpr std::size_t kMaxStatuses = 20;
 
 Error doubt(std::string message) {
   return {ErrorCode::kInvalidParameter, std::move(message)};
+}
+
+// The same in any case and Unicode form, and with a full stop after it.
+std::string folded(const std::string& text) {
+  UErrorCode status = U_ZERO_ERROR;
+  std::string plain;
+  icu::Normalizer2::getNFKCCasefoldInstance(status)
+      ->normalize(icu::UnicodeString::fromUTF8(text), status)
+      .toUTF8String(plain);
+  return plain.erase(plain.find_last_not_of('.') + 1);
 }
 
 }  // namespace
@@ -27,7 +39,8 @@ void Evidence::add(const Row& row, const Mapping& mapping) {
   if (!status.empty() && statuses_.size() < kMaxStatuses && !statuses_.contains(status)) {
     statuses_.emplace(status);
   }
-  if (symbols_.size() <= kMaxSymbols) symbols_.insert(hash_of(mapping.cell(row, Field::kSymbol)));
+  const std::string_view symbol = mapping.cell(row, Field::kSymbol).substr(0, kMaxNameBytes);
+  if (symbols_.size() <= kMaxSymbols) symbols_.try_emplace(hash_of(symbol), symbol);
 }
 
 void Evidence::add_cells(const Cells& cells, const Mapping& mapping) {
@@ -66,6 +79,7 @@ Result<> Evidence::settle(const Choices& choices, Reading& reading) const {
   reading.decimal_mark =
       choices.decimal_mark ? *choices.decimal_mark : TRY(decimal_mark(reading.layout));
   reading.times.order = choices.date_order ? choices.date_order : TRY(date_order());
+  TRY(check_symbols(reading.mapping));
   return check_statuses(reading);
 }
 
@@ -76,22 +90,30 @@ Result<DecimalMark> Evidence::decimal_mark(const Layout& layout) const {
   const bool has_doubtful_comma = marks(MarkHint::kDoubtfulComma).count > 0;
   const Marks& doubtful =
       marks(has_doubtful_comma ? MarkHint::kDoubtfulComma : MarkHint::kDoubtfulPoint);
-  if (doubtful.count == 0 || (points == 0) != (commas == 0)) {
-    return commas > points ? DecimalMark::kComma : DecimalMark::kPoint;
+  const DecimalMark commoner = commas > points ? DecimalMark::kComma : DecimalMark::kPoint;
+  if (doubtful.count == 0) return commoner;
+  const auto ask = [&](std::string_view why) {
+    return doubt(
+        fmt::format("the mark in {} may separate thousands or decimals, and {}. Give "
+                    "--decimal . or --decimal , to say which mark separates decimals",
+                    doubtful.example, why));
+  };
+  if (context_ && context_->decimal_mark) {
+    if (points + commas == 0 || commoner == context_->decimal_mark) return *context_->decimal_mark;
+    return ask("this file's source had the other decimal mark");
   }
-  if (context_ && context_->decimal_mark) return *context_->decimal_mark;
-  // Those who write 1.200 for twelve hundred do not separate cells with commas.
-  if (points == 0 && !has_doubtful_comma && (layout.is_json() || layout.delimiter == ',')) {
-    return DecimalMark::kPoint;
+  if (points > 0 && commas > 0) {
+    return ask(fmt::format("the file has both {} and {}", marks(MarkHint::kPoint).example,
+                           marks(MarkHint::kComma).example));
   }
-  const std::string why =
-      points == 0 ? "no other number tells"
-                  : fmt::format("the file has both {} and {}", marks(MarkHint::kPoint).example,
-                                marks(MarkHint::kComma).example);
-  return doubt(
-      fmt::format("the mark in {} may separate thousands or decimals, and {}. Give "
-                  "--decimal . or --decimal , to say which mark separates decimals",
-                  doubtful.example, why));
+  // Those who write 1.200 for twelve hundred seldom separate cells with commas.
+  const bool suggests_a_point = layout.is_json() || layout.delimiter == ',';
+  if (commas > 0 && has_doubtful_comma && suggests_a_point && doubtful.count > commas) {
+    return ask(fmt::format("{} may be a slip", marks(MarkHint::kComma).example));
+  }
+  const bool is_bare = doubtful.example.find_first_not_of("\"-.0123456789") == std::string::npos;
+  if (points + commas > 0 || (suggests_a_point && is_bare)) return commoner;
+  return ask("no other number tells");
 }
 
 Result<std::optional<DateOrder>> Evidence::date_order() const {
@@ -99,10 +121,12 @@ Result<std::optional<DateOrder>> Evidence::date_order() const {
   for (std::size_t i = 0; i < kDateOrderNames.size(); ++i) {
     if (possible_orders_[i]) possible.push_back(kDateOrderNames[i]);
   }
-  if (possible.size() == 1) return date_order_named(possible.front());
+  const std::optional<DateOrder> sources =
+      context_ && !doubtful_date_.empty() ? context_->date_order : std::nullopt;
+  if (sources && possible_orders_[static_cast<std::size_t>(*sources)]) return sources;
+  if (!sources && possible.size() == 1) return date_order_named(possible.front());
   if (doubtful_date_.empty()) return std::nullopt;
-  if (context_ && context_->date_order) return context_->date_order;
-  if (possible.empty()) {
+  if (sources || possible.empty()) {
     return doubt(
         fmt::format("the dates are not all in one order, so {} could be two. Give "
                     "--date-order dmy, mdy or ymd; dates that do not fit are rejected",
@@ -110,6 +134,21 @@ Result<std::optional<DateOrder>> Evidence::date_order() const {
   }
   return doubt(fmt::format("{} could be two dates, and no other date tells. Give --date-order {}",
                            doubtful_date_, fmt::join(possible, " or ")));
+}
+
+// Names are compared byte for byte, so USD and usd would be two balances.
+Result<> Evidence::check_symbols(const Mapping& mapping) const {
+  if (mapping.origin(Field::kSymbol).chosen) return {};
+  std::map<std::string, std::string_view> spellings;
+  for (const auto& [hash, symbol] : symbols_) {
+    const auto [other, is_new] = spellings.try_emplace(folded(symbol), symbol);
+    if (is_new || other->first.empty()) continue;
+    return doubt(
+        fmt::format("the symbols {} and {} look like one. Spell them alike, or give --map "
+                    "symbol=COLUMN to keep them apart",
+                    excerpt(other->second), excerpt(symbol)));
+  }
+  return {};
 }
 
 // One mistake would otherwise have row after row rejected.

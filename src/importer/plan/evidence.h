@@ -8,7 +8,7 @@
 #include <optional>
 #include <set>
 #include <string>
-#include <unordered_set>
+#include <unordered_map>
 
 #include "base/result.h"
 #include "importer/plan/choices.h"
@@ -24,6 +24,7 @@ inline constexpr std::size_t kMaxSymbols = 20'000;
 class Evidence {
  public:
   using Texts = std::set<std::string, std::less<>>;
+  using Symbols = std::unordered_map<std::uint64_t, std::string>;  // by hash
 
   void add(const Row& row, const Mapping& mapping);
   // Adds that of the rows which follow.
@@ -34,7 +35,7 @@ class Evidence {
   Result<> settle(const Choices& choices, Reading& reading) const;
 
   const Texts& statuses() const { return statuses_; }  // the first few
-  const std::unordered_set<std::uint64_t>& symbol_hashes() const { return symbols_; }
+  const Symbols& symbols() const { return symbols_; }
 
  private:
   struct Marks {
@@ -48,13 +49,14 @@ class Evidence {
 
   Result<DecimalMark> decimal_mark(const Layout& layout) const;
   Result<std::optional<DateOrder>> date_order() const;
+  Result<> check_symbols(const Mapping& mapping) const;
   Result<> check_statuses(const Reading& reading) const;
 
   std::array<Marks, 5> marks_;
   std::bitset<3> possible_orders_ = std::bitset<3>().set();
   std::string doubtful_date_;
   Texts statuses_;
-  std::unordered_set<std::uint64_t> symbols_;
+  Symbols symbols_;
   std::optional<RejectContext> context_;
 };
 

@@ -33,7 +33,7 @@ Result<Timestamp> FieldCell::time() const {
   const std::string_view field = info_of(field_).name;
   if (!offset) return located(line_, read_time(text_, reading_->times, field));
   return located(line_,
-                 read_time(text_, {.order = reading_->times.order, .offset = offset}, field));
+                 read_time(text_, {reading_->times.order, reading_->times.zone, offset}, field));
 }
 
 Result<Decimal> FieldCell::number() const {

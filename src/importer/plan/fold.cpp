@@ -9,6 +9,7 @@
 
 #include "importer/plan/field_cell.h"
 #include "importer/plan/fold_detail.h"
+#include "importer/rows/reject_format.h"
 #include "orders/command_json.h"
 #include "orders/limits.h"
 
@@ -217,8 +218,16 @@ Result<CreateOrder> fold(const Candidate& candidate, const Reading& reading, Tim
     return error_at(candidate.rows.front().line(), "ref is empty, and --update needs it");
   }
   order->on_conflict = OnConflict::kUpdate;
-  if (!order->updated_at) order->updated_at = std::max(job_start, order->created_at.value_or(0));
+  if (!order->updated_at) {
+    order->updated_at =
+        std::max(time_of_update(candidate, reading, job_start), order->created_at.value_or(0));
+  }
   return order;
+}
+
+Timestamp time_of_update(const Candidate& candidate, const Reading& reading, Timestamp job_start) {
+  return RejectContext::parse(candidate.rows.front().context)
+      .as_of.value_or(job_start + static_cast<Timestamp>(reading.place));
 }
 
 }  // namespace orderbase::importer

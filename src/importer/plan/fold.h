@@ -8,7 +8,11 @@
 namespace orderbase::importer {
 
 // The order that a candidate's rows make. An error gives the line at fault, and rejects all of
-// them. An update that has no time of its own is from `job_start`.
+// them.
 Result<CreateOrder> fold(const Candidate& candidate, const Reading& reading, Timestamp job_start);
+
+// For an update that has no time of its own: the start of the job that first met it, and a
+// millisecond more for each file before its own, so that the last file wins.
+Timestamp time_of_update(const Candidate& candidate, const Reading& reading, Timestamp job_start);
 
 }  // namespace orderbase::importer

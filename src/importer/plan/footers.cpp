@@ -24,6 +24,21 @@ bool is_total_label(std::string_view text) {
   return is_among(Heading::parse(text.substr(0, remark)).word, kTotalLabels);
 }
 
+// No order has a number such as "Total sales".
+bool has_a_label_for_a_ref(const Row& row, const Mapping& mapping) {
+  const std::string_view ref = mapping.cell(row, Field::kRef);
+  return !ref.empty() && !has_digit(ref) &&
+         (is_total_label(ref) || is_total_label(ref.substr(0, ref.find(' '))));
+}
+
+bool is_a_header(const Row& row) {
+  if (!row.fault.empty() || has_digit(row.text)) return false;
+  std::size_t known = 0;
+  for (std::size_t column = 0; column < row.cells.size(); ++column)
+    known += is_field_heading(row.cells[column]) ? 1 : 0;
+  return known >= 2 && 2 * known > row.cells.count_filled();
+}
+
 // "# Page 2", "-- end --" or "Exported by: Ann", but not #1001, -5 or 10:30.
 bool is_marked_as_a_note(std::string_view text) {
   constexpr std::string_view kMarks = "#-*=_";
@@ -111,11 +126,13 @@ bool may_be_totals(const Row& row, const Mapping& mapping) {
 
 RowRole role_of(const Row& row, const Reading& reading) {
   if (reading.layout.is_json()) return RowRole::kData;
-  // Nearly every row is settled here.
   const Mapping& mapping = reading.mapping;
+  if (!reading.layout.is_rejects && has_a_label_for_a_ref(row, mapping)) return RowRole::kRemark;
+  // Nearly every row is settled here.
   const bool is_dated = has_digit(mapping.cell(row, Field::kCreatedAt));
   if (row.fault.empty() && is_dated && row.cells.count_filled() > 1) return RowRole::kData;
 
+  if (reading.layout.header && is_a_header(row)) return RowRole::kOtherHeader;
   const Inspection inspection(row, reading);
   const bool is_remark = row.start.offset == reading.totals_offset ||
                          inspection.is_labelled_total() ||

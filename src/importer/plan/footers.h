@@ -11,8 +11,9 @@ namespace orderbase::importer {
 
 enum class RowRole : std::uint8_t {
   kData,
-  kRemark,    // a note, or a total with its label: certainly no order
-  kNameless,  // numbers for no order, buyer, item or date: probably totals
+  kRemark,       // a note, or a total with its label: certainly no order
+  kOtherHeader,  // the rows after it would be read by the wrong one
+  kNameless,     // numbers for no order, buyer, item or date: probably totals
 };
 
 // By the row alone, so that it is the same wherever reading starts. The row must be complete.

@@ -12,12 +12,16 @@ namespace {
 
 constexpr std::size_t kMaxGroupBytes = std::size_t{64} << 20;
 
-// What a spreadsheet saves under merged cells: an item, and nothing about its order.
-bool has_only_an_item(const Row& row, const Mapping& mapping) {
+// What a spreadsheet saves under merged cells: an item, and nothing new about its order. An amount
+// there is the item's own.
+bool is_another_item_of(const Row& first, const Row& row, const Mapping& mapping) {
   const auto is_filled = [&](Field field) { return !mapping.cell(row, field).empty(); };
+  const bool is_described = is_filled(Field::kBuyer) || is_filled(Field::kCreatedAt);
   return (is_filled(Field::kItemSku) || is_filled(Field::kItemName)) &&
-         std::ranges::none_of(all_fields(), [&](const FieldInfo& info) {
-           return !info.of_item() && is_filled(info.field);
+         std::ranges::all_of(all_fields(), [&](const FieldInfo& info) {
+           if (info.of_item() || !is_filled(info.field)) return true;
+           if (info.field == Field::kAmount) return !is_described;
+           return mapping.cell(row, info.field) == mapping.cell(first, info.field);
          });
 }
 
@@ -61,6 +65,11 @@ Result<> GroupReader::read_ahead() {
     const bool is_header = header && ahead_->cells == header->cells;
     reading_->mapping.complete(*ahead_);
     const RowRole role = is_header ? RowRole::kRemark : role_of(*ahead_, *reading_);
+    if (role == RowRole::kOtherHeader) {
+      return error_at(
+          ahead_->line(),
+          "another table starts here, with other columns. Save each in a file of its own");
+    }
     ahead_is_nameless_ = role == RowRole::kNameless;
     if (role != RowRole::kRemark) break;
     if (remarks_.count++ < Remarks::kMaxExamples) {
@@ -78,7 +87,8 @@ bool GroupReader::continues(const Group& group, const Row& row) const {
     return false;
   // Items under a row of totals are rejected with it: they are no orders of their own.
   if (group.ref.empty() && !group.nameless_line) return false;
-  if (row.fault.empty()) return !reading_->layout.is_json() && has_only_an_item(row, mapping);
+  if (row.fault.empty())
+    return !reading_->layout.is_json() && is_another_item_of(group.rows.front(), row, mapping);
   // It may be an item of this order, which must not be stored without it.
   return row.possible_refs.count_filled() < row.possible_refs.size();
 }

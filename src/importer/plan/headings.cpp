@@ -1,6 +1,7 @@
 #include "importer/plan/headings.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <sstream>
 #include <unordered_set>
@@ -10,10 +11,21 @@
 #include "importer/plan/fields.h"
 #include "importer/values/cells.h"
 #include "importer/values/currencies.h"
-#include "importer/values/times.h"
+#include "importer/values/zones.h"
 
 namespace orderbase::importer {
 namespace {
+
+struct Idiom {
+  std::string_view word;
+  std::string_view beside;  // any of these
+  std::string_view means;
+};
+
+constexpr auto kIdioms = std::to_array<Idiom>({
+    {"name", "lineitemname", "ordernumber"},
+    {"itemprice", "amazonorderid quantitypurchased asin", "linetotal"},
+});
 
 // Where the last word or the last brackets start, and what is in them.
 std::pair<std::size_t, std::string_view> last_remark(std::string_view text) {
@@ -32,7 +44,10 @@ std::pair<std::size_t, std::string_view> last_remark(std::string_view text) {
 std::string currency_in(std::string_view remark) {
   std::string upper(remark);
   std::ranges::transform(upper, upper.begin(), [](unsigned char c) { return std::toupper(c); });
-  if (upper.size() == 3 && code_of(upper) == upper) return upper;
+  // In lower case, codes such as ALL and TOP are words.
+  const bool may_be_code =
+      upper == remark || is_among(upper, "USD EUR GBP CNY RMB JPY INR CAD AUD");
+  if (may_be_code && !upper.empty() && code_of(upper) == upper) return upper;
   Scanner in(remark);
   const bool is_sign = !take_currency(in).empty() && in.at_end();
   return is_sign && !std::ranges::all_of(remark, is_letter) ? std::string(remark) : "";
@@ -58,6 +73,18 @@ Heading Heading::parse(std::string_view text) {
   std::erase_if(heading.word,
                 [&](char c) { return kPunctuation.find(c) != std::string_view::npos; });
   return heading;
+}
+
+void read_in_company(std::span<Heading> headings) {
+  for (const Idiom& idiom : kIdioms) {
+    const auto is_company = [&](const Heading& other) {
+      return is_among(other.word, idiom.beside);
+    };
+    if (std::ranges::none_of(headings, is_company)) continue;
+    for (Heading& heading : headings) {
+      if (heading.word == idiom.word) heading.word = idiom.means;
+    }
+  }
 }
 
 bool is_field_heading(std::string_view text) {

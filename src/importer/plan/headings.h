@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,9 @@ struct Heading {
 
   static Heading parse(std::string_view text);
 };
+
+// Gives a few headings the word that they mean beside certain others.
+void read_in_company(std::span<Heading> headings);
 
 // Whether it is one of any field's names.
 bool is_field_heading(std::string_view text);

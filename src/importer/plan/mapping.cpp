@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "importer/values/cells.h"
+#include "importer/values/scanner.h"
 
 namespace orderbase::importer {
 
@@ -17,6 +18,12 @@ std::string_view value_after(std::string_view name, std::string_view json) {
   if (found == std::string_view::npos) return {};
   json.remove_prefix(std::min(json.size(), json.find_first_not_of(": \"", found + key.size())));
   return trimmed(json.substr(0, json.find_first_of("\",}")));
+}
+
+bool is_placeholder(std::string_view text) {
+  constexpr std::size_t kLongest = 4;
+  return !text.empty() && text.size() <= kLongest && !is_digit(text.back()) &&
+         is_among(lower_case(text), "- -- --- – — / ? n/a #n/a none null 无");
 }
 
 }  // namespace
@@ -39,7 +46,19 @@ void Mapping::find_possible_refs(Row& row) const {
   for (std::size_t i = first; i <= last; ++i) row.possible_refs.push_back(row.cells[i]);
 }
 
+bool Mapping::reads(std::size_t column) const {
+  const auto is_read_by = [&](const Origin& origin) {
+    return origin.column == column ||
+           std::ranges::count(origin.parts, std::optional(column), &Part::column) > 0;
+  };
+  return std::ranges::any_of(origins_, is_read_by) ||
+         std::ranges::count(swap_when_, column, &Test::column) > 0 ||
+         std::ranges::count(skip_when_, column, &Test::column) > 0;
+}
+
 void Mapping::complete(Row& row) const {
+  const std::optional<std::size_t> ref = origin(Field::kRef).column;
+  if (ref && is_placeholder(row.cells[*ref])) row.cells.set(*ref, "");
   if (!row.fault.empty()) find_possible_refs(row);
   fill_templates(row.cells, /*of_json_item=*/false);
   for (Cells& item : row.items) fill_templates(item, /*of_json_item=*/true);

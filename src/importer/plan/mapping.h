@@ -33,11 +33,12 @@ class Mapping {
     std::string fallback;  // for an empty cell, or no column
     bool chosen = false;   // by the user, not by the column's name
     bool has_default = false;
+    bool is_constant = false;
   };
 
   struct Test {
     std::size_t column;
-    std::string value;
+    std::string value;  // in any case
   };
 
   // Fields that `choices` leave open go by the usual column names. Where two columns fit one
@@ -47,6 +48,8 @@ class Mapping {
   const Origin& origin(Field field) const { return origins_[static_cast<std::size_t>(field)]; }
   bool has_column(Field field) const { return origin(field).column.has_value(); }
   bool has(Field field) const { return has_column(field) || !origin(field).fallback.empty(); }
+  // Whether a field or a test reads the column.
+  bool reads(std::size_t column) const;
   // If not, a row is a whole order.
   bool rows_are_items() const { return rows_are_items_; }
 
@@ -57,7 +60,8 @@ class Mapping {
   const std::vector<Test>& swap_when() const { return swap_when_; }
   const std::vector<Test>& skip_when() const { return skip_when_; }
 
-  // Adds to a row as it was read the cells of its templates, and its possible_refs.
+  // Adds to a row as it was read the cells of its templates, and its possible_refs. A ref such as
+  // "N/A" becomes none.
   void complete(Row& row) const;
 
   // Empty if the field has no column.

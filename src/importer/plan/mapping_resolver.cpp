@@ -1,7 +1,6 @@
 // Matches a file's columns to fields, by the user's choices and then by their names.
 
 #include <algorithm>
-#include <iterator>
 #include <numeric>
 
 #include <fmt/format.h>
@@ -10,6 +9,7 @@
 #include "importer/plan/mapping.h"
 #include "importer/values/cells.h"
 #include "importer/values/currencies.h"
+#include "importer/values/times.h"
 
 namespace orderbase::importer {
 
@@ -18,6 +18,7 @@ class Mapping::Resolver {
   Resolver(const Layout& layout, const Choices& choices)
       : layout_(&layout), choices_(&choices), taken_(layout.columns.size()) {
     for (const Column& column : layout.columns) headings_.push_back(Heading::parse(column.heading));
+    read_in_company(headings_);
     mapping_.width_ = layout.columns.size();
     mapping_.is_json_ = layout.is_json();
     mapping_.has_item_array_ = !layout.item_array.empty();
@@ -35,6 +36,7 @@ class Mapping::Resolver {
     list_other_columns();
     take_symbol_from_heading();
     TRY(check_complete());
+    TRY(check_no_date_is_missed());
     return std::move(mapping_);
   }
 
@@ -50,7 +52,7 @@ class Mapping::Resolver {
       origin(field) = {.fallback = text, .has_default = true};
     }
     for (const auto& [field, text] : choices_->constants) {
-      origin(field) = {.fallback = text, .chosen = true};
+      origin(field) = {.fallback = text, .chosen = true, .is_constant = true};
     }
     for (const auto& [field, wanted] : choices_->columns) {
       origin(field).chosen = true;
@@ -122,13 +124,12 @@ class Mapping::Resolver {
 
   Result<> recognise(const FieldInfo& info) {
     Columns fitting = columns_named(info.usual_names, info);
-    // Exports that call their items "line items" call the order's number its name.
-    if (info.field == Field::kRef &&
-        std::ranges::count(headings_, "lineitemname", &Heading::word) > 0) {
-      std::ranges::copy(columns_named("name", info), std::back_inserter(fitting));
-    }
     if (fitting.empty()) fitting = columns_named(info.vague_names, info);
-    if (fitting.size() == 1) take(info.field, fitting.front());
+    if (fitting.size() == 1 && info.kind == Kind::kTime && needs_zone_column(fitting.front())) {
+      take_with_zone(info.field, {{.column = fitting.front()}});
+    } else if (fitting.size() == 1) {
+      take(info.field, fitting.front());
+    }
     if (fitting.size() <= 1 || (info.kind == Kind::kTime && join_date_and_time(info, fitting)))
       return {};
     return Error{ErrorCode::kInvalidParameter,
@@ -165,12 +166,30 @@ class Mapping::Resolver {
     const auto date = ending_in("date", "日期");
     const auto time = ending_in("time", "时间");
     if (fitting.size() != 2 || date == fitting.end() || time == fitting.end()) return false;
-    std::vector<Part> parts{{.column = *date}, {" "}, {.column = *time}};
-    for (const std::size_t zone : columns_named("timezone 时区", info)) {
-      parts.insert(parts.end(), {{" "}, {.column = zone}});
-    }
-    take_template(info.field, std::move(parts));
+    take_with_zone(info.field, {{.column = *date}, {" "}, {.column = *time}});
     return true;
+  }
+
+  std::optional<std::size_t> zone_column() const {
+    const auto found = std::ranges::find_if(
+        headings_, [](const Heading& heading) { return is_among(heading.word, "timezone 时区"); });
+    if (found == headings_.end()) return std::nullopt;
+    return found - headings_.begin();
+  }
+
+  // Unless its times are certain by themselves, as Unix times are.
+  bool needs_zone_column(std::size_t column) const {
+    const auto is_time = [](const std::string& text) {
+      return read_time(text, {.order = DateOrder::kDmy}, "").has_value();
+    };
+    const std::string& example = column_at(column).example;
+    return zone_column() && !headings_[column].offset &&
+           (!is_time(example) || is_time(example + " UTC"));
+  }
+
+  void take_with_zone(Field field, std::vector<Part> parts) {
+    if (zone_column()) parts.insert(parts.end(), {{" "}, {.column = zone_column()}});
+    take_template(field, std::move(parts));
   }
 
   Result<std::vector<Test>> tests_of(const std::vector<Condition>& conditions,
@@ -221,6 +240,22 @@ class Mapping::Resolver {
                    "--map items= to use the columns"};
     }
     return {};
+  }
+
+  // Else every order would be from today.
+  Result<> check_no_date_is_missed() {
+    if (mapping_.has(Field::kCreatedAt) || mapping_.has(Field::kUpdatedAt) ||
+        origin(Field::kCreatedAt).chosen || layout_->is_rejects)
+      return {};
+    Columns dated = mapping_.other_columns_;
+    std::erase_if(
+        dated, [&](std::size_t column) { return !looks_like_a_date(column_at(column).example); });
+    if (dated.empty()) return {};
+    return Error{
+        ErrorCode::kInvalidParameter,
+        fmt::format("no column is named like the order's date, but there are dates in {}. "
+                    "Give --map created_at=COLUMN, or --map created_at= for the time of the import",
+                    listed(dated, " and "))};
   }
 
   // For a message: the first few, each made safe to print.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <numeric>
 
 #include <fmt/format.h>
 
@@ -36,22 +37,54 @@ bool differ(const std::vector<Decimal>& numbers) {
   return std::ranges::adjacent_find(numbers, std::not_equal_to()) != numbers.end();
 }
 
-bool equals_item_total(const Row& row, Field field, const Mapping& mapping) {
+bool is_repeated(const Rows& rows, Field field, const Mapping& mapping) {
+  return std::ranges::all_of(rows, [&](const Row& row) {
+    return mapping.cell(row, field) == mapping.cell(rows.front(), field);
+  });
+}
+
+std::optional<Decimal> item_total(const Row& row, const Mapping& mapping) {
+  if (std::optional<Decimal> total = mapping.likely_number(row, Field::kItemTotal)) return total;
   const std::optional<Decimal> quantity = mapping.likely_number(row, Field::kItemQuantity);
   const std::optional<Decimal> price = mapping.likely_number(row, Field::kItemPrice);
-  std::optional<Decimal> total = mapping.likely_number(row, Field::kItemTotal);
-  if (!total && quantity && price) total = *quantity * *price;
+  return quantity && price ? std::optional(*quantity * *price) : std::nullopt;
+}
+
+bool equals_item_total(const Row& row, Field field, const Mapping& mapping) {
+  const std::optional<Decimal> total = item_total(row, mapping);
   return total && mapping.likely_number(row, field) == total;
 }
 
+Decimal distance(const Decimal& one, const Decimal& other) {
+  return one > other ? one - other : other - one;
+}
+
 bool may_be_each_items(const Rows& rows, Field field, const Mapping& mapping) {
+  if (field == Field::kAmount && is_repeated(rows, field, mapping)) return false;
   const std::vector<Decimal> numbers = numbers_in(rows, field, mapping);
   if (differ(numbers)) return true;
-  if (numbers.size() < 2 || numbers.front().is_zero()) return false;
+  if (field == Field::kAmount || numbers.size() < 2 || numbers.front().is_zero()) return false;
   // Only an amount column shows that the file repeats an order's money on its rows.
   return !mapping.has_column(Field::kAmount) || std::ranges::all_of(rows, [&](const Row& row) {
     return equals_item_total(row, field, mapping);
   });
+}
+
+// By its own heading, or because the file has the API's names.
+bool is_named_as_the_orders(const Mapping& mapping) {
+  const Mapping::Origin& amount = mapping.origin(Field::kAmount);
+  const auto is_in_heading = [&](const char* word) {
+    return amount.heading.word.find(word) != std::string::npos;
+  };
+  return std::ranges::any_of(std::array{"total", "order", "订单", "总"}, is_in_heading) ||
+         (amount.name == "amount" && mapping.origin(Field::kRef).name == "ref");
+}
+
+std::string doubt_about(Field field, std::string_view ref, std::string_view meaning,
+                        std::string_view option, const Mapping& mapping) {
+  return fmt::format(
+      "in order {}, the column {} looks like {}. If it is, give {}; if not, give --map {}=COLUMN",
+      excerpt(ref), excerpt(mapping.origin(field).name), meaning, option, info_of(field).name);
 }
 
 bool may_be_the_baskets(const Orders& orders, Field field, const Mapping& mapping) {
@@ -81,10 +114,7 @@ Result<> check_money_columns(const std::vector<Candidate>& group, const Mapping&
     if (!origin.column || origin.chosen) continue;
     const auto doubt = [&](std::string_view meaning, std::string_view option) {
       return error_at(orders.front()->rows.front().line(),
-                      fmt::format("in order {}, the column {} looks like {}. If it is, give {}; "
-                                  "if not, give --map {}=COLUMN",
-                                  excerpt(orders.front()->ref), excerpt(origin.name), meaning,
-                                  option, info_of(money.field).name));
+                      doubt_about(money.field, orders.front()->ref, meaning, option, mapping));
     };
     const auto is_items = [&](const Candidate* order) {
       return may_be_each_items(order->rows, money.field, mapping);
@@ -95,6 +125,40 @@ Result<> check_money_columns(const std::vector<Candidate>& group, const Mapping&
     }
   }
   return {};
+}
+
+void RepeatedAmounts::add(const Candidate& order, const Mapping& mapping) {
+  const Rows& rows = order.rows;
+  if (is_vouched_for_ || rows.size() == 1) return;
+  const std::vector<Decimal> amounts = numbers_in(rows, Field::kAmount, mapping);
+  if (amounts.empty() || amounts.front().is_zero()) return;
+  std::vector<Decimal> totals;
+  for (const Row& row : rows) {
+    if (const std::optional<Decimal> total = item_total(row, mapping)) totals.push_back(*total);
+  }
+  const bool is_priced = totals.size() == rows.size();
+  const Decimal sum = std::accumulate(totals.begin(), totals.end(), Decimal());
+  is_vouched_for_ = amounts.size() < rows.size() || differ(totals) ||
+                    (is_priced && distance(amounts[0], sum) <= distance(amounts[0], totals[0]));
+  fits_an_item_ = fits_an_item_ || is_priced;
+  if (doubtful_orders_++ == 0) first_ref_ = order.ref;
+}
+
+void RepeatedAmounts::append(const RepeatedAmounts& later) {
+  is_vouched_for_ = is_vouched_for_ || later.is_vouched_for_;
+  fits_an_item_ = fits_an_item_ || later.fits_an_item_;
+  if (doubtful_orders_ == 0) first_ref_ = later.first_ref_;
+  doubtful_orders_ += later.doubtful_orders_;
+}
+
+Result<> RepeatedAmounts::check(const Mapping& mapping) const {
+  constexpr std::uint64_t kTooManyForChance = 3;
+  if (mapping.origin(Field::kAmount).chosen || is_vouched_for_ || doubtful_orders_ == 0) return {};
+  if (!fits_an_item_ && (is_named_as_the_orders(mapping) || doubtful_orders_ >= kTooManyForChance))
+    return {};
+  return Error{ErrorCode::kInvalidParameter,
+               doubt_about(Field::kAmount, first_ref_, "each item's own", kMoneyColumns[0].if_items,
+                           mapping)};
 }
 
 }  // namespace orderbase::importer

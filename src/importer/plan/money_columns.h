@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <string>
 #include <vector>
 
 #include "base/result.h"
@@ -12,5 +14,21 @@ namespace orderbase::importer {
 // well enough either way, so one that puts it in doubt stops them all, with the options that
 // settle it. A column that the user chose is not doubted.
 Result<> check_money_columns(const std::vector<Candidate>& group, const Mapping& mapping);
+
+// An amount that is the same on all of an order's rows may be its total, or the price of each of
+// several like items. Only the file's other orders can tell.
+class RepeatedAmounts {
+ public:
+  void add(const Candidate& order, const Mapping& mapping);
+  void append(const RepeatedAmounts& later);
+
+  Result<> check(const Mapping& mapping) const;
+
+ private:
+  bool is_vouched_for_ = false;  // in some order it can only be the total
+  bool fits_an_item_ = false;    // in some order it is nearer one item's total than their sum
+  std::uint64_t doubtful_orders_ = 0;
+  std::string first_ref_;
+};
 
 }  // namespace orderbase::importer

@@ -53,6 +53,7 @@ Result<> find_readings(const Sources& sources, const Choices& choices, std::size
   for (std::size_t i = 0; i < readings.size(); ++i) {
     std::optional<Reading>& reading = readings[i];
     if (reading) {
+      reading->place = plan.files.size();
       plan.files.push_back({*std::move(reading)});
     } else {
       plan.left_out.push_back(sources.found[i].name);
@@ -85,8 +86,7 @@ Result<> survey_files(std::vector<FilePlan>& files, const Choices& choices,
 Result<> check_symbols(const Plan& plan) {
   std::unordered_set<std::uint64_t> symbols;
   for (const FilePlan& file : plan.files) {
-    const auto& hashes = file.survey.evidence.symbol_hashes();
-    symbols.insert(hashes.begin(), hashes.end());
+    for (const auto& [hash, symbol] : file.survey.evidence.symbols()) symbols.insert(hash);
     if (symbols.size() <= kMaxSymbols) continue;
     return Error{
         ErrorCode::kTooLarge,

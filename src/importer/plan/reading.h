@@ -20,6 +20,7 @@ struct Reading {
   Mapping mapping;
   std::shared_ptr<const Statuses> statuses;
   bool update = false;
+  std::size_t place = 0;  // among the import's files
 
   // These are settled by the survey.
   DecimalMark decimal_mark = DecimalMark::kPoint;

@@ -7,7 +7,6 @@
 
 #include "importer/plan/candidates.h"
 #include "importer/plan/footers.h"
-#include "importer/plan/money_columns.h"
 #include "importer/plan/parallel.h"
 #include "importer/plan/repeats.h"
 
@@ -29,6 +28,15 @@ Error too_many_faults() {
           "too many rows have the wrong number of cells. Check the header and --delimiter"};
 }
 
+// The same after a file was saved again with other quotes, or its columns in another order.
+std::uint64_t hash_of_cells(const Row& row) {
+  std::uint64_t hash = 0;
+  for (std::size_t column = 0; column < row.cells.size(); ++column) {
+    if (!row.cells[column].empty()) hash += hash_of(row.cells[column]);
+  }
+  return hash;
+}
+
 Result<> add_group(Group group, const Reading& reading, Findings& found) {
   Survey& survey = found.survey;
   for (const Row& row : group.rows) {
@@ -46,9 +54,11 @@ Result<> add_group(Group group, const Reading& reading, Findings& found) {
   for (const Candidate& candidate : candidates) {
     if (candidate.fate != Candidate::Fate::kOrder) continue;
     for (const Row& row : candidate.rows) survey.evidence.add(row, reading.mapping);
+    survey.amounts.add(candidate, reading.mapping);
+    survey.swapped_rows += candidate.swapped ? candidate.rows.size() : 0;
     const Row& first = candidate.rows.front();
     if (candidate.ref.empty() && RejectContext::parse(first.context).ref.empty()) {
-      survey.unnumbered_rows.add(hash_of(first.text));
+      survey.unnumbered_rows.add(hash_of_cells(first));
     }
   }
   return check_money_columns(candidates, reading.mapping);
@@ -156,6 +166,8 @@ class Surveyor {
     if (options_->rows_read != nullptr) *options_->rows_read += part.rows;
     survey_.content.append(part.content);
     survey_.evidence.append(std::move(part.evidence));
+    survey_.amounts.append(part.amounts);
+    survey_.swapped_rows += part.swapped_rows;
     for (const std::uint64_t hash : part.unnumbered_rows.hashes) survey_.unnumbered_rows.add(hash);
     for (const std::uint64_t hash : found.ref_hashes) TRY(refs_.add(hash));
     if (found.last_row) last_row_ = std::move(found.last_row);
@@ -189,10 +201,14 @@ Result<Surveyor> read_through(const Reading& reading, const SurveyOptions& optio
 }
 
 // So far they were seen only in parts.
-Result<> check_scattered_orders(const Reading& reading, const Scattered& scattered) {
-  SortedGroups groups = TRY(SortedGroups::sort(reading, scattered, {}));
+Result<> check_scattered_orders(const Reading& reading, Survey& survey) {
+  SortedGroups groups = TRY(SortedGroups::sort(reading, survey.scattered, {}));
   while (std::optional<Group> group = TRY(groups.next())) {
-    TRY(check_money_columns(candidates_of(*std::move(group), reading), reading.mapping));
+    const std::vector<Candidate> candidates = candidates_of(*std::move(group), reading);
+    TRY(check_money_columns(candidates, reading.mapping));
+    for (const Candidate& candidate : candidates) {
+      if (candidate.fate == Candidate::Fate::kOrder) survey.amounts.add(candidate, reading.mapping);
+    }
   }
   return {};
 }
@@ -220,7 +236,9 @@ Result<Survey> survey_file(Reading& reading, const SurveyOptions& options) {
     surveyor = TRY(read_through(reading, options));
   }
   Survey survey = TRY(std::move(surveyor).finish());
-  if (!survey.scattered.empty()) TRY(check_scattered_orders(reading, survey.scattered));
+  if (!survey.scattered.empty()) TRY(check_scattered_orders(reading, survey));
+  // Rejected rows are a few out of a file that has passed this.
+  if (!reading.layout.is_rejects) TRY(survey.amounts.check(reading.mapping));
   return survey;
 }
 

@@ -11,6 +11,7 @@
 #include "importer/plan/content_hash.h"
 #include "importer/plan/evidence.h"
 #include "importer/plan/groups.h"
+#include "importer/plan/money_columns.h"
 #include "importer/plan/sorted_groups.h"
 
 namespace orderbase::importer {
@@ -37,6 +38,8 @@ struct Survey {
   std::vector<Piece> pieces;  // at least one
   Remarks remarks;
   Evidence evidence;
+  RepeatedAmounts amounts;
+  std::uint64_t swapped_rows = 0;
   Scattered scattered;
   // A faulty row, at the line given, may be an item of the refs with these hashes.
   std::unordered_map<std::uint64_t, std::uint64_t> doubtful_refs;

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 #include <span>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -62,7 +63,7 @@ std::optional<Merit> merit_as_header(const Row& row, const LayoutOptions& option
 bool heads_a_table(std::span<const Row> rows) {
   const std::size_t own = rows.front().cells.size();
   const std::size_t usual = usual_width(rows.subspan(1)).first;
-  return rows.size() == 1 || (own <= usual + 1 && usual <= own + 1);
+  return rows.size() > 1 && own > 1 && own <= usual + 1 && usual <= own + 1;
 }
 
 void choose_header(Sample& sample, const LayoutOptions& options) {
@@ -79,7 +80,8 @@ void choose_header(Sample& sample, const LayoutOptions& options) {
   for (std::size_t i = 0; i < sample.rows.size(); ++i) {
     const std::optional<Merit> merit = merit_as_header(sample.rows[i], options);
     if (merit && *merit > sample.merit &&
-        (merit->known_names > 0 || heads_a_table(std::span(sample.rows).subspan(i)))) {
+        (merit->known_names > 0 || sample.rows.size() == 1 ||
+         heads_a_table(std::span(sample.rows).subspan(i)))) {
       sample.header = i;
       sample.merit = *merit;
     }
@@ -121,14 +123,16 @@ Result<Sample> best_sample(const Source& source, const LayoutOptions& options) {
 }
 
 // Many programs end the header, the rows or both with a delimiter. Cells after the last heading
-// make a column only if the header has room for them and the rows use it.
+// make a column only if the header has room for them and most rows use it.
 void measure_columns(Layout& layout, std::span<const Row> rows) {
   const auto [width, count] = usual_width(rows);
   const Cells& header = layout.header ? layout.header->cells : Cells();
-  const auto is_used = [&, width = width](std::size_t column) {
-    return !header[column].empty() || std::ranges::any_of(rows, [&](const Row& row) {
+  const auto is_used = [&, width = width, count = count](std::size_t column) {
+    const auto uses_it = [&](const Row& row) {
       return row.cells.size() == width && !row.cells[column].empty();
-    });
+    };
+    return !header[column].empty() ||
+           std::cmp_greater(2 * std::ranges::count_if(rows, uses_it), count);
   };
   std::size_t columns = layout.header ? header.size() : width;
   while (layout.header && columns > 0 && !is_used(columns - 1)) --columns;
@@ -146,6 +150,7 @@ void name_columns(Layout& layout, std::span<const Row> rows) {
     while (!taken.insert(column.name).second) column.name += fmt::format(" ({})", i + 1);
     for (const Row& row : rows) {
       const std::string_view cell = row.cells[i];
+      if (column.example.empty()) column.example = cell;
       column.has_arrays = column.has_arrays || cell.starts_with("[{") || cell == "[]";
       column.has_objects = column.has_objects || cell.starts_with("{\"") || cell == "{}";
     }

@@ -1,30 +1,21 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "base/result.h"
 #include "importer/input/text_buffer.h"
+#include "importer/rows/cell_splitter.h"
 #include "importer/rows/row.h"
 
 namespace orderbase::importer {
 
-// As a delimiter, it stands for a run of any length.
-inline constexpr char kSpaces = ' ';
-
-// Reads CSV one record at a time. A quote inside an unquoted cell is text, as real exports need,
-// but a quote that is left open is an error: it would swallow the rows after it.
+// Reads CSV one record at a time. A quote that is left open is an error: it would swallow the rows
+// after it.
 class CsvReader {
  public:
-  // Gives the part of a cell to keep.
-  using Tidy = std::string_view (*)(std::string_view);
-
-  CsvReader(TextBuffer text, char delimiter, Tidy tidy);
-  CsvReader(CsvReader&&) noexcept;
-  CsvReader& operator=(CsvReader&&) noexcept;
-  ~CsvReader();
+  CsvReader(TextBuffer text, char delimiter, CellSplitter::Tidy tidy);
 
   // Nothing at the end. Records without any text in their cells are passed over.
   Result<std::optional<Row>> next();
@@ -35,13 +26,11 @@ class CsvReader {
   static Cells split(std::string_view record, char delimiter);
 
  private:
-  class Parser;
-
   Result<Row> read_record(Line line);
 
   TextBuffer text_;
   char delimiter_;
-  std::unique_ptr<Parser> parser_;
+  CellSplitter splitter_;
 };
 
 // The text in quotes, as one cell of a CSV file.

@@ -18,6 +18,7 @@ namespace {
 // Each row has room for every column, so objects that are keyed by ids must not become columns.
 constexpr std::size_t kMaxMembers = 1'000;
 constexpr std::size_t kMaxNestedPaths = 200;
+constexpr std::string_view kItemStep = "[].";
 constexpr std::string_view kItemArrayNames =
     "items line_items lineitems order_items orderitems lines order_lines orderlines products goods";
 
@@ -34,6 +35,11 @@ class Members {
       note(own_, member.key(), member);
       if (member.is_object()) add_nested(member, std::string(member.key()));
     }
+  }
+
+  // Makes sure of a column, even if no row has it.
+  void expect(std::string_view heading) {
+    column_in(nested_.contains(heading) ? nested_ : own_, heading).has_text = true;
   }
 
   bool is_overfull() const { return is_overfull_; }
@@ -54,7 +60,7 @@ class Members {
     }
   }
 
-  void note(Index& index, std::string_view heading, json::Value value) {
+  Column& column_in(Index& index, std::string_view heading) {
     auto found = index.find(heading);
     if (found == index.end()) {
       found = index.emplace(heading, columns_.size()).first;
@@ -64,7 +70,13 @@ class Members {
                           .is_nested = &index == &nested_,
                           .has_text = false});
     }
-    Column& column = columns_[found->second];
+    return columns_[found->second];
+  }
+
+  void note(Index& index, std::string_view heading, json::Value value) {
+    Column& column = column_in(index, heading);
+    if (column.example.empty() && value.type() == json::Type::kString)
+      column.example = value.text();
     column.has_arrays = column.has_arrays || value.is_array();
     column.has_objects = column.has_objects || value.is_object();
     column.has_text =
@@ -83,7 +95,7 @@ class Discovery {
  public:
   explicit Discovery(const std::vector<std::string>& named) : named_(&named), orders_("", named) {
     for (const std::string& path : named) {
-      const std::size_t brackets = path.find("[].");
+      const std::size_t brackets = path.find(kItemStep);
       if (brackets != std::string::npos) named_arrays_.insert(path.substr(0, brackets));
     }
   }
@@ -96,13 +108,19 @@ class Discovery {
       const std::string name(member.key());
       for (const json::Value element : member) {
         if (!element.is_object()) continue;
-        Members& items = arrays_.try_emplace(name, name + "[].", *named_).first->second;
+        Members& items = items_in(name);
         items.add(element);
         is_overfull = is_overfull || items.is_overfull();
       }
     }
     if (!is_overfull) return {};
     return error_at(line, fmt::format("a file is limited to {} different members", kMaxMembers));
+  }
+
+  void expect(const std::string& path) {
+    const std::size_t brackets = path.find(kItemStep);
+    if (brackets == std::string::npos) return orders_.expect(path);
+    items_in(path.substr(0, brackets)).expect(path.substr(brackets + kItemStep.size()));
   }
 
   Result<> finish(Layout& layout) const {
@@ -124,6 +142,10 @@ class Discovery {
   }
 
  private:
+  Members& items_in(const std::string& array) {
+    return arrays_.try_emplace(array, std::string(array).append(kItemStep), *named_).first->second;
+  }
+
   bool may_hold_items(std::string_view name) const {
     if (named_arrays_.empty()) return is_among(lower_case(name), kItemArrayNames);
     return named_arrays_.contains(name);
@@ -145,13 +167,19 @@ Result<std::optional<Layout>> find_json_layout(const Source& source, const Layou
   JsonTexts texts(std::move(text), layout.syntax);
   Discovery discovery(options.paths);
   std::optional<Error> first_fault;
+  std::vector<std::string> source_members;
   while (const std::optional<Row> row = TRY(texts.next())) {
     const Result<JsonRow> parsed = JsonRow::parse(row->text);
     if (!parsed && !first_fault) first_fault = error_at(row->line(), parsed.error().message);
     if (!parsed) continue;
-    layout.is_rejects = layout.is_rejects || json_reject_context(parsed->document.root());
+    if (!layout.is_rejects && json_reject_context(parsed->document.root())) {
+      layout.is_rejects = true;
+      source_members = json_reject_members(parsed->document.root());
+    }
     TRY(discovery.add(parsed->object, row->line()));
   }
+  // A row may have been rejected for the very member that it lacks.
+  for (const std::string& name : source_members) discovery.expect(name);
   TRY(discovery.finish(layout));
   if (!layout.columns.empty()) return layout;
   if (first_fault) return *first_fault;

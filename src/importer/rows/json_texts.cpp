@@ -75,7 +75,8 @@ Result<std::size_t> measure_value(TextBuffer& text, int depth) {
 bool is_whole_object(std::string_view line) {
   Nesting nesting;
   for (const char c : line) nesting.step(c);
-  return line.starts_with('{') && trimmed(line).ends_with('}') && nesting.is_at(0);
+  return line.starts_with('{') && after_space(line.substr(1)).starts_with('"') &&
+         trimmed(line).ends_with('}') && nesting.is_at(0);
 }
 
 // One of the lines after the first is enough, because others may be broken.
@@ -116,7 +117,8 @@ Result<bool> starts_like_json(TextBuffer& text) {
   const std::string_view start = after_space(text.unread());
   const std::string_view second = after_space(start.substr(start.empty() ? 0 : 1)).substr(0, 1);
   return (start.starts_with('{') && (second == "\"" || second == "}")) ||
-         (start.starts_with('[') && (second == "{" || second == "]"));
+         (start.starts_with('[') && (second == "{" || second == "]")) ||
+         has_objects_on_lines(start);
 }
 
 Result<Syntax> enter_json(TextBuffer& text) {
@@ -170,7 +172,14 @@ Result<bool> JsonTexts::skip_to_a_value() {
 
 // Returns whether another array follows, as where pages were saved one after another.
 Result<bool> JsonTexts::leave_array() {
-  if (syntax_ == Syntax::kJsonEnvelope) text_.skip(TRY(measure_value(text_, 1)));
+  if (syntax_ == Syntax::kJsonEnvelope) {
+    const std::size_t length = TRY(measure_value(text_, 1));
+    if (length_of_envelope(fmt::format("{{{}", text_.unread().substr(0, length)))) {
+      return error_at(text_.position().line,
+                      "a second list follows. Save each in a file of its own");
+    }
+    text_.skip(length);
+  }
   if (!TRY(skip_space(text_))) return false;
   if (syntax_ == Syntax::kJsonArray && text_.unread().starts_with('[')) {
     text_.skip(1);

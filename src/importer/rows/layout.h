@@ -27,6 +27,7 @@ enum class Syntax : std::uint8_t {
 struct Column {
   std::string name;        // no other has it; in JSON a path: total, customer.id or items[].sku
   std::string heading;     // as the file has it; in JSON the path, from the item if it is an item's
+  std::string example;     // its first text
   bool of_item = false;    // its cells are in Row::items
   bool is_nested = false;  // it repeats a part of another column
   bool has_text = true;    // false if it only ever has arrays or objects

@@ -68,6 +68,9 @@ std::string wrap_json(const Row& row, const Rejection& rejection) {
   out.key("rejected_line").number(row.line());
   out.key("rejected_reason").string(rejection.reason);
   out.key("rejected_context").string(rejection.context.to_string());
+  out.key("rejected_members").begin_array();
+  for (const std::string_view member : rejection.members) out.string(member);
+  out.end_array();
   out.key("rejected_row").raw(on_one_line);
   out.end_object();
   return text + '\n';
@@ -91,6 +94,7 @@ std::string RejectContext::to_string() const {
   if (decimal_mark)
     parts.emplace_back(decimal_mark == DecimalMark::kPoint ? "decimal=point" : "decimal=comma");
   if (spare_cells > 0) parts.push_back(fmt::format("spare={}", spare_cells));
+  if (as_of) parts.push_back("as_of=" + format_time(*as_of));
   if (!ref.empty()) parts.push_back("ref=" + ref);
   return fmt::to_string(fmt::join(parts, " "));
 }
@@ -101,6 +105,9 @@ RejectContext RejectContext::parse(std::string_view text) {
                         .ref = std::string(value_in(text, "ref="))};
   if (const std::string_view mark = value_in(text, "decimal="); !mark.empty()) {
     context.decimal_mark = mark == "comma" ? DecimalMark::kComma : DecimalMark::kPoint;
+  }
+  if (const std::string_view time = value_in(text, "as_of="); !time.empty()) {
+    if (const Result<Timestamp> as_of = parse_time(time, "as_of")) context.as_of = *as_of;
   }
   return context;
 }
@@ -156,6 +163,15 @@ std::optional<std::string_view> json_reject_context(json::Value root) {
   const std::optional<json::Value> context = root.find("rejected_context");
   if (!row || !context) return std::nullopt;
   return json_reject_context(*row).value_or(context->text());
+}
+
+std::vector<std::string> json_reject_members(json::Value root) {
+  std::vector<std::string> names;
+  if (const std::optional<json::Value> members = root.find("rejected_members");
+      members && members->is_array()) {
+    for (const json::Value name : *members) names.emplace_back(name.text());
+  }
+  return names;
 }
 
 }  // namespace orderbase::importer

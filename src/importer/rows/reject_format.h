@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "importer/rows/layout.h"
 #include "importer/rows/row.h"
@@ -23,7 +24,8 @@ struct RejectContext {
   std::optional<DateOrder> date_order;
   std::optional<DecimalMark> decimal_mark;
   std::size_t spare_cells = 0;
-  std::string ref;  // the one made up for it
+  std::optional<Timestamp> as_of;  // of an update that has no time of its own
+  std::string ref;                 // the one made up for it
 
   std::string to_string() const;
   static RejectContext parse(std::string_view text);
@@ -33,6 +35,7 @@ struct Rejection {
   std::string_view file;
   std::string_view reason;
   RejectContext context;
+  std::vector<std::string_view> members;  // in JSON, the names of the columns that fields read
 };
 
 // These end with a line end. JSON has no header.
@@ -45,5 +48,6 @@ Row unwrap_csv_reject(Row record, char delimiter);
 // The row inside, or `root` itself if it is no rejected row.
 json::Value unwrap_json_reject(json::Value root);
 std::optional<std::string_view> json_reject_context(json::Value root);
+std::vector<std::string> json_reject_members(json::Value root);
 
 }  // namespace orderbase::importer

@@ -37,6 +37,7 @@ std::string_view trimmed(std::string_view text) {
 
 std::string_view content_of(std::string_view cell) {
   const std::string_view text = trimmed(cell);
+  if (text.empty() || is_digit(text.front()) || text.front() >= 'a') return text;
   if (text == "NULL" || text == "\\N") return {};
   if (text.starts_with("=\"") && text.find('"', 2) == text.size() - 1) {
     return trimmed(text.substr(2, text.size() - 3));
@@ -60,6 +61,10 @@ bool is_among(std::string_view word, std::string_view words) {
     words.remove_prefix(std::min(words.size(), first.size() + 1));
   }
   return false;
+}
+
+bool equal_in_any_case(std::string_view one, std::string_view other) {
+  return one.size() == other.size() && lower_case(one) == lower_case(other);
 }
 
 bool looks_numeric(std::string_view text) {

@@ -4,6 +4,8 @@
 #include <array>
 #include <string>
 
+#include <unicode/ucurr.h>
+
 #include "importer/values/cells.h"
 
 namespace orderbase::importer {
@@ -93,8 +95,10 @@ std::string_view code_of(std::string_view text) {
   for (const Sign& sign : kSigns) {
     if (sign.text == text && sign.codes.size() == 3) return sign.codes;
   }
-  const auto has_code = [&](Sign sign) { return is_among(text, sign.codes); };
-  return std::ranges::any_of(kSigns, has_code) ? text : "";
+  if (!is_code(text)) return "";
+  const std::u16string wide(text.begin(), text.end());
+  const bool is_standard = text.size() == 3 && ucurr_getNumericCode(wide.c_str()) != 0;
+  return is_standard || is_among(text, "RMB CNH BTC XBT ETH USDT USDC") ? text : "";
 }
 
 }  // namespace orderbase::importer

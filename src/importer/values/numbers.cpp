@@ -96,9 +96,21 @@ std::optional<Written> scan_number(std::string_view text, DecimalMark mark) {
   return number;
 }
 
+// How many decimals a number such as 1234.50 has. Most are written so, and need no more than this.
+std::optional<std::size_t> plain_decimals(std::string_view text) {
+  Scanner in(text);
+  if (in.digits().empty()) return std::nullopt;
+  if (in.at_end()) return 0;
+  const std::size_t decimals = in.take(".") ? in.digits().size() : 0;
+  return decimals > 0 && in.at_end() ? std::optional(decimals) : std::nullopt;
+}
+
 }  // namespace
 
 Result<Number> read_number(std::string_view text, DecimalMark mark, std::string_view field) {
+  if (mark == DecimalMark::kPoint && plain_decimals(text)) {
+    return Number{TRY(Decimal::parse(text, field))};
+  }
   const std::optional<Written> number = scan_number(text, mark);
   if (!number) {
     if (Result<> whole = check_identifier(text, field); !whole) return whole.error();
@@ -112,6 +124,9 @@ Result<Number> read_number(std::string_view text, DecimalMark mark, std::string_
 }
 
 MarkHint mark_hint(std::string_view text) {
+  if (const std::optional<std::size_t> decimals = plain_decimals(text); decimals && decimals != 3) {
+    return decimals == 0 ? MarkHint::kNone : MarkHint::kPoint;
+  }
   const bool has_comma = text.find(',') != std::string_view::npos;
   if (!has_comma && text.find('.') == std::string_view::npos) return MarkHint::kNone;
   const std::optional<Written> by_point = scan_number(text, DecimalMark::kPoint);

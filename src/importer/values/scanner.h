@@ -13,6 +13,14 @@ inline bool is_letter(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 
+// -1 unless it has that many digits.
+inline int number_of(std::string_view digits, std::size_t fewest, std::size_t most) {
+  if (digits.size() < fewest || digits.size() > most || !is_digit(digits.front())) return -1;
+  int number = 0;
+  for (const char digit : digits) number = number * 10 + (digit - '0');
+  return number;
+}
+
 // Takes pieces from the front of a text.
 class Scanner {
  public:
@@ -22,7 +30,7 @@ class Scanner {
   std::string_view rest() const { return rest_; }
 
   bool take(std::string_view literal) {
-    if (!rest_.starts_with(literal)) return false;
+    if (at_end() || rest_.front() != literal.front() || !rest_.starts_with(literal)) return false;
     rest_.remove_prefix(literal.size());
     return true;
   }

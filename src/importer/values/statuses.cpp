@@ -14,8 +14,10 @@ namespace {
 // Not "processing", "closed" or "open": shops disagree on whether those have been paid.
 constexpr auto kSynonyms = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"pending", "unpaid pending_payment awaiting_payment 待付款 待支付 未付款 未支付 等待买家付款"},
-    {"paid", "partially_refunded captured 已付款 已支付 支付成功 待发货 买家已付款"},
-    {"shipped", "dispatched 已发货 待收货 卖家已发货 等待确认收货"},
+    {"paid",
+     "partially_refunded captured 已付款 已支付 支付成功 待发货 买家已付款 "
+     "买家已付款，等待卖家发货"},
+    {"shipped", "dispatched 已发货 待收货 卖家已发货 等待确认收货 卖家已发货，等待买家确认"},
     {"delivered", "已签收 已收货 已送达"},
     {"completed", "complete succeeded success successful filled 已完成 交易成功 交易完成"},
     {"cancelled", "canceled voided void 已取消 交易关闭"},

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "importer/values/cells.h"
 #include "importer/values/scanner.h"
+#include "importer/values/zones.h"
 
 namespace orderbase::importer {
 namespace {
@@ -17,13 +18,6 @@ constexpr std::array<std::string_view, 12> kMonths{"january",   "february", "mar
                                                    "september", "october",  "november", "december"};
 constexpr std::array<std::string_view, 7> kWeekdays{"monday", "tuesday",  "wednesday", "thursday",
                                                     "friday", "saturday", "sunday"};
-
-// CST, IST and BST each name several zones.
-constexpr auto kZoneHours = std::to_array<std::pair<std::string_view, int>>(
-    {{"z", 0},     {"utc", 0},   {"gmt", 0},   {"est", -5}, {"edt", -4}, {"cdt", -5}, {"mst", -7},
-     {"mdt", -6},  {"pst", -8},  {"pdt", -7},  {"wet", 0},  {"west", 1}, {"cet", 1},  {"cest", 2},
-     {"eet", 2},   {"eest", 3},  {"msk", 3},   {"hkt", 8},  {"sgt", 8},  {"jst", 9},  {"kst", 9},
-     {"aest", 10}, {"aedt", 11}, {"nzst", 12}, {"nzdt", 13}});
 
 // A time whose date may be in any order.
 struct Written {
@@ -38,12 +32,6 @@ int number_among(std::span<const std::string_view> names, std::string_view word)
   const auto found = std::ranges::find_if(
       names, [&](std::string_view name) { return start.size() >= 3 && name.starts_with(start); });
   return found == names.end() ? 0 : static_cast<int>(found - names.begin()) + 1;
-}
-
-// -1 unless it has that many digits.
-int number_of(std::string_view digits, std::size_t fewest, std::size_t most) {
-  if (digits.size() < fewest || digits.size() > most || !is_digit(digits.front())) return -1;
-  return static_cast<int>(parse_unsigned(digits).value_or(0));
 }
 
 void skip_separators(Scanner& in) {
@@ -81,6 +69,9 @@ bool scan_clock_digits(Scanner& in, CivilTime& clock) {
     return true;
   }
   clock.hour = number_of(first, 1, 2);
+  if (Scanner ahead = in; ahead.take_space() && is_among(ahead.letters(), "AM am PM pm")) {
+    return clock.hour >= 0;
+  }
   if (!in.take_any(":.") && !in.take("时")) return false;
   clock.minute = number_of(in.digits(), 2, 2);
   if ((in.take_any(":.") || in.take("分")) && !in.at_end()) {
@@ -107,11 +98,31 @@ bool scan_clock(Scanner& in, CivilTime& clock) {
   return true;
 }
 
+// As the date command prints it: Thu Mar 14 10:00:00 UTC 2024. The hour was taken for the year.
+std::optional<Written> scan_with_year_last(std::string_view text, Written time) {
+  const std::string_view rest = text.substr(time.date[2].data() - text.data());
+  const std::size_t space = rest.rfind(' ');
+  if (space == std::string_view::npos || is_digit(time.date[0].front())) return std::nullopt;
+  time.date[2] = rest.substr(space + 1);
+  Scanner in(rest.substr(0, space));
+  if (time.date[2].size() != 4 || !parse_unsigned(time.date[2]) || !scan_clock(in, time.clock)) {
+    return std::nullopt;
+  }
+  time.zone = trimmed(in.rest());
+  return time;
+}
+
 std::optional<Written> scan_time(std::string_view text) {
   Scanner in(text);
   Written time;
   if (!scan_date(in, time)) return std::nullopt;
   if (in.at_end()) return time;
+  if (in.rest().starts_with(':')) return scan_with_year_last(text, time);
+  if (Scanner ahead = in;
+      ahead.take_space() && ahead.digits().empty() && names_a_zone(ahead.rest())) {
+    time.zone = ahead.rest();
+    return time;
+  }
   in.take_any("Tt,_");
   in.take_spaces();
   in.take("at ");
@@ -206,38 +217,27 @@ Result<Timestamp> read_time(std::string_view text, const TimeNotation& notation,
   if (!civil) return bad_value(field, text, "is not a time that exists");
   if (hint.readings_differ) return bad_value(field, text, "could be two dates. Give --date-order");
 
-  const std::optional<Timestamp> offset =
-      time->zone.empty() ? notation.offset : read_offset(time->zone);
-  if (offset) return TimeZone().to_timestamp(*civil) - *offset;
-  if (time->zone.empty()) return notation.zone.to_timestamp(*civil);
-  return bad_value(field, text, "does not end with one certain zone, such as UTC or +08:00");
+  if (time->zone.empty()) {
+    return notation.offset ? TimeZone().to_timestamp(*civil) - *notation.offset
+                           : notation.zone.to_timestamp(*civil);
+  }
+  if (const std::optional<Timestamp> at = in_zone(*civil, time->zone, notation.zone)) return *at;
+  return bad_value(field, text,
+                   "does not end with a zone such as UTC, +08:00 or Asia/Shanghai. For a name "
+                   "that several zones have, give --timezone");
+}
+
+bool looks_like_a_date(std::string_view text) {
+  constexpr std::size_t kShortest = 8;
+  if (text.size() < kShortest || parse_unsigned(text)) return false;
+  const std::optional<Written> time = scan_time(text);
+  return time && try_every_order(*time).second;
 }
 
 OrderHint order_hint(std::string_view text) {
   if (Scanner(text).digits().size() > 2) return {};
   const std::optional<Written> time = scan_time(text);
   return time && !evident_order(*time) ? try_every_order(*time).first : OrderHint();
-}
-
-std::optional<Timestamp> read_offset(std::string_view text) {
-  constexpr Timestamp kMinute = 60'000;
-  Scanner in(text);
-  const std::string name = lower_case(in.letters());
-  const auto* zone = std::ranges::find(kZoneHours, name, [](auto pair) { return pair.first; });
-  if (in.at_end() && zone != kZoneHours.end()) return kMinute * 60 * zone->second;
-
-  in.take_spaces();
-  const bool behind = in.take("-");
-  if ((!name.empty() && !is_among(name, "utc gmt")) || (!behind && !in.take("+"))) return {};
-  const std::string_view digits = in.digits();
-  const bool has_both = digits.size() == 4;
-  const int hours = number_of(has_both ? digits.substr(0, 2) : digits, name.empty() ? 2 : 1, 2);
-  int minutes = has_both ? number_of(digits.substr(2), 2, 2) : 0;
-  if (!has_both && in.take(":")) minutes = number_of(in.digits(), 2, 2);
-  // Programs repeat the offset by name: +0800 CST, or GMT+0800 (China Standard Time).
-  const bool is_whole = in.at_end() || (in.take_space() && in.digits().empty());
-  if (hours < 0 || hours > 23 || minutes < 0 || minutes > 59 || !is_whole) return std::nullopt;
-  return (behind ? -kMinute : kMinute) * (hours * 60 + minutes);
 }
 
 }  // namespace orderbase::importer

@@ -37,7 +37,7 @@ struct OrderHint {
 
 OrderHint order_hint(std::string_view text);
 
-// Milliseconds ahead of UTC, for "UTC", "GMT+8", "-05:00" or a name that only one zone has.
-std::optional<Timestamp> read_offset(std::string_view text);
+// In any order. A bare number does not.
+bool looks_like_a_date(std::string_view text);
 
 }  // namespace orderbase::importer

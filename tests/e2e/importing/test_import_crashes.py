@@ -59,7 +59,9 @@ def clean(run, store, start_server, tmp_path):
     return CleanRun(done, server, tmp_path / "bad.csv")
 
 
-def test_killed_with_its_store_at_twenty_random_moments(clean, start_import, start_server, tmp_path):
+def test_killed_with_its_store_at_twenty_random_moments(
+    clean, start_import, start_server, tmp_path
+):
     chance = random.Random(20)
     resumed_after = set()
     for _ in range(20):

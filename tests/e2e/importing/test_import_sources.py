@@ -6,6 +6,7 @@ import json
 import lzma
 import random
 import subprocess
+import tarfile
 import zipfile
 
 import pytest
@@ -100,6 +101,12 @@ def test_a_workbook_is_refused_with_what_to_do(load):
     done = load(zipped({"[Content_Types].xml": "<Types/>", "xl/workbook.xml": "<workbook/>"}))
     assert done.returncode == 1
     assert "Save it as CSV" in done.stderr
+
+
+def test_a_tar_archive_is_refused_with_what_to_do(load):
+    done = load(gzip.compress(tarfile.TarInfo("sales.csv").tobuf() + SALES))
+    assert done.returncode == 1
+    assert "tar archive. Unpack it" in done.stderr
 
 
 def test_a_folder_may_mix_formats(run, tmp_path):

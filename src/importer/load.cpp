@@ -1,0 +1,135 @@
+#include "importer/load.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "importer/backoff.h"
+#include "importer/plan/fold.h"
+
+namespace orderbase::importer {
+namespace {
+
+// With one more order, and JSON's escapes, this still fits the smallest server's request limit.
+constexpr std::size_t kMaxBatchBytes = std::size_t{1} << 20;
+// These keep progress moving where few rows make orders.
+constexpr std::size_t kMaxBatchRejects = 500;
+constexpr std::uint64_t kMaxBatchRows = 50'000;
+
+// About the size of its JSON.
+std::size_t estimated_bytes(const CreateOrder& order) {
+  constexpr std::size_t kBytesAnOrder = 256;
+  constexpr std::size_t kBytesAnItem = 48;
+  const std::size_t items =
+      order.items ? order.items->packed_bytes() + order.items->size() * kBytesAnItem : 0;
+  return kBytesAnOrder + items + (order.detail ? order.detail->size() : 0);
+}
+
+bool was_stored_before(const Result<Outcome>& outcome) {
+  return outcome ? outcome->effect == Effect::kUnchanged
+                 : outcome.error().code == ErrorCode::kRefConflict;
+}
+
+}  // namespace
+
+Load::Load(const Workplace& workplace, const Reading& reading, std::uint64_t from,
+           Supervisor::Allowance allowance)
+    : workplace_(&workplace), reading_(&reading), allowance_(allowance), advance_{.to = from} {
+  entries_.reserve(allowance.orders);
+}
+
+void Load::add(const Candidate& candidate) {
+  const Origin origin{advance_.to++, candidate.rows.front().line(), candidate.rows.size()};
+  advance_.tally.rows += origin.rows;
+  if (candidate.fate == Candidate::Fate::kSkipped) {
+    advance_.tally.skipped += origin.rows;
+  } else if (candidate.fate == Candidate::Fate::kRejected) {
+    reject(origin, candidate.reason);
+  } else if (Result<CreateOrder> order = fold(candidate, *reading_, workplace_->job_start)) {
+    bytes_ += estimated_bytes(*order);
+    entries_.push_back({origin, *std::move(order)});
+  } else {
+    reject(origin, order.error().message);
+  }
+}
+
+bool Load::is_full() const {
+  return orders() >= allowance_.orders || advance_.tally.rejected > allowance_.rejected_rows ||
+         bytes_ >= kMaxBatchBytes || advance_.rejects.size() >= kMaxBatchRejects ||
+         advance_.tally.rows >= kMaxBatchRows;
+}
+
+Result<Advance> Load::store(const std::stop_token& stop) && {
+  const Mapping::Origin& status = reading_->mapping.origin(Field::kStatus);
+  const bool status_is_assumed = !status.column && !status.is_constant;
+  if (reading_->update && status_is_assumed) TRY(create_new_ones(stop));
+  TRY(send_all(stop));
+  std::ranges::sort(advance_.rejects, {}, &Reject::candidate);
+  return std::move(advance_);
+}
+
+// A status that the file does not give is for new orders. It must not settle a pending one.
+Result<> Load::create_new_ones(const std::stop_token& stop) {
+  for (Entry& entry : entries_) entry.order.on_conflict = OnConflict::kError;
+  TRY(send_all(stop));
+  entries_ = std::exchange(to_mirror_, {});
+  for (Entry& entry : entries_) {
+    entry.order.on_conflict = OnConflict::kUpdate;
+    entry.order.status.reset();
+  }
+  return {};
+}
+
+Result<> Load::send_all(const std::stop_token& stop) {
+  for (Backoff backoff(workplace_->retry_for); !entries_.empty();) {
+    const Result<> sent = send(entries_);
+    std::erase_if(entries_, [](const Entry& entry) { return entry.is_settled; });
+    if (!sent && (!is_transient(sent.error()) || !backoff.wait(stop))) return sent.error();
+  }
+  return {};
+}
+
+Result<> Load::send(std::span<Entry> entries) {
+  Batch batch;
+  batch.commands.reserve(entries.size());
+  for (const Entry& entry : entries) batch.commands.emplace_back(entry.order);
+  const BatchResult outcomes = workplace_->writer->write_and_wait(std::move(batch));
+  if (!outcomes && outcomes.error().code == ErrorCode::kTooLarge) {
+    if (entries.size() == 1) return settle(entries.front(), outcomes.error());
+    TRY(send(entries.first(entries.size() / 2)));
+    return send(entries.subspan(entries.size() / 2));
+  }
+  if (!outcomes) return outcomes.error();
+  Result<> all;
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    if (Result<> one = settle(entries[i], (*outcomes)[i]); !one) all = std::move(one);
+  }
+  return all;
+}
+
+Result<> Load::settle(Entry& entry, const Result<Outcome>& outcome) {
+  if (!outcome && is_transient(outcome.error())) return outcome.error();
+  entry.is_settled = true;
+  if (reading_->update && entry.order.on_conflict == OnConflict::kError &&
+      was_stored_before(outcome)) {
+    to_mirror_.push_back({entry.origin, std::move(entry.order)});
+  } else if (outcome) {
+    Tally& tally = advance_.tally;
+    tally.created += outcome->effect == Effect::kCreated ? 1 : 0;
+    tally.exists += outcome->effect == Effect::kUnchanged ? 1 : 0;
+    tally.updated += outcome->effect == Effect::kUpdated ? 1 : 0;
+    tally.totals[entry.order.symbol] += entry.order.amount;
+  } else {
+    std::string reason = error_at(entry.origin.line, outcome.error().message).message;
+    if (!reading_->update && was_stored_before(outcome))
+      reason += ". If this file is newer, give --update";
+    reject(entry.origin, std::move(reason));
+  }
+  return {};
+}
+
+void Load::reject(const Origin& origin, std::string reason) {
+  advance_.tally.rejected += origin.rows;
+  advance_.rejects.push_back({origin.candidate, std::move(reason)});
+}
+
+}  // namespace orderbase::importer
