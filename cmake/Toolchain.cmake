@@ -13,6 +13,9 @@ if(MOLD_PROGRAM)
   add_link_options(-fuse-ld=mold)
 endif()
 
+# At link time GCC 12 repeats the false warning that src/base turns off.
+add_link_options($<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overread>)
+
 # Designated initializers leave fields out on purpose.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Werror=unused-result
                     -fno-omit-frame-pointer)
