@@ -86,10 +86,11 @@ Result<> check_usage(std::string_view action, bool has_job, const importer::Pace
     return invalid_parameter(
         "JOB", has_job ? "is not for list" : "is required: `orderbase imports` lists them");
   }
-  if (pace == importer::PaceChange() && action == "set") {
+  const bool changes_pace = std::ranges::any_of(pace, [](auto value) { return value.has_value(); });
+  if (!changes_pace && action == "set") {
     return invalid_parameter("set", "needs --batch, --writers or --rate");
   }
-  if (pace != importer::PaceChange() && action != "set") {
+  if (changes_pace && action != "set") {
     return invalid_parameter("--batch", "and the like go with set");
   }
   return {};

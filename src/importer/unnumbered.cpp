@@ -158,7 +158,7 @@ Result<> remember_unnumbered_files(const Plan& plan, Meta& meta) {
       if (changes.size() < kFilesInAChange) changes.push_back({key, encode(*file)});
     }
     // A conflict is another worker doing the same.
-    const Result<> changed = meta.change_meta(changes);
+    Result<> changed = meta.change_meta(changes);
     if (!changed && changed.error().code != ErrorCode::kVersionConflict) return changed;
   }
   return {};

@@ -195,6 +195,7 @@ class Mapping::Resolver {
   Result<std::vector<Test>> tests_of(const std::vector<Condition>& conditions,
                                      std::string_view option) const {
     std::vector<Test> tests;
+    tests.reserve(conditions.size());
     for (const auto& [column, value] : conditions) {
       tests.push_back({TRY(find_column(column, option, /*of_item=*/false)), value});
     }
