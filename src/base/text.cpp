@@ -56,6 +56,14 @@ Result<> check_name(std::string_view name, std::string_view param) {
       param, is_utf8(name) ? "must not contain control characters" : "must be UTF-8 text");
 }
 
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return lower;
+}
+
 std::optional<std::uint64_t> parse_unsigned(std::string_view text) {
   std::uint64_t value = 0;
   const char* end = text.data() + text.size();

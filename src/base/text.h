@@ -21,6 +21,9 @@ inline bool is_control(char32_t character) {
 // A name is 1 to 255 bytes of UTF-8 without control characters. Errors name `param`.
 Result<> check_name(std::string_view name, std::string_view param);
 
+// Changes ASCII letters only.
+std::string lower_case(std::string_view text);
+
 // Reads decimal digits and nothing else.
 std::optional<std::uint64_t> parse_unsigned(std::string_view text);
 

@@ -3,7 +3,7 @@ include(GNUInstallDirs)
 add_executable(orderbase
   arguments.cpp batch_sender.cpp command_line.cpp config_file.cpp destination.cpp generate.cpp
   import.cpp import_options.cpp import_views.cpp imports.cpp main.cpp maintenance.cpp memory.cpp
-  order_file.cpp output.cpp progress_log.cpp progress_meter.cpp queries.cpp serve.cpp settings.cpp
+  order_file.cpp output.cpp progress_meter.cpp queries.cpp serve.cpp settings.cpp
   stop_signals.cpp views.cpp)
 target_link_libraries(orderbase PRIVATE
   orderbase_api orderbase_client orderbase_embedded orderbase_generator orderbase_http

@@ -13,7 +13,7 @@
 #include "cli/command.h"
 #include "cli/order_file.h"
 #include "cli/output.h"
-#include "cli/progress_log.h"
+#include "cli/progress_meter.h"
 #include "client/client.h"
 #include "generator/generator.h"
 
@@ -98,7 +98,7 @@ struct Tally {
 Result<Tally> send_orders(OrderWriter& writer, const generator::Generator& generator,
                           std::uint64_t count) {
   BatchSender sender(writer);
-  ProgressLog progress(count, "orders");
+  ProgressMeter progress("orders");
   Tally tally;
   for (std::uint64_t next = 0; tally.total() < count;) {
     Batch batch;
@@ -107,7 +107,7 @@ Result<Tally> send_orders(OrderWriter& writer, const generator::Generator& gener
     }
     const BatchSender::Outcomes outcomes = TRY(sender.exchange(std::move(batch)));
     for (const Result<Outcome>& outcome : outcomes) tally.add(outcome);
-    progress.reached(tally.total());
+    progress.show_bar(tally.total(), count);
   }
   return tally;
 }

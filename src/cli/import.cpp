@@ -61,7 +61,7 @@ Result<Plan> plan_of(const Arguments& arguments, const Settings& settings) {
     return importer::make_plan(arguments.all("FILE"), choices, *statuses,
                                {.threads = thread_count(settings), .rows_read = &rows_read});
   });
-  for (ProgressMeter meter;
+  for (ProgressMeter meter("rows");
        plan.wait_for(std::chrono::milliseconds(200)) != std::future_status::ready;) {
     meter.show(fmt::format("Checking the files: {} rows so far", with_thousands(rows_read)));
   }
@@ -93,7 +93,7 @@ Result<> report_rejects(const Plan& plan, const JobBook& book, const Job& job,
 
 Result<Job> work_in_view(const Job& job, const Plan& plan, const Destination& destination,
                          importer::WorkOptions options) {
-  ProgressMeter meter;
+  ProgressMeter meter("rows");
   options.progress = [&](const StoredJob& now) {
     meter.show_bar(now.job.tally.rows, plan.rows, now.job.state == State::kPaused ? "paused" : "");
   };

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "cli/progress_log.h"
+#include "cli/progress_meter.h"
 #include "json/document.h"
 #include "orders/order_json.h"
 
@@ -53,13 +53,14 @@ std::string csv_rows(const CreateOrder& order) {
 
 void write_orders(std::ostream& out, const generator::Generator& generator, std::uint64_t count,
                   FileFormat format) {
+  constexpr std::uint64_t kOrdersAStep = 10'000;
   const bool is_csv = format == FileFormat::kCsv;
   if (is_csv) out << csv_header(generator.order(0));
-  ProgressLog progress(count, "orders");
+  ProgressMeter progress("orders");
   for (std::uint64_t index = 0; index < count && out; ++index) {
     const CreateOrder order = generator.order(index);
     out << (is_csv ? csv_rows(order) : json_line(order));
-    progress.reached(index + 1);
+    if (index % kOrdersAStep == 0) progress.show_bar(index, count);
   }
 }
 

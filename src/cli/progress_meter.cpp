@@ -19,7 +19,8 @@ std::string as_clock(std::uint64_t seconds) {
 
 }  // namespace
 
-ProgressMeter::ProgressMeter() : is_terminal_(isatty(STDERR_FILENO) != 0) {}
+ProgressMeter::ProgressMeter(std::string_view unit)
+    : unit_(unit), is_terminal_(isatty(STDERR_FILENO) != 0) {}
 
 ProgressMeter::~ProgressMeter() {
   if (is_drawn_) static_cast<void>(std::fwrite(kEraseLine.data(), 1, kEraseLine.size(), stderr));
@@ -35,8 +36,8 @@ void ProgressMeter::show_bar(std::uint64_t done, std::uint64_t total, std::strin
                        as_clock(static_cast<std::uint64_t>(left)));
   }
   const std::uint64_t percent = total == 0 ? 100 : std::min(done, total) * 100 / total;
-  show(fmt::format("[{:-<{}}] {:3}%  {} rows  {}", std::string(percent * kWidth / 100, '#'), kWidth,
-                   percent, with_thousands(done), pace));
+  show(fmt::format("[{:-<{}}] {:3}%  {} {}  {}", std::string(percent * kWidth / 100, '#'), kWidth,
+                   percent, with_thousands(done), unit_, pace));
 }
 
 void ProgressMeter::show(std::string_view line) {

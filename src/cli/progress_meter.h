@@ -9,11 +9,11 @@
 
 namespace orderbase::cli {
 
-// One line on standard error about work on rows: redrawn on a terminal, and elsewhere printed every
+// One line on standard error about long work: redrawn on a terminal, and elsewhere printed every
 // few seconds. Work that takes under a second shows none.
 class ProgressMeter {
  public:
-  ProgressMeter();
+  explicit ProgressMeter(std::string_view unit);
   ProgressMeter(const ProgressMeter&) = delete;
   ProgressMeter& operator=(const ProgressMeter&) = delete;
   ~ProgressMeter();
@@ -27,6 +27,7 @@ class ProgressMeter {
 
   double recent_rate(std::uint64_t done);
 
+  std::string unit_;
   bool is_terminal_;
   bool is_drawn_ = false;
   SteadyClock::time_point next_line_ = SteadyClock::now() + std::chrono::seconds(1);

@@ -78,8 +78,7 @@ class RejectsWriter {
   Result<> add(std::uint64_t task, const Reject& reject) {
     const Reading& reading = plan_->files[plan_->tasks.at(task).file].reading;
     const Candidate candidate = TRY(in_file(reading.source, read_up_to(task, reject.candidate)));
-    Rejection rejection{reading.source.name, reject.reason, context_of(reading),
-                        members_in_use(reading)};
+    Rejection rejection{reading.source.name, reject.reason, context_of(reading), members_in_use_};
     if (reading.update) rejection.context.as_of = time_of_update(candidate, reading, job_start_);
     if (candidate.ref_is_made_up) rejection.context.ref = candidate.ref;
     Sheet& sheet = sheet_for(reading);
@@ -104,6 +103,7 @@ class RejectsWriter {
   Result<Candidate> read_up_to(std::uint64_t task, std::uint64_t wanted) {
     if (!reader_ || task != task_) {
       reader_ = TRY(TaskReader::open(*plan_, plan_->tasks[task], {}));
+      members_in_use_ = members_in_use(plan_->files[plan_->tasks[task].file].reading);
       task_ = task;
       next_candidate_ = 0;
     }
@@ -142,6 +142,7 @@ class RejectsWriter {
   WrittenRejects written_;
 
   std::optional<TaskReader> reader_;
+  std::vector<std::string_view> members_in_use_;
   std::uint64_t task_ = 0;
   std::uint64_t next_candidate_ = 0;
 };

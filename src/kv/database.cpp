@@ -145,6 +145,11 @@ void Database::lay_floor(const Family& family) {
   ingest(files);
 }
 
+void Database::allow_runs(const Family& family, int runs) {
+  check(state_->db->SetOptions(family.get(),
+                               {{"level0_file_num_compaction_trigger", std::to_string(runs)}}));
+}
+
 std::vector<std::string> Database::family_names(Usage usage) const {
   const std::scoped_lock lock(state_->families_mutex);
   const std::string prefix = stored_name(usage, "");

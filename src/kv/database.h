@@ -132,6 +132,9 @@ class Database {
 
   // Creates the family if it is missing.
   Family family(Usage usage, std::string_view name);
+  // Until it is closed, lets a kIngested family gather this many runs before it merges them. More
+  // make writes cheaper, and reads dearer.
+  void allow_runs(const Family& family, int runs);
   std::vector<std::string> family_names(Usage usage) const;
   // Those who hold the family can still read it; its files go when they let go.
   void drop(Usage usage, std::string_view name);

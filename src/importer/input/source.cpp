@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <set>
 #include <system_error>
 
@@ -29,8 +28,7 @@ bool is_named_like_data(const fs::path& relative) {
   const auto is_hidden = [](const fs::path& part) {
     return part != "." && (part.native().starts_with('.') || part.native().starts_with('_'));
   };
-  std::string name = relative.filename().string();
-  std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
+  const std::string name = lower_case(relative.filename().native());
   return std::none_of(relative.begin(), relative.end(), is_hidden) &&
          !name.starts_with("rejects-") && !name.starts_with("readme") &&
          std::ranges::find(kEndings, fs::path(name).extension().native()) != kEndings.end();

@@ -8,6 +8,7 @@
 
 #include <fmt/format.h>
 
+#include "base/text.h"
 #include "importer/plan/fields.h"
 #include "importer/values/cells.h"
 #include "importer/values/currencies.h"

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "base/text.h"
 #include "importer/values/cells.h"
 #include "importer/values/scanner.h"
 

@@ -1,11 +1,11 @@
 // Matches a file's columns to fields, by the user's choices and then by their names.
 
 #include <algorithm>
-#include <numeric>
 
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "importer/plan/column_names.h"
 #include "importer/plan/mapping.h"
 #include "importer/values/cells.h"
 #include "importer/values/currencies.h"
@@ -63,7 +63,7 @@ class Mapping::Resolver {
 
   Result<> choose(const FieldInfo& info, const std::string& wanted) {
     const bool of_item = mapping_.has_item_array_ && info.of_item();
-    const Result<std::size_t> column = find_column(wanted, "--map", of_item);
+    const Result<std::size_t> column = find_column(*layout_, wanted, "--map", of_item);
     if (column) {
       take(info.field, *column);
       return {};
@@ -72,34 +72,14 @@ class Mapping::Resolver {
     std::vector<Part> parts;
     for (const TemplatePart& part : parse_template(wanted)) {
       parts.push_back({part.text});
-      if (part.is_column) parts.back().column = TRY(find_column(part.text, "--map", of_item));
+      if (part.is_column)
+        parts.back().column = TRY(find_column(*layout_, part.text, "--map", of_item));
     }
     if (std::ranges::none_of(parts, [](const Part& part) { return part.column.has_value(); })) {
       return column.error();
     }
     take_template(info.field, std::move(parts));
     return {};
-  }
-
-  // By its exact name, else by its name in any case, else by its number.
-  Result<std::size_t> find_column(std::string_view wanted, std::string_view option,
-                                  bool of_item) const {
-    const std::vector<Column>& columns = layout_->columns;
-    auto found = std::ranges::find(columns, wanted, &Column::name);
-    if (found == columns.end()) {
-      found = std::ranges::find(columns, lower_case(wanted),
-                                [](const Column& column) { return lower_case(column.name); });
-    }
-    const std::uint64_t number = layout_->is_json() ? 0 : parse_unsigned(wanted).value_or(0);
-    if (found == columns.end() && number >= 1 && number <= columns.size()) return number - 1;
-    if (found == columns.end()) {
-      return invalid_parameter(option, fmt::format("names the column {}, but there are only {}",
-                                                   excerpt(wanted), all_names()));
-    }
-    if (found->of_item == of_item) return static_cast<std::size_t>(found - columns.begin());
-    return invalid_parameter(
-        option, fmt::format("cannot use {} there: an item's fields, and only they, come from {}[]",
-                            excerpt(wanted), layout_->item_array));
   }
 
   void take(Field field, std::size_t column) {
@@ -134,7 +114,7 @@ class Mapping::Resolver {
       return {};
     return Error{ErrorCode::kInvalidParameter,
                  fmt::format("the columns {0} each fit {1}. Choose one with --map {1}=COLUMN",
-                             listed(fitting, " and "), info.name)};
+                             list_columns(*layout_, fitting, " and "), info.name)};
   }
 
   Columns columns_named(std::string_view names, const FieldInfo& info) const {
@@ -197,7 +177,7 @@ class Mapping::Resolver {
     std::vector<Test> tests;
     tests.reserve(conditions.size());
     for (const auto& [column, value] : conditions) {
-      tests.push_back({TRY(find_column(column, option, /*of_item=*/false)), value});
+      tests.push_back({TRY(find_column(*layout_, column, option, /*of_item=*/false)), value});
     }
     return tests;
   }
@@ -222,7 +202,7 @@ class Mapping::Resolver {
           layout_->header ? fmt::format(", on line {},", layout_->header->line()) : "";
       return Error{ErrorCode::kInvalidParameter,
                    fmt::format("no column gives the {}. Give {}. The columns{} are {}", what,
-                               options, where, all_names())};
+                               options, where, list_all_columns(*layout_))};
     };
     const auto has = [&](Field field) { return mapping_.has(field); };
     if (!has(Field::kAmount) && !has(Field::kItems) && !has(Field::kItemTotal) &&
@@ -256,23 +236,7 @@ class Mapping::Resolver {
         ErrorCode::kInvalidParameter,
         fmt::format("no column is named like the order's date, but there are dates in {}. "
                     "Give --map created_at=COLUMN, or --map created_at= for the time of the import",
-                    listed(dated, " and "))};
-  }
-
-  // For a message: the first few, each made safe to print.
-  std::string listed(const Columns& columns, std::string_view separator) const {
-    constexpr std::size_t kMost = 30;
-    std::vector<std::string> shown;
-    for (std::size_t i = 0; i < std::min(columns.size(), kMost); ++i) {
-      shown.push_back(excerpt(column_at(columns[i]).name));
-    }
-    return fmt::format("{}{}", fmt::join(shown, separator), columns.size() > kMost ? "..." : "");
-  }
-
-  std::string all_names() const {
-    Columns all(taken_.size());
-    std::iota(all.begin(), all.end(), 0);
-    return listed(all, ", ");
+                    list_columns(*layout_, dated, " and "))};
   }
 
   const Layout* layout_;

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "base/text.h"
 #include "importer/plan/parallel.h"
 #include "importer/values/cells.h"
 

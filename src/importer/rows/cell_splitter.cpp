@@ -1,13 +1,28 @@
 #include "importer/rows/cell_splitter.h"
 
 #include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cstring>
 #include <utility>
+
+#include <boost/endian/conversion.hpp>
 
 namespace orderbase::importer {
 namespace {
 
 bool is_padding(char c) {
   return c == ' ' || c == '\t';
+}
+
+constexpr std::size_t kWordBytes = 8;
+
+// Of a word. All of them, if it has none.
+std::size_t bytes_before_quote(const char* bytes) {
+  constexpr std::uint64_t kOnes = 0x0101'0101'0101'0101;
+  const std::uint64_t others =
+      boost::endian::load_little_u64(reinterpret_cast<const unsigned char*>(bytes)) ^ (kOnes * '"');
+  return std::countr_zero((others - kOnes) & ~others & (kOnes << 7)) / kWordBytes;
 }
 
 }  // namespace
@@ -83,23 +98,27 @@ bool CellSplitter::take_quoted(std::string_view& text) {
   return false;
 }
 
-// A doubled quote becomes one. JSON in a cell has one every few bytes, so no branch depends on it.
+// A doubled quote becomes one. JSON in a cell has one every few bytes, which is too often for
+// memchr(), so this copies a word at a time and goes on from its first quote.
 bool CellSplitter::copy_to_lone_quote(std::string_view& text) {
   char* out = &quoted_[quoted_size_];
-  const char* in = text.begin();
-  const char* const end = text.end();
-  int awaits_twin = 0;
-  for (; in != end; ++in) {
-    const char next = *in;
-    const int is_quote = next == '"' ? 1 : 0;
-    if (awaits_twin > is_quote) break;
-    awaits_twin ^= is_quote;
-    *out = next;
-    out += 1 - awaits_twin;
+  bool is_lone = false;
+  while (!text.empty()) {
+    std::size_t plain = 0;
+    if (text.size() > kWordBytes) {
+      std::memcpy(out, text.data(), kWordBytes);
+      plain = bytes_before_quote(text.data());
+    }
+    const char next = text[plain];
+    text.remove_prefix(plain + 1);
+    out += plain;
+    is_lone = next == '"' && !text.starts_with('"');
+    if (is_lone) break;
+    *out++ = next;
+    if (next == '"') text.remove_prefix(1);
   }
   quoted_size_ = out - quoted_.data();
-  text = {in, end};
-  return awaits_twin == 1;
+  return is_lone;
 }
 
 void CellSplitter::add_cell(std::string_view cell) {

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "base/text.h"
 #include "importer/rows/json_rows.h"
 #include "importer/rows/json_texts.h"
 #include "importer/rows/layout.h"

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "base/text.h"
 #include "importer/values/scanner.h"
 
 namespace orderbase::importer {
@@ -44,14 +45,6 @@ std::string_view content_of(std::string_view cell) {
   }
   if (text.starts_with('`') && text.rfind('`') == 0) return text.substr(1);
   return text;
-}
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) {
-    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
-  }
-  return lower;
 }
 
 bool is_among(std::string_view word, std::string_view words) {

@@ -15,8 +15,6 @@ std::string_view trimmed(std::string_view text);
 // database's NULL or \N is empty.
 std::string_view content_of(std::string_view cell);
 
-// Lowers A to Z only.
-std::string lower_case(std::string_view text);
 bool equal_in_any_case(std::string_view one, std::string_view other);
 
 // Whether `word` is one of `words`, which have single spaces between them.

@@ -6,6 +6,7 @@
 
 #include <unicode/ucurr.h>
 
+#include "base/text.h"
 #include "importer/values/cells.h"
 
 namespace orderbase::importer {

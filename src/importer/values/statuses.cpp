@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "base/text.h"
 #include "importer/values/cells.h"
 
 namespace orderbase::importer {

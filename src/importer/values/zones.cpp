@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "base/text.h"
 #include "importer/values/cells.h"
 #include "importer/values/scanner.h"
 

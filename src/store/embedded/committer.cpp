@@ -29,12 +29,14 @@ void disown_new_id(Error& error, Position log_end) {
 
 }  // namespace
 
-PreparedBatch::PreparedBatch(Batch unprepared, const Vocabulary& vocabulary)
-    : batch(std::move(unprepared)), known_items(batch.commands.size()) {
+PreparedBatch::PreparedBatch(Batch unprepared, const Vocabulary& vocabulary, std::uint64_t ref_seed)
+    : batch(std::move(unprepared)), groundwork(batch.commands.size()) {
   for (std::size_t i = 0; i < batch.commands.size(); ++i) {
     const auto* create = std::get_if<CreateOrder>(&batch.commands[i]);
-    if (create != nullptr && create->items)
-      known_items[i] = encode_known_items(*create->items, vocabulary);
+    if (create == nullptr) continue;
+    if (create->items) groundwork[i].known_items = encode_known_items(*create->items, vocabulary);
+    if (create->ref)
+      groundwork[i].ref_key = ref_key(ref_seed, *create->ref, create->buyer, create->seller);
   }
 }
 
@@ -71,41 +73,40 @@ BatchResult Committer::execute_commands(PreparedBatch prepared) {
   std::vector<Result<Outcome>> outcomes;
   outcomes.reserve(batch.commands.size());
   for (std::size_t i = 0; i < batch.commands.size(); ++i) {
-    if (i + 1 < batch.commands.size()) anticipate(batch.commands[i + 1]);
+    anticipate(prepared, i + 1);
     Result<Outcome> outcome =
-        execute_command(std::move(batch.commands[i]), prepared.known_items[i], now, batch);
+        execute_command(std::move(batch.commands[i]), prepared.groundwork[i], now, batch);
     if (!outcome && batch.atomic) return in_batch(std::move(outcome.error()), i);
     outcomes.push_back(std::move(outcome));
   }
   return outcomes;
 }
 
-void Committer::anticipate(const Command& command) {
-  const auto* create = std::get_if<CreateOrder>(&command);
+void Committer::anticipate(const PreparedBatch& prepared, std::size_t command) {
+  if (command >= prepared.groundwork.size()) return;
+  const auto* create = std::get_if<CreateOrder>(&prepared.batch.commands[command]);
   if (create == nullptr) return;
   const Tables& tables = index_->tables();
   tables.prefetch(Table::kParties, root_key(create->buyer));
   tables.prefetch(Table::kParties, root_key(create->seller));
-  if (!create->ref) return;
-  const std::string key =
-      ref_key(index_->settings().ref_seed, *create->ref, create->buyer, create->seller);
+  const std::string_view key = prepared.groundwork[command].ref_key;
+  if (key.empty()) return;
   ref_filter_->prefetch(key);
   tables.prefetch(Table::kRefs, key);
-  tables.prefetch(Table::kRefGroups, std::string_view(key).substr(0, kRefPrefixBytes));
+  tables.prefetch(Table::kRefGroups, key.substr(0, kRefPrefixBytes));
 }
 
-std::optional<Record> Committer::find_subject(const Command& command) {
+std::optional<Record> Committer::find_subject(const Command& command, std::string_view ref_key) {
   if (const std::optional<OrderId> id = id_in(command)) return pending().find(*id);
   const auto& create = std::get<CreateOrder>(command);
   if (!create.ref) return std::nullopt;
-  const std::string key =
-      ref_key(index_->settings().ref_seed, *create.ref, create.buyer, create.seller);
   // Added before it is known to be stored: a key too many costs only a lookup.
-  if (!ref_filter_->test_and_add(key)) return std::nullopt;
+  if (!ref_filter_->test_and_add(ref_key)) return std::nullopt;
   return pending().find_by_ref(*create.ref, create.buyer, create.seller);
 }
 
-Result<Outcome> Committer::execute_command(Command&& command, std::string_view known_items,
+Result<Outcome> Committer::execute_command(Command&& command,
+                                           const PreparedBatch::Groundwork& groundwork,
                                            Timestamp now, const Batch& batch) {
   // Small commands about many large orders would take more time and memory than any request can.
   if (batch_weight_ > settings_.max_batch_bytes) {
@@ -115,7 +116,7 @@ Result<Outcome> Committer::execute_command(Command&& command, std::string_view k
   }
   std::optional<Position> previous;
   Facts facts{.now = now};
-  if (std::optional<Record> subject = find_subject(command)) {
+  if (std::optional<Record> subject = find_subject(command, groundwork.ref_key)) {
     if (subject->weight() > kLargeOrderBytes && batch.admit_large_order)
       TRY(batch.admit_large_order());
     batch_weight_ += subject->weight();
@@ -130,7 +131,7 @@ Result<Outcome> Committer::execute_command(Command&& command, std::string_view k
                 .previous = previous,
                 .repeats_version = decision->confirms};
   if (decision->effect != Effect::kUnchanged || decision->confirms) {
-    log_.append(record, previous ? "" : known_items);
+    log_.append(record, previous ? "" : std::string_view(groundwork.known_items));
     index_->apply(record);
     post_to_known_balances(record);
   }

@@ -20,10 +20,16 @@ namespace orderbase::embedded {
 
 // A batch, and the work on it that did not need the writer's thread.
 struct PreparedBatch {
-  PreparedBatch(Batch unprepared, const Vocabulary& vocabulary);
+  // In case a command creates an order.
+  struct Groundwork {
+    std::string known_items;
+    std::string ref_key;  // empty without a ref
+  };
+
+  PreparedBatch(Batch unprepared, const Vocabulary& vocabulary, std::uint64_t ref_seed);
 
   Batch batch;
-  std::vector<std::string> known_items;  // for each command, in case it creates an order
+  std::vector<Groundwork> groundwork;  // for each command
 };
 
 // The store as its one writing thread sees it. It decides each batch against everything before it,
@@ -42,7 +48,7 @@ class Committer {
   // If the result is an error, all that stays of the batch is phrases in the books.
   BatchResult execute(PreparedBatch prepared);
   // Starts to fetch from memory what a command will need, while the one before it is executed.
-  void anticipate(const Command& command);
+  void anticipate(const PreparedBatch& prepared, std::size_t command);
   // Of the records written and read since the last seal().
   std::size_t group_bytes() const { return log_.unsealed_bytes() + group_weight_; }
   // The changes that make all that was executed durable, if any. Those from the call before must
@@ -64,9 +70,9 @@ class Committer {
  private:
   View pending() const;
   BatchResult execute_commands(PreparedBatch prepared);
-  std::optional<Record> find_subject(const Command& command);
-  Result<Outcome> execute_command(Command&& command, std::string_view known_items, Timestamp now,
-                                  const Batch& batch);
+  std::optional<Record> find_subject(const Command& command, std::string_view ref_key);
+  Result<Outcome> execute_command(Command&& command, const PreparedBatch::Groundwork& groundwork,
+                                  Timestamp now, const Batch& batch);
   Decimal buyer_balance(const Command& command, const std::optional<Order>& stored);
   void load_ref_filter();
   const Decimal& balance_of(const std::string& party, const std::string& symbol);

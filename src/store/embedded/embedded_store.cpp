@@ -57,7 +57,9 @@ class EmbeddedStore final : public Store {
   Result<> check_ready() const override { return writer_.check_writable(); }
 
   void write(Batch batch, Done done) override {
-    writer_.write({std::move(batch), folder_.log_storage->vocabulary}, std::move(done));
+    writer_.write(
+        {std::move(batch), folder_.log_storage->vocabulary, folder_.index_settings.ref_seed},
+        std::move(done));
   }
 
   Result<Order> get(OrderId id) const override {

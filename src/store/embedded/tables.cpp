@@ -15,6 +15,9 @@ StoredTables open_tables(kv::Database& db, std::uint64_t generation) {
   for (std::size_t i = 0; i < kStoredTables; ++i) {
     stored.families[i] = db.family(kv::Usage::kIngested, family_name(kTables[i], generation));
   }
+  // A ref is written once, and nearly every lookup ends at the filter in memory.
+  constexpr int kRunsOfRefs = 16;
+  db.allow_runs(stored.family(Table::kRefs), kRunsOfRefs);
   stored.snapshot = db.snapshot();
   return stored;
 }

@@ -84,9 +84,7 @@ void WriterThread::decide_requests(std::vector<Answer>& answers) {
   if (taken_.empty()) take_requests();
   for (; !taken_.empty(); taken_.pop_front()) {
     if (!failure_ && committer_.group_bytes() >= kGroupBytes) return;
-    if (!failure_ && taken_.size() > 1 && !taken_[1].prepared.batch.commands.empty()) {
-      committer_.anticipate(taken_[1].prepared.batch.commands.front());
-    }
+    if (!failure_ && taken_.size() > 1) committer_.anticipate(taken_[1].prepared, 0);
     auto& [prepared, done] = taken_.front();
     answers.push_back(
         {std::move(done), failure_ ? *failure_ : committer_.execute(std::move(prepared))});
