@@ -1,15 +1,10 @@
 #pragma once
 
-#include <condition_variable>
 #include <cstddef>
-#include <deque>
 #include <functional>
-#include <mutex>
-#include <stop_token>
-#include <thread>
-#include <vector>
 
 #include "base/result.h"
+#include "base/thread_pool.h"
 #include "http/exchange.h"
 
 namespace orderbase::api {
@@ -20,27 +15,16 @@ class WorkerPool {
   // Posts the answer to its exchange, or returns the error to refuse it with.
   using Job = std::function<Result<>()>;
 
-  WorkerPool(unsigned threads, std::size_t max_waiting);
+  WorkerPool(unsigned threads, std::size_t max_waiting) : threads_(threads, max_waiting) {}
 
   // kOverloaded when too many jobs are waiting.
   Result<> submit(http::Exchange exchange, Job job);
 
   // Waits for the jobs that are running. The others are never run.
-  void stop() { threads_.clear(); }
+  void stop() { threads_.stop(); }
 
  private:
-  struct Waiting {
-    http::Exchange exchange;
-    Job job;
-  };
-
-  void work(const std::stop_token& stop);
-
-  std::size_t max_waiting_;
-  std::mutex mutex_;
-  std::condition_variable_any has_work_;
-  std::deque<Waiting> waiting_;
-  std::vector<std::jthread> threads_;
+  ThreadPool threads_;
 };
 
 }  // namespace orderbase::api

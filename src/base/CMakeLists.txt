@@ -1,6 +1,6 @@
 orderbase_library(base
-  SOURCES bytes.cpp decimal.cpp error.cpp log.cpp text.cpp time.cpp
-  PUBLIC tl::expected fmt::fmt
+  SOURCES bytes.cpp decimal.cpp error.cpp log.cpp text.cpp thread_pool.cpp time.cpp
+  PUBLIC tl::expected fmt::fmt Threads::Threads
   PRIVATE Boost::headers spdlog::spdlog PkgConfig::xxhash ${CCTZ_LIBRARY})
 
 # GCC 12 sees an overflow in Boost.Multiprecision's small buffer, on a path that cannot be taken.

@@ -165,6 +165,13 @@ Timestamp TimeZone::to_timestamp(const CivilTime& time) const {
   return cctz::convert(civil, rules_->zone).time_since_epoch().count() * 1000 + time.millisecond;
 }
 
+Timestamp TimeZone::start_of_day(Timestamp time, int days_later) const {
+  const cctz::time_zone zone = rules_ ? rules_->zone : cctz::utc_time_zone();
+  const chrono::sys_time<chrono::milliseconds> moment{chrono::milliseconds(time)};
+  const cctz::civil_day day(cctz::convert(chrono::floor<chrono::seconds>(moment), zone));
+  return cctz::convert(day + days_later, zone).time_since_epoch().count() * 1000;
+}
+
 Result<Timestamp> parse_time(std::string_view text, std::string_view param) {
   if (const std::optional<Timestamp> time = scan_time(text)) return *time;
   return invalid_parameter(

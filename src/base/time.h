@@ -42,6 +42,8 @@ class TimeZone {
 
   // A time that the clocks skip gives the moment of the change; one that they repeat, the first.
   Timestamp to_timestamp(const CivilTime& time) const;
+  // The start of the day that lies `days_later` after the one that `time` is in.
+  Timestamp start_of_day(Timestamp time, int days_later = 0) const;
 
  private:
   struct Rules;

@@ -23,7 +23,8 @@ bool needs_escapes(std::string_view text) {
   return found != 0;
 }
 
-char* spell_number(char* next, std::uint64_t value) {
+template <typename Integer>
+char* spell_number(char* next, Integer value) {
   return std::to_chars(next, next + kMaxNumberBytes, value).ptr;
 }
 
@@ -59,6 +60,10 @@ Writer& Writer::string(std::string_view text) {
 }
 
 Writer& Writer::number(std::uint64_t value) {
+  return end_value(spell_number(begin_token(kMaxNumberBytes), value));
+}
+
+Writer& Writer::signed_number(std::int64_t value) {
   return end_value(spell_number(begin_token(kMaxNumberBytes), value));
 }
 

@@ -43,6 +43,7 @@ class Writer {
 
   Writer& string(std::string_view text);
   Writer& number(std::uint64_t value);
+  Writer& signed_number(std::int64_t value);
   Writer& boolean(bool value) { return raw(value ? "true" : "false"); }
   Writer& null() { return raw("null"); }
   Writer& value(Value parsed);

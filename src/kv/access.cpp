@@ -21,6 +21,10 @@ void Batch::erase(const Family& family, std::string_view key) {
   check(changes_->Delete(family.get(), key));
 }
 
+void Batch::erase(const Family& family, const Range& range) {
+  check(changes_->DeleteRange(family.get(), range.from, range.to));
+}
+
 SortedFile::SortedFile(Family family, std::string path,
                        std::unique_ptr<rocksdb::SstFileWriter> writer)
     : family_(std::move(family)), path_(std::move(path)), writer_(std::move(writer)) {}
@@ -84,6 +88,10 @@ std::string_view Cursor::value() const {
 
 void Cursor::next() {
   iterator_->Next();
+}
+
+void Cursor::seek(std::string_view key) {
+  iterator_->Seek(key);
 }
 
 }  // namespace orderbase::kv

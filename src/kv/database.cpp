@@ -20,14 +20,15 @@ namespace {
 namespace fs = std::filesystem;
 
 // A family's stored name starts with its usage, because its settings are needed to open it.
-constexpr std::array<std::string_view, 3> kUsagePrefixes = {"small/", "sequential/", "ingested/"};
+constexpr auto kUsagePrefixes =
+    std::to_array<std::string_view>({"small/", "sequential/", "ingested/", "summed/"});
 
 std::string stored_name(Usage usage, std::string_view name) {
   return std::string(kUsagePrefixes.at(static_cast<std::size_t>(usage))).append(name);
 }
 
 Usage usage_of(std::string_view name) {
-  for (const Usage usage : {Usage::kSequential, Usage::kIngested}) {
+  for (const Usage usage : {Usage::kSequential, Usage::kIngested, Usage::kSummed}) {
     if (name.starts_with(stored_name(usage, ""))) return usage;
   }
   return Usage::kSmall;
@@ -204,9 +205,20 @@ void Database::flush() {
   }
 }
 
+void Database::compact(const Family& family, const Range& range) {
+  const rocksdb::Slice from(range.from);
+  const rocksdb::Slice to(range.to);
+  rocksdb::CompactRangeOptions options;
+  options.exclusive_manual_compaction = false;
+  // An ingested file may go straight to the lowest level, tombstones and all.
+  options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
+  check(state_->db->CompactRange(options, family.get(), &from, to.empty() ? nullptr : &to));
+}
+
 SortedFile Database::new_sorted_file(const Family& family) {
-  const rocksdb::Options options(state_->tuning.database(),
-                                 state_->tuning.family(Usage::kIngested));
+  const Usage usage =
+      usage_of(family->GetName()) == Usage::kSummed ? Usage::kSummed : Usage::kIngested;
+  const rocksdb::Options options(state_->tuning.database(), state_->tuning.family(usage));
   auto writer = std::make_unique<rocksdb::SstFileWriter>(
       rocksdb::EnvOptions(options), options, family.get(), /*invalidate_page_cache=*/false);
   std::string path = state_->staging / fmt::format("{}.sst", ++state_->staged_files);

@@ -43,11 +43,20 @@ enum class Usage : std::uint8_t {
   kSmall,       // a few keys, written through batches
   kSequential,  // rising 8-byte keys, each written once; the reader has its own cache
   kIngested,    // any keys, written through sorted files only; most lookups may miss
+  kSummed,      // like kIngested, but batches may erase from it, and appending adds
 };
 
 using Family = std::shared_ptr<rocksdb::ColumnFamilyHandle>;
 // A moment to read from. Null means the present.
 using Snapshot = std::shared_ptr<const rocksdb::Snapshot>;
+
+// The keys from `from` up to, and without, `to`. An empty `to` means no end.
+struct Range {
+  std::string from;
+  std::string to;
+
+  static Range with_prefix(std::string_view prefix);
+};
 
 // Changes that are committed together.
 class Batch {
@@ -57,6 +66,7 @@ class Batch {
 
   void put(const Family& family, std::string_view key, std::string_view value);
   void erase(const Family& family, std::string_view key);
+  void erase(const Family& family, const Range& range);  // which must have an end
 
  private:
   friend class Database;
@@ -70,7 +80,8 @@ class SortedFile {
   ~SortedFile();
 
   void put(std::string_view key, std::string_view value);
-  // Adds bytes to the end of the key's value, without reading it.
+  // Changes the key's value without reading it. In a kIngested family the bytes go to its end; in a
+  // kSummed one both are Sums, and are added.
   void append(std::string_view key, std::string_view bytes);
   void erase(std::string_view key);
 
@@ -83,14 +94,6 @@ class SortedFile {
   std::unique_ptr<rocksdb::SstFileWriter> writer_;
 };
 
-// The keys from `from` up to, and without, `to`. An empty `to` means no end.
-struct Range {
-  std::string from;
-  std::string to;
-
-  static Range with_prefix(std::string_view prefix);
-};
-
 // Steps through a range in rising order. A failure is thrown, never taken for the end.
 class Cursor {
  public:
@@ -101,6 +104,8 @@ class Cursor {
   std::string_view key() const;
   std::string_view value() const;
   void next();
+  // Goes to the first key from this one on.
+  void seek(std::string_view key);
 
  private:
   friend class Database;
@@ -149,6 +154,9 @@ class Database {
 
   // Moves all that was committed from the write-ahead log into the families' files.
   void flush();
+
+  // Frees the space of what was erased in the range, unless a snapshot is older, and waits.
+  void compact(const Family& family, const Range& range);
 
   SortedFile new_sorted_file(const Family& family);
   // Makes the files, each of another family, part of the database: durably, and all or none.

@@ -10,6 +10,9 @@
 #include <rocksdb/merge_operator.h>
 #include <rocksdb/table.h>
 
+#include "base/bytes.h"
+#include "kv/sums.h"
+
 namespace orderbase::kv {
 namespace {
 
@@ -31,6 +34,23 @@ class Concatenation : public rocksdb::MergeOperator {
                          std::string* joined, rocksdb::Logger* /*logger*/) const override {
     for (const rocksdb::Slice& piece : pieces) joined->append(piece.ToStringView());
     return true;
+  }
+};
+
+class Addition : public rocksdb::AssociativeMergeOperator {
+ public:
+  const char* Name() const override { return "orderbase.Addition"; }
+
+  bool Merge(const rocksdb::Slice& /*key*/, const rocksdb::Slice* before,
+             const rocksdb::Slice& change, std::string* after,
+             rocksdb::Logger* /*logger*/) const override try {
+    Sums sums;
+    if (before != nullptr) sums.add_encoded(before->ToStringView());
+    sums.add_encoded(change.ToStringView());
+    *after = sums.encoded();
+    return true;
+  } catch (const MalformedBytes&) {
+    return false;
   }
 };
 
@@ -69,12 +89,23 @@ void tune_ingested(rocksdb::ColumnFamilyOptions& family, rocksdb::BlockBasedTabl
   table.partition_filters = true;
 }
 
+void tune_summed(rocksdb::ColumnFamilyOptions& family, rocksdb::BlockBasedTableOptions& table) {
+  // Small files, in levels, so that freeing a range rewrites little else.
+  family.target_file_size_base = 16 * kMiB;
+  family.max_bytes_for_level_base = 128 * kMiB;
+  family.level0_file_num_compaction_trigger = 6;
+  family.compression = rocksdb::kLZ4Compression;
+  family.merge_operator = std::make_shared<Addition>();
+  table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
+  table.partition_filters = true;
+}
+
 }  // namespace
 
 Tuning::Tuning(const Options& options)
     : cache_(rocksdb::NewLRUCache(options.cache_bytes / 8 * 7, 4)),
       sequential_cache_(rocksdb::NewLRUCache(options.cache_bytes / 8, 2)),
-      // Two families take writes, and each has a memtable that fills and one being flushed.
+      // Several families take writes, but the limit on the write-ahead log bounds them together.
       write_buffer_bytes_(std::clamp(options.write_buffer_bytes / 3, kMiB, 64 * kMiB)) {
   if (options.env != nullptr) database_.env = options.env;
   database_.create_if_missing = options.create_if_missing;
@@ -115,6 +146,9 @@ rocksdb::ColumnFamilyOptions Tuning::family(Usage usage) const {
       break;
     case Usage::kIngested:
       tune_ingested(family, table);
+      break;
+    case Usage::kSummed:
+      tune_summed(family, table);
       break;
   }
   family.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));

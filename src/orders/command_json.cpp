@@ -3,61 +3,36 @@
 #include <algorithm>
 #include <array>
 #include <optional>
-#include <type_traits>
 
 #include <fmt/core.h>
 
-#include "base/text.h"
 #include "json/document.h"
+#include "json/fields.h"
 #include "json/writer.h"
 #include "orders/limits.h"
 
 namespace orderbase {
 namespace {
 
+using json::Field;
+using json::inside;
+using json::kInto;
+using json::Presence;
+using json::read_bool;
+using json::read_is_array;
+using json::read_object;
+using json::read_text;
+using json::read_time;
+using json::read_whole_number;
 using json::Type;
 using json::Value;
 
 constexpr json::Limits kOrderLimits{.max_depth = kMaxNesting, .max_bytes = kMaxOrderBytes};
 
-// The error of a nested field, with its path from `parent` on.
-Error inside(Error error, std::string_view parent) {
-  if (!error.param.empty() && error.message.starts_with(error.param + ' ')) {
-    error.message = fmt::format("{}.{}", parent, error.message);
-  } else {
-    error.message = fmt::format("{}: {}", parent, error.message);
-  }
-  error.param =
-      error.param.empty() ? std::string(parent) : fmt::format("{}.{}", parent, error.param);
-  return error;
-}
-
-// Readers of one field each. Their errors name the field by its key.
-
-Result<std::string_view> read_text(Value value) {
-  if (value.type() == Type::kString || value.type() == Type::kNumber) return value.text();
-  return invalid_parameter(value.key(), "must be a string");
-}
-
 Result<Decimal> read_decimal(Value value) {
   if (value.type() == Type::kString) return Decimal::parse(value.text(), value.key());
   if (value.type() == Type::kNumber) return Decimal::parse_number(value.text(), value.key());
   return invalid_parameter(value.key(), "must be a decimal such as \"12.50\"");
-}
-
-Result<Timestamp> read_time(Value value) {
-  if (value.type() == Type::kString) return parse_time(value.text(), value.key());
-  return invalid_parameter(value.key(), "must be an RFC 3339 time such as 2026-03-01T08:00:00Z");
-}
-
-Result<bool> read_bool(Value value) {
-  if (value.type() == Type::kBool) return value.text() == "true";
-  return invalid_parameter(value.key(), "must be true or false");
-}
-
-Result<std::uint64_t> read_whole_number(Value value) {
-  if (const std::optional<std::uint64_t> number = parse_unsigned(value.text())) return *number;
-  return invalid_parameter(value.key(), "must be a whole number");
 }
 
 Result<std::string> read_detail(Value value) {
@@ -71,50 +46,6 @@ Result<std::string> read_detail_patch(Value value) {
 
 Result<OnConflict> read_on_conflict(Value value) {
   return parse_on_conflict(value.text());
-}
-
-Result<bool> read_is_array(Value value) {
-  if (value.is_array()) return true;
-  return invalid_parameter(value.key(), "must be an array");
-}
-
-enum class Presence : std::uint8_t { kOptional, kRequired, kNullIsAValue };
-
-template <typename Target>
-struct Field {
-  std::string_view name;
-  Result<> (*read)(Value value, Target& target);
-  Presence presence = Presence::kOptional;
-};
-
-template <auto kMember, auto kRead>
-constexpr auto kInto = [](Value value, auto& target) -> Result<> {
-  target.*kMember = TRY(kRead(value));
-  return {};
-};
-
-template <typename Target, std::size_t kCount>
-Result<Target> read_object(Value object, const std::array<Field<Target>, kCount>& fields) {
-  if (!object.is_object()) return Error{ErrorCode::kInvalidParameter, "expected a JSON object"};
-  Result<Target> target;
-  std::array<bool, kCount> given{};
-  for (const Value member : object) {
-    const auto* field = std::ranges::find(fields, member.key(), &Field<Target>::name);
-    if (field == fields.end()) {
-      return Error{ErrorCode::kInvalidParameter,
-                   fmt::format("unknown field {}", excerpt(member.key())),
-                   member.key().size() <= kMaxNameBytes ? std::string(member.key()) : ""};
-    }
-    if (member.is_null() && field->presence != Presence::kNullIsAValue) continue;
-    TRY(field->read(member, *target));
-    given[field - fields.begin()] = true;
-  }
-  for (std::size_t i = 0; i < kCount; ++i) {
-    if (fields[i].presence == Presence::kRequired && !given[i]) {
-      return invalid_parameter(fields[i].name, "is required");
-    }
-  }
-  return target;
 }
 
 template <typename Target, std::size_t kCount>

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "kv/failures.h"
 #include "orders/command_json.h"
 #include "orders/decide.h"
-#include "store/embedded/failures.h"
 #include "store/embedded/keys.h"
 #include "store/embedded/ledger.h"
 
@@ -55,7 +55,7 @@ BatchResult Committer::execute(PreparedBatch prepared) {
   try {
     result = execute_commands(std::move(prepared));
   } catch (const std::exception& failure) {
-    result = error_from(failure);
+    result = kv::error_from(failure);
   }
   group_weight_ += std::exchange(batch_weight_, 0);
   if (!result && log_.pending().end() != log_end) {

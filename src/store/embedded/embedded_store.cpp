@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "kv/failures.h"
 #include "orders/decide.h"
-#include "store/embedded/failures.h"
 #include "store/embedded/feed.h"
 #include "store/embedded/folder.h"
 #include "store/embedded/ledger.h"
@@ -47,7 +47,7 @@ class EmbeddedStore final : public Store {
   ~EmbeddedStore() override {
     if (!folder_.tuning.flush_on_close) return;
     // Nothing is lost if this fails: the next opening replays the logs.
-    static_cast<void>(guarded<void>([this] {
+    static_cast<void>(kv::guarded<void>([this] {
       writer_.run([](Committer& committer) { committer.index().start_flush(); });
       folder_.db->flush();
       return Result<>();
@@ -110,26 +110,26 @@ class EmbeddedStore final : public Store {
   }
 
   Result<MetaPage> read_meta(const MetaQuery& query) override {
-    return guarded<MetaPage>([&] { return meta_.read(query); });
+    return kv::guarded<MetaPage>([&] { return meta_.read(query); });
   }
 
   Result<> change_meta(std::span<const MetaChange> changes) override {
     TRY(check_ready());
-    return guarded<void>([&] { return meta_.change(changes); });
+    return kv::guarded<void>([&] { return meta_.change(changes); });
   }
 
  private:
   template <typename T, typename Reader>
   Result<T> read(const Reader& reader) const {
     const std::shared_ptr<const Moment> moment = writer_.latest();
-    return guarded<T>([&] { return reader(moment->view()); });
+    return kv::guarded<T>([&] { return reader(moment->view()); });
   }
 
   template <typename T, typename Work>
   Result<T> maintain(const Work& work) {
     const std::unique_lock lock(maintenance_, std::try_to_lock);
     if (!lock) return Error{ErrorCode::kOverloaded, "a verify or a rebuild is running already"};
-    return guarded<T>(work);
+    return kv::guarded<T>(work);
   }
 
   Folder folder_;
@@ -141,13 +141,15 @@ class EmbeddedStore final : public Store {
 
 }  // namespace
 
-Result<std::unique_ptr<Store>> open_store(const Options& options) {
-  Folder folder = TRY(Folder::open(options, kv::DamagedWrites::kRefuse));
+Result<std::unique_ptr<Store>> open_store(const Options& options,
+                                          std::shared_ptr<kv::Database> database) {
+  if (!database) database = TRY(open_database(options));
+  Folder folder = TRY(Folder::open(options, std::move(database)));
   try {
     return std::make_unique<EmbeddedStore>(std::move(folder), options);
   } catch (const std::exception& failure) {
     return Error{
-        error_from(failure).code,
+        kv::error_from(failure).code,
         fmt::format("cannot open {0}: {1}. If it is damaged, `orderbase rebuild --data {0}` "
                     "starts again from the orders that it holds",
                     options.folder.string(), failure.what())};

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "store/embedded/failures.h"
+#include "kv/failures.h"
 #include "store/embedded/identity.h"
 
 namespace orderbase::embedded {
@@ -26,18 +26,28 @@ struct Budget {
   std::size_t page_cache;
 };
 
+Result<std::shared_ptr<kv::Database>> open_kv(const Options& options,
+                                              kv::DamagedWrites damaged_writes) {
+  const Budget budget(options.memory_bytes);
+  return TRY(kv::Database::open({.folder = options.folder,
+                                 .create_if_missing = options.create_if_missing,
+                                 .damaged_writes = damaged_writes,
+                                 .cache_bytes = budget.block_cache,
+                                 .write_buffer_bytes = budget.write_buffers,
+                                 .env = options.env}));
+}
+
 }  // namespace
 
-Result<Folder> Folder::open(const Options& options, kv::DamagedWrites damaged_writes) {
+Result<std::shared_ptr<kv::Database>> open_database(const Options& options) {
+  return open_kv(options, kv::DamagedWrites::kRefuse);
+}
+
+Result<Folder> Folder::open(const Options& options, std::shared_ptr<kv::Database> db) {
   const Budget budget(options.memory_bytes);
-  Folder folder{.tuning = options.tuning, .ref_filter_bytes = budget.ref_filter};
-  folder.db = TRY(kv::Database::open({.folder = options.folder,
-                                      .create_if_missing = options.create_if_missing,
-                                      .damaged_writes = damaged_writes,
-                                      .cache_bytes = budget.block_cache,
-                                      .write_buffer_bytes = budget.write_buffers,
-                                      .env = options.env}));
-  return guarded<Folder>([&]() -> Result<Folder> {
+  Folder folder{
+      .db = std::move(db), .tuning = options.tuning, .ref_filter_bytes = budget.ref_filter};
+  return kv::guarded<Folder>([&]() -> Result<Folder> {
     const Identity identity = TRY(load_identity(*folder.db));
     folder.log_storage = std::make_unique<LogStorage>(*folder.db, budget.page_cache);
     folder.index_settings = {.generation = identity.generation,
@@ -63,9 +73,10 @@ std::unique_ptr<Index> Folder::open_index(const LogView& log) const {
 }
 
 Result<RebuildReport> rebuild_store(const Options& options, bool drop_damaged_writes) {
-  Folder folder = TRY(Folder::open(
+  std::shared_ptr<kv::Database> db = TRY(open_kv(
       options, drop_damaged_writes ? kv::DamagedWrites::kDrop : kv::DamagedWrites::kRefuse));
-  return guarded<RebuildReport>([&] {
+  Folder folder = TRY(Folder::open(options, std::move(db)));
+  return kv::guarded<RebuildReport>([&] {
     save_generation(*folder.db, ++folder.index_settings.generation);
     const LogWriter log = folder.log_writer();
     const std::unique_ptr<Index> index = folder.open_index(log.pending());

@@ -13,13 +13,13 @@ namespace orderbase::embedded {
 
 // A data folder that is open, with its share of memory given to each part.
 struct Folder {
-  static Result<Folder> open(const Options& options, kv::DamagedWrites damaged_writes);
+  static Result<Folder> open(const Options& options, std::shared_ptr<kv::Database> db);
 
   LogWriter log_writer() const;
   // The index in use, as it was last flushed. Throws if it covers more than `log` holds.
   std::unique_ptr<Index> open_index(const LogView& log) const;
 
-  std::unique_ptr<kv::Database> db;
+  std::shared_ptr<kv::Database> db;
   std::unique_ptr<LogStorage> log_storage;
   Tuning tuning;
   IndexSettings index_settings;

@@ -15,6 +15,10 @@ namespace rocksdb {
 class Env;
 }
 
+namespace orderbase::kv {
+class Database;
+}
+
 namespace orderbase::embedded {
 
 // The shape of a party's tree. It may differ from one opening to the next.
@@ -46,9 +50,12 @@ struct Options {
   rocksdb::Env* env = nullptr;  // replaces the file system; must outlive the store
 };
 
-// Opens the store in a folder, which one process can hold at a time. Its reads are quick enough
-// for an I/O thread.
-Result<std::unique_ptr<Store>> open_store(const Options& options);
+// Opens the folder, which one process can hold at a time, for a store and whatever shares it.
+Result<std::shared_ptr<kv::Database>> open_database(const Options& options);
+
+// Its reads are quick enough for an I/O thread. Without a database, it opens one.
+Result<std::unique_ptr<Store>> open_store(const Options& options,
+                                          std::shared_ptr<kv::Database> database = nullptr);
 
 // Derives everything from the log again, in a folder that is not open. It reads none of the old
 // derived data, so it also mends a store that is too damaged to open. With `drop_damaged_writes`

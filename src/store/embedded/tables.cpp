@@ -115,6 +115,10 @@ void Tables::collect_flush() {
   if (flush_.valid() && flush_.wait_for(0s) == std::future_status::ready) finish_flush();
 }
 
+void Tables::renew_snapshot() {
+  if (!flush_.valid()) pending_.stored_.snapshot = pending_.stored_.db->snapshot();
+}
+
 void Tables::finish_flush() {
   if (!flush_.valid()) return;
   pending_.stored_ = flush_.get();

@@ -83,6 +83,8 @@ class Tables {
   std::shared_future<StoredTables> start_flush(std::size_t next_tail_bytes);
   // Lets go of a tail that has been flushed. Throws if its flush failed.
   void collect_flush();
+  // An old snapshot would keep on disk all that others in the database have removed since.
+  void renew_snapshot();
 
  private:
   void finish_flush();

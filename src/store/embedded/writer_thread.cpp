@@ -5,7 +5,7 @@
 #include <pthread.h>
 
 #include "base/log.h"
-#include "store/embedded/failures.h"
+#include "kv/failures.h"
 
 namespace orderbase::embedded {
 namespace {
@@ -13,6 +13,7 @@ namespace {
 constexpr std::size_t kMaxWaitingCommands = 200'000;
 // A group ends once it has this much, so that its first batch is not kept waiting for long.
 constexpr std::size_t kGroupBytes = std::size_t{64} << 10;
+constexpr std::size_t kGroupsASnapshot = 256;
 constexpr std::size_t kLargeGroupBytes = std::size_t{4} << 20;
 
 }  // namespace
@@ -130,6 +131,7 @@ void WriterThread::tend_tail(bool idle) {
   attempt([&] {
     Index& index = committer_.index();
     index.tables().collect_flush();
+    if (idle || ++groups_ % kGroupsASnapshot == 0) index.tables().renew_snapshot();
     const bool due = index.is_due_for_flush(idle);
     if (due || idle) sync_.wait();
     if (due) index.start_flush();
@@ -141,7 +143,7 @@ void WriterThread::tend_tail(bool idle) {
 void WriterThread::attempt(const std::function<void()>& step) try {
   if (!failure_) step();
 } catch (const std::exception& cause) {
-  Error failure = error_from(cause);
+  Error failure = kv::error_from(cause);
   failure.message = "the store takes no writes until it is restarted: " + failure.message;
   log_error(failure.message);
   const std::scoped_lock lock(mutex_);

@@ -58,6 +58,7 @@ class WriterThread {
   Committer committer_;
   SyncThread sync_;
   std::deque<Request> taken_;
+  std::size_t groups_ = 0;
 
   mutable std::mutex mutex_;
   std::optional<Error> failure_;  // which the thread itself reads without the lock

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstddef>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <stop_token>
+#include <thread>
+#include <vector>
+
+#include "base/result.h"
+
+namespace orderbase {
+
+// A few threads, and a bounded queue of jobs for them.
+class ThreadPool {
+ public:
+  using Job = std::function<void()>;  // must not throw
+
+  ThreadPool(unsigned threads, std::size_t max_waiting);
+
+  // kOverloaded when too many jobs are waiting.
+  Result<> submit(Job job);
+
+  // Waits for the jobs that are running. The others are never run.
+  void stop() { threads_.clear(); }
+
+ private:
+  void work(const std::stop_token& stop);
+
+  std::size_t max_waiting_;
+  std::mutex mutex_;
+  std::condition_variable_any has_work_;
+  std::deque<Job> waiting_;
+  std::vector<std::jthread> threads_;
+};
+
+}  // namespace orderbase

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "base/result.h"
+#include "base/time.h"
+#include "json/value.h"
+
+// Reads the objects of a request, each by a table of its fields.
+namespace orderbase::json {
+
+// Readers of one field each. Their errors name the field by its key.
+Result<std::string_view> read_text(Value value);
+Result<Timestamp> read_time(Value value);
+Result<bool> read_bool(Value value);
+Result<std::uint64_t> read_whole_number(Value value);
+Result<bool> read_is_array(Value value);
+
+// The error of a nested field, with its path from `parent` on.
+Error inside(Error error, std::string_view parent);
+Error unknown_field(std::string_view key);
+
+enum class Presence : std::uint8_t { kOptional, kRequired, kNullIsAValue };
+
+template <typename Target>
+struct Field {
+  std::string_view name;
+  Result<> (*read)(Value value, Target& target);
+  Presence presence = Presence::kOptional;
+};
+
+template <auto kMember, auto kRead>
+constexpr auto kInto = [](Value value, auto& target) -> Result<> {
+  target.*kMember = TRY(kRead(value));
+  return {};
+};
+
+template <typename Target, std::size_t kCount>
+Result<Target> read_object(Value object, const std::array<Field<Target>, kCount>& fields) {
+  if (!object.is_object()) return Error{ErrorCode::kInvalidParameter, "expected a JSON object"};
+  Result<Target> target;
+  std::array<bool, kCount> given{};
+  for (const Value member : object) {
+    const auto* field = std::ranges::find(fields, member.key(), &Field<Target>::name);
+    if (field == fields.end()) return unknown_field(member.key());
+    if (member.is_null() && field->presence != Presence::kNullIsAValue) continue;
+    TRY(field->read(member, *target));
+    given[field - fields.begin()] = true;
+  }
+  for (std::size_t i = 0; i < kCount; ++i) {
+    if (fields[i].presence == Presence::kRequired && !given[i]) {
+      return invalid_parameter(fields[i].name, "is required");
+    }
+  }
+  return target;
+}
+
+}  // namespace orderbase::json
