@@ -2,11 +2,13 @@ pkg_check_modules(libpq REQUIRED IMPORTED_TARGET libpq)
 pkg_check_modules(libmariadb REQUIRED IMPORTED_TARGET libmariadb)
 
 add_executable(orderbase-bench
-  columns.cpp driver.cpp host.cpp import_workloads.cpp main.cpp model.cpp order_files.cpp
-  process.cpp referee.cpp report.cpp socket.cpp tournament.cpp traffic.cpp workloads.cpp
-  contenders/http_connection.cpp contenders/http_messages.cpp contenders/mariadb.cpp
-  contenders/mariadb_connection.cpp contenders/orderbase.cpp contenders/postgres.cpp
-  contenders/sql.cpp)
+  columns.cpp driver.cpp host.cpp import_workloads.cpp main.cpp measurement.cpp model.cpp
+  order_files.cpp process.cpp referee.cpp report.cpp socket.cpp tournament.cpp traffic.cpp
+  workloads.cpp
+  contenders/bare_connection.cpp contenders/http_connection.cpp contenders/http_messages.cpp
+  contenders/mariadb.cpp contenders/mariadb_connection.cpp contenders/orderbase.cpp
+  contenders/postgres.cpp contenders/sql.cpp
+  counting/counting_workloads.cpp counting/orderbase.cpp counting/redis.cpp)
 add_dependencies(orderbase-bench orderbase)
 target_include_directories(orderbase-bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(orderbase-bench PRIVATE
@@ -17,3 +19,5 @@ set_source_files_properties(contenders/sql.cpp PROPERTIES COMPILE_DEFINITIONS
   ORDERBASE_BENCH_SQL="${CMAKE_CURRENT_SOURCE_DIR}/sql")
 set_source_files_properties(contenders/orderbase.cpp PROPERTIES COMPILE_DEFINITIONS
   "ORDERBASE_PROGRAM=\"${PROJECT_BINARY_DIR}/orderbase\";ORDERBASE_VERSION=\"${PROJECT_VERSION}\"")
+set_source_files_properties(counting/redis.cpp PROPERTIES COMPILE_DEFINITIONS
+  REDIS_SERVER="${REDIS_FOLDER}/redis-server")

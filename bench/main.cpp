@@ -33,7 +33,7 @@ void declare_options(CLI::App& app, Options& options) {
 }
 
 int run(int argc, char** argv) {
-  CLI::App app("Measures Orderbase, PostgreSQL and MariaDB on the same orders.", "orderbase-bench");
+  CLI::App app("Measures Orderbase beside PostgreSQL, MariaDB and Redis.", "orderbase-bench");
   Options options;
   declare_options(app, options);
   try {

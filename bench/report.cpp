@@ -29,41 +29,41 @@ std::string format_time(double seconds) {
 }
 
 // How many times better `value` is than the best peer's, if a peer was measured.
-std::optional<double> lead_over_peers(double value, const Workload& workload,
+std::optional<double> lead_over_peers(double value, const Goal& goal,
                                       std::span<const Scorecard> cards) {
   std::optional<double> least;
   for (const Scorecard& card : cards) {
-    const auto found = card.measurements.find(workload.name);
+    const auto found = card.measurements.find(goal.name);
     if (!card.is_peer || found == card.measurements.end()) continue;
     const double theirs = found->second.value;
-    const double lead = workload.unit == Unit::kPerSecond ? value / theirs : theirs / value;
+    const double lead = goal.unit == Unit::kPerSecond ? value / theirs : theirs / value;
     least = std::min(least.value_or(lead), lead);
   }
   return least;
 }
 
-std::string verdict(const Workload& workload, double value, std::optional<double> lead) {
+std::string verdict(const Goal& goal, double value, std::optional<double> lead) {
   const auto outcome = [](bool met) { return met ? "met" : "MISSED"; };
-  if (workload.limit) {
-    return fmt::format("under {}: {}", format_value(*workload.limit, workload.unit),
-                       outcome(value < *workload.limit));
+  if (goal.limit) {
+    return fmt::format("under {}: {}", format_value(*goal.limit, goal.unit),
+                       outcome(value < *goal.limit));
   }
-  if (!workload.times_better || !lead) return "";
-  return fmt::format("{}x: {}", *workload.times_better, outcome(*lead >= *workload.times_better));
+  if (!goal.times_better || !lead) return "";
+  return fmt::format("{}x: {}", *goal.times_better, outcome(*lead >= *goal.times_better));
 }
 
-Line line_for(const Workload& workload, const Scorecard& card, std::span<const Scorecard> cards) {
-  const auto& [value, timing] = card.measurements.at(workload.name);
-  const auto lead = card.is_peer ? std::nullopt : lead_over_peers(value, workload, cards);
-  return {std::string(workload.title),
+Line line_for(const Goal& goal, const Scorecard& card, std::span<const Scorecard> cards) {
+  const auto& [value, timing] = card.measurements.at(goal.name);
+  const auto lead = card.is_peer || goal.limit ? std::nullopt : lead_over_peers(value, goal, cards);
+  return {std::string(goal.title),
           std::string(card.title),
-          format_value(value, workload.unit),
+          format_value(value, goal.unit),
           timing ? format_time(timing->p50.count()) : "",
           timing ? format_time(timing->p99.count()) : "",
           timing ? std::to_string(timing->connections) : "",
           timing ? fmt::format("{:.2f}", timing->generator_cores) : "",
           lead ? three_digits(*lead) + "x" : "",
-          card.is_peer ? "" : verdict(workload, value, lead)};
+          card.is_peer ? "" : verdict(goal, value, lead)};
 }
 
 std::string padded(const Line& line, const Widths& widths, char fill) {
@@ -91,18 +91,19 @@ std::string markdown(std::span<const Line> lines) {
 std::string format_value(double value, Unit unit) {
   constexpr double kMebibyte = 1 << 20;
   if (unit == Unit::kPerSecond) return whole(value) + "/s";
+  if (unit == Unit::kTimes) return three_digits(value) + "x";
   if (unit == Unit::kSeconds) return format_time(value);
   return value < kMebibyte ? whole(value) + " B" : whole(value / kMebibyte) + " MiB";
 }
 
-std::string format_table(std::span<const Scorecard> cards) {
+std::string format_table(std::span<const Goal> goals, std::span<const Scorecard> cards) {
   std::vector<Line> lines{{"Work", "Contender", "Result", "p50", "p99", "Connections",
                            "Client cores", "To best peer", "Target"}};
-  for (const Workload& workload : all_workloads()) {
+  for (const Goal& goal : goals) {
     bool is_first = true;
     for (const Scorecard& card : cards) {
-      if (!card.measurements.contains(workload.name)) continue;
-      lines.push_back(line_for(workload, card, cards));
+      if (!card.measurements.contains(goal.name)) continue;
+      lines.push_back(line_for(goal, card, cards));
       if (!is_first) lines.back().front().clear();
       is_first = false;
     }

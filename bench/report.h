@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "workloads.h"
+#include "measurement.h"
 
 namespace orderbase::bench {
 
@@ -21,6 +21,6 @@ struct Scorecard {
 std::string format_value(double value, Unit unit);
 
 // A Markdown table, with a row for each workload and contender.
-std::string format_table(std::span<const Scorecard> cards);
+std::string format_table(std::span<const Goal> goals, std::span<const Scorecard> cards);
 
 }  // namespace orderbase::bench

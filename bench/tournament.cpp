@@ -11,6 +11,7 @@
 #include <fmt/format.h>
 
 #include "contender.h"
+#include "counting/counting_workloads.h"
 #include "failure.h"
 #include "host.h"
 #include "model.h"
@@ -23,34 +24,55 @@
 namespace orderbase::bench {
 namespace {
 
+template <typename Server>
 struct Entrant {
   std::string_view name;
   std::string_view title;
-  Result<std::unique_ptr<Contender>> (*start)(const std::filesystem::path& folder);
+  Result<std::unique_ptr<Server>> (*start)(const std::filesystem::path& folder);
   bool is_peer;
 };
 
-constexpr auto kEntrants = std::to_array<Entrant>({
+constexpr auto kEntrants = std::to_array<Entrant<Contender>>({
     {"orderbase", "Orderbase", start_orderbase, false},
     {"postgres", "PostgreSQL", start_postgres, true},
     {"mariadb", "MariaDB", start_mariadb, true},
 });
 
-std::vector<std::string> names_of(const auto& rows) {
-  std::vector<std::string> names;
-  names.reserve(rows.size());
-  for (const auto& row : rows) names.emplace_back(row.name);
-  return names;
+constexpr auto kCountingEntrants = std::to_array<Entrant<CountingContender>>({
+    {"orderbase", "Orderbase", start_counting_orderbase, false},
+    {"redis", "Redis", start_redis, true},
+});
+
+std::vector<Goal> goals_of(const auto& workloads) {
+  std::vector<Goal> goals;
+  goals.reserve(workloads.size());
+  for (const auto& workload : workloads) goals.push_back(workload.goal);
+  return goals;
+}
+
+void add_names(std::vector<std::string>& names, const auto& rows) {
+  for (const auto& row : rows) {
+    if (std::ranges::count(names, row.name) == 0) names.emplace_back(row.name);
+  }
 }
 
 bool is_chosen(std::string_view name, std::span<const std::string> choice) {
   return choice.empty() || std::ranges::count(choice, name) > 0;
 }
 
+bool is_any_chosen(const auto& rows, std::span<const std::string> choice) {
+  return std::ranges::any_of(rows, [&](const auto& row) { return is_chosen(row.name, choice); });
+}
+
 void announce(std::string_view who, std::string_view what) {
   static const auto started = std::chrono::steady_clock::now();
   const Seconds elapsed = std::chrono::steady_clock::now() - started;
   fmt::print(stderr, "[{:5.1f} s] {}: {}\n", elapsed.count(), who, what);
+}
+
+void record(Scorecard& card, const Goal& goal, const Measurement& measured) {
+  announce(card.title, fmt::format("{} {}", goal.name, format_value(measured.value, goal.unit)));
+  card.measurements.emplace(goal.name, measured);
 }
 
 Result<Model> model_of_stored(std::uint64_t count) {
@@ -64,7 +86,7 @@ Result<Model> model_of_stored(std::uint64_t count) {
   return model;
 }
 
-Result<Scorecard> score(const Entrant& entrant, const Options& options, Model& model) {
+Result<Scorecard> score(const Entrant<Contender>& entrant, const Options& options, Model& model) {
   const ScratchFolder folder = TRY(ScratchFolder::create_in(options.scratch));
   const std::unique_ptr<Contender> contender = TRY(entrant.start(folder.path()));
   Scorecard card{entrant.title, entrant.is_peer, TRY(contender->version())};
@@ -76,53 +98,92 @@ Result<Scorecard> score(const Entrant& entrant, const Options& options, Model& m
   announce(entrant.title, "loaded");
 
   for (const Workload& workload : all_workloads()) {
-    if (!is_chosen(workload.name, options.workloads)) continue;
+    if (!is_chosen(workload.goal.name, options.workloads)) continue;
     if (workload.only_if_named && options.workloads.empty()) continue;
     if (entrant.is_peer && !workload.for_peers) continue;
     const Measurement measured = TRY(workload.measure(
         {*contender, referee, Seconds(options.seconds), loaded.time, options.scratch}));
-    announce(entrant.title,
-             fmt::format("{} {}", workload.name, format_value(measured.value, workload.unit)));
-    card.measurements.emplace(workload.name, measured);
+    record(card, workload.goal, measured);
+  }
+  model.truncate(options.orders);
+  return card;
+}
+
+// A million at full size.
+std::uint64_t large_board(const Options& options) {
+  return options.orders / 5;
+}
+
+Result<Scorecard> score(const Entrant<CountingContender>& entrant, const Options& options) {
+  const ScratchFolder folder = TRY(ScratchFolder::create_in(options.scratch));
+  const std::unique_ptr<CountingContender> contender = TRY(entrant.start(folder.path()));
+  Scorecard card{entrant.title, entrant.is_peer, TRY(contender->version())};
+  CountingSubject subject{*contender, Seconds(options.seconds), large_board(options)};
+  for (const auto& [goal, measure] : counting_workloads()) {
+    if (is_chosen(goal.name, options.workloads)) record(card, goal, TRY(measure(subject)));
   }
   return card;
 }
 
-std::string describe_run(const Options& options, const Model& model,
-                         std::span<const Scorecard> cards) {
-  std::string text = fmt::format(
-      "- {} orders stored, {} of them the large seller's; measured rounds of {} s\n- {}\n",
-      fmt::group_digits(options.orders),
-      fmt::group_digits(model.total({Role::kSeller, Orders::large_seller()})), options.seconds,
-      describe_hardware());
-  for (const Scorecard& card : cards) text += fmt::format("- {} {}\n", card.title, card.version);
-  if (const Options full; options.orders < full.orders) {
-    text += fmt::format("- The targets are set for {} orders\n", fmt::group_digits(full.orders));
+// Returns a table, and a list that starts with `note`.
+Result<std::string> compete(const auto& entrants, std::span<const Goal> goals, std::string note,
+                            const Options& options, auto&... known) {
+  std::vector<Scorecard> cards;
+  for (const auto& entrant : entrants) {
+    if (!is_chosen(entrant.name, options.contenders)) continue;
+    Result<Scorecard> card = score(entrant, options, known...);
+    if (!card) return failure(fmt::format("{}: {}", entrant.title, card.error().message));
+    note += fmt::format("\n- {} {}", card->title, card->version);
+    cards.push_back(*std::move(card));
   }
-  return text;
+  return fmt::format("{}\n- {}\n\n", format_table(goals, cards), note);
+}
+
+Result<std::string> compete_on_orders(const Options& options) {
+  const std::vector<Goal> goals = goals_of(all_workloads());
+  if (!is_any_chosen(goals, options.workloads) || !is_any_chosen(kEntrants, options.contenders))
+    return "";
+  Model model = TRY(model_of_stored(options.orders));
+  const std::string note = fmt::format(
+      "{} orders stored, {} of them the large seller's", fmt::group_digits(options.orders),
+      fmt::group_digits(model.total({Role::kSeller, Orders::large_seller()})));
+  return compete(kEntrants, goals, note, options, model);
+}
+
+Result<std::string> compete_on_counting(const Options& options) {
+  const std::vector<Goal> goals = goals_of(counting_workloads());
+  if (!is_any_chosen(goals, options.workloads) ||
+      !is_any_chosen(kCountingEntrants, options.contenders))
+    return "";
+  const std::string note =
+      fmt::format("Boards of {} and 100 members; p50 and p99 are the large one's",
+                  fmt::group_digits(large_board(options)));
+  return compete(kCountingEntrants, goals, note, options);
 }
 
 }  // namespace
 
 std::vector<std::string> contender_names() {
-  return names_of(kEntrants);
+  std::vector<std::string> names;
+  add_names(names, kEntrants);
+  add_names(names, kCountingEntrants);
+  return names;
 }
 
 std::vector<std::string> workload_names() {
-  return names_of(all_workloads());
+  std::vector<std::string> names;
+  add_names(names, goals_of(all_workloads()));
+  add_names(names, goals_of(counting_workloads()));
+  return names;
 }
 
 Result<std::string> run_tournament(const Options& options) {
-  Model model = TRY(model_of_stored(options.orders));
-  std::vector<Scorecard> cards;
-  for (const Entrant& entrant : kEntrants) {
-    if (!is_chosen(entrant.name, options.contenders)) continue;
-    Result<Scorecard> card = score(entrant, options, model);
-    if (!card) return failure(fmt::format("{}: {}", entrant.title, card.error().message));
-    cards.push_back(*std::move(card));
-    model.truncate(options.orders);
-  }
-  return format_table(cards) + '\n' + describe_run(options, model, cards);
+  std::string report = TRY(compete_on_orders(options));
+  report += TRY(compete_on_counting(options));
+  report += fmt::format("Measured rounds of {} s, on {}.\n", options.seconds, describe_hardware());
+  if (const Options full; options.orders < full.orders)
+    report += fmt::format("The targets are set for {} orders.\n", fmt::group_digits(full.orders));
+  return report;
 }
 
 }  // namespace orderbase::bench

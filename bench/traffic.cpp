@@ -18,10 +18,8 @@ constexpr std::size_t kAnswersCheckedAfterACrash = 20;
 
 }  // namespace
 
-Traffic::Traffic(Contender& contender, Referee& referee, Series series)
-    : contender_(contender), referee_(referee), series_(std::move(series)) {}
-
-Result<> Traffic::tune(std::span<const std::size_t> ladder, Seconds trial) {
+Result<> Traffic::tune(std::span<const std::size_t> ladder, Seconds round) {
+  const Seconds trial = round / 10;
   TRY(set_connections(ladder.front()));
   TRY(warm_up(trial));
   if (ladder.size() == 1) return {};
@@ -37,19 +35,24 @@ Result<> Traffic::tune(std::span<const std::size_t> ladder, Seconds trial) {
   return set_connections(best);
 }
 
-Result<Round> Traffic::measure(Seconds duration, std::size_t samples) {
+Result<Measurement> Traffic::best_rate(std::span<const std::size_t> ladder, Seconds duration,
+                                       std::size_t samples) {
+  TRY(tune(ladder, duration));
   const std::uint64_t first = sent_;
   const std::size_t count = requests_for(duration);
   // A stride that ends in 1 meets every kind of query in a mix that repeats every hundred.
   const std::size_t stride = count / samples / 10 * 10 + 1;
   Round round = TRY(send({.most_requests = count, .duration = duration, .sample_stride = stride}));
   for (const auto& [position, answer] : round.samples) {
-    TRY(referee_.check(series_(first + position), answer));
+    if (source_.check) TRY(source_.check(first + position, answer));
   }
-  return round;
+  return Measurement{round.rate(),
+                     Timing{percentile(round.latencies, 50), percentile(round.latencies, 99),
+                            connections(), round.processor_time / round.elapsed}};
 }
 
-Result<Seconds> Traffic::crash_after(Seconds duration) {
+Result<Seconds> Traffic::crash_after(Seconds duration,
+                                     const std::function<Result<>()>& kill_and_restart) {
   const std::uint64_t first = sent_;
   const Round round = TRY(send({.most_requests = requests_for(duration),
                                 .duration = duration,
@@ -58,14 +61,13 @@ Result<Seconds> Traffic::crash_after(Seconds duration) {
   if (round.samples.empty()) return failure("nothing was acknowledged before the kill");
 
   const auto killed_at = std::chrono::steady_clock::now();
-  TRY(contender_.kill_and_restart());
-  TRY(referee_.check_first_order());
+  TRY(kill_and_restart());
   const Seconds downtime = std::chrono::steady_clock::now() - killed_at;
 
   const auto checked = std::min(round.samples.size(), kAnswersCheckedAfterACrash);
   for (auto sample = std::prev(round.samples.end(), static_cast<std::ptrdiff_t>(checked));
        sample != round.samples.end(); ++sample) {
-    TRY(referee_.check(series_(first + sample->first), sample->second));
+    TRY(source_.check(first + sample->first, sample->second));
   }
   return downtime;
 }
@@ -80,7 +82,7 @@ Result<> Traffic::warm_up(Seconds duration) {
 }
 
 Result<> Traffic::set_connections(std::size_t count) {
-  while (connections_.size() < count) connections_.push_back(TRY(contender_.connect()));
+  while (connections_.size() < count) connections_.push_back(TRY(source_.connect()));
   connections_.resize(count);
   return {};
 }
@@ -88,11 +90,11 @@ Result<> Traffic::set_connections(std::size_t count) {
 Result<Round> Traffic::send(const RoundPlan& plan) {
   while (prepared_.size() < plan.most_requests) {
     if (interrupted()) return failure("interrupted");
-    prepared_.push_back(contender_.prepare(series_(sent_ + prepared_.size())));
+    prepared_.push_back(source_.prepare(sent_ + prepared_.size()));
   }
   Round round = TRY(drive(connections_, prepared_, plan));
-  for (std::size_t done = 0; done < round.sent; ++done) {
-    referee_.note_sent(series_(sent_++));
+  for (std::size_t done = 0; done < round.sent; ++done, ++sent_) {
+    if (source_.note_sent) source_.note_sent(sent_);
     prepared_.pop_front();
   }
   best_rate_ = std::max(best_rate_, round.rate());

@@ -5,12 +5,11 @@
 #include <deque>
 #include <functional>
 #include <span>
+#include <utility>
 
 #include "base/result.h"
-#include "contender.h"
 #include "driver.h"
-#include "query.h"
-#include "referee.h"
+#include "measurement.h"
 
 namespace orderbase::bench {
 
@@ -18,31 +17,35 @@ namespace orderbase::bench {
 // prepared before its clock starts.
 class Traffic {
  public:
-  // The query at a position, the same whenever it is asked for.
-  using Series = std::function<Query(std::uint64_t position)>;
+  // A position in the series gives the same query whenever it is asked for. The last two may be
+  // empty.
+  struct Source {
+    std::function<Result<std::unique_ptr<Connection>>()> connect;
+    std::function<Request(std::uint64_t position)> prepare;
+    std::function<void(std::uint64_t position)> note_sent;
+    std::function<Result<>(std::uint64_t position, const Answer& answer)> check;
+  };
 
-  Traffic(Contender& contender, Referee& referee, Series series);
+  explicit Traffic(Source source) : source_(std::move(source)) {}
 
-  // Warms up, tries each number of connections for `trial`, and keeps the best.
-  Result<> tune(std::span<const std::size_t> ladder, Seconds trial);
-  std::size_t connections() const { return connections_.size(); }
-
-  // A round in which about `samples` answers are checked.
-  Result<Round> measure(Seconds duration, std::size_t samples);
+  // Warms up, tries each number of connections for a tenth of a round, and keeps the best.
+  Result<> tune(std::span<const std::size_t> ladder, Seconds round);
+  // Tunes, and then measures requests a second in a round that checks about `samples` answers.
+  Result<Measurement> best_rate(std::span<const std::size_t> ladder, Seconds duration,
+                                std::size_t samples);
 
   // Has the server killed in the middle of a round, then checks that the last writes that it
-  // acknowledged are there. Returns the time from the kill to the first answer.
-  Result<Seconds> crash_after(Seconds duration);
+  // acknowledged are there. Returns the time that `kill_and_restart` took.
+  Result<Seconds> crash_after(Seconds duration, const std::function<Result<>()>& kill_and_restart);
 
  private:
+  std::size_t connections() const { return connections_.size(); }
   Result<> warm_up(Seconds duration);
   Result<> set_connections(std::size_t count);
   Result<Round> send(const RoundPlan& plan);
   std::size_t requests_for(Seconds duration) const;
 
-  Contender& contender_;
-  Referee& referee_;
-  Series series_;
+  Source source_;
   Connections connections_;
   std::uint64_t sent_ = 0;
   std::deque<Request> prepared_;  // those that follow the ones sent

@@ -1,6 +1,5 @@
 #include "workloads.h"
 
-#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -19,7 +18,6 @@ constexpr auto kOneConnection = std::to_array<std::size_t>({1});
 constexpr auto kWarmingConnections = std::to_array<std::size_t>({32});
 constexpr auto kFourConnections = std::to_array<std::size_t>({4});
 
-constexpr int kTrialsPerDuration = 10;
 constexpr std::size_t kReadSamples = 400;
 constexpr std::size_t kOtherSamples = 10;
 constexpr std::uint64_t kAccountSamples = 3;
@@ -28,15 +26,25 @@ constexpr std::uint64_t kReadSeed = 7;
 // The series of orders that each workload writes, in the order that they run.
 enum WriteSeries : std::uint8_t { kBatches = 1, kHotCreates, kSpreadCreates, kBeforeACrash };
 
-// Requests a second, with the best number of connections.
-Result<Measurement> best_rate(const Subject& subject, Traffic::Series series,
+// The query at a position, the same whenever it is asked for.
+using Series = std::function<Query(std::uint64_t position)>;
+
+Traffic traffic_of(const Subject& subject, const Series& series) {
+  Contender& contender = subject.contender;
+  Referee& referee = subject.referee;
+  return Traffic({
+      [&contender] { return contender.connect(); },
+      [&contender, series](std::uint64_t position) { return contender.prepare(series(position)); },
+      [&referee, series](std::uint64_t position) { referee.note_sent(series(position)); },
+      [&referee, series](std::uint64_t position, const Answer& answer) {
+        return referee.check(series(position), answer);
+      },
+  });
+}
+
+Result<Measurement> best_rate(const Subject& subject, const Series& series,
                               std::span<const std::size_t> ladder, std::size_t samples) {
-  Traffic traffic(subject.contender, subject.referee, std::move(series));
-  TRY(traffic.tune(ladder, subject.duration / kTrialsPerDuration));
-  Round round = TRY(traffic.measure(subject.duration, samples));
-  return Measurement{round.rate(),
-                     Timing{percentile(round.latencies, 50), percentile(round.latencies, 99),
-                            traffic.connections(), round.processor_time / round.elapsed}};
+  return traffic_of(subject, series).best_rate(ladder, subject.duration, samples);
 }
 
 // The median time of one query, asked again and again with nothing else going on.
@@ -48,7 +56,7 @@ Result<Measurement> median_time(const Subject& subject, const Query& query) {
   return measured;
 }
 
-Traffic::Series batches_of(const Orders& orders) {
+Series batches_of(const Orders& orders) {
   return [orders](std::uint64_t position) { return orders.batch(position * kBatchSize); };
 }
 
@@ -128,10 +136,13 @@ Result<Measurement> spread_creates(const Subject& subject) {
 }
 
 Result<Measurement> restart(const Subject& subject) {
-  Traffic traffic(subject.contender, subject.referee,
-                  batches_of(Orders(kBeforeACrash, Orders::kUsualShare)));
-  TRY(traffic.tune(kFourConnections, subject.duration / kTrialsPerDuration));
-  return Measurement{TRY(traffic.crash_after(subject.duration / 3)).count()};
+  Traffic traffic = traffic_of(subject, batches_of(Orders(kBeforeACrash, Orders::kUsualShare)));
+  TRY(traffic.tune(kFourConnections, subject.duration));
+  const auto kill_and_restart = [&]() -> Result<> {
+    TRY(subject.contender.kill_and_restart());
+    return subject.referee.check_first_order();
+  };
+  return Measurement{TRY(traffic.crash_after(subject.duration / 3, kill_and_restart)).count()};
 }
 
 Result<Measurement> memory(const Subject& subject) {
@@ -141,51 +152,31 @@ Result<Measurement> memory(const Subject& subject) {
 // Batches come before single creates so that PostgreSQL has by then logged the whole-page images
 // that the first change to each page after a checkpoint costs it.
 constexpr auto kWorkloads = std::to_array<Workload>({
-    {"import", "Import, ready to query", load_rate, Unit::kPerSecond, 2},
-    {"disk", "Disk an order", disk, Unit::kBytes, 3},
-    {"reads", "Reads: 90% by id, 9% buyer, 1% seller", reads, Unit::kPerSecond, 2},
-    {"total", "Large seller: filtered total", filtered_total, Unit::kSeconds, 100},
-    {"deep-page", "Large seller: middle page", deep_page, Unit::kSeconds, 100},
-    {"no-match", "Large seller: filter matches nothing", no_match, Unit::kSeconds, 100},
-    {"batches", "Creates in batches of 500", batches, Unit::kPerSecond, 5},
-    {"hot-creates", "Single creates, one hot seller", hot_creates, Unit::kPerSecond, 8},
-    {"creates", "Single creates, no hot seller", spread_creates, Unit::kPerSecond},
-    {"restart", "Restart after SIGKILL", restart, Unit::kSeconds, {}, {}, false},
-    {"live-import",
-     "Import into the live store, and reads meanwhile",
+    {{"import", "Import, ready to query", Unit::kPerSecond, 2}, load_rate},
+    {{"disk", "Disk an order", Unit::kBytes, 3}, disk},
+    {{"reads", "Reads: 90% by id, 9% buyer, 1% seller", Unit::kPerSecond, 2}, reads},
+    {{"total", "Large seller: filtered total", Unit::kSeconds, 100}, filtered_total},
+    {{"deep-page", "Large seller: middle page", Unit::kSeconds, 100}, deep_page},
+    {{"no-match", "Large seller: filter matches nothing", Unit::kSeconds, 100}, no_match},
+    {{"batches", "Creates in batches of 500", Unit::kPerSecond, 5}, batches},
+    {{"hot-creates", "Single creates, one hot seller", Unit::kPerSecond, 8}, hot_creates},
+    {{"creates", "Single creates, no hot seller", Unit::kPerSecond}, spread_creates},
+    {{"restart", "Restart after SIGKILL", Unit::kSeconds}, restart, false},
+    {{"live-import", "Import into the live store, and reads meanwhile", Unit::kPerSecond},
      live_import,
-     Unit::kPerSecond,
-     {},
-     {},
      false},
-    {"wide-import",
-     "Import of 1 KB rows in 100 files",
-     wide_import,
-     Unit::kPerSecond,
-     {},
-     {},
-     false},
-    {"import-memory",
-     "Importer's memory at ten times the file",
+    {{"wide-import", "Import of 1 KB rows in 100 files", Unit::kPerSecond}, wide_import, false},
+    {{"import-memory", "Importer's memory at ten times the file", Unit::kBytes, {}, 512 << 20},
      import_memory,
-     Unit::kBytes,
-     {},
-     512 << 20,
      false,
      true},
-    {"memory", "Peak resident memory", memory, Unit::kBytes, {}, 1 << 30, false},
+    {{"memory", "Peak resident memory", Unit::kBytes, {}, 1 << 30}, memory, false},
 });
 
 }  // namespace
 
 std::span<const Workload> all_workloads() {
   return kWorkloads;
-}
-
-Seconds percentile(std::span<Seconds> latencies, std::size_t percent) {
-  const auto rank = static_cast<std::ptrdiff_t>(latencies.size() * percent / 100);
-  std::nth_element(latencies.begin(), latencies.begin() + rank, latencies.end());
-  return latencies[rank];
 }
 
 // A page is that of a random order's buyer or seller, so the busy ones are asked about more.

@@ -12,6 +12,9 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(archive REQUIRED IMPORTED_TARGET libarchive zlib)
 pkg_check_modules(icu REQUIRED IMPORTED_TARGET icu-uc)
 pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
+if(ORDERBASE_REDIS)
+  pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET hiredis)
+endif()
 
 find_library(CCTZ_LIBRARY cctz REQUIRED)
 

@@ -69,6 +69,10 @@ Orderbase is running at $demo_url with $DEMO_ORDERS orders. In another terminal,
     "symbol": "GBP", "amount": "12.50", "status": "paid"}'
   curl $demo_url/v1/accounts/bookshop/balances
 
+  # A counter, and its last hour by the minute
+  curl $demo_url/v1/counters -d '{"increments": [{"name": "views", "member": "home"}]}'
+  curl $demo_url/v1/counters/views/series
+
   # The command line
   $program get $id$server_option
   $program list --seller seller-0 --status paid$server_option

@@ -18,7 +18,7 @@ command_lint() {
   install_ruff
   # A build folder of its own gives clang-tidy every source, whatever build/release has turned on.
   cmake --preset release -B build/lint -DORDERBASE_TESTS=ON -DORDERBASE_BENCH=ON >/dev/null
-  for check in clang-format ruff shellcheck clang-tidy; do
+  for check in clang-format ruff shellcheck luacheck clang-tidy; do
     say "Checking with $check"
     "check_with_${check/-/_}" || failed+=("$check")
   done
@@ -35,6 +35,11 @@ check_with_ruff() {
 
 check_with_shellcheck() {
   sources dev .ci/run '*.sh' | xargs -0 shellcheck --external-sources
+}
+
+check_with_luacheck() {
+  sources '*.lua' | xargs -0 luacheck --quiet --std lua51 --max-line-length 100 \
+    --read-globals redis KEYS ARGV --
 }
 
 check_with_clang_tidy() {

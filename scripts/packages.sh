@@ -9,12 +9,12 @@ readonly BUILD_PACKAGES=(
   'libboost-url1.81-dev|libboost-url-dev'
   librocksdb-dev libbz2-dev liblz4-dev libsnappy-dev libzstd-dev zlib1g-dev
   libcctz-dev libcli11-dev libexpected-dev libfmt-dev libjemalloc-dev libspdlog-dev
-  libtomlplusplus-dev libxxhash-dev libarchive-dev libicu-dev libsqlite3-dev
+  libtomlplusplus-dev libxxhash-dev libarchive-dev libicu-dev libsqlite3-dev libhiredis-dev
 )
 readonly TEST_LIBRARIES=(libgtest-dev libgmock-dev librapidcheck-dev)
 readonly BENCH_LIBRARIES=(libpq-dev libmariadb-dev)
 readonly FORMAT_PACKAGES=(git python3-venv 'clang-format-16|clang-format-17')
-readonly LINT_PACKAGES=('clang-tidy-16|clang-tidy-17' shellcheck)
+readonly LINT_PACKAGES=('clang-tidy-16|clang-tidy-17' shellcheck lua-check)
 # The -core packages hold the programs without a system service.
 readonly MARIADB_PACKAGES=(mariadb-server-core mariadb-client-core)
 
@@ -29,7 +29,8 @@ install_for_demo() {
 }
 
 install_for_tests() {
-  install_packages "${BUILD_PACKAGES[@]}" "${TEST_LIBRARIES[@]}" python3-pytest curl jq zstd
+  install_packages "${BUILD_PACKAGES[@]}" "${TEST_LIBRARIES[@]}" python3-pytest curl jq zstd \
+    redis-tools
 }
 
 install_for_format() {
@@ -42,7 +43,8 @@ install_for_lint() {
 }
 
 install_for_bench() {
-  install_packages "${BUILD_PACKAGES[@]}" "${BENCH_LIBRARIES[@]}" "${MARIADB_PACKAGES[@]}"
+  install_packages "${BUILD_PACKAGES[@]}" "${BENCH_LIBRARIES[@]}" "${MARIADB_PACKAGES[@]}" \
+    redis-tools
   compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || install_postgresql
 }
 

@@ -4,10 +4,8 @@
 #include <cstring>
 #include <string>
 #include <string_view>
-#include <utility>
 
-#include <sys/socket.h>
-
+#include "contenders/bare_connection.h"
 #include "contenders/http_messages.h"
 #include "failure.h"
 #include "socket.h"
@@ -15,7 +13,6 @@
 namespace orderbase::bench {
 namespace {
 
-constexpr std::size_t kFirstBufferBytes = 32'768;
 constexpr std::string_view kVersion = "HTTP/1.1 ";
 constexpr std::string_view kEndOfHead = "\r\n\r\n";
 
@@ -30,41 +27,14 @@ Result<std::size_t> content_length(std::string_view head) {
   return failure("a reply has no Content-Length: " + excerpt(head));
 }
 
-class HttpConnection : public Connection {
+class HttpConnection : public BareConnection {
  public:
-  explicit HttpConnection(Descriptor socket) : socket_(std::move(socket)) {}
+  using BareConnection::BareConnection;
 
-  int socket() const override { return socket_.number(); }
-
-  Result<Progress> send(const Request& request, Reading /*reading*/) override {
-    request_ = &request;
-    unsent_ = request.parts.front();
-    received_ = 0;
-    return send_more();
-  }
-
-  Result<Progress> resume() override { return unsent_.empty() ? receive_more() : send_more(); }
-
-  Result<Answer> take_answer() override { return read_answer(*request_, body_); }
+  Result<Answer> take_answer() override { return read_answer(request(), body_); }
 
  private:
-  Result<Progress> send_more() {
-    const ssize_t sent = ::send(socket(), unsent_.data(), unsent_.size(), MSG_NOSIGNAL);
-    if (sent < 0 && errno != EAGAIN) return system_failure("send a request");
-    if (sent > 0) unsent_.remove_prefix(sent);
-    return unsent_.empty() ? Progress::kWaitsToRead : Progress::kWaitsToWrite;
-  }
-
-  Result<Progress> receive_more() {
-    if (received_ == buffer_.size()) buffer_.resize(2 * buffer_.size());
-    const ssize_t size = recv(socket(), &buffer_[received_], buffer_.size() - received_, 0);
-    if (size == 0) return failure("the server closed a connection");
-    if (size < 0 && errno != EAGAIN) return system_failure("receive a reply");
-    if (size > 0) received_ += size;
-    return read_reply({buffer_.data(), received_});
-  }
-
-  Result<Progress> read_reply(std::string_view reply) {
+  Result<Progress> read_reply(std::string_view reply) override {
     const std::size_t head_size = reply.find(kEndOfHead);
     if (head_size == std::string_view::npos) return Progress::kWaitsToRead;
     if (!reply.starts_with(kVersion)) return failure("a reply is not HTTP: " + excerpt(reply));
@@ -72,15 +42,10 @@ class HttpConnection : public Connection {
     if (body_.size() < TRY(content_length(reply.substr(0, head_size)))) {
       return Progress::kWaitsToRead;
     }
-    TRY(check_reply(*request_, reply.substr(kVersion.size(), 3), body_));
+    TRY(check_reply(request(), reply.substr(kVersion.size(), 3), body_));
     return Progress::kDone;
   }
 
-  Descriptor socket_;
-  const Request* request_ = nullptr;
-  std::string_view unsent_;
-  std::string buffer_ = std::string(kFirstBufferBytes, '\0');
-  std::size_t received_ = 0;
   std::string_view body_;
 };
 

@@ -9,6 +9,7 @@
 #include "failure.h"
 #include "http/target.h"
 #include "json/document.h"
+#include "json/members.h"
 #include "json/writer.h"
 #include "orders/order_json.h"
 
@@ -16,18 +17,6 @@ namespace orderbase::bench {
 namespace {
 
 constexpr std::size_t kQuotedBodyBytes = 500;
-
-Request get(std::string kind, std::string_view target) {
-  return {std::move(kind), {fmt::format("GET {} HTTP/1.1\r\nHost: localhost\r\n\r\n", target)}};
-}
-
-Request post(std::string kind, std::string_view target, std::string_view body, std::size_t orders) {
-  return {std::move(kind),
-          {fmt::format("POST {} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
-                       "Content-Length: {}\r\n\r\n{}",
-                       target, body.size(), body)},
-          orders};
-}
 
 http::Target target_of(const List& list) {
   http::Target target{{"v1", "orders"}, {{name_of(list.role), list.party}}};
@@ -44,7 +33,7 @@ struct Translator {
     std::string body;
     json::Writer out(body);
     write_create(out, create.order);
-    return post("create", "/v1/orders", body, 1);
+    return http_post("create", "/v1/orders", body, 1);
   }
 
   Request operator()(const CreateBatch& batch) const {
@@ -53,30 +42,30 @@ struct Translator {
     out.begin_object().key("orders").begin_array();
     for (const CreateOrder& order : batch.orders) write_create(out, order);
     out.end_array().end_object();
-    return post("batch", "/v1/orders/batch", body, batch.orders.size());
+    return http_post("batch", "/v1/orders/batch", body, batch.orders.size());
   }
 
   Request operator()(const Get& order) const {
-    return get("order", fmt::format("/v1/orders/{}", order.id));
+    return http_get("order", fmt::format("/v1/orders/{}", order.id));
   }
 
   Request operator()(const Page& page) const {
     http::Target target = target_of(page.list);
     target.parameters.push_back({"limit", std::to_string(kPageSize)});
     if (page.number > 1) target.parameters.push_back({"page", std::to_string(page.number)});
-    return get("page", target.to_string());
+    return http_get("page", target.to_string());
   }
 
   Request operator()(const Total& total) const {
     http::Target target = target_of(total.list);
     target.parameters.push_back({"limit", "1"});
     target.parameters.push_back({"total", "true"});
-    return get("total", target.to_string());
+    return http_get("total", target.to_string());
   }
 
   Request operator()(const BalanceOf& balance) const {
     const http::Target target{{"v1", "accounts", balance.party, "balances"}};
-    Request request = get("balance", target.to_string());
+    Request request = http_get("balance", target.to_string());
     request.parts.push_back(balance.symbol);  // not sent: it picks from the reply
     return request;
   }
@@ -86,11 +75,6 @@ std::size_t occurrences(std::string_view word, std::string_view text) {
   std::size_t count = 0;
   for (std::size_t at = 0; (at = text.find(word, at)) != std::string_view::npos; ++at) ++count;
   return count;
-}
-
-Result<json::Value> member(json::Value object, std::string_view key) {
-  if (const std::optional<json::Value> found = object.find(key)) return *found;
-  return failure(fmt::format("a reply has no {}", key));
 }
 
 Result<Row> value_row(json::Value object, std::string_view key) {
@@ -127,10 +111,32 @@ Result<Row> balance_row(json::Value reply, std::string_view symbol) {
   return Row{"0"};
 }
 
+Result<Row> board_row(json::Value page) {
+  Row row;
+  for (const json::Value player : TRY(member(page, "data"))) {
+    row.push_back(TRY(json::text_member(player, "member")));
+    row.emplace_back(TRY(member(TRY(member(player, "fields")), "score")).text());
+  }
+  return row;
+}
+
 }  // namespace
 
 Request http_request(const Query& query) {
   return std::visit(Translator{}, query);
+}
+
+Request http_get(std::string kind, std::string_view target) {
+  return {std::move(kind), {fmt::format("GET {} HTTP/1.1\r\nHost: localhost\r\n\r\n", target)}};
+}
+
+Request http_post(std::string kind, std::string_view target, std::string_view body,
+                  std::size_t orders) {
+  return {std::move(kind),
+          {fmt::format("POST {} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+                       "Content-Length: {}\r\n\r\n{}",
+                       target, body.size(), body)},
+          orders};
 }
 
 Result<> check_reply(const Request& request, std::string_view status, std::string_view body) {
@@ -148,6 +154,10 @@ Result<Answer> read_answer(const Request& request, std::string_view body) {
   const json::Value reply = document.root();
   if (request.kind == "batch") return rows_of(reply, "results", id_row);
   if (request.kind == "page") return rows_of(reply, "data", order_row);
+  if (request.kind == "write") return Answer(1);
+  if (request.kind == "board") return Answer(1, TRY(board_row(reply)));
+  if (request.kind == "rank")
+    return Answer(1, {std::to_string(TRY(json::count_member(reply, "rank")) - 1)});
   if (request.kind == "create") return Answer(1, TRY(id_row(reply)));
   if (request.kind == "order") return Answer(1, TRY(order_row(reply)));
   if (request.kind == "total") return Answer(1, TRY(value_row(reply, "total")));

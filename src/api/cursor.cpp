@@ -53,6 +53,10 @@ std::uint64_t hash_of_query(const LedgerQuery& query) {
   return hasher.finish(query.at, query.direction);
 }
 
+std::uint64_t hash_of_query(counters::Collection collection) {
+  return hash_of(collection == counters::Collection::kCounters ? "counters" : "boards");
+}
+
 std::string seal(std::uint64_t query_hash, std::string_view key) {
   std::string bytes;
   ByteWriter out(bytes);
@@ -101,6 +105,15 @@ std::string make_cursor(const LedgerQuery& query, const LedgerKey& last) {
   out.varint(last.version);
   out.byte(last.side == Side::kDebit ? 0 : 1);
   return seal(hash_of_query(query), key);
+}
+
+std::string make_cursor(counters::Collection collection, std::string_view last) {
+  return seal(hash_of_query(collection), last);
+}
+
+Result<std::string> read_cursor(counters::Collection collection, std::string_view cursor) {
+  return unseal<std::string>(hash_of_query(collection), cursor,
+                             [](ByteReader& in) { return std::string(in.rest()); });
 }
 
 Result<OrderKey> read_cursor(const ListQuery& query, std::string_view cursor) {

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "base/result.h"
+#include "counters/queries.h"
 #include "store/queries.h"
 
 // A page's cursor is the key of its last element, bound to the query's filter and direction. The
@@ -12,9 +13,11 @@ namespace orderbase::api {
 
 std::string make_cursor(const ListQuery& query, const OrderKey& last);
 std::string make_cursor(const LedgerQuery& query, const LedgerKey& last);
+std::string make_cursor(counters::Collection collection, std::string_view last);
 
-// Both refuse a cursor that is damaged or comes from another query.
+// These refuse a cursor that is damaged or comes from another query.
 Result<OrderKey> read_cursor(const ListQuery& query, std::string_view cursor);
 Result<LedgerKey> read_cursor(const LedgerQuery& query, std::string_view cursor);
+Result<std::string> read_cursor(counters::Collection collection, std::string_view cursor);
 
 }  // namespace orderbase::api

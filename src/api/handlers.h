@@ -18,14 +18,16 @@ namespace orderbase::api {
 
 // What the routes of one server work with.
 struct Services {
-  Services(Store& given_store, Options given_options)
-      : store(given_store), options(std::move(given_options)) {}
+  Services(Store& given_store, counters::Counters& given_counters, Options given_options)
+      : store(given_store), counters(given_counters), options(std::move(given_options)) {}
 
   Store& store;
+  counters::Counters& counters;
   const Options options;
   WorkerPool parsers{2, 256};
   WorkerPool maintenance{2, 4};    // the second thread lets the store refuse a second run at once
   WorkerPool bookkeepers{2, 256};  // for Meta, whose changes wait for the disk
+  WorkerPool counter_readers{8, 1024};
   std::atomic<bool> stopping = false;
 };
 
@@ -33,7 +35,9 @@ struct Services {
 struct Call {
   Services& services;
   const http::Exchange& exchange;
-  std::string_view argument;  // the path's {id}, {party} or {job}
+  // What the path has for the route's braces.
+  std::string_view argument;
+  std::string_view second_argument;
   Query query;
   std::string& body;
 
@@ -43,6 +47,20 @@ struct Call {
   Result<> reply(http::Response response) const {
     exchange.respond(std::move(response));
     return {};
+  }
+
+  // Calls `parse` with the body, and `write` with what that gives. A large body takes milliseconds,
+  // which other connections should not wait for, so it goes to a worker.
+  template <typename Parse, typename Write>
+  Result<> parse_then(Parse parse, Write write) const {
+    constexpr std::size_t kMaxInlineBodyBytes = std::size_t{1} << 20;
+    if (body.size() <= kMaxInlineBodyBytes) return write(services, exchange, TRY(parse(body)));
+    return services.parsers.submit(exchange,
+                                   [&all = services, to = exchange, text = std::move(body), parse,
+                                    write]() mutable -> Result<> {
+                                     auto parsed = TRY(parse(std::exchange(text, {})));
+                                     return write(all, to, std::move(parsed));
+                                   });
   }
 
   // Answers with what `job` makes of the store's Meta, on another thread.
@@ -77,6 +95,23 @@ Result<> list_entries(const Call& call);
 
 // changes.cpp
 Result<> list_changes(const Call& call);
+
+// counters.cpp
+Result<> add_increments(const Call& call);
+Result<> list_counters(const Call& call);
+Result<> list_boards(const Call& call);
+Result<> get_counter(const Call& call);
+Result<> get_series(const Call& call);
+Result<> get_top(const Call& call);
+Result<> delete_counter(const Call& call);
+
+// boards.cpp
+Result<> change_members(const Call& call);
+Result<> get_board(const Call& call);
+Result<> get_member(const Call& call);
+Result<> create_snapshot(const Call& call);
+Result<> delete_member(const Call& call);
+Result<> delete_board(const Call& call);
 
 // imports.cpp
 Result<> list_imports(const Call& call);

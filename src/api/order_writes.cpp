@@ -15,9 +15,6 @@ using http::Exchange;
 using Outcomes = std::vector<Result<Outcome>>;
 using Render = std::function<http::Response(const Outcomes&)>;
 
-// A larger body takes milliseconds to parse, which other connections should not wait for.
-constexpr std::size_t kMaxInlineBodyBytes = std::size_t{1} << 20;
-
 // `render` runs on the connection's thread, which leaves the store's free for the next commit.
 void submit(Store& store, const Exchange& exchange, Batch batch, Render render) {
   store.write(std::move(batch), [exchange, render = std::move(render)](BatchResult result) mutable {
@@ -27,23 +24,7 @@ void submit(Store& store, const Exchange& exchange, Batch batch, Render render) 
   });
 }
 
-// Calls `parse` with the body, and `write` with what that gives, on a worker if the body is large.
-template <typename Parse, typename Write>
-Result<> parse_then(const Call& call, Parse parse, Write write) {
-  Store& store = call.services.store;
-  if (call.body.size() <= kMaxInlineBodyBytes) {
-    return write(store, call.exchange, TRY(parse(call.body)));
-  }
-  return call.services.parsers.submit(
-      call.exchange,
-      [&store, exchange = call.exchange, body = std::move(call.body), parse,
-       write]() mutable -> Result<> {
-        auto parsed = TRY(parse(std::exchange(body, {})));
-        return write(store, exchange, std::move(parsed));
-      });
-}
-
-Result<> write_one(Store& store, const Exchange& exchange, Command command) {
+Result<> write_one(Services& services, const Exchange& exchange, Command command) {
   // A refund updates its order, but is itself created.
   const Effect creates =
       std::holds_alternative<RefundOrder>(command) ? Effect::kUpdated : Effect::kCreated;
@@ -53,7 +34,7 @@ Result<> write_one(Store& store, const Exchange& exchange, Command command) {
     return Error{ErrorCode::kOverloaded, "the server holds too many unsent replies; try again"};
   };
   batch.commands.push_back(std::move(command));
-  submit(store, exchange, std::move(batch), [creates](const Outcomes& outcomes) {
+  submit(services.store, exchange, std::move(batch), [creates](const Outcomes& outcomes) {
     const Result<Outcome>& outcome = outcomes.front();
     if (!outcome) return error_reply(outcome.error());
     return order_reply(*outcome->order, outcome->effect == creates ? 201 : 200);
@@ -99,7 +80,7 @@ http::Response batch_reply(const std::vector<Malformed>& malformed, const Outcom
   });
 }
 
-Result<> write_many(Store& store, const Exchange& exchange, BatchRequest request) {
+Result<> write_many(Services& services, const Exchange& exchange, BatchRequest request) {
   Batch batch{.atomic = request.atomic};
   batch.commands.reserve(request.orders.size());
   std::vector<Malformed> malformed;
@@ -113,7 +94,7 @@ Result<> write_many(Store& store, const Exchange& exchange, BatchRequest request
       malformed.push_back({index, std::move(order.error())});
     }
   }
-  submit(store, exchange, std::move(batch),
+  submit(services.store, exchange, std::move(batch),
          [malformed = std::move(malformed)](const Outcomes& outcomes) {
            return batch_reply(malformed, outcomes);
          });
@@ -135,7 +116,7 @@ Result<> create_order(const Call& call) {
     if (create) create->on_conflict = on_conflict;
     return create;
   };
-  return parse_then(call, parse, write_one);
+  return call.parse_then(parse, write_one);
 }
 
 Result<> create_orders(const Call& call) {
@@ -143,21 +124,21 @@ Result<> create_orders(const Call& call) {
   const auto parse = [on_conflict](std::string_view body) {
     return parse_batch(body, on_conflict);
   };
-  return parse_then(call, parse, write_many);
+  return call.parse_then(parse, write_many);
 }
 
 Result<> patch_order(const Call& call) {
   const auto parse = [id = call.order_id()](std::string_view body) {
     return parse_patch(id, body);
   };
-  return parse_then(call, parse, write_one);
+  return call.parse_then(parse, write_one);
 }
 
 Result<> refund_order(const Call& call) {
   const auto parse = [id = call.order_id()](std::string_view body) {
     return parse_refund(id, body);
   };
-  return parse_then(call, parse, write_one);
+  return call.parse_then(parse, write_one);
 }
 
 }  // namespace orderbase::api

@@ -53,6 +53,14 @@ std::optional<std::string_view> Query::text(std::string_view param) const {
   return found->value;
 }
 
+std::vector<std::string_view> Query::texts(std::string_view param) const {
+  std::vector<std::string_view> found;
+  for (const http::Parameter& given : parameters_) {
+    if (given.name == param) found.emplace_back(given.value);
+  }
+  return found;
+}
+
 Result<std::optional<std::string>> Query::name(std::string_view param) const {
   const auto given = text(param);
   if (!given) return std::nullopt;
@@ -62,10 +70,9 @@ Result<std::optional<std::string>> Query::name(std::string_view param) const {
 
 Result<std::vector<std::string>> Query::names(std::string_view param) const {
   std::vector<std::string> found;
-  for (const http::Parameter& given : parameters_) {
-    if (given.name != param) continue;
-    TRY(check_name(given.value, param));
-    found.push_back(given.value);
+  for (const std::string_view given : texts(param)) {
+    TRY(check_name(given, param));
+    found.emplace_back(given);
   }
   std::ranges::sort(found);
   found.erase(std::ranges::unique(found).begin(), found.end());

@@ -29,6 +29,7 @@ class Query {
                              const std::vector<Accepted>& accepted);
 
   std::optional<std::string_view> text(std::string_view param) const;
+  std::vector<std::string_view> texts(std::string_view param) const;
   Result<std::optional<std::string>> name(std::string_view param) const;
   // Sorted and without repeats.
   Result<std::vector<std::string>> names(std::string_view param) const;

@@ -1,5 +1,6 @@
 #include "api/routes.h"
 
+#include <array>
 #include <optional>
 #include <span>
 #include <string>
@@ -58,6 +59,28 @@ const std::vector<Route>& routes() {
        list_entries,
        {{"symbol", kRepeatable}, {"from"}, {"to"}, {"tz"}, {"order"}, {"limit"}, {"cursor"}}},
       {"GET", {"v1", "changes"}, list_changes, {{"cursor"}, {"limit"}, {"wait"}}},
+      {"POST", {"v1", "counters"}, add_increments},
+      {"GET", {"v1", "counters"}, list_counters, {{"limit"}, {"cursor"}}},
+      {"GET", {"v1", "counters", "{name}"}, get_counter, {{"member"}}},
+      {"DELETE", {"v1", "counters", "{name}"}, delete_counter},
+      {"GET",
+       {"v1", "counters", "{name}", "series"},
+       get_series,
+       {{"member"}, {"step"}, {"from"}, {"to"}, {"tz"}}},
+      {"GET", {"v1", "counters", "{name}", "top"}, get_top, {{"from"}, {"to"}, {"tz"}, {"limit"}}},
+      {"GET", {"v1", "boards"}, list_boards, {{"limit"}, {"cursor"}}},
+      {"GET",
+       {"v1", "boards", "{board}"},
+       get_board,
+       {{"by"}, {"order"}, {"offset"}, {"limit"}, {"get", kRepeatable}}},
+      {"DELETE", {"v1", "boards", "{board}"}, delete_board},
+      {"POST", {"v1", "boards", "{board}", "members"}, change_members},
+      {"GET",
+       {"v1", "boards", "{board}", "members", "{member}"},
+       get_member,
+       {{"by"}, {"order"}, {"get", kRepeatable}}},
+      {"DELETE", {"v1", "boards", "{board}", "members", "{member}"}, delete_member, {{"by"}}},
+      {"POST", {"v1", "boards", "{board}", "snapshots"}, create_snapshot},
       {"GET", {"v1", "imports"}, list_imports, {{"limit"}, {"cursor"}}},
       {"GET", {"v1", "imports", "{job}"}, get_import},
       {"PATCH", {"v1", "imports", "{job}"}, patch_import},
@@ -75,18 +98,20 @@ const std::vector<Route>& routes() {
   return table;
 }
 
-// If the path is the route's: its argument, which is empty where the route has none.
-std::optional<std::string_view> match(const Route& route, std::span<const std::string> path) {
+using Arguments = std::array<std::string_view, 2>;
+
+// If the path is the route's: its arguments, which are empty where the route has none.
+std::optional<Arguments> match(const Route& route, std::span<const std::string> path) {
   if (path.size() != route.path.size()) return std::nullopt;
-  std::string_view argument;
-  for (std::size_t i = 0; i < path.size(); ++i) {
+  Arguments arguments;
+  for (std::size_t i = 0, found = 0; i < path.size(); ++i) {
     if (route.path[i].starts_with('{') && (route.path[i] != "{id}" || parse_unsigned(path[i]))) {
-      argument = path[i];
+      arguments.at(found++) = path[i];
     } else if (route.path[i].starts_with('{') || route.path[i] != path[i]) {
       return std::nullopt;
     }
   }
-  return argument;
+  return arguments;
 }
 
 http::Response refuse_unmatched(const http::Request& request, const http::Target& target) {
@@ -113,10 +138,11 @@ Result<> route(Services& services, const http::Exchange& exchange, http::Request
       request.method == "HEAD" ? "GET" : std::string_view(request.method);
   for (const Route& candidate : routes()) {
     if (candidate.method != method) continue;
-    const auto argument = match(candidate, target.segments);
-    if (!argument) continue;
+    const auto arguments = match(candidate, target.segments);
+    if (!arguments) continue;
     Query query = TRY(Query::check(std::move(target.parameters), candidate.parameters));
-    return candidate.handler({services, exchange, *argument, std::move(query), request.body});
+    return candidate.handler(
+        {services, exchange, (*arguments)[0], (*arguments)[1], std::move(query), request.body});
   }
   exchange.respond(refuse_unmatched(request, target));
   return {};

@@ -58,7 +58,8 @@ Result<http::ServerOptions> transport_options(const Options& options) {
 
 class RunningServer final : public Server {
  public:
-  RunningServer(Store& store, Options options) : services_(store, std::move(options)) {}
+  RunningServer(Store& store, counters::Counters& counters, Options options)
+      : services_(store, counters, std::move(options)) {}
   ~RunningServer() override { RunningServer::stop(); }
 
   Result<> listen() {
@@ -79,6 +80,7 @@ class RunningServer final : public Server {
     if (transport_) transport_->stop();
     services_.parsers.stop();
     services_.bookkeepers.stop();
+    services_.counter_readers.stop();
     services_.maintenance.stop();
   }
 
@@ -94,8 +96,9 @@ class RunningServer final : public Server {
 
 }  // namespace
 
-Result<std::unique_ptr<Server>> Server::start(Store& store, Options options) {
-  auto server = std::make_unique<RunningServer>(store, std::move(options));
+Result<std::unique_ptr<Server>> Server::start(Store& store, counters::Counters& counters,
+                                              Options options) {
+  auto server = std::make_unique<RunningServer>(store, counters, std::move(options));
   TRY(server->listen());
   return server;
 }

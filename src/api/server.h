@@ -9,6 +9,10 @@
 #include "orders/lifecycle.h"
 #include "store/store.h"
 
+namespace orderbase::counters {
+class Counters;
+}
+
 namespace orderbase::api {
 
 inline constexpr std::size_t kMaxBodyBytes = std::size_t{64} << 20;
@@ -27,8 +31,9 @@ struct Options {
 // The HTTP interface of a store, on threads of its own.
 class Server {
  public:
-  // Returns once it accepts connections. The store must outlive the server.
-  static Result<std::unique_ptr<Server>> start(Store& store, Options options);
+  // Returns once it accepts connections. The store and the counters must outlive the server.
+  static Result<std::unique_ptr<Server>> start(Store& store, counters::Counters& counters,
+                                               Options options);
 
   // Stops it, if that has not been done.
   virtual ~Server() = default;
@@ -37,7 +42,7 @@ class Server {
   virtual std::string url() const = 0;
 
   // Stops accepting, ends long polls and maintenance, and gives requests in flight a few seconds
-  // to finish. Once it returns the server no longer calls the store.
+  // to finish. Once it returns the server no longer calls either.
   virtual void stop() = 0;
 };
 

@@ -1,13 +1,18 @@
 include(GNUInstallDirs)
 
 add_executable(orderbase
-  arguments.cpp batch_sender.cpp command_line.cpp config_file.cpp destination.cpp generate.cpp
-  import.cpp import_options.cpp import_views.cpp imports.cpp main.cpp maintenance.cpp memory.cpp
-  order_file.cpp output.cpp progress_meter.cpp queries.cpp serve.cpp settings.cpp
+  arguments.cpp batch_sender.cpp command_line.cpp config_file.cpp counters.cpp destination.cpp
+  generate.cpp import.cpp import_options.cpp import_views.cpp imports.cpp main.cpp maintenance.cpp
+  memory.cpp order_file.cpp output.cpp progress_meter.cpp queries.cpp serve.cpp settings.cpp
   stop_signals.cpp views.cpp)
 target_link_libraries(orderbase PRIVATE
-  orderbase_api orderbase_client orderbase_embedded orderbase_generator orderbase_http
-  orderbase_importer Boost::headers CLI11::CLI11 tomlplusplus::tomlplusplus)
+  orderbase_api orderbase_client orderbase_embedded orderbase_embedded_counters orderbase_generator
+  orderbase_http orderbase_importer Boost::headers CLI11::CLI11 tomlplusplus::tomlplusplus)
+
+if(ORDERBASE_REDIS)
+  target_link_libraries(orderbase PRIVATE orderbase_redis_counters)
+  set_source_files_properties(counters.cpp PROPERTIES COMPILE_DEFINITIONS ORDERBASE_REDIS)
+endif()
 
 set_source_files_properties(command_line.cpp PROPERTIES
   COMPILE_DEFINITIONS ORDERBASE_VERSION="${PROJECT_VERSION}")

@@ -68,9 +68,11 @@ Result<MemoryPlan> MemoryPlan::parse(std::string_view size, std::string_view par
   // On its way to disk a body is copied up to six times over.
   const std::size_t max_body = std::min(api::kMaxBodyBytes, (bytes / kMiB - 64) / 7 * kMiB);
   const std::size_t budget = std::max(max_body, bytes / 16);
+  const std::size_t counters = bytes / 16;
   return MemoryPlan{.max_body_bytes = max_body,
                     .body_budget_bytes = budget,
-                    .store_bytes = bytes - kBodyBudgets * budget - kFixedBytes,
+                    .store_bytes = bytes - kBodyBudgets * budget - counters - kFixedBytes,
+                    .counter_bytes = counters,
                     .import_bytes = bytes / 8};
 }
 

@@ -12,6 +12,7 @@ struct MemoryPlan {
   std::size_t max_body_bytes = 0;
   std::size_t body_budget_bytes = 0;
   std::size_t store_bytes = 0;
+  std::size_t counter_bytes = 0;
   std::size_t import_bytes = 0;  // an import serves no requests, and takes their share
 
   // Reads a size such as 512MiB, 1.5GB or 1G. KB, MB, GB and TB are powers of 1,000; the other

@@ -43,6 +43,18 @@ Result<> apply_timezone(const GivenSetting& given, Settings& settings) {
   return {};
 }
 
+Result<> apply_redis(const GivenSetting& given, Settings& settings) {
+  if (given.text.empty() && given.origin == Origin::kFlag)
+    return invalid_parameter(given.source, "must be a URL such as redis://127.0.0.1:6379");
+  settings.redis = given;
+  return {};
+}
+
+Result<> apply_counter_retention(const GivenSetting& given, Settings& settings) {
+  settings.counter_retention = TRY(counters::Retention::parse(given.text, given.source));
+  return {};
+}
+
 // Applied in this order: `server` falls back on `listen`.
 constexpr auto kSettings = std::to_array<Setting>({
     {"data", "DIR", "./orderbase-data",
@@ -54,6 +66,10 @@ constexpr auto kSettings = std::to_array<Setting>({
      apply_memory},
     {"timezone", "ZONE", "UTC", "The IANA zone of dates and times that name none (default UTC)",
      apply_timezone},
+    {"redis", "URL", "", "Keep counters and boards in this Redis, not in the data folder",
+     apply_redis},
+    {"counter-retention", "TIMES", "", "How long steps of counters are kept, such as 1s=30m,1d=90d",
+     apply_counter_retention},
 });
 
 // An empty variable counts as unset.
@@ -61,7 +77,8 @@ std::optional<GivenSetting> from_flag_or_environment(std::string_view name,
                                                      const Arguments& arguments) {
   const std::string flag = "--" + std::string(name);
   if (const auto text = arguments.text(flag)) return GivenSetting{*text, Origin::kFlag, flag};
-  const std::string variable = "ORDERBASE_" + boost::to_upper_copy(std::string(name));
+  std::string variable = "ORDERBASE_" + boost::to_upper_copy(std::string(name));
+  std::ranges::replace(variable, '-', '_');
   const char* text = std::getenv(variable.c_str());  // NOLINT(*-mt-unsafe): nothing sets any
   if (text == nullptr || *text == '\0') return std::nullopt;
   return GivenSetting{text, Origin::kEnvironment, variable};

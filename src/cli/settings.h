@@ -9,12 +9,21 @@
 #include "base/time.h"
 #include "cli/arguments.h"
 #include "cli/memory.h"
+#include "counters/steps.h"
 #include "orders/lifecycle.h"
 
 namespace orderbase::cli {
 
 // Where a setting came from, weakest first.
 enum class Origin : std::uint8_t { kDefault, kFile, kEnvironment, kFlag };
+
+// A setting's text, before it is checked.
+struct GivenSetting {
+  std::string text;
+  Origin origin = Origin::kDefault;
+  std::string source;            // for messages: "--data", "ORDERBASE_DATA", "shop.toml:3: data"
+  std::filesystem::path base{};  // where a relative path starts, if not in the working folder
+};
 
 struct Settings {
   std::filesystem::path data;
@@ -25,14 +34,8 @@ struct Settings {
   MemoryPlan memory;
   TimeZone timezone;
   Lifecycle lifecycle;
-};
-
-// A setting's text, before it is checked.
-struct GivenSetting {
-  std::string text;
-  Origin origin = Origin::kDefault;
-  std::string source;            // for messages: "--data", "ORDERBASE_DATA", "shop.toml:3: data"
-  std::filesystem::path base{};  // where a relative path starts, if not in the working folder
+  GivenSetting redis;  // checked by the command that connects
+  counters::Retention counter_retention;
 };
 
 struct Setting {

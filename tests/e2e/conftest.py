@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-pytest.register_assert_rewrite("imports", "shop", "support")
+pytest.register_assert_rewrite("imports", "redis_servers", "shop", "support")
 
 from imports import Importer  # noqa: E402
 from shop import Shop  # noqa: E402

@@ -1,14 +1,17 @@
-"""The guide's examples run as written, and print what their comments say."""
+"""The manual's examples run as written, and print what their comments say."""
 
 import re
 import subprocess
 from pathlib import Path
 
-GUIDE = Path(__file__).parents[2] / "docs" / "guide.md"
+import pytest
+
+DOCS = Path(__file__).parents[2] / "docs"
 
 
-def test_the_guide_prints_what_it_says(server):
-    script = "".join(re.findall(r"```sh\n(.*?)```", GUIDE.read_text(), re.DOTALL))
+@pytest.mark.parametrize("page", ["guide.md", "counters.md"])
+def test_a_page_prints_what_it_says(server, page):
+    script = "".join(re.findall(r"```sh\n(.*?)```", (DOCS / page).read_text(), re.DOTALL))
     script = script.replace("http://127.0.0.1:7400", server.url)
     promised = re.findall(r"^# (.*)$", script, re.MULTILINE)
 

@@ -5,4 +5,4 @@ orderbase_test(http
 
 orderbase_test(remote_store
   SOURCES remote_store_test.cpp
-  LIBRARIES orderbase_api orderbase_client orderbase_embedded)
+  LIBRARIES orderbase_api orderbase_client orderbase_embedded orderbase_embedded_counters)

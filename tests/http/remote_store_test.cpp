@@ -10,6 +10,8 @@
 
 #include "api/server.h"
 #include "client/client.h"
+#include "counters/counters.h"
+#include "counters/embedded/open.h"
 #include "http/server.h"
 #include "store/embedded/open.h"
 #include "store/report_json.h"
@@ -40,19 +42,24 @@ class ConcurrentRemoteStore : public testing::Test {
  protected:
   void SetUp() override {
     ASSERT_NE(mkdtemp(folder_.data()), nullptr);
-    store_ = embedded::open_store({.folder = folder_}).value();
-    server_ = api::Server::start(*store_, {.listen = "127.0.0.1:0"}).value();
+    const auto database = embedded::open_database({.folder = folder_}).value();
+    store_ = embedded::open_store({.folder = folder_}, database).value();
+    counters_ = std::make_unique<counters::Counters>(
+        counters::embedded::open_engine(database, {}).value(), counters::Options());
+    server_ = api::Server::start(*store_, *counters_, {.listen = "127.0.0.1:0"}).value();
     client_ = Client::connect(server_->url()).value();
   }
 
   void TearDown() override {
     server_.reset();
+    counters_.reset();
     store_.reset();
     std::filesystem::remove_all(folder_);
   }
 
   std::string folder_ = testing::TempDir() + "orderbase-XXXXXX";
   std::unique_ptr<Store> store_;
+  std::unique_ptr<counters::Counters> counters_;
   std::unique_ptr<api::Server> server_;
   std::unique_ptr<Client> client_;
 };

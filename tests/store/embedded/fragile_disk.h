@@ -39,6 +39,7 @@ class FragileDisk {
 
   // A tiny embedded store on this disk, which must outlive it. Its folder must be new.
   StoreKind store_kind() const;
+  rocksdb::Env* env() const { return env_.get(); }
 
   // Lets so many changes of one activity succeed. The next fails, as do all after it.
   void cut_power_in(Activity activity, int changes_before);

@@ -1,0 +1,162 @@
+#include "counting/counting_workloads.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <numeric>
+#include <random>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "failure.h"
+#include "generator/random.h"
+#include "traffic.h"
+
+namespace orderbase::bench {
+namespace {
+
+constexpr auto kLadder = std::to_array<std::size_t>({1, 4, 16, 64, 256});
+constexpr auto kOneConnection = std::to_array<std::size_t>({1});
+constexpr std::uint64_t kCounters = 1'000;
+constexpr std::uint64_t kMembers = 100'000;
+constexpr std::uint64_t kSmallBoard = 100;
+constexpr std::size_t kPlayersARequest = 1'000;
+constexpr std::size_t kSamples = 20;
+
+Result<Row> ask(CountingContender& contender, Request request) {
+  Connections connection;
+  connection.push_back(TRY(contender.connect()));
+  return TRY(drive(connection, {std::move(request)}, {.sample_stride = 1})).samples.at(0).at(0);
+}
+
+Result<> check_total(CountingContender& contender, const std::string& counter, std::uint64_t sent) {
+  const Row parts = TRY(ask(contender, contender.total(counter)));
+  std::uint64_t total = 0;
+  for (const std::string& part : parts) total += std::stoull(part);
+  if (total == sent) return {};
+  return failure(fmt::format("{} has counted {} of {} increments", counter, total, sent));
+}
+
+template <std::size_t kBatch, bool kHasMembers>
+Result<Measurement> increments(CountingSubject& subject) {
+  const auto views_at = [](std::uint64_t position) {
+    generator::Random random(kBatch, position);
+    std::vector<View> views(kBatch);
+    for (View& view : views) {
+      view.counter = fmt::format("{}-{}-{}", kHasMembers ? "sales" : "views", kBatch,
+                                 random.skewed(kCounters, 10));
+      if (kHasMembers) view.member = fmt::format("SKU-{}", random.skewed(kMembers, 100));
+    }
+    return views;
+  };
+  CountingContender& contender = subject.contender;
+  std::map<std::string, std::uint64_t> sent;
+  Traffic traffic({
+      .connect = [&] { return contender.connect(); },
+      .prepare = [&](std::uint64_t position) { return contender.count(views_at(position)); },
+      .note_sent =
+          [&](std::uint64_t position) {
+            for (const View& view : views_at(position)) ++sent[view.counter];
+          },
+  });
+  Measurement measured = TRY(traffic.best_rate(kLadder, subject.duration, 1));
+  for (const auto& [counter, count] : sent) TRY(check_total(contender, counter, count));
+  measured.value *= kBatch;
+  return measured;
+}
+
+// Players whose scores are 1 to `size`, in an order that has nothing to do with their names.
+class Board {
+ public:
+  explicit Board(std::uint64_t size) : scores_(size), by_rank_(size) {
+    std::iota(scores_.begin(), scores_.end(), 1);
+    std::ranges::shuffle(scores_, std::mt19937_64(size));
+    for (std::uint64_t player = 0; player < size; ++player)
+      by_rank_[size - scores_[player]] = player;
+  }
+
+  std::string name() const { return fmt::format("board-{}", scores_.size()); }
+  static std::string name_of(std::uint64_t player) { return fmt::format("player-{}", player); }
+  std::uint64_t player_at(std::uint64_t offset) const { return by_rank_[offset]; }
+
+  Result<> load(CountingSubject& subject) const {
+    if (!subject.loaded_boards.insert(scores_.size()).second) return {};
+    std::vector<Player> players;
+    for (std::uint64_t player = 0; player < scores_.size(); ++player) {
+      players.push_back({name_of(player), scores_[player], fmt::format("city-{}", player % 997)});
+      if (players.size() < kPlayersARequest && player + 1 < scores_.size()) continue;
+      TRY(ask(subject.contender, subject.contender.add(name(), std::exchange(players, {}))));
+    }
+    return {};
+  }
+
+  Row page(std::uint64_t offset) const {
+    Row row;
+    for (std::uint64_t place = offset; place < offset + kPageSize; ++place)
+      row.insert(row.end(), {name_of(by_rank_[place]), std::to_string(scores_.size() - place)});
+    return row;
+  }
+
+ private:
+  std::vector<std::uint64_t> scores_;
+  std::vector<std::uint64_t> by_rank_;
+};
+
+enum class Question : std::uint8_t { kPage, kPageByAnyField, kRank };
+
+// The median time at random offsets, with nothing else going on.
+Result<Measurement> time_on_board(CountingSubject& subject, Question question, std::uint64_t size) {
+  const Board board(size);
+  TRY(board.load(subject));
+  CountingContender& contender = subject.contender;
+  const auto offset_at = [&](std::uint64_t position) {
+    return generator::Random(static_cast<int>(question), position).below(size - kPageSize + 1);
+  };
+  const auto prepare = [&](std::uint64_t position) {
+    const std::uint64_t offset = offset_at(position);
+    if (question == Question::kPage) return contender.page(board.name(), offset);
+    if (question == Question::kPageByAnyField)
+      return contender.page_by_any_field(board.name(), offset);
+    return contender.rank(board.name(), Board::name_of(board.player_at(offset)));
+  };
+  const auto check = [&](std::uint64_t position, const Answer& answer) -> Result<> {
+    const std::uint64_t offset = offset_at(position);
+    const Row right =
+        question == Question::kRank ? Row{std::to_string(offset)} : board.page(offset);
+    if (answer == Answer{right}) return {};
+    return failure(fmt::format("a wrong answer at offset {} of {}", offset, board.name()));
+  };
+  Traffic traffic({[&] { return contender.connect(); }, prepare, {}, check});
+  Measurement measured = TRY(traffic.best_rate(kOneConnection, subject.duration / 3, kSamples));
+  measured.value = measured.timing->p50.count();
+  return measured;
+}
+
+// How many times longer the large board takes than the small one. The timing is the large one's.
+template <Question kQuestion>
+Result<Measurement> growth(CountingSubject& subject) {
+  Measurement large = TRY(time_on_board(subject, kQuestion, subject.large_board));
+  large.value /= TRY(time_on_board(subject, kQuestion, kSmallBoard)).value;
+  return large;
+}
+
+constexpr auto kWorkloads = std::to_array<CountingWorkload>({
+    {{"increments", "Increments in batches of 100", Unit::kPerSecond, 3}, increments<100, false>},
+    {{"member-increments", "The same, each with a member", Unit::kPerSecond, 3},
+     increments<100, true>},
+    {{"single-increments", "Increments, one a request", Unit::kPerSecond, 3}, increments<1, false>},
+    {{"board-page", "A page: large board to small (ZREVRANGE)", Unit::kTimes, {}, 5},
+     growth<Question::kPage>},
+    {{"board-sort", "A page: large board to small (SORT BY)", Unit::kTimes, {}, 5},
+     growth<Question::kPageByAnyField>},
+    {{"board-rank", "A rank: large board to small", Unit::kTimes, {}, 5}, growth<Question::kRank>},
+});
+
+}  // namespace
+
+std::span<const CountingWorkload> counting_workloads() {
+  return kWorkloads;
+}
+
+}  // namespace orderbase::bench

@@ -1,0 +1,69 @@
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "contender.h"
+#include "contenders/http_messages.h"
+#include "counting/counting_contender.h"
+#include "json/writer.h"
+
+namespace orderbase::bench {
+namespace {
+
+class CountingOrderbase : public CountingContender {
+ public:
+  explicit CountingOrderbase(std::unique_ptr<Contender> server) : server_(std::move(server)) {}
+
+  Result<std::string> version() override { return server_->version(); }
+  Result<std::unique_ptr<Connection>> connect() override { return server_->connect(); }
+
+  Request count(std::span<const View> views) const override {
+    std::string body;
+    json::Writer out(body);
+    out.begin_object().key("increments").begin_array();
+    for (const auto& [counter, member] : views) {
+      out.begin_object().key("name").string(counter);
+      if (!member.empty()) out.key("member").string(member);
+      out.end_object();
+    }
+    out.end_array().end_object();
+    return http_post("write", "/v1/counters", body);
+  }
+
+  Request total(std::string_view counter) const override {
+    return http_get("total", fmt::format("/v1/counters/{}", counter));
+  }
+
+  Request add(std::string_view board, std::span<const Player> players) const override {
+    std::string body;
+    json::Writer out(body);
+    out.begin_object().key("members").begin_array();
+    for (const auto& [name, score, city] : players) {
+      out.begin_object().key("member").string(name).key("set").begin_object();
+      out.key("score").number(score).key("city").string(city).end_object().end_object();
+    }
+    out.end_array().end_object();
+    return http_post("write", fmt::format("/v1/boards/{}/members", board), body);
+  }
+
+  Request page(std::string_view board, std::uint64_t offset) const override {
+    return http_get("board", fmt::format("/v1/boards/{}?by=score&offset={}&limit={}", board, offset,
+                                         kPageSize));
+  }
+
+  Request rank(std::string_view board, std::string_view player) const override {
+    return http_get("rank", fmt::format("/v1/boards/{}/members/{}?by=score", board, player));
+  }
+
+ private:
+  std::unique_ptr<Contender> server_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<CountingContender>> start_counting_orderbase(
+    const std::filesystem::path& folder) {
+  return std::make_unique<CountingOrderbase>(TRY(start_orderbase(folder)));
+}
+
+}  // namespace orderbase::bench

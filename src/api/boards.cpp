@@ -1,0 +1,114 @@
+#include <optional>
+#include <set>
+#include <string>
+
+#include <boost/algorithm/string/split.hpp>
+
+#include "api/counting.h"
+#include "counters/requests.h"
+
+namespace orderbase::api {
+namespace {
+
+using counters::Counters;
+
+Result<std::string> board_in(const Call& call) {
+  TRY(check_name(call.argument, "board"));
+  return std::string(call.argument);
+}
+
+Result<std::string> member_in(const Call& call) {
+  TRY(check_name(call.second_argument, "member"));
+  return std::string(call.second_argument);
+}
+
+Result<counters::Sorting> sorting_in(const Query& query) {
+  return counters::parse_sorting(query.text("by"), query.text("order"));
+}
+
+// Writes members with the fields that `get` picks.
+class MemberWriter {
+ public:
+  // A field's own name may have a comma, so each value counts both whole and as a list.
+  explicit MemberWriter(const Query& query) {
+    for (const std::string_view list : query.texts("get")) {
+      std::vector<std::string> parts;
+      boost::split(parts, list, [](char c) { return c == ','; });
+      picked_.insert(parts.begin(), parts.end());
+      picked_.emplace(list);
+    }
+  }
+
+  void operator()(json::Writer& out, const counters::RankedMember& member) const {
+    out.begin_object().key("member").string(member.member).key("rank").number(member.rank);
+    out.key("fields").begin_object();
+    for (const auto& [field, value] : member.fields) {
+      if (!picked_.empty() && !picked_.contains(field)) continue;
+      const auto* text = std::get_if<std::string>(&value);
+      out.escaped_key(field);
+      text != nullptr ? out.string(*text) : out.signed_number(std::get<std::int64_t>(value));
+    }
+    out.end_object().end_object();
+  }
+
+ private:
+  std::set<std::string> picked_;  // none means all
+};
+
+}  // namespace
+
+Result<> change_members(const Call& call) {
+  const std::string board = TRY(board_in(call));
+  return parse_and_write(
+      call, [board](std::string_view body) { return counters::parse_member_changes(board, body); });
+}
+
+Result<> get_board(const Call& call) {
+  counters::BoardQuery query{TRY(board_in(call))};
+  query.sorting = TRY(sorting_in(call.query));
+  query.offset = TRY(call.query.number("offset", 0, counters::kMaxValue)).value_or(0);
+  query.limit = TRY(call.query.limit());
+  const MemberWriter write_member(call.query);
+  return ask_counters(call, [=](Counters& counters) -> Result<http::Response> {
+    const counters::BoardPage page = TRY(counters.page(query));
+    return json_reply([&](json::Writer& out) {
+      write_data(out.begin_object(), page.members, write_member);
+      out.key("total").number(page.total).end_object();
+    });
+  });
+}
+
+Result<> get_member(const Call& call) {
+  const std::string board = TRY(board_in(call));
+  const std::string member = TRY(member_in(call));
+  const counters::Sorting sorting = TRY(sorting_in(call.query));
+  const MemberWriter write_member(call.query);
+  return ask_counters(call, [=](Counters& counters) -> Result<http::Response> {
+    const counters::RankedMember found = TRY(counters.member(board, member, sorting));
+    return json_reply([&](json::Writer& out) { write_member(out, found); });
+  });
+}
+
+Result<> create_snapshot(const Call& call) {
+  const std::string board = TRY(board_in(call));
+  const counters::SnapshotRequest request = TRY(counters::parse_snapshot(call.body));
+  return ask_counters(call, [=](Counters& counters) -> Result<http::Response> {
+    const std::size_t total = TRY(counters.snapshot(board, request));
+    const auto write = [&](json::Writer& out) {
+      out.begin_object().key("name").string(request.name).key("total").number(total).end_object();
+    };
+    return json_reply(write, 201);
+  });
+}
+
+Result<> delete_member(const Call& call) {
+  counters::EraseMember write{TRY(board_in(call))};
+  write.member = TRY(member_in(call));
+  return write_deletion(call, std::move(write));
+}
+
+Result<> delete_board(const Call& call) {
+  return write_deletion(call, counters::EraseBoard{TRY(board_in(call))});
+}
+
+}  // namespace orderbase::api

@@ -1,0 +1,126 @@
+#include "redis/location.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include <boost/url/pct_string_view.hpp>
+
+#include "base/text.h"
+#include "http/target.h"
+
+namespace orderbase::redis {
+namespace {
+
+constexpr std::string_view kPrefixCharacters =
+    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-.:";
+
+// Removes the text up to a separator, and the separator, from the start of `rest`.
+std::string_view take_until(std::string_view& rest, std::string_view separator) {
+  const std::string_view taken = rest.substr(0, rest.find(separator));
+  rest.remove_prefix(std::min(rest.size(), taken.size() + separator.size()));
+  return taken;
+}
+
+// A URL cannot list hosts, so Boost.URL reads only its parts.
+class Parser {
+ public:
+  explicit Parser(std::string_view param) : param_(param) {}
+
+  Result<Location> parse(std::string_view rest) && {
+    const std::string_view scheme = take_until(rest, "://");
+    has_sentinels_ = scheme == "redis+sentinel" || scheme == "redis-sentinel";
+    if (scheme == "rediss") return fault("cannot use TLS; put a tunnel such as stunnel between");
+    if (!has_sentinels_ && scheme != "redis" && scheme != "redis+cluster")
+      return fault("must start with redis:// or redis+sentinel://");
+    if (const std::size_t at = rest.rfind('@'); at != std::string_view::npos) {
+      TRY(read_login(rest.substr(0, at)));
+      rest.remove_prefix(at + 1);
+    }
+    const std::string_view hosts = rest.substr(0, rest.find_first_of("/?"));
+    TRY(read_hosts(hosts));
+    rest.remove_prefix(hosts.size());
+    const auto target = http::Target::parse((rest.starts_with('/') ? "" : "/") + std::string(rest));
+    if (!target) return broken_escape();
+    TRY(read_path(target->segments));
+    for (const http::Parameter& option : target->parameters) TRY(read_option(option));
+    return std::move(location_);
+  }
+
+ private:
+  Error fault(std::string_view problem) const { return invalid_parameter(param_, problem); }
+  Error broken_escape() const { return fault("has a % that starts no escape; write it as %25"); }
+
+  Result<std::string> decoded(std::string_view text) const {
+    const auto escaped = boost::urls::make_pct_string_view(text);
+    if (!escaped) return broken_escape();
+    return escaped->decode();
+  }
+
+  // As for redis-cli, a single word is the password.
+  Result<> read_login(std::string_view text) {
+    if (text.find(':') != std::string_view::npos)
+      location_.login.user = TRY(decoded(take_until(text, ":")));
+    location_.login.password = TRY(decoded(text));
+    return {};
+  }
+
+  Result<> read_hosts(std::string_view hosts) {
+    do {
+      std::string host(take_until(hosts, ","));
+      if (host.ends_with(']') || host.find(':') == std::string::npos)
+        host += has_sentinels_ ? ":26379" : ":6379";
+      const Result<Address> address = Address::parse(host, param_);
+      if (!address || address->port == 0) {
+        return fault(
+            "must list hosts as HOST or HOST:PORT, with commas between. After them, write "
+            "an @ as %40");
+      }
+      location_.addresses.push_back(*address);
+    } while (!hosts.empty());
+    return {};
+  }
+
+  Result<> read_path(std::vector<std::string> segments) {
+    std::erase(segments, "");
+    if (has_sentinels_) {
+      if (segments.empty())
+        return fault("must name the primary, as in redis+sentinel://HOST:26379/mymaster");
+      location_.primary_name = segments.front();
+      segments.erase(segments.begin());
+    }
+    const auto database = segments.empty() ? 0 : parse_unsigned(segments.front());
+    if (!database || segments.size() > 1) return fault("may end only in the number of a database");
+    location_.login.database = *database;
+    return {};
+  }
+
+  Result<> read_option(const http::Parameter& option) {
+    if (option.name == "prefix") {
+      if (option.value.empty() ||
+          option.value.find_first_not_of(kPrefixCharacters) != std::string::npos)
+        return fault("must have a prefix of letters, digits and _ - . :");
+      location_.prefix = option.value;
+    } else if (has_sentinels_ && option.name == "sentinel_user") {
+      location_.sentinel_login.user = option.value;
+    } else if (has_sentinels_ && option.name == "sentinel_password") {
+      location_.sentinel_login.password = option.value;
+    } else {
+      return fault(
+          "takes the option prefix and, with sentinels, sentinel_user and sentinel_password");
+    }
+    return {};
+  }
+
+  std::string_view param_;
+  bool has_sentinels_ = false;
+  Location location_;
+};
+
+}  // namespace
+
+Result<Location> Location::parse(std::string_view url, std::string_view param) {
+  return Parser(param).parse(url);
+}
+
+}  // namespace orderbase::redis

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string_view>
+
+#include "base/result.h"
+#include "redis/location.h"
+#include "redis/nodes.h"
+
+namespace orderbase::redis {
+
+using Slot = std::uint16_t;
+
+// As Redis Cluster works it out, from what is between a key's first braces if it has any.
+Slot slot_of(std::string_view key);
+
+// Which server takes which keys.
+struct Primaries {
+  bool is_cluster = false;
+  std::map<Slot, Address> by_last_slot;  // never empty
+
+  const Address& of(std::string_view key) const;
+};
+
+// Keeps track of the primaries, by asking the sentinels or the cluster. Safe from any thread.
+class Topology {
+ public:
+  // Both must outlive it.
+  Topology(const Location& location, Nodes& nodes);
+
+  // The last ones that were known, if nobody can be asked.
+  Result<std::shared_ptr<const Primaries>> primaries();
+  // Makes the next call ask again.
+  void doubt() { is_doubted_ = true; }
+
+ private:
+  using SteadyClock = std::chrono::steady_clock;
+
+  Result<Primaries> discover(const Primaries* known);
+  Result<Primaries> ask_sentinel(const Address& sentinel);
+  Result<Primaries> ask_node(const Address& node);
+
+  const Location* location_;
+  Nodes* nodes_;
+  Nodes sentinels_;
+  std::atomic<bool> is_doubted_ = false;
+
+  std::mutex asking_;
+  std::string last_to_answer_;
+
+  std::mutex mutex_;
+  Result<std::shared_ptr<const Primaries>> known_;
+  SteadyClock::time_point asked_at_;
+};
+
+}  // namespace orderbase::redis

@@ -1,0 +1,129 @@
+// What only the embedded engine promises: durability, and its stored format.
+
+#include <future>
+#include <thread>
+
+#include <fmt/core.h>
+
+#include "counters/embedded/keys.h"
+#include "counters/harness/counting.h"
+#include "kv/database.h"
+#include "store/embedded/fragile_disk.h"
+
+namespace orderbase::counters {
+namespace {
+
+using Activity = FragileDisk::Activity;
+
+class EmbeddedCounters : public testing::Test, public Counting {
+ protected:
+  EmbeddedCounters() : Counting(std::make_unique<EmbeddedSite>()) {}
+  ~EmbeddedCounters() override { close(); }
+
+  EmbeddedSite& own_site() { return static_cast<EmbeddedSite&>(site()); }
+
+  FragileDisk disk_;
+};
+
+TEST_F(EmbeddedCounters, APowerCutLosesNoAcknowledgedWriteAndDoublesNone) {
+  own_site().env = disk_.env();
+  own_site().options.memory_bytes = 16 << 10;
+  Dice dice(1);
+  std::int64_t acknowledged = 0;
+  const auto send = [&](std::int64_t number) {
+    const std::string ref = std::to_string(number);
+    const auto is_taken = [](const std::string& outcome) {
+      return outcome == "applied" || outcome == "repeated";
+    };
+    return is_taken(add({{"a", ref}, {"b"}}, ref)) &&
+           is_taken(change(
+               "board", fmt::format(R"({{"member":"{}"}},{{"member":"sum","add":{{"n":1}}}})", ref),
+               ref));
+  };
+  for (int round = 0; round < 12; ++round) {
+    counters();
+    disk_.cut_power_in(std::array{Activity::kLog, Activity::kStaging, Activity::kIngest}[round % 3],
+                       dice.between(0, 12));
+    for (int i = 0; i < 1'000 && send(acknowledged); ++i) ++acknowledged;
+    ASSERT_TRUE(disk_.cut_at());
+    close();
+    disk_.restore_power(dice);
+
+    EXPECT_GE(total("a"), acknowledged);
+    ASSERT_TRUE(send(acknowledged++));
+    EXPECT_EQ(total("a"), acknowledged);
+    EXPECT_EQ(total("b"), acknowledged);
+    EXPECT_EQ(page("board", {"n"}, 0, 1), Lines{fmt::format("1 sum n={}", acknowledged)});
+    EXPECT_EQ(must(counters().page({"board"})).total, acknowledged + 1);
+  }
+}
+
+TEST_F(EmbeddedCounters, ConcurrentReadersAndTheCallerWaitForTheSync) {
+  own_site().env = disk_.env();
+  counters();
+  disk_.hold_log_syncs();
+  std::future<std::string> outcome = std::async(std::launch::async, [&] { return add({{"c"}}); });
+  disk_.wait_for_held_sync();
+  EXPECT_EQ(total("c"), 0);
+  EXPECT_EQ(outcome.wait_for(std::chrono::seconds(0)), std::future_status::timeout);
+  disk_.release_log_syncs();
+  EXPECT_EQ(outcome.get(), "applied");
+  EXPECT_EQ(total("c"), 1);
+}
+
+TEST_F(EmbeddedCounters, AFailedSyncIsInDoubtAndStopsWritesButNotReads) {
+  own_site().env = disk_.env();
+  add({{"c"}});
+  disk_.fail_next_log_sync();
+  EXPECT_EQ(add({{"c"}}), "outcome_unknown ");
+  EXPECT_EQ(add({{"c"}}), "unavailable ");
+  EXPECT_EQ(total("c"), 1);
+}
+
+TEST_F(EmbeddedCounters, ANewerFormatIsRefused) {
+  counters();
+  {
+    const std::shared_ptr<kv::Database> db = own_site().database();
+    kv::Batch batch;
+    batch.put(db->family(kv::Usage::kSmall, embedded::kJournalFamily), embedded::kFormatKey,
+              embedded::numbered("", 2, 8));
+    db->commit(batch);
+  }
+  close();
+  EXPECT_TRUE(mentions(site().open(), "format 2, which is newer"));
+}
+
+TEST_F(EmbeddedCounters, TheCleanerRemovesAllThatADeletedOneHeld) {
+  for (int i = 0; i < 300; ++i) {
+    add({{"c", std::to_string(i), 1, now - i * kHour}});
+    change("b", fmt::format(R"({{"member":"{0}","set":{{"n":{0}}}}})", i));
+  }
+  write(EraseCounter{"c"});
+  write(EraseBoard{"b"});
+  must(counters().clean());
+  const std::shared_ptr<kv::Database> db = own_site().database();
+  Lines keys;
+  for (const std::string_view name : {embedded::kCellsFamily, embedded::kRecordsFamily}) {
+    for (kv::Cursor at = db->scan(db->family(kv::Usage::kSummed, name), {}); at.valid(); at.next())
+      keys.emplace_back(at.key());
+  }
+  EXPECT_EQ(keys, Lines{std::string(embedded::kCheckpointKey)});
+}
+
+TEST_F(EmbeddedCounters, AConcurrentCleanerRunsByItself) {
+  using namespace std::chrono_literals;
+  Counters cleaned(must(site().open()),
+                   {.clock = [&] { return now.load(); }, .cleaning_interval = 1ms});
+  const SeriesQuery then{"c", "", Step::k1s, now, now + 1};
+  must(cleaned.write_and_wait(AddIncrements{{{"c"}}}));
+  // Back in its own time, the second is refused only if it has been cleaned away.
+  for (int tries = 0; tries < 6'000 && cleaned.series(then); ++tries) {
+    now += kDay;
+    std::this_thread::sleep_for(10ms);
+    now -= kDay;
+  }
+  EXPECT_EQ(fault_of(cleaned.series(then)), "invalid_parameter from");
+}
+
+}  // namespace
+}  // namespace orderbase::counters
