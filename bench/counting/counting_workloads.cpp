@@ -17,12 +17,10 @@ namespace orderbase::bench {
 namespace {
 
 constexpr auto kLadder = std::to_array<std::size_t>({1, 4, 16, 64, 256});
-constexpr auto kOneConnection = std::to_array<std::size_t>({1});
 constexpr std::uint64_t kCounters = 1'000;
 constexpr std::uint64_t kMembers = 100'000;
 constexpr std::uint64_t kSmallBoard = 100;
 constexpr std::size_t kPlayersARequest = 1'000;
-constexpr std::size_t kSamples = 20;
 
 Result<Row> ask(CountingContender& contender, Request request) {
   Connections connection;
@@ -76,6 +74,7 @@ class Board {
       by_rank_[size - scores_[player]] = player;
   }
 
+  std::uint64_t size() const { return scores_.size(); }
   std::string name() const { return fmt::format("board-{}", scores_.size()); }
   static std::string name_of(std::uint64_t player) { return fmt::format("player-{}", player); }
   std::uint64_t player_at(std::uint64_t offset) const { return by_rank_[offset]; }
@@ -105,40 +104,57 @@ class Board {
 
 enum class Question : std::uint8_t { kPage, kPageByAnyField, kRank };
 
-// The median time at random offsets, with nothing else going on.
-Result<Measurement> time_on_board(CountingSubject& subject, Question question, std::uint64_t size) {
-  const Board board(size);
-  TRY(board.load(subject));
-  CountingContender& contender = subject.contender;
-  const auto offset_at = [&](std::uint64_t position) {
-    return generator::Random(static_cast<int>(question), position).below(size - kPageSize + 1);
+Request request_for(const CountingContender& contender, Question question, const Board& board,
+                    std::uint64_t offset) {
+  if (question == Question::kPage) return contender.page(board.name(), offset);
+  if (question == Question::kPageByAnyField)
+    return contender.page_by_any_field(board.name(), offset);
+  return contender.rank(board.name(), Board::name_of(board.player_at(offset)));
+}
+
+// Asks the boards in turn, at random offsets, and returns the times of each.
+Result<std::array<std::vector<Seconds>, 2>> ask_in_turn(CountingSubject& subject, Question question,
+                                                        const std::array<Board, 2>& boards,
+                                                        std::uint64_t seed) {
+  constexpr std::size_t kMostRequests = 100'000;
+  constexpr std::size_t kSampleStride = 101;
+  const auto offset_at = [&](std::size_t position) {
+    return generator::Random(seed, position).below(boards[position % 2].size() - kPageSize + 1);
   };
-  const auto prepare = [&](std::uint64_t position) {
+  std::deque<Request> requests;
+  for (std::size_t position = 0; position < kMostRequests; ++position)
+    requests.push_back(
+        request_for(subject.contender, question, boards[position % 2], offset_at(position)));
+  Connections connection;
+  connection.push_back(TRY(subject.contender.connect()));
+  const Round round = TRY(drive(
+      connection, requests, {.duration = subject.duration / 2, .sample_stride = kSampleStride}));
+
+  for (const auto& [position, answer] : round.samples) {
+    const Board& board = boards[position % 2];
     const std::uint64_t offset = offset_at(position);
-    if (question == Question::kPage) return contender.page(board.name(), offset);
-    if (question == Question::kPageByAnyField)
-      return contender.page_by_any_field(board.name(), offset);
-    return contender.rank(board.name(), Board::name_of(board.player_at(offset)));
-  };
-  const auto check = [&](std::uint64_t position, const Answer& answer) -> Result<> {
-    const std::uint64_t offset = offset_at(position);
-    const Row right =
-        question == Question::kRank ? Row{std::to_string(offset)} : board.page(offset);
-    if (answer == Answer{right}) return {};
-    return failure(fmt::format("a wrong answer at offset {} of {}", offset, board.name()));
-  };
-  Traffic traffic({[&] { return contender.connect(); }, prepare, {}, check});
-  Measurement measured = TRY(traffic.best_rate(kOneConnection, subject.duration / 3, kSamples));
-  measured.value = measured.timing->p50.count();
-  return measured;
+    if (answer !=
+        Answer{question == Question::kRank ? Row{std::to_string(offset)} : board.page(offset)})
+      return failure(fmt::format("a wrong answer at offset {} of {}", offset, board.name()));
+  }
+  std::array<std::vector<Seconds>, 2> times;
+  for (std::size_t position = 0; position < round.latencies.size(); ++position)
+    times[position % 2].push_back(round.latencies[position]);
+  if (times[1].empty()) return failure("a round is too short to ask both boards");
+  return times;
 }
 
 // How many times longer the large board takes than the small one. The timing is the large one's.
 template <Question kQuestion>
 Result<Measurement> growth(CountingSubject& subject) {
-  Measurement large = TRY(time_on_board(subject, kQuestion, subject.large_board));
-  large.value /= TRY(time_on_board(subject, kQuestion, kSmallBoard)).value;
-  return large;
+  const std::array boards{Board(kSmallBoard), Board(subject.large_board)};
+  TRY(boards[1].load(subject));
+  TRY(boards[0].load(subject));
+  constexpr auto kSeed = 2 * static_cast<std::uint64_t>(kQuestion);
+  TRY(ask_in_turn(subject, kQuestion, boards, kSeed + 1));  // to warm up
+  auto [small, large] = TRY(ask_in_turn(subject, kQuestion, boards, kSeed));
+  return Measurement{percentile(large, 50) / percentile(small, 50),
+                     Timing{percentile(large, 50), percentile(large, 99), 1}};
 }
 
 constexpr auto kWorkloads = std::to_array<CountingWorkload>({

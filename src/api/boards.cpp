@@ -6,6 +6,7 @@
 
 #include "api/counting.h"
 #include "counters/requests.h"
+#include "orders/limits.h"
 
 namespace orderbase::api {
 namespace {
@@ -72,8 +73,17 @@ Result<> get_board(const Call& call) {
   return ask_counters(call, [=](Counters& counters) -> Result<http::Response> {
     const counters::BoardPage page = TRY(counters.page(query));
     return json_reply([&](json::Writer& out) {
-      write_data(out.begin_object(), page.members, write_member);
-      out.key("total").number(page.total).end_object();
+      out.begin_object().key("data").begin_array();
+      // Escapes can make text several times as long as it is stored.
+      std::size_t bytes = 0;
+      for (const counters::RankedMember& member : page.members) {
+        std::string text;
+        json::Writer one(text);
+        write_member(one, member);
+        if ((bytes += text.size() + 1) > kMaxPageBytes) break;
+        out.raw(text);
+      }
+      out.end_array().key("total").number(page.total).end_object();
     });
   });
 }

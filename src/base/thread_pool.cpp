@@ -11,11 +11,12 @@ ThreadPool::ThreadPool(unsigned threads, std::size_t max_waiting) : max_waiting_
 }
 
 Result<> ThreadPool::submit(Job job) {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   if (waiting_.size() >= max_waiting_) {
     return Error{ErrorCode::kOverloaded, "too many such requests are waiting; try again"};
   }
   waiting_.push_back(std::move(job));
+  lock.unlock();
   has_work_.notify_one();
   return {};
 }

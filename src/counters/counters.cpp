@@ -68,11 +68,11 @@ Result<ChangeMembers> copy_of(BoardPage page, const SnapshotRequest& request) {
     fields += change.fields.size();
   }
   const std::uint64_t wanted = std::min(request.limit.value_or(page.total), page.total);
-  if (copy.members.size() == wanted && fields <= kMaxSnapshotFields) return copy;
+  if (copy.members.size() == wanted && fields <= kMaxBoardFields) return copy;
   return Error{ErrorCode::kTooLarge,
                fmt::format("a snapshot takes at most {} members, {} fields and {} MiB; give a "
                            "limit that fits",
-                           kMaxMembers, kMaxSnapshotFields, kMaxBoardBytes >> 20),
+                           kMaxMembers, kMaxBoardFields, kMaxBoardBytes >> 20),
                "limit"};
 }
 

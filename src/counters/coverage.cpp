@@ -70,8 +70,8 @@ Result<SeriesPlan> Coverage::plan(const SeriesQuery& query) const {
   TRY(check_order({query.from, query.to}));
   const Timestamp to = query.to.value_or(now_ + 1);
   const Timestamp from = query.from.value_or(
-      std::min(to, std::max(start_of_bucket(to - 1, step.step, query.zone, 1 - kUsualPoints),
-                            start_of_bucket(kept_from(step.step), step.step, query.zone, 1))));
+      std::min(to - 1, std::max(start_of_bucket(to - 1, step.step, query.zone, 1 - kUsualPoints),
+                                start_of_bucket(kept_from(step.step), step.step, query.zone, 1))));
   if (!reaches(step.step, from, query.zone)) {
     return invalid_parameter(
         query.from ? "from" : "to",
@@ -113,8 +113,8 @@ Result<TopPlan> Coverage::plan(const Period& period, const Extent& extent) const
   if (cuts_end) plan.period.to = to = round_up(*period.to, finest_width_at(*period.to));
   if (round_down(from, kDay) < kept_from(kUtcDays)) {
     return invalid_parameter(
-        "from", fmt::format("must be {} or later, since no step is kept further back. Without from "
-                            "and to, the answer is for all time",
+        "from", fmt::format("must be given, and be {} or later: the counter has older increments, "
+                            "which only its totals keep. Without from and to, top is for all time",
                             format_time(round_up(kept_from(kUtcDays), kDay))));
   }
   cover(from, to, kUtcDays, plan.spans);

@@ -22,9 +22,10 @@ inline constexpr Timestamp kFurthestAhead = 3653 * kDay;
 
 inline constexpr std::size_t kMaxMembers = 10'000;  // in a request or a snapshot
 inline constexpr std::size_t kMaxFieldChanges = 30'000;
-inline constexpr std::size_t kMaxSnapshotFields = 100'000;
-inline constexpr std::size_t kMaxBoardBytes = std::size_t{8} << 20;  // of a request or a snapshot
-inline constexpr std::size_t kMaxFields = 64;                        // of a member
+// Of a snapshot, or of all the members that a request names, as it leaves them.
+inline constexpr std::size_t kMaxBoardFields = 100'000;
+inline constexpr std::size_t kMaxBoardBytes = std::size_t{8} << 20;
+inline constexpr std::size_t kMaxFields = 64;  // of a member
 inline constexpr std::size_t kMaxRecordBytes = 8'000;
 inline constexpr std::size_t kMaxTextBytes = 1'024;
 

@@ -67,7 +67,7 @@ struct RankedMember {
   Fields fields;
 };
 
-// It ends early after kMaxBoardBytes of fields, which 1,000 members cannot reach.
+// It ends early after kMaxBoardBytes of fields.
 struct BoardPage {
   std::vector<RankedMember> members;
   std::uint64_t total = 0;

@@ -21,6 +21,13 @@ Error board_exists(std::string_view board) {
 
 Error member_refused(const ChangeMembers& write, std::size_t member, std::size_t field,
                      MemberFault fault) {
+  if (fault == MemberFault::kTooLargeTogether) {
+    return {ErrorCode::kTooLarge,
+            fmt::format("these members would have more than {} fields or {} MiB together; send "
+                        "fewer at a time",
+                        kMaxBoardFields, kMaxBoardBytes >> 20),
+            "members"};
+  }
   const MemberChange& change = write.members.at(member);
   const std::string place = fmt::format("members[{}]", member);
   if (fault == MemberFault::kTooLarge) {

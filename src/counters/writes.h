@@ -73,7 +73,7 @@ inline std::string scoped_ref(std::string_view board, std::string_view ref) {
 Error counter_out_of_range(std::string_view name);
 Error board_exists(std::string_view board);
 
-enum class MemberFault : std::uint8_t { kOutOfRange, kAddsToText, kTooLarge };
+enum class MemberFault : std::uint8_t { kOutOfRange, kAddsToText, kTooLarge, kTooLargeTogether };
 // Of the change at these places in the request.
 Error member_refused(const ChangeMembers& write, std::size_t member, std::size_t field,
                      MemberFault fault);

@@ -93,7 +93,6 @@ void tune_summed(rocksdb::ColumnFamilyOptions& family, rocksdb::BlockBasedTableO
   // Small files, in levels, so that freeing a range rewrites little else.
   family.target_file_size_base = 16 * kMiB;
   family.max_bytes_for_level_base = 128 * kMiB;
-  family.level0_file_num_compaction_trigger = 6;
   family.compression = rocksdb::kLZ4Compression;
   family.merge_operator = std::make_shared<Addition>();
   table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));

@@ -48,7 +48,8 @@ class Run {
     if (std::ranges::all_of(errands, [](const Errand& one) { return one.result.has_value(); }))
       return false;
     if (std::exchange(should_pause_, false)) std::this_thread::sleep_for(10ms);
-    const Result<std::shared_ptr<const Primaries>> primaries = topology_->primaries();
+    const Result<std::shared_ptr<const Primaries>> primaries =
+        has_given_up() ? *last_failure_ : topology_->primaries();
     std::map<std::pair<std::string, std::uint16_t>, std::vector<Errand*>> by_node;
     for (Errand& errand : errands) {
       if (!errand.result && !primaries) errand.result = primaries.error();
@@ -62,6 +63,9 @@ class Run {
   }
 
  private:
+  // A caller waits for one server that hangs, not for each.
+  bool has_given_up() const { return last_failure_ && SteadyClock::now() - started_ > kPatience; }
+
   void send(const Address& node, const std::vector<Errand*>& errands) {
     const Command asking("ASKING");
     std::vector<const Command*> commands;
@@ -72,7 +76,9 @@ class Run {
       words += errand->command->words.size();
     }
     Result<std::vector<Reply>> replies =
-        nodes_->exchange(node, commands, kPatience + 1ms * (words / kWordsAMillisecond));
+        has_given_up()
+            ? *last_failure_
+            : nodes_->exchange(node, commands, kPatience + 1ms * (words / kWordsAMillisecond));
     std::size_t next = 0;
     for (Errand* errand : errands) {
       if (std::exchange(errand->must_ask, false)) ++next;
@@ -112,10 +118,11 @@ class Run {
   // Once more, after asking who the primary is.
   void fail_or_retry(Errand& errand, const Error& error) {
     topology_->doubt();
+    last_failure_ = Error{ErrorCode::kUnavailable, error.message};
     if (error.code == ErrorCode::kOutcomeUnknown && resend_ == Resend::kNever) {
       errand.result = error;
     } else if (std::exchange(errand.has_failed, true)) {
-      errand.result = Error{ErrorCode::kUnavailable, error.message};
+      errand.result = *last_failure_;
     }
   }
 
@@ -132,6 +139,7 @@ class Run {
   Topology* topology_;
   Resend resend_;
   SteadyClock::time_point started_ = SteadyClock::now();
+  std::optional<Error> last_failure_;
   bool should_pause_ = false;
 };
 

@@ -5,7 +5,9 @@ namespace {
 
 using SteadyClock = std::chrono::steady_clock;
 
-constexpr std::chrono::milliseconds kDownTime(300);
+// Learning that a server hangs takes time, so that is remembered for longer than a refusal.
+constexpr std::chrono::milliseconds kRefusedTime(300);
+constexpr std::chrono::milliseconds kHungTime(2'500);
 
 }  // namespace
 
@@ -19,7 +21,7 @@ Result<std::vector<Reply>> Nodes::exchange(const Address& address,
     const std::scoped_lock lock(mutex_);
     nodes_[address.to_string()].idle.push_back(std::move(connection));
   } else if (SteadyClock::now() - started >= patience / 2) {
-    mark_down(address, replies.error());
+    mark_down(address, replies.error(), kHungTime);
   }
   return replies;
 }
@@ -35,14 +37,16 @@ Result<Connection> Nodes::take(const Address& address) {
       if (!connection.is_stale()) return connection;
     }
   }
+  const SteadyClock::time_point started = SteadyClock::now();
   Result<Connection> connection = Connection::open(address, login_);
-  if (!connection) mark_down(address, connection.error());
+  const bool was_slow = SteadyClock::now() - started > kRefusedTime;
+  if (!connection) mark_down(address, connection.error(), was_slow ? kHungTime : kRefusedTime);
   return connection;
 }
 
-void Nodes::mark_down(const Address& address, const Error& cause) {
+void Nodes::mark_down(const Address& address, const Error& cause, std::chrono::milliseconds time) {
   const std::scoped_lock lock(mutex_);
-  nodes_[address.to_string()] = {{}, SteadyClock::now() + kDownTime, cause.message};
+  nodes_[address.to_string()] = {{}, SteadyClock::now() + time, cause.message};
 }
 
 }  // namespace orderbase::redis

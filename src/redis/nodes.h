@@ -33,7 +33,7 @@ class Nodes {
   };
 
   Result<Connection> take(const Address& address);
-  void mark_down(const Address& address, const Error& cause);
+  void mark_down(const Address& address, const Error& cause, std::chrono::milliseconds time);
 
   Login login_;
   std::mutex mutex_;

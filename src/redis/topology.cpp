@@ -94,7 +94,10 @@ Result<Primaries> Topology::discover(const Primaries* known) {
   std::ranges::stable_partition(
       candidates, [this](const Address& one) { return one.to_string() == last_to_answer_; });
   Result<Primaries> found;
+  // Those that hang are skipped the next time, which gives the others their turn.
+  const SteadyClock::time_point deadline = SteadyClock::now() + 1s;
   for (const Address& candidate : candidates) {
+    if (SteadyClock::now() > deadline) break;
     found = location_->primary_name.empty() ? ask_node(candidate) : ask_sentinel(candidate);
     if (!found) continue;
     last_to_answer_ = candidate.to_string();

@@ -107,6 +107,17 @@ TEST_P(Boards, ARefusedRequestChangesNothingAndKeepsItsRefFree) {
   EXPECT_EQ(write(wide), "repeated");
 }
 
+TEST_P(Boards, ASmallRequestCannotTouchTooMuch) {
+  MemberChange large{"a"};
+  for (const char* field : {"t", "u", "v", "w", "x", "y", "z"})
+    large.fields.push_back({FieldChange::Kind::kSet, field, std::string(kMaxTextBytes, 'x')});
+  write(ChangeMembers{"b", {large}});
+  const MemberChange small{"a", {{FieldChange::Kind::kAdd, "n", 1}}};
+  EXPECT_EQ(write(ChangeMembers{"b", std::vector(1'200, small)}), "too_large members");
+  EXPECT_EQ(write(ChangeMembers{"b", std::vector(1'100, small)}), "applied");
+  EXPECT_EQ(must(counters().member("b", "a", {})).fields.at("n"), FieldValue(1'100));
+}
+
 TEST_P(Boards, ABoardLastsAsLongAsItHasMembers) {
   for (const char* board : {"{b}", "b", "b:*"}) change(board, kPlayers);
   change("empty", "");

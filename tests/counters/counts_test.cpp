@@ -157,6 +157,20 @@ TEST_P(Counts, ABucketOrAMemberCannotLeaveTheRangeEither) {
       mentions(counters().series({"sum", "", Step::k1h, now, now + 1}), "out of the range"));
 }
 
+TEST_P(Counts, ValuesNearTheLimitAreCheckedYearsApart) {
+  const Timestamp later = now + 3650 * kDay;
+  add({{"c", "", kMaxValue}, {"c", "", -kMaxValue, later}});
+  must(counters().clean());
+  std::vector<Increment> increments;
+  for (int member = 0; member < 200; ++member) {
+    increments.push_back({"c", std::to_string(member), -1});
+    increments.push_back({"c", std::to_string(member), 1, later});
+  }
+  EXPECT_EQ(add(increments), "applied");
+  EXPECT_EQ(add({{"c", "", 200}, {"c", "", -201, later}}), "invalid_parameter increments");
+  EXPECT_EQ(add({{"c", "", 200}, {"c", "", -200, later}}), "applied");
+}
+
 TEST_P(Counts, ARefusedRequestChangesNothingAndKeepsItsRefFree) {
   add({{"full", "", kMaxValue}});
   std::vector<Increment> increments = one_each(40);
@@ -177,6 +191,7 @@ TEST_P(Counts, ARefCountsOnceForADay) {
   close();
   EXPECT_EQ(add(one_each(40), "r"), "repeated");
   EXPECT_EQ(add({{"n7", "", 5}, {"another"}}, "r"), "repeated");
+  EXPECT_EQ(add({{"n7", "", kMaxValue}, {"n7", "", kMaxValue}}, "r"), "repeated");
   EXPECT_EQ(change("board", R"({"member":"ann"})", "r"), "applied");
   EXPECT_EQ(total("n7"), 1);
   EXPECT_EQ(total("another"), 0);

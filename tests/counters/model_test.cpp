@@ -166,12 +166,15 @@ class Trial {
     const std::vector<Point> points = must(subject_.counters().series(query));
     ASSERT_LE(points.front().start, from);
     ASSERT_LT(points.back().start, *query.to);
-    for (std::size_t i = 0; i + 1 < points.size(); ++i) {
-      ASSERT_GT(points[i + 1].start, from);
-      ASSERT_EQ(points[i].value,
-                sum(query.name, query.member, {points[i].start, points[i + 1].start}))
-          << step.name << " at " << format_time(points[i].start);
+    Timestamp end = points.front().start;
+    for (const auto& [start, value] : points) {
+      ASSERT_EQ(start, end);
+      end = step.step == Step::k1d ? query.zone.start_of_day(start, 1) : start + step.width;
+      ASSERT_GT(end, from);
+      ASSERT_EQ(value, sum(query.name, query.member, {start, end}))
+          << step.name << " at " << format_time(start);
     }
+    EXPECT_GE(end, *query.to);
     EXPECT_EQ(subject_.total(query.name, query.member), sum(query.name, query.member, {}));
   }
 

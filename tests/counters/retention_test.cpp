@@ -18,6 +18,9 @@ TEST_P(Retaining, ARangeBeyondAStepNamesOneThatWouldDo) {
   EXPECT_TRUE(mentions(from(Step::k1s, 40 * kDay), "step 1h would do"));
   EXPECT_TRUE(mentions(from(Step::k5h, 1000 * kDay), "step 1d would do"));
   EXPECT_TRUE(mentions(from(Step::k1d, 2000 * kDay), "no step"));
+  EXPECT_EQ(values({"c", "", Step::k1m, {}, now - 7 * kDay + kSecond}).size(), 1);
+  EXPECT_EQ(fault_of(counters().series({"c", "", Step::k1m, {}, now - 8 * kDay})),
+            "invalid_parameter to");
 }
 
 TEST_P(Retaining, ALateIncrementCountsWhereverItIsStillKept) {

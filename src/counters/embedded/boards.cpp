@@ -35,11 +35,10 @@ struct BoardHead {
   }
 };
 
-std::optional<Fields> read_fields(const State& state, const BoardHead& head,
-                                  std::string_view member) {
-  const std::string record = state.read(member_key(head.id, member));
-  if (record.empty()) return std::nullopt;
-  return decode_record(std::string_view(record).substr(1));
+std::optional<std::string> read_record(const State& state, const BoardHead& head,
+                                       std::string_view member) {
+  const std::string stored = state.read(member_key(head.id, member));
+  return stored.empty() ? std::nullopt : std::optional(stored.substr(1));
 }
 
 std::optional<MemberFault> apply(const FieldChange& change, Fields& fields) {
@@ -56,25 +55,36 @@ std::optional<MemberFault> apply(const FieldChange& change, Fields& fields) {
   return std::nullopt;
 }
 
-// The record that each member will have.
-using Records = std::map<std::string_view, std::string>;
+struct Revision {
+  std::optional<std::string> before;
+  std::string after;
+};
 
-Result<Records> decide(const State& state, const BoardHead& head, const ChangeMembers& write) {
-  Records records;
+using Revisions = std::map<std::string_view, Revision>;  // of records, by member
+
+Result<Revisions> decide(const State& state, const BoardHead& head, const ChangeMembers& write) {
+  Revisions revisions;
+  std::size_t all_fields = 0;
+  std::size_t all_bytes = 0;
   for (std::size_t member = 0; member < write.members.size(); ++member) {
     const MemberChange& change = write.members[member];
-    const auto [record, is_first] = records.try_emplace(change.member);
-    Fields fields = is_first ? read_fields(state, head, change.member).value_or(Fields())
-                             : decode_record(record->second);
+    const auto [found, is_first] = revisions.try_emplace(change.member);
+    auto& [before, after] = found->second;
+    if (is_first) after = (before = read_record(state, head, change.member)).value_or("");
+    Fields fields = decode_record(after);
     for (std::size_t field = 0; field < change.fields.size(); ++field) {
       if (const std::optional<MemberFault> fault = apply(change.fields[field], fields))
         return member_refused(write, member, field, *fault);
     }
-    record->second = encode_record(fields);
-    if (fields.size() > kMaxFields || record->second.size() > kMaxRecordBytes)
+    after = encode_record(fields);
+    if (fields.size() > kMaxFields || after.size() > kMaxRecordBytes)
       return member_refused(write, member, 0, MemberFault::kTooLarge);
+    all_fields += fields.size();
+    all_bytes += after.size();
+    if (all_fields > kMaxBoardFields || all_bytes > kMaxBoardBytes)
+      return member_refused(write, member, 0, MemberFault::kTooLargeTogether);
   }
-  return records;
+  return revisions;
 }
 
 void reindex(RankedSetWriter& index, std::string_view member, const Fields& before,
@@ -98,19 +108,19 @@ void reindex(RankedSetWriter& index, std::string_view member, const Fields& befo
 Result<> change_members(State& state, const ChangeMembers& write, std::size_t leaf_bytes) {
   BoardHead head = BoardHead::read(state, write.board);
   if (write.board_must_be_new && head.members > 0) return board_exists(write.board);
-  const Records records = TRY(decide(state, head, write));
-  if (records.empty()) return {};
+  const Revisions revisions = TRY(decide(state, head, write));
+  if (revisions.empty()) return {};
 
   if (head.members == 0) head.id = state.progress().next_id++;
   RankedSetWriter index(state, head.id, head.next_node, leaf_bytes);
-  for (const auto& [member, record] : records) {
-    const std::optional<Fields> before = read_fields(state, head, member);
-    if (!before) {
+  for (const auto& [member, revision] : revisions) {
+    if (!revision.before) {
       index.insert(member_entry(member));
       ++head.members;
     }
-    reindex(index, member, before.value_or(Fields()), decode_record(record));
-    state.put(member_key(head.id, member), kPresent + record);
+    reindex(index, member, decode_record(revision.before.value_or("")),
+            decode_record(revision.after));
+    state.put(member_key(head.id, member), kPresent + revision.after);
   }
   head.next_node = index.next_node();
   head.write(state, write.board);
@@ -119,10 +129,10 @@ Result<> change_members(State& state, const ChangeMembers& write, std::size_t le
 
 void erase_member(State& state, const EraseMember& write) {
   BoardHead head = BoardHead::read(state, write.board);
-  const std::optional<Fields> fields = read_fields(state, head, write.member);
-  if (!fields) return;
+  const std::optional<std::string> record = read_record(state, head, write.member);
+  if (!record) return;
   RankedSetWriter index(state, head.id, head.next_node, /*leaf_bytes=*/0);
-  reindex(index, write.member, *fields, {});
+  reindex(index, write.member, decode_record(*record), {});
   index.erase(member_entry(write.member));
   state.put(member_key(head.id, write.member), "");
   --head.members;
@@ -144,11 +154,10 @@ BoardPage read_page(const State& state, const BoardQuery& query) {
   std::size_t bytes = 0;
   for (const auto& [member, rank] :
        Ranking(index, head.members, query.sorting).page(query.offset, query.limit)) {
-    const std::string record = state.read(member_key(head.id, member));
-    if (record.empty()) throw MalformedBytes("a board's index names a member that is missing");
-    if ((bytes += record.size() - 1) > kMaxBoardBytes) break;
-    page.members.push_back(
-        {std::string(member), rank, decode_record(std::string_view(record).substr(1))});
+    const std::optional<std::string> record = read_record(state, head, member);
+    if (!record) throw MalformedBytes("a board's index names a member that is missing");
+    if ((bytes += record->size()) > kMaxBoardBytes) break;
+    page.members.push_back({std::string(member), rank, decode_record(*record)});
   }
   return page;
 }
@@ -156,11 +165,12 @@ BoardPage read_page(const State& state, const BoardQuery& query) {
 std::optional<RankedMember> read_member(const State& state, std::string_view board,
                                         std::string_view member, const Sorting& sorting) {
   const BoardHead head = BoardHead::read(state, board);
-  std::optional<Fields> fields = read_fields(state, head, member);
-  if (!fields) return std::nullopt;
+  const std::optional<std::string> record = read_record(state, head, member);
+  if (!record) return std::nullopt;
+  Fields fields = decode_record(*record);
   RankedSet index(state, head.id);
-  const std::uint64_t rank = Ranking(index, head.members, sorting).rank_of(member, *fields);
-  return RankedMember{std::string(member), rank, *std::move(fields)};
+  const std::uint64_t rank = Ranking(index, head.members, sorting).rank_of(member, fields);
+  return RankedMember{std::string(member), rank, std::move(fields)};
 }
 
 }  // namespace orderbase::counters::embedded

@@ -5,6 +5,7 @@
 #include <map>
 #include <queue>
 #include <tuple>
+#include <utility>
 
 #include "kv/sums.h"
 
@@ -50,18 +51,21 @@ class BucketReader {
     }
   }
 
-  // Needs no lock.
-  std::map<std::int64_t, std::int64_t> finish() && {
-    const auto [first, last] = chunks_of(span_, head_.extent);
-    for (std::int64_t chunk = first; chunk <= last; ++chunk) {
-      kv::Sums sums;
-      const std::string key = cells_key(span_.tier, chunk, head_.id, member_);
-      sums.add_encoded(families_->db->get(families_->cells, key, beneath_).value_or(""));
-      for (const auto& [index, value] : sums.terms())
-        add(chunk * kChunkBuckets + static_cast<std::int64_t>(index), value);
-    }
-    return std::move(values_);
+  // These need no lock. Each chunk must be read once at most.
+  void read_chunk(std::int64_t chunk) {
+    kv::Sums sums;
+    const std::string key = cells_key(span_.tier, chunk, head_.id, member_);
+    sums.add_encoded(families_->db->get(families_->cells, key, beneath_).value_or(""));
+    for (const auto& [index, value] : sums.terms())
+      add(chunk * kChunkBuckets + static_cast<std::int64_t>(index), value);
   }
+
+  void read_all_chunks() {
+    const auto [first, last] = chunks_of(span_, head_.extent);
+    for (std::int64_t chunk = first; chunk <= last; ++chunk) read_chunk(chunk);
+  }
+
+  std::map<std::int64_t, std::int64_t>& values() { return values_; }
 
  private:
   void add(const Ticks& ticks) {
@@ -93,9 +97,12 @@ Result<> check_cells(const State& state, const std::vector<Increment>& increment
   for (const auto& [series, own] : by_series) {
     const auto& [name, member, tier] = series;
     const Span span{tier, own.front()->bucket, own.back()->bucket + 1};
-    std::map<std::int64_t, std::int64_t> values = BucketReader(state, name, member, span).finish();
+    BucketReader reader(state, name, member, span);
+    std::optional<std::int64_t> last_chunk;
     for (const CellChange* change : own) {
-      if (!is_in_range(Wide{values[change->bucket]} + change->by))
+      const std::int64_t chunk = change->bucket / kChunkBuckets;
+      if (std::exchange(last_chunk, chunk) != chunk) reader.read_chunk(chunk);
+      if (!is_in_range(Wide{reader.values()[change->bucket]} + change->by))
         return counter_out_of_range(name);
     }
   }
@@ -230,8 +237,9 @@ std::vector<Bucket> read_buckets(const State& state, const std::string& name,
   std::shared_lock lock = state.lock_to_read();
   BucketReader reader(state, name, member, span);
   lock.unlock();
+  reader.read_all_chunks();
   std::vector<Bucket> buckets;
-  for (const auto& [number, value] : std::move(reader).finish()) buckets.push_back({number, value});
+  for (const auto& [number, value] : reader.values()) buckets.push_back({number, value});
   return buckets;
 }
 

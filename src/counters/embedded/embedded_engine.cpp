@@ -87,8 +87,6 @@ class EmbeddedEngine final : public Engine {
   }
 
   Result<> clean(const Floors& floors, Timestamp now, const std::stop_token& stop) override {
-    // A server that only keeps orders is spared the writes.
-    if (TRY(read<bool>([&] { return state_.progress().position == 0; }))) return {};
     TRY(writer_.raise_floors(floors));
     return kv::guarded<void>([&] {
       remove_garbage(state_.families(), floors, now, stop);

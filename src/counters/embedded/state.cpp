@@ -103,8 +103,13 @@ void State::put(std::string_view key, std::string value) {
 std::string& State::edit(std::string_view key) {
   if (const auto found = active_.records.find(key); found != active_.records.end())
     return found->second;
-  std::string value = read(key);
-  active_.bytes += kBytesARecord + key.size() + 2 * value.size();  // growing doubles a string
+  // Most get one more entry at most, for which a string would double.
+  constexpr std::size_t kRoomToGrow = 128;
+  const std::string stored = read(key);
+  std::string value;
+  value.reserve(stored.size() + kRoomToGrow);
+  value = stored;
+  active_.bytes += kBytesARecord + key.size() + 3 * value.size() / 2;
   return active_.records.emplace(key, std::move(value)).first->second;
 }
 

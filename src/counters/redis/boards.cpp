@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <array>
 #include <string>
 
 #include "counters/records.h"
@@ -11,14 +13,15 @@ using redis::Reply;
 using redis::Resend;
 using redis::Script;
 
-Script write_script(const Keyspace& space, const ChangeMembers& write, Timestamp now) {
+Script write_script(std::string_view source, const Keyspace& space, const ChangeMembers& write,
+                    Timestamp now) {
   const Group group = space.group_of(write.board);
-  Script script(kBoardWriteScript);
+  Script script(source);
   script.keys(group.refs(), group.names(Collection::kBoards), group.members(write.board),
               group.index(write.board));
   script.arguments(write.board, write.ref.empty() ? "" : scoped_ref(write.board, write.ref), now,
                    live_refs_from(now), write.board_must_be_new ? "new" : "", kMaxFields,
-                   kMaxRecordBytes);
+                   kMaxRecordBytes, kMaxBoardFields, kMaxBoardBytes);
   return script;
 }
 
@@ -52,7 +55,7 @@ Result<BoardPage> read(const Keyspace& space, const Script& script) {
 }  // namespace
 
 Result<Outcome> apply(const Keyspace& space, const ChangeMembers& write, Timestamp now) {
-  Script script = write_script(space, write, now);
+  Script script = write_script(kBoardWriteScript, space, write, now);
   for (const auto& [member, fields] : write.members) {
     script.arguments(member, fields.size());
     for (const FieldChange& field : fields) add_change(script, field);
@@ -62,14 +65,18 @@ Result<Outcome> apply(const Keyspace& space, const ChangeMembers& write, Timesta
   if (word == "applied") return Outcome::kApplied;
   if (word == "repeated") return Outcome::kRepeated;
   if (word == "exists") return board_exists(write.board);
-  const MemberFault fault = word == "too large"      ? MemberFault::kTooLarge
-                            : word == "adds to text" ? MemberFault::kAddsToText
-                                                     : MemberFault::kOutOfRange;
+  // In the order of MemberFault.
+  constexpr auto kFaults = std::to_array<std::string_view>(
+      {"out of range", "adds to text", "too large", "too large together"});
+  const auto fault = static_cast<MemberFault>(std::ranges::find(kFaults, word) - kFaults.begin());
   return member_refused(write, reply[1].number(), reply[2].number(), fault);
 }
 
 Result<Outcome> apply(const Keyspace& space, const EraseMember& write, Timestamp now) {
-  Script script = write_script(space, {write.board}, now);
+  // A Redis that is full must still let members go.
+  const std::string source =
+      "#!lua flags=allow-oom" + std::string(kBoardWriteScript.substr(kBoardWriteScript.find('\n')));
+  Script script = write_script(source, space, {write.board}, now);
   TRY(space.client->run(script.arguments(write.member, -1).command(), Resend::kNever));
   return Outcome::kApplied;
 }

@@ -35,6 +35,16 @@ Place place_in(const CellChange& change) {
   return place_of(change.tier, change.bucket);
 }
 
+std::string claim_of(const std::string& ref) {
+  return '\0' + ref;
+}
+
+Result<bool> was_used(const Keyspace& space, const std::string& ref, Timestamp now) {
+  const Reply used_at = TRY(space.client->run(
+      Command("ZSCORE", space.group_of(ref).refs(), space.groups > 1 ? claim_of(ref) : ref)));
+  return !used_at.is_nil() && used_at.number() >= live_refs_from(now);
+}
+
 Result<Outcome> outcome_of(const Result<Reply>& reply) {
   if (!reply) return reply.error();
   const std::string& word = (*reply)[0].text;
@@ -71,7 +81,7 @@ class Addition {
   Result<Outcome> claim(std::string_view mode) const {
     std::uint64_t holder = 0;
     for (const auto& [name, extent] : extents_) holder = hash_of(name, holder);
-    const std::string claim = '\0' + ref_;
+    const std::string claim = claim_of(ref_);
     Script script(kClaimScript);
     script.keys(space_->group_of(ref_).refs());
     script.arguments(mode, claim, claim + '\0' + std::to_string(holder), now_,
@@ -133,8 +143,11 @@ class Addition {
 }  // namespace
 
 Result<Outcome> apply(const Keyspace& space, const AddIncrements& write, Timestamp now) {
-  const std::vector<CellChange> changes = TRY(net_changes(write.increments, now, space.floors));
-  return Addition(space, write, now, changes).run();
+  const Result<std::vector<CellChange>> changes = net_changes(write.increments, now, space.floors);
+  if (changes) return Addition(space, write, now, *changes).run();
+  if (!write.ref.empty() && TRY(was_used(space, scoped_ref("", write.ref), now)))
+    return Outcome::kRepeated;
+  return changes.error();
 }
 
 }  // namespace orderbase::counters::on_redis

@@ -123,6 +123,14 @@ def test_boards_sort_pick_and_snapshot(counting):
     assert counting.get("/v1/boards/best/members/p2").expect()["fields"]["replies"] == 12
 
 
+def test_a_page_ends_early_at_8_mib(counting):
+    members = [{"member": i, "set": dict.fromkeys("abcdefg", "\2" * 1000)} for i in range(250)]
+    change(counting, "b", *members).expect()
+    reply = counting.get("/v1/boards/b", limit=250)
+    assert (len(reply.json["data"]), reply.json["total"]) == (199, 250)
+    assert len(reply.body) <= 8 << 20
+
+
 @pytest.mark.parametrize(
     ("path", "param"),
     [

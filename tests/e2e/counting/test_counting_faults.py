@@ -139,11 +139,11 @@ def test_a_request_that_reached_only_some_slots_is_finished_by_its_retry(start_s
         body = {"increments": [{"name": name} for name in NAMES], "ref": "r"}
         server.post("/v1/counters", body | {"ref": "first"}).expect()
         # It passes the check, which only reads.
-        redis.nodes[1].call("ACL", "SETUSER", "shop", "-zadd")
+        redis.nodes[1].call("ACL", "SETUSER", "shop", "-hincrby")
         server.post("/v1/counters", body).refused(503, "outcome_unknown")
         totals = [server.get(f"/v1/counters/{name}").json["total"] for name in NAMES]
         assert set(totals) == {1, 2}
-        redis.nodes[1].call("ACL", "SETUSER", "shop", "+zadd")
+        redis.nodes[1].call("ACL", "SETUSER", "shop", "+hincrby")
         server.post("/v1/counters", body).expect()
         assert {server.get(f"/v1/counters/{name}").json["total"] for name in NAMES} == {2}
 
@@ -162,6 +162,17 @@ def test_a_lost_reply_is_in_doubt_and_its_retry_counts_once(start_server, tmp_pa
         redis.primary.process.send_signal(signal.SIGCONT)
         wait_until(lambda: server.post("/v1/counters", body).status == 200)
         assert server.get("/v1/counters/c").expect() == {"total": 1}
+
+
+def test_a_request_waits_for_one_hung_node_and_not_for_each(start_server, tmp_path):
+    with Cluster(tmp_path) as redis:
+        server = start_server("--redis", redis.url)
+        assert send(server, "a")
+        for node in redis.nodes:
+            node.process.send_signal(signal.SIGSTOP)
+        error = server.get("/v1/counters").refused(503, "unavailable")
+        first = min(redis.nodes, key=lambda node: node.port)
+        assert first.address in error["message"]
 
 
 def test_redis_being_down_leaves_orders_alone(start_server, tmp_path):
@@ -190,6 +201,7 @@ def test_a_full_redis_refuses_whole_requests_and_still_deletes(start_server, tmp
         assert "OOM" in reply.refused(503, "unavailable")["message"]
         assert counts(server) == {1}
         assert server.request("DELETE", f"/v1/counters/{NAMES[0]}").status == 204
+        assert server.request("DELETE", "/v1/boards/b/members/a").status == 204
 
 
 def test_a_wrong_password_is_named_but_never_shown(start_server, tmp_path):

@@ -59,6 +59,12 @@ while last_argument < #ARGV do
 end
 
 if mode == 'apply' then
+  -- Redis would not undo the writes before one that the user has no right to.
+  for _, write in ipairs({'ZADD', 'HINCRBY'}) do
+    if not redis.acl_check_cmd(write, names, 0, 0) then
+      return redis.error_reply('NOPERM this user may not run ' .. write)
+    end
+  end
   if ref ~= '' then redis.call('ZADD', refs, now, ref) end
   for _, write in ipairs(writes) do redis.call(unpack(write)) end
 end

@@ -1,13 +1,14 @@
 #!lua
 -- Changes or removes members of a board: all of them, or none. records.h describes a record.
 -- KEYS: refs, names, members, index.
--- ARGV: board, ref, now, oldest live time, 'new' if the board must be, most fields, most bytes;
---   then for each member its name and its number of changes, or -1 to remove it, and for each
---   change 'set', 'add' or 'remove', a field, and an encoded value or an amount.
+-- ARGV: board, ref, now, oldest live time, 'new' if the board must be, the most fields and bytes of
+--   one member, and of all; then for each member its name and its number of changes, or -1 to
+--   remove it, and for each change 'set', 'add' or 'remove', a field, and a value or an amount.
 
 local MAX_VALUE = 2 ^ 53 - 1
 local refs, names, members, index = unpack(KEYS)
 local board, ref, now, live_from, must_be, most_fields, most_bytes = unpack(ARGV, 1, 7)
+local fields_left, bytes_left = tonumber(ARGV[8]), tonumber(ARGV[9])
 
 if ref ~= '' and tonumber(redis.call('ZSCORE', refs, ref) or '-inf') >= tonumber(live_from) then
   return {'repeated'}
@@ -57,7 +58,7 @@ end
 
 -- The record that each member will have, or false.
 local records = {}
-local at, member_number = 8, 0
+local at, member_number = 10, 0
 while at <= #ARGV do
   local member, changes = ARGV[at], tonumber(ARGV[at + 1])
   local fields = decode_record(records[member] or redis.call('HGET', members, member)) or {}
@@ -71,6 +72,8 @@ while at <= #ARGV do
   if field_count > tonumber(most_fields) or #record > tonumber(most_bytes) then
     return {'too large', member_number, 0}
   end
+  fields_left, bytes_left = fields_left - field_count, bytes_left - #record
+  if fields_left < 0 or bytes_left < 0 then return {'too large together', member_number, 0} end
   records[member] = changes >= 0 and record
   member_number = member_number + 1
 end
@@ -89,6 +92,12 @@ local function entries_only_in(member, fields, others)
   return entries
 end
 
+-- Redis would not undo the writes before one that the user has no right to.
+for _, write in ipairs({'ZADD', 'ZREM', 'HSET', 'HDEL'}) do
+  if not redis.acl_check_cmd(write, index, 0, 0) then
+    return redis.error_reply('NOPERM this user may not run ' .. write)
+  end
+end
 if ref ~= '' then redis.call('ZADD', refs, now, ref) end
 for member, record in pairs(records) do
   local before, after = decode_record(redis.call('HGET', members, member)), decode_record(record)
