@@ -60,7 +60,7 @@ bool become(const User& user) {
   _exit(EXIT_FAILURE);
 }
 
-std::chrono::nanoseconds processor_time(pid_t pid) {
+std::chrono::nanoseconds processor_time_of(pid_t pid) {
   clockid_t clock = 0;
   timespec time{};
   if (clock_getcpuclockid(pid, &clock) == 0) clock_gettime(clock, &time);
@@ -119,9 +119,9 @@ Result<> Process::wait_until(const std::function<bool()>& condition) {
 Result<> Process::wait_until_idle() {
   return wait_until([this] {
     if (reap(WNOHANG)) return false;
-    const auto before = processor_time(pid_);
+    const auto before = processor_time_of(pid_);
     std::this_thread::sleep_for(500ms);
-    return processor_time(pid_) - before < 10ms;
+    return processor_time_of(pid_) - before < 10ms;
   });
 }
 

@@ -43,9 +43,22 @@ check_with_luacheck() {
 }
 
 check_with_clang_tidy() {
-  # The compile commands are GCC's. Without carets, Clang does not count the warnings it hid.
-  sources '*.cpp' | xargs -0 --max-args=1 --max-procs="$(job_count)" \
-    "$(llvm_tool clang-tidy)" -p build/lint --quiet \
+  local status=0
+  translation_units | grep -zv '^\(build/lint/\)\?tests/' | tidy .clang-tidy || status=1
+  translation_units | grep -z '^\(build/lint/\)\?tests/' | tidy tests/.clang-tidy || status=1
+  return "$status"
+}
+
+# The build joins sources, and checking them so reads their headers once.
+translation_units() {
+  jq --join-output --arg root "$(pwd -P)/" '.[].file | ltrimstr($root) + "\u0000"' \
+    build/lint/compile_commands.json
+}
+
+# The compile commands are GCC's. Without carets, Clang does not count the warnings it hid.
+tidy() {
+  xargs -0 --max-args=1 --max-procs="$(job_count)" \
+    "$(llvm_tool clang-tidy)" -p build/lint --config-file="$1" --quiet \
     --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-ignored-optimization-argument \
     --extra-arg=-Qunused-arguments --extra-arg=-fno-caret-diagnostics
 }

@@ -14,7 +14,7 @@ readonly BUILD_PACKAGES=(
 readonly TEST_LIBRARIES=(libgtest-dev libgmock-dev librapidcheck-dev)
 readonly BENCH_LIBRARIES=(libpq-dev libmariadb-dev)
 readonly FORMAT_PACKAGES=(git python3-venv 'clang-format-16|clang-format-17')
-readonly LINT_PACKAGES=('clang-tidy-16|clang-tidy-17' shellcheck lua-check)
+readonly LINT_PACKAGES=('clang-tidy-16|clang-tidy-17' shellcheck lua-check jq)
 # The -core packages hold the programs without a system service.
 readonly MARIADB_PACKAGES=(mariadb-server-core mariadb-client-core)
 

@@ -28,7 +28,7 @@ http::Target target_of(const List& list) {
   return target;
 }
 
-struct Translator {
+struct HttpTranslator {
   Request operator()(const Create& create) const {
     std::string body;
     json::Writer out(body);
@@ -98,7 +98,7 @@ Result<Row> order_row(json::Value order) {
   return row;
 }
 
-Result<Answer> rows_of(json::Value reply, std::string_view key, Result<Row> (*read)(json::Value)) {
+Result<Answer> rows_in(json::Value reply, std::string_view key, Result<Row> (*read)(json::Value)) {
   Answer rows;
   for (const json::Value element : TRY(member(reply, key))) rows.push_back(TRY(read(element)));
   return rows;
@@ -123,7 +123,7 @@ Result<Row> board_row(json::Value page) {
 }  // namespace
 
 Request http_request(const Query& query) {
-  return std::visit(Translator{}, query);
+  return std::visit(HttpTranslator{}, query);
 }
 
 Request http_get(std::string kind, std::string_view target) {
@@ -152,8 +152,8 @@ Result<> check_reply(const Request& request, std::string_view status, std::strin
 Result<Answer> read_answer(const Request& request, std::string_view body) {
   const json::Document document = TRY(json::Document::parse(body));
   const json::Value reply = document.root();
-  if (request.kind == "batch") return rows_of(reply, "results", id_row);
-  if (request.kind == "page") return rows_of(reply, "data", order_row);
+  if (request.kind == "batch") return rows_in(reply, "results", id_row);
+  if (request.kind == "page") return rows_in(reply, "data", order_row);
   if (request.kind == "write") return Answer(1);
   if (request.kind == "board") return Answer(1, TRY(board_row(reply)));
   if (request.kind == "rank")

@@ -15,14 +15,14 @@
 namespace orderbase::bench {
 namespace {
 
-using Link = std::unique_ptr<PGconn, decltype(&PQfinish)>;
+using PostgresLink = std::unique_ptr<PGconn, decltype(&PQfinish)>;
 using Reply = std::unique_ptr<PGresult, decltype(&PQclear)>;
 
-Error failure_of(const Link& link) {
+Error failure_of(const PostgresLink& link) {
   return failure(PQerrorMessage(link.get()));
 }
 
-Result<Reply> checked(const Link& link, Reply reply) {
+Result<Reply> checked(const PostgresLink& link, Reply reply) {
   const ExecStatusType status = PQresultStatus(reply.get());
   if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK) return failure_of(link);
   return reply;
@@ -39,7 +39,7 @@ Answer rows_of(const Reply& reply) {
 }
 
 // An array for each column.
-std::vector<std::string> encode_batch(std::span<const Row> orders) {
+std::vector<std::string> batch_as_arrays(std::span<const Row> orders) {
   std::vector<std::string> arrays(kColumns.size());
   for (std::size_t column = 0; column < arrays.size(); ++column) {
     std::string& array = arrays[column];
@@ -58,7 +58,7 @@ std::vector<std::string> encode_batch(std::span<const Row> orders) {
 
 class PostgresConnection : public Connection {
  public:
-  explicit PostgresConnection(Link link) : link_(std::move(link)) {}
+  explicit PostgresConnection(PostgresLink link) : link_(std::move(link)) {}
 
   int socket() const override { return PQsocket(link_.get()); }
 
@@ -96,7 +96,7 @@ class PostgresConnection : public Connection {
     return sending_ ? Progress::kWaitsToWrite : Progress::kWaitsToRead;
   }
 
-  Link link_;
+  PostgresLink link_;
   const Request* request_ = nullptr;
   std::vector<const char*> values_;
   bool sending_ = false;
@@ -145,10 +145,10 @@ class Postgres : public Contender {
                                 });
   }
 
-  Request prepare(const Query& query) const override { return sql_request(query, encode_batch); }
+  Request prepare(const Query& query) const override { return sql_request(query, batch_as_arrays); }
 
   Result<std::unique_ptr<Connection>> connect() override {
-    Link link = TRY(open_link());
+    PostgresLink link = TRY(open_link());
     for (const auto& [name, text] : scripts_.statements) {
       TRY(checked(link, {PQprepare(link.get(), name.c_str(), text.c_str(), 0, nullptr), PQclear}));
     }
@@ -166,18 +166,18 @@ class Postgres : public Contender {
     return {std::move(command), folder_, unprivileged_user(), SIGQUIT};
   }
 
-  Result<Link> open_link() const {
+  Result<PostgresLink> open_link() const {
     const std::string address = fmt::format(
         "hostaddr=127.0.0.1 port={} dbname=postgres user=bench password={} sslmode=disable "
         "gssencmode=disable",
         port_, password_);
-    Link link(PQconnectdb(address.c_str()), PQfinish);
+    PostgresLink link(PQconnectdb(address.c_str()), PQfinish);
     if (PQstatus(link.get()) != CONNECTION_OK) return failure_of(link);
     return link;
   }
 
   Result<Answer> execute(const std::string& sql) const {
-    const Link link = TRY(open_link());
+    const PostgresLink link = TRY(open_link());
     return rows_of(TRY(checked(link, {PQexec(link.get(), sql.c_str()), PQclear})));
   }
 

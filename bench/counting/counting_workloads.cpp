@@ -161,12 +161,12 @@ constexpr auto kWorkloads = std::to_array<CountingWorkload>({
     {{"increments", "Increments in batches of 100", Unit::kPerSecond, 3}, increments<100, false>},
     {{"member-increments", "The same, each with a member", Unit::kPerSecond, 3},
      increments<100, true>},
-    {{"single-increments", "Increments, one a request", Unit::kPerSecond, 3}, increments<1, false>},
-    {{"board-page", "A page: large board to small (ZREVRANGE)", Unit::kTimes, {}, 5},
+    {{"single-increments", "Increments, one a request", Unit::kPerSecond}, increments<1, false>},
+    {{"board-page", "A page, large board to small; Redis by ZREVRANGE", Unit::kTimes, {}, 5},
      growth<Question::kPage>},
-    {{"board-sort", "A page: large board to small (SORT BY)", Unit::kTimes, {}, 5},
+    {{"board-sort", "The same; Redis by SORT BY", Unit::kTimes, {}, 5},
      growth<Question::kPageByAnyField>},
-    {{"board-rank", "A rank: large board to small", Unit::kTimes, {}, 5}, growth<Question::kRank>},
+    {{"board-rank", "A rank, large board to small", Unit::kTimes, {}, 5}, growth<Question::kRank>},
 });
 
 }  // namespace

@@ -3,3 +3,5 @@ orderbase_library(http
           server.cpp target.cpp wire.cpp
   PUBLIC orderbase_base Threads::Threads
   PRIVATE Boost::headers Boost::url)
+
+set_source_files_properties(wire.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

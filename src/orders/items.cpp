@@ -4,7 +4,7 @@ namespace orderbase {
 namespace {
 
 // An item is a byte that says which fields it has, then those fields.
-enum Field : std::uint8_t { kSku = 1, kName = 2, kQuantity = 4, kPrice = 8, kDetail = 16 };
+enum ItemField : std::uint8_t { kSku = 1, kName = 2, kQuantity = 4, kPrice = 8, kDetail = 16 };
 
 Item read_item(ByteReader& in) {
   const std::uint8_t fields = in.byte();

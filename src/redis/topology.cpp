@@ -13,13 +13,14 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Slot kLastSlot = 16'383;
-constexpr auto kPatience = 700ms;
+constexpr auto kAskingPatience = 700ms;
 // A primary that the sentinels have replaced goes on taking writes for seconds, and loses them.
 constexpr auto kSentinelsTrustedFor = 200ms;
 constexpr auto kFailureTrustedFor = 200ms;
 
 Result<Reply> ask(Nodes& nodes, const Address& address, const Command& command) {
-  Result<std::vector<Reply>> replies = nodes.exchange(address, std::array{&command}, kPatience);
+  Result<std::vector<Reply>> replies =
+      nodes.exchange(address, std::array{&command}, kAskingPatience);
   if (!replies) return Error{ErrorCode::kUnavailable, replies.error().message};
   return std::move(replies->front());
 }

@@ -20,7 +20,7 @@ constexpr std::array<std::string_view, 7> kWeekdays{"monday", "tuesday",  "wedne
                                                     "friday", "saturday", "sunday"};
 
 // A time whose date may be in any order.
-struct Written {
+struct WrittenTime {
   std::array<std::string_view, 3> date;  // digits, or a month's name
   CivilTime clock;
   std::string_view zone;
@@ -39,7 +39,7 @@ void skip_separators(Scanner& in) {
   }
 }
 
-bool scan_date(Scanner& in, Written& time) {
+bool scan_date(Scanner& in, WrittenTime& time) {
   if (Scanner ahead = in; number_among(kWeekdays, ahead.letters()) > 0) in = ahead;
   for (std::string_view& part : time.date) {
     if (in.rest().starts_with('-') && &part == time.date.data()) return false;
@@ -99,7 +99,7 @@ bool scan_clock(Scanner& in, CivilTime& clock) {
 }
 
 // As the date command prints it: Thu Mar 14 10:00:00 UTC 2024. The hour was taken for the year.
-std::optional<Written> scan_with_year_last(std::string_view text, Written time) {
+std::optional<WrittenTime> scan_with_year_last(std::string_view text, WrittenTime time) {
   const std::string_view rest = text.substr(time.date[2].data() - text.data());
   const std::size_t space = rest.rfind(' ');
   if (space == std::string_view::npos || is_digit(time.date[0].front())) return std::nullopt;
@@ -112,9 +112,9 @@ std::optional<Written> scan_with_year_last(std::string_view text, Written time) 
   return time;
 }
 
-std::optional<Written> scan_time(std::string_view text) {
+std::optional<WrittenTime> scan_time(std::string_view text) {
   Scanner in(text);
-  Written time;
+  WrittenTime time;
   if (!scan_date(in, time)) return std::nullopt;
   if (in.at_end()) return time;
   if (in.rest().starts_with(':')) return scan_with_year_last(text, time);
@@ -131,7 +131,7 @@ std::optional<Written> scan_time(std::string_view text) {
   return time;
 }
 
-std::optional<CivilTime> in_order(const Written& time, DateOrder order) {
+std::optional<CivilTime> in_order(const WrittenTime& time, DateOrder order) {
   constexpr std::array<std::array<std::size_t, 3>, 3> kPlaces{{{2, 1, 0}, {2, 0, 1}, {0, 1, 2}}};
   constexpr int kFirstYearOfLastCentury = 70;
   const auto [year, month, day] = kPlaces[static_cast<std::size_t>(order)];
@@ -147,7 +147,7 @@ std::optional<CivilTime> in_order(const Written& time, DateOrder order) {
 }
 
 // The order that the date shows by itself. 15-Jan-25 is a spreadsheet's, which puts the day first.
-std::optional<DateOrder> evident_order(const Written& time) {
+std::optional<DateOrder> evident_order(const WrittenTime& time) {
   if (!is_digit(time.date[0].front())) return DateOrder::kMdy;
   if (time.date[0].size() == 4) return DateOrder::kYmd;
   if (!is_digit(time.date[1].front())) return DateOrder::kDmy;
@@ -155,7 +155,7 @@ std::optional<DateOrder> evident_order(const Written& time) {
 }
 
 // What fits, and one of the readings.
-std::pair<OrderHint, std::optional<CivilTime>> try_every_order(const Written& time) {
+std::pair<OrderHint, std::optional<CivilTime>> try_every_order(const WrittenTime& time) {
   OrderHint hint;
   std::optional<CivilTime> last;
   for (const DateOrder order : {DateOrder::kDmy, DateOrder::kMdy, DateOrder::kYmd}) {
@@ -207,7 +207,7 @@ Result<Timestamp> read_time(std::string_view text, const TimeNotation& notation,
   if (const std::optional<Timestamp> unix_time = read_unix_time(text)) return *unix_time;
   const bool is_compact = (text.size() == 12 || text.size() == 14) && parse_unsigned(text);
   const std::string spread = is_compact ? spread_out(text) : "";
-  const std::optional<Written> time = scan_time(is_compact ? spread : text);
+  const std::optional<WrittenTime> time = scan_time(is_compact ? spread : text);
   if (!time) return bad_value(field, text, "is not a time such as 2025-01-31 17:41:00");
 
   std::optional<DateOrder> order = evident_order(*time);
@@ -230,13 +230,13 @@ Result<Timestamp> read_time(std::string_view text, const TimeNotation& notation,
 bool looks_like_a_date(std::string_view text) {
   constexpr std::size_t kShortest = 8;
   if (text.size() < kShortest || parse_unsigned(text)) return false;
-  const std::optional<Written> time = scan_time(text);
+  const std::optional<WrittenTime> time = scan_time(text);
   return time && try_every_order(*time).second;
 }
 
 OrderHint order_hint(std::string_view text) {
   if (Scanner(text).digits().size() > 2) return {};
-  const std::optional<Written> time = scan_time(text);
+  const std::optional<WrittenTime> time = scan_time(text);
   return time && !evident_order(*time) ? try_every_order(*time).first : OrderHint();
 }
 

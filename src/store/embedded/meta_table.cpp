@@ -9,7 +9,7 @@
 namespace orderbase::embedded {
 namespace {
 
-constexpr std::size_t kPageBytes = std::size_t{1} << 20;
+constexpr std::size_t kMetaPageBytes = std::size_t{1} << 20;
 
 }  // namespace
 
@@ -28,7 +28,7 @@ MetaPage MetaTable::read(const MetaQuery& query) const {
     page.entries.push_back({std::string(at.key().substr(kMetaPrefix.size())),
                             std::string(at.value()), version_of(at.value())});
     bytes += at.value().size();
-    if (page.entries.size() >= query.limit || bytes >= kPageBytes) break;
+    if (page.entries.size() >= query.limit || bytes >= kMetaPageBytes) break;
   }
   return page;
 }
