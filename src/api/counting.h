@@ -23,15 +23,16 @@ Result<> ask_counters(const Call& call, Job job) {
 // Writes what `parse` makes of the body, and answers whether its ref was new.
 template <typename Parse>
 Result<> parse_and_write(const Call& call, Parse parse) {
-  return call.parse_then(
-      std::move(parse), [](Services& services, const http::Exchange& to, counters::Write write) {
-        services.counters.write(std::move(write), [to](const Result<counters::Outcome>& outcome) {
+  return call.parse_then(std::move(parse), [](Services& services, const http::Exchange& to,
+                                              auto&& write) {
+    services.counters.write(
+        std::forward<decltype(write)>(write), [to](const Result<counters::Outcome>& outcome) {
           if (!outcome) return post_reply(to, error_reply(outcome.error()));
           const bool is_new = *outcome == counters::Outcome::kApplied;
           post_reply(to, {.body = is_new ? R"({"result":"applied"})" : R"({"result":"repeated"})"});
         });
-        return Result<>();
-      });
+    return Result<>();
+  });
 }
 
 inline Result<> write_deletion(const Call& call, counters::Write write) {

@@ -54,8 +54,8 @@ Writer::~Writer() {
 void Writer::submit(Entry entry, Engine::Done done) {
   std::string encoded = entry.encode();
   std::unique_lock lock(mutex_);
-  // Parsed, a request takes several times its encoded size.
-  if (waiting_bytes_ > options_.memory_bytes / 16) {
+  // Parsed, a request takes several times its encoded size. Cleaning must go on under load.
+  if (waiting_bytes_ > options_.memory_bytes / 16 && std::holds_alternative<Write>(entry.change)) {
     lock.unlock();
     return done(Error{ErrorCode::kOverloaded, "too many writes are waiting; try again shortly"});
   }

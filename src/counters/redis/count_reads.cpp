@@ -27,6 +27,7 @@ Result<> for_places(const Keyspace& space, std::string_view name, const Span& sp
                                                       from, place_of(span.tier, span.end) - 1,
                                                       "BYSCORE", "LIMIT", 0, count)));
     std::vector<Place> places;
+    places.reserve(found.elements.size());
     for (const Reply& place : found.elements) places.push_back(place.number());
     TRY(visit(places));
     if (places.size() < count) return {};

@@ -33,6 +33,7 @@ Result<bool> remove_some_buckets(const Keyspace& space, const Group& group, Tier
   const Reply names =
       TRY(space.client->run(first_between(group.oldest(tier), first, last_expired, kNamesAStep)));
   std::vector<Command> listings;
+  listings.reserve(names.elements.size());
   for (const Reply& name : names.elements)
     listings.push_back(first_between(group.buckets(name.text), first, last_expired, kBucketsAStep));
   const std::vector<Reply> expired = TRY(space.client->run_all(listings));

@@ -49,10 +49,9 @@ while last_argument < #ARGV do
     end
     for _ = 1, tonumber(cell_count) do
       local member, amount = take(2)
+      local before = not is_new and redis.call('HGET', bucket, member) or 0
       -- A sum past the limit may be rounded, but never back to within it.
-      if not is_new and math.abs((redis.call('HGET', bucket, member) or 0) + amount) > MAX_VALUE then
-        return {'out of range', name}
-      end
+      if math.abs(before + amount) > MAX_VALUE then return {'out of range', name} end
       later('HINCRBY', bucket, member, amount)
     end
   end
