@@ -11,7 +11,7 @@ include(cmake/Dependencies.cmake)
 
 # Lowest layer first. A folder includes only from those before it.
 set(folders base json kv http redis orders counters counters/embedded counters/redis store
-            store/embedded client generator importer api cli)
+            store/embedded client generator backoffice importer api cli)
 if(NOT ORDERBASE_REDIS)
   list(FILTER folders EXCLUDE REGEX redis)
 endif()

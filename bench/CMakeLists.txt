@@ -3,8 +3,8 @@ pkg_check_modules(libmariadb REQUIRED IMPORTED_TARGET libmariadb)
 
 add_executable(orderbase-bench
   columns.cpp driver.cpp host.cpp import_workloads.cpp main.cpp measurement.cpp model.cpp
-  order_files.cpp process.cpp referee.cpp report.cpp socket.cpp tournament.cpp traffic.cpp
-  workloads.cpp
+  office_searches.cpp office_workloads.cpp order_files.cpp process.cpp referee.cpp report.cpp
+  socket.cpp tournament.cpp traffic.cpp workloads.cpp
   contenders/bare_connection.cpp contenders/http_connection.cpp contenders/http_messages.cpp
   contenders/mariadb.cpp contenders/mariadb_connection.cpp contenders/orderbase.cpp
   contenders/postgres.cpp contenders/sql.cpp

@@ -38,7 +38,13 @@ class Contender {
   // Data and indexes, without write-ahead logs.
   virtual Result<std::uint64_t> disk_bytes() = 0;
 
-  // Peers need not offer these three.
+  // Turns the back office on or off. The first time it is on, this waits until its copy is whole.
+  virtual Result<> use_backoffice(bool /*is_wanted*/) { return {}; }
+
+  // Peers need not offer the rest.
+  virtual std::string url() const { return {}; }
+  virtual std::chrono::duration<double> first_catch_up() const { return {}; }
+  virtual Result<std::uint64_t> copy_bytes() { return failure("there is no back office here"); }
   virtual Result<std::uint64_t> peak_memory() { return failure("memory is not measured here"); }
   // Sends SIGKILL, starts the server on the same data and waits until it listens.
   virtual Result<> kill_and_restart() { return failure("restarts are not measured here"); }

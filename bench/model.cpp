@@ -14,6 +14,8 @@ void Model::add(const CreateOrder& order) {
                     .type = intern(type_of(order)),
                     .symbol = intern(order.symbol),
                     .status = intern(status_of(order)),
+                    .created_at = order.created_at.value(),
+                    .amount = order.amount,
                     .settled = settled_by(order)});
 }
 
@@ -38,6 +40,38 @@ Decimal Model::balance(const BalanceOf& account) const {
     if (note.buyer == party && note.symbol == symbol) sum -= note.settled;
   }
   return sum;
+}
+
+Answer Model::report(const Report& report) const {
+  constexpr Timestamp kDay = 86'400'000;
+  constexpr std::size_t kTop = 10;
+  struct Sums {
+    std::uint64_t count = 0;
+    Decimal amount;
+    Decimal settled;
+  };
+  using Key = std::pair<std::string, std::string>;
+  const bool by_day = report.kind == ReportKind::kByDay;
+  std::map<Key, Sums> groups;
+  for (const Note& note : notes_) {
+    if (note.created_at < report.from || note.created_at >= report.to) continue;
+    Sums& sums =
+        groups[{by_day ? std::to_string(note.created_at / kDay * kDay) : texts_[note.seller],
+                texts_[note.symbol]}];
+    sums = {sums.count + 1, sums.amount + note.amount, sums.settled + note.settled};
+  }
+  std::vector<std::pair<Key, Sums>> sorted(groups.begin(), groups.end());
+  if (!by_day) {
+    std::ranges::stable_sort(sorted, std::greater<>(),
+                             [](const auto& group) { return group.second.settled; });
+    sorted.resize(std::min(sorted.size(), kTop));
+  }
+  Answer rows;
+  for (const auto& [key, sums] : sorted) {
+    rows.push_back({key.first, key.second, std::to_string(sums.count), sums.amount.to_string(),
+                    sums.settled.to_string()});
+  }
+  return rows;
 }
 
 Filter Model::commonest_filter(const std::string& seller) const {

@@ -22,6 +22,7 @@ class Model {
   std::vector<std::uint64_t> page(const Page& page) const;
   std::uint64_t total(const List& list) const;
   Decimal balance(const BalanceOf& account) const;
+  Answer report(const Report& report) const;
   // The type, symbol and status that the most orders of a seller share.
   Filter commonest_filter(const std::string& seller) const;
 
@@ -34,6 +35,8 @@ class Model {
     Name type;
     Name symbol;
     Name status;
+    Timestamp created_at;
+    Decimal amount;
     Decimal settled;
   };
 

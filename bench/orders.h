@@ -16,7 +16,8 @@ class Orders {
   static constexpr double kUsualShare = 0.2;
 
   Orders(std::uint64_t series, double large_seller_share)
-      : generator_({.hot_seller_share = large_seller_share}), first_(series * kMaxCount) {}
+      : generator_({.hot_seller_share = large_seller_share, .mean_gap_ms = kGapMs}),
+        first_(series * kMaxCount) {}
 
   // What a contender is loaded with.
   static Orders stored() { return {0, kUsualShare}; }
@@ -34,6 +35,8 @@ class Orders {
   }
 
  private:
+  static constexpr std::int64_t kGapMs = 6'300;  // so that 5 million fill a year
+
   generator::Generator generator_;
   std::uint64_t first_;
 };

@@ -61,7 +61,19 @@ struct BalanceOf {
   std::string symbol;
 };
 
-using Query = std::variant<Create, CreateBatch, Get, Page, Total, BalanceOf>;
+enum class ReportKind : std::uint8_t {
+  kTopSellers,  // the ten with the most settled in one symbol
+  kByDay,       // in UTC
+};
+
+// Answered with rows of a seller or a day's start, a symbol, a count, the amount and the settled.
+struct Report {
+  ReportKind kind;
+  Timestamp from;
+  Timestamp to;
+};
+
+using Query = std::variant<Create, CreateBatch, Get, Page, Total, BalanceOf, Report>;
 
 // An order is a row of its id and then kColumns. Any other value is a row by itself.
 using Row = std::vector<std::string>;

@@ -109,6 +109,21 @@ Result<> Referee::judge(const BalanceOf& account, const Answer& answer) const {
                        model_.balance(account).to_string());
 }
 
+Result<> Referee::judge(const Report& report, const Answer& answer) {
+  constexpr std::size_t kKeys = 2;
+  if (!reports_.contains(report.kind)) reports_[report.kind] = model_.report(report);
+  const Answer& expected = reports_[report.kind];
+  TRY(expect_size("the size of a report", answer.size(), expected.size()));
+  for (std::size_t row = 0; row < expected.size(); ++row) {
+    for (std::size_t cell = 0; cell < expected[row].size(); ++cell) {
+      TRY(expect_cell("a report's cell for " + expected[row][0],
+                      cell < kKeys ? CellKind::kText : CellKind::kDecimal, answer[row].at(cell),
+                      expected[row][cell]));
+    }
+  }
+  return {};
+}
+
 Result<> Referee::read_back(std::span<const CreateOrder> orders, const Answer& ids) {
   TRY(expect_size("the number of new ids", ids.size(), orders.size()));
   std::vector<Query> queries;

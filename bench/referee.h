@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -38,6 +39,7 @@ class Referee {
   Result<> judge(const Page& page, const Answer& answer) const;
   Result<> judge(const Total& total, const Answer& answer) const;
   Result<> judge(const BalanceOf& account, const Answer& answer) const;
+  Result<> judge(const Report& report, const Answer& answer);
 
   Result<> ask_and_check(std::span<const Query> queries);
   Result<> read_back(std::span<const CreateOrder> orders, const Answer& ids);
@@ -46,6 +48,7 @@ class Referee {
   Contender& contender_;
   Model& model_;
   std::vector<OrderId> ids_;
+  std::map<ReportKind, Answer> reports_;  // each kind is always asked about the same time
 };
 
 }  // namespace orderbase::bench

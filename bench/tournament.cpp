@@ -101,6 +101,7 @@ Result<Scorecard> score(const Entrant<Contender>& entrant, const Options& option
     if (!is_chosen(workload.goal.name, options.workloads)) continue;
     if (workload.only_if_named && options.workloads.empty()) continue;
     if (entrant.is_peer && !workload.for_peers) continue;
+    TRY(contender->use_backoffice(workload.with_backoffice));
     const Measurement measured = TRY(workload.measure(
         {*contender, referee, Seconds(options.seconds), loaded.time, options.scratch}));
     record(card, workload.goal, measured);

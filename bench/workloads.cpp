@@ -5,6 +5,7 @@
 
 #include "generator/random.h"
 #include "import_workloads.h"
+#include "office_workloads.h"
 #include "orders.h"
 #include "traffic.h"
 
@@ -23,8 +24,15 @@ constexpr std::size_t kOtherSamples = 10;
 constexpr std::uint64_t kAccountSamples = 3;
 constexpr std::uint64_t kReadSeed = 7;
 
-// The series of orders that each workload writes, in the order that they run.
-enum WriteSeries : std::uint8_t { kBatches = 1, kHotCreates, kSpreadCreates, kBeforeACrash };
+// The series of orders that each workload writes. Other files have those in between.
+enum WriteSeries : std::uint8_t {
+  kBatches = 1,
+  kHotCreates,
+  kSpreadCreates,
+  kBeforeACrash,
+  kOfficeBatches = 9,
+  kOfficeCreates,
+};
 
 // The query at a position, the same whenever it is asked for.
 using Series = std::function<Query(std::uint64_t position)>;
@@ -112,8 +120,16 @@ Result<Measurement> no_match(const Subject& subject) {
   return median_time(subject, Page{large_seller(filter)});
 }
 
+// From the first stored order on.
+template <ReportKind kKind, int kDays>
+Result<Measurement> report_time(const Subject& subject) {
+  const Timestamp from = generator::Options().start;
+  return median_time(subject, Report{kKind, from, from + kDays * Timestamp{86'400'000}});
+}
+
+template <WriteSeries kSeries>
 Result<Measurement> batches(const Subject& subject) {
-  const Orders orders(kBatches, Orders::kUsualShare);
+  const Orders orders(kSeries, Orders::kUsualShare);
   Measurement measured = TRY(best_rate(subject, batches_of(orders), kBatchLadder, 2));
   TRY(check_accounts(subject, orders));
   measured.value *= kBatchSize;
@@ -127,8 +143,9 @@ Result<Measurement> single_creates(const Subject& subject, const Orders& orders)
   return measured;
 }
 
+template <WriteSeries kSeries>
 Result<Measurement> hot_creates(const Subject& subject) {
-  return single_creates(subject, Orders(kHotCreates, 1));
+  return single_creates(subject, Orders(kSeries, 1));
 }
 
 Result<Measurement> spread_creates(const Subject& subject) {
@@ -149,6 +166,11 @@ Result<Measurement> memory(const Subject& subject) {
   return Measurement{static_cast<double>(TRY(subject.contender.peak_memory()))};
 }
 
+constexpr Workload in_office(Goal goal, Result<Measurement> (*measure)(const Subject&),
+                             bool for_peers = false) {
+  return {.goal = goal, .measure = measure, .for_peers = for_peers, .with_backoffice = true};
+}
+
 // Batches come before single creates so that PostgreSQL has by then logged the whole-page images
 // that the first change to each page after a checkpoint costs it.
 constexpr auto kWorkloads = std::to_array<Workload>({
@@ -158,9 +180,25 @@ constexpr auto kWorkloads = std::to_array<Workload>({
     {{"total", "Large seller: filtered total", Unit::kSeconds, 100}, filtered_total},
     {{"deep-page", "Large seller: middle page", Unit::kSeconds, 100}, deep_page},
     {{"no-match", "Large seller: filter matches nothing", Unit::kSeconds, 100}, no_match},
-    {{"batches", "Creates in batches of 500", Unit::kPerSecond, 5}, batches},
-    {{"hot-creates", "Single creates, one hot seller", Unit::kPerSecond, 8}, hot_creates},
+    in_office({"catch-up", "Back office: catching up", Unit::kPerSecond}, catch_up_rate),
+    in_office({"copy-disk", "Back office: disk an order", Unit::kBytes}, copy_disk),
+    in_office({"top-sellers", "A month's top 10 sellers", Unit::kSeconds, 10},
+              report_time<ReportKind::kTopSellers, 31>, /*for_peers=*/true),
+    in_office({"by-day", "A year's revenue by day", Unit::kSeconds, 10},
+              report_time<ReportKind::kByDay, 365>, /*for_peers=*/true),
+    in_office({"text-search", "Search for words, p99", Unit::kSeconds, {}, 0.1}, text_search),
+    in_office({"price-search", "Search for a price, p99", Unit::kSeconds, {}, 0.1}, price_search),
+    in_office({"isolation", "p99 by id beside two reports, to quiet", Unit::kTimes, {}, 2},
+              reads_beside_reports),
+    in_office({"lag", "Longest lag at 2,000 creates a second", Unit::kSeconds, {}, 1}, copy_lag),
+    {{"batches", "Creates in batches of 500", Unit::kPerSecond, 5}, batches<kBatches>},
+    {{"hot-creates", "Single creates, one hot seller", Unit::kPerSecond, 8},
+     hot_creates<kHotCreates>},
     {{"creates", "Single creates, no hot seller", Unit::kPerSecond}, spread_creates},
+    in_office({"office-batches", "Batches of 500, beside the back office", Unit::kPerSecond},
+              batches<kOfficeBatches>),
+    in_office({"office-creates", "Hot single creates, beside the back office", Unit::kPerSecond},
+              hot_creates<kOfficeCreates>),
     {{"restart", "Restart after SIGKILL", Unit::kSeconds}, restart, false},
     {{"live-import", "Import into the live store, and reads meanwhile", Unit::kPerSecond},
      live_import,

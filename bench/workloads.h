@@ -24,6 +24,7 @@ struct Workload {
   Result<Measurement> (*measure)(const Subject& subject);
   bool for_peers = true;
   bool only_if_named = false;
+  bool with_backoffice = false;
 };
 
 // In the order that they must run in: those that read the stored orders come before any write.

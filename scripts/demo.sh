@@ -2,11 +2,14 @@
 # ./dev demo
 
 readonly DEMO_ORDERS=100000
+readonly DEMO_DAYS=45
+readonly DEMO_LIVE_ORDERS=1000000
 readonly DEFAULT_ADDRESS=127.0.0.1:7400
 readonly PROGRAM=build/release/orderbase
 
 demo_folder=
 demo_server=
+demo_shop=
 demo_url=
 
 command_demo() {
@@ -18,7 +21,10 @@ command_demo() {
 
   start_demo_server "${ORDERBASE_LISTEN:-$DEFAULT_ADDRESS}"
   say "Generating $DEMO_ORDERS orders"
-  "$PROGRAM" generate --count "$DEMO_ORDERS" --seed 1 --server "$demo_url" >&2
+  "$PROGRAM" generate --count "$DEMO_ORDERS" --days "$DEMO_DAYS" --server "$demo_url" >&2
+  "$PROGRAM" generate --count "$DEMO_LIVE_ORDERS" --seed 2 --rate 1 --server "$demo_url" >&2 &
+  demo_shop=$!
+  wait_for_the_back_office
   print_requests_to_try
   wait "$demo_server" || fail "the server failed: $(tail -n 5 "$demo_folder/log")"
 }
@@ -39,13 +45,28 @@ start_demo_server() {
 
 stop_demo() {
   trap '' INT TERM HUP
-  if [[ -n $demo_server ]] && kill "$demo_server" 2>/dev/null; then wait "$demo_server" || true; fi
+  local process
+  for process in $demo_shop $demo_server; do
+    if kill "$process" 2>/dev/null; then wait "$process" || true; fi
+  done
   rm -rf "$demo_folder"
+}
+
+ask_demo() {
+  curl --silent --show-error --fail --noproxy '*' "$demo_url$1"
+}
+
+wait_for_the_back_office() {
+  local state=
+  until [[ $state == *'"caught_up":true'* ]]; do
+    sleep 0.3
+    state=$(ask_demo /internal/backoffice)
+  done
 }
 
 newest_order_id() {
   local page
-  page=$(curl --silent --show-error --fail --noproxy '*' "$demo_url/v1/orders?seller=seller-0&limit=1")
+  page=$(ask_demo '/v1/orders?seller=seller-0&limit=1')
   [[ $page =~ \"id\":\ ?\"([0-9]+)\" ]] || fail "the server lists no orders: $page"
   echo "${BASH_REMATCH[1]}"
 }
@@ -57,7 +78,7 @@ print_requests_to_try() {
   [[ $demo_url == "http://$DEFAULT_ADDRESS" ]] || server_option=" --server $demo_url"
   cat <<END
 
-Orderbase is running at $demo_url with $DEMO_ORDERS orders. In another terminal, try:
+Orderbase is running at $demo_url with $DEMO_ORDERS orders and more coming. In another terminal, try:
 
   # One order, a buyer's latest, and a seller's paid orders with their total
   curl $demo_url/v1/orders/$id
@@ -69,6 +90,10 @@ Orderbase is running at $demo_url with $DEMO_ORDERS orders. In another terminal,
     "symbol": "GBP", "amount": "12.50", "status": "paid"}'
   curl $demo_url/v1/accounts/bookshop/balances
 
+  # A search, and the top sellers
+  curl '$demo_url/v1/search?q=copper+kettle&limit=3'
+  curl '$demo_url/v1/reports?group_by=seller&symbol=USD&sort=settled&limit=3'
+
   # A counter, and its last hour by the minute
   curl $demo_url/v1/counters -d '{"increments": [{"name": "views", "member": "home"}]}'
   curl $demo_url/v1/counters/views/series
@@ -77,6 +102,8 @@ Orderbase is running at $demo_url with $DEMO_ORDERS orders. In another terminal,
   $program get $id$server_option
   $program list --seller seller-0 --status paid$server_option
   $program balance seller-0$server_option
+
+The console is at $demo_url/
 
 Ctrl-C stops the server and deletes its data.
 END

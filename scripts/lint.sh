@@ -9,6 +9,7 @@ command_format() {
   sources '*.h' '*.cpp' | xargs -0 "$(llvm_tool clang-format)" -i
   ruff check --quiet --select I --fix
   ruff format
+  format_console
 }
 
 # Runs every check, the slow one last, so that one run shows all that is wrong.
@@ -16,9 +17,10 @@ command_lint() {
   local check failed=()
   install_for_lint
   install_ruff
+  install_node_modules
   # A build folder of its own gives clang-tidy every source, whatever build/release has turned on.
   cmake --preset release -B build/lint -DORDERBASE_TESTS=ON -DORDERBASE_BENCH=ON >/dev/null
-  for check in clang-format ruff shellcheck luacheck clang-tidy; do
+  for check in clang-format ruff shellcheck luacheck prettier eslint tsc clang-tidy; do
     say "Checking with $check"
     "check_with_${check/-/_}" || failed+=("$check")
   done

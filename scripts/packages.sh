@@ -10,6 +10,7 @@ readonly BUILD_PACKAGES=(
   librocksdb-dev libbz2-dev liblz4-dev libsnappy-dev libzstd-dev zlib1g-dev
   libcctz-dev libcli11-dev libexpected-dev libfmt-dev libjemalloc-dev libspdlog-dev
   libtomlplusplus-dev libxxhash-dev libarchive-dev libicu-dev libsqlite3-dev libhiredis-dev
+  libjs-chart.js
 )
 readonly TEST_LIBRARIES=(libgtest-dev libgmock-dev librapidcheck-dev)
 readonly BENCH_LIBRARIES=(libpq-dev libmariadb-dev)
@@ -31,6 +32,17 @@ install_for_demo() {
 install_for_tests() {
   install_packages "${BUILD_PACKAGES[@]}" "${TEST_LIBRARIES[@]}" python3-pytest curl jq zstd \
     redis-tools
+}
+
+# A browser from elsewhere will do, if it is on the PATH or CHROMIUM names it.
+install_for_browser_tests() {
+  command -v "${CHROMIUM:-chromium}" >/dev/null || install_packages chromium fonts-dejavu-core
+}
+
+# NodeSource's nodejs includes npm, and conflicts with Debian's package of it.
+install_node() {
+  command -v node >/dev/null || install_packages nodejs
+  command -v npm >/dev/null || install_packages npm
 }
 
 install_for_format() {

@@ -69,6 +69,13 @@ struct HttpTranslator {
     request.parts.push_back(balance.symbol);  // not sent: it picks from the reply
     return request;
   }
+
+  Request operator()(const Report& report) const {
+    const bool by_day = report.kind == ReportKind::kByDay;
+    return http_get("report", fmt::format("/v1/reports?from={}&to={}&group_by={}",
+                                          format_time(report.from), format_time(report.to),
+                                          by_day ? "day" : "seller&sort=settled&limit=10"));
+  }
 };
 
 std::size_t occurrences(std::string_view word, std::string_view text) {
@@ -102,6 +109,15 @@ Result<Answer> rows_in(json::Value reply, std::string_view key, Result<Row> (*re
   Answer rows;
   for (const json::Value element : TRY(member(reply, key))) rows.push_back(TRY(read(element)));
   return rows;
+}
+
+Result<Row> report_row(json::Value group) {
+  const std::optional<json::Value> period = group.find("period");
+  Row row{period ? std::to_string(TRY(parse_time(period->text(), "period")))
+                 : TRY(json::text_member(group, "seller"))};
+  for (const char* key : {"symbol", "count", "amount", "settled"})
+    row.emplace_back(TRY(member(group, key)).text());
+  return row;
 }
 
 Result<Row> balance_row(json::Value reply, std::string_view symbol) {
@@ -154,6 +170,8 @@ Result<Answer> read_answer(const Request& request, std::string_view body) {
   const json::Value reply = document.root();
   if (request.kind == "batch") return rows_in(reply, "results", id_row);
   if (request.kind == "page") return rows_in(reply, "data", order_row);
+  if (request.kind == "search") return rows_in(reply, "data", id_row);
+  if (request.kind == "report") return rows_in(reply, "data", report_row);
   if (request.kind == "write") return Answer(1);
   if (request.kind == "board") return Answer(1, TRY(board_row(reply)));
   if (request.kind == "rank")

@@ -27,9 +27,10 @@ class Orderbase : public Contender {
   explicit Orderbase(std::filesystem::path folder) : folder_(std::move(folder)) {}
 
   Result<> start() {
-    server_ = TRY(Process::start({{ORDERBASE_PROGRAM, "serve", "--data", "data", "--listen",
-                                   "127.0.0.1:0", "--memory", kMemory},
-                                  folder_}));
+    std::vector<std::string> command{ORDERBASE_PROGRAM, "serve",       "--data",   "data",
+                                     "--listen",        "127.0.0.1:0", "--memory", kMemory};
+    if (!has_backoffice_) command.emplace_back("--no-backoffice");
+    server_ = TRY(Process::start({std::move(command), folder_}));
     return server_->wait_until([this] {
       const auto port = labelled_value(server_->output(), "Listening on http://127.0.0.1");
       if (port) port_ = std::stoi(*port);
@@ -66,13 +67,22 @@ class Orderbase : public Contender {
 
   Result<std::unique_ptr<Connection>> connect() override { return connect_to_orderbase(port_); }
 
-  Result<std::uint64_t> disk_bytes() override {
-    std::uint64_t bytes = 0;
-    for (const auto& file : std::filesystem::recursive_directory_iterator(folder_ / "data")) {
-      if (file.is_regular_file() && file.path().extension() != ".log") bytes += file.file_size();
-    }
-    return bytes;
+  Result<std::uint64_t> disk_bytes() override { return bytes_in("data/rocksdb"); }
+  Result<std::uint64_t> copy_bytes() override { return bytes_in("data/backoffice"); }
+
+  Result<> use_backoffice(bool is_wanted) override {
+    if (std::exchange(has_backoffice_, is_wanted) == is_wanted) return {};
+    TRY(peak_memory());
+    TRY(server_->stop());
+    TRY(start());
+    const bool is_first_time = is_wanted && first_catch_up_.count() == 0;
+    if (is_first_time) TRY(catch_up());
+    // Later, the copy is behind by all that was written without it, and stays busy.
+    return is_wanted && !is_first_time ? Result<>() : server_->wait_until_idle();
   }
+
+  std::chrono::duration<double> first_catch_up() const override { return first_catch_up_; }
+  std::string url() const override { return fmt::format("http://127.0.0.1:{}", port_); }
 
   // Over all the processes so far, so it is called before each one ends.
   Result<std::uint64_t> peak_memory() override {
@@ -87,7 +97,31 @@ class Orderbase : public Contender {
   }
 
  private:
-  std::string url() const { return fmt::format("http://127.0.0.1:{}", port_); }
+  // Without write-ahead logs.
+  std::uint64_t bytes_in(std::string_view folder) const {
+    std::uint64_t bytes = 0;
+    for (const auto& file : std::filesystem::recursive_directory_iterator(folder_ / folder)) {
+      const std::string name = file.path().filename();
+      if (file.is_regular_file() && !name.ends_with(".log") && !name.ends_with("-wal"))
+        bytes += file.file_size();
+    }
+    return bytes;
+  }
+
+  Result<> catch_up() {
+    const auto started = std::chrono::steady_clock::now();
+    const std::unique_ptr<client::Client> client = TRY(client::Client::connect(url()));
+    for (;; std::this_thread::sleep_for(std::chrono::milliseconds(50))) {
+      const json::Document state =
+          TRY(json::Document::parse(TRY(client->get({"internal", "backoffice"}))));
+      if (const json::Value problem = TRY(json::member(state.root(), "problem"));
+          !problem.is_null())
+        return failure(std::string(problem.text()));
+      if (TRY(json::member(state.root(), "caught_up")).text() == "true") break;
+    }
+    first_catch_up_ = std::chrono::steady_clock::now() - started;
+    return {};
+  }
 
   static Result<std::unique_ptr<Process>> import_from(const std::filesystem::path& folder,
                                                       std::vector<std::string> options) {
@@ -123,6 +157,8 @@ class Orderbase : public Contender {
   std::unique_ptr<Process> server_;
   std::uint16_t port_ = 0;
   std::uint64_t peak_memory_ = 0;
+  bool has_backoffice_ = false;
+  std::chrono::duration<double> first_catch_up_{};
 };
 
 }  // namespace

@@ -64,6 +64,11 @@ struct Translator {
     return {"balance", {balance.party, balance.symbol}, 1};
   }
 
+  Request operator()(const Report& report) const {
+    return {report.kind == ReportKind::kTopSellers ? "top_sellers" : "by_day",
+            {std::to_string(report.from), std::to_string(report.to)}};
+  }
+
   static Request about(const List& list, std::string_view what) {
     if (!list.filter) return {fmt::format("{}_{}", name_of(list.role), what), {list.party}};
     return {fmt::format("{}_filtered_{}", name_of(list.role), what),

@@ -5,6 +5,7 @@
 
 #include "api/handlers.h"
 #include "api/replies.h"
+#include "orders/export_json.h"
 #include "orders/order_json.h"
 
 namespace orderbase::api {
@@ -14,9 +15,11 @@ using http::Exchange;
 
 constexpr std::uint64_t kMaxWaitSeconds = 60;
 
-http::Response page_reply(const ChangePage& page) {
+using OrderForm = void (*)(json::Writer&, const Order&);
+
+http::Response page_reply(const ChangePage& page, OrderForm form) {
   return json_reply([&](json::Writer& out) {
-    write_data(out.begin_object(), page.orders, write_order);
+    write_data(out.begin_object(), page.orders, form);
     out.key("next_cursor").string(page.next_cursor);
     out.key("caught_up").boolean(page.caught_up).end_object();
   });
@@ -26,12 +29,12 @@ http::Response page_reply(const ChangePage& page) {
 // the watch ends with the exchange, on the connection's thread.
 class LongPoll : public std::enable_shared_from_this<LongPoll> {
  public:
-  LongPoll(ChangeFeed& feed, ChangePage empty_page, std::size_t limit)
-      : feed_(&feed), page_(std::move(empty_page)), limit_(limit) {}
+  LongPoll(ChangeFeed& feed, ChangePage empty_page, std::size_t limit, OrderForm form)
+      : feed_(&feed), page_(std::move(empty_page)), limit_(limit), form_(form) {}
 
   void start(const Exchange& exchange, std::chrono::seconds wait) {
     const auto give_up = [self = shared_from_this()](const Exchange& open) {
-      open.respond(page_reply(self->page_));
+      open.respond(page_reply(self->page_, self->form_));
     };
     watch(exchange);
     exchange.after(wait, give_up);
@@ -50,7 +53,7 @@ class LongPoll : public std::enable_shared_from_this<LongPoll> {
   void look_again(const Exchange& exchange) {
     Result<ChangePage> page = feed_->changes(page_.next_cursor, limit_);
     if (!page) return exchange.respond(error_reply(page.error()));
-    if (!page->orders.empty()) return exchange.respond(page_reply(*page));
+    if (!page->orders.empty()) return exchange.respond(page_reply(*page, form_));
     page_ = *std::move(page);
     watch(exchange);
   }
@@ -58,19 +61,34 @@ class LongPoll : public std::enable_shared_from_this<LongPoll> {
   ChangeFeed* feed_;
   ChangePage page_;  // the latest, which has no orders
   std::size_t limit_;
+  OrderForm form_;
   std::unique_ptr<ChangeFeed::Watch> watch_;
 };
+
+Result<> send_changes(const Call& call, OrderForm form) {
+  const std::size_t limit = TRY(call.query.limit());
+  const std::chrono::seconds wait(TRY(call.query.number("wait", 0, kMaxWaitSeconds)).value_or(0));
+  ChangePage page = TRY(call.services.store.changes(call.query.cursor(), limit));
+  if (!page.orders.empty() || wait.count() == 0) return call.reply(page_reply(page, form));
+  std::make_shared<LongPoll>(call.services.store, std::move(page), limit, form)
+      ->start(call.exchange, wait);
+  return {};
+}
 
 }  // namespace
 
 Result<> list_changes(const Call& call) {
+  return send_changes(call, write_order);
+}
+
+Result<> list_whole_changes(const Call& call) {
+  return send_changes(call, write_exported);
+}
+
+Result<> scan_orders(const Call& call) {
   const std::size_t limit = TRY(call.query.limit());
-  const std::chrono::seconds wait(TRY(call.query.number("wait", 0, kMaxWaitSeconds)).value_or(0));
-  ChangePage page = TRY(call.services.store.changes(call.query.cursor(), limit));
-  if (!page.orders.empty() || wait.count() == 0) return call.reply(page_reply(page));
-  std::make_shared<LongPoll>(call.services.store, std::move(page), limit)
-      ->start(call.exchange, wait);
-  return {};
+  const ChangePage page = TRY(call.services.store.scan(call.query.cursor(), limit));
+  return call.reply(page_reply(page, write_exported));
 }
 
 }  // namespace orderbase::api

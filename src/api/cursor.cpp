@@ -27,6 +27,11 @@ class QueryHasher {
     add(std::nullopt);
   }
 
+  void add(const OrderFilter& filter) {
+    for (const auto* name : {&filter.buyer, &filter.seller, &filter.party, &filter.ref}) add(*name);
+    for (const auto* names : {&filter.types, &filter.symbols, &filter.statuses}) add(*names);
+  }
+
   std::uint64_t finish(const TimeRange& range, Direction direction) {
     for (const auto& time : {range.from, range.to}) add(time ? std::to_string(*time) : "");
     return hash_of(direction == Direction::kNewestFirst ? "desc" : "asc", hash_);
@@ -37,13 +42,21 @@ class QueryHasher {
 };
 
 std::uint64_t hash_of_query(const ListQuery& query) {
-  const OrderFilter& filter = query.filter;
   QueryHasher hasher("orders");
-  for (const auto* name : {&filter.buyer, &filter.seller, &filter.party, &filter.ref}) {
-    hasher.add(*name);
-  }
-  for (const auto* names : {&filter.types, &filter.symbols, &filter.statuses}) hasher.add(*names);
-  return hasher.finish(filter.created, query.direction);
+  hasher.add(query.filter);
+  return hasher.finish(query.filter.created, query.direction);
+}
+
+std::uint64_t hash_of_query(const backoffice::SearchQuery& query) {
+  const backoffice::Filter& filter = query.filter;
+  QueryHasher hasher(query.sort == backoffice::SortBy::kAmount ? "search by amount" : "search");
+  hasher.add(filter);
+  for (const auto& amount : {filter.min_amount, filter.max_amount})
+    hasher.add(amount ? amount->normalized().to_string() : "");
+  hasher.add(filter.sku ? '=' + *filter.sku : "");
+  hasher.add(filter.text);
+  return hasher.finish(filter.created,
+                       query.ascending ? Direction::kOldestFirst : Direction::kNewestFirst);
 }
 
 std::uint64_t hash_of_query(const LedgerQuery& query) {
@@ -107,6 +120,15 @@ std::string make_cursor(const LedgerQuery& query, const LedgerKey& last) {
   return seal(hash_of_query(query), key);
 }
 
+std::string make_cursor(const backoffice::SearchQuery& query, const backoffice::Place& last) {
+  std::string key;
+  ByteWriter out(key);
+  out.signed_varint(last.created_at);
+  last.amount.encode(out);
+  out.varint(last.id);
+  return seal(hash_of_query(query), key);
+}
+
 std::string make_cursor(counters::Collection collection, std::string_view last) {
   return seal(hash_of_query(collection), last);
 }
@@ -119,6 +141,13 @@ Result<std::string> read_cursor(counters::Collection collection, std::string_vie
 Result<OrderKey> read_cursor(const ListQuery& query, std::string_view cursor) {
   return unseal<OrderKey>(hash_of_query(query), cursor, [](ByteReader& in) {
     return OrderKey{.created_at = in.signed_varint(), .id = in.varint()};
+  });
+}
+
+Result<backoffice::Place> read_cursor(const backoffice::SearchQuery& query,
+                                      std::string_view cursor) {
+  return unseal<backoffice::Place>(hash_of_query(query), cursor, [](ByteReader& in) {
+    return backoffice::Place{in.signed_varint(), Decimal::decode(in), in.varint()};
   });
 }
 

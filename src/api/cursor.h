@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "backoffice/queries.h"
 #include "base/result.h"
 #include "counters/queries.h"
 #include "store/queries.h"
@@ -13,11 +14,14 @@ namespace orderbase::api {
 
 std::string make_cursor(const ListQuery& query, const OrderKey& last);
 std::string make_cursor(const LedgerQuery& query, const LedgerKey& last);
+std::string make_cursor(const backoffice::SearchQuery& query, const backoffice::Place& last);
 std::string make_cursor(counters::Collection collection, std::string_view last);
 
 // These refuse a cursor that is damaged or comes from another query.
 Result<OrderKey> read_cursor(const ListQuery& query, std::string_view cursor);
 Result<LedgerKey> read_cursor(const LedgerQuery& query, std::string_view cursor);
+Result<backoffice::Place> read_cursor(const backoffice::SearchQuery& query,
+                                      std::string_view cursor);
 Result<std::string> read_cursor(counters::Collection collection, std::string_view cursor);
 
 }  // namespace orderbase::api

@@ -1,14 +1,13 @@
 #pragma once
 
-#include <atomic>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <utility>
 
 #include "api/query.h"
 #include "api/replies.h"
-#include "api/server.h"
-#include "api/worker_pool.h"
+#include "api/services.h"
 #include "base/result.h"
 #include "base/text.h"
 #include "http/exchange.h"
@@ -16,38 +15,36 @@
 
 namespace orderbase::api {
 
-// What the routes of one server work with.
-struct Services {
-  Services(Store& given_store, counters::Counters& given_counters, Options given_options)
-      : store(given_store), counters(given_counters), options(std::move(given_options)) {}
-
-  Store& store;
-  counters::Counters& counters;
-  const Options options;
-  WorkerPool parsers{2, 256};
-  WorkerPool maintenance{2, 4};    // the second thread lets the store refuse a second run at once
-  WorkerPool bookkeepers{2, 256};  // for Meta, whose changes wait for the disk
-  WorkerPool counter_readers{8, 1024};
-  std::atomic<bool> stopping = false;
-};
-
 // One request that has matched a route, for the length of its handler's call.
-struct Call {
-  Services& services;
+struct DeskCall {
+  Desk& desk;
   const http::Exchange& exchange;
+  http::Request& request;
   // What the path has for the route's braces.
   std::string_view argument;
   std::string_view second_argument;
   Query query;
-  std::string& body;
-
-  // A path matches {id} only if it has one.
-  OrderId order_id() const { return parse_unsigned(argument).value_or(0); }
 
   Result<> reply(http::Response response) const {
     exchange.respond(std::move(response));
     return {};
   }
+
+  // For long work: it is asked to stop when the client leaves or the server stops.
+  std::stop_token stop_on_interrupt() const {
+    const std::stop_source stop;
+    exchange.on_interrupt([stop](const http::Exchange& /*exchange*/) { stop.request_stop(); });
+    return stop.get_token();
+  }
+};
+
+// The same, on a server that has the store.
+struct Call : DeskCall {
+  Services& services;
+  std::string& body;
+
+  // A path matches {id} only if it has one.
+  OrderId order_id() const { return parse_unsigned(argument).value_or(0); }
 
   // Calls `parse` with the body, and `write` with what that gives. A large body takes milliseconds,
   // which other connections should not wait for, so it goes to a worker.
@@ -77,6 +74,7 @@ struct Call {
 // A handler runs on an I/O thread. It answers, at once or later, or returns the error to answer
 // with.
 using Handler = Result<> (*)(const Call&);
+using DeskHandler = Result<> (*)(const DeskCall&);
 
 // order_reads.cpp
 Result<> get_order(const Call& call);
@@ -86,6 +84,7 @@ Result<> count_orders(const Call& call);
 // order_writes.cpp
 Result<> create_order(const Call& call);
 Result<> create_orders(const Call& call);
+Result<> restore_orders(const Call& call);
 Result<> patch_order(const Call& call);
 Result<> refund_order(const Call& call);
 
@@ -95,6 +94,21 @@ Result<> list_entries(const Call& call);
 
 // changes.cpp
 Result<> list_changes(const Call& call);
+Result<> list_whole_changes(const Call& call);
+Result<> scan_orders(const Call& call);
+
+// search.cpp, reports.cpp and export.cpp
+Result<> search_orders(const DeskCall& call);
+Result<> report_orders(const DeskCall& call);
+Result<> export_orders(const DeskCall& call);
+
+// console.cpp
+Result<> open_console(const DeskCall& call);
+Result<> get_console_file(const DeskCall& call);
+
+// system.cpp
+Result<> describe_system(const Call& call);
+Result<> describe_office(const DeskCall& call);
 
 // counters.cpp
 Result<> add_increments(const Call& call);
@@ -127,9 +141,10 @@ Result<> change_meta(const Call& call);
 Result<> list_statuses(const Call& call);
 
 // operations.cpp
-Result<> report_health(const Call& call);
+Result<> report_health(const DeskCall& call);
 Result<> report_readiness(const Call& call);
 Result<> verify_store(const Call& call);
 Result<> rebuild_store(const Call& call);
+Result<> pass_on(const DeskCall& call, LoneDesk& desk);
 
 }  // namespace orderbase::api

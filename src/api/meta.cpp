@@ -27,7 +27,7 @@ Result<> change_meta(const Call& call) {
 Result<> list_statuses(const Call& call) {
   return call.reply(json_reply([&](json::Writer& out) {
     out.begin_object();
-    write_data(out, call.services.options.lifecycle.names(),
+    write_data(out, call.services.options.lifecycle->names(),
                [](json::Writer& list, const std::string& name) { list.string(name); });
     out.end_object();
   }));

@@ -3,6 +3,8 @@
 
 #include "api/handlers.h"
 #include "api/replies.h"
+#include "client/client.h"
+#include "store/last_verify.h"
 #include "store/report_json.h"
 
 namespace orderbase::api {
@@ -11,13 +13,11 @@ namespace {
 // Runs `job` on a worker, and stops it when the client leaves or the server stops.
 template <typename Job>
 Result<> maintain(const Call& call, Job job) {
-  const std::stop_source stop;
-  call.exchange.on_interrupt([stop](const http::Exchange& /*exchange*/) { stop.request_stop(); });
   return call.services.maintenance.submit(
       call.exchange,
       [&store = call.services.store, exchange = call.exchange, job = std::move(job),
-       stop]() -> Result<> {
-        const auto report = TRY(job(store, stop.get_token()));
+       stop = call.stop_on_interrupt()]() -> Result<> {
+        const auto report = TRY(job(store, stop));
         post_reply(exchange, json_reply([&](json::Writer& out) { write_report(out, report); }));
         return {};
       });
@@ -25,7 +25,7 @@ Result<> maintain(const Call& call, Job job) {
 
 }  // namespace
 
-Result<> report_health(const Call& call) {
+Result<> report_health(const DeskCall& call) {
   return call.reply({.body = R"({"status":"ok"})"});
 }
 
@@ -36,8 +36,11 @@ Result<> report_readiness(const Call& call) {
 }
 
 Result<> verify_store(const Call& call) {
-  return maintain(call,
-                  [](Store& store, const std::stop_token& stop) { return store.verify(stop); });
+  return maintain(call, [](Store& store, const std::stop_token& stop) {
+    Result<VerifyReport> report = store.verify(stop);
+    if (report) remember_verify(store, *report);
+    return report;
+  });
 }
 
 Result<> rebuild_store(const Call& call) {
@@ -45,6 +48,24 @@ Result<> rebuild_store(const Call& call) {
   return maintain(call, [party](Store& store, const std::stop_token& stop) {
     return store.rebuild(party, stop);
   });
+}
+
+Result<> pass_on(const DeskCall& call, LoneDesk& desk) {
+  const bool only_reads = call.request.method == "GET" || call.request.method == "HEAD";
+  WorkerPool& pool = call.query.text("wait") ? desk.pollers : desk.couriers;
+  return pool.submit(
+      call.exchange,
+      [&upstream = desk.upstream, to = call.exchange, request = std::move(call.request), only_reads,
+       stop = call.stop_on_interrupt()]() -> Result<> {
+        Result<http::Reply> reply = upstream.forward(only_reads ? "GET" : request.method,
+                                                     request.target, request.body, stop);
+        if (!reply && only_reads) reply.error().code = ErrorCode::kUnavailable;
+        if (!reply) return reply.error();
+        http::Response response{.status = reply->status, .body = std::move(reply->body)};
+        if (response.status == 503) response.headers.push_back({"Retry-After", "1"});
+        post_reply(to, std::move(response));
+        return {};
+      });
 }
 
 }  // namespace orderbase::api

@@ -29,7 +29,7 @@ constexpr auto kGroupings = std::to_array<Grouping>({
 // A status that is not defined is a typing mistake, unless orders kept it from an older lifecycle.
 Result<> check_statuses(const OrderFilter& filter, const Services& services) {
   for (const std::string& status : filter.statuses) {
-    Result<> defined = services.options.lifecycle.check(status, "status");
+    Result<> defined = services.options.lifecycle->check(status, "status");
     if (defined) continue;
     OrderFilter kept = filter;
     kept.statuses = {status};
@@ -39,15 +39,7 @@ Result<> check_statuses(const OrderFilter& filter, const Services& services) {
 }
 
 Result<OrderFilter> read_filter(const Query& query, const Services& services) {
-  OrderFilter filter;
-  filter.buyer = TRY(query.name("buyer"));
-  filter.seller = TRY(query.name("seller"));
-  filter.party = TRY(query.name("party"));
-  filter.ref = TRY(query.name("ref"));
-  filter.types = TRY(query.names("type"));
-  filter.symbols = TRY(query.names("symbol"));
-  filter.statuses = TRY(query.names("status"));
-  filter.created = TRY(query.time_range(services.options.timezone));
+  OrderFilter filter = TRY(query.order_filter(services.options.timezone));
   if (!filter.buyer && !filter.seller && !filter.party && !filter.ref) {
     return Error{ErrorCode::kInvalidParameter, "one of buyer, seller, party and ref is required"};
   }

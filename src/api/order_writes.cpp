@@ -80,12 +80,13 @@ http::Response batch_reply(const std::vector<Malformed>& malformed, const Outcom
   });
 }
 
-Result<> write_many(Services& services, const Exchange& exchange, BatchRequest request) {
+template <typename Entry>
+Result<> write_many(Services& services, const Exchange& exchange, BatchOf<Entry> request) {
   Batch batch{.atomic = request.atomic};
   batch.commands.reserve(request.orders.size());
   std::vector<Malformed> malformed;
   for (std::size_t index = 0; index < request.orders.size(); ++index) {
-    Result<CreateOrder>& order = request.orders[index];
+    Result<Entry>& order = request.orders[index];
     if (order) {
       batch.commands.emplace_back(*std::move(order));
     } else if (request.atomic) {
@@ -124,7 +125,11 @@ Result<> create_orders(const Call& call) {
   const auto parse = [on_conflict](std::string_view body) {
     return parse_batch(body, on_conflict);
   };
-  return call.parse_then(parse, write_many);
+  return call.parse_then(parse, write_many<CreateOrder>);
+}
+
+Result<> restore_orders(const Call& call) {
+  return call.parse_then(parse_restore, write_many<RestoreOrder>);
 }
 
 Result<> patch_order(const Call& call) {

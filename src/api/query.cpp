@@ -34,6 +34,14 @@ std::string with_plus_restored(std::string_view text, std::size_t from) {
 
 }  // namespace
 
+std::vector<Accepted> filter_parameters(std::initializer_list<Accepted> others) {
+  std::vector<Accepted> all{{"buyer"}, {"seller"}, {"party"}, {"ref"}};
+  for (const char* name : {"type", "symbol", "status"}) all.push_back({name, /*repeatable=*/true});
+  all.insert(all.end(), {{"from"}, {"to"}, {"tz"}});
+  all.insert(all.end(), others);
+  return all;
+}
+
 Result<Query> Query::check(std::vector<http::Parameter> parameters,
                            const std::vector<Accepted>& accepted) {
   for (const http::Parameter& given : parameters) {
@@ -117,6 +125,19 @@ Result<Direction> Query::direction() const {
   if (given == "desc") return Direction::kNewestFirst;
   if (given == "asc") return Direction::kOldestFirst;
   return not_one_of("order", "asc or desc", given);
+}
+
+Result<OrderFilter> Query::order_filter(const TimeZone& fallback) const {
+  OrderFilter filter;
+  filter.buyer = TRY(name("buyer"));
+  filter.seller = TRY(name("seller"));
+  filter.party = TRY(name("party"));
+  filter.ref = TRY(name("ref"));
+  filter.types = TRY(names("type"));
+  filter.symbols = TRY(names("symbol"));
+  filter.statuses = TRY(names("status"));
+  filter.created = TRY(time_range(fallback));
+  return filter;
 }
 
 Result<std::size_t> Query::limit() const {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,6 +21,9 @@ struct Accepted {
   std::string_view name;
   bool repeatable = false;
 };
+
+// Those of Query::order_filter(), and then the others.
+std::vector<Accepted> filter_parameters(std::initializer_list<Accepted> others);
 
 // A request's query, read by type. Every error is kInvalidParameter and names its parameter.
 class Query {
@@ -43,6 +47,7 @@ class Query {
   Result<TimeZone> zone(const TimeZone& fallback) const;         // tz
   Result<TimeRange> time_range(const TimeZone& fallback) const;  // from, to and tz
   Result<Direction> direction() const;                           // order
+  Result<OrderFilter> order_filter(const TimeZone& fallback) const;
   Result<std::size_t> limit() const;
   std::string_view cursor() const { return text("cursor").value_or(""); }  // empty for none
 

@@ -6,11 +6,6 @@
 namespace orderbase::api {
 namespace {
 
-// An error may carry bytes of a request, or of a file name, that JSON cannot hold.
-void write_any_text(json::Writer& out, std::string_view text) {
-  out.string(is_utf8(text) ? std::string(text) : excerpt(text));
-}
-
 bool is_worth_retrying(ErrorCode code) {
   return code == ErrorCode::kOverloaded || code == ErrorCode::kUnavailable ||
          code == ErrorCode::kDiskFull;
@@ -37,6 +32,10 @@ void post_reply(const http::Exchange& exchange, http::Response response) {
   exchange.post([response = std::move(response)](const http::Exchange& open) mutable {
     open.respond(std::move(response));
   });
+}
+
+void write_any_text(json::Writer& out, std::string_view text) {
+  out.string(is_utf8(text) ? std::string(text) : excerpt(text));
 }
 
 void write_error(json::Writer& out, const Error& error) {

@@ -32,6 +32,9 @@ http::Response error_reply(const Error& error);
 // Answers from any thread.
 void post_reply(const http::Exchange& exchange, http::Response response);
 
+// An error may carry bytes of a request, or of a file name, that JSON cannot hold.
+void write_any_text(json::Writer& out, std::string_view text);
+
 // {"code", "message", "param"}, and "id" for a conflict with a stored order.
 void write_error(json::Writer& out, const Error& error);
 

@@ -4,11 +4,13 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include <fmt/format.h>
 
 #include "api/replies.h"
+#include "api/search_filter.h"
 #include "base/text.h"
 #include "http/target.h"
 
@@ -20,26 +22,13 @@ constexpr bool kRepeatable = true;
 struct Route {
   std::string_view method;
   std::vector<std::string_view> path;  // {id} stands for a 64-bit number, other braces for anything
-  Handler handler;
+  std::variant<Handler, DeskHandler> handler;
   std::vector<Accepted> parameters;
 };
 
 std::vector<Accepted> list_parameters(std::optional<Accepted> extra = {}) {
-  std::vector<Accepted> parameters{{"buyer"},
-                                   {"seller"},
-                                   {"party"},
-                                   {"ref"},
-                                   {"type", kRepeatable},
-                                   {"symbol", kRepeatable},
-                                   {"status", kRepeatable},
-                                   {"from"},
-                                   {"to"},
-                                   {"tz"},
-                                   {"order"},
-                                   {"limit"},
-                                   {"cursor"},
-                                   {"page"},
-                                   {"total"}};
+  std::vector<Accepted> parameters =
+      filter_parameters({{"order"}, {"limit"}, {"cursor"}, {"page"}, {"total"}});
   if (extra) parameters.push_back(*extra);
   return parameters;
 }
@@ -50,6 +39,7 @@ const std::vector<Route>& routes() {
       {"GET", {"v1", "orders"}, list_orders, list_parameters()},
       {"POST", {"v1", "orders"}, create_order, {{"on_conflict"}}},
       {"POST", {"v1", "orders", "batch"}, create_orders, {{"on_conflict"}}},
+      {"POST", {"v1", "orders", "restore"}, restore_orders},
       {"GET", {"v1", "orders", "counts"}, count_orders, list_parameters(Accepted{"by"})},
       {"PATCH", {"v1", "orders", "{id}"}, patch_order},
       {"POST", {"v1", "orders", "{id}", "refunds"}, refund_order},
@@ -59,6 +49,15 @@ const std::vector<Route>& routes() {
        list_entries,
        {{"symbol", kRepeatable}, {"from"}, {"to"}, {"tz"}, {"order"}, {"limit"}, {"cursor"}}},
       {"GET", {"v1", "changes"}, list_changes, {{"cursor"}, {"limit"}, {"wait"}}},
+      {"GET",
+       {"v1", "search"},
+       search_orders,
+       search_parameters({{"sort"}, {"order"}, {"limit"}, {"cursor"}, {"page"}, {"total"}})},
+      {"GET",
+       {"v1", "reports"},
+       report_orders,
+       search_parameters({{"group_by"}, {"sort"}, {"order"}, {"limit"}})},
+      {"GET", {"v1", "export"}, export_orders, search_parameters({{"format"}, {"order"}})},
       {"POST", {"v1", "counters"}, add_increments},
       {"GET", {"v1", "counters"}, list_counters, {{"limit"}, {"cursor"}}},
       {"GET", {"v1", "counters", "{name}"}, get_counter, {{"member"}}},
@@ -89,6 +88,13 @@ const std::vector<Route>& routes() {
       {"POST", {"v1", "imports", "{job}", "cancel"}, cancel_import},
       {"GET", {"healthz"}, report_health},
       {"GET", {"readyz"}, report_readiness},
+      {"GET", {}, open_console},
+      {"GET", {"console", "{file}"}, get_console_file},
+      {"GET", {"console", "{folder}", "{file}"}, get_console_file},
+      {"GET", {"internal", "system"}, describe_system},
+      {"GET", {"internal", "backoffice"}, describe_office},
+      {"GET", {"internal", "changes"}, list_whole_changes, {{"cursor"}, {"limit"}, {"wait"}}},
+      {"GET", {"internal", "orders"}, scan_orders, {{"cursor"}, {"limit"}}},
       {"GET", {"internal", "meta"}, read_meta, {{"prefix"}, {"after"}, {"limit"}}},
       {"POST", {"internal", "meta"}, change_meta},
       {"GET", {"internal", "statuses"}, list_statuses},
@@ -130,9 +136,10 @@ http::Response refuse_unmatched(const http::Request& request, const http::Target
   return response;
 }
 
-}  // namespace
-
-Result<> route(Services& services, const http::Exchange& exchange, http::Request& request) {
+// `ask_store` takes the requests that need the store.
+template <typename AskStore>
+Result<> dispatch(Desk& desk, const http::Exchange& exchange, http::Request& request,
+                  const AskStore& ask_store) {
   http::Target target = TRY(http::Target::parse(request.target));
   const std::string_view method =
       request.method == "HEAD" ? "GET" : std::string_view(request.method);
@@ -141,11 +148,26 @@ Result<> route(Services& services, const http::Exchange& exchange, http::Request
     const auto arguments = match(candidate, target.segments);
     if (!arguments) continue;
     Query query = TRY(Query::check(std::move(target.parameters), candidate.parameters));
-    return candidate.handler(
-        {services, exchange, (*arguments)[0], (*arguments)[1], std::move(query), request.body});
+    DeskCall call{desk, exchange, request, (*arguments)[0], (*arguments)[1], std::move(query)};
+    if (const auto* handler = std::get_if<Handler>(&candidate.handler))
+      return ask_store(*handler, std::move(call));
+    return std::get<DeskHandler>(candidate.handler)(call);
   }
   exchange.respond(refuse_unmatched(request, target));
   return {};
+}
+
+}  // namespace
+
+Result<> route(Services& services, const http::Exchange& exchange, http::Request& request) {
+  return dispatch(services, exchange, request, [&](Handler handler, DeskCall&& call) {
+    return handler({std::move(call), services, request.body});
+  });
+}
+
+Result<> route(LoneDesk& desk, const http::Exchange& exchange, http::Request& request) {
+  return dispatch(desk, exchange, request,
+                  [&](Handler /*handler*/, const DeskCall& call) { return pass_on(call, desk); });
 }
 
 }  // namespace orderbase::api

@@ -56,10 +56,11 @@ Result<http::ServerOptions> transport_options(const Options& options) {
   };
 }
 
+template <typename Equipment>
 class RunningServer final : public Server {
  public:
-  RunningServer(Store& store, counters::Counters& counters, Options options)
-      : services_(store, counters, std::move(options)) {}
+  template <typename... Parts>
+  explicit RunningServer(Parts&&... parts) : services_(std::forward<Parts>(parts)...) {}
   ~RunningServer() override { RunningServer::stop(); }
 
   Result<> listen() {
@@ -78,10 +79,7 @@ class RunningServer final : public Server {
   void stop() override {
     services_.stopping = true;
     if (transport_) transport_->stop();
-    services_.parsers.stop();
-    services_.bookkeepers.stop();
-    services_.counter_readers.stop();
-    services_.maintenance.stop();
+    services_.stop_workers();
   }
 
  private:
@@ -90,15 +88,23 @@ class RunningServer final : public Server {
     return route(services_, exchange, request);
   }
 
-  Services services_;
+  Equipment services_;
   std::unique_ptr<http::Server> transport_;
 };
 
 }  // namespace
 
 Result<std::unique_ptr<Server>> Server::start(Store& store, counters::Counters& counters,
-                                              Options options) {
-  auto server = std::make_unique<RunningServer>(store, counters, std::move(options));
+                                              backoffice::BackOffice* office, Options options) {
+  auto server =
+      std::make_unique<RunningServer<Services>>(store, counters, office, std::move(options));
+  TRY(server->listen());
+  return server;
+}
+
+Result<std::unique_ptr<Server>> Server::start(const client::Client& upstream,
+                                              backoffice::BackOffice& office, Options options) {
+  auto server = std::make_unique<RunningServer<LoneDesk>>(upstream, office, std::move(options));
   TRY(server->listen());
   return server;
 }

@@ -2,12 +2,21 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "base/result.h"
 #include "base/time.h"
 #include "orders/lifecycle.h"
 #include "store/store.h"
+
+namespace orderbase::backoffice {
+class BackOffice;
+}
+
+namespace orderbase::client {
+class Client;
+}
 
 namespace orderbase::counters {
 class Counters;
@@ -18,22 +27,30 @@ namespace orderbase::api {
 inline constexpr std::size_t kMaxBodyBytes = std::size_t{64} << 20;
 
 struct Options {
-  std::string listen = "127.0.0.1:7400";  // loopback only; port 0 picks a free one
-  TimeZone timezone;                      // of dates in a query without `tz`
-  Lifecycle lifecycle;                    // the store's
+  std::string listen = "127.0.0.1:7400";             // loopback only; port 0 picks a free one
+  TimeZone timezone;                                 // of dates in a query without `tz`
+  std::optional<Lifecycle> lifecycle = Lifecycle();  // the store's, which a lone back office lacks
   std::size_t max_body_bytes = kMaxBodyBytes;
   // Shared by the bodies of all requests in flight; one of any size fits when it is alone.
   // Unsent replies have a budget of the same size.
   std::size_t body_budget_bytes = 2 * kMaxBodyBytes;
   unsigned io_threads = 0;  // 0: chosen from the number of cores
+
+  // For the console to show.
+  std::string version;
+  std::string store_kind = "embedded";
+  std::string counters_kind = "embedded";
 };
 
 // The HTTP interface of a store, on threads of its own.
 class Server {
  public:
-  // Returns once it accepts connections. The store and the counters must outlive the server.
+  // Returns once it accepts connections. What it is given must outlive it. `office` may be null.
   static Result<std::unique_ptr<Server>> start(Store& store, counters::Counters& counters,
-                                               Options options);
+                                               backoffice::BackOffice* office, Options options);
+  // A back office and the console alone. Other requests are passed on to `upstream`.
+  static Result<std::unique_ptr<Server>> start(const client::Client& upstream,
+                                               backoffice::BackOffice& office, Options options);
 
   // Stops it, if that has not been done.
   virtual ~Server() = default;
@@ -42,7 +59,7 @@ class Server {
   virtual std::string url() const = 0;
 
   // Stops accepting, ends long polls and maintenance, and gives requests in flight a few seconds
-  // to finish. Once it returns the server no longer calls either.
+  // to finish. Once it returns the server no longer calls what it was given.
   virtual void stop() = 0;
 };
 

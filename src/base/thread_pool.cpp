@@ -2,6 +2,10 @@
 
 #include <utility>
 
+#include <pthread.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
 namespace orderbase {
 
 ThreadPool::ThreadPool(unsigned threads, std::size_t max_waiting) : max_waiting_(max_waiting) {
@@ -31,6 +35,18 @@ void ThreadPool::work(const std::stop_token& stop) {
     lock.unlock();
     job();
   }
+}
+
+void run_only_when_idle() {
+  const sched_param none{};
+  pthread_setschedparam(pthread_self(), SCHED_IDLE, &none);  // a sandbox may refuse; it still works
+}
+
+void run_at_low_priority() {
+  constexpr int kNicer = 5;
+  const sched_param none{};
+  pthread_setschedparam(pthread_self(), SCHED_BATCH, &none);
+  setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, gettid()) + kNicer);
 }
 
 }  // namespace orderbase

@@ -36,4 +36,9 @@ class ThreadPool {
   std::vector<std::jthread> threads_;
 };
 
+// From now on, the calling thread gives way at once to any ordinary one that wants its processor.
+void run_only_when_idle();
+// From now on, it gets a third as much of a busy processor as an ordinary one.
+void run_at_low_priority();
+
 }  // namespace orderbase

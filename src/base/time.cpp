@@ -1,12 +1,16 @@
 #include "base/time.h"
 
+#include <array>
 #include <chrono>
 #include <cstdlib>
 #include <filesystem>
 #include <optional>
+#include <utility>
 
 #include <cctz/time_zone.h>
 #include <fmt/core.h>
+
+#include "base/text.h"
 
 namespace orderbase {
 
@@ -172,6 +176,12 @@ Timestamp TimeZone::start_of_day(Timestamp time, int days_later) const {
   return cctz::convert(day + days_later, zone).time_since_epoch().count() * 1000;
 }
 
+Timestamp TimeZone::offset_at(Timestamp time) const {
+  if (!rules_) return 0;
+  const chrono::sys_time<chrono::milliseconds> moment{chrono::milliseconds(time)};
+  return rules_->zone.lookup(chrono::floor<chrono::seconds>(moment)).offset * Timestamp{1000};
+}
+
 Result<Timestamp> parse_time(std::string_view text, std::string_view param) {
   if (const std::optional<Timestamp> time = scan_time(text)) return *time;
   return invalid_parameter(
@@ -188,6 +198,19 @@ Result<Timestamp> parse_time_or_date(std::string_view text, const TimeZone& zone
   return invalid_parameter(param, fmt::format("must be a date such as 2026-03-01 or a time such as "
                                               "2026-03-01T08:00:00Z, not {}",
                                               excerpt(text)));
+}
+
+std::optional<Timestamp> parse_duration(std::string_view text) {
+  constexpr Timestamp kLongest = 36'500 * kDay;
+  constexpr std::array<std::pair<char, Timestamp>, 4> kUnits{
+      {{'s', 1000}, {'m', kMinute}, {'h', 60 * kMinute}, {'d', kDay}}};
+  for (const auto& [letter, unit] : kUnits) {
+    if (!text.ends_with(letter)) continue;
+    const std::optional<std::uint64_t> count = parse_unsigned(text.substr(0, text.size() - 1));
+    if (count && std::cmp_less_equal(*count, kLongest / unit))
+      return static_cast<Timestamp>(*count) * unit;
+  }
+  return std::nullopt;
 }
 
 char* spell_time(char* out, Timestamp time) {

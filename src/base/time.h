@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -44,6 +45,8 @@ class TimeZone {
   Timestamp to_timestamp(const CivilTime& time) const;
   // The start of the day that lies `days_later` after the one that `time` is in.
   Timestamp start_of_day(Timestamp time, int days_later = 0) const;
+  // How far its clocks are ahead of UTC then.
+  Timestamp offset_at(Timestamp time) const;
 
  private:
   struct Rules;
@@ -55,6 +58,9 @@ Result<Timestamp> parse_time(std::string_view text, std::string_view param);
 // The same, or a date, which means the start of that day in `zone`.
 Result<Timestamp> parse_time_or_date(std::string_view text, const TimeZone& zone,
                                      std::string_view param);
+
+// Reads a whole number of s, m, h or d, such as 90d, of up to 36500d.
+std::optional<Timestamp> parse_duration(std::string_view text);
 
 // As 2026-03-01T08:00:00.000Z.
 std::string format_time(Timestamp time);

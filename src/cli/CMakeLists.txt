@@ -1,9 +1,10 @@
 include(GNUInstallDirs)
 
 add_executable(orderbase
-  arguments.cpp batch_sender.cpp command_line.cpp config_file.cpp counters.cpp destination.cpp
-  generate.cpp import.cpp import_options.cpp import_views.cpp imports.cpp main.cpp maintenance.cpp
-  memory.cpp order_file.cpp output.cpp progress_meter.cpp queries.cpp serve.cpp settings.cpp
+  arguments.cpp backoffice.cpp batch_sender.cpp command_line.cpp config_file.cpp counters.cpp
+  destination.cpp export.cpp filter_flags.cpp generate.cpp import.cpp import_options.cpp
+  import_views.cpp imports.cpp live_shop.cpp main.cpp maintenance.cpp memory.cpp order_file.cpp
+  output.cpp output_file.cpp progress_meter.cpp queries.cpp serve.cpp serving.cpp settings.cpp
   stop_signals.cpp views.cpp)
 target_link_libraries(orderbase PRIVATE
   orderbase_api orderbase_client orderbase_embedded orderbase_embedded_counters orderbase_generator
@@ -14,7 +15,7 @@ if(ORDERBASE_REDIS)
   set_source_files_properties(counters.cpp PROPERTIES COMPILE_DEFINITIONS ORDERBASE_REDIS)
 endif()
 
-set_source_files_properties(command_line.cpp PROPERTIES
+set_source_files_properties(command_line.cpp serving.cpp PROPERTIES
   COMPILE_DEFINITIONS ORDERBASE_VERSION="${PROJECT_VERSION}")
 
 # A sanitizer brings its own allocator.

@@ -39,11 +39,13 @@ struct Subcommand {
 };
 
 Subcommand serve_command();
+Subcommand backoffice_command();
 Subcommand get_command();
 Subcommand list_command();
 Subcommand balance_command();
 Subcommand import_command();
 Subcommand imports_command();
+Subcommand export_command();
 Subcommand generate_command();
 Subcommand verify_command();
 Subcommand rebuild_command();

@@ -13,7 +13,7 @@
 namespace orderbase::cli {
 namespace {
 
-void add_flag(CLI::App& app, const Flag& flag) {
+CLI::Option* add_flag(CLI::App& app, const Flag& flag) {
   const std::string name(flag.name);
   const bool is_switch = name.starts_with('-') && flag.value.empty();
   CLI::Option* option = is_switch ? app.add_flag(name)->disable_flag_override()
@@ -22,12 +22,11 @@ void add_flag(CLI::App& app, const Flag& flag) {
   option->required(flag.times == Times::kOnce || flag.times == Times::kOnceOrMore);
   if (flag.times == Times::kAny) option->take_all();
   if (flag.times == Times::kOnceOrMore) option->expected(1, -1)->allow_extra_args();
+  return option;
 }
 
 void add_setting(CLI::App& app, const Setting& setting) {
-  app.add_option(setting.flag())
-      ->type_name(std::string(setting.value))
-      ->description(std::string(setting.help))
+  add_flag(app, {setting.flag(), setting.value, setting.help})
       ->group("Settings, also read from ORDERBASE_<NAME> and the configuration file");
 }
 

@@ -131,7 +131,9 @@ Result<ConfigFile> read_config_file(const std::filesystem::path& path,
   for (const std::string_view name : setting_names) {
     const Entry entry = root.member(name);
     if (entry.node == nullptr) continue;
-    std::string text = TRY(read_string(entry));
+    const std::optional<bool> choice = entry.node->value_exact<bool>();
+    std::string text =
+        choice && name.starts_with("no-") ? fmt::to_string(*choice) : TRY(read_string(entry));
     file.settings.emplace(
         name, GivenSetting{std::move(text), Origin::kFile, entry.source(), path.parent_path()});
   }

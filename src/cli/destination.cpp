@@ -37,6 +37,11 @@ OrderWriter& Destination::writer() const {
   return *client_;
 }
 
+OrderSource& Destination::source() const {
+  if (store_) return *store_;
+  return *client_;
+}
+
 Maintenance& Destination::maintenance() const {
   if (store_) return *store_;
   return *client_;

@@ -30,6 +30,7 @@ class Destination {
   static Result<Destination> open(const Settings& settings, IfMissing if_missing);
 
   OrderWriter& writer() const;
+  OrderSource& source() const;
   Maintenance& maintenance() const;
   Meta& meta() const;
 

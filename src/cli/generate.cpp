@@ -11,6 +11,7 @@
 
 #include "cli/batch_sender.h"
 #include "cli/command.h"
+#include "cli/live_shop.h"
 #include "cli/order_file.h"
 #include "cli/output.h"
 #include "cli/progress_meter.h"
@@ -32,7 +33,20 @@ Result<double> parse_share(std::string_view text, std::string_view flag) {
   return invalid_parameter(flag, fmt::format("must be from 0 to 1, not {}", excerpt(text)));
 }
 
-Result<generator::Options> generator_options(const Arguments& arguments) {
+Result<> spread_over_days(const Arguments& arguments, std::uint64_t count,
+                          generator::Options& options) {
+  constexpr std::int64_t kDayMs = 86'400'000;
+  if (arguments.has("--start")) return invalid_parameter("--days", "cannot be given with --start");
+  const auto span =
+      static_cast<std::int64_t>(TRY(arguments.number("--days", {1, 10'000}, 0))) * kDayMs;
+  const auto orders = static_cast<std::int64_t>(count);
+  options.mean_gap_ms = std::max<std::int64_t>(span / std::max<std::int64_t>(orders, 1), 1);
+  options.rhythm_end = system_time();
+  options.start = *options.rhythm_end - options.mean_gap_ms * orders;
+  return {};
+}
+
+Result<generator::Options> generator_options(const Arguments& arguments, std::uint64_t count) {
   generator::Options options;
   options.seed = TRY(arguments.number("--seed", kSeeds, options.seed));
   options.buyers = TRY(arguments.number("--buyers", kPopulations, options.buyers));
@@ -44,6 +58,7 @@ Result<generator::Options> generator_options(const Arguments& arguments) {
   if (const auto start = arguments.text("--start")) {
     options.start = TRY(parse_time_or_date(*start, TimeZone(), "--start"));
   }
+  if (arguments.has("--days")) TRY(spread_over_days(arguments, count, options));
   return options;
 }
 
@@ -113,13 +128,20 @@ Result<Tally> send_orders(OrderWriter& writer, const generator::Generator& gener
 }
 
 Result<Exit> generate(const Arguments& arguments, const Settings& settings) {
-  const generator::Generator generator(TRY(generator_options(arguments)));
   const std::uint64_t count = TRY(arguments.number("--count", kCounts, 0));
+  const generator::Generator generator(TRY(generator_options(arguments, count)));
+  const std::uint64_t rate = TRY(arguments.number("--rate", {1, 2'000}, 0));
+  for (const char* other : {"--output", "--start", "--days"}) {
+    if (rate > 0 && arguments.has(other))
+      return invalid_parameter("--rate", fmt::format("cannot be given with {}", other));
+  }
   if (arguments.has("--output")) return generate_file(generator, count, arguments);
   if (arguments.has("--format")) return invalid_parameter("--format", "needs --output");
 
   const auto client = TRY(client::Client::connect(settings.server));
-  const auto [created, exists, rejected] = TRY(send_orders(*client, generator, count));
+  if (rate > 0) TRY(play_live_shop(*client, generator, count, rate));
+  const auto [created, exists, rejected] =
+      rate > 0 ? Tally{count} : TRY(send_orders(*client, generator, count));
   if (arguments.has("--json")) {
     fmt::print("{{\"created\":{},\"exists\":{},\"rejected\":{}}}\n", created, exists, rejected);
   } else {
@@ -147,6 +169,8 @@ Subcommand generate_command() {
               {"--products", "N", "The size of the catalogue (default 50000)"},
               {"--hot-seller-share", "SHARE", "The part that goes to seller-0 (default 0.2)"},
               {"--start", "TIME", "When orders begin, about one a second (default 2025-01-01)"},
+              {"--days", "N", "Spread the orders over the days up to now, with a daily rhythm"},
+              {"--rate", "N", "Play a live shop, with counters, at about this many a second"},
               kJsonFlag,
           },
       .settings = {"server"},

@@ -74,6 +74,7 @@ std::string describe_times(const Reading& reading) {
 
 std::string describe_reading(const FilePlan& file) {
   const Reading& reading = file.reading;
+  if (reading.layout.is_export) return "  an export: ids, histories and refunds are restored\n";
   TextTable table;
   const auto add = [&](std::string_view name, std::string text) {
     if (!text.empty()) table.add({"", std::string(name), std::move(text)});
@@ -113,10 +114,16 @@ std::string describe_remarks(const importer::Plan& plan) {
                      text);
 }
 
-std::string json_of(const CreateOrder& order) {
+void write_imported(json::Writer& out, const Command& command) {
+  if (const auto* restore = std::get_if<RestoreOrder>(&command))
+    return write_order(out, restore->order);
+  write_create(out, std::get<CreateOrder>(command));
+}
+
+std::string json_of(const Command& order) {
   std::string text;
   json::Writer out(text);
-  write_create(out, order);
+  write_imported(out, order);
   return text;
 }
 
@@ -185,7 +192,7 @@ std::string json_of(const importer::Tally& tally) {
 
 std::string text_of(const importer::Rehearsal& rehearsal) {
   std::string text = rehearsal.first_orders.empty() ? "" : "The first orders:\n";
-  for (const CreateOrder& order : rehearsal.first_orders) {
+  for (const Command& order : rehearsal.first_orders) {
     text += fmt::format("  {}\n", harmless(shortened(json_of(order))));
   }
   TextTable table = row_counts(rehearsal.tally);
@@ -199,7 +206,7 @@ std::string json_of(const importer::Rehearsal& rehearsal) {
   out.begin_object();
   importer::write_tally(out, rehearsal.tally);
   out.key("first_orders").begin_array();
-  for (const CreateOrder& order : rehearsal.first_orders) write_create(out, order);
+  for (const Command& order : rehearsal.first_orders) write_imported(out, order);
   out.end_array().end_object();
   return text + '\n';
 }

@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "cli/destination.h"
 #include "cli/output.h"
+#include "store/last_verify.h"
 #include "store/report_json.h"
 
 namespace orderbase::cli {
@@ -39,6 +40,8 @@ std::string text_of(const RebuildReport& report) {
 Result<Exit> verify(const Arguments& arguments, const Settings& settings) {
   const Destination destination = TRY(Destination::open(settings, IfMissing::kRefuse));
   const VerifyReport report = TRY(destination.maintenance().verify({}));
+  // A server does so itself.
+  if (TRY(works_on_folder(settings))) remember_verify(destination.meta(), report);
   fmt::print("{}", arguments.has("--json") ? json_of(report) : text_of(report));
   return report.differences == 0 ? Exit::kDone : Exit::kFoundFaults;
 }

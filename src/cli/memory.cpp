@@ -73,6 +73,8 @@ Result<MemoryPlan> MemoryPlan::parse(std::string_view size, std::string_view par
                     .body_budget_bytes = budget,
                     .store_bytes = bytes - kBodyBudgets * budget - counters - kFixedBytes,
                     .counter_bytes = counters,
+                    .backoffice_bytes = bytes / 8,
+                    .lone_backoffice_bytes = bytes / 4,
                     .import_bytes = bytes / 8};
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/filter_flags.h"
 #include "cli/views.h"
 #include "client/client.h"
 #include "json/document.h"
@@ -14,25 +15,13 @@
 namespace orderbase::cli {
 namespace {
 
-constexpr Flag kZoneFlag{"--tz", "ZONE", "The IANA zone of dates (default the server's)"};
-
-constexpr auto kListFlags = std::to_array<Flag>({
-    {"--buyer", "NAME", "Orders of this buyer"},
-    {"--seller", "NAME", "Orders of this seller"},
-    {"--party", "NAME", "Orders with this buyer or seller"},
-    {"--ref", "REF", "Orders with this order number"},
-    {"--type", "TYPE", "Only this type; repeat for any of several", Times::kAny},
-    {"--symbol", "SYMBOL", "Only this symbol; repeat for any of several", Times::kAny},
-    {"--status", "STATUS", "Only this status; repeat for any of several", Times::kAny},
-    {"--from", "TIME", "Created at or after this time or date"},
-    {"--to", "TIME", "Created before this time or date"},
-    kZoneFlag,
-    {"--order", "asc|desc", "Oldest or newest first (default desc)"},
-    {"--limit", "N", "Orders a page, up to 1000 (default 20)"},
-    {"--page", "N", "Jump to this page, from 1"},
-    {"--cursor", "CURSOR", "Go on after an earlier page"},
-    {"--total", "", "Also count all the orders that match"},
-});
+std::vector<Flag> list_flags() {
+  return joined(kFilterFlags, {{"--order", "asc|desc", "Oldest or newest first (default desc)"},
+                               {"--limit", "N", "Orders a page, up to 1000 (default 20)"},
+                               {"--page", "N", "Jump to this page, from 1"},
+                               {"--cursor", "CURSOR", "Go on after an earlier page"},
+                               {"--total", "", "Also count all the orders that match"}});
+}
 
 constexpr auto kBalanceFlags = std::to_array<Flag>({
     {"--at", "TIME", "The balance just before this time or date"},
@@ -44,17 +33,6 @@ struct Query {
   std::span<const Flag> flags;
   std::string (*show)(json::Value reply);
 };
-
-std::vector<client::Parameter> parameters_of(std::span<const Flag> flags,
-                                             const Arguments& arguments) {
-  std::vector<client::Parameter> parameters;
-  for (const Flag& flag : flags) {
-    for (const std::string& value : arguments.all(flag.name)) {
-      parameters.push_back({std::string(flag.name.substr(2)), flag.value.empty() ? "true" : value});
-    }
-  }
-  return parameters;
-}
 
 Result<Exit> ask(const Query& query, const Arguments& arguments, const Settings& settings) {
   const auto client = TRY(client::Client::connect(settings.server));
@@ -84,7 +62,7 @@ Result<Exit> list(const Arguments& arguments, const Settings& settings) {
       !arguments.has("--ref")) {
     return invalid_parameter("list", "needs --buyer, --seller, --party or --ref");
   }
-  return ask({{"v1", "orders"}, kListFlags, show_order_page}, arguments, settings);
+  return ask({{"v1", "orders"}, list_flags(), show_order_page}, arguments, settings);
 }
 
 Result<Exit> balance(const Arguments& arguments, const Settings& settings) {
@@ -92,12 +70,6 @@ Result<Exit> balance(const Arguments& arguments, const Settings& settings) {
   TRY(check_name(party, "PARTY"));
   return ask({{"v1", "accounts", party, "balances"}, kBalanceFlags, show_balances}, arguments,
              settings);
-}
-
-std::vector<Flag> joined(std::span<const Flag> parameters, std::initializer_list<Flag> others) {
-  std::vector<Flag> flags(parameters.begin(), parameters.end());
-  flags.insert(flags.end(), others);
-  return flags;
 }
 
 }  // namespace
@@ -116,7 +88,7 @@ Subcommand list_command() {
           .summary = "List the orders of a buyer, a seller or an order number",
           .examples = {"orderbase list --seller shop --status paid --total",
                        "orderbase list --buyer ann --from 2025-01-01 --to 2025-02-01 --json"},
-          .flags = joined(kListFlags, {kJsonFlag}),
+          .flags = joined(list_flags(), {kJsonFlag}),
           .settings = {"server"},
           .run = list};
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <boost/algorithm/string/case_conv.hpp>
+#include <fmt/core.h>
 
 #include "cli/config_file.h"
 #include "http/address.h"
@@ -55,6 +56,29 @@ Result<> apply_counter_retention(const GivenSetting& given, Settings& settings) 
   return {};
 }
 
+Result<> apply_no_backoffice(const GivenSetting& given, Settings& settings) {
+  settings.has_backoffice = given.text == "false" || given.text == "0";
+  if (settings.has_backoffice || given.text == "true" || given.text == "1") return {};
+  return invalid_parameter(given.source, "must be true or false, not " + excerpt(given.text));
+}
+
+Result<Timestamp> read_duration(const GivenSetting& given, std::string_view example) {
+  if (const Timestamp time = parse_duration(given.text).value_or(0); time > 0) return time;
+  return invalid_parameter(
+      given.source, fmt::format("must be a time in s, m, h or d, such as {}, not {}", example,
+                                excerpt(given.text)));
+}
+
+Result<> apply_backoffice_window(const GivenSetting& given, Settings& settings) {
+  if (given.text != "all") settings.backoffice_window = TRY(read_duration(given, "90d"));
+  return {};
+}
+
+Result<> apply_backoffice_deadline(const GivenSetting& given, Settings& settings) {
+  settings.backoffice_deadline = TRY(read_duration(given, "30s"));
+  return {};
+}
+
 // Applied in this order: `server` falls back on `listen`.
 constexpr auto kSettings = std::to_array<Setting>({
     {"data", "DIR", "./orderbase-data",
@@ -70,6 +94,12 @@ constexpr auto kSettings = std::to_array<Setting>({
      apply_redis},
     {"counter-retention", "TIMES", "", "How long steps of counters are kept, such as 1s=30m,1d=90d",
      apply_counter_retention},
+    {"no-backoffice", "", "false", "Keep no copy for search, reports and export",
+     apply_no_backoffice},
+    {"backoffice-window", "TIME", "all",
+     "How far back search and reports reach, such as 90d (default all)", apply_backoffice_window},
+    {"backoffice-deadline", "TIME", "30s", "How long a search or a report may take (default 30s)",
+     apply_backoffice_deadline},
 });
 
 // An empty variable counts as unset.

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -36,11 +37,14 @@ struct Settings {
   Lifecycle lifecycle;
   GivenSetting redis;  // checked by the command that connects
   counters::Retention counter_retention;
+  bool has_backoffice = true;
+  std::optional<Timestamp> backoffice_window;  // these two are in milliseconds
+  Timestamp backoffice_deadline = 0;
 };
 
 struct Setting {
   std::string_view name;
-  std::string_view value;  // as the help shows it
+  std::string_view value;  // as the help shows it; empty for a switch
   std::string_view fallback;
   std::string_view help;
   Result<> (*apply)(const GivenSetting&, Settings&);

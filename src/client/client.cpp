@@ -31,13 +31,30 @@ Result<std::string> without_doubt(Result<std::string> body) {
 
 Result<std::unique_ptr<Client>> Client::connect(std::string_view url) {
   http::Address server = TRY(http::Address::parse_url(url, "server"));
-  std::unique_ptr<Client> client(new Client(std::move(server)));
+  auto client = std::make_unique<Client>(std::move(server));
   TRY(client->get({"healthz"}));
   return client;
 }
 
 void Client::write(Batch batch, Done done) {
   done(send_batch(batch));
+}
+
+Result<ChangePage> Client::scan(std::string_view cursor, std::size_t limit) {
+  return read_change_page(TRY(get({"internal", "orders"}, {{"cursor", std::string(cursor)},
+                                                           {"limit", std::to_string(limit)}})));
+}
+
+Result<ChangePage> Client::await_changes(std::string_view cursor, std::size_t limit,
+                                         std::chrono::seconds wait, const std::stop_token& stop) {
+  constexpr std::chrono::seconds kPatience(3);
+  const http::Target target{{"internal", "changes"},
+                            {{"cursor", std::string(cursor)},
+                             {"limit", std::to_string(limit)},
+                             {"wait", std::to_string(wait.count())}}};
+  http::Client connection(server_, {.connect = kPatience, .silence = wait + kPatience});
+  return read_change_page(
+      TRY(without_doubt(body_of(connection.request("GET", target.to_string(), {}, stop)))));
 }
 
 Result<VerifyReport> Client::verify(std::stop_token stop) {
@@ -81,9 +98,16 @@ Result<std::string> Client::get(std::vector<std::string> path_segments,
   return without_doubt(call("GET", {std::move(path_segments), std::move(query_parameters)}));
 }
 
+// It may take hours, as a verify does, so it has a connection without a timeout.
+Result<http::Reply> Client::forward(std::string_view method, std::string_view target,
+                                    std::string_view body, const std::stop_token& stop) const {
+  return http::Client(server_, {.silence = std::nullopt}).request(method, target, body, stop);
+}
+
 BatchResult Client::send_batch(const Batch& batch) {
   const std::string request = TRY(batch_body(batch));
-  const std::string reply = TRY(call("POST", {.segments = {"v1", "orders", "batch"}}, request));
+  const http::Target target{.segments = {"v1", "orders", is_restore(batch) ? "restore" : "batch"}};
+  const std::string reply = TRY(call("POST", target, request));
   return read_batch_reply(reply, batch.commands.size());
 }
 
@@ -96,11 +120,10 @@ Result<std::string> Client::call(std::string_view method, const http::Target& ta
   return reply;
 }
 
-// It may take hours, so it has a connection without a timeout. Hanging up stops the server's work.
+// Hanging up stops the server's work.
 Result<std::string> Client::maintain(const http::Target& target,
                                      const std::stop_token& stop) const {
-  http::Client connection(server_, {.silence = std::nullopt});
-  Result<http::Reply> reply = connection.request("POST", target.to_string(), {}, stop);
+  Result<http::Reply> reply = forward("POST", target.to_string(), {}, stop);
   if (!reply && stop.stop_requested()) {
     return Error{ErrorCode::kUnavailable, "stopped before it had finished"};
   }

@@ -21,15 +21,21 @@ using Parameter = http::Parameter;  // {name, value}, not encoded
 // A running server, seen through the interfaces of a store. Safe to call from several threads at
 // once, each of which gets a connection. The server's refusals come back as they are. With no
 // server the error is kUnavailable; a write whose reply was lost is kOutcomeUnknown.
-class Client final : public OrderWriter, public Maintenance, public Meta {
+class Client final : public OrderWriter, public OrderSource, public Maintenance, public Meta {
  public:
   // Checks that a server answers at `url`, such as "http://127.0.0.1:7400".
   static Result<std::unique_ptr<Client>> connect(std::string_view url);
+  // For a caller that waits for the server to be there.
+  explicit Client(http::Address server) : server_(std::move(server)) {}
 
   // Blocks, and calls `done` before it returns. A batch is one request, within the limits of the
-  // batch route (else kTooLarge). It holds creates with one `on_conflict`, and cannot ask for
-  // return_orders (else kUnsupported).
+  // batch route (else kTooLarge). It holds creates with one `on_conflict`, or restores, and cannot
+  // ask for return_orders (else kUnsupported).
   void write(Batch batch, Done done) override;
+
+  Result<ChangePage> scan(std::string_view cursor, std::size_t limit) override;
+  Result<ChangePage> await_changes(std::string_view cursor, std::size_t limit,
+                                   std::chrono::seconds wait, const std::stop_token& stop) override;
 
   Result<VerifyReport> verify(std::stop_token stop) override;
   Result<RebuildReport> rebuild(std::optional<std::string> party, std::stop_token stop) override;
@@ -44,9 +50,11 @@ class Client final : public OrderWriter, public Maintenance, public Meta {
   Result<std::string> get(std::vector<std::string> path_segments,
                           std::vector<Parameter> query_parameters = {});
 
- private:
-  explicit Client(http::Address server) : server_(std::move(server)) {}
+  // Someone else's request, with the reply as it came. `stop` hangs up.
+  Result<http::Reply> forward(std::string_view method, std::string_view target,
+                              std::string_view body, const std::stop_token& stop) const;
 
+ private:
   BatchResult send_batch(const Batch& batch);
   Result<std::string> call(std::string_view method, const http::Target& target,
                            std::string_view body = {});

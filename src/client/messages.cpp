@@ -8,7 +8,9 @@
 
 #include "base/text.h"
 #include "json/document.h"
+#include "json/members.h"
 #include "json/writer.h"
+#include "orders/export_json.h"
 #include "orders/order_json.h"
 
 namespace orderbase::client {
@@ -46,16 +48,26 @@ Error strange_reply(int status, std::string_view body) {
 
 }  // namespace
 
+bool is_restore(const Batch& batch) {
+  return !batch.commands.empty() && std::holds_alternative<RestoreOrder>(batch.commands.front());
+}
+
 Result<std::string> batch_body(const Batch& batch) {
-  const Error unsupported{ErrorCode::kUnsupported,
-                          "a batch sent to a server takes only creates with one on_conflict, and "
-                          "returns only their ids"};
+  const Error unsupported{
+      ErrorCode::kUnsupported,
+      "a batch sent to a server takes only creates with one on_conflict or only "
+      "restores, and returns only their ids"};
   if (batch.return_orders) return unsupported;
   std::optional<OnConflict> on_conflict;
   std::string body;
   json::Writer out(body);
   out.begin_object().key("orders").begin_array();
   for (const Command& command : batch.commands) {
+    if (command.index() != batch.commands.front().index()) return unsupported;
+    if (const auto* restore = std::get_if<RestoreOrder>(&command)) {
+      write_exported(out, restore->order);
+      continue;
+    }
     const auto* create = std::get_if<CreateOrder>(&command);
     if (create == nullptr || (on_conflict && on_conflict != create->on_conflict))
       return unsupported;
@@ -83,6 +95,19 @@ BatchResult read_batch_reply(std::string_view body, std::size_t orders) {
   }
   if (outcomes.size() != orders) return strange_reply(200, body);
   return outcomes;
+}
+
+Result<ChangePage> read_change_page(std::string_view body) {
+  ChangePage page;
+  const auto take = [&page](Result<json::Value> order) -> Result<> {
+    page.orders.push_back(TRY(read_exported(TRY(std::move(order)))));
+    return {};
+  };
+  const json::Document rest =
+      TRY(json::Document::parse_streaming(body, "data", kExportLimits, take));
+  page.next_cursor = TRY(json::text_member(rest.root(), "next_cursor"));
+  page.caught_up = text_of(rest.root(), "caught_up") == "true";
+  return page;
 }
 
 Result<std::string> body_or_error(http::Reply reply) {

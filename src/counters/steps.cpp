@@ -2,33 +2,13 @@
 
 #include <algorithm>
 #include <optional>
-#include <utility>
 #include <vector>
 
 #include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/split.hpp>
 #include <fmt/core.h>
 
-#include "base/text.h"
-
 namespace orderbase::counters {
-namespace {
-
-constexpr Timestamp kLongestRetention = 36'500 * kDay;
-
-std::optional<Timestamp> parse_duration(std::string_view text) {
-  constexpr std::array<std::pair<char, Timestamp>, 4> kUnits{
-      {{'s', kSecond}, {'m', kMinute}, {'h', kHour}, {'d', kDay}}};
-  for (const auto& [letter, unit] : kUnits) {
-    if (!text.ends_with(letter)) continue;
-    const std::optional<std::uint64_t> count = parse_unsigned(text.substr(0, text.size() - 1));
-    if (count && std::cmp_less_equal(*count, kLongestRetention / unit))
-      return static_cast<Timestamp>(*count) * unit;
-  }
-  return std::nullopt;
-}
-
-}  // namespace
 
 Result<Step> parse_step(std::string_view name, std::string_view param) {
   const auto* found = std::ranges::find(kSteps, name, &StepInfo::name);

@@ -1,5 +1,6 @@
 #include "generator/generator.h"
 
+#include <algorithm>
 #include <array>
 #include <string_view>
 
@@ -117,10 +118,23 @@ std::uint64_t pick_seller(Random& random, const Options& options) {
   return 1 + random.skewed(options.sellers - 1, kSellerHead);
 }
 
+// Rises and falls back to zero once in a period, never faster than `percent` of time itself.
+Timestamp swing(Timestamp time, Timestamp period, int percent) {
+  const Timestamp phase = time % period;
+  return phase * (period - phase) / period * percent / 100;
+}
+
+Timestamp in_rhythm(Timestamp time, Timestamp end) {
+  constexpr Timestamp kDay = 86'400'000;
+  const Timestamp ago = std::max<Timestamp>(end - time, 0);
+  return time + swing(ago, kDay, 45) + swing(ago, 7 * kDay, 20) + swing(ago, 23 * kDay, 25);
+}
+
 // Each order falls somewhere in a slot of its own.
 Timestamp pick_time(Random& random, const Options& options, std::uint64_t index) {
   const auto gap = static_cast<std::uint64_t>(options.mean_gap_ms);
-  return options.start + static_cast<Timestamp>(index * gap + random.below(gap));
+  const Timestamp time = options.start + static_cast<Timestamp>(index * gap + random.below(gap));
+  return options.rhythm_end ? in_rhythm(time, *options.rhythm_end) : time;
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "base/time.h"
@@ -18,6 +19,9 @@ struct Options {
   double hot_seller_share = 0.2;
   Timestamp start = 1'735'689'600'000;  // 2025-01-01T00:00:00Z
   std::int64_t mean_gap_ms = 1'000;     // between one order and the next; 1 or more
+  // With it, orders come thicker and thinner by the day and the week, and those of a start that is
+  // right for their number end at this time.
+  std::optional<Timestamp> rhythm_end;
 };
 
 std::string buyer_name(std::uint64_t number);

@@ -204,7 +204,7 @@ void append_head(std::string& out, const Response& response, std::optional<std::
   const string_view reason = beast::http::obsolete_reason(status);
   out.append("HTTP/1.1 ").append(std::to_string(response.status)).push_back(' ');
   out.append(reason.data(), reason.size());
-  if (status != beast::http::status::no_content) {
+  if (status != beast::http::status::no_content && status != beast::http::status::not_modified) {
     out.append("\r\nContent-Type: ").append(response.content_type);
     if (body_size) out.append("\r\nContent-Length: ").append(std::to_string(*body_size));
     if (!body_size && !request.is_http_1_0) out.append("\r\nTransfer-Encoding: chunked");

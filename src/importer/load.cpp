@@ -5,6 +5,7 @@
 
 #include "importer/backoff.h"
 #include "importer/plan/fold.h"
+#include "orders/order_json.h"
 
 namespace orderbase::importer {
 namespace {
@@ -16,12 +17,21 @@ constexpr std::size_t kMaxBatchRejects = 500;
 constexpr std::uint64_t kMaxBatchRows = 50'000;
 
 // About the size of its JSON.
-std::size_t estimated_bytes(const CreateOrder& order) {
+std::size_t estimated_bytes(const Command& command) {
   constexpr std::size_t kBytesAnOrder = 256;
   constexpr std::size_t kBytesAnItem = 48;
+  if (const auto* restore = std::get_if<RestoreOrder>(&command))
+    return json_size_bound(restore->order);
+  const auto& order = std::get<CreateOrder>(command);
   const std::size_t items =
       order.items ? order.items->packed_bytes() + order.items->size() * kBytesAnItem : 0;
   return kBytesAnOrder + items + (order.detail ? order.detail->size() : 0);
+}
+
+void add_to_totals(const Command& command, Tally& tally) {
+  const auto add = [&tally](const auto& order) { tally.totals[order.symbol] += order.amount; };
+  if (const auto* restore = std::get_if<RestoreOrder>(&command)) return add(restore->order);
+  add(std::get<CreateOrder>(command));
 }
 
 bool was_stored_before(const Result<Outcome>& outcome) {
@@ -44,7 +54,7 @@ void Load::add(const Candidate& candidate) {
     advance_.tally.skipped += origin.rows;
   } else if (candidate.fate == Candidate::Fate::kRejected) {
     reject(origin, candidate.reason);
-  } else if (Result<CreateOrder> order = fold(candidate, *reading_, workplace_->job_start)) {
+  } else if (Result<Command> order = fold(candidate, *reading_, workplace_->job_start)) {
     bytes_ += estimated_bytes(*order);
     entries_.push_back({origin, *std::move(order)});
   } else {
@@ -69,12 +79,13 @@ Result<Advance> Load::store(const std::stop_token& stop) && {
 
 // A status that the file does not give is for new orders. It must not settle a pending one.
 Result<> Load::create_new_ones(const std::stop_token& stop) {
-  for (Entry& entry : entries_) entry.order.on_conflict = OnConflict::kError;
+  for (Entry& entry : entries_) std::get<CreateOrder>(entry.order).on_conflict = OnConflict::kError;
   TRY(send_all(stop));
   entries_ = std::exchange(to_mirror_, {});
   for (Entry& entry : entries_) {
-    entry.order.on_conflict = OnConflict::kUpdate;
-    entry.order.status.reset();
+    auto& order = std::get<CreateOrder>(entry.order);
+    order.on_conflict = OnConflict::kUpdate;
+    order.status.reset();
   }
   return {};
 }
@@ -109,7 +120,7 @@ Result<> Load::send(std::span<Entry> entries) {
 Result<> Load::settle(Entry& entry, const Result<Outcome>& outcome) {
   if (!outcome && is_transient(outcome.error())) return outcome.error();
   entry.is_settled = true;
-  if (reading_->update && entry.order.on_conflict == OnConflict::kError &&
+  if (reading_->update && std::get<CreateOrder>(entry.order).on_conflict == OnConflict::kError &&
       was_stored_before(outcome)) {
     to_mirror_.push_back({entry.origin, std::move(entry.order)});
   } else if (outcome) {
@@ -117,10 +128,10 @@ Result<> Load::settle(Entry& entry, const Result<Outcome>& outcome) {
     tally.created += outcome->effect == Effect::kCreated ? 1 : 0;
     tally.exists += outcome->effect == Effect::kUnchanged ? 1 : 0;
     tally.updated += outcome->effect == Effect::kUpdated ? 1 : 0;
-    tally.totals[entry.order.symbol] += entry.order.amount;
+    add_to_totals(entry.order, tally);
   } else {
     std::string reason = error_at(entry.origin.line, outcome.error().message).message;
-    if (!reading_->update && was_stored_before(outcome))
+    if (!reading_->update && !reading_->layout.is_export && was_stored_before(outcome))
       reason += ". If this file is newer, give --update";
     reject(entry.origin, std::move(reason));
   }

@@ -28,7 +28,7 @@ class Load {
   std::size_t orders() const { return entries_.size(); }
   bool is_full() const;
 
-  // Retries what fails for a passing reason. That is safe: each order has a ref.
+  // Retries what fails for a passing reason. That is safe: each order has a ref or an id.
   Result<Advance> store(const std::stop_token& stop) &&;
 
  private:
@@ -40,7 +40,7 @@ class Load {
 
   struct Entry {
     Origin origin;
-    CreateOrder order;
+    Command order;  // a create or a restore
     bool is_settled = false;
   };
 

@@ -26,9 +26,9 @@ class Understudy final : public OrderWriter, public Supervisor {
 
   void write(Batch batch, Done done) override {
     std::vector<Result<Outcome>> outcomes;
-    for (const Command& command : batch.commands) {
-      const auto& order = std::get<CreateOrder>(command);
-      const Result<> valid = validate(order, *lifecycle_);
+    for (const Command& order : batch.commands) {
+      const Result<> valid =
+          std::visit([this](const auto& asked) { return validate(asked, *lifecycle_); }, order);
       outcomes.push_back(valid ? Result<Outcome>(Outcome{Effect::kCreated}) : valid.error());
       if (valid) add_first(seen_.first_orders, order, Rehearsal::kOrders);
     }

@@ -17,7 +17,7 @@ struct Rehearsal {
   static constexpr std::size_t kReasons = 10;
 
   Tally tally;
-  std::vector<CreateOrder> first_orders;
+  std::vector<Command> first_orders;
   std::vector<std::string> first_reasons;  // each starts with a file's name
 };
 

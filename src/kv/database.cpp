@@ -10,7 +10,7 @@
 #include <rocksdb/env.h>
 #include <rocksdb/sst_file_writer.h>
 
-#include "kv/folder_lock.h"
+#include "base/folder_lock.h"
 #include "kv/status.h"
 #include "kv/tuning.h"
 
@@ -110,7 +110,7 @@ Result<std::unique_ptr<Database>> Database::open(const Options& options) try {
   }
   create_folder(env, files);
 
-  FolderLock lock = TRY(FolderLock::take(options.folder));
+  FolderLock lock = TRY(FolderLock::take(options.folder, "reach it with --server"));
   auto state = std::make_unique<State>(std::move(lock), tuning, files.parent_path() / "staging");
   create_folder(env, state->staging);
   empty_folder(env, state->staging);

@@ -55,7 +55,12 @@ struct RefundOrder {
   std::optional<Timestamp> at;
 };
 
-using Command = std::variant<CreateOrder, PatchOrder, RefundOrder>;
+// An exported order, to be stored as it is, under its own id.
+struct RestoreOrder {
+  Order order;
+};
+
+using Command = std::variant<CreateOrder, PatchOrder, RefundOrder, RestoreOrder>;
 
 // What an accepted command did.
 enum class Effect : std::uint8_t { kCreated, kUnchanged, kUpdated };

@@ -8,7 +8,8 @@
 
 #include "json/document.h"
 #include "json/fields.h"
-#include "json/writer.h"
+#include "orders/export_json.h"
+#include "orders/field_readers.h"
 #include "orders/limits.h"
 
 namespace orderbase {
@@ -24,21 +25,9 @@ using json::read_object;
 using json::read_text;
 using json::read_time;
 using json::read_whole_number;
-using json::Type;
 using json::Value;
 
 constexpr json::Limits kOrderLimits{.max_depth = kMaxNesting, .max_bytes = kMaxOrderBytes};
-
-Result<Decimal> read_decimal(Value value) {
-  if (value.type() == Type::kString) return Decimal::parse(value.text(), value.key());
-  if (value.type() == Type::kNumber) return Decimal::parse_number(value.text(), value.key());
-  return invalid_parameter(value.key(), "must be a decimal such as \"12.50\"");
-}
-
-Result<std::string> read_detail(Value value) {
-  if (!value.is_object()) return invalid_parameter(value.key(), "must be an object");
-  return value.empty() ? std::string() : json::to_string(value);
-}
 
 Result<std::string> read_detail_patch(Value value) {
   return value.is_null() ? "null" : read_detail(value);
@@ -53,32 +42,6 @@ Result<Target> parse_object(std::string_view body,
                             const std::array<Field<Target>, kCount>& fields) {
   const json::Document document = TRY(json::Document::parse(body, kOrderLimits));
   return read_object(document.root(), fields);
-}
-
-// Owns the text of the detail, which an Item only views.
-struct ItemBody : Item {
-  std::string detail_text;
-};
-
-constexpr auto kItemFields = std::to_array<Field<ItemBody>>({
-    {"sku", kInto<&Item::sku, read_text>},
-    {"name", kInto<&Item::name, read_text>},
-    {"quantity", kInto<&Item::quantity, read_decimal>},
-    {"price", kInto<&Item::price, read_decimal>},
-    {"detail", kInto<&ItemBody::detail_text, read_detail>},
-});
-
-Result<Items> read_items(Value value) {
-  TRY(read_is_array(value));
-  Items items;
-  items.reserve_bytes(value.text_bytes());
-  for (const Value element : value) {
-    Result<ItemBody> item = read_object(element, kItemFields);
-    if (!item) return inside(std::move(item.error()), fmt::format("items[{}]", items.size()));
-    item->detail = item->detail_text;
-    items.push_back(*item);
-  }
-  return items;
 }
 
 constexpr auto kCreateFields = std::to_array<Field<CreateOrder>>({
@@ -127,6 +90,26 @@ constexpr auto kBatchFields = std::to_array<Field<BatchEnvelope>>({
     {"atomic", kInto<&BatchEnvelope::atomic, read_bool>},
 });
 
+template <typename Entry, typename Read>
+Result<BatchEnvelope> parse_entries(std::string_view body, json::Limits limits, Read read,
+                                    BatchOf<Entry>& batch) {
+  constexpr std::size_t kBytesOfASmallOrder = 256;
+  batch.orders.reserve(std::min(body.size() / kBytesOfASmallOrder, kMaxBatchOrders));
+  const auto take_order = [&](Result<Value> order) -> Result<> {
+    if (batch.orders.size() == kMaxBatchOrders) {
+      return Error{ErrorCode::kTooLarge,
+                   fmt::format("a batch takes at most {} orders", kMaxBatchOrders), "orders"};
+    }
+    batch.orders.push_back(order ? read(*order) : std::move(order.error()));
+    return {};
+  };
+  const json::Document document =
+      TRY(json::Document::parse_streaming(body, "orders", limits, take_order));
+  const BatchEnvelope envelope = TRY(read_object(document.root(), kBatchFields));
+  batch.atomic = envelope.atomic;
+  return envelope;
+}
+
 }  // namespace
 
 Result<CreateOrder> parse_create(std::string_view body) {
@@ -153,29 +136,25 @@ Result<Items> parse_items(std::string_view text) {
 }
 
 Result<BatchRequest> parse_batch(std::string_view body, std::optional<OnConflict> on_conflict) {
-  constexpr std::size_t kBytesOfASmallOrder = 256;
+  const auto read = [](Value order) { return read_object(order, kCreateFields); };
   BatchRequest batch;
-  batch.orders.reserve(std::min(body.size() / kBytesOfASmallOrder, kMaxBatchOrders));
-  const auto take_order = [&batch](Result<Value> order) -> Result<> {
-    if (batch.orders.size() == kMaxBatchOrders) {
-      return Error{ErrorCode::kTooLarge,
-                   fmt::format("a batch takes at most {} orders", kMaxBatchOrders), "orders"};
-    }
-    batch.orders.push_back(order ? read_object(*order, kCreateFields) : std::move(order.error()));
-    return {};
-  };
-  const json::Document document =
-      TRY(json::Document::parse_streaming(body, "orders", kOrderLimits, take_order));
-  const BatchEnvelope envelope = TRY(read_object(document.root(), kBatchFields));
-
+  const BatchEnvelope envelope = TRY(parse_entries(body, kOrderLimits, read, batch));
   if (on_conflict && envelope.on_conflict && on_conflict != envelope.on_conflict) {
     return invalid_parameter("on_conflict", "differs between the query and the body");
   }
   if (!on_conflict) on_conflict = envelope.on_conflict;
-  batch.atomic = envelope.atomic;
   for (Result<CreateOrder>& order : batch.orders) {
     if (order) order->on_conflict = on_conflict.value_or(OnConflict::kError);
   }
+  return batch;
+}
+
+Result<BatchOf<RestoreOrder>> parse_restore(std::string_view body) {
+  const auto read = [](Value order) -> Result<RestoreOrder> {
+    return RestoreOrder{TRY(read_exported(order))};
+  };
+  BatchOf<RestoreOrder> batch;
+  TRY(parse_entries(body, kExportLimits, read, batch));
   return batch;
 }
 

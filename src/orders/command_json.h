@@ -18,13 +18,17 @@ Result<RefundOrder> parse_refund(OrderId id, std::string_view body);
 // The array that an order has as "items".
 Result<Items> parse_items(std::string_view text);
 
-struct BatchRequest {
-  std::vector<Result<CreateOrder>> orders;  // a malformed order does not spoil the others
+template <typename Entry>
+struct BatchOf {
+  std::vector<Result<Entry>> orders;  // a malformed order does not spoil the others
   bool atomic = false;
 };
 
+using BatchRequest = BatchOf<CreateOrder>;
+
 // `on_conflict` is the query's, which the body must not contradict.
 Result<BatchRequest> parse_batch(std::string_view body, std::optional<OnConflict> on_conflict);
+Result<BatchOf<RestoreOrder>> parse_restore(std::string_view body);
 
 // Reads "error" or "update".
 Result<OnConflict> parse_on_conflict(std::string_view text);

@@ -6,6 +6,7 @@
 
 #include "json/objects.h"
 #include "orders/fingerprint.h"
+#include "orders/restore.h"
 #include "orders/revision.h"
 #include "orders/validate.h"
 
@@ -204,6 +205,11 @@ Result<Decision> carry_out(RefundOrder&& refund, std::optional<Order>&& stored, 
   Revision revision(std::move(*stored), at, lifecycle);
   revision.add_refund(std::move(refund.ref), refund.amount);
   return std::move(revision).finish();
+}
+
+Result<Decision> carry_out(RestoreOrder&& restore, std::optional<Order>&& stored, Timestamp /*now*/,
+                           const Lifecycle& /*lifecycle*/) {
+  return decide_restore(std::move(restore.order), std::move(stored));
 }
 
 Result<> check_funds(const Order& order, const Decimal& balance) {

@@ -11,7 +11,8 @@ namespace orderbase {
 
 // What a store reads, inside its commit, before a command is decided.
 struct Facts {
-  // The order with the command's id or, for a create, with its ref, buyer and seller.
+  // The order with the command's id or, for a create, with its ref, buyer and seller. For a
+  // restore, the first of the two that exists.
   std::optional<Order> stored;
   // The buyer's balance in the order's symbol. Needed only when requires_funds(command).
   Decimal buyer_balance;
@@ -20,7 +21,8 @@ struct Facts {
 
 struct Decision {
   Effect effect;
-  Order order;  // with exactly one new version unless unchanged; a created one has no id yet
+  // Unless it is unchanged or restored, it has one new version, and a created one has no id yet.
+  Order order;
   bool confirms = false;  // unchanged, but to be stored for its new confirmed_at
 };
 

@@ -3,7 +3,8 @@
 namespace orderbase {
 namespace {
 
-// An item is a byte that says which fields it has, then those fields.
+// An item is a byte that says which fields it has, then those fields. The back office stores this
+// form, so a change needs a new format there.
 enum ItemField : std::uint8_t { kSku = 1, kName = 2, kQuantity = 4, kPrice = 8, kDetail = 16 };
 
 Item read_item(ByteReader& in) {

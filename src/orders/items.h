@@ -36,12 +36,17 @@ class Items {
     Item item_;
   };
 
+  Items() = default;
+  // From the packed() and size() of others.
+  Items(std::string_view packed, std::size_t size) : packed_(packed), size_(size) {}
+
   // Copies what `item` views.
   void push_back(const Item& item);
   void reserve_bytes(std::size_t bytes) { packed_.reserve(bytes); }
 
   std::size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
+  std::string_view packed() const { return packed_; }
   std::size_t packed_bytes() const { return packed_.size(); }
 
   Iterator begin() const { return {packed_, size_}; }

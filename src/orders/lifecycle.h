@@ -26,6 +26,7 @@ class Lifecycle {
   static Result<Lifecycle> define(std::vector<Status> statuses, std::string initial);
 
   const std::string& initial() const { return initial_; }
+  const std::vector<Status>& statuses() const { return statuses_; }
   std::vector<std::string> names() const;
   // Refuses a status that is not defined, and lists those that are.
   Result<> check(std::string_view status, std::string_view param) const;

@@ -17,20 +17,6 @@ void write_detail(json::Writer& out, std::string_view detail) {
   out.key("detail").raw(detail.empty() ? "{}" : detail);
 }
 
-void write_items(json::Writer& out, const Items& items) {
-  out.key("items").begin_array();
-  for (const Item& item : items) {
-    out.begin_object();
-    if (item.sku) out.key("sku").string(*item.sku);
-    if (item.name) out.key("name").string(*item.name);
-    if (item.quantity) out.key("quantity").decimal(*item.quantity);
-    if (item.price) out.key("price").decimal(*item.price);
-    if (!item.detail.empty()) write_detail(out, item.detail);
-    out.end_object();
-  }
-  out.end_array();
-}
-
 void write_refunds(json::Writer& out, const std::vector<Refund>& refunds) {
   out.key("refunds").begin_array();
   for (const Refund& refund : refunds) {
@@ -57,8 +43,27 @@ std::size_t content_size_bound(const Order& order) {
 
 }  // namespace
 
+void write_item_list(json::Writer& out, const Items& items) {
+  out.begin_array();
+  for (const Item& item : items) {
+    out.begin_object();
+    if (item.sku) out.key("sku").string(*item.sku);
+    if (item.name) out.key("name").string(*item.name);
+    if (item.quantity) out.key("quantity").decimal(*item.quantity);
+    if (item.price) out.key("price").decimal(*item.price);
+    if (!item.detail.empty()) write_detail(out, item.detail);
+    out.end_object();
+  }
+  out.end_array();
+}
+
 void write_order(json::Writer& out, const Order& order) {
-  out.begin_object().key("id").id(order.id);
+  write_order_members(out.begin_object(), order);
+  out.end_object();
+}
+
+void write_order_members(json::Writer& out, const Order& order) {
+  out.key("id").id(order.id);
   write_ref(out, order.ref);
   out.key("buyer").string(order.buyer);
   out.key("seller").string(order.seller);
@@ -69,13 +74,12 @@ void write_order(json::Writer& out, const Order& order) {
   out.key("settled").decimal(order.settled());
   out.key("refunded").decimal(order.refunded);
   write_refunds(out, order.refunds);
-  write_items(out, order.items);
+  write_item_list(out.key("items"), order.items);
   write_detail(out, order.detail);
   out.key("created_at").time(order.created_at);
   out.key("updated_at").time(order.updated_at());
   out.key("version").number(order.version());
   write_history(out, order.history);
-  out.end_object();
 }
 
 void write_create(json::Writer& out, const CreateOrder& create) {
@@ -88,7 +92,7 @@ void write_create(json::Writer& out, const CreateOrder& create) {
   out.key("amount").decimal(create.amount);
   if (create.status) out.key("status").string(*create.status);
   if (create.refunded) out.key("refunded").decimal(*create.refunded);
-  if (create.items) write_items(out, *create.items);
+  if (create.items) write_item_list(out.key("items"), *create.items);
   if (create.detail) write_detail(out, *create.detail);
   if (create.created_at) out.key("created_at").time(*create.created_at);
   if (create.updated_at) out.key("updated_at").time(*create.updated_at);
@@ -116,7 +120,7 @@ bool content_fits(const Order& order, std::size_t max_bytes) {
   if (content_size_bound(order) <= max_bytes) return true;
   std::string items;
   json::Writer out(items);
-  write_items(out, order.items);
+  write_item_list(out.key("items"), order.items);
   return items.size() + order.detail.size() <= max_bytes;
 }
 

@@ -10,6 +10,10 @@ namespace orderbase {
 
 // The order as replies and the feed show it.
 void write_order(json::Writer& out, const Order& order);
+void write_order_members(json::Writer& out, const Order& order);  // without its braces
+
+// Its items as an array.
+void write_item_list(json::Writer& out, const Items& items);
 
 // The body of the request that makes this create. `on_conflict` belongs to the request around it.
 void write_create(json::Writer& out, const CreateOrder& create);

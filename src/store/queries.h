@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/decimal.h"
@@ -21,7 +23,7 @@ struct TimeRange {
   std::optional<Timestamp> to;    // exclusive
 };
 
-// An order must match every part that is given. One of the first four must be.
+// An order must match every part that is given. A list needs one of the first four.
 struct OrderFilter {
   std::optional<std::string> buyer;
   std::optional<std::string> seller;
@@ -31,7 +33,22 @@ struct OrderFilter {
   std::vector<std::string> symbols;
   std::vector<std::string> statuses;
   TimeRange created;
+
+  bool matches(const Order& order) const;
 };
+
+inline bool is_any_of(const std::vector<std::string>& values, std::string_view value) {
+  return values.empty() || std::ranges::find(values, value) != values.end();
+}
+
+inline bool OrderFilter::matches(const Order& order) const {
+  return (!buyer || order.buyer == buyer) && (!seller || order.seller == seller) &&
+         (!party || order.buyer == party || order.seller == party) && (!ref || order.ref == ref) &&
+         is_any_of(types, order.type) && is_any_of(symbols, order.symbol) &&
+         is_any_of(statuses, order.status()) &&
+         (!created.from || order.created_at >= *created.from) &&
+         (!created.to || order.created_at < *created.to);
+}
 
 // An order's place in a list.
 struct OrderKey {

@@ -1,6 +1,8 @@
 #include "store/store.h"
 
+#include <condition_variable>
 #include <future>
+#include <mutex>
 
 namespace orderbase {
 
@@ -9,6 +11,24 @@ BatchResult OrderWriter::write_and_wait(Batch batch) {
   const auto outcome = std::make_shared<std::promise<BatchResult>>();
   write(std::move(batch), [outcome](BatchResult result) { outcome->set_value(std::move(result)); });
   return outcome->get_future().get();
+}
+
+Result<ChangePage> Store::await_changes(std::string_view cursor, std::size_t limit,
+                                        std::chrono::seconds wait, const std::stop_token& stop) {
+  ChangePage page = TRY(changes(cursor, limit));
+  if (!page.orders.empty() || wait.count() == 0) return page;
+  std::mutex mutex;
+  std::condition_variable_any woken;
+  bool is_ready = false;
+  const std::unique_ptr<Watch> watching = watch(page.next_cursor, [&] {
+    const std::scoped_lock lock(mutex);
+    is_ready = true;
+    woken.notify_one();
+  });
+  std::unique_lock lock(mutex);
+  woken.wait_for(lock, stop, wait, [&] { return is_ready; });
+  lock.unlock();
+  return changes(page.next_cursor, limit);
 }
 
 }  // namespace orderbase

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -88,6 +89,21 @@ class ChangeFeed {
   virtual std::unique_ptr<Watch> watch(std::string_view cursor, std::function<void()> ready) = 0;
 };
 
+// Whole orders for a reader that may block: the back office, and an export.
+class OrderSource {
+ public:
+  virtual ~OrderSource() = default;
+
+  // Every order once, from an empty cursor to the page that has caught up, each at least as new as
+  // it was at the start. A page before the last may be short or empty.
+  virtual Result<ChangePage> scan(std::string_view cursor, std::size_t limit) = 0;
+
+  // A page of the change feed. If it would be empty, this first waits for a change.
+  virtual Result<ChangePage> await_changes(std::string_view cursor, std::size_t limit,
+                                           std::chrono::seconds wait,
+                                           const std::stop_token& stop) = 0;
+};
+
 // Both read every order, so they block for long; `stop` ends them early with kUnavailable. Reads
 // and writes go on meanwhile. While one runs, another is refused with kOverloaded.
 class Maintenance {
@@ -104,11 +120,15 @@ class Maintenance {
 class Store : public OrderWriter,
               public OrderReader,
               public ChangeFeed,
+              public OrderSource,
               public Maintenance,
               public Meta {
  public:
   // Why it takes no writes, if it does not.
   virtual Result<> check_ready() const = 0;
+
+  Result<ChangePage> await_changes(std::string_view cursor, std::size_t limit,
+                                   std::chrono::seconds wait, const std::stop_token& stop) final;
 };
 
 }  // namespace orderbase

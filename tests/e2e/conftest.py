@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-pytest.register_assert_rewrite("imports", "redis_servers", "shop", "support")
+pytest.register_assert_rewrite("imports", "office", "redis_servers", "shop", "support")
 
 from imports import Importer  # noqa: E402
 from shop import Shop  # noqa: E402
@@ -54,14 +54,16 @@ def server_starter(folder):
     servers = []
     numbers = itertools.count(1)
 
-    def start(*args, store="embedded", data=None, listen="127.0.0.1:0", env=None):
+    def start(*args, store="embedded", data=None, listen="127.0.0.1:0", env=None, command="serve"):
         number = next(numbers)
         data = data or folder / f"data-{number}"
         chosen = [
             *(STORES[store](data) if store else []),
             *(["--listen", listen] if listen else []),
         ]
-        server = Server([*chosen, *args], folder / f"server-{number}.log", data, env).start()
+        server = Server(
+            [*chosen, *args], folder / f"server-{number}.log", data, env, command
+        ).start()
         servers.append(server)
         return server
 
@@ -75,7 +77,8 @@ def server_starter(folder):
 def start_server(tmp_path):
     """start_server(*args, store="embedded", data=None, listen="127.0.0.1:0", env=None) returns a
     running Server, on a new folder unless `data` names one. With None for `store` or `listen` it
-    leaves those flags out, for settings that come from elsewhere."""
+    leaves those flags out, for settings that come from elsewhere. command="backoffice" runs that
+    in place of serve."""
     yield from server_starter(tmp_path)
 
 

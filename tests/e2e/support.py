@@ -64,9 +64,10 @@ class Reply:
 
 
 class Server:
-    """`orderbase serve` in a child process. Each thread that calls it has its own connection."""
+    """A server in a child process. Each thread that calls it has its own connection."""
 
-    def __init__(self, args, log, data=None, env=None):
+    def __init__(self, args, log, data=None, env=None, command="serve"):
+        self.command = command
         self.args = [str(arg) for arg in args]
         self.log = log  # the file that takes its standard error
         self.data = data
@@ -78,7 +79,7 @@ class Server:
     def start(self):
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(
-                [BINARY, "serve", *self.args],
+                [BINARY, self.command, *self.args],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=log,

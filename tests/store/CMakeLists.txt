@@ -11,7 +11,8 @@ target_link_libraries(fragile_disk PUBLIC store_harness rocksdb)
 orderbase_test(store_contract
   SOURCES contract/accounts_test.cpp contract/batches_test.cpp contract/concurrency_test.cpp
           contract/creates_test.cpp contract/feed_test.cpp contract/lists_test.cpp
-          contract/meta_test.cpp contract/mirroring_test.cpp contract/reopening_test.cpp contract/updates_test.cpp
+          contract/meta_test.cpp contract/mirroring_test.cpp contract/reopening_test.cpp
+          contract/restoring_test.cpp contract/updates_test.cpp
   LIBRARIES store_harness)
 
 orderbase_test(store_model

@@ -39,3 +39,11 @@ SELECT COUNT(*) FROM orders WHERE seller = ? AND type = ? AND symbol = ? AND sta
 
 -- name: balance
 SELECT COALESCE(SUM(balance), 0) FROM balances WHERE party = ? AND symbol = ?;
+
+-- name: top_sellers
+SELECT seller, symbol, COUNT(*), SUM(amount), SUM(settled) FROM orders
+WHERE created_at >= ? AND created_at < ? GROUP BY 1, 2 ORDER BY 5 DESC, 1, 2 LIMIT 10;
+
+-- name: by_day
+SELECT created_at DIV 86400000 * 86400000, symbol, COUNT(*), SUM(amount), SUM(settled) FROM orders
+WHERE created_at >= ? AND created_at < ? GROUP BY 1, 2 ORDER BY 1, 2;

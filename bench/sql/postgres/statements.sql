@@ -77,3 +77,11 @@ SELECT count(*) FROM orders WHERE seller = $1 AND type = $2 AND symbol = $3 AND 
 
 -- name: balance
 SELECT coalesce(sum(balance), 0) FROM balances WHERE party = $1 AND symbol = $2;
+
+-- name: top_sellers
+SELECT seller, symbol, count(*), sum(amount), sum(settled) FROM orders
+WHERE created_at >= $1 AND created_at < $2 GROUP BY 1, 2 ORDER BY 5 DESC, 1, 2 LIMIT 10;
+
+-- name: by_day
+SELECT created_at / 86400000 * 86400000, symbol, count(*), sum(amount), sum(settled) FROM orders
+WHERE created_at >= $1 AND created_at < $2 GROUP BY 1, 2 ORDER BY 1, 2;

@@ -11,7 +11,7 @@
 
 namespace orderbase::importer {
 
-inline constexpr std::size_t kMaxRowBytes = std::size_t{2} << 20;
+inline constexpr std::size_t kMaxRowBytes = std::size_t{3} << 20;
 
 // A place in a source's text, unpacked and as UTF-8.
 struct Position {

@@ -41,6 +41,11 @@ struct Choices {
   // Refuses those that no file could satisfy.
   Result<> check() const;
 
+  bool changes_orders() const {
+    return !(columns.empty() && constants.empty() && defaults.empty() && statuses.empty() &&
+             swap_when.empty() && skip_when.empty());
+  }
+
   // Every column that they mention.
   std::vector<std::string> named_columns() const;
 

@@ -11,6 +11,7 @@
 #include "importer/plan/fold_detail.h"
 #include "importer/rows/reject_format.h"
 #include "orders/command_json.h"
+#include "orders/export_json.h"
 #include "orders/limits.h"
 
 namespace orderbase::importer {
@@ -211,9 +212,14 @@ class Fold {
 
 }  // namespace
 
-Result<CreateOrder> fold(const Candidate& candidate, const Reading& reading, Timestamp job_start) {
+Result<Command> fold(const Candidate& candidate, const Reading& reading, Timestamp job_start) {
+  if (reading.layout.is_export) {
+    const Row& row = candidate.rows.front();
+    return Command(RestoreOrder{TRY(located(row.line(), parse_exported(row.text)))});
+  }
   Result<CreateOrder> order = Fold(candidate, reading).order();
-  if (!order || !reading.update) return order;
+  if (!order) return std::move(order.error());
+  if (!reading.update) return Result<Command>(tl::in_place, *std::move(order));
   if (candidate.ref_is_made_up) {
     return error_at(candidate.rows.front().line(), "ref is empty, and --update needs it");
   }
@@ -222,7 +228,7 @@ Result<CreateOrder> fold(const Candidate& candidate, const Reading& reading, Tim
     order->updated_at =
         std::max(time_of_update(candidate, reading, job_start), order->created_at.value_or(0));
   }
-  return order;
+  return Command(*std::move(order));
 }
 
 Timestamp time_of_update(const Candidate& candidate, const Reading& reading, Timestamp job_start) {

@@ -7,9 +7,9 @@
 
 namespace orderbase::importer {
 
-// The order that a candidate's rows make. An error gives the line at fault, and rejects all of
-// them.
-Result<CreateOrder> fold(const Candidate& candidate, const Reading& reading, Timestamp job_start);
+// The create that a candidate's rows make, or the restore that an export's row is. An error gives
+// the line at fault, and rejects all of them.
+Result<Command> fold(const Candidate& candidate, const Reading& reading, Timestamp job_start);
 
 // For an update that has no time of its own: the start of the job that first met it, and a
 // millisecond more for each file before its own, so that the last file wins.

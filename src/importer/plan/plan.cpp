@@ -32,10 +32,20 @@ LayoutOptions layout_options(const Choices& choices) {
           .paths = named};
 }
 
+Result<std::optional<Reading>> reading_of_export(const Source& source, Layout layout,
+                                                 const Choices& choices) {
+  if (!choices.changes_orders()) return Reading{.source = source, .layout = std::move(layout)};
+  return Error{
+      ErrorCode::kInvalidParameter,
+      "this is an export of Orderbase, which is restored as it is. Leave out --map, --set, "
+      "--default, --status, --swap-when and --skip-when"};
+}
+
 // Nothing for an empty file, or for rejects that an earlier run has left beside their source.
 Result<std::optional<Reading>> find_reading(const Source& source, const Choices& choices) {
   std::optional<Layout> layout = TRY(find_layout(source, layout_options(choices)));
   if (!layout || (layout->is_rejects && source.is_in_folder)) return std::nullopt;
+  if (layout->is_export) return reading_of_export(source, *std::move(layout), choices);
   Mapping mapping = TRY(Mapping::resolve(*layout, choices));
   return Reading{.source = source,
                  .layout = *std::move(layout),
@@ -67,6 +77,7 @@ Result<> find_readings(const Sources& sources, const Choices& choices, std::size
 Result<> survey_and_settle(FilePlan& file, const Choices& choices, const SurveyOptions& options) {
   file.survey = TRY(survey_file(file.reading, options));
   TRY(file.reading.source.check_unchanged());
+  if (file.reading.layout.is_export) return {};
   return file.survey.evidence.settle(choices, file.reading);
 }
 

@@ -48,6 +48,7 @@ Result<> add_group(Group group, const Reading& reading, Findings& found) {
     }
   }
   survey.rows += group.rows.size();
+  if (reading.layout.is_export) return {};
   if (!group.ref.empty()) found.ref_hashes.push_back(hash_of(group.ref));
 
   const std::vector<Candidate> candidates = candidates_of(std::move(group), reading);

@@ -118,6 +118,8 @@ class Discovery {
     return error_at(line, fmt::format("a file is limited to {} different members", kMaxMembers));
   }
 
+  bool is_empty() const { return orders_.columns().empty(); }
+
   void expect(const std::string& path) {
     const std::size_t brackets = path.find(kItemStep);
     if (brackets == std::string::npos) return orders_.expect(path);
@@ -176,6 +178,12 @@ Result<std::optional<Layout>> find_json_layout(const Source& source, const Layou
     if (!layout.is_rejects && json_reject_context(parsed->document.root())) {
       layout.is_rejects = true;
       source_members = json_reject_members(parsed->document.root());
+    }
+    if (parsed->is_exported()) {
+      if (!discovery.is_empty())
+        return error_at(row->line(), "an export of Orderbase begins here; import it on its own");
+      layout.is_export = true;
+      return layout;
     }
     TRY(discovery.add(parsed->object, row->line()));
   }

@@ -10,6 +10,7 @@
 #include "importer/rows/layout.h"
 #include "importer/rows/row.h"
 #include "json/document.h"
+#include "orders/export_json.h"
 
 namespace orderbase::importer {
 
@@ -19,6 +20,8 @@ struct JsonRow {
   json::Value object;
 
   static Result<JsonRow> parse(std::string_view text);
+
+  bool is_exported() const { return object.find(kExportMark) && object.find("history"); }
 };
 
 // Puts the members of JSON rows into their columns.

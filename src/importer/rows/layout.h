@@ -49,6 +49,7 @@ struct Layout {
 
   // JSON only: the member whose elements are an order's items, if there is one.
   std::string item_array;
+  bool is_export = false;  // of Orderbase: its rows are restored whole, and it has no columns
 
   bool is_json() const { return syntax != Syntax::kCsv; }
 };

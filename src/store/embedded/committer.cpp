@@ -32,11 +32,15 @@ void disown_new_id(Error& error, Position log_end) {
 PreparedBatch::PreparedBatch(Batch unprepared, const Vocabulary& vocabulary, std::uint64_t ref_seed)
     : batch(std::move(unprepared)), groundwork(batch.commands.size()) {
   for (std::size_t i = 0; i < batch.commands.size(); ++i) {
-    const auto* create = std::get_if<CreateOrder>(&batch.commands[i]);
-    if (create == nullptr) continue;
-    if (create->items) groundwork[i].known_items = encode_known_items(*create->items, vocabulary);
-    if (create->ref)
-      groundwork[i].ref_key = ref_key(ref_seed, *create->ref, create->buyer, create->seller);
+    const auto prepare = [&](const auto& order, const Items* items) {
+      if (items != nullptr) groundwork[i].known_items = encode_known_items(*items, vocabulary);
+      if (order.ref)
+        groundwork[i].ref_key = ref_key(ref_seed, *order.ref, order.buyer, order.seller);
+    };
+    if (const auto* create = std::get_if<CreateOrder>(&batch.commands[i]))
+      prepare(*create, create->items ? &*create->items : nullptr);
+    if (const auto* restore = std::get_if<RestoreOrder>(&batch.commands[i]))
+      prepare(restore->order, &restore->order.items);
   }
 }
 
@@ -98,11 +102,15 @@ void Committer::anticipate(const PreparedBatch& prepared, std::size_t command) {
 
 std::optional<Record> Committer::find_subject(const Command& command, std::string_view ref_key) {
   if (const std::optional<OrderId> id = id_in(command)) return pending().find(*id);
-  const auto& create = std::get<CreateOrder>(command);
-  if (!create.ref) return std::nullopt;
-  // Added before it is known to be stored: a key too many costs only a lookup.
-  if (!ref_filter_->test_and_add(ref_key)) return std::nullopt;
-  return pending().find_by_ref(*create.ref, create.buyer, create.seller);
+  const auto find_by_ref = [&](const auto& order) -> std::optional<Record> {
+    // Added before it is known to be stored: a key too many costs only a lookup.
+    if (!order.ref || !ref_filter_->test_and_add(ref_key)) return std::nullopt;
+    return pending().find_by_ref(*order.ref, order.buyer, order.seller);
+  };
+  if (const auto* create = std::get_if<CreateOrder>(&command)) return find_by_ref(*create);
+  const Order& restored = std::get<RestoreOrder>(command).order;
+  std::optional<Record> holder = pending().find(restored.id);
+  return holder ? std::move(holder) : find_by_ref(restored);
 }
 
 Result<Outcome> Committer::execute_command(Command&& command,
@@ -125,11 +133,14 @@ Result<Outcome> Committer::execute_command(Command&& command,
   }
   if (requires_funds(command)) facts.buyer_balance = buyer_balance(command, facts.stored);
 
+  const std::uint32_t version_before = facts.stored ? facts.stored->version() : 0;
+  const bool is_restored = std::holds_alternative<RestoreOrder>(command);
   Result<Decision> decision = decide(std::move(command), std::move(facts), settings_.lifecycle);
   if (!decision) return std::move(decision.error());
   Record record{.order = std::move(decision->order),
                 .previous = previous,
-                .repeats_version = decision->confirms};
+                .version_before = version_before,
+                .is_restored = is_restored};
   if (decision->effect != Effect::kUnchanged || decision->confirms) {
     log_.append(record, previous ? "" : std::string_view(groundwork.known_items));
     index_->apply(record);

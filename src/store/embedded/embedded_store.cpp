@@ -95,6 +95,10 @@ class EmbeddedStore final : public Store {
     return read<ChangePage>([&](const View& view) { return feed_.read(view.log, cursor, limit); });
   }
 
+  Result<ChangePage> scan(std::string_view cursor, std::size_t limit) override {
+    return read<ChangePage>([&](const View& view) { return feed_.scan(view, cursor, limit); });
+  }
+
   std::unique_ptr<Watch> watch(std::string_view cursor, std::function<void()> ready) override {
     return feed_.watch(cursor, std::move(ready));
   }

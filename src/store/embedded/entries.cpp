@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace orderbase::embedded {
 namespace {
@@ -54,8 +55,7 @@ Runs::Runs(const Record& record, const Vocabulary& vocabulary) : record_(&record
   if (record.previous) {
     kind_before_ = kind_;
     ByteWriter kind_before(kind_before_);
-    const std::size_t before = order.version() - (record.repeats_version ? 1 : 2);
-    vocabulary.labels.write(kind_before, order.history.at(before).status);
+    vocabulary.labels.write(kind_before, order.history.at(record.version_before - 1).status);
   }
   vocabulary.labels.write(kind, order.status());
 
@@ -80,18 +80,22 @@ void Runs::append_for(std::string_view party, std::string& run) {
       role == Role::kSeller ? sellers_payload_bytes_ : payload_.size();
   entries[count++] = {key, kind_, {payload_.data(), payload_bytes}};
 
-  const auto post = [&](const Decimal& amount, std::string& payload) {
+  std::string paid;
+  std::string received;
+  const auto post = [&](std::uint32_t version, const Decimal& amount, std::string& payload) {
+    payload.clear();
     ByteWriter out(payload);
     amount.encode(out);
     const Side side = amount.sign() < 0 ? Side::kDebit : Side::kCredit;
-    const LedgerKey at{order.updated_at(), order.id, order.version(), side};
+    const LedgerKey at{order.history[version - 1].at, order.id, version, side};
     entries[count++] = {entry_key(at), ledger_kind_, payload};
   };
-  std::string paid;
-  std::string received;
-  if (const Decimal posted = record_->posted(); !posted.is_zero()) {
-    if (role != Role::kSeller) post(-posted, paid);
-    if (role != Role::kBuyer) post(posted, received);
+  for (std::uint32_t version = record_->version_before + 1; version <= order.version(); ++version) {
+    const Decimal posted = order.posted_by(version);
+    if (posted.is_zero()) continue;
+    if (role != Role::kSeller) post(version, -posted, paid);
+    if (role != Role::kBuyer) post(version, posted, received);
+    append_run(run, {entries.data(), std::exchange(count, 0)});
   }
   append_run(run, {entries.data(), count});
 }

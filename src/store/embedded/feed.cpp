@@ -33,22 +33,38 @@ class Feed::Watch final : public ChangeFeed::Watch {
   std::uint64_t number_;
 };
 
-Result<ChangePage> Feed::read(const LogView& log, std::string_view cursor,
-                              std::size_t limit) const {
+template <typename Take>
+Result<ChangePage> Feed::read_page(const LogView& log, std::string_view cursor, std::size_t limit,
+                                   const Take& take) const {
   ChangePage page{.caught_up = true};
   Position next = log.end();
   PageBudget budget;
+  std::size_t records = 0;
   log.scan(TRY(decode(cursor, log.end())), [&](Record record) {
-    if (page.orders.size() == limit || !budget.admits(record.order)) {
+    const Position position = record.position;
+    std::optional<Order> order = take(std::move(record));
+    if (records++ == limit || (order && !budget.admits(*order))) {
       page.caught_up = false;
-      next = record.position;
+      next = position;
       return false;
     }
-    page.orders.push_back(std::move(record.order));
+    if (order) page.orders.push_back(*std::move(order));
     return true;
   });
   page.next_cursor = encode(next);
   return page;
+}
+
+Result<ChangePage> Feed::read(const LogView& log, std::string_view cursor,
+                              std::size_t limit) const {
+  return read_page(log, cursor, limit, [](Record record) { return std::move(record.order); });
+}
+
+Result<ChangePage> Feed::scan(const View& view, std::string_view cursor, std::size_t limit) const {
+  return read_page(view.log, cursor, limit, [&view](Record record) -> std::optional<Order> {
+    if (record.previous) return std::nullopt;
+    return view.latest(std::move(record)).order;
+  });
 }
 
 std::unique_ptr<ChangeFeed::Watch> Feed::watch(std::string_view cursor,

@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "store/embedded/epochs.h"
-#include "store/embedded/log.h"
+#include "store/embedded/view.h"
 #include "store/store.h"
 
 namespace orderbase::embedded {
@@ -19,6 +19,8 @@ class Feed {
   explicit Feed(Epochs epochs) : epochs_(std::move(epochs)) {}
 
   Result<ChangePage> read(const LogView& log, std::string_view cursor, std::size_t limit) const;
+  // Has each order at the place of its first record.
+  Result<ChangePage> scan(const View& view, std::string_view cursor, std::size_t limit) const;
 
   std::unique_ptr<ChangeFeed::Watch> watch(std::string_view cursor, std::function<void()> ready);
   // Wakes the watchers, once readers can see the log up to `end`.
@@ -27,6 +29,10 @@ class Feed {
  private:
   class Watch;
 
+  // `take` gives the order that a record stands for, if any.
+  template <typename Take>
+  Result<ChangePage> read_page(const LogView& log, std::string_view cursor, std::size_t limit,
+                               const Take& take) const;
   std::string encode(Position position) const;
   Result<Position> decode(std::string_view cursor, Position end) const;
 

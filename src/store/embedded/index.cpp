@@ -34,11 +34,9 @@ Index::Checkpoint Index::read_checkpoint(const TablesView& tables) {
 
 void Index::apply(const Record& record) {
   const Order& order = record.order;
-  if (record.previous) {
+  if (record.previous || record.is_restored)
     tables_.put(Table::kPointers, pointer_key(order.id), varint_bytes(record.position));
-  } else if (order.ref) {
-    add_ref(order, *order.ref);
-  }
+  if (!record.previous && order.ref) add_ref(order, *order.ref);
   Runs runs(record, vocabulary_);
   const auto add_run = [&](const std::string& party) {
     run_.clear();

@@ -49,7 +49,7 @@ inline std::string page_key(std::uint64_t number) {
 // The derived tables. Each generation of one is a family, named like "refs.1".
 enum class Table : std::uint8_t {
   kRefs,       // ref_key: the ids of the orders that have it
-  kPointers,   // pointer_key: the position of an updated order's latest version
+  kPointers,   // pointer_key: the position of an updated or restored order's latest version
   kParties,    // root_key and node_key: the nodes of each party's tree; and kCheckpointKey
   kRefGroups,  // in memory only: the refs' keys by their prefix, which RocksDB finds by a scan
 };

@@ -15,20 +15,6 @@ using Counts = std::map<std::string, std::int64_t, std::less<>>;
 // Takes the position of each order of a page in turn, and returns whether it wants another.
 using PageSink = std::function<bool(Position)>;
 
-bool is_any_of(const std::vector<std::string>& values, std::string_view value) {
-  return values.empty() || std::ranges::find(values, value) != values.end();
-}
-
-bool matches(const OrderFilter& filter, const Order& order) {
-  return (!filter.buyer || order.buyer == filter.buyer) &&
-         (!filter.seller || order.seller == filter.seller) &&
-         (!filter.party || order.buyer == filter.party || order.seller == filter.party) &&
-         is_any_of(filter.types, order.type) && is_any_of(filter.symbols, order.symbol) &&
-         is_any_of(filter.statuses, order.status()) &&
-         (!filter.created.from || order.created_at >= *filter.created.from) &&
-         (!filter.created.to || order.created_at < *filter.created.to);
-}
-
 // The orders with one ref. There are usually one or two, so they are read and sorted each time.
 class RefList {
  public:
@@ -69,7 +55,7 @@ class RefList {
  private:
   void for_each(const std::function<void(const Record&)>& visit) const {
     const auto visit_match = [&](const Record& record) {
-      if (matches(filter_, record.order)) visit(record);
+      if (filter_.matches(record.order)) visit(record);
     };
     const std::string& ref = filter_.ref.value();
     if (!filter_.buyer || !filter_.seller) return view_.for_each_with_ref(ref, visit_match);
@@ -180,7 +166,7 @@ std::optional<PartyList> party_list_if_shorter(const View& view, const OrderFilt
     return std::nullopt;
   list.keep_only([&view, &filter](const Entry& entry) {
     const Order order = view.log.at(ListPayload::decode(entry).position).order;
-    return order.ref == filter.ref && matches(filter, order);
+    return filter.matches(order);
   });
   return list;
 }

@@ -1,5 +1,6 @@
 #include "store/embedded/log.h"
 
+#include <algorithm>
 #include <utility>
 
 #include <fmt/core.h>
@@ -45,8 +46,9 @@ Record LogView::at(Position position) const {
 std::string LogView::record_bytes(Position position) const {
   const std::uint64_t number = position / kPageRecords;
   const std::size_t index = position % kPageRecords;
-  if (const std::uint64_t first_recent = recent_.front().number(); number >= first_recent) {
-    return std::string(recent_[number - first_recent].record(index));
+  if (number >= recent_.front().number()) {
+    const Page& page = *std::ranges::lower_bound(recent_, number, {}, &Page::number);
+    return std::string(page.number() == number ? page.record(index) : "");
   }
   if (std::optional<std::string> cached = storage_->cache.record(position))
     return *std::move(cached);
@@ -96,17 +98,26 @@ void LogWriter::append(Record& record, std::string_view known_items) {
   if (open_page().size() > 0 && open_page().bytes().size() + bytes > page_bytes_) {
     close_page();
   }
+  if (record.is_restored) skip_past(sequence_of(record.order.id));
   record.position = open_page().end();
-  if (!record.previous) record.order.id = make_order_id(record.position, record.order.buyer);
+  if (!record.previous && !record.is_restored)
+    record.order.id = make_order_id(record.position, record.order.buyer);
   open_page().append(encoded_);
   unsealed_bytes_ += encoded_.size();
   if (open_page().size() == kPageRecords || open_page().bytes().size() >= page_bytes_) close_page();
 }
 
-void LogWriter::close_page() {
+void LogWriter::close_page(std::uint64_t skipped_pages) {
   std::string room;
   room.reserve(page_bytes_);
-  pending_.recent_.emplace_back(open_page().number() + 1, std::move(room));
+  pending_.recent_.emplace_back(open_page().number() + 1 + skipped_pages, std::move(room));
+}
+
+// Well past it, so that the restored orders which follow do not each close a page.
+void LogWriter::skip_past(Position position) {
+  constexpr std::uint64_t kSparePages = 64;
+  if (position < pending_.end()) return;
+  close_page(position / kPageRecords - open_page().number() + kSparePages);
 }
 
 void LogWriter::truncate(Position position) {

@@ -66,7 +66,8 @@ class LogWriter {
   // A copy for other threads, which may use it once all its records are committed.
   LogView view() const;
 
-  // Gives the record its position and, if it is the order's first, the order its id.
+  // Gives the record its position and, if it is the order's first, the order its id. A restored
+  // order has one, and all later positions lie past its sequence.
   void append(Record& record, std::string_view known_items);
   // Drops the unsealed records from `position` on, which was the end() at some time.
   void truncate(Position position);
@@ -80,7 +81,8 @@ class LogWriter {
 
  private:
   Page& open_page() { return pending_.recent_.back(); }
-  void close_page();
+  void close_page(std::uint64_t skipped_pages = 0);
+  void skip_past(Position position);
 
   LogStorage& storage_;
   std::size_t page_bytes_;

@@ -12,6 +12,7 @@ enum RecordPart : std::uint8_t {
   kRefunds = 16,
   kConfirmed = 32,
   kRepeatsVersion = 64,
+  kRestored = 128,
 };
 enum ItemPart : std::uint8_t { kSku = 1, kName = 2, kQuantity = 4, kPrice = 8, kItemDetail = 16 };
 
@@ -125,11 +126,11 @@ void encode_record(std::string& bytes, const Record& record, std::string_view kn
   out.byte((record.previous ? kPrevious : 0) | (order.fingerprint ? kFingerprint : 0) |
            (order.ref ? kRef : 0) | (order.detail.empty() ? 0 : kDetail) |
            (has_refunds ? kRefunds : 0) | (order.confirmed_at ? kConfirmed : 0) |
-           (record.repeats_version ? kRepeatsVersion : 0));
-  if (record.previous) {
-    out.varint(order.id);
-    out.varint(*record.previous);
-  }
+           (record.version_before == order.version() ? kRepeatsVersion : 0) |
+           (record.is_restored ? kRestored : 0));
+  if (record.previous || record.is_restored) out.varint(order.id);
+  if (record.previous) out.varint(*record.previous);
+  if (record.is_restored) out.varint(record.version_before);
   if (order.fingerprint) out.fixed(*order.fingerprint);
   if (order.confirmed_at) out.varint(*order.confirmed_at);
   if (order.ref) out.sized(*order.ref);
@@ -157,22 +158,24 @@ Record decode_record(std::string_view bytes, Position position, const Vocabulary
   Order& order = record.order;
   ByteReader in(bytes);
   const std::uint8_t parts = in.byte();
-  if (parts & kPrevious) {
-    order.id = in.varint();
-    record.previous = in.varint();
-  }
+  record.is_restored = (parts & kRestored) != 0;
+  const bool names_its_id = (parts & (kPrevious | kRestored)) != 0;
+  if (names_its_id) order.id = in.varint();
+  if (parts & kPrevious) record.previous = in.varint();
+  if (record.is_restored) record.version_before = in.varint();
   if (parts & kFingerprint) order.fingerprint = in.fixed();
   if (parts & kConfirmed) order.confirmed_at = static_cast<Timestamp>(in.varint());
-  record.repeats_version = (parts & kRepeatsVersion) != 0;
   if (parts & kRef) order.ref = in.sized();
   order.buyer = in.sized();
-  if (!record.previous) order.id = make_order_id(position, order.buyer);
+  if (!names_its_id) order.id = make_order_id(position, order.buyer);
   order.seller = vocabulary.sellers.read(in);
   order.type = vocabulary.labels.read(in);
   order.symbol = vocabulary.labels.read(in);
   order.amount = Decimal::decode(in);
   order.created_at = static_cast<Timestamp>(in.varint());
   order.history = read_history(in, order, vocabulary.labels);
+  if (!record.is_restored)
+    record.version_before = order.version() - ((parts & kRepeatsVersion) != 0 ? 0 : 1);
   order.items = read_items(in, vocabulary.products);
   if (parts & kDetail) order.detail = in.sized();
   if (parts & kRefunds) {

@@ -10,15 +10,21 @@
 
 namespace orderbase::embedded {
 
-// One version of an order, whole, as the log holds it. The position of an order's first record
-// is the sequence number in its id, so an id leads to that record without a lookup.
+// One version of an order, whole, as the log holds it. Unless the order was restored, the position
+// of its first record is the sequence number in its id, which leads there without a lookup.
 struct Record {
   Order order;
   Position position = 0;
   std::optional<Position> previous;  // of the order's record before this one
-  bool repeats_version = false;  // that record is of the same version, so this one posts nothing
+  // The version in that record, or 0. Nearly always one less than this one's: a confirmation
+  // repeats a version, and a restore can bring many.
+  std::uint32_t version_before = 0;
+  bool is_restored = false;
 
-  Decimal posted() const { return repeats_version ? Decimal() : order.posted_by(order.version()); }
+  Decimal posted() const {
+    if (version_before == 0) return order.settled();
+    return order.settled() - order.history.at(version_before - 1).settled;
+  }
   // About how much work it is to read, in bytes.
   std::size_t weight() const {
     constexpr std::size_t kVersionBytes = 64;

@@ -38,6 +38,12 @@ std::optional<Record> View::find(OrderId id) const {
   return latest;
 }
 
+Record View::latest(Record first) const {
+  const std::string pointer = tables.read(Table::kPointers, pointer_key(first.order.id));
+  if (pointer.empty() || ByteReader(pointer).varint() == first.position) return first;
+  return at(first.order.id);
+}
+
 Record View::at(OrderId id) const {
   std::optional<Record> record = find(id);
   if (!record) throw MalformedBytes(fmt::format("the index names order {}, which is missing", id));

@@ -18,6 +18,8 @@ struct View {
 
   // The latest version of an order.
   std::optional<Record> find(OrderId id) const;
+  // The same, given its first record.
+  Record latest(Record first) const;
   // For an id that derived data names, where no order means damage.
   Record at(OrderId id) const;
 

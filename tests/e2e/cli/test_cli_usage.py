@@ -4,7 +4,18 @@ import re
 
 import pytest
 
-COMMANDS = ["serve", "get", "list", "balance", "import", "generate", "verify", "rebuild"]
+COMMANDS = [
+    "serve",
+    "backoffice",
+    "get",
+    "list",
+    "balance",
+    "import",
+    "export",
+    "generate",
+    "verify",
+    "rebuild",
+]
 
 
 def test_version(run):
@@ -33,6 +44,12 @@ def test_help_has_an_example_of_each_command(run, command):
         ("serve --listen 127.0.0.1:99999", "--listen"),
         ("serve --data a --data b", "--data"),
         ("serve --config missing.toml", "missing.toml"),
+        ("serve --backoffice-window 3months", "--backoffice-window"),
+        ("serve --backoffice-deadline 0s", "--backoffice-deadline"),
+        ("backoffice", "--listen"),
+        ("export --format xlsx", "--format"),
+        ("export --min-amount lots", "min_amount"),
+        ("generate --count 1 --rate 5 --output x", "--rate"),
         ("get", "ID"),
         ("get A-17", "--ref"),
         ("list --status paid", "--buyer"),

@@ -1,0 +1,117 @@
+// The shapes of the server's replies. Amounts are decimal strings, and times are RFC 3339.
+
+/**
+ * @template T
+ * @typedef {{data: T[], next_cursor?: string | null, total?: number}} Page
+ */
+
+/**
+ * @typedef {object} Order
+ * @property {string} id
+ * @property {string | null} ref
+ * @property {string} buyer
+ * @property {string} seller
+ * @property {string} type
+ * @property {string} symbol
+ * @property {string} amount
+ * @property {string} status
+ * @property {string} settled
+ * @property {string} refunded
+ * @property {{ref: string | null, amount: string, at: string}[]} refunds
+ * @property {Item[]} items
+ * @property {Detail} detail
+ * @property {string} created_at
+ * @property {string} updated_at
+ * @property {number} version
+ * @property {{version: number, at: string, status: string, settled: string}[]} history
+ */
+
+/** @typedef {Record<string, unknown>} Detail */
+
+/**
+ * @typedef {object} Item
+ * @property {string} [sku]
+ * @property {string} [name]
+ * @property {string} [quantity]
+ * @property {string} [price]
+ * @property {Detail} [detail]
+ */
+
+/** @typedef {{symbol: string, balance: string}} Balance */
+
+/**
+ * @typedef {object} Entry
+ * @property {string} order_id
+ * @property {string} at
+ * @property {string} counterparty
+ * @property {string} symbol
+ * @property {string} amount
+ * @property {string} balance
+ */
+
+/**
+ * @typedef {object} ReportRow
+ * @property {string} [period]
+ * @property {string} [buyer]
+ * @property {string} [seller]
+ * @property {string} [status]
+ * @property {string} [sku]
+ * @property {string} [quantity]
+ * @property {string} symbol
+ * @property {number} count
+ * @property {string} amount
+ * @property {string} settled
+ */
+
+/** @typedef {{member: string, rank: number, value: number}} TopMember */
+/** @typedef {{member: string, rank: number, fields: Record<string, string | number>}} Member */
+
+/**
+ * @typedef {object} Job
+ * @property {string} id
+ * @property {"running" | "stopped" | "paused" | "cancelled" | "done"} state
+ * @property {string[]} files
+ * @property {number} file_count
+ * @property {number} total_rows
+ * @property {number} rows
+ * @property {number} created
+ * @property {number} exists
+ * @property {number} updated
+ * @property {number} rejected
+ * @property {number} skipped
+ * @property {Record<string, string>} totals
+ * @property {number} batch
+ * @property {number} writers
+ * @property {number} rate
+ * @property {string[]} workers
+ * @property {string} started_at
+ * @property {string | null} error
+ */
+
+/** @typedef {{name: string, settles: boolean, next: string[]}} Status */
+
+/**
+ * @typedef {object} System
+ * @property {string} version
+ * @property {string} started_at
+ * @property {string} timezone
+ * @property {{kind: string, problem: string | null}} store
+ * @property {string} counters
+ * @property {{initial: string, statuses: Status[]}} lifecycle
+ * @property {{at: string, orders: number, differences: number} | null} last_verify
+ */
+
+/**
+ * @typedef {object} BackOffice
+ * @property {boolean} caught_up
+ * @property {number} lag_seconds
+ * @property {number} orders
+ * @property {number} disk_bytes
+ * @property {string | null} retained_from
+ * @property {string | null} problem
+ */
+
+/** @typedef {{what: string, party: string | null, description: string}} Difference */
+/** @typedef {{orders: number, differences: number, examples: Difference[]}} Verification */
+
+export {};

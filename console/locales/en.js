@@ -1,0 +1,282 @@
+/** @typedef {(text: string) => string} Phrase */
+
+export const en = {
+  locale: "en",
+  otherLanguage: "中文",
+
+  // Shared
+  sections: {
+    overview: "Overview",
+    orders: "Orders",
+    accounts: "Accounts",
+    counters: "Counters",
+    boards: "Boards",
+    imports: "Imports",
+    system: "System",
+  },
+  statuses: {
+    pending: "Pending",
+    paid: "Paid",
+    shipped: "Shipped",
+    delivered: "Delivered",
+    completed: "Completed",
+    cancelled: "Cancelled",
+    refunded: "Refunded",
+  },
+  navigation: "Sections",
+  skipToContent: "Skip to content",
+  search: "Search orders",
+  searchPlaceholder: "Search by id, ref, party or text",
+  lightTheme: "Switch to the light theme",
+  darkTheme: "Switch to the dark theme",
+  apply: "Apply",
+  confirm: "Confirm",
+  dismiss: "Close",
+  previous: "Previous",
+  next: "Next",
+  firstPage: "First page",
+  /** @type {(range: string, total: number) => string} */
+  rangeOf: (range, total) => `${range} of ${total.toLocaleString("en")}`,
+  /** @type {(first: string, others: number) => string} */
+  andMore: (first, others) => `${first} and ${others} more`,
+  account: "Account",
+  amount: "Amount",
+  buyer: "Buyer",
+  seller: "Seller",
+  id: "ID",
+  name: "Name",
+  order: "Order",
+  orders: "Orders",
+  product: "Product",
+  quantity: "Quantity",
+  settled: "Settled",
+  started: "Started",
+  status: "Status",
+  symbol: "Symbol",
+  time: "Time",
+  type: "Type",
+
+  // Loading and failure
+  loading: "Loading",
+  retry: "Try again",
+  couldNotLoad: "This could not be loaded",
+  unreachable: "The server did not answer.",
+  /** @type {Phrase} */
+  outOfDate: (reason) => `This may be out of date. ${reason}`,
+  /** @type {Phrase} */
+  unaddressable: (name) =>
+    `A browser cannot ask for the name “${name}”. Use the API or the command line for it.`,
+  noSuchPage: "Page not found",
+  nothingHere: "There is nothing at this address",
+  checkTheAddress: "Check the link, or choose a section.",
+  backOfficeOff: "The back office is off",
+  backOfficeOffAdvice:
+    "Text search, reports and export need the back office, and this server runs without it. " +
+    "You can still find orders by id, ref or party.",
+  /** @type {Phrase} */
+  retainedSince: (time) => `Search, reports and export cover orders since ${time}.`,
+  /** @type {Phrase} */
+  backOfficeBehind: (lag) => `Search and reports are catching up, and are ${lag} behind.`,
+  /** @type {Phrase} */
+  backOfficeProblem: (problem) => `The back office has a problem: ${problem}`,
+  /** @type {Phrase} */
+  storeProblem: (problem) => `The store has a problem: ${problem}`,
+
+  // Overview
+  span: "Period",
+  spans: { "1h": "1h", "24h": "24h", "7d": "7d", "30d": "30d", "12m": "12m", all: "All" },
+  revenue: "Revenue",
+  orderValue: "Order value",
+  averageOrder: "Average order",
+  topSellers: "Top sellers",
+  topBuyers: "Top buyers",
+  topProducts: "Top products",
+  noSku: "No SKU",
+  latestOrders: "Latest orders",
+  allOrders: "All orders",
+  showAll: "Show all time",
+  nothingInSpan: "Nothing in this period",
+  /** @type {Phrase} */
+  noOrdersInSpan: (symbol) => `No orders in ${symbol} in this period`,
+  noOrdersYet: "No orders yet",
+  noOrdersYetAdvice: "Send one to POST /v1/orders, or load a file with “orderbase import”.",
+
+  // Orders
+  all: "All",
+  created: "Created",
+  filter: "Filter",
+  filters: {
+    buyer: "Buyer",
+    seller: "Seller",
+    party: "Either party",
+    type: "Type",
+    symbol: "Symbol",
+    from: "From",
+    to: "Through",
+    min_amount: "Least amount",
+    max_amount: "Greatest amount",
+    sku: "SKU",
+  },
+  /** @type {Phrase} */
+  removeFilter: (name) => `Remove filter: ${name}`,
+  sort: "Sort",
+  sortings: { newest: "Newest", oldest: "Oldest", largest: "Largest", smallest: "Smallest" },
+  exportAs: { csv: "Export as CSV", jsonl: "Export as JSONL" },
+  matches: "Matches",
+  /** @type {Phrase} */
+  foundAs: (text) => `“${text}” matches`,
+  matchKinds: { id: "Order ID", ref: "Ref", party: "Party", text: "Text" },
+  /** @type {Phrase} */
+  noMatch: (text) => `Nothing matches “${text}”`,
+  noMatchAdvice: "An id or a party must be exact. Words are looked for in refs, items and details.",
+  noMatchWithoutBackOffice: "The back office is off, so an id, a ref or a party must be exact.",
+  noOrders: "No orders match",
+  noOrdersAdvice: "Try another status, or fewer filters.",
+  deepestPage: "Filter or export to see the rest",
+
+  // An order
+  /** @type {Phrase} */
+  orderNumber: (id) => `Order ${id}`,
+  noSuchOrder: "No order has this id",
+  searchInstead: "Search for it",
+  summary: "Summary",
+  detail: "Details",
+  ref: "Ref",
+  refunded: "Refunded",
+  updated: "Updated",
+  items: "Items",
+  price: "Price",
+  noItems: "This order lists no items",
+  timeline: "Timeline",
+  orderCreated: "Created as",
+  statusChanged: "Moved to",
+  orderEdited: "Edited",
+  /** @type {(version: number) => string} */
+  versionNumber: (version) => `Version ${version}`,
+  postings: "Postings",
+  noPostings: "No money has moved",
+  noPostingsAdvice: "Postings appear when the order settles.",
+  changeStatus: "Change status",
+  newStatus: "New status",
+  statusIsFinal: "This status is final.",
+  /** @type {Phrase} */
+  statusIsNow: (status) => `The order is now ${status}`,
+  versionConflict: "The order has changed meanwhile. Close this and look at it again.",
+  noMoneyMoves: "No money moves.",
+  /** @type {(amount: string, from: string, to: string) => string} */
+  moneyMoves: (amount, from, to) => `${amount} moves from ${from} to ${to}.`,
+  refund: "Refund",
+  refundOrder: "Refund this order",
+  /** @type {Phrase} */
+  amountIn: (symbol) => `Amount in ${symbol}`,
+  /** @type {Phrase} */
+  refundRange: (most) => `Enter an amount above zero and up to ${most}.`,
+  cannotBeUndone: "This cannot be undone.",
+  /** @type {Phrase} */
+  refundOf: (amount) => `Refunded ${amount}`,
+  refundOutcomeUnknown:
+    "The refund may or may not have been made. Press Refund again: it will happen only once.",
+
+  // Accounts
+  partyName: "Buyer or seller",
+  openAccount: "Open account",
+  viewOrders: "View orders",
+  balance: "Balance",
+  balances: "Balances",
+  statement: "Statement",
+  counterparty: "Counterparty",
+  nothingToDraw: "Nothing to draw",
+  noEntries: "No entries",
+  noEntriesAdvice: "Only settled orders make entries. Check the name and the dates.",
+
+  // Counters and boards
+  noCounters: "No counters yet",
+  noCountersAdvice: "One appears with its first increment, sent to POST /v1/counters.",
+  noBoards: "No boards yet",
+  noBoardsAdvice: "One appears with its first member, sent to POST /v1/boards/NAME/members.",
+  step: "Step",
+  steps: { "1s": "1s", "5s": "5s", "1m": "1m", "5m": "5m", "1h": "1h", "5h": "5h", "1d": "1d" },
+  allTimeTotal: "All-time total",
+  inThisChart: "In this chart",
+  topInThisChart: "Top in this chart",
+  topOfAllTime: "Top of all time",
+  member: "Member",
+  members: "Members",
+  allMembers: "All members",
+  noMembers: "No members to show",
+  rank: "Rank",
+  value: "Value",
+  find: "Find",
+
+  // Imports
+  noImports: "No imports yet",
+  noImportsAdvice: "Start one with “orderbase import FILE”, and follow it here.",
+  jobStates: {
+    running: "Running",
+    paused: "Paused",
+    stopped: "Stopped",
+    cancelled: "Cancelled",
+    done: "Done",
+  },
+  tallies: {
+    created: "Created",
+    exists: "Already stored",
+    updated: "Updated",
+    rejected: "Rejected rows",
+    skipped: "Skipped rows",
+  },
+  progress: "Progress",
+  /** @type {(done: string, total: string) => string} */
+  rowsDone: (done, total) => `${done} of ${total} rows`,
+  stoppedAdvice: "No worker has this job. Run the same command again to go on.",
+  totals: "Totals",
+  workers: "Workers",
+  pace: "Pace",
+  /** @type {(batch: number, writers: number, rate: number) => string} */
+  describePace: (batch, writers, rate) =>
+    `Batch ${batch} · writers ${writers} · ${rate ? `${rate} a second` : "no rate limit"}`,
+  paceFields: {
+    batch: "Orders a batch",
+    writers: "Writers",
+    rate: "Orders a second (0 for no limit)",
+  },
+  pause: "Pause",
+  resume: "Resume",
+  changePace: "Change pace",
+  paceChanged: "The pace has changed",
+  cancelImport: "Cancel import",
+  cancelImportEffect: "The import ends for good. The orders that it has stored stay.",
+  importCancelled: "The import is cancelled",
+
+  // System
+  server: "Server",
+  healthy: "Healthy",
+  failing: "Failing",
+  problem: "Problem",
+  store: "Store",
+  version: "Version",
+  timeZone: "Time zone",
+  showTimesIn: "Show times in",
+  backOffice: "Back office",
+  caughtUp: "Caught up",
+  catchingUp: "Catching up",
+  lag: "Lag",
+  disk: "Disk",
+  keptSince: "Kept since",
+  theFirstOrder: "The first order",
+  lastVerify: "Last verify",
+  neverVerified: "No verify on record",
+  verifyAdvice: "A verify works out every list and ledger again from the orders, and compares.",
+  verifyNow: "Verify now",
+  verifying: "Verifying…",
+  result: "Result",
+  ordersChecked: "Orders checked",
+  /** @type {(count: number) => string} */
+  differences: (count) => `${count || "No"} ${count === 1 ? "difference" : "differences"}`,
+  rebuildAdvice: "“orderbase rebuild” replaces what differs.",
+  lifecycle: "Lifecycle",
+  settles: "Settles",
+  mayBecome: "May become",
+  yes: "Yes",
+  no: "No",
+};

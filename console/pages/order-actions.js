@@ -1,0 +1,120 @@
+// Changing an order's status and refunding it. Both say what money will move before it does.
+
+import { hasCode, send } from "../lib/api.js";
+import { absolute, negate, sign, subtract } from "../lib/decimal.js";
+import { fill, h } from "../lib/dom.js";
+import { formatMoney, formatStatus } from "../lib/format.js";
+import { t } from "../lib/language.js";
+import { statusNamed } from "../lib/server.js";
+import { button, field, input, select } from "../ui/controls.js";
+import { confirmDialog } from "../ui/dialog.js";
+
+/** @import { Order } from "../lib/types.js" */
+
+/**
+ * @param {Order} order
+ * @param {string} change of what is settled
+ */
+function describeMovement({ buyer, seller, symbol }, change) {
+  if (sign(change) === 0) return t.noMoneyMoves;
+  const amount = formatMoney(absolute(change), symbol);
+  return sign(change) > 0
+    ? t.moneyMoves(amount, buyer, seller)
+    : t.moneyMoves(amount, seller, buyer);
+}
+
+/**
+ * @param {Order} order
+ * @param {string[]} statuses
+ * @param {AbortSignal} signal
+ * @param {() => Promise<void>} reload
+ */
+function askForStatus(order, statuses, signal, reload) {
+  const effect = h("p", { class: "effect", "aria-live": "polite" });
+  const showEffect = (/** @type {string} */ name) => {
+    const status = statusNamed(name);
+    const settled = status?.settles ? subtract(order.amount, order.refunded) : "0";
+    const movement = describeMovement(order, subtract(settled, order.settled));
+    fill(effect, movement, status?.next.length === 0 && ` ${t.statusIsFinal}`);
+  };
+  const [first = ""] = statuses;
+  showEffect(first);
+  const choices = statuses.map((value) => ({ value, label: formatStatus(value) }));
+
+  confirmDialog(signal, {
+    title: t.changeStatus,
+    content: [field(t.newStatus, select({ name: "status" }, choices, first, showEffect)), effect],
+    action: t.confirm,
+    reload,
+    async act({ status = "" }) {
+      await send("PATCH", `/v1/orders/${order.id}`, { status, if_version: order.version });
+      return t.statusIsNow(formatStatus(status));
+    },
+  });
+}
+
+/** `crypto.randomUUID` is missing from pages served over plain HTTP. */
+function newRefundRef() {
+  const bytes = [...crypto.getRandomValues(new Uint8Array(12))];
+  return `console-${bytes.map((byte) => byte.toString(16).padStart(2, "0")).join("")}`;
+}
+
+/**
+ * @param {Order} order
+ * @param {AbortSignal} signal
+ * @param {() => Promise<void>} reload
+ */
+function askForRefund(order, signal, reload) {
+  // One ref for every attempt, so that sending again after a lost reply refunds only once.
+  const ref = newRefundRef();
+  const amountInput = input("amount", order.settled, { inputmode: "decimal", required: true });
+  const effect = h("p", { class: "effect", "aria-live": "polite" });
+  const check = () => {
+    const amount = amountInput.value.trim();
+    const isValid =
+      /^\d+(\.\d+)?$/.test(amount) &&
+      sign(amount) > 0 &&
+      sign(subtract(order.settled, amount)) >= 0;
+    const problem = isValid ? "" : t.refundRange(formatMoney(order.settled, order.symbol));
+    amountInput.setCustomValidity(problem);
+    fill(effect, problem || `${describeMovement(order, negate(amount))} ${t.cannotBeUndone}`);
+  };
+  amountInput.addEventListener("input", check);
+  check();
+
+  confirmDialog(signal, {
+    title: t.refundOrder,
+    content: [field(t.amountIn(order.symbol), amountInput), effect],
+    action: t.refund,
+    isDestructive: true,
+    reload,
+    async act() {
+      const amount = amountInput.value.trim();
+      try {
+        await send("POST", `/v1/orders/${order.id}/refunds`, { ref, amount });
+      } catch (error) {
+        if (!hasCode(error, "unreachable", "outcome_unknown")) throw error;
+        throw new Error(t.refundOutcomeUnknown, { cause: error });
+      }
+      return t.refundOf(formatMoney(amount, order.symbol));
+    },
+  });
+}
+
+/**
+ * @param {Order} order
+ * @param {AbortSignal} signal
+ * @param {() => Promise<void>} reload
+ */
+export function orderActions(order, signal, reload) {
+  const statuses = statusNamed(order.status)?.next ?? [];
+  return [
+    sign(order.settled) > 0 &&
+      button(t.refund, () => askForRefund(order, signal, reload), { "data-key": "refund" }),
+    statuses.length > 0 &&
+      button(t.changeStatus, () => askForStatus(order, statuses, signal, reload), {
+        class: "button primary",
+        "data-key": "change-status",
+      }),
+  ];
+}

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <atomic>
+#include <utility>
+
+#include "api/server.h"
+#include "api/worker_pool.h"
+#include "backoffice/backoffice.h"
+#include "store/store.h"
+
+// What the routes of one server work with.
+namespace orderbase::api {
+
+// The part that needs no store.
+struct Desk {
+  Desk(backoffice::BackOffice* given_office, Options given_options)
+      : office(given_office), options(std::move(given_options)) {}
+
+  backoffice::BackOffice* const office;  // null with --no-backoffice
+  const Options options;
+  WorkerPool analysts{backoffice::kQueriesAtOnce, 256};
+  std::atomic<bool> stopping = false;
+};
+
+struct Services : Desk {
+  Services(Store& given_store, counters::Counters& given_counters,
+           backoffice::BackOffice* given_office, Options given_options)
+      : Desk(given_office, std::move(given_options)),
+        store(given_store),
+        counters(given_counters) {}
+
+  void stop_workers() {
+    for (WorkerPool* pool : {&parsers, &bookkeepers, &counter_readers, &maintenance, &analysts})
+      pool->stop();
+  }
+
+  Store& store;
+  counters::Counters& counters;
+  const Timestamp started_at = system_time();
+  WorkerPool parsers{2, 256};
+  WorkerPool maintenance{2, 4};    // the second thread lets the store refuse a second run at once
+  WorkerPool bookkeepers{2, 256};  // for Meta, whose changes wait for the disk
+  WorkerPool counter_readers{8, 1024};
+};
+
+// A back office in a process of its own.
+struct LoneDesk : Desk {
+  LoneDesk(const client::Client& given_upstream, backoffice::BackOffice& given_office,
+           Options given_options)
+      : Desk(&given_office, std::move(given_options)), upstream(given_upstream) {}
+
+  void stop_workers() {
+    for (WorkerPool* pool : {&couriers, &pollers, &analysts}) pool->stop();
+  }
+
+  const client::Client& upstream;
+  WorkerPool couriers{16, 256};
+  WorkerPool pollers{8, 8};  // a long poll that is passed on holds its thread
+};
+
+}  // namespace orderbase::api

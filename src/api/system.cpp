@@ -1,0 +1,69 @@
+// What the console shows of the server itself.
+
+#include "api/asking.h"
+#include "store/last_verify.h"
+
+namespace orderbase::api {
+namespace {
+
+void write_text_or_null(json::Writer& out, const std::optional<std::string>& text) {
+  if (text) {
+    write_any_text(out, *text);
+  } else {
+    out.null();
+  }
+}
+
+void write_lifecycle(json::Writer& out, const Lifecycle& lifecycle) {
+  out.begin_object().key("initial").string(lifecycle.initial()).key("statuses").begin_array();
+  for (const Lifecycle::Status& status : lifecycle.statuses()) {
+    out.begin_object().key("name").string(status.name).key("settles").boolean(status.settles);
+    out.key("next").begin_array();
+    for (const std::string& next : status.next) out.string(next);
+    out.end_array().end_object();
+  }
+  out.end_array().end_object();
+}
+
+void write_office_status(json::Writer& out, const backoffice::Answer<backoffice::Status>& answer) {
+  const backoffice::Status& status = answer.value;
+  write_freshness(out.begin_object(), answer.freshness);
+  out.key("orders").number(status.orders).key("disk_bytes").number(status.disk_bytes);
+  const std::optional<Timestamp>& from = status.retained_from;
+  write_text_or_null(out.key("retained_from"),
+                     from ? std::optional(format_time(*from)) : std::nullopt);
+  write_text_or_null(out.key("problem"), status.problem);
+  out.end_object();
+}
+
+}  // namespace
+
+Result<> describe_system(const Call& call) {
+  return call.keep_books([&services = call.services](Store& store) -> Result<http::Response> {
+    const Options& options = services.options;
+    const Result<> ready = store.check_ready();
+    const std::optional<std::string> last_verify = TRY(last_verify_json(store));
+    return json_reply([&](json::Writer& out) {
+      out.begin_object().key("version").string(options.version);
+      out.key("started_at").time(services.started_at);
+      out.key("timezone").string(options.timezone.name());
+      out.key("store").begin_object().key("kind").string(options.store_kind);
+      write_text_or_null(out.key("problem"),
+                         ready ? std::nullopt : std::optional(ready.error().message));
+      out.end_object().key("counters").string(options.counters_kind);
+      write_lifecycle(out.key("lifecycle"), options.lifecycle.value());
+      out.key("last_verify").raw(last_verify.value_or("null")).end_object();
+    });
+  });
+}
+
+Result<> describe_office(const DeskCall& call) {
+  return ask_office(
+      call.desk, call.exchange, [to = call.exchange](backoffice::BackOffice& office) -> Result<> {
+        const auto answer = TRY(office.status());
+        post_reply(to, json_reply([&](json::Writer& out) { write_office_status(out, answer); }));
+        return {};
+      });
+}
+
+}  // namespace orderbase::api

@@ -1,0 +1,140 @@
+#include "backoffice/copy_folder.h"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/core.h>
+
+#include "backoffice/periods.h"
+#include "backoffice/schema.h"
+#include "backoffice/words.h"
+#include "base/log.h"
+
+namespace orderbase::backoffice {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::array kFileEndings{"", "-wal", "-shm"};
+constexpr std::size_t kSmallCacheBytes = std::size_t{256} << 10;
+
+}  // namespace
+
+CopyFolder::Reading::Reading(CopyFolder& folder) : folder_(folder) {
+  std::unique_lock lock(folder_.mutex_);
+  folder_.changed_.wait(lock, [this] { return !folder_.is_starting_again_; });
+  ++folder_.readings_;
+  generation_ = folder_.generation_;
+  if (folder_.idle_.empty()) return;
+  db_ = std::move(folder_.idle_.back());
+  folder_.idle_.pop_back();
+}
+
+CopyFolder::Reading::~Reading() {
+  try {
+    if (db_) db_->interrupt_when(nullptr);
+    if (db_) db_->execute("ROLLBACK; BEGIN");
+  } catch (const sql::Failure&) {
+    db_.reset();  // an interrupt or a failure has ended the transaction
+  }
+  const std::scoped_lock lock(folder_.mutex_);
+  if (db_) folder_.idle_.push_back(*std::move(db_));
+  --folder_.readings_;
+  folder_.changed_.notify_all();
+}
+
+// A transaction chooses its commit only when it first reads, so idle connections have one begun.
+sql::Connection& CopyFolder::Reading::db() {
+  if (db_) return *db_;
+  // Each commit empties a reader's cache, so the system's does the work.
+  sql::Connection db(folder_.file(), sql::Access::kRead, folder_.options_.memory_bytes / 128);
+  db.execute("CREATE TEMP TABLE spill (key, tally); BEGIN");
+  return db_.emplace(std::move(db));
+}
+
+Result<> CopyFolder::open() try {
+  TRY(lock_folder());
+  if (!TRY(is_usable())) create();
+  return {};
+} catch (const std::exception& failure) {
+  return Error{
+      ErrorCode::kUnavailable,
+      fmt::format("cannot open the back office's copy in {}: {}. It is safe to delete that folder",
+                  options_.folder.string(), failure.what())};
+}
+
+void CopyFolder::start_again() {
+  std::unique_lock lock(mutex_);
+  is_starting_again_ = true;
+  ++generation_;
+  changed_.wait(lock, [this] { return readings_ == 0; });
+  idle_.clear();
+  // Those who wake need the lock, so they find the new copy or its failure.
+  is_starting_again_ = false;
+  changed_.notify_all();
+  if (const Result<> locked = lock_folder(); !locked)
+    throw std::runtime_error(locked.error().message);
+  create();
+}
+
+std::uint64_t CopyFolder::disk_bytes() const {
+  std::uint64_t bytes = 0;
+  for (const char* ending : kFileEndings) {
+    std::error_code missing;
+    const std::uintmax_t size = fs::file_size(file().string() + ending, missing);
+    bytes += missing ? 0 : size;
+  }
+  return bytes;
+}
+
+Timestamp CopyFolder::window_start() const {
+  if (!options_.window_ms) return 0;
+  const Timestamp oldest = std::max<Timestamp>(options_.clock() - *options_.window_ms, 0);
+  return std::max<Timestamp>(options_.zone.start_of_day(oldest), 0);
+}
+
+Result<bool> CopyFolder::is_usable() const try {
+  if (!fs::exists(file())) return false;
+  sql::Connection db(file(), sql::Access::kWrite, kSmallCacheBytes);
+  const std::int64_t format = format_of(db);
+  if (format > kCopyFormat) {
+    return Error{ErrorCode::kUnsupported,
+                 fmt::format("the back office's copy is in format {}, which is newer than this "
+                             "orderbase knows (format {}); upgrade orderbase, or delete {}",
+                             format, kCopyFormat, options_.folder.string())};
+  }
+  if (format < kCopyFormat) return false;
+  CopyState state = CopyState::read(db);
+  if (state.folding != folding_version()) return false;
+  if (state.kept_from <= window_start()) return true;
+  // The window has grown.
+  if (state.has_dropped) return false;
+  state.kept_from = window_start();
+  db.execute("BEGIN");
+  state.write(db);
+  db.execute("COMMIT");
+  return true;
+} catch (const std::exception& failure) {
+  if (!is_damage(failure)) throw;
+  log_warning(
+      fmt::format("the back office's copy is damaged ({}), and starts again", failure.what()));
+  return false;
+}
+
+Result<> CopyFolder::lock_folder() {
+  lock_.reset();
+  fs::create_directories(options_.folder);
+  lock_ = TRY(FolderLock::take(options_.folder, "give each its own --data"));
+  return {};
+}
+
+void CopyFolder::create() const {
+  for (const char* ending : kFileEndings) fs::remove(file().string() + ending);
+  sql::Connection db(file(), sql::Access::kWrite, kSmallCacheBytes);
+  const Timestamp now = options_.clock();
+  create_tables(db, {.kept_from = window_start(),
+                     .offset = even_span(options_.zone.offset_at(now), 15 * kMinute, 0).start,
+                     .folding = folding_version()});
+}
+
+}  // namespace orderbase::backoffice

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "backoffice/backoffice.h"
+#include "backoffice/sqlite.h"
+#include "base/folder_lock.h"
+#include "base/result.h"
+
+namespace orderbase::backoffice {
+
+// The copy's files, and the connections that queries read them through.
+class CopyFolder {
+ public:
+  // A connection, in a transaction that shows one commit.
+  class Reading {
+   public:
+    explicit Reading(CopyFolder& folder);
+    Reading(const Reading&) = delete;
+    Reading& operator=(const Reading&) = delete;
+    ~Reading();
+
+    sql::Connection& db();
+    std::uint64_t generation() const { return generation_; }
+    // The copy is waiting to start again.
+    bool is_outdated() const { return generation_ != folder_.generation_; }
+
+   private:
+    CopyFolder& folder_;
+    std::optional<sql::Connection> db_;
+    std::uint64_t generation_;
+  };
+
+  // The options must outlive it.
+  explicit CopyFolder(const Options& options) : options_(options) {}
+
+  // Keeps the copy that is there if it can be used.
+  Result<> open();
+  // Ends the queries, and replaces the copy by an empty one. No writer may be open.
+  void start_again();
+
+  std::filesystem::path file() const { return options_.folder / "copy.sqlite"; }
+  std::uint64_t disk_bytes() const;
+  // Where the window starts now; 0 without one.
+  Timestamp window_start() const;
+
+ private:
+  Result<bool> is_usable() const;
+  Result<> lock_folder();
+  void create() const;
+
+  const Options& options_;
+  std::optional<FolderLock> lock_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::vector<sql::Connection> idle_;
+  std::size_t readings_ = 0;
+  bool is_starting_again_ = false;
+  std::atomic<std::uint64_t> generation_ = 0;
+};
+
+}  // namespace orderbase::backoffice

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <stop_token>
+#include <vector>
+
+#include "backoffice/backoffice.h"
+#include "backoffice/schema.h"
+#include "backoffice/sqlite.h"
+#include "store/queries.h"
+
+namespace orderbase::backoffice {
+
+// Changes a copy that has its tables. Nothing shows before commit(), and destroying the writer
+// undoes what came after the last one. After an exception it must be destroyed.
+//
+// Rollups lie all over the file, so they take changes thousands at a time. Until then the table
+// `unrolled` has each changed order as the rollups count it, and reports make up the difference.
+class CopyWriter {
+ public:
+  CopyWriter(const std::filesystem::path& file, const Options& options);
+
+  const CopyState& state() const { return state_; }
+  bool has_unrolled() const { return unrolled_ > 0; }
+
+  // A version that is older than the stored one changes nothing.
+  void apply(ChangePage page);
+  void roll_up();
+  // Moves the window on, and returns whether there may be more to drop.
+  bool drop_before(Timestamp time);
+  // `current_at` is a time by which the cursor has passed all changes, or the one before.
+  void commit(Timestamp current_at, const std::stop_token& stop);
+
+ private:
+  // The terms to change, once all rows are written: other writes make FTS5 flush its buffer.
+  struct Reindexing {
+    const Order* order;
+    std::string body_before;
+  };
+
+  void begin();
+  void store(const Order& order, std::vector<Reindexing>& reindexing);
+  void note_unrolled(OrderId id, std::string_view counted);
+  void reindex(const Reindexing& change);
+
+  std::filesystem::path file_;
+  std::size_t memory_bytes_;
+  std::size_t max_unrolled_;
+  sql::Connection db_;
+  CopyState state_;
+  sql::Statement insert_;
+  sql::Statement read_;
+  sql::Statement update_;
+  sql::Statement note_unrolled_;
+  sql::Statement add_terms_;
+  sql::Statement remove_terms_;
+  std::size_t unrolled_;
+  bool has_begun_ = false;
+};
+
+}  // namespace orderbase::backoffice

@@ -1,0 +1,85 @@
+#include "backoffice/paths.h"
+
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "backoffice/row.h"
+#include "backoffice/terms.h"
+
+namespace orderbase::backoffice {
+namespace {
+
+Path path_along(const IndexRange& range) {
+  return {"body",
+          fmt::format("orders INDEXED BY by_{0} WHERE {0} >= ? AND {0} < ?", range.column),
+          {range.low, range.high}};
+}
+
+}  // namespace
+
+IndexRange IndexRange::of(const Filter& filter, SortBy sort) {
+  if (sort == SortBy::kCreatedAt) {
+    const auto& [from, to] = filter.created;
+    return {"created_at", from.value_or(0), to.value_or(kLatestTime + 1), from || to};
+  }
+  return {"amount", filter.min_amount ? amount_key(*filter.min_amount) : "",
+          filter.max_amount ? amount_key(*filter.max_amount) + '\0' : "\xff",
+          filter.min_amount || filter.max_amount};
+}
+
+sql::Statement Path::open(sql::Connection& db, bool with_bodies) const {
+  sql::Statement rows =
+      db.prepare(fmt::format("SELECT {} FROM {}", with_bodies ? body : "NULL", source));
+  bind_all(rows, parameters);
+  return rows;
+}
+
+void Path::for_each(sql::Connection& db, const std::function<void(const Order&)>& visit) const {
+  sql::Statement rows = open(db, /*with_bodies=*/true);
+  for (Order order; rows.step();) {
+    if (rows.bytes(0).empty()) continue;
+    decode_body(rows.bytes(0), order);
+    visit(order);
+  }
+}
+
+void bind_all(sql::Statement& statement, const std::vector<IndexValue>& values) {
+  int number = 0;
+  for (const IndexValue& value : values)
+    std::visit([&](const auto& held) { statement.bind(++number, held); }, value);
+}
+
+std::vector<Path> range_paths(const Filter& filter, std::optional<SortBy> except) {
+  std::vector<Path> paths;
+  for (const SortBy sort : {SortBy::kCreatedAt, SortBy::kAmount}) {
+    const IndexRange range = IndexRange::of(filter, sort);
+    if (sort != except && range.is_bounded) paths.push_back(path_along(range));
+  }
+  return paths;
+}
+
+Race::Race(sql::Connection& db, std::vector<Path> paths) : paths_(std::move(paths)) {
+  for (const Path& path : paths_) runners_.push_back(path.open(db, /*with_bodies=*/false));
+}
+
+const Path* Race::step() {
+  for (std::size_t i = 0; i < runners_.size(); ++i) {
+    if (!runners_[i].step()) return &paths_[i];
+  }
+  return nullptr;
+}
+
+Path narrowest_path(sql::Connection& db, const Filter& filter) {
+  std::vector<Path> paths = range_paths(filter);
+  if (std::string terms = terms_query(filter); !terms.empty()) {
+    paths.push_back({"body", "terms(?) LEFT JOIN orders ON id = terms.rowid", {std::move(terms)}});
+  }
+  if (paths.empty()) return {"body", "orders"};
+  if (paths.size() == 1) return paths.front();
+  for (Race race(db, std::move(paths));;) {
+    if (const Path* winner = race.step()) return *winner;
+  }
+}
+
+}  // namespace orderbase::backoffice

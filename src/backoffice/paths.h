@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "backoffice/queries.h"
+#include "backoffice/sqlite.h"
+
+// The ways to the orders that may match a filter. SQLite's planner knows nothing of how many orders
+// a word or a range has, so the ways are raced instead: the one that ends first is the narrowest.
+namespace orderbase::backoffice {
+
+// A time, or an amount's key.
+using IndexValue = std::variant<std::int64_t, std::string>;
+
+// A range of one of the two indexes.
+struct IndexRange {
+  static IndexRange of(const Filter& filter, SortBy sort);
+
+  const char* column;
+  IndexValue low;
+  IndexValue high;  // exclusive
+  bool is_bounded;
+};
+
+struct Path {
+  std::string body;    // an expression for an order's body
+  std::string source;  // what follows FROM
+  std::vector<IndexValue> parameters;
+
+  // With a row for each order, which is empty unless its body is wanted.
+  sql::Statement open(sql::Connection& db, bool with_bodies) const;
+  void for_each(sql::Connection& db, const std::function<void(const Order&)>& visit) const;
+};
+
+void bind_all(sql::Statement& statement, const std::vector<IndexValue>& values);
+
+// Along each index, but for `except`, whose range leaves some orders out.
+std::vector<Path> range_paths(const Filter& filter, std::optional<SortBy> except = {});
+
+class Race {
+ public:
+  Race(sql::Connection& db, std::vector<Path> paths);
+
+  // Takes a step along each path, and returns the one that has ended, if one has.
+  const Path* step();
+
+ private:
+  std::vector<Path> paths_;
+  std::vector<sql::Statement> runners_;
+};
+
+Path narrowest_path(sql::Connection& db, const Filter& filter);
+
+}  // namespace orderbase::backoffice

@@ -1,0 +1,82 @@
+// Sorts and limits a report's groups.
+
+#include <algorithm>
+#include <tuple>
+
+#include <fmt/core.h>
+
+#include "backoffice/best.h"
+#include "backoffice/grouping.h"
+#include "backoffice/snapshot.h"
+
+namespace orderbase::backoffice {
+namespace {
+
+// Of a row on its way to a reply, beside its names.
+constexpr std::size_t kBytesARow = 160;
+
+struct Ranked {
+  Decimal measure;
+  std::string key;
+  std::string tally;
+};
+
+Decimal measure_of(const Tally& tally, std::optional<Measure> sort) {
+  if (!sort) return {};
+  if (sort == Measure::kCount) return Decimal(tally.count);
+  return (sort == Measure::kAmount ? tally.amount : tally.settled).value();
+}
+
+ReportRow row_of(const Ranked& group, const ReportQuery& query) {
+  Tally tally;
+  tally.add(group.tally, Sign::kPlus);
+  ReportRow row = row_named_by(group.key, query);
+  row.count = tally.count;
+  row.amount = tally.amount.value();
+  row.settled = tally.settled.value();
+  row.quantity = tally.quantity.value();
+  return row;
+}
+
+}  // namespace
+
+std::uint64_t count_matches(const Snapshot& snapshot, const Filter& filter) {
+  std::uint64_t count = 0;
+  visit_groups(snapshot, {.filter = filter}, [&](const std::string& /*key*/, const Tally& tally) {
+    count += tally.count;
+    return true;
+  });
+  return count;
+}
+
+Result<std::vector<ReportRow>> make_report(const Snapshot& snapshot, const ReportQuery& query) {
+  const auto precedes = [&query](const Ranked& left, const Ranked& right) {
+    if (!query.sort) return query.ascending ? left.key < right.key : right.key < left.key;
+    if (left.measure == right.measure) return left.key < right.key;
+    return query.ascending == (left.measure < right.measure);
+  };
+  const std::size_t most = std::min(kMaxReportRows, snapshot.memory_bytes / kBytesARow);
+  const std::size_t wanted = std::min(query.limit.value_or(most + 1), most + 1);
+  const bool comes_sorted = !query.sort && query.ascending;
+  Best<Ranked, decltype(precedes)> best(wanted, precedes);
+  Ranked group;
+  visit_groups(snapshot, query, [&](const std::string& key, const Tally& tally) {
+    group.measure = measure_of(tally, query.sort);
+    group.key = key;
+    if (best.would_take(group)) best.take({group.measure, key, tally.encoded()});
+    return best.size() <= most && !(comes_sorted && best.size() == wanted);
+  });
+  if (best.size() > most) {
+    return Error{ErrorCode::kTooLarge,
+                 fmt::format("the report has more than {} rows; give a limit, a shorter time or "
+                             "fewer keys",
+                             most),
+                 "group_by"};
+  }
+  std::vector<ReportRow> rows;
+  rows.reserve(best.size());
+  for (const Ranked& kept : std::move(best).sorted()) rows.push_back(row_of(kept, query));
+  return rows;
+}
+
+}  // namespace orderbase::backoffice

@@ -1,0 +1,149 @@
+// A page of a search. Where many orders match, walking the sorted index soon fills it. Where few
+// do, another path soon ends, and its orders are sorted. Both are tried at once.
+
+#include <optional>
+#include <tuple>
+
+#include <fmt/core.h>
+
+#include "backoffice/best.h"
+#include "backoffice/matcher.h"
+#include "backoffice/paths.h"
+#include "backoffice/row.h"
+#include "backoffice/sieve.h"
+#include "backoffice/snapshot.h"
+#include "backoffice/terms.h"
+#include "store/page_budget.h"
+
+namespace orderbase::backoffice {
+namespace {
+
+// Looking up a short word merges the lists of all that start with it, which this often spares.
+constexpr std::size_t kHeadStart = 500;
+
+// The other paths take a step for each order that the walk reads in vain, or for so many skipped.
+constexpr std::size_t kSkipsAStep = 128;
+
+class PageFinder {
+ public:
+  PageFinder(const Snapshot& snapshot, const SearchQuery& query)
+      : db_(snapshot.db),
+        memory_bytes_(snapshot.memory_bytes),
+        query_(query),
+        matcher_(query.filter),
+        wanted_(query.skip + query.limit + 1),
+        read_(db_.prepare("SELECT body FROM orders WHERE id = ?")) {}
+
+  // Up to the first order after the page.
+  std::vector<OrderId> find() {
+    std::vector<OrderId> ids;
+    sql::Statement walk = open_walk();
+    for (std::size_t skips = 0, misses = 0; ids.size() < wanted_ && walk.step();) {
+      const OrderId id = walk.integer(1);
+      if (sieve_ && sieve_->rules_out(id)) {
+        if (++skips % kSkipsAStep != 0) continue;
+      } else if (matcher_.matches(read(id))) {
+        ids.push_back(id);
+        continue;
+      }
+      if (++misses <= kHeadStart) continue;
+      if (!race_) open_other_paths(id);
+      if (const Path* winner = race_->step())
+        return sort_matches([&](const auto& visit) { winner->for_each(db_, visit); });
+      if (sieve_ && sieve_->advance()) {
+        return sort_matches([this](const auto& visit) {
+          for (const OrderId found : sieve_->found()) visit(read(found));
+        });
+      }
+    }
+    return ids;
+  }
+
+  // Valid until the next call.
+  const Order& read(OrderId id) {
+    decode_body(read_.with(id).step() ? read_.bytes(0) : "", order_);
+    return order_;
+  }
+
+ private:
+  void open_other_paths(OrderId reached) {
+    race_.emplace(db_, range_paths(query_.filter, query_.sort));
+    if (std::string terms = terms_query(query_.filter); !terms.empty())
+      sieve_.emplace(db_, std::move(terms), reached, query_.ascending, memory_bytes_);
+  }
+
+  // The orders that tie with the cursor are a range of their own, since they may be millions.
+  sql::Statement open_walk() const {
+    IndexRange range = IndexRange::of(query_.filter, query_.sort);
+    const std::string select =
+        fmt::format("SELECT {0}, id FROM orders INDEXED BY by_{0} WHERE {0}", range.column);
+    std::string text = fmt::format("{} >= ? AND {} < ?", select, range.column);
+    std::vector<IndexValue> ties;
+    if (const std::optional<Place>& after = query_.after) {
+      const bool by_time = query_.sort == SortBy::kCreatedAt;
+      const std::string amount = amount_key(after->amount);
+      ties = {by_time ? IndexValue(after->created_at) : amount,
+              static_cast<std::int64_t>(after->id)};
+      const IndexValue next = by_time ? IndexValue(after->created_at + 1) : amount + '\0';
+      if (query_.ascending) range.low = std::max(range.low, next);
+      if (!query_.ascending) range.high = std::min(range.high, ties.front());
+      text += fmt::format(" UNION ALL {} = ? AND id {} ?", select, query_.ascending ? '>' : '<');
+    }
+    sql::Statement walk = db_.prepare(
+        fmt::format("{0} ORDER BY 1 {1}, 2 {1}", text, query_.ascending ? "ASC" : "DESC"));
+    ties.insert(ties.begin(), {range.low, range.high});
+    bind_all(walk, ties);
+    return walk;
+  }
+
+  bool precedes(const Place& left, const Place& right) const {
+    const std::strong_ordering order =
+        query_.sort == SortBy::kCreatedAt
+            ? std::tie(left.created_at, left.id) <=> std::tie(right.created_at, right.id)
+            : std::tie(left.amount, left.id) <=> std::tie(right.amount, right.id);
+    return query_.ascending ? std::is_lt(order) : std::is_gt(order);
+  }
+
+  template <typename ForEach>
+  std::vector<OrderId> sort_matches(const ForEach& for_each_candidate) const {
+    const auto by_place = [this](const Place& left, const Place& right) {
+      return precedes(left, right);
+    };
+    Best<Place, decltype(by_place)> best(wanted_, by_place);
+    for_each_candidate([&](const Order& order) {
+      Place place = Place::of(order);
+      if (query_.after && !precedes(*query_.after, place)) return;
+      if (best.would_take(place) && matcher_.matches(order)) best.take(std::move(place));
+    });
+    std::vector<OrderId> ids;
+    for (const Place& place : std::move(best).sorted()) ids.push_back(place.id);
+    return ids;
+  }
+
+  sql::Connection& db_;
+  std::size_t memory_bytes_;
+  const SearchQuery& query_;
+  Matcher matcher_;
+  std::size_t wanted_;
+  sql::Statement read_;
+  Order order_;
+  std::optional<Race> race_;
+  std::optional<Sieve> sieve_;
+};
+
+}  // namespace
+
+OrderPage search_page(const Snapshot& snapshot, const SearchQuery& query) {
+  PageFinder finder(snapshot, query);
+  const std::vector<OrderId> ids = finder.find();
+  OrderPage page;
+  PageBudget budget;
+  for (std::size_t i = query.skip; i < ids.size() && !page.has_more; ++i) {
+    const Order& order = finder.read(ids[i]);
+    page.has_more = page.orders.size() == query.limit || !budget.admits(order);
+    if (!page.has_more) page.orders.push_back(order);
+  }
+  return page;
+}
+
+}  // namespace orderbase::backoffice

@@ -1,0 +1,140 @@
+#include "backoffice/terms.h"
+
+#include <algorithm>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "backoffice/words.h"
+#include "base/text.h"
+
+namespace orderbase::backoffice {
+namespace {
+
+// Each seeds the hash of its names.
+enum class Named : std::uint8_t { kBuyer, kSeller, kRef, kType, kSymbol, kStatus, kSku, kLongText };
+
+// More pieces of a long text would cost more to look up than they rule out.
+constexpr std::size_t kMaxPieces = 24;
+
+// The pieces of a longer text would take tens of megabytes to index, so every search reads it.
+constexpr std::size_t kMaxIndexedBytes = std::size_t{64} << 10;
+
+// It starts with a character that folding removes, so that no word's prefix finds it.
+void append_name_term(std::string& terms, Named field, std::string_view name) {
+  constexpr std::string_view kSoftHyphen = "\u00ad";
+  constexpr std::string_view kDigits = "0123456789abcdefghijklmnopqrstuv";
+  constexpr int kHashDigits = 8;
+  terms.append(kSoftHyphen);
+  std::uint64_t hash = hash_of(name, static_cast<std::uint64_t>(field));
+  for (int i = 0; i < kHashDigits; ++i, hash /= kDigits.size())
+    terms.push_back(kDigits[hash % kDigits.size()]);
+}
+
+std::size_t after_character(std::string_view word, std::size_t start) {
+  std::size_t end = std::min(start + 1, word.size());
+  while (end < word.size() && (word[end] & 0xc0) == 0x80) ++end;
+  return end;
+}
+
+// From each character on: three characters, or at the end fewer.
+template <typename Visit>
+void for_each_piece(std::string_view word, Visit visit) {
+  for (std::size_t start = 0; start < word.size(); start = after_character(word, start)) {
+    const std::size_t third = after_character(word, after_character(word, start));
+    visit(word.substr(start, after_character(word, third) - start), third < word.size());
+  }
+}
+
+std::string in_quotes(std::string_view term) {
+  std::string text = "\"";
+  for (const char byte : term) text.append(byte == '"' ? 2 : 1, byte);
+  return text + '"';
+}
+
+std::string name_query(Named field, std::string_view name) {
+  std::string term;
+  append_name_term(term, field, name);
+  return in_quotes(term);
+}
+
+// A word of one or two characters is the start of some piece. It may be of very many, so it is
+// looked up only if no longer word is. Of a longer one, pieces that overlap rule out little more.
+std::vector<std::string> text_queries(std::string_view text) {
+  std::vector<std::string> whole;
+  std::vector<std::string> starts;
+  for_each_word(folded_words(text), [&](std::string_view word) {
+    const char* covered = word.begin();
+    for_each_piece(word, [&](std::string_view piece, bool is_whole) {
+      if (is_whole && (piece.begin() == covered || piece.end() == word.end())) {
+        whole.push_back(in_quotes(piece));
+        covered = piece.end();
+      }
+      if (!is_whole && piece.size() == word.size()) starts.push_back(in_quotes(piece) + '*');
+    });
+  });
+  std::vector<std::string>& queries = whole.empty() ? starts : whole;
+  queries.resize(std::min(queries.size(), kMaxPieces));
+  return queries;
+}
+
+}  // namespace
+
+std::string terms_of(const Order& order) {
+  std::string terms;
+  const auto add_name = [&terms](Named field, std::string_view name) {
+    append_name_term(terms, field, name);
+    terms.push_back(' ');
+  };
+  add_name(Named::kBuyer, order.buyer);
+  add_name(Named::kSeller, order.seller);
+  if (order.ref) add_name(Named::kRef, *order.ref);
+  add_name(Named::kType, order.type);
+  add_name(Named::kSymbol, order.symbol);
+  add_name(Named::kStatus, order.status());
+  for (const Item& item : order.items) {
+    if (item.sku) add_name(Named::kSku, *item.sku);
+  }
+  const std::string words = folded_words(order);
+  if (words.size() > kMaxIndexedBytes) {
+    add_name(Named::kLongText, "");
+    return terms;
+  }
+  for_each_word(words, [&terms](std::string_view word) {
+    for_each_piece(word, [&terms](std::string_view piece, bool /*is_whole*/) {
+      terms.append(piece).push_back(' ');
+    });
+  });
+  return terms;
+}
+
+std::string terms_query(const Filter& filter) {
+  std::vector<std::string> all;
+  if (const std::vector<std::string> pieces = text_queries(filter.text); !pieces.empty()) {
+    all.push_back(
+        fmt::format("(({}) OR {})", fmt::join(pieces, " AND "), name_query(Named::kLongText, "")));
+  }
+  const auto add_name = [&all](Named field, const std::optional<std::string>& name) {
+    if (name) all.push_back(name_query(field, *name));
+  };
+  const auto add_any_of = [&all](Named field, const std::vector<std::string>& names) {
+    std::vector<std::string> any;
+    any.reserve(names.size());
+    for (const std::string& name : names) any.push_back(name_query(field, name));
+    if (!any.empty()) all.push_back(fmt::format("({})", fmt::join(any, " OR ")));
+  };
+  add_name(Named::kBuyer, filter.buyer);
+  add_name(Named::kSeller, filter.seller);
+  add_name(Named::kRef, filter.ref);
+  add_name(Named::kSku, filter.sku);
+  add_any_of(Named::kType, filter.types);
+  add_any_of(Named::kSymbol, filter.symbols);
+  add_any_of(Named::kStatus, filter.statuses);
+  if (filter.party) {
+    all.push_back(fmt::format("({} OR {})", name_query(Named::kBuyer, *filter.party),
+                              name_query(Named::kSeller, *filter.party)));
+  }
+  return fmt::to_string(fmt::join(all, " AND "));
+}
+
+}  // namespace orderbase::backoffice

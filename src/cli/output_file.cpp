@@ -1,0 +1,63 @@
+#include "cli/output_file.h"
+
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+#include <utility>
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+namespace orderbase::cli {
+
+OutputFile::OutputFile(std::string path) : path_(std::move(path)) {}
+
+OutputFile::~OutputFile() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+  if (!draft_.empty()) ::unlink(draft_.c_str());
+}
+
+Result<> OutputFile::write(std::string_view text) {
+  if (descriptor_ < 0) TRY(open());
+  while (!text.empty()) {
+    const ssize_t written = ::write(descriptor_, text.data(), text.size());
+    if (written < 0) return failure();
+    text.remove_prefix(written);
+  }
+  return {};
+}
+
+Result<> OutputFile::finish() {
+  if (draft_.empty()) return {};
+  if (::fsync(descriptor_) != 0 || std::rename(draft_.c_str(), target_.c_str()) != 0)
+    return failure();
+  draft_.clear();
+  return {};
+}
+
+Result<> OutputFile::open() {
+  namespace fs = std::filesystem;
+  constexpr mode_t kUsualMode = 0666;
+  std::error_code missing;
+  const fs::file_status present = fs::status(path_, missing);
+  if (is_standard_output()) {
+    descriptor_ = ::dup(STDOUT_FILENO);
+  } else if (exists(present) && !is_regular_file(present)) {
+    descriptor_ = ::open(path_.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC);
+  } else {
+    target_ = exists(present) ? fs::canonical(path_, missing) : fs::path(path_);
+    draft_ = fmt::format("{}.{}.partial", target_.string(), getpid());
+    const mode_t mode = exists(present) ? static_cast<mode_t>(present.permissions()) : kUsualMode;
+    descriptor_ = ::open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+  }
+  return descriptor_ >= 0 ? Result<>() : failure();
+}
+
+Error OutputFile::failure() const {
+  return {ErrorCode::kUnavailable,
+          fmt::format("cannot write {}: {}", is_standard_output() ? "the output" : path_,
+                      std::generic_category().message(errno))};
+}
+
+}  // namespace orderbase::cli

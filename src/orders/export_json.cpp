@@ -1,0 +1,137 @@
+#include "orders/export_json.h"
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include <fmt/core.h>
+
+#include "json/fields.h"
+#include "orders/field_readers.h"
+#include "orders/order_json.h"
+
+namespace orderbase {
+namespace {
+
+using json::kInto;
+using json::Presence;
+
+struct NumberedVersion : Version {
+  std::uint64_t number = 0;
+};
+
+// With the fields that only repeat the end of its history.
+struct ExportedOrder : Order {
+  std::optional<std::string> last_status;
+  std::optional<Decimal> last_settled;
+  std::optional<Timestamp> last_at;
+  std::optional<std::uint64_t> last_number;
+  std::uint64_t format = kExportFormat;
+};
+
+constexpr auto kVersionParts = std::to_array<json::Field<NumberedVersion>>({
+    {"version", kInto<&NumberedVersion::number, json::read_whole_number>, Presence::kRequired},
+    {"at", kInto<&Version::at, json::read_time>, Presence::kRequired},
+    {"status", kInto<&Version::status, json::read_text>, Presence::kRequired},
+    {"settled", kInto<&Version::settled, read_decimal>, Presence::kRequired},
+});
+
+constexpr auto kRefundParts = std::to_array<json::Field<Refund>>({
+    {"ref", kInto<&Refund::ref, json::read_text>},
+    {"amount", kInto<&Refund::amount, read_decimal>, Presence::kRequired},
+    {"at", kInto<&Refund::at, json::read_time>, Presence::kRequired},
+});
+
+template <typename Element, std::size_t kCount>
+Result<std::vector<Element>> read_list(json::Value list,
+                                       const std::array<json::Field<Element>, kCount>& parts) {
+  TRY(json::read_is_array(list));
+  std::vector<Element> elements;
+  for (const json::Value value : list) {
+    Result<Element> element = json::read_object(value, parts);
+    if (!element)
+      return json::inside(element.error(), fmt::format("{}[{}]", list.key(), elements.size()));
+    elements.push_back(*std::move(element));
+  }
+  return elements;
+}
+
+Result<std::vector<Refund>> read_refund_list(json::Value list) {
+  return read_list(list, kRefundParts);
+}
+
+Result<std::vector<Version>> read_versions(json::Value list) {
+  std::vector<Version> history;
+  for (NumberedVersion& version : TRY(read_list(list, kVersionParts))) {
+    if (version.number != history.size() + 1)
+      return invalid_parameter("history", "must have the versions from 1 on, in order");
+    history.push_back(std::move(version));
+  }
+  if (history.empty()) return invalid_parameter("history", "must have a version");
+  return history;
+}
+
+constexpr auto kExportedFields = std::to_array<json::Field<ExportedOrder>>({
+    {"id", kInto<&Order::id, json::read_whole_number>, Presence::kRequired},
+    {"ref", kInto<&Order::ref, json::read_text>},
+    {"buyer", kInto<&Order::buyer, json::read_text>, Presence::kRequired},
+    {"seller", kInto<&Order::seller, json::read_text>, Presence::kRequired},
+    {"type", kInto<&Order::type, json::read_text>, Presence::kRequired},
+    {"symbol", kInto<&Order::symbol, json::read_text>, Presence::kRequired},
+    {"amount", kInto<&Order::amount, read_decimal>, Presence::kRequired},
+    {"status", kInto<&ExportedOrder::last_status, json::read_text>},
+    {"settled", kInto<&ExportedOrder::last_settled, read_decimal>},
+    {"refunded", kInto<&Order::refunded, read_decimal>},
+    {"refunds", kInto<&Order::refunds, read_refund_list>},
+    {"items", kInto<&Order::items, read_items>},
+    {"detail", kInto<&Order::detail, read_detail>},
+    {"created_at", kInto<&Order::created_at, json::read_time>, Presence::kRequired},
+    {"updated_at", kInto<&ExportedOrder::last_at, json::read_time>},
+    {"version", kInto<&ExportedOrder::last_number, json::read_whole_number>},
+    {"history", kInto<&Order::history, read_versions>, Presence::kRequired},
+    {"fingerprint", kInto<&Order::fingerprint, json::read_whole_number>},
+    {"confirmed_at", kInto<&Order::confirmed_at, json::read_time>},
+    {kExportMark, kInto<&ExportedOrder::format, json::read_whole_number>},
+});
+
+// First, because a newer format may have fields that this one does not know.
+Result<> check_export_format(json::Value object) {
+  const std::optional<json::Value> mark = object.find(kExportMark);
+  if (!mark || TRY(json::read_whole_number(*mark)) <= kExportFormat) return {};
+  return invalid_parameter(
+      kExportMark, fmt::format("is {}, which is newer than this orderbase knows (format {}); "
+                               "upgrade orderbase",
+                               mark->text(), kExportFormat));
+}
+
+template <typename T>
+Result<> check_repeats(const std::optional<T>& given, const T& last, std::string_view field) {
+  if (!given || *given == last) return {};
+  return invalid_parameter(field, "is not that of the last version in history");
+}
+
+}  // namespace
+
+void write_exported(json::Writer& out, const Order& order) {
+  write_order_members(out.begin_object(), order);
+  if (order.fingerprint) out.key("fingerprint").id(*order.fingerprint);
+  if (order.confirmed_at) out.key("confirmed_at").time(*order.confirmed_at);
+  out.escaped_key(kExportMark).number(kExportFormat).end_object();
+}
+
+Result<Order> read_exported(json::Value object) {
+  TRY(check_export_format(object));
+  ExportedOrder order = TRY(json::read_object(object, kExportedFields));
+  TRY(check_repeats(order.last_status, order.status(), "status"));
+  TRY(check_repeats(order.last_settled, order.settled(), "settled"));
+  TRY(check_repeats(order.last_at, order.updated_at(), "updated_at"));
+  TRY(check_repeats<std::uint64_t>(order.last_number, order.version(), "version"));
+  return static_cast<Order&&>(order);
+}
+
+Result<Order> parse_exported(std::string_view text) {
+  const json::Document document = TRY(json::Document::parse(text, kExportLimits));
+  return read_exported(document.root());
+}
+
+}  // namespace orderbase

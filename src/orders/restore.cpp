@@ -1,0 +1,71 @@
+#include "orders/restore.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include <fmt/core.h>
+
+#include "orders/fingerprint.h"
+
+namespace orderbase {
+namespace {
+
+// What no update changes.
+auto identity_of(const Order& order) {
+  return std::tie(order.ref, order.buyer, order.seller, order.type, order.symbol, order.created_at);
+}
+
+// Whether one history is the start of the other.
+bool share_a_history(const Order& one, const Order& other) {
+  const auto same = [](const Version& left, const Version& right) {
+    return left.at == right.at && left.status == right.status && left.settled == right.settled;
+  };
+  const auto [in_one, in_other] = std::ranges::mismatch(one.history, other.history, same);
+  return in_one == one.history.end() || in_other == other.history.end();
+}
+
+// An order that was restored from the API's form of a later version has lost its first request.
+bool knows_its_create(const Order& order) {
+  return order.fingerprint || order.version() == 1;
+}
+
+bool is_another_order(const Order& one, const Order& other) {
+  return identity_of(one) != identity_of(other) ||
+         (knows_its_create(one) && knows_its_create(other) &&
+          fingerprint_of(one) != fingerprint_of(other));
+}
+
+bool same_content(const Order& one, const Order& other) {
+  return one.amount == other.amount && one.refunded == other.refunded &&
+         same_items(one.items, other.items) && same_detail(one.detail, other.detail);
+}
+
+}  // namespace
+
+Result<Decision> decide_restore(Order restored, std::optional<Order> stored) {
+  if (!stored) return Decision{Effect::kCreated, std::move(restored)};
+  if (stored->id != restored.id) {
+    return Error{ErrorCode::kRefConflict,
+                 fmt::format("order {} has this ref, buyer and seller", stored->id), "ref",
+                 stored->id};
+  }
+  const bool is_as_old = restored.version() == stored->version();
+  if (is_another_order(*stored, restored)) {
+    return Error{ErrorCode::kRefConflict, fmt::format("id {} is another order's", stored->id), "id",
+                 stored->id};
+  }
+  if (!share_a_history(*stored, restored) || (is_as_old && !same_content(*stored, restored))) {
+    return Error{ErrorCode::kVersionConflict,
+                 fmt::format("order {} has been changed here in another way", stored->id),
+                 "history"};
+  }
+  if (restored.version() > stored->version()) {
+    if (knows_its_create(*stored)) restored.fingerprint = fingerprint_of(*stored);
+    return Decision{Effect::kUpdated, std::move(restored)};
+  }
+  const bool confirms = is_as_old && restored.confirmed_at > stored->confirmed_at;
+  if (confirms) stored->confirmed_at = restored.confirmed_at;
+  return Decision{Effect::kUnchanged, *std::move(stored), confirms};
+}
+
+}  // namespace orderbase
