@@ -47,6 +47,9 @@ function memberTable(view, members, sorting) {
   };
 
   const names = [...new Set(members.flatMap(({ fields }) => Object.keys(fields)))].sort();
+  // On a phone only the first field is in sight.
+  if (matchMedia("(width < 760px)").matches)
+    names.sort((one, other) => Number(other === sorting.by) - Number(one === sorting.by));
   const fieldColumns = names.map((name) => ({
     ...sortable(name, name),
     style: members.some((member) => typeof valueOf(member, name) === "string") ? "" : "number",

@@ -83,7 +83,7 @@ function postings({ history, buyer, seller }) {
   });
   if (!rows.length) return emptyState(t.noPostings, t.noPostingsAdvice);
   return table(rows.reverse(), [
-    { title: t.time, cell: (row) => time(row.at, "dateAndMinute"), style: "muted" },
+    { title: t.time, cell: (row) => time(row.at, "dateAndMinute"), style: "muted folds" },
     { title: t.account, cell: (row) => partyLink(row.party), style: "fills" },
     { title: t.amount, cell: (row) => movement(row.amount), style: "number" },
   ]);

@@ -56,7 +56,9 @@ function serverFacts({ store, counters, version, started_at, timezone }) {
 
 /** @param {BackOffice} copy */
 function backOfficeFacts({ problem, caught_up, lag_seconds, orders, disk_bytes, retained_from }) {
-  const progress = caught_up ? badge(t.caughtUp, "good") : badge(t.catchingUp, "waiting");
+  // Under live writes the copy is always a moment behind.
+  const isLive = caught_up || lag_seconds < 1;
+  const progress = isLive ? badge(t.caughtUp, "good") : badge(t.catchingUp, "waiting");
   return facts([
     [t.status, problem ? badge(t.failing, "bad") : progress],
     [t.problem, problem],

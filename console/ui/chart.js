@@ -51,7 +51,7 @@ function options(shape, points) {
     scales: {
       x: {
         grid: { display: false, drawBorder: false },
-        ticks: { ...ticks, maxRotation: 0, maxTicksLimit: 7, autoSkipPadding: 20 },
+        ticks: { ...ticks, maxRotation: 0, autoSkipPadding: 28 },
       },
       y: {
         beginAtZero: true,
