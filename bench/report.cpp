@@ -24,7 +24,7 @@ std::string three_digits(double value) {
   return value < 999.5 ? fmt::format("{:.3g}", value) : whole(value);
 }
 
-std::string format_time(double seconds) {
+std::string format_seconds(double seconds) {
   return seconds < 1 ? three_digits(seconds * 1'000) + " ms" : three_digits(seconds) + " s";
 }
 
@@ -58,8 +58,8 @@ Line line_for(const Goal& goal, const Scorecard& card, std::span<const Scorecard
   return {std::string(goal.title),
           std::string(card.title),
           format_value(value, goal.unit),
-          timing ? format_time(timing->p50.count()) : "",
-          timing ? format_time(timing->p99.count()) : "",
+          timing ? format_seconds(timing->p50.count()) : "",
+          timing ? format_seconds(timing->p99.count()) : "",
           timing ? std::to_string(timing->connections) : "",
           timing ? fmt::format("{:.2f}", timing->generator_cores) : "",
           lead ? three_digits(*lead) + "x" : "",
@@ -92,7 +92,7 @@ std::string format_value(double value, Unit unit) {
   constexpr double kMebibyte = 1 << 20;
   if (unit == Unit::kPerSecond) return whole(value) + "/s";
   if (unit == Unit::kTimes) return three_digits(value) + "x";
-  if (unit == Unit::kSeconds) return format_time(value);
+  if (unit == Unit::kSeconds) return format_seconds(value);
   return value < kMebibyte ? whole(value) + " B" : whole(value / kMebibyte) + " MiB";
 }
 

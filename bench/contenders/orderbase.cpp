@@ -68,13 +68,15 @@ class Orderbase : public Contender {
   Result<std::unique_ptr<Connection>> connect() override { return connect_to_orderbase(port_); }
 
   Result<std::uint64_t> disk_bytes() override { return bytes_in("data/rocksdb"); }
-  Result<std::uint64_t> copy_bytes() override { return bytes_in("data/backoffice"); }
+
+  Result<std::uint64_t> copy_bytes() override {
+    TRY(restart());  // which empties the copy's log into it
+    return bytes_in("data/backoffice");
+  }
 
   Result<> use_backoffice(bool is_wanted) override {
     if (std::exchange(has_backoffice_, is_wanted) == is_wanted) return {};
-    TRY(peak_memory());
-    TRY(server_->stop());
-    TRY(start());
+    TRY(restart());
     const bool is_first_time = is_wanted && first_catch_up_.count() == 0;
     if (is_first_time) TRY(catch_up());
     // Later, the copy is behind by all that was written without it, and stays busy.
@@ -97,6 +99,12 @@ class Orderbase : public Contender {
   }
 
  private:
+  Result<> restart() {
+    TRY(peak_memory());
+    TRY(server_->stop());
+    return start();
+  }
+
   // Without write-ahead logs.
   std::uint64_t bytes_in(std::string_view folder) const {
     std::uint64_t bytes = 0;
