@@ -1,0 +1,87 @@
+#include "store/sharded/journal.h"
+
+#include <algorithm>
+#include <iterator>
+
+#include <fmt/format.h>
+
+#include "store/sharded/lines.h"
+#include "store/sharded/row_cursor.h"
+#include "store/sharded/tables.h"
+
+namespace orderbase::sharded {
+namespace {
+
+// A row has a line for each, and the position of the last.
+constexpr std::size_t kChangesInARow = 256;
+
+Mark mark_of(const Row& row) {
+  return {static_cast<Timestamp>(number_in(row[1])), number_in(row[0])};
+}
+
+void append_slot(std::string& text, std::optional<Slot> slot) {
+  text.append(1, '\t').append(slot ? std::to_string(*slot) : "-");
+}
+
+std::optional<Slot> take_slot(std::string_view& line) {
+  const std::optional<std::uint64_t> slot = parse_unsigned(take_field(line));
+  return slot ? std::optional<Slot>(*slot % kSlots) : std::nullopt;
+}
+
+void add_row(const Row& row, std::uint64_t after_position, std::size_t limit, JournalPage& page) {
+  std::string_view text = text_in(row[2]);
+  Mark mark = mark_of(row);
+  mark.position -= std::ranges::count(text, '\n');
+  while (!text.empty() && page.changes.size() < limit) {
+    std::string_view line = take_line(text);
+    if (++mark.position == after_position) page.started_at = mark.at;
+    if (mark.position > after_position)
+      page.changes.push_back({take_number(line), take_slot(line), take_slot(line), mark});
+  }
+}
+
+}  // namespace
+
+void append_changes(Transaction& transaction, std::span<const Change> changes) {
+  Mark& last = transaction.head().last_change;
+  while (!changes.empty()) {
+    const std::size_t count = std::min(changes.size(), kChangesInARow);
+    std::string text;
+    for (const Change& change : changes.first(count)) {
+      text += std::to_string(change.id);
+      append_slot(text, change.seller_slot);
+      append_slot(text, change.ref_slot);
+      text += '\n';
+    }
+    last = {std::max(last.at, transaction.now()), last.position + count};
+    transaction.insert(kChanges,
+                       {last.position, static_cast<std::uint64_t>(last.at), std::move(text)});
+    changes = changes.subspan(count);
+  }
+}
+
+JournalPage read_changes(Session& session, std::uint64_t after_position, std::size_t limit) {
+  JournalPage page;
+  const Range range{.from = {{after_position}}, .to = {{after_position + limit + kChangesInARow}}};
+  for (const Row& row : session.read(Scan{&kChanges, range, limit + 1}))
+    add_row(row, after_position, limit, page);
+  if (!page.changes.empty()) return page;
+  // Someone may have deleted rows.
+  for (const Row& row : session.read(Scan{&kChanges, {.from = excluding({after_position})}}))
+    add_row(row, after_position, limit, page);
+  return page;
+}
+
+Mark last_mark_before(Session& session, const Mark& lost) {
+  RowCursor rows(session, {.table = &kChanges,
+                           .range = {.to = {{lost.position}}},
+                           .limit = 1000,
+                           .is_descending = true,
+                           .max_text_bytes = 0});
+  while (const Row* row = rows.next()) {
+    if (mark_of(*row) < lost) return mark_of(*row);
+  }
+  return {};
+}
+
+}  // namespace orderbase::sharded

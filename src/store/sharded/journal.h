@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "orders/order.h"
+#include "store/sharded/engine.h"
+
+// A shard's changes, in the order of their commits. The feed and the relay follow them.
+namespace orderbase::sharded {
+
+struct Change {
+  OrderId id = 0;
+  // Where the relay has something to write.
+  std::optional<Slot> seller_slot;
+  std::optional<Slot> ref_slot;
+  Mark mark;  // given when it is appended
+};
+
+// Advances the transaction's head.
+void append_changes(Transaction& transaction, std::span<const Change> changes);
+
+struct JournalPage {
+  std::optional<Timestamp> started_at;  // the time of the change that it follows, if there is one
+  std::vector<Change> changes;
+};
+
+JournalPage read_changes(Session& session, std::uint64_t after_position, std::size_t limit);
+
+// For a mark that the journal does not have: the last one that comes before it.
+Mark last_mark_before(Session& session, const Mark& lost);
+
+}  // namespace orderbase::sharded
