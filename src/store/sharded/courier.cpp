@@ -1,0 +1,256 @@
+#include "store/sharded/courier.h"
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+#include <fmt/format.h>
+
+#include "base/log.h"
+#include "base/parallel.h"
+#include "store/sharded/journal.h"
+#include "store/sharded/lines.h"
+#include "store/sharded/shelf.h"
+#include "store/sharded/tables.h"
+#include "store/sharded/witnesses.h"
+
+namespace orderbase::sharded {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t kChangesARound = 8192;
+constexpr std::size_t kLeastChangesOfASource = 512;
+constexpr std::size_t kBytesARound = std::size_t{8} << 20;
+constexpr std::size_t kChangesForAThread = 256;
+constexpr std::size_t kMaxThreadsARound = 4;
+// A target that gets nothing stores its marks only this often.
+constexpr auto kSyncInterval = 2s;
+constexpr auto kPauseAfterFailure = 500ms;
+
+const Key kMarksKey{"delivered"};
+
+std::vector<Mark> marks_in(const Rows& rows, std::size_t shards) {
+  std::vector<Mark> marks(shards);
+  try {
+    std::string_view text = rows.empty() ? std::string_view() : text_in(rows.front()[1]);
+    for (auto mark = marks.begin(); mark != marks.end() && !text.empty(); ++mark) {
+      std::string_view line = take_line(text);
+      *mark = {static_cast<Timestamp>(take_number(line)), take_number(line)};
+    }
+  } catch (const MalformedBytes&) {
+    std::ranges::fill(marks, Mark());  // delivering everything again is only slow
+  }
+  return marks;
+}
+
+Row row_of(const std::vector<Mark>& marks) {
+  std::string text;
+  for (const Mark& mark : marks) text += fmt::format("{}\t{}\n", mark.at, mark.position);
+  return joined(kMarksKey, {text});
+}
+
+void raise_marks(std::vector<Mark>& marks, const std::vector<Mark>& others) {
+  for (std::size_t i = 0; i < marks.size(); ++i) marks[i] = std::max(marks[i], others[i]);
+}
+
+bool covers(const std::vector<Mark>& marks, const std::vector<Mark>& others) {
+  return std::ranges::equal(marks, others, std::greater_equal<>());
+}
+
+std::shared_ptr<const Order> find_readable(const Shelf& shelf, OrderId id) try {
+  std::optional<Order> order = shelf.find(id);
+  return order ? std::make_shared<const Order>(*std::move(order)) : nullptr;
+} catch (const MalformedBytes& damage) {
+  log_error(fmt::format("the relay has skipped an order: {}", damage.what()));
+  return nullptr;
+}
+
+}  // namespace
+
+Courier::Courier(const Shards& shards, const std::vector<Shard>& targets) : shards_(&shards) {
+  for (const Shard shard : targets) targets_.push_back({shard});
+}
+
+Courier::Round Courier::deliver(const LastChanges& ends) {
+  Round round;
+  const Targets targets = ready_targets(round);
+  if (targets.empty()) return round;
+  std::vector<Mark> reached = targets.front()->reached;
+  std::vector<Shard> sources;
+  for (std::size_t i = 0; i < reached.size(); ++i) {
+    const Shard source = (turn_ + i) % reached.size();
+    for (const Target* target : targets)
+      reached[source] = std::min(reached[source], target->reached[source]);
+    if (ends.marks[source] > reached[source]) sources.push_back(source);
+  }
+
+  Witnesses witnesses(*shards_);
+  round_bytes_ = 0;
+  for (const Shard source : sources) {
+    if (round.changes >= kChangesARound || round_bytes_ >= kBytesARound) {
+      round.is_behind = true;
+      break;
+    }
+    turn_ = source + 1;
+    const std::size_t limit = std::max(kLeastChangesOfASource, kChangesARound / sources.size());
+    const Result<> collected = guarded<void>([&] {
+      reached[source] =
+          collect(source, reached[source], *ends.marks[source], limit, targets, witnesses, round);
+      round.is_behind = round.is_behind || reached[source] < ends.marks[source];
+    });
+    if (!collected) round.failure = collected.error();
+  }
+  if (Result<> durable = guarded<void>([&] { witnesses.await_durability(); }); !durable)
+    return {.failure = std::move(durable.error())};
+
+  std::mutex mutex;
+  const std::size_t threads = std::min(1 + round.changes / kChangesForAThread, kMaxThreadsARound);
+  or_throw(in_parallel(targets.size(), threads, [&](std::size_t index) -> Result<> {
+    Result<> handed = guarded<void>([&] { hand_over(*targets[index], reached); });
+    targets[index]->parcels.clear();
+    if (handed) return {};
+    targets[index]->failed_at = SteadyClock::now();
+    const std::scoped_lock lock(mutex);
+    round.failure = std::move(handed.error());
+    return {};
+  }));
+  return round;
+}
+
+bool Courier::has_reached(const LastChanges& ends) const {
+  return std::ranges::all_of(targets_, [&](const Target& target) {
+    return std::ranges::equal(target.reached, ends.marks,
+                              [](const Mark& mark, const auto& end) { return mark >= end; });
+  });
+}
+
+// One that fails is left out for a while, so that the others can get ahead of it.
+Courier::Targets Courier::ready_targets(Round& round) {
+  Targets ready;
+  for (Target& target : targets_) {
+    target.parcels.clear();
+    if (SteadyClock::now() - target.failed_at < kPauseAfterFailure) continue;
+    const Result<> loaded = guarded<void>([&] {
+      if (target.saved.empty()) load(target);
+      ready.push_back(&target);
+    });
+    if (loaded) continue;
+    target.failed_at = SteadyClock::now();
+    round.failure = loaded.error();
+  }
+  return ready;
+}
+
+void Courier::load(Target& target) const {
+  target.reached = target.saved = shards_->read(target.shard, View::kLatest, [&](Session& session) {
+    return marks_in(session.read(Lookup{&kRelay, {kMarksKey}}), shards_->size());
+  });
+  target.synced_at = SteadyClock::now();
+}
+
+// Returns how far it came.
+Mark Courier::collect(Shard source, Mark from, const Mark& end, std::size_t limit,
+                      const Targets& targets, Witnesses& witnesses, Round& round) {
+  std::map<Shard, Target*> by_shard;
+  for (Target* target : targets) by_shard[target->shard] = target;
+  const auto target_of = [&](const Change& change, std::optional<Slot> slot) -> Target* {
+    const auto found = slot ? by_shard.find(shards_->of_slot(*slot)) : by_shard.end();
+    const bool lacks = found != by_shard.end() && change.mark > found->second->reached[source];
+    return lacks ? found->second : nullptr;
+  };
+  return witnesses.read(source, [&](Session& session) {
+    JournalPage page = read_changes(session, from.position, limit);
+    if (from.position > 0 && page.started_at != from.at) {
+      log_error(fmt::format("shard {} has lost changes that were relayed, as after a failover or a "
+                            "restore; run `orderbase verify --repair`", source));
+      from = last_mark_before(session, from);
+      page = read_changes(session, from.position, limit);
+    }
+    std::vector<OrderId> ids;
+    for (const Change& change : page.changes) {
+      if (target_of(change, change.seller_slot) || target_of(change, change.ref_slot))
+        ids.push_back(change.id);
+    }
+    const Shelf shelf(session, kOrders, ids);
+    for (const Change& change : page.changes) {
+      Target* sellers = target_of(change, change.seller_slot);
+      Target* refs = target_of(change, change.ref_slot);
+      if (const auto order = sellers || refs ? find_readable(shelf, change.id) : nullptr) {
+        if (sellers != nullptr) sellers->parcels.push_back({Site::kSeller, order});
+        if (refs != nullptr) refs->parcels.push_back({Site::kRef, order});
+        round.oldest = std::min(round.oldest, change.mark.at);
+        round_bytes_ += shelf.last_size();
+      }
+      ++round.changes;
+      if (round_bytes_ >= kBytesARound) return change.mark;
+    }
+    return page.changes.empty() ? end : page.changes.back().mark;
+  });
+}
+
+void Courier::hand_over(Target& target, const std::vector<Mark>& reached) const {
+  std::vector<Mark> marks = target.reached;
+  raise_marks(marks, reached);
+  if (target.parcels.empty() && SteadyClock::now() - target.synced_at < kSyncInterval) {
+    target.reached = std::move(marks);
+    return;
+  }
+  if (target.parcels.empty() && marks == target.saved) return load(target);
+
+  const bool is_delivered = shards_->write(target.shard, [&](Transaction& transaction) {
+    const std::vector<Mark> stored =
+        marks_in(transaction.read(Lookup{&kRelay, {kMarksKey}}), shards_->size());
+    // The target has gone back to a backup, and needs more than this round has.
+    if (!covers(stored, target.saved)) return false;
+    post_parcels(transaction, target.parcels);
+    raise_marks(marks, stored);
+    transaction.put(kRelay, row_of(marks));
+    transaction.commit();
+    return true;
+  });
+  if (!is_delivered) return load(target);
+  target.reached = target.saved = std::move(marks);
+  target.synced_at = SteadyClock::now();
+
+  // The buyer's too, in case its writer could not.
+  std::vector<std::string> cache_keys;
+  for (const auto& [site, order] : target.parcels) {
+    if (site != Site::kSeller || shards_->cache == nullptr) continue;
+    cache_keys.insert(cache_keys.end(), {party_cache_key(order->seller), party_cache_key(order->buyer)});
+    if (order->version() > 1) cache_keys.push_back(order_cache_key(order->id));
+  }
+  shards_->forget(std::move(cache_keys));
+}
+
+void Courier::post_parcels(Transaction& transaction, const std::vector<Parcel>& parcels) const {
+  Lookup copies{.table = &kCopies, .max_text_bytes = 0};
+  for (const auto& [site, order] : parcels) {
+    if (site == Site::kSeller) copies.keys.push_back({order->id});
+  }
+  std::map<OrderId, std::uint64_t> versions;
+  for (const Row& row : transaction.read(copies))
+    versions[number_in(row[OrderCell::kId])] = number_in(row[OrderCell::kVersion]);
+
+  SummaryWriter summaries(transaction, shards_->shape);
+  for (const auto& [site, order] : parcels) {
+    const std::uint64_t stored = site == Site::kSeller ? versions[order->id] : 0;
+    if (stored >= order->version()) continue;
+    post(site, *order, stored, transaction, summaries);
+    if (site == Site::kSeller) versions[order->id] = order->version();
+  }
+  summaries.finish();
+}
+
+void catch_up(const Shards& shards, const std::vector<Shard>& targets, const LastChanges& ends,
+              SteadyClock::time_point deadline, const std::stop_token& stop) {
+  for (Courier courier(shards, targets); !courier.has_reached(ends);) {
+    if (stop.stop_requested() || SteadyClock::now() > deadline)
+      throw Failure("the relay has not caught up; try again");
+    if (const Courier::Round round = courier.deliver(ends); round.failure)
+      throw Failure(round.failure->message);
+  }
+  if (ends.failure) throw Failure(*ends.failure);
+}
+
+}  // namespace orderbase::sharded

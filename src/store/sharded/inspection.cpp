@@ -1,0 +1,38 @@
+#include "store/sharded/inspection.h"
+
+#include <fmt/core.h>
+
+#include "store/sharded/tables.h"
+
+namespace orderbase::sharded {
+namespace {
+
+std::string_view what_is_in(const Table& table) {
+  if (&table == &kOrders) return "order";
+  if (&table == &kCopies) return "copy";
+  if (&table == &kLists) return "list entry";
+  if (&table == &kLedger) return "ledger entry";
+  return &table == &kRefs || &table == &kRefLookup ? "ref" : "summary";
+}
+
+}  // namespace
+
+void Inspection::note(const Table& table, const Key& key, std::string_view problem,
+                      bool is_repaired) {
+  ++report.differences;
+  report.repaired += is_repaired ? 1 : 0;
+  if (report.examples.size() == VerifyReport::kMaxExamples) return;
+  Difference& example = report.examples.emplace_back(Difference{
+      .what = std::string(what_is_in(table)),
+      .description = fmt::format("{} {} {}", table.name, describe_key(table, key), problem)});
+  for (std::size_t i = 0; i < key.size(); ++i) {
+    if (table.columns[i].name == "party") example.party = text_in(key[i]);
+  }
+}
+
+Range Inspection::range_after(Key prefix, const Key& after) const {
+  if (!party) return {std::move(prefix), excluding(after)};
+  return {std::move(prefix), after.empty() ? Bound{{*party}} : excluding(after), {{*party}}};
+}
+
+}  // namespace orderbase::sharded

@@ -1,0 +1,112 @@
+#include "store/sharded/portion.h"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "orders/command_json.h"
+#include "orders/decide.h"
+
+namespace orderbase::sharded {
+namespace {
+
+// A patch or a refund names neither party.
+struct Parties {
+  Slot buyer_slot;
+  const std::string* buyer = nullptr;
+  const std::string* seller = nullptr;
+};
+
+Parties parties_of(const Command& command) {
+  const auto of = [](const auto& order) {
+    return Parties{slot_of(order.buyer), &order.buyer, &order.seller};
+  };
+  if (const auto* create = std::get_if<CreateOrder>(&command)) return of(*create);
+  if (const auto* restore = std::get_if<RestoreOrder>(&command)) return of(restore->order);
+  return {slot_of(id_in(command).value())};
+}
+
+// A command with a bad name goes along, to be refused for that in its turn.
+Result<Portion> whole_batch(const Batch& batch, const Shards& shards) {
+  std::optional<Parties> first;
+  for (std::size_t i = 0; i < batch.commands.size(); ++i) {
+    const Parties next = parties_of(batch.commands[i]);
+    if (next.buyer != nullptr && !check_name(*next.buyer, "buyer")) continue;
+    if (first && (next.buyer_slot != first->buyer_slot ||
+                  (next.buyer && first->buyer && *next.buyer != *first->buyer))) {
+      return in_batch({ErrorCode::kUnsupported,
+                       "on a sharded store, an atomic batch takes the orders of one buyer only",
+                       "buyer"},
+                      i);
+    }
+    if (!first || first->buyer == nullptr) first = next;
+  }
+  Portion portion{first ? shards.of_slot(first->buyer_slot) : 0};
+  portion.commands.resize(batch.commands.size());
+  std::iota(portion.commands.begin(), portion.commands.end(), 0);
+  return portion;
+}
+
+class Stager {
+ public:
+  struct Turn {
+    std::size_t stage;
+    bool follows_credit;
+  };
+
+  Turn take(const Command& command, const Parties& parties) {
+    Account& buyer = accounts_[parties.buyer_slot];
+    const bool checks_funds = requires_funds(command);
+    const std::size_t after_credits =
+        checks_funds ? std::max(buyer.after_credits, after_unknown_credits_) : 0;
+    Account* seller = parties.seller ? &accounts_[slot_of(*parties.seller)] : nullptr;
+    const std::size_t stage = std::max(
+        {buyer.last_stage, after_credits, seller != nullptr ? seller->after_checks : after_checks_});
+
+    const auto note = [stage](std::size_t& after) { after = std::max(after, stage + 1); };
+    buyer.last_stage = stage;
+    note(seller != nullptr ? seller->after_credits : after_unknown_credits_);
+    if (checks_funds) {
+      note(buyer.after_checks);
+      note(after_checks_);
+    }
+    return {stage, after_credits > 0};
+  }
+
+ private:
+  // For each slot, the first stage that is after such commands.
+  struct Account {
+    std::size_t last_stage = 0;
+    std::size_t after_credits = 0;
+    std::size_t after_checks = 0;
+  };
+
+  std::map<Slot, Account> accounts_;
+  std::size_t after_unknown_credits_ = 0;
+  std::size_t after_checks_ = 0;
+};
+
+}  // namespace
+
+Result<std::vector<Stage>> divide_batch(const Batch& batch, const Shards& shards) {
+  if (batch.commands.empty()) return std::vector<Stage>();
+  if (batch.atomic || batch.commands.size() == 1)
+    return std::vector<Stage>(1, Stage(1, TRY(whole_batch(batch, shards))));
+
+  const bool checks_funds = std::ranges::any_of(batch.commands, requires_funds);
+  Stager stager;
+  std::map<std::pair<std::size_t, Shard>, Portion> portions;
+  for (std::size_t i = 0; i < batch.commands.size(); ++i) {
+    const Parties parties = parties_of(batch.commands[i]);
+    const Stager::Turn turn = checks_funds ? stager.take(batch.commands[i], parties) : Stager::Turn{};
+    const Shard shard = shards.of_slot(parties.buyer_slot);
+    Portion& portion = portions.try_emplace({turn.stage, shard}, Portion{shard}).first->second;
+    portion.commands.push_back(i);
+    if (turn.follows_credit) portion.credits = Credits::kAwaited;
+  }
+  std::vector<Stage> stages(portions.rbegin()->first.first + 1);
+  for (auto& [place, portion] : portions) stages[place.first].push_back(std::move(portion));
+  return stages;
+}
+
+}  // namespace orderbase::sharded

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "store/sharded/shards.h"
+#include "store/store.h"
+
+namespace orderbase::sharded {
+
+// Whether the relay has brought a shard the credits from before a batch.
+enum class Credits : std::uint8_t {
+  kUnchecked,  // good enough for a debit that is covered anyway
+  kAwaited,
+  kArrived,
+  kLate,  // so a debit that is not covered can be neither made nor refused
+};
+
+// Commands of a batch that go to one shard together.
+struct Portion {
+  Shard shard = 0;
+  std::vector<std::size_t> commands;
+  Credits credits = Credits::kUnchecked;
+};
+
+// The portions of a stage may be written in any order, once those before it are.
+using Stage = std::vector<Portion>;
+
+// Keeps each buyer's commands in order, and a check of funds in order with whatever else the batch
+// does to that balance. Refuses an atomic batch of several buyers.
+Result<std::vector<Stage>> divide_batch(const Batch& batch, const Shards& shards);
+
+}  // namespace orderbase::sharded

@@ -1,0 +1,152 @@
+#include <algorithm>
+
+#include "store/refusals.h"
+#include "store/sharded/cached_reads.h"
+#include "store/sharded/courier.h"
+#include "store/sharded/ledger.h"
+#include "store/sharded/lists.h"
+#include "store/sharded/meta_table.h"
+#include "store/sharded/open.h"
+#include "store/sharded/relay.h"
+#include "store/sharded/verify.h"
+#include "store/sharded/writer.h"
+
+namespace orderbase::sharded {
+namespace {
+
+class ShardedStore final : public Store, private Placement {
+ public:
+  ShardedStore(std::unique_ptr<Engine> engine, std::unique_ptr<Cache> cache, const Options& options)
+      : engine_(std::move(engine)),
+        cache_(std::move(cache)),
+        shards_{*engine_, cache_.get(), options.shape},
+        heads_(*engine_),
+        feed_(shards_, heads_),
+        meta_(shards_),
+        writer_(shards_, heads_,
+                {options.lifecycle, options.clock, options.max_batch_bytes, options.first_sequence}) {
+    if (options.duty == Duty::kServer) meta_.begin_incarnation();
+    if (options.duty != Duty::kNone) relay_ = start_relay(shards_, heads_);
+  }
+
+  // With one database down it stays ready, because the requests for the others go on.
+  Result<> check_ready() const override {
+    const LastChanges known = heads_.known();
+    if (std::ranges::any_of(known.marks, [](const auto& mark) { return mark.has_value(); })) return {};
+    return *known.failure;
+  }
+
+  std::size_t shard_count() const override { return shards_.size(); }
+  std::optional<std::size_t> database_of(Slot slot) const override {
+    return engine_->database_of(shards_.of_slot(slot));
+  }
+  Placement* placement() override { return this; }
+
+  void write(Batch batch, Done done) override { writer_.write(std::move(batch), std::move(done)); }
+
+  Result<> settle(std::stop_token stop) override {
+    return guarded<void>([&] {
+      const LastChanges ends = heads_.ask();
+      for (std::size_t database = 0; database < engine_->databases(); ++database)
+        catch_up(shards_, shards_in(*engine_, database), ends, SteadyClock::time_point::max(), stop);
+    });
+  }
+
+  Result<Order> get(OrderId id) const override {
+    return guarded<Order>([&] { return read_order(shards_, id); });
+  }
+
+  Result<OrderPage> list(const ListQuery& query) const override {
+    TRY(check_has_subject(query.filter));
+    return guarded<OrderPage>([&] { return read_list(shards_, query); });
+  }
+
+  Result<std::vector<Count>> counts(const OrderFilter& filter, CountBy by) const override {
+    TRY(check_has_subject(filter));
+    return guarded<std::vector<Count>>(
+        [&] { return (filter.ref ? count_by_ref : count_by_party)(shards_, filter, by); });
+  }
+
+  Result<std::vector<Balance>> balances(std::string_view party,
+                                        std::optional<Timestamp> before) const override {
+    return read_account<std::vector<Balance>>(
+        party, [&](Session& session) { return read_balances(session, std::string(party), before); });
+  }
+
+  Result<LedgerPage> entries(const LedgerQuery& query) const override {
+    return read_account<LedgerPage>(query.party,
+                                    [&](Session& session) { return read_entries(session, query); });
+  }
+
+  Result<ChangePage> changes(std::string_view cursor, std::size_t limit) const override {
+    return guarded<ChangePage>([&] { return feed_.changes(cursor, limit); });
+  }
+
+  Result<ChangePage> scan(std::string_view cursor, std::size_t limit) override {
+    return guarded<ChangePage>([&] { return feed_.scan(cursor, limit); });
+  }
+
+  std::unique_ptr<Watch> watch(std::string_view cursor, std::function<void()> ready) override {
+    return feed_.watch(cursor, std::move(ready));
+  }
+
+  Result<VerifyReport> verify(std::stop_token stop, const VerifyOptions& options) override {
+    return guarded<VerifyReport>([&] {
+      return run_verify({shards_, heads_, options.repairs, std::nullopt, stop}, options, feed_, meta_);
+    });
+  }
+
+  Result<RebuildReport> rebuild(std::optional<std::string> party, std::stop_token stop) override {
+    return guarded<RebuildReport>([&] {
+      const Inspection inspection{shards_, heads_, /*repairs=*/true, party, stop};
+      return RebuildReport{run_verify(inspection, {}, feed_, meta_).orders};
+    });
+  }
+
+  Result<MetaPage> read_meta(const MetaQuery& query) override { return meta_.read_meta(query); }
+  Result<> change_meta(std::span<const MetaChange> changes) override {
+    return meta_.change_meta(changes);
+  }
+
+ private:
+  Result<std::vector<DatabaseState>> list_databases() override {
+    std::vector<DatabaseState> all = TRY(engine_->list_databases());
+    for (std::size_t database = 0; database < all.size(); ++database) {
+      all[database].relay = guarded<std::optional<RelayState>>([&] {
+                              return read_relay_state(shards_, database);
+                            }).value_or(std::nullopt);
+    }
+    return all;
+  }
+
+  Result<std::string> add_database(std::string_view url) override { return engine_->add_database(url); }
+
+  Result<> move_shard(std::size_t shard, std::string_view database, std::stop_token stop) override {
+    return engine_->move_shard(shard, database, std::move(stop));
+  }
+
+  template <typename T, typename Read>
+  Result<T> read_account(std::string_view party, const Read& read) const {
+    return guarded<T>([&] { return shards_.read(shards_.of_name(party), View::kSnapshot, read); });
+  }
+
+  std::unique_ptr<Engine> engine_;
+  std::unique_ptr<Cache> cache_;
+  Shards shards_;
+  Heads heads_;
+  Feed feed_;
+  MetaTable meta_;
+  std::jthread relay_;
+  Writer writer_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Store>> open_store(std::unique_ptr<Engine> engine,
+                                          std::unique_ptr<Cache> cache, const Options& options) {
+  return guarded<std::unique_ptr<Store>>([&]() -> std::unique_ptr<Store> {
+    return std::make_unique<ShardedStore>(std::move(engine), std::move(cache), options);
+  });
+}
+
+}  // namespace orderbase::sharded

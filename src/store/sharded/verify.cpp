@@ -1,0 +1,144 @@
+#include "store/sharded/verify.h"
+
+#include <functional>
+
+#include <fmt/core.h>
+
+#include "base/thread_pool.h"
+#include "store/refusals.h"
+#include "store/sharded/checkpoint.h"
+#include "store/sharded/tables.h"
+
+namespace orderbase::sharded {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t kChangesAStep = 1000;
+// Time for the relay, whose work the check would otherwise do.
+constexpr auto kContinuousDelay = 1s;
+
+using Pass = std::function<Onward(Inspection&, Shard, const Key&)>;
+
+// Each trusts those before it, so that a repair mends causes first.
+std::vector<Pass> full_passes() {
+  std::vector<Pass> passes{[](Inspection& inspection, Shard shard, const Key& after) {
+    return inspect_orders(inspection, shard, after);
+  }};
+  for (const Table* table : {&kRefs, &kLists, &kLedger, &kCopies, &kRefLookup}) {
+    passes.emplace_back([table](Inspection& inspection, Shard shard, const Key& after) {
+      return inspect_strays(inspection, shard, *table, after);
+    });
+  }
+  for (std::size_t level = 1; level <= kLevels; ++level) {
+    for (const Tier tier : {Tier{&kListSection, level}, Tier{&kLedgerSection, level}}) {
+      passes.emplace_back([tier](Inspection& inspection, Shard shard, const Key& after) {
+        return inspect_summaries(inspection, shard, tier, after);
+      });
+    }
+  }
+  passes.emplace_back(inspect_reaches);
+  return passes;
+}
+
+class Verifier {
+ public:
+  Verifier(Inspection inspection, const VerifyOptions& options, const Feed& feed, Meta& meta)
+      : inspection_(std::move(inspection)),
+        options_(options),
+        feed_(&feed),
+        checkpoint_(meta, options.kind == VerifyKind::kContinuous ? "verify/following" : "verify/run"),
+        progress_(checkpoint_.progress) {}
+
+  VerifyReport run() {
+    begin();
+    if (options_.kind == VerifyKind::kContinuous) wait_until(started_ + kContinuousDelay);
+    if (options_.kind == VerifyKind::kFull) {
+      check_everything();
+    } else {
+      check_changes();
+    }
+    // Otherwise the next incremental check looks at the same changes, and can repair them.
+    const VerifyReport& report = inspection_.report;
+    if (!inspection_.party &&
+        (report.repaired == report.differences || options_.kind == VerifyKind::kContinuous))
+      checkpoint_.checked = progress_.until;
+    progress_ = {};
+    return report;
+  }
+
+ private:
+  void begin() {
+    const std::string kind = fmt::format("{}{}{}", name_of(options_.kind),
+                                         inspection_.repairs ? " repair" : "",
+                                         inspection_.party ? " of " + *inspection_.party : "");
+    if (progress_.kind != kind) {
+      const std::string now = feed_->changes(ChangeFeed::kFromNow, 1).next_cursor;
+      const bool starts_now = options_.kind == VerifyKind::kContinuous && checkpoint_.checked.empty();
+      progress_ = {.kind = kind, .cursor = starts_now ? now : checkpoint_.checked, .until = now};
+    }
+    inspection_.report = progress_.report;
+  }
+
+  void check_everything() {
+    const std::vector<Pass> passes = full_passes();
+    const std::size_t shards = inspection_.shards.size();
+    while (progress_.step < passes.size() * shards) {
+      rest();
+      const Onward onward =
+          passes[progress_.step / shards](inspection_, progress_.step % shards, progress_.after);
+      progress_.after = onward.value_or(Key());
+      progress_.step += onward ? 0 : 1;
+      progress_.report = inspection_.report;
+    }
+  }
+
+  void check_changes() {
+    for (Feed::ChangedIds page; !page.caught_up;) {
+      rest();
+      try {
+        page = feed_->changed_ids(progress_.cursor, progress_.until, kChangesAStep);
+      } catch (const Failure& failure) {
+        if (failure.error().code != ErrorCode::kCursorExpired) throw;
+        checkpoint_.checked.clear();
+        progress_ = {};
+        throw Failure("a database has gone back to an earlier state since the last check; run "
+                      "`orderbase verify --repair`");
+      }
+      inspect_orders(inspection_, page.ids);
+      progress_.cursor = page.next_cursor;
+      progress_.report = inspection_.report;
+    }
+  }
+
+  void rest() {
+    const std::chrono::milliseconds earned(
+        options_.rate == 0 ? 0 : inspection_.rows_read * 1000 / options_.rate);
+    wait_until(started_ + earned);
+  }
+
+  void wait_until(SteadyClock::time_point time) {
+    do {
+      checkpoint_.save_now_and_then();
+      if (!pause_for(std::min<SteadyClock::duration>(time - SteadyClock::now(), 1s), inspection_.stop))
+        throw Failure(maintenance_was_stopped());
+    } while (SteadyClock::now() < time);
+  }
+
+  Inspection inspection_;
+  VerifyOptions options_;
+  const Feed* feed_;
+  Checkpoint checkpoint_;
+  Progress& progress_;
+  SteadyClock::time_point started_ = SteadyClock::now();
+};
+
+}  // namespace
+
+VerifyReport run_verify(Inspection inspection, const VerifyOptions& options, const Feed& feed,
+                        Meta& meta) {
+  if (inspection.stop.stop_requested()) throw Failure(maintenance_was_stopped());
+  return Verifier(std::move(inspection), options, feed, meta).run();
+}
+
+}  // namespace orderbase::sharded
