@@ -87,4 +87,12 @@ class Engine : public Placement {
   virtual std::vector<ShardMark> last_changes(std::size_t database) = 0;
 };
 
+inline std::vector<Shard> shards_in(const Engine& engine, std::size_t database) {
+  std::vector<Shard> shards;
+  for (Shard shard = 0; shard < engine.shards(); ++shard) {
+    if (engine.database_of(shard) == database) shards.push_back(shard);
+  }
+  return shards;
+}
+
 }  // namespace orderbase::sharded

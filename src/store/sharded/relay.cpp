@@ -114,14 +114,6 @@ class Relay {
 
 }  // namespace
 
-std::vector<Shard> shards_in(const Engine& engine, std::size_t database) {
-  std::vector<Shard> shards;
-  for (Shard shard = 0; shard < engine.shards(); ++shard) {
-    if (engine.database_of(shard) == database) shards.push_back(shard);
-  }
-  return shards;
-}
-
 std::jthread start_relay(const Shards& shards, const Heads& heads) {
   return run_for_each_database(shards.engine,
                                [&shards, &heads](std::size_t database, const std::stop_token& stop) {

@@ -12,8 +12,6 @@
 
 namespace orderbase::sharded {
 
-std::vector<Shard> shards_in(const Engine& engine, std::size_t database);
-
 // Runs a courier for each database whose lease this process can get, until it is destroyed. The
 // lease only spares work: two couriers at once would do no harm.
 std::jthread start_relay(const Shards& shards, const Heads& heads);

@@ -1,0 +1,111 @@
+#include "store/mysql/catalog.h"
+
+#include <fmt/core.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "store/mysql/script.h"
+
+namespace orderbase::mysql {
+namespace {
+
+using sharded::number_in;
+using sharded::text_in;
+
+constexpr std::uint64_t kLeastPacketBytes = std::uint64_t{16} << 20;
+
+const Table kStore{"orderbase_store",
+                   1,
+                   {{"id", Kind::kNumber},
+                    {"format", Kind::kNumber},
+                    {"store_id", Kind::kNumber},
+                    {"database_id", Kind::kNumber},
+                    {"shards", Kind::kNumber},
+                    {"is_ready", Kind::kNumber},
+                    {"syncs", Kind::kNumber}}};
+
+const Table kMembers{"orderbase_databases",
+                     1,
+                     {{"database_id", Kind::kNumber},
+                      {"host", Kind::kName},
+                      {"port", Kind::kNumber},
+                      {"socket", Kind::kName},
+                      {"name", Kind::kName}}};
+
+}  // namespace
+
+std::optional<Identity> Catalog::identity() const try {
+  // First and alone, because a newer format may have other columns.
+  const std::uint64_t format =
+      connection_->number_of(fmt::format("SELECT format FROM {}", qualified(name_, kStore.name)));
+  if (format == 0) return std::nullopt;
+  if (format > kFormatVersion) {
+    throw Failure({ErrorCode::kUnsupported,
+                   fmt::format("the database {} is in format {}, which is newer than this orderbase "
+                               "knows (format {}); upgrade orderbase",
+                               connection_->address(), format, kFormatVersion)});
+  }
+  const Row row = Script(*connection_, name_).read(sharded::Scan{&kStore}).at(0);
+  return Identity{number_in(row[2]), number_in(row[3]), number_in(row[4]), number_in(row[5]) != 0};
+} catch (const StatementFailure& failure) {
+  if (failure.cause() != Cause::kNoSuchTable) throw;
+  return std::nullopt;
+}
+
+Members Catalog::members() const {
+  constexpr std::size_t kMaxMembers = 100'000;
+  Members members;
+  for (const Row& row : Script(*connection_, name_).read(sharded::Scan{&kMembers, {}, kMaxMembers})) {
+    const Site site{text_in(row[1]), number_in(row[2]), text_in(row[3]), text_in(row[4])};
+    if (is_schema_name(site.name)) members[number_in(row[0])] = site;
+  }
+  return members;
+}
+
+void Catalog::write(const Identity& identity) const {
+  Script script(*connection_, name_);
+  script.add(fmt::format("CREATE DATABASE IF NOT EXISTS `{}`", name_));
+  script.create(kMembers);
+  script.create(kStore);
+  if (!identity.is_ready) script.add("DELETE FROM " + qualified(name_, kMembers.name));
+  script.replace(kStore, {{1U, kFormatVersion, identity.store_id, identity.database_id,
+                           identity.shards, identity.is_ready ? 1U : 0U, 0U}});
+  script.run();
+}
+
+void Catalog::add(const Members& members) const {
+  Rows rows;
+  for (const auto& [id, site] : members) rows.push_back({id, site.host, site.port, site.socket, site.name});
+  Script script(*connection_, name_);
+  script.replace(kMembers, std::move(rows));
+  script.run();
+}
+
+void Catalog::sync() const {
+  connection_->run(fmt::format("UPDATE {} SET syncs = syncs + 1 WHERE id = 1", qualified(name_, kStore.name)));
+}
+
+void check_server(Connection& connection) {
+  // Each comment counts only on a server whose RENAME TABLE survives a crash.
+  const std::vector<std::string> facts =
+      connection.texts_of("SELECT 0 /*M!100600 + 1 */ /*!80000 + 1 */, VERSION(), "
+                          "@@max_allowed_packet, @@innodb_flush_log_at_trx_commit").at(0);
+  if (facts[0] == "0") {
+    throw Failure(fmt::format("the database {} runs version {}; it needs MySQL 8.0, MariaDB 10.6 or later",
+                              connection.address(), facts[1]));
+  }
+  if (parse_unsigned(facts[2]) < kLeastPacketBytes) {
+    throw Failure(fmt::format("the database {} needs a max_allowed_packet of 16M or more, not {}",
+                              connection.address(), facts[2]));
+  }
+  if (facts[3] != "1" && facts[3] != "3") {
+    log_warning(fmt::format("the database {} has innodb_flush_log_at_trx_commit = {}, so a crash can "
+                            "lose acknowledged orders", connection.address(), facts[3]));
+  }
+}
+
+bool try_lock(Connection& connection, std::string_view name, std::chrono::seconds patience) {
+  return connection.number_of(fmt::format("SELECT GET_LOCK(_utf8mb4'orderbase.{}', {})", name, patience.count())) == 1;
+}
+
+}  // namespace orderbase::mysql

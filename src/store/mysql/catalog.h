@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "store/mysql/connection.h"
+
+namespace orderbase::mysql {
+
+// The version of everything in docs/mysql.md.
+inline constexpr std::uint64_t kFormatVersion = 1;
+
+// What each database says of itself.
+struct Identity {
+  std::uint64_t store_id = 0;
+  std::uint64_t database_id = 0;
+  std::size_t shards = 0;
+  bool is_ready = false;  // not until the store has been created in all its databases
+};
+
+using Members = std::map<std::uint64_t, Site>;  // by database_id
+
+// Two small tables in the schema that a URL names.
+class Catalog {
+ public:
+  Catalog(Connection& connection, std::string name) : connection_(&connection), name_(std::move(name)) {}
+
+  // Nothing if there is no catalog. A newer format is refused.
+  std::optional<Identity> identity() const;
+  Members members() const;
+
+  void write(const Identity& identity) const;
+  void add(const Members& members) const;
+
+  // A commit, which takes every earlier one to the disk with it.
+  void sync() const;
+
+ private:
+  Connection* connection_;
+  std::string name_;
+};
+
+// Refuses a server that is too old or would refuse large orders, and warns of one that can lose
+// commits.
+void check_server(Connection& connection);
+
+// The server's advisory lock, which lasts as long as the connection.
+bool try_lock(Connection& connection, std::string_view name, std::chrono::seconds patience = {});
+
+}  // namespace orderbase::mysql

@@ -1,0 +1,158 @@
+#include "store/mysql/connection.h"
+
+#include <errmsg.h>
+#include <fmt/core.h>
+#include <mysql.h>
+#include <mysqld_error.h>
+
+#include "base/text.h"
+
+namespace orderbase::mysql {
+namespace {
+
+using sharded::Outlook;
+using sharded::SteadyClock;
+
+constexpr unsigned kConnectSeconds = 3;
+constexpr unsigned kClosedWhileIdle = 4031;  // MySQL's
+
+// The mode comes alone, because it decides how the rest is read. A comment with a version is for
+// one of the two servers; each keeps a long list of keys from becoming a scan.
+constexpr std::string_view kSessionSettings = R"(
+  SET sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION';
+  SET NAMES binary;
+  SET autocommit = 1, completion_type = 0, time_zone = '+00:00', sql_safe_updates = 0,
+      sql_big_selects = 1, sql_select_limit = 18446744073709551615, innodb_lock_wait_timeout = 2,
+      lock_wait_timeout = 2, net_read_timeout = 5, net_write_timeout = 5, wait_timeout = 28800,
+      eq_range_index_dive_limit = 1
+      /*M!100600 , in_predicate_conversion_threshold = 0 */
+      /*!80000 , range_optimizer_max_mem_size = 0 */;
+  SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ)";
+
+Cause cause_of(unsigned code) {
+  switch (code) {
+    case ER_CONNECTION_KILLED:
+    case ER_SERVER_SHUTDOWN:
+    case ER_QUERY_INTERRUPTED:
+    case ER_NET_READ_ERROR:
+    case ER_NET_READ_INTERRUPTED:
+    case kClosedWhileIdle:
+      return Cause::kLost;
+    case ER_LOCK_DEADLOCK:
+    case ER_LOCK_WAIT_TIMEOUT:
+    case ER_TABLE_DEF_CHANGED:
+      return Cause::kContended;
+    case ER_NO_SUCH_TABLE:
+    case ER_BAD_DB_ERROR:
+      return Cause::kNoSuchTable;
+    case ER_DUP_ENTRY:
+    case ER_RECORD_FILE_FULL:
+    case ER_OPTION_PREVENTS_STATEMENT:
+    case ER_TABLEACCESS_DENIED_ERROR:
+      return Cause::kRefused;
+    default:
+      return code >= CR_MIN_ERROR && code <= CR_MAX_ERROR ? Cause::kLost : Cause::kOther;
+  }
+}
+
+const char* or_null(const std::string& text) {
+  return text.empty() ? nullptr : text.c_str();
+}
+
+void set_options(MYSQL* handle, const Location& location, unsigned timeout_seconds) {
+  const unsigned protocol = location.site.socket.empty() ? MYSQL_PROTOCOL_TCP : MYSQL_PROTOCOL_SOCKET;
+  const unsigned sends_local_files = 0;
+  mysql_options(handle, MYSQL_OPT_PROTOCOL, &protocol);
+  mysql_options(handle, MYSQL_OPT_LOCAL_INFILE, &sends_local_files);
+  mysql_options(handle, MYSQL_OPT_CONNECT_TIMEOUT, &kConnectSeconds);
+  mysql_options(handle, MYSQL_OPT_READ_TIMEOUT, &timeout_seconds);
+  mysql_options(handle, MYSQL_OPT_WRITE_TIMEOUT, &timeout_seconds);
+  if (location.tls == Tls::kOff) return;
+  const my_bool verifies = location.tls == Tls::kVerified ? 1 : 0;
+  mysql_ssl_set(handle, or_null(location.tls_key), or_null(location.tls_cert),
+                or_null(location.tls_ca), nullptr, nullptr);
+  mysql_options(handle, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verifies);
+}
+
+}  // namespace
+
+StatementFailure::StatementFailure(const Error& error, Cause cause)
+    : Failure(error, cause <= Cause::kNoSuchTable ? Outlook::kPassing : Outlook::kLasting),
+      cause_(cause) {}
+
+void Connection::Close::operator()(st_mysql* handle) const {
+  mysql_close(handle);
+}
+
+Connection::Connection(const Location& location, std::chrono::seconds timeout)
+    : address_(location.site.address()), timeout_(timeout) {
+  [[maybe_unused]] static const int initialized = mysql_library_init(0, nullptr, nullptr);
+  handle_.reset(mysql_init(nullptr));
+  if (!handle_) throw std::bad_alloc();
+  set_options(handle_.get(), location, timeout.count());
+  const Site& site = location.site;
+  if (mysql_real_connect(handle_.get(), site.socket.empty() ? site.host.c_str() : nullptr,
+                         location.user.c_str(), location.password.c_str(), nullptr, site.port,
+                         or_null(site.socket), CLIENT_MULTI_STATEMENTS) == nullptr) {
+    throw Failure(fmt::format("cannot connect to the database {}: {}", address_, mysql_error(handle_.get())));
+  }
+  // Unless it verifies, the library goes on without.
+  if (location.tls != Tls::kOff && mysql_get_ssl_cipher(handle_.get()) == nullptr)
+    throw Failure(fmt::format("the database {} does not offer TLS", address_));
+  run(kSessionSettings);
+}
+
+void Connection::run(std::string_view statements, const Visit& visit) {
+  const SteadyClock::time_point started = SteadyClock::now();
+  MYSQL* handle = handle_.get();
+  is_usable_ = false;  // until every result has been read
+  if (mysql_real_query(handle, statements.data(), statements.size()) != 0) fail(started);
+  std::vector<std::optional<std::string_view>> fields;
+  for (std::size_t number = 0;;) {
+    if (mysql_field_count(handle) > 0) {
+      const std::unique_ptr<MYSQL_RES, void (*)(MYSQL_RES*)> result(mysql_store_result(handle),
+                                                                    mysql_free_result);
+      if (!result) fail(started);
+      fields.resize(mysql_num_fields(result.get()));
+      while (MYSQL_ROW row = visit ? mysql_fetch_row(result.get()) : nullptr) {
+        const unsigned long* sizes = mysql_fetch_lengths(result.get());
+        for (std::size_t i = 0; i < fields.size(); ++i)
+          fields[i] = row[i] ? std::optional(std::string_view(row[i], sizes[i])) : std::nullopt;
+        visit(number, fields);
+      }
+      ++number;
+    }
+    const int next = mysql_next_result(handle);
+    if (next > 0) fail(started);
+    if (next < 0) break;
+  }
+  is_usable_ = true;
+}
+
+void Connection::fail(SteadyClock::time_point started) {
+  const unsigned code = mysql_errno(handle_.get());
+  Cause cause = cause_of(code);
+  if (cause == Cause::kLost && SteadyClock::now() - started >= timeout_) cause = Cause::kSilent;
+  is_usable_ = cause == Cause::kContended || cause == Cause::kNoSuchTable;
+  const std::string reason = cause == Cause::kSilent ? fmt::format("no answer in {} seconds", timeout_.count())
+                                                     : mysql_error(handle_.get());
+  throw StatementFailure({code == ER_RECORD_FILE_FULL ? ErrorCode::kDiskFull : ErrorCode::kUnavailable,
+                          fmt::format("the database {} failed: {}", address_, reason)},
+                         cause);
+}
+
+Connection::Texts Connection::texts_of(std::string_view query) {
+  Texts rows;
+  run(query, [&rows](std::size_t /*result*/, Fields fields) {
+    std::vector<std::string>& row = rows.emplace_back();
+    for (const auto& field : fields) row.emplace_back(field.value_or(""));
+  });
+  return rows;
+}
+
+std::uint64_t Connection::number_of(std::string_view query) {
+  const Texts rows = texts_of(query);
+  return rows.empty() ? 0 : parse_unsigned(rows.front().front()).value_or(0);
+}
+
+}  // namespace orderbase::mysql

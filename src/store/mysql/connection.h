@@ -1,0 +1,77 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "store/mysql/location.h"
+#include "store/sharded/failure.h"
+
+struct st_mysql;
+
+namespace orderbase::mysql {
+
+using sharded::Failure;
+
+// Why a statement failed.
+enum class Cause : std::uint8_t {
+  kLost,         // the connection has ended, perhaps after the statement ran
+  kSilent,       // the same, because the server did not answer in time
+  kContended,    // a deadlock, or a lock that was held for too long
+  kNoSuchTable,  // as where a shard has moved away
+  kRefused,      // for a reason that rules out a commit
+  kOther,
+};
+
+class StatementFailure : public Failure {
+ public:
+  StatementFailure(const Error& error, Cause cause);
+  Cause cause() const { return cause_; }
+
+ private:
+  Cause cause_;
+};
+
+// A blocking connection, for one thread at a time. Whatever the server's own settings, its
+// statements are strict, its text is bytes and its times are UTC. Everything throws a Failure.
+class Connection {
+ public:
+  using Fields = std::span<const std::optional<std::string_view>>;
+  // Statements that give no rows are not numbered.
+  using Visit = std::function<void(std::size_t result, Fields)>;
+  using Texts = std::vector<std::vector<std::string>>;
+
+  static constexpr int kIdleSeconds = 28'800;
+
+  Connection(const Location& location, std::chrono::seconds timeout);
+
+  // Several statements, in one round trip. The first failure ends them.
+  void run(std::string_view statements, const Visit& visit = {});
+  // NULL is empty.
+  Texts texts_of(std::string_view query);
+  std::uint64_t number_of(std::string_view query);
+
+  bool is_usable() const { return is_usable_; }
+  const std::string& address() const { return address_; }
+
+ private:
+  struct Close {
+    void operator()(st_mysql* handle) const;
+  };
+
+  [[noreturn]] void fail(sharded::SteadyClock::time_point started);
+
+  std::string address_;
+  std::chrono::seconds timeout_;
+  std::unique_ptr<st_mysql, Close> handle_;
+  bool is_usable_ = true;
+};
+
+}  // namespace orderbase::mysql

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/result.h"
+
+namespace orderbase::mysql {
+
+enum class Tls : std::uint8_t { kOff, kRequired, kVerified };
+
+// Where one of a store's databases is.
+struct Site {
+  std::string host;
+  std::uint64_t port = 3306;
+  std::string socket;  // in place of those two
+  std::string name;    // of its catalog's schema, and the start of its shards'
+
+  // "db1:3306/shop"
+  std::string address() const;
+};
+
+bool is_schema_name(std::string_view name);
+
+// A site, and how to get in.
+struct Location {
+  Site site;
+  std::string user;
+  std::string password;
+  Tls tls = Tls::kOff;
+  std::string tls_ca;
+  std::string tls_cert;
+  std::string tls_key;
+  std::chrono::seconds timeout{5};  // a server that is silent for longer counts as down
+
+  // Reads mysql://user:password@host:port/name?option=value. Errors name `param`, and never quote
+  // the password.
+  static Result<Location> parse(std::string_view url, std::string_view param);
+};
+
+}  // namespace orderbase::mysql

@@ -1,0 +1,102 @@
+#include <array>
+
+#include <fmt/format.h>
+
+#include "store/mysql/move.h"
+#include "store/mysql/open.h"
+#include "store/mysql/sessions.h"
+
+namespace orderbase::mysql {
+namespace {
+
+using sharded::guarded;
+
+class MysqlEngine final : public sharded::Engine {
+ public:
+  explicit MysqlEngine(const Options& options) : map_(options) {}
+
+  std::uint64_t store_id() const override { return map_.store().store_id; }
+  std::size_t shards() const override { return map_.store().shards; }
+  std::size_t databases() const override { return map_.size(); }
+  std::size_t database_of(Shard shard) const override { return map_.home_of(shard); }
+
+  std::unique_ptr<sharded::Session> read(Shard shard, sharded::View view) override {
+    return begin_reading(map_, shard, view);
+  }
+
+  std::unique_ptr<sharded::Transaction> write(Shard shard) override {
+    return begin_writing(map_, shard);
+  }
+
+  std::vector<sharded::ShardMark> last_changes(std::size_t number) override {
+    static constexpr auto kColumns = std::to_array<Column>(
+        {{"shard", Kind::kNumber}, {"at", Kind::kTime}, {"position", Kind::kNumber}});
+    Database& database = map_.at(number);
+    std::vector<std::string> selects;
+    for (const Shard shard : sharded::shards_in(*this, number)) {
+      selects.push_back(fmt::format("SELECT {}, at, position FROM {} WHERE id = 1", shard,
+                                    qualified(Schemas::name_of(database.name(), shard), kHead.name)));
+    }
+    if (selects.empty()) return {};
+    const Database::Loan connection = borrow_or_look_elsewhere(database);
+    Rows rows;
+    Script script(*connection, database.name());
+    script.add_query(fmt::to_string(fmt::join(selects, " UNION ALL ")), kColumns, rows);
+    learning_from_failure(map_, database, [&script] { script.run(); });
+    std::vector<sharded::ShardMark> marks;
+    for (const Row& row : rows) {
+      marks.push_back({sharded::number_in(row[0]),
+                       {static_cast<Timestamp>(sharded::number_in(row[1])), sharded::number_in(row[2])}});
+    }
+    return marks;
+  }
+
+  Result<std::vector<DatabaseState>> list_databases() override {
+    std::vector<DatabaseState> all;
+    for (std::size_t number = 0; number < databases(); ++number) {
+      const Result<> answered = guarded<void>([&] { sharded::with_retries([&] { last_changes(number); }); });
+      all.push_back({.address = map_.at(number).location().site.address(),
+                     .problem = answered ? std::nullopt : std::optional(answered.error().message)});
+    }
+    for (Shard shard = 0; shard < shards(); ++shard) {
+      if (const std::size_t home = database_of(shard); home < all.size()) all[home].shards.push_back(shard);
+    }
+    return all;
+  }
+
+  Result<std::string> add_database(std::string_view url) override {
+    const Location location = TRY(Location::parse(url, "URL"));
+    return guarded<std::string>([&] { return map_.add(location).location().site.address(); });
+  }
+
+  Result<> move_shard(std::size_t shard, std::string_view address, std::stop_token stop) override {
+    if (shard >= shards())
+      return invalid_parameter("SHARD", fmt::format("must be from 0 to {}", shards() - 1));
+    Database* target = map_.find(address);
+    if (target == nullptr) {
+      return invalid_parameter("--to", fmt::format("must be a URL, or an address that `orderbase shards list` shows, not {}",
+                                                   excerpt(address)));
+    }
+    return guarded<void>([&] { mysql::move_shard(map_, shard, *target, stop); });
+  }
+
+ private:
+  // Its shards may have been moved before it was shut down.
+  Database::Loan borrow_or_look_elsewhere(Database& database) try {
+    return database.borrow();
+  } catch (const Failure&) {
+    map_.refresh(sharded::SteadyClock::now() - std::chrono::seconds(5));
+    throw;
+  }
+
+  ShardMap map_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<sharded::Engine>> open_engine(const Options& options) {
+  return guarded<std::unique_ptr<sharded::Engine>>(
+      [&]() -> std::unique_ptr<sharded::Engine> { return std::make_unique<MysqlEngine>(options); });
+}
+
+}  // namespace orderbase::mysql

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "base/result.h"
+#include "store/mysql/location.h"
+#include "store/sharded/engine.h"
+
+namespace orderbase::mysql {
+
+inline constexpr std::size_t kDefaultShards = 16;
+
+struct Options {
+  std::vector<Location> locations;    // one or more, in any order
+  std::optional<std::size_t> shards;  // of a new store; an old one must have as many
+  bool create_if_missing = true;
+};
+
+// MySQL 8.0, MariaDB 10.6 or later. Every database must answer. The process must ignore SIGPIPE.
+Result<std::unique_ptr<sharded::Engine>> open_engine(const Options& options);
+
+}  // namespace orderbase::mysql

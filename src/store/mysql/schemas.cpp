@@ -1,0 +1,112 @@
+#include "store/mysql/schemas.h"
+
+#include <array>
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "store/sharded/tables.h"
+
+namespace orderbase::mysql {
+namespace {
+
+constexpr std::size_t kShardDigits = 4;
+constexpr auto kSuffixes = std::to_array<std::string_view>({"", "_arriving", "_leaving", "_left"});
+
+// The head is last, so that a schema with one is whole.
+std::vector<const Table*> all_tables() {
+  std::vector<const Table*> all = sharded::tables();
+  all.insert(all.end(), {&kTouched, &kHead});
+  return all;
+}
+
+}  // namespace
+
+const Table kHead{"head",
+                  1,
+                  {{"id", Kind::kNumber},
+                   {"position", Kind::kNumber},
+                   {"at", Kind::kTime},
+                   {"sequence", Kind::kNumber},
+                   {"commits", Kind::kNumber},
+                   {"move_id", Kind::kNumber},
+                   {"moving_until", Kind::kTime}}};
+
+const Table kTouched{
+    "touched", 2, {{"commit", Kind::kNumber}, {"part", Kind::kNumber}, {"keys", Kind::kText}}};
+
+std::string head_query(std::string_view schema) {
+  return fmt::format("SELECT h.*, UTC_TIMESTAMP(3) FROM {} h WHERE id = 1", qualified(schema, kHead.name));
+}
+
+std::span<const Column> head_query_columns() {
+  static const std::vector<Column> columns = [] {
+    std::vector<Column> all = kHead.columns;
+    all.push_back({"now", Kind::kTime});
+    return all;
+  }();
+  return columns;
+}
+
+std::string Schemas::name_of(std::string_view name, Shard shard, Stage stage) {
+  return fmt::format("{}_{:0{}}{}", name, shard, kShardDigits, kSuffixes.at(static_cast<std::size_t>(stage)));
+}
+
+std::set<std::pair<Shard, Stage>> Schemas::list() const {
+  std::set<std::pair<Shard, Stage>> found;
+  for (const auto& row : connection_->texts_of(fmt::format(
+           "SELECT table_schema FROM information_schema.tables WHERE table_name = _utf8mb4'head' "
+           "AND table_schema LIKE _utf8mb4'{}_%'", name_))) {
+    const std::string& schema = row.front();
+    const auto shard = parse_unsigned(schema.substr(name_.size() + 1, kShardDigits));
+    for (const Stage stage : {Stage::kLive, Stage::kArriving, Stage::kLeaving, Stage::kLeft}) {
+      if (shard && schema == name_of(name_, *shard, stage)) found.emplace(*shard, stage);
+    }
+  }
+  return found;
+}
+
+std::optional<Row> Schemas::head_of(Shard shard, Stage stage) const try {
+  Script head = script(shard, stage);
+  Rows rows;
+  head.add_query(head_query(head.schema()), head_query_columns(), rows);
+  head.run();
+  return rows.empty() ? std::nullopt : std::optional(rows.front());
+} catch (const StatementFailure& failure) {
+  if (failure.cause() != Cause::kNoSuchTable) throw;
+  return std::nullopt;
+}
+
+void Schemas::create(Shard shard, Stage stage) const {
+  Script creation = script(shard, stage);
+  creation.add(fmt::format("CREATE DATABASE IF NOT EXISTS `{}`", creation.schema()));
+  for (const Table* table : all_tables()) creation.create(*table);
+  creation.run();
+}
+
+void Schemas::rename(Shard shard, Stage from, Stage to) const {
+  std::vector<std::string> moves;
+  for (const Table* table : all_tables()) {
+    moves.push_back(fmt::format("{} TO {}", qualified(name_of(name_, shard, from), table->name),
+                                qualified(name_of(name_, shard, to), table->name)));
+  }
+  connection_->run(fmt::format("CREATE DATABASE IF NOT EXISTS `{}`; RENAME TABLE {}",
+                               name_of(name_, shard, to), fmt::join(moves, ", ")));
+}
+
+void Schemas::drop(Shard shard, Stage stage) const {
+  const std::string schema = name_of(name_, shard, stage);
+  std::vector<std::string> names;
+  for (const Table* table : all_tables()) names.push_back(qualified(schema, table->name));
+  connection_->run(fmt::format("DROP TABLE IF EXISTS {}", fmt::join(names, ", ")));
+  drop_if_empty(shard, stage);
+}
+
+void Schemas::drop_if_empty(Shard shard, Stage stage) const {
+  const std::string schema = name_of(name_, shard, stage);
+  const std::uint64_t others = connection_->number_of(fmt::format(
+      "SELECT COUNT(*) FROM information_schema.tables WHERE table_schema = _utf8mb4'{}'", schema));
+  if (others == 0) connection_->run(fmt::format("DROP DATABASE IF EXISTS `{}`", schema));
+}
+
+}  // namespace orderbase::mysql

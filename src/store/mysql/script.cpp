@@ -1,0 +1,244 @@
+#include "store/mysql/script.h"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "base/time.h"
+
+namespace orderbase::mysql {
+namespace {
+
+using sharded::Cell;
+
+// With one more statement of this size and a large row, it is still under max_allowed_packet.
+constexpr std::size_t kBytesATrip = std::size_t{1} << 20;
+constexpr std::size_t kKeysAStatement = 500;
+
+// It needs no escapes, so it means the same in every SQL mode.
+void append_literal(std::string& out, std::string_view text) {
+  const auto lacks = [text](char special) { return text.find(special) == std::string_view::npos; };
+  if (lacks('\'') && lacks('\\') && lacks('\0')) {
+    out.append(1, '\'').append(text).append(1, '\'');
+  } else {
+    out.append("x'").append(to_hex(text)).append(1, '\'');
+  }
+}
+
+void append_cell(std::string& out, Kind kind, const Cell& cell) {
+  if (kind == Kind::kNumber) {
+    const fmt::format_int digits(sharded::number_in(cell));
+    out.append(digits.data(), digits.size());
+  } else if (kind == Kind::kTime) {
+    std::array<char, kTimeTextBytes> text{};
+    spell_time(text.data(), static_cast<Timestamp>(sharded::number_in(cell)));
+    text[10] = ' ';
+    out.append(1, '\'').append(text.data(), text.size() - 1).append(1, '\'');
+  } else {
+    append_literal(out, sharded::text_in(cell));
+  }
+}
+
+Cell cell_from(Kind kind, std::optional<std::string_view> field) {
+  if (!field) return {};
+  if (kind == Kind::kName || kind == Kind::kText) return std::string(*field);
+  if (kind == Kind::kNumber) {
+    if (const std::optional<std::uint64_t> number = parse_unsigned(*field)) return *number;
+  } else if (field->size() == kTimeTextBytes - 1) {
+    std::array<char, kTimeTextBytes> text{};
+    field->copy(text.data(), text.size());
+    text[10] = 'T';
+    text.back() = 'Z';
+    if (const Result<Timestamp> time = parse_time({text.data(), text.size()}, "time"))
+      return static_cast<std::uint64_t>(*time);
+  }
+  throw MalformedBytes("a row has " + excerpt(*field) + " for a number or a time");
+}
+
+std::string_view type_of(Kind kind) {
+  constexpr auto kTypes = std::to_array<std::string_view>(
+      {"BIGINT UNSIGNED", "DATETIME(3)", "VARBINARY(255)", "MEDIUMBLOB"});
+  return kTypes.at(static_cast<std::size_t>(kind));
+}
+
+std::span<const Column> key_columns(const Table& table) {
+  return std::span(table.columns).first(table.key_size);
+}
+
+}  // namespace
+
+std::string time_literal(Timestamp time) {
+  std::string out;
+  append_cell(out, Kind::kTime, static_cast<std::uint64_t>(time));
+  return out;
+}
+
+std::string qualified(std::string_view schema, std::string_view table) {
+  return fmt::format("`{}`.`{}`", schema, table);
+}
+
+void Script::begin(std::string_view start) {
+  if (text_.size() >= kBytesATrip) run();
+  if (!text_.empty()) text_ += ';';
+  text_ += start;
+}
+
+void Script::add(std::string_view statement) {
+  begin(statement);
+}
+
+void Script::add_query(std::string_view query, std::span<const Column> columns, Rows& rows) {
+  begin(query);
+  destinations_.push_back({columns, &rows});
+}
+
+void Script::create(const Table& table) {
+  begin(fmt::format("CREATE TABLE IF NOT EXISTS {} (", qualified(schema_, table.name)));
+  for (const Column& column : table.columns)
+    text_ += fmt::format("`{}` {} NOT NULL, ", column.name, type_of(column.kind));
+  text_ += "PRIMARY KEY (";
+  append_names(key_columns(table));
+  text_ += ")) ENGINE = InnoDB ROW_FORMAT = DYNAMIC";
+}
+
+void Script::begin_select(const Table& table, std::size_t max_text_bytes, Rows& rows) {
+  add_query("SELECT ", table.columns, rows);
+  for (const Column& column : table.columns) {
+    if (column.kind != Kind::kText || max_text_bytes == sharded::kWholeTexts) {
+      text_.append(1, '`').append(column.name).append("`,");
+    } else if (max_text_bytes == 0) {
+      text_ += "NULL,";
+    } else {
+      text_ += fmt::format("IF(LENGTH(`{0}`)>{1},NULL,`{0}`),", column.name, max_text_bytes);
+    }
+  }
+  text_.back() = ' ';
+  text_.append("FROM ").append(qualified(schema_, table.name)).append(" FORCE INDEX (PRIMARY) WHERE ");
+}
+
+void Script::select(const sharded::Query& query, Rows& rows) {
+  if (const auto* scan = std::get_if<sharded::Scan>(&query)) return select(*scan, rows);
+  const auto& lookup = std::get<sharded::Lookup>(query);
+  for (std::span<const Key> keys = lookup.keys; !keys.empty();) {
+    begin_select(*lookup.table, lookup.max_text_bytes, rows);
+    append_keys(*lookup.table, keys);
+  }
+}
+
+void Script::select(const sharded::Scan& scan, Rows& rows) {
+  const Table& table = *scan.table;
+  const Key& prefix = scan.range.prefix;
+  const std::span<const Column> rest = key_columns(table).subspan(prefix.size());
+  begin_select(table, scan.max_text_bytes, rows);
+  text_ += "TRUE";
+  for (std::size_t i = 0; i < prefix.size(); ++i) {
+    text_.append(" AND `").append(table.columns[i].name).append("`=");
+    append_cell(text_, table.columns[i].kind, prefix[i]);
+  }
+  append_bound(rest, scan.range.from, '>');
+  append_bound(rest, scan.range.to, '<');
+  text_ += " ORDER BY ";
+  append_names(rest, scan.is_descending ? " DESC" : "");
+  text_ += fmt::format(" LIMIT {}", scan.limit);
+}
+
+// Spelled out, because a comparison of tuples uses no index.
+void Script::append_bound(std::span<const Column> columns, const sharded::Bound& bound,
+                          char comparison) {
+  if (bound.key.empty()) return;
+  const auto append_test = [&](std::size_t i, std::string_view test) {
+    text_.append(1, '`').append(columns[i].name).append(1, '`').append(test);
+    append_cell(text_, columns[i].kind, bound.key[i]);
+  };
+  const std::string strictly(1, comparison);
+  const std::size_t last = bound.key.size() - 1;
+  for (std::size_t i = 0; i < last; ++i) {
+    text_ += " AND (";
+    append_test(i, strictly);
+    text_ += " OR ";
+    append_test(i, "=");
+  }
+  text_ += " AND ";
+  append_test(last, bound.is_inclusive ? strictly + '=' : strictly);
+  text_.append(last, ')');
+}
+
+// Takes as many as one statement should have.
+void Script::append_keys(const Table& table, std::span<const Key>& keys) {
+  const std::size_t count = std::min(keys.size(), kKeysAStatement);
+  text_ += '(';
+  append_names(key_columns(table));
+  text_ += ") IN (";
+  for (const Key& key : keys.first(count)) append_tuple(table.columns, key);
+  text_.back() = ')';
+  keys = keys.subspan(count);
+}
+
+void Script::write(std::string_view verb, const Table& table, Rows rows) {
+  std::ranges::stable_sort(rows, [size = table.key_size](const Row& one, const Row& other) {
+    return std::lexicographical_compare(one.begin(), one.begin() + size, other.begin(),
+                                        other.begin() + size);
+  });
+  for (auto row = rows.begin(); row != rows.end();) {
+    begin(verb);
+    text_.append(" INTO ").append(qualified(schema_, table.name)).append(" VALUES ");
+    do append_tuple(table.columns, *row++);
+    while (row != rows.end() && text_.size() < kBytesATrip);
+    text_.pop_back();
+  }
+}
+
+void Script::erase(const Table& table, std::span<const Key> keys) {
+  while (!keys.empty()) {
+    begin(fmt::format("DELETE FROM {} WHERE ", qualified(schema_, table.name)));
+    // MariaDB would scan the table for a list of tuples here.
+    const std::size_t count = std::min(keys.size(), kKeysAStatement);
+    for (const Key& key : keys.first(count)) {
+      text_ += &key == keys.data() ? "(" : " OR (";
+      append_names(key_columns(table));
+      text_ += ")=";
+      append_tuple(table.columns, key);
+      text_.pop_back();
+    }
+    keys = keys.subspan(count);
+  }
+}
+
+void Script::append_names(std::span<const Column> columns, std::string_view suffix) {
+  for (const Column& column : columns)
+    text_.append(1, '`').append(column.name).append(1, '`').append(suffix).append(1, ',');
+  text_.pop_back();
+}
+
+// With a comma after it.
+void Script::append_tuple(std::span<const Column> columns, const Row& cells) {
+  text_ += '(';
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    append_cell(text_, columns[i].kind, cells[i]);
+    text_ += ',';
+  }
+  text_.back() = ')';
+  text_ += ',';
+}
+
+void Script::run() {
+  if (text_.empty()) return;
+  const std::vector<Destination> destinations = std::exchange(destinations_, {});
+  connection_->run(std::exchange(text_, {}), [&](std::size_t result, Connection::Fields fields) {
+    const auto& [columns, rows] = destinations.at(result);
+    Row& row = rows->emplace_back();
+    row.reserve(columns.size());
+    for (const Column& column : columns) row.push_back(cell_from(column.kind, fields[row.size()]));
+  });
+}
+
+Rows Script::read(const sharded::Query& query) {
+  Rows rows;
+  select(query, rows);
+  run();
+  return rows;
+}
+
+}  // namespace orderbase::mysql

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/time.h"
+#include "store/mysql/connection.h"
+#include "store/sharded/rows.h"
+
+namespace orderbase::mysql {
+
+using sharded::Column;
+using sharded::Key;
+using sharded::Kind;
+using sharded::Row;
+using sharded::Rows;
+using sharded::Table;
+
+std::string time_literal(Timestamp time);
+// `schema`.`table`, for names from the source code or a checked Site.
+std::string qualified(std::string_view schema, std::string_view table);
+
+// Statements about one schema's tables. They are sent when run() is called, or earlier when many
+// have gathered. The rows that a query fills must outlive that.
+class Script {
+ public:
+  Script(Connection& connection, std::string schema)
+      : connection_(&connection), schema_(std::move(schema)) {}
+
+  void add(std::string_view statement);
+  void add_query(std::string_view query, std::span<const Column> columns, Rows& rows);
+
+  void create(const Table& table);
+  void select(const sharded::Query& query, Rows& rows);
+  // These sort their rows, so that the server works along its index.
+  void insert(const Table& table, Rows rows) { write("INSERT", table, std::move(rows)); }
+  void replace(const Table& table, Rows rows) { write("REPLACE", table, std::move(rows)); }
+  void erase(const Table& table, std::span<const Key> keys);
+
+  void run();
+  Rows read(const sharded::Query& query);
+
+  const std::string& schema() const { return schema_; }
+
+ private:
+  struct Destination {
+    std::span<const Column> columns;
+    Rows* rows;
+  };
+
+  void begin(std::string_view start);
+  void begin_select(const Table& table, std::size_t max_text_bytes, Rows& rows);
+  void select(const sharded::Scan& scan, Rows& rows);
+  void write(std::string_view verb, const Table& table, Rows rows);
+  void append_names(std::span<const Column> columns, std::string_view suffix = {});
+  void append_tuple(std::span<const Column> columns, const Row& cells);
+  void append_bound(std::span<const Column> columns, const sharded::Bound& bound, char comparison);
+  void append_keys(const Table& table, std::span<const Key>& keys);
+
+  Connection* connection_;
+  std::string schema_;
+  std::string text_;
+  std::vector<Destination> destinations_;
+};
+
+}  // namespace orderbase::mysql

@@ -1,0 +1,203 @@
+#include "store/mysql/sessions.h"
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "base/time.h"
+
+namespace orderbase::mysql {
+namespace {
+
+using sharded::number_in;
+using sharded::Query;
+
+bool asks_nothing(const Query& query) {
+  const auto* lookup = std::get_if<sharded::Lookup>(&query);
+  return lookup != nullptr && lookup->keys.empty();
+}
+
+template <typename Interface>
+class BasicSession : public Interface {
+ public:
+  BasicSession(ShardMap& map, Shard shard)
+      : map_(&map),
+        database_(&map.at(map.home_of(shard))),
+        connection_(database_->borrow()),
+        script_(*connection_, Schemas::name_of(database_->name(), shard)) {}
+
+  ~BasicSession() override {
+    if (ending_.empty() || !connection_->is_usable()) return;
+    // A connection that fails here is closed, which ends the transaction too.
+    static_cast<void>(sharded::guarded<void>([this] { connection_->run(ending_); }));
+  }
+
+  std::vector<Rows> read_all(std::span<const Query> queries) final {
+    std::vector<Rows> results(queries.size());
+    if (std::ranges::all_of(queries, asks_nothing)) return results;
+    exchange([&] {
+      prepare();
+      for (std::size_t i = 0; i < queries.size(); ++i) script_.select(queries[i], results[i]);
+    });
+    return results;
+  }
+
+  void await_durability() final {
+    exchange([this] { Catalog(*connection_, database_->name()).sync(); });
+  }
+
+ protected:
+  // Adds what must go before a query.
+  virtual void prepare() = 0;
+
+  template <typename Compose>
+  void exchange(const Compose& compose) {
+    learning_from_failure(*map_, *database_, [&] {
+      try {
+        compose();
+        script_.run();
+      } catch (const StatementFailure&) {
+        // Or a lock that it holds would keep out the rename that the map is about to wait for.
+        if (!ending_.empty() && connection_->is_usable()) connection_->run(std::exchange(ending_, {}));
+        throw;
+      }
+    });
+  }
+
+  ShardMap* map_;
+  Database* database_;
+  Database::Loan connection_;
+  Script script_;
+  std::string ending_;  // while a transaction is open
+};
+
+class Reading final : public BasicSession<sharded::Session> {
+ public:
+  Reading(ShardMap& map, Shard shard, sharded::View view) : BasicSession(map, shard), view_(view) {}
+
+  Timestamp now() override {
+    static constexpr Column kNow{"now", Kind::kTime};
+    Rows rows;
+    exchange([&] { script_.add_query("SELECT UTC_TIMESTAMP(3)", {&kNow, 1}, rows); });
+    return static_cast<Timestamp>(number_in(rows.at(0).at(0)));
+  }
+
+ private:
+  void prepare() override {
+    if (view_ == sharded::View::kLatest || !ending_.empty()) return;
+    script_.add("START TRANSACTION READ ONLY");
+    ending_ = "COMMIT";
+  }
+
+  sharded::View view_;
+};
+
+class Writing final : public BasicSession<sharded::Transaction> {
+ public:
+  using BasicSession::BasicSession;
+
+  sharded::Head& head() override {
+    if (head_) return *head_;
+    if (locked_.empty()) exchange([this] { lock(); });
+    if (locked_.empty()) throw MalformedBytes(script_.schema() + " has lost the row of its head");
+    const Row& row = locked_.front();
+    return head_.emplace(sharded::Head{{static_cast<Timestamp>(number_in(row[HeadCell::kAt])),
+                                        number_in(row[HeadCell::kPosition])},
+                                       number_in(row[HeadCell::kSequence])});
+  }
+
+  Timestamp now() override {
+    head();
+    return static_cast<Timestamp>(cell(HeadCell::kNow));
+  }
+
+  void insert(const Table& table, Row row) override { writes_to(table, row).inserts.push_back(std::move(row)); }
+  void put(const Table& table, Row row) override { writes_to(table, row).puts.push_back(std::move(row)); }
+  void erase(const Table& table, Key key) override { writes_to(table, key).erasures.push_back(std::move(key)); }
+
+  void commit() override {
+    const sharded::Head& last = head();
+    bool may_have_committed = false;
+    try {
+      exchange([&] {
+        prepare();
+        add_bookkeeping(last);
+        script_.add(fmt::format("COMMIT;SET wait_timeout={}", Connection::kIdleSeconds));
+        may_have_committed = true;
+      });
+    } catch (const StatementFailure& failure) {
+      const Cause cause = failure.cause();
+      if (!may_have_committed || cause == Cause::kContended || cause == Cause::kNoSuchTable ||
+          cause == Cause::kRefused)
+        throw;
+      throw Failure({ErrorCode::kOutcomeUnknown, std::string(failure.what()) + "; the write may have been stored"});
+    }
+    ending_.clear();
+  }
+
+ private:
+  struct Writes {
+    std::vector<Key> erasures;
+    Rows inserts;
+    Rows puts;
+  };
+
+  std::uint64_t cell(std::size_t index) const { return number_in(locked_.front()[index]); }
+
+  // The server drops a connection that is idle for long, so a process that stalls loses the lock.
+  // The snapshot is taken at the first plain read, which comes after the lock.
+  void lock() {
+    if (!ending_.empty()) return;
+    script_.add("SET wait_timeout=5;START TRANSACTION");
+    script_.add_query(head_query(script_.schema()) + " FOR UPDATE", head_query_columns(), locked_);
+    ending_ = fmt::format("ROLLBACK;SET wait_timeout={}", Connection::kIdleSeconds);
+  }
+
+  void prepare() override {
+    lock();
+    for (auto& [table, writes] : std::exchange(writes_, {})) {
+      script_.erase(*table, writes.erasures);
+      script_.insert(*table, std::move(writes.inserts));
+      script_.replace(*table, std::move(writes.puts));
+    }
+  }
+
+  Writes& writes_to(const Table& table, const Row& row) {
+    constexpr std::size_t kBytesAPart = std::size_t{128} << 10;
+    if (static_cast<std::uint64_t>(now()) < cell(HeadCell::kMovingUntil)) {
+      if (touched_.empty() || touched_.back().size() > kBytesAPart) touched_.emplace_back();
+      ByteWriter out(touched_.back());
+      out.sized(table.name);
+      sharded::encode_key(out, table.key_of(row));
+    }
+    return writes_[&table];
+  }
+
+  void add_bookkeeping(const sharded::Head& last) {
+    const std::uint64_t commits = cell(HeadCell::kCommits) + 1;
+    Rows touched;
+    for (std::string& keys : touched_) touched.push_back({commits, touched.size(), std::move(keys)});
+    script_.insert(kTouched, std::move(touched));
+    script_.add(fmt::format("UPDATE {} SET position={},at={},sequence={},commits={} WHERE id=1",
+                            qualified(script_.schema(), kHead.name), last.last_change.position, time_literal(last.last_change.at),
+                            last.sequence, commits));
+  }
+
+  Rows locked_;  // the head's row
+  std::optional<sharded::Head> head_;
+  std::map<const Table*, Writes> writes_;
+  std::vector<std::string> touched_;
+};
+
+}  // namespace
+
+std::unique_ptr<sharded::Session> begin_reading(ShardMap& map, Shard shard, sharded::View view) {
+  return std::make_unique<Reading>(map, shard, view);
+}
+
+std::unique_ptr<sharded::Transaction> begin_writing(ShardMap& map, Shard shard) {
+  return std::make_unique<Writing>(map, shard);
+}
+
+}  // namespace orderbase::mysql

@@ -1,0 +1,174 @@
+#include "store/mysql/shard_map.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "base/log.h"
+#include "store/mysql/enrolment.h"
+
+namespace orderbase::mysql {
+
+using sharded::guarded;
+using sharded::Outlook;
+using sharded::SteadyClock;
+
+bool try_lock_shard(Connection& connection, const Database& database, Shard shard,
+                    std::chrono::seconds patience) {
+  return try_lock(connection, fmt::format("{:x}.{}", database.id(), shard), patience);
+}
+
+ShardMap::ShardMap(const Options& options) {
+  const std::vector<Identity> identities = identify_databases(options);
+  store_ = identities.front();
+  homes_ = std::vector<std::atomic<std::size_t>>(store_.shards);
+  for (std::size_t i = 0; i < identities.size(); ++i) adopt(options.locations[i], identities[i]);
+  sharded::with_retries([this] { refuse_if_incomplete(survey_and_settle()); });
+}
+
+std::size_t ShardMap::size() const {
+  const std::scoped_lock lock(mutex_);
+  return databases_.size();
+}
+
+Database& ShardMap::at(std::size_t database) {
+  const std::scoped_lock lock(mutex_);
+  return databases_[database];
+}
+
+Database& ShardMap::adopt(const Location& location, const Identity& identity) {
+  const std::scoped_lock lock(mutex_);
+  const auto known = std::ranges::find(databases_, identity.database_id, &Database::id);
+  return known != databases_.end() ? *known : databases_.emplace_back(location, identity);
+}
+
+void ShardMap::refresh(SteadyClock::time_point since) {
+  const std::scoped_lock lock(refreshing_);
+  if (refreshed_at_ > since) return;
+  refreshed_at_ = SteadyClock::now();
+  const Sightings sightings = survey_and_settle();
+  for (Shard shard = 0; shard < store_.shards; ++shard) {
+    if (sightings.contains({shard, Stage::kLive})) continue;
+    if (meet_new_members()) survey_and_settle();
+    return;
+  }
+}
+
+// A database that does not answer keeps the shards that it had.
+ShardMap::Sightings ShardMap::survey() {
+  Sightings sightings;
+  for (std::size_t i = 0; i < size(); ++i) {
+    static_cast<void>(guarded<void>([&] {
+      for (const auto& schema : Schemas(*at(i).borrow(), at(i).name()).list()) {
+        if (schema.first >= store_.shards) continue;
+        sightings.emplace(schema, i);
+        if (schema.second == Stage::kLive) homes_[schema.first] = i;
+      }
+    }));
+  }
+  return sightings;
+}
+
+ShardMap::Sightings ShardMap::survey_and_settle() {
+  Sightings sightings = survey();
+  bool has_settled = false;
+  for (Shard shard = 0; shard < store_.shards; ++shard) {
+    if (sightings.contains({shard, Stage::kLive})) continue;
+    has_settled |= guarded<bool>([&] { return settle_move(shard, sightings); }).value_or(false);
+  }
+  return has_settled ? survey() : sightings;
+}
+
+// A move is decided by the one rename from leaving to left. Before it the original comes back, and
+// after it the copy takes over, if it is that very move's.
+bool ShardMap::settle_move(Shard shard, const Sightings& sightings) {
+  std::set<sharded::Cell> decided_moves;
+  for (auto [left, end] = sightings.equal_range({shard, Stage::kLeft}); left != end; ++left) {
+    Database& database = at(left->second);
+    if (const auto head = Schemas(*database.borrow(), database.name()).head_of(shard, Stage::kLeft))
+      decided_moves.insert((*head)[HeadCell::kMoveId]);
+  }
+  for (const Stage stage : {Stage::kLeaving, Stage::kArriving}) {
+    if (stage == Stage::kArriving && decided_moves.empty()) break;
+    for (auto [found, end] = sightings.equal_range({shard, stage}); found != end; ++found) {
+      const Database& database = at(found->second);
+      Connection connection = database.connect_patiently();
+      const Schemas schemas(connection, database.name());
+      if (!try_lock_shard(connection, database, shard)) continue;
+      const std::optional<Row> head = schemas.head_of(shard, stage);
+      if (!head || (stage == Stage::kArriving && !decided_moves.contains((*head)[HeadCell::kMoveId])))
+        continue;
+      schemas.rename(shard, stage, Stage::kLive);
+      log_warning(fmt::format("the move of shard {} was interrupted; it is now in {}", shard, connection.address()));
+      return true;
+    }
+  }
+  return false;
+}
+
+Members ShardMap::members() {
+  Members all;
+  for (std::size_t i = 0; i < size(); ++i)
+    static_cast<void>(guarded<void>([&] { all.merge(Catalog(*at(i).borrow(), at(i).name()).members()); }));
+  return all;
+}
+
+// They are tried with the first database's user, password and options.
+bool ShardMap::meet_new_members() {
+  Members strangers = members();
+  const std::size_t known = size();
+  for (std::size_t i = 0; i < known; ++i) strangers.erase(at(i).id());
+  for (const auto& [id, site] : strangers) {
+    Location location = at(0).location();
+    location.site = site;
+    Identity identity = store_;
+    identity.database_id = id;
+    if (!guarded<void>([&] { Database(location, identity).connect_patiently(); })) continue;
+    adopt(location, identity);
+    log_warning(fmt::format("the store has grown: give {} as a --store from the next start on", site.address()));
+  }
+  return size() > known;
+}
+
+Database& ShardMap::add(const Location& location) {
+  const Identity identity = enrol_database(location, store_, members());
+  for (std::size_t i = 0; i < size(); ++i)
+    Catalog(*at(i).borrow(), at(i).name()).add({{identity.database_id, location.site}});
+  return adopt(location, identity);
+}
+
+Database* ShardMap::find(std::string_view address) {
+  do {
+    for (std::size_t i = 0; i < size(); ++i) {
+      if (at(i).location().site.address() == address) return &at(i);
+    }
+  } while (meet_new_members());
+  return nullptr;
+}
+
+void ShardMap::refuse_if_incomplete(const Sightings& sightings) {
+  std::vector<Shard> missing;
+  for (Shard shard = 0; shard < store_.shards; ++shard) {
+    const auto [first, end] = sightings.equal_range({shard, Stage::kLive});
+    if (first == end) missing.push_back(shard);
+    if (std::distance(first, end) < 2) continue;
+    throw Failure(fmt::format("shard {} is in both {} and {}, as after restoring a backup from before "
+                              "a move. Drop the older schema", shard,
+                              at(first->second).location().site.address(),
+                              at(std::next(first)->second).location().site.address()));
+  }
+  if (missing.empty()) return;
+  Members others = members();
+  for (std::size_t i = 0; i < size(); ++i) others.erase(at(i).id());
+  std::vector<std::string> addresses;
+  for (const auto& [id, site] : others) addresses.push_back(site.address());
+  const bool may_be_moving = sightings.contains({missing.front(), Stage::kLeaving}) ||
+                             sightings.contains({missing.front(), Stage::kArriving});
+  throw Failure(fmt::format("{} of the store's {} shards are in none of these databases, shard {} "
+                            "among them. {}{}", missing.size(), store_.shards, missing.front(),
+                            others.empty() ? "Restore their schemas" : "Give a --store for ",
+                            fmt::join(addresses, " and ")),
+                may_be_moving ? Outlook::kPassing : Outlook::kLasting);
+}
+
+}  // namespace orderbase::mysql

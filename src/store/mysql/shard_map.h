@@ -1,0 +1,61 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <deque>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "store/mysql/database.h"
+#include "store/mysql/open.h"
+#include "store/mysql/schemas.h"
+
+namespace orderbase::mysql {
+
+// The store's databases, and which has each shard. The schemas themselves are the stored map, and
+// this is a copy that is read again when it turns out wrong. Safe from any thread.
+class ShardMap {
+ public:
+  // Refuses unless each shard is in exactly one of the databases.
+  explicit ShardMap(const Options& options);
+
+  const Identity& store() const { return store_; }
+  std::size_t size() const;
+  Database& at(std::size_t database);
+  std::size_t home_of(Shard shard) const { return homes_[shard]; }
+
+  // Unless that has begun since `since`. It settles a move that was interrupted at its switch, and
+  // looks for a missing shard in databases that were added after this process started.
+  void refresh(sharded::SteadyClock::time_point since);
+
+  Database& add(const Location& location);
+  Database* find(std::string_view address);
+
+ private:
+  // The databases that have a shard at a stage.
+  using Sightings = std::multimap<std::pair<Shard, Stage>, std::size_t>;
+
+  Sightings survey();
+  Sightings survey_and_settle();
+  bool settle_move(Shard shard, const Sightings& sightings);
+  Members members();
+  bool meet_new_members();
+  Database& adopt(const Location& location, const Identity& identity);
+  void refuse_if_incomplete(const Sightings& sightings);
+
+  Identity store_;
+  std::vector<std::atomic<std::size_t>> homes_;
+  mutable std::mutex mutex_;  // for databases_
+  std::deque<Database> databases_;
+  std::mutex refreshing_;
+  sharded::SteadyClock::time_point refreshed_at_;
+};
+
+// Held by whoever moves or renames that shard in that database.
+bool try_lock_shard(Connection& connection, const Database& database, Shard shard,
+                    std::chrono::seconds patience = {});
+
+}  // namespace orderbase::mysql
