@@ -28,15 +28,15 @@ IndexRange IndexRange::of(const Filter& filter, SortBy sort) {
           filter.min_amount || filter.max_amount};
 }
 
-sql::Statement Path::open(sql::Connection& db, bool with_bodies) const {
+sql::Statement Path::open(sql::Connection& db, std::string_view column) const {
   sql::Statement rows =
-      db.prepare(fmt::format("SELECT {} FROM {}", with_bodies ? body : "NULL", source));
+      db.prepare(fmt::format("SELECT {} FROM {}", column, source));
   bind_all(rows, parameters);
   return rows;
 }
 
 void Path::for_each(sql::Connection& db, const std::function<void(const Order&)>& visit) const {
-  sql::Statement rows = open(db, /*with_bodies=*/true);
+  sql::Statement rows = open(db, body);
   for (Order order; rows.step();) {
     if (rows.bytes(0).empty()) continue;
     decode_body(rows.bytes(0), order);
@@ -59,17 +59,6 @@ std::vector<Path> range_paths(const Filter& filter, std::optional<SortBy> except
   return paths;
 }
 
-Race::Race(sql::Connection& db, std::vector<Path> paths) : paths_(std::move(paths)) {
-  for (const Path& path : paths_) runners_.push_back(path.open(db, /*with_bodies=*/false));
-}
-
-const Path* Race::step() {
-  for (std::size_t i = 0; i < runners_.size(); ++i) {
-    if (!runners_[i].step()) return &paths_[i];
-  }
-  return nullptr;
-}
-
 Path narrowest_path(sql::Connection& db, const Filter& filter) {
   std::vector<Path> paths = range_paths(filter);
   if (std::string terms = terms_query(filter); !terms.empty()) {
@@ -77,8 +66,11 @@ Path narrowest_path(sql::Connection& db, const Filter& filter) {
   }
   if (paths.empty()) return {"body", "orders"};
   if (paths.size() == 1) return paths.front();
-  for (Race race(db, std::move(paths));;) {
-    if (const Path* winner = race.step()) return *winner;
+  std::vector<sql::Statement> runners;
+  runners.reserve(paths.size());
+  for (const Path& path : paths) runners.push_back(path.open(db, "NULL"));
+  for (std::size_t turn = 0;; turn = (turn + 1) % paths.size()) {
+    if (!runners[turn].step()) return paths[turn];
   }
 }
 

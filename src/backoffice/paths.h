@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -32,8 +33,8 @@ struct Path {
   std::string source;  // what follows FROM
   std::vector<IndexValue> parameters;
 
-  // With a row for each order, which is empty unless its body is wanted.
-  sql::Statement open(sql::Connection& db, bool with_bodies) const;
+  // With a row for each order.
+  sql::Statement open(sql::Connection& db, std::string_view column) const;
   void for_each(sql::Connection& db, const std::function<void(const Order&)>& visit) const;
 };
 
@@ -41,18 +42,6 @@ void bind_all(sql::Statement& statement, const std::vector<IndexValue>& values);
 
 // Along each index, but for `except`, whose range leaves some orders out.
 std::vector<Path> range_paths(const Filter& filter, std::optional<SortBy> except = {});
-
-class Race {
- public:
-  Race(sql::Connection& db, std::vector<Path> paths);
-
-  // Takes a step along each path, and returns the one that has ended, if one has.
-  const Path* step();
-
- private:
-  std::vector<Path> paths_;
-  std::vector<sql::Statement> runners_;
-};
 
 Path narrowest_path(sql::Connection& db, const Filter& filter);
 

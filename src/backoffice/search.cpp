@@ -1,6 +1,9 @@
 // A page of a search. Where many orders match, walking the sorted index soon fills it. Where few
-// do, another path soon ends, and its orders are sorted. Both are tried at once.
+// do, a sieve soon has them all, and they are sorted. Both are tried at once.
 
+#include <algorithm>
+#include <chrono>
+#include <memory>
 #include <optional>
 #include <tuple>
 
@@ -18,11 +21,13 @@
 namespace orderbase::backoffice {
 namespace {
 
+using Stopwatch = std::chrono::steady_clock;
+
 // Looking up a short word merges the lists of all that start with it, which this often spares.
 constexpr std::size_t kHeadStart = 500;
-
-// The other paths take a step for each order that the walk reads in vain, or for so many skipped.
-constexpr std::size_t kSkipsAStep = 128;
+constexpr std::size_t kStepsATurn = 64;
+// About what it takes to read an order out of turn, when now and then one is not in memory.
+constexpr std::chrono::microseconds kTimeToSortOne(12);
 
 class PageFinder {
  public:
@@ -38,22 +43,15 @@ class PageFinder {
   std::vector<OrderId> find() {
     std::vector<OrderId> ids;
     sql::Statement walk = open_walk();
-    for (std::size_t skips = 0, misses = 0; ids.size() < wanted_ && walk.step();) {
+    for (std::size_t misses = 0; ids.size() < wanted_ && walk.step();) {
       const OrderId id = walk.integer(1);
-      if (sieve_ && sieve_->rules_out(id)) {
-        if (++skips % kSkipsAStep != 0) continue;
-      } else if (matcher_.matches(read(id))) {
+      const auto rules_out = [id](const Contestant& one) { return one.sieve->rules_out(id); };
+      if (std::ranges::none_of(contestants_, rules_out) && matcher_.matches(read(id))) {
         ids.push_back(id);
-        continue;
-      }
-      if (++misses <= kHeadStart) continue;
-      if (!race_) open_other_paths(id);
-      if (const Path* winner = race_->step())
-        return sort_matches([&](const auto& visit) { winner->for_each(db_, visit); });
-      if (sieve_ && sieve_->advance()) {
-        return sort_matches([this](const auto& visit) {
-          for (const OrderId found : sieve_->found()) visit(read(found));
-        });
+      } else if (++misses == kHeadStart) {
+        open_sieves(id);
+      } else if (misses % kStepsATurn == 0) {
+        if (Sieve* winner = give_sieves_a_turn()) return sort_matches(*winner);
       }
     }
     return ids;
@@ -66,10 +64,38 @@ class PageFinder {
   }
 
  private:
-  void open_other_paths(OrderId reached) {
-    race_.emplace(db_, range_paths(query_.filter, query_.sort));
-    if (std::string terms = terms_query(query_.filter); !terms.empty())
-      sieve_.emplace(db_, std::move(terms), reached, query_.ascending, memory_bytes_);
+  struct Contestant {
+    std::unique_ptr<Sieve> sieve;
+    Stopwatch::duration used{};
+    std::optional<Stopwatch::duration> wins_at;
+  };
+
+  void open_sieves(OrderId reached) {
+    for (Path& path : range_paths(query_.filter, query_.sort))
+      contestants_.push_back({std::make_unique<RangeSieve>(db_, std::move(path), memory_bytes_)});
+    if (const std::string terms = terms_query(query_.filter); !terms.empty()) {
+      contestants_.push_back(
+          {std::make_unique<TermSieve>(db_, terms, reached, query_.ascending, memory_bytes_,
+                                       [this](OrderId id) -> const Order& { return read(id); })});
+    }
+    turn_ended_ = Stopwatch::now();
+  }
+
+  // Each gets as much time as the walk has had, because nothing tells what a step will cost. When
+  // one has ended, the walk gets as long again as sorting that sieve's orders would take.
+  Sieve* give_sieves_a_turn() {
+    if (contestants_.empty()) return nullptr;
+    walked_ += Stopwatch::now() - turn_ended_;
+    for (Contestant& one : contestants_) {
+      while (!one.wins_at && one.used < walked_) {
+        const Stopwatch::time_point started = Stopwatch::now();
+        if (const auto count = one.sieve->advance()) one.wins_at = walked_ + *count * kTimeToSortOne;
+        one.used += Stopwatch::now() - started;
+      }
+      if (one.wins_at && walked_ >= *one.wins_at) return one.sieve.get();
+    }
+    turn_ended_ = Stopwatch::now();
+    return nullptr;
   }
 
   // The orders that tie with the cursor are a range of their own, since they may be millions.
@@ -104,13 +130,12 @@ class PageFinder {
     return query_.ascending ? std::is_lt(order) : std::is_gt(order);
   }
 
-  template <typename ForEach>
-  std::vector<OrderId> sort_matches(const ForEach& for_each_candidate) const {
+  std::vector<OrderId> sort_matches(Sieve& candidates) const {
     const auto by_place = [this](const Place& left, const Place& right) {
       return precedes(left, right);
     };
     Best<Place, decltype(by_place)> best(wanted_, by_place);
-    for_each_candidate([&](const Order& order) {
+    candidates.for_each([&](const Order& order) {
       Place place = Place::of(order);
       if (query_.after && !precedes(*query_.after, place)) return;
       if (best.would_take(place) && matcher_.matches(order)) best.take(std::move(place));
@@ -127,8 +152,9 @@ class PageFinder {
   std::size_t wanted_;
   sql::Statement read_;
   Order order_;
-  std::optional<Race> race_;
-  std::optional<Sieve> sieve_;
+  std::vector<Contestant> contestants_;
+  Stopwatch::duration walked_{};
+  Stopwatch::time_point turn_ended_;
 };
 
 }  // namespace

@@ -181,7 +181,7 @@ TEST_F(Copy, UsualReportsReadNoOrder) {
 }
 
 // The times run against the ids, jump among them, or follow them, a third of the orders each.
-TEST_F(Copy, ARareWordIsFoundHoweverIdsAndTimesRelate) {
+TEST_F(Copy, ARareWordOrPriceIsFoundHoweverIdsAndTimesRelate) {
   constexpr int kThird = 3000;
   std::vector<Command> orders;
   for (int i = 0; i < 3 * kThird; ++i) {
@@ -196,13 +196,15 @@ TEST_F(Copy, ARareWordIsFoundHoweverIdsAndTimesRelate) {
   for (ChangePage page; !page.caught_up; absorb(all, page.orders))
     page = must(store().changes(page.next_cursor, 1000));
 
-  for (const int variant : {0, 1, 2, 3, 4, 5, 6, 7}) {
-    SearchQuery query{.filter = {.text = "rare"},
+  const Filter word{.text = "rare"};
+  const Filter price{.min_amount = Decimal(500), .max_amount = Decimal(509)};
+  for (int variant = 0; variant < 16; ++variant) {
+    SearchQuery query{.filter = variant < 8 ? word : price,
                       .sort = (variant & 1) != 0 ? SortBy::kAmount : SortBy::kCreatedAt,
                       .ascending = (variant & 2) != 0,
                       .limit = (variant & 4) != 0 ? 12U : 100U};
     const std::vector<OrderId> expected = plain_search(all, query);
-    ASSERT_EQ(expected.size(), 93);
+    ASSERT_EQ(expected.size(), variant < 8 ? 93 : 90);
     std::vector<OrderId> found;
     for (bool has_more = true; has_more;) {
       const OrderPage page = must(search(query));
