@@ -3,6 +3,7 @@ project(orderbase VERSION 0.1.0 LANGUAGES CXX)
 
 option(ORDERBASE_TESTS "Build the tests" ON)
 option(ORDERBASE_REDIS "Support --redis, which needs hiredis" ON)
+option(ORDERBASE_MYSQL "Support --store mysql://, which needs MariaDB Connector/C" ON)
 option(ORDERBASE_BENCH "Build the benchmark, which needs libpq and MariaDB Connector/C" OFF)
 set(ORDERBASE_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 
@@ -11,9 +12,12 @@ include(cmake/Dependencies.cmake)
 
 # Lowest layer first. A folder includes only from those before it.
 set(folders base json kv http redis orders counters counters/embedded counters/redis store
-            store/embedded client generator backoffice importer api cli)
+            store/embedded store/sharded store/mysql client generator backoffice importer api cli)
 if(NOT ORDERBASE_REDIS)
   list(FILTER folders EXCLUDE REGEX redis)
+endif()
+if(NOT ORDERBASE_MYSQL)
+  list(FILTER folders EXCLUDE REGEX mysql)
 endif()
 foreach(folder ${folders})
   add_subdirectory(src/${folder})

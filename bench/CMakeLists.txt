@@ -1,5 +1,4 @@
 pkg_check_modules(libpq REQUIRED IMPORTED_TARGET libpq)
-pkg_check_modules(libmariadb REQUIRED IMPORTED_TARGET libmariadb)
 
 add_executable(orderbase-bench
   columns.cpp driver.cpp host.cpp import_workloads.cpp main.cpp measurement.cpp model.cpp
@@ -13,7 +12,7 @@ add_dependencies(orderbase-bench orderbase)
 target_include_directories(orderbase-bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(orderbase-bench PRIVATE
   orderbase_client orderbase_generator orderbase_http CLI11::CLI11 fmt::fmt
-  PkgConfig::libpq PkgConfig::libmariadb)
+  PkgConfig::libpq PkgConfig::mariadb)
 
 set_source_files_properties(contenders/sql.cpp PROPERTIES COMPILE_DEFINITIONS
   ORDERBASE_BENCH_SQL="${CMAKE_CURRENT_SOURCE_DIR}/sql")

@@ -15,6 +15,9 @@ pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
 if(ORDERBASE_REDIS)
   pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET hiredis)
 endif()
+if(ORDERBASE_MYSQL OR ORDERBASE_BENCH)
+  pkg_check_modules(mariadb REQUIRED IMPORTED_TARGET libmariadb)
+endif()
 
 find_library(CCTZ_LIBRARY cctz REQUIRED)
 

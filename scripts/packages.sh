@@ -10,10 +10,10 @@ readonly BUILD_PACKAGES=(
   librocksdb-dev libbz2-dev liblz4-dev libsnappy-dev libzstd-dev zlib1g-dev
   libcctz-dev libcli11-dev libexpected-dev libfmt-dev libjemalloc-dev libspdlog-dev
   libtomlplusplus-dev libxxhash-dev libarchive-dev libicu-dev libsqlite3-dev libhiredis-dev
-  libjs-chart.js
+  libmariadb-dev libjs-chart.js
 )
 readonly TEST_LIBRARIES=(libgtest-dev libgmock-dev librapidcheck-dev)
-readonly BENCH_LIBRARIES=(libpq-dev libmariadb-dev)
+readonly BENCH_LIBRARIES=(libpq-dev)
 readonly FORMAT_PACKAGES=(git python3-venv 'clang-format-16|clang-format-17')
 readonly LINT_PACKAGES=('clang-tidy-16|clang-tidy-17' shellcheck lua-check jq)
 # The -core packages hold the programs without a system service.
@@ -31,7 +31,7 @@ install_for_demo() {
 
 install_for_tests() {
   install_packages "${BUILD_PACKAGES[@]}" "${TEST_LIBRARIES[@]}" python3-pytest curl jq zstd \
-    redis-tools
+    redis-tools openssl "${MARIADB_PACKAGES[@]}"
 }
 
 # A browser from elsewhere will do, if it is on the PATH or CHROMIUM names it.

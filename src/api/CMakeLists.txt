@@ -1,8 +1,8 @@
 orderbase_library(api
   SOURCES accounts.cpp asking.cpp boards.cpp changes.cpp console.cpp counters.cpp cursor.cpp
           export.cpp imports.cpp meta.cpp operations.cpp order_reads.cpp order_writes.cpp query.cpp
-          replies.cpp reports.cpp routes.cpp search.cpp search_filter.cpp server.cpp system.cpp
-          worker_pool.cpp
+          replies.cpp reports.cpp routes.cpp search.cpp search_filter.cpp server.cpp shards.cpp
+          system.cpp worker_pool.cpp
   PUBLIC orderbase_backoffice orderbase_counters orderbase_store
   PRIVATE orderbase_client orderbase_console_files orderbase_http orderbase_import_jobs
           Boost::headers)

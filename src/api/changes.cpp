@@ -1,5 +1,6 @@
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <utility>
 
@@ -25,12 +26,35 @@ http::Response page_reply(const ChangePage& page, OrderForm form) {
   });
 }
 
+using Read = std::function<Result<ChangePage>(Store&)>;
+using Use = std::function<void(const Exchange&, ChangePage)>;
+
+// `use` runs on the connection's thread, and `read` there too unless it waits for databases.
+void read_page(Services& services, const Exchange& exchange, Read read, Use use) {
+  const auto finish = [use = std::move(use)](const Exchange& open, Result<ChangePage> page) {
+    if (!page) return open.respond(error_reply(page.error()));
+    use(open, *std::move(page));
+  };
+  Store& store = services.store;
+  if (!store.database_of(0)) return finish(exchange, read(store));
+  const Result<> taken = services.feed_readers.at(0).submit(
+      exchange, [&store, exchange, read = std::move(read), finish] {
+        exchange.post([finish, page = read(store)](const Exchange& open) mutable { finish(open, std::move(page)); });
+        return Result<>();
+      });
+  if (!taken) finish(exchange, taken.error());
+}
+
+Read changes_after(std::string_view cursor, std::size_t limit) {
+  return [text = std::string(cursor), limit](Store& store) { return store.changes(text, limit); };
+}
+
 // Waits for a change without holding a thread. The exchange's own tasks are its only owners, so
 // the watch ends with the exchange, on the connection's thread.
 class LongPoll : public std::enable_shared_from_this<LongPoll> {
  public:
-  LongPoll(ChangeFeed& feed, ChangePage empty_page, std::size_t limit, OrderForm form)
-      : feed_(&feed), page_(std::move(empty_page)), limit_(limit), form_(form) {}
+  LongPoll(Services& services, ChangePage empty_page, std::size_t limit, OrderForm form)
+      : services_(&services), page_(std::move(empty_page)), limit_(limit), form_(form) {}
 
   void start(const Exchange& exchange, std::chrono::seconds wait) {
     const auto give_up = [self = shared_from_this()](const Exchange& open) {
@@ -43,7 +67,7 @@ class LongPoll : public std::enable_shared_from_this<LongPoll> {
 
  private:
   void watch(const Exchange& exchange) {
-    watch_ = feed_->watch(page_.next_cursor, [exchange, poll = weak_from_this()] {
+    watch_ = services_->store.watch(page_.next_cursor, [exchange, poll = weak_from_this()] {
       exchange.post([poll](const Exchange& open) {
         if (const auto self = poll.lock()) self->look_again(open);
       });
@@ -51,14 +75,17 @@ class LongPoll : public std::enable_shared_from_this<LongPoll> {
   }
 
   void look_again(const Exchange& exchange) {
-    Result<ChangePage> page = feed_->changes(page_.next_cursor, limit_);
-    if (!page) return exchange.respond(error_reply(page.error()));
-    if (!page->orders.empty()) return exchange.respond(page_reply(*page, form_));
-    page_ = *std::move(page);
-    watch(exchange);
+    read_page(*services_, exchange, changes_after(page_.next_cursor, limit_),
+              [poll = weak_from_this()](const Exchange& open, ChangePage page) {
+      const auto self = poll.lock();
+      if (!self) return;
+      if (!page.orders.empty()) return open.respond(page_reply(page, self->form_));
+      self->page_ = std::move(page);
+      self->watch(open);
+    });
   }
 
-  ChangeFeed* feed_;
+  Services* services_;
   ChangePage page_;  // the latest, which has no orders
   std::size_t limit_;
   OrderForm form_;
@@ -68,10 +95,11 @@ class LongPoll : public std::enable_shared_from_this<LongPoll> {
 Result<> send_changes(const Call& call, OrderForm form) {
   const std::size_t limit = TRY(call.query.limit());
   const std::chrono::seconds wait(TRY(call.query.number("wait", 0, kMaxWaitSeconds)).value_or(0));
-  ChangePage page = TRY(call.services.store.changes(call.query.cursor(), limit));
-  if (!page.orders.empty() || wait.count() == 0) return call.reply(page_reply(page, form));
-  std::make_shared<LongPoll>(call.services.store, std::move(page), limit, form)
-      ->start(call.exchange, wait);
+  read_page(call.services, call.exchange, changes_after(call.query.cursor(), limit),
+            [&services = call.services, limit, wait, form](const Exchange& open, ChangePage page) {
+    if (!page.orders.empty() || wait.count() == 0) return open.respond(page_reply(page, form));
+    std::make_shared<LongPoll>(services, std::move(page), limit, form)->start(open, wait);
+  });
   return {};
 }
 
@@ -87,8 +115,10 @@ Result<> list_whole_changes(const Call& call) {
 
 Result<> scan_orders(const Call& call) {
   const std::size_t limit = TRY(call.query.limit());
-  const ChangePage page = TRY(call.services.store.scan(call.query.cursor(), limit));
-  return call.reply(page_reply(page, write_exported));
+  read_page(call.services, call.exchange,
+            [cursor = std::string(call.query.cursor()), limit](Store& store) { return store.scan(cursor, limit); },
+            [](const Exchange& open, const ChangePage& page) { open.respond(page_reply(page, write_exported)); });
+  return {};
 }
 
 }  // namespace orderbase::api

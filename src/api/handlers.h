@@ -60,6 +60,18 @@ struct Call : DeskCall {
                                    });
   }
 
+  // Answers with what `job` reads at that slot: at once, or on a thread for its database.
+  template <typename Job>
+  Result<> read_store(Slot slot, Job job) const {
+    const std::optional<std::size_t> database = services.store.database_of(slot);
+    if (!database) return reply(TRY(job(services)));
+    return services.readers.at(*database).submit(
+        exchange, [&all = services, to = exchange, job = std::move(job)]() -> Result<> {
+          post_reply(to, TRY(job(all)));
+          return {};
+        });
+  }
+
   // Answers with what `job` makes of the store's Meta, on another thread.
   template <typename Job>
   Result<> keep_books(Job job) const {
@@ -140,11 +152,17 @@ Result<> read_meta(const Call& call);
 Result<> change_meta(const Call& call);
 Result<> list_statuses(const Call& call);
 
+// shards.cpp
+Result<> list_shards(const Call& call);
+Result<> add_database(const Call& call);
+Result<> move_shard(const Call& call);
+
 // operations.cpp
 Result<> report_health(const DeskCall& call);
 Result<> report_readiness(const Call& call);
 Result<> verify_store(const Call& call);
 Result<> rebuild_store(const Call& call);
+Result<> settle_store(const Call& call);
 Result<> pass_on(const DeskCall& call, LoneDesk& desk);
 
 }  // namespace orderbase::api

@@ -29,7 +29,7 @@ Result<> list_statuses(const Call& call) {
     out.begin_object();
     write_data(out, call.services.options.lifecycle->names(),
                [](json::Writer& list, const std::string& name) { list.string(name); });
-    out.end_object();
+    out.key("shards").number(call.services.store.shard_count()).end_object();
   }));
 }
 

@@ -36,9 +36,13 @@ Result<> report_readiness(const Call& call) {
 }
 
 Result<> verify_store(const Call& call) {
-  return maintain(call, [](Store& store, const std::stop_token& stop) {
-    Result<VerifyReport> report = store.verify(stop);
-    if (report) remember_verify(store, *report);
+  VerifyOptions options;
+  if (TRY(call.query.flag("incremental"))) options.kind = VerifyKind::kIncremental;
+  options.repairs = TRY(call.query.flag("repair"));
+  options.rate = TRY(call.query.number("rate", 0, kMaxVerifyRate)).value_or(0);
+  return maintain(call, [options](Store& store, const std::stop_token& stop) {
+    Result<VerifyReport> report = store.verify(stop, options);
+    if (report) remember_verify(store, options.kind, *report);
     return report;
   });
 }
@@ -48,6 +52,15 @@ Result<> rebuild_store(const Call& call) {
   return maintain(call, [party](Store& store, const std::stop_token& stop) {
     return store.rebuild(party, stop);
   });
+}
+
+Result<> settle_store(const Call& call) {
+  return call.services.feed_readers.at(0).submit(
+      call.exchange, [&store = call.services.store, to = call.exchange, stop = call.stop_on_interrupt()]() -> Result<> {
+        TRY(store.settle(stop));
+        post_reply(to, {.body = "{}"});
+        return {};
+      });
 }
 
 Result<> pass_on(const DeskCall& call, LoneDesk& desk) {

@@ -43,7 +43,6 @@ Result<OrderFilter> read_filter(const Query& query, const Services& services) {
   if (!filter.buyer && !filter.seller && !filter.party && !filter.ref) {
     return Error{ErrorCode::kInvalidParameter, "one of buyer, seller, party and ref is required"};
   }
-  TRY(check_statuses(filter, services));
   return filter;
 }
 
@@ -66,23 +65,37 @@ std::optional<std::string> next_cursor(const ListQuery& query, const OrderPage& 
   return make_cursor(query, {page.orders.back().created_at, page.orders.back().id});
 }
 
+// Of the shard that a list reads first.
+Slot slot_for(const OrderFilter& filter) {
+  for (const auto* name : {&filter.buyer, &filter.ref, &filter.seller}) {
+    if (*name) return slot_of(**name);
+  }
+  return slot_of(filter.party.value());
+}
+
 }  // namespace
 
 Result<> get_order(const Call& call) {
-  const Result<Order> order = call.services.store.get(call.order_id());
-  if (!order) return order.error();
-  return call.reply(order_reply(*order));
+  const OrderId id = call.order_id();
+  return call.read_store(slot_of(id), [id](const Services& services) -> Result<http::Response> {
+    const Result<Order> order = services.store.get(id);
+    if (!order) return order.error();
+    return order_reply(*order);
+  });
 }
 
 Result<> list_orders(const Call& call) {
   const ListQuery query = TRY(read_list_query(call.query, call.services));
-  const OrderPage page = TRY(call.services.store.list(query));
-  return call.reply(json_reply([&](json::Writer& out) {
-    write_data(out.begin_object(), page.orders, write_order);
-    write_next_cursor(out, next_cursor(query, page));
-    if (page.total) out.key("total").number(*page.total);
-    out.end_object();
-  }));
+  return call.read_store(slot_for(query.filter), [query](const Services& services) -> Result<http::Response> {
+    TRY(check_statuses(query.filter, services));
+    const OrderPage page = TRY(services.store.list(query));
+    return json_reply([&](json::Writer& out) {
+      write_data(out.begin_object(), page.orders, write_order);
+      write_next_cursor(out, next_cursor(query, page));
+      if (page.total) out.key("total").number(*page.total);
+      out.end_object();
+    });
+  });
 }
 
 Result<> count_orders(const Call& call) {
@@ -90,16 +103,19 @@ Result<> count_orders(const Call& call) {
   const auto* grouping = std::ranges::find(kGroupings, name, &Grouping::name);
   if (grouping == kGroupings.end())
     return invalid_parameter("by", "must be status, type or symbol");
-  const ListQuery query = TRY(read_list_query(call.query, call.services));
-  const std::vector<Count> counts = TRY(call.services.store.counts(query.filter, grouping->by));
-  const auto write_count = [name](json::Writer& out, const Count& count) {
-    out.begin_object().escaped_key(name).string(count.value);
+  const OrderFilter filter = TRY(read_list_query(call.query, call.services)).filter;
+  const auto write_count = [grouping](json::Writer& out, const Count& count) {
+    out.begin_object().escaped_key(grouping->name).string(count.value);
     out.key("count").number(count.count).end_object();
   };
-  return call.reply(json_reply([&](json::Writer& out) {
-    write_data(out.begin_object(), counts, write_count);
-    out.end_object();
-  }));
+  return call.read_store(slot_for(filter), [=](const Services& services) -> Result<http::Response> {
+    TRY(check_statuses(filter, services));
+    const std::vector<Count> counts = TRY(services.store.counts(filter, grouping->by));
+    return json_reply([&](json::Writer& out) {
+      write_data(out.begin_object(), counts, write_count);
+      out.end_object();
+    });
+  });
 }
 
 }  // namespace orderbase::api

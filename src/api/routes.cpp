@@ -98,8 +98,12 @@ const std::vector<Route>& routes() {
       {"GET", {"internal", "meta"}, read_meta, {{"prefix"}, {"after"}, {"limit"}}},
       {"POST", {"internal", "meta"}, change_meta},
       {"GET", {"internal", "statuses"}, list_statuses},
-      {"POST", {"internal", "verify"}, verify_store},
+      {"POST", {"internal", "verify"}, verify_store, {{"incremental"}, {"repair"}, {"rate"}}},
       {"POST", {"internal", "rebuild"}, rebuild_store, {{"party"}}},
+      {"POST", {"internal", "settle"}, settle_store},
+      {"GET", {"internal", "shards"}, list_shards},
+      {"POST", {"internal", "shards", "add"}, add_database},
+      {"POST", {"internal", "shards", "move"}, move_shard, {{"shard"}, {"to"}}},
   };
   return table;
 }

@@ -94,7 +94,7 @@ class RunningServer final : public Server {
 
 }  // namespace
 
-Result<std::unique_ptr<Server>> Server::start(Store& store, counters::Counters& counters,
+Result<std::unique_ptr<Server>> Server::start(Store& store, counters::Counters* counters,
                                               backoffice::BackOffice* office, Options options) {
   auto server =
       std::make_unique<RunningServer<Services>>(store, counters, office, std::move(options));

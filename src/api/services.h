@@ -7,6 +7,7 @@
 #include "api/worker_pool.h"
 #include "backoffice/backoffice.h"
 #include "store/store.h"
+#include "base/lanes.h"
 
 // What the routes of one server work with.
 namespace orderbase::api {
@@ -23,7 +24,7 @@ struct Desk {
 };
 
 struct Services : Desk {
-  Services(Store& given_store, counters::Counters& given_counters,
+  Services(Store& given_store, counters::Counters* given_counters,
            backoffice::BackOffice* given_office, Options given_options)
       : Desk(given_office, std::move(given_options)),
         store(given_store),
@@ -32,15 +33,20 @@ struct Services : Desk {
   void stop_workers() {
     for (WorkerPool* pool : {&parsers, &bookkeepers, &counter_readers, &maintenance, &analysts})
       pool->stop();
+    readers.stop();
+    feed_readers.stop();
   }
 
   Store& store;
-  counters::Counters& counters;
+  counters::Counters* const counters;  // null on a sharded store without Redis
   const Timestamp started_at = system_time();
   WorkerPool parsers{2, 256};
   WorkerPool maintenance{2, 4};    // the second thread lets the store refuse a second run at once
   WorkerPool bookkeepers{2, 256};  // for Meta, whose changes wait for the disk
   WorkerPool counter_readers{8, 1024};
+  // For a sharded store: these have a pool for each database, and those read them all.
+  Lanes<WorkerPool> readers{8, 4096};
+  Lanes<WorkerPool> feed_readers{4, 4096};
 };
 
 // A back office in a process of its own.

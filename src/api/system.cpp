@@ -2,6 +2,7 @@
 
 #include "api/asking.h"
 #include "store/last_verify.h"
+#include "store/placement.h"
 
 namespace orderbase::api {
 namespace {
@@ -41,8 +42,16 @@ void write_office_status(json::Writer& out, const backoffice::Answer<backoffice:
 Result<> describe_system(const Call& call) {
   return call.keep_books([&services = call.services](Store& store) -> Result<http::Response> {
     const Options& options = services.options;
-    const Result<> ready = store.check_ready();
-    const std::optional<std::string> last_verify = TRY(last_verify_json(store));
+    Result<> ready = store.check_ready();
+    // The console is needed most when the database that has these records is down.
+    const auto last = [&](VerifyKind kind) {
+      const Result<Remembered> remembered = recall_verify(store, kind);
+      if (ready && !remembered) ready = remembered.error();
+      return remembered ? remembered->last : std::nullopt;
+    };
+    const std::array verifies{last(VerifyKind::kFull), last(VerifyKind::kIncremental), last(VerifyKind::kContinuous)};
+    std::vector<DatabaseState> databases;
+    if (Placement* placement = store.placement()) databases = TRY(placement->list_databases());
     return json_reply([&](json::Writer& out) {
       out.begin_object().key("version").string(options.version);
       out.key("started_at").time(services.started_at);
@@ -50,9 +59,13 @@ Result<> describe_system(const Call& call) {
       out.key("store").begin_object().key("kind").string(options.store_kind);
       write_text_or_null(out.key("problem"),
                          ready ? std::nullopt : std::optional(ready.error().message));
+      write_databases(out.key("databases"), databases);
       out.end_object().key("counters").string(options.counters_kind);
       write_lifecycle(out.key("lifecycle"), options.lifecycle.value());
-      out.key("last_verify").raw(last_verify.value_or("null")).end_object();
+      write_last_verify(out.key("last_verify"), verifies[0]);
+      write_last_verify(out.key("last_incremental_verify"), verifies[1]);
+      write_last_verify(out.key("continuous_verify"), verifies[2]);
+      out.end_object();
     });
   });
 }

@@ -130,6 +130,14 @@ Result<Decimal> Decimal::parse(std::string_view text, std::string_view param) {
                      static_cast<int>(parts->fraction.size()));
 }
 
+std::optional<Decimal> Decimal::parse_sum(std::string_view text) {
+  if (std::optional<Decimal> value = parse_short(text)) return value;
+  const std::optional<Spelling> parts = split_decimal(text);
+  if (!parts || parts->fraction.size() > kMaxScale) return std::nullopt;
+  return from_digits(std::string(parts->integer).append(parts->fraction), parts->negative,
+                     static_cast<int>(parts->fraction.size()));
+}
+
 Result<Decimal> Decimal::parse_number(std::string_view text, std::string_view param) {
   const auto* mark = std::ranges::find_if(text, [](char c) { return c == 'e' || c == 'E'; });
   if (mark == text.end()) return parse(text, param);

@@ -3,6 +3,7 @@
 #include <compare>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -24,6 +25,8 @@ class Decimal {
 
   // Reads "-12.50". Errors name `param`.
   static Result<Decimal> parse(std::string_view text, std::string_view param = "amount");
+  // Reads what to_string() wrote, which may be past the limits.
+  static std::optional<Decimal> parse_sum(std::string_view text);
   // Reads the digits of a JSON number, which may also have an exponent.
   static Result<Decimal> parse_number(std::string_view text, std::string_view param);
 

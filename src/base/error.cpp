@@ -64,6 +64,10 @@ Error invalid_parameter(std::string_view param, std::string_view problem) {
   return {ErrorCode::kInvalidParameter, fmt::format("{} {}", param, problem), std::string(param)};
 }
 
+Error damaged(std::string_view problem) {
+  return {ErrorCode::kUnavailable, "the store is damaged: " + std::string(problem) + "; run orderbase verify"};
+}
+
 std::string excerpt(std::string_view text) {
   constexpr std::size_t kShownBytes = 64;
   const std::string_view start = text.substr(0, kShownBytes);

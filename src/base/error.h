@@ -45,6 +45,9 @@ int http_status_of(ErrorCode code);
 // kInvalidParameter, with the message "<param> <problem>".
 Error invalid_parameter(std::string_view param, std::string_view problem);
 
+// For stored data that is not what its format says.
+Error damaged(std::string_view problem);
+
 // The start of a caller's text in quotes, safe to put in a message whatever bytes it holds.
 std::string excerpt(std::string_view text);
 

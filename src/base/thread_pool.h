@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <cstddef>
 #include <deque>
@@ -35,6 +36,9 @@ class ThreadPool {
   std::deque<Job> waiting_;
   std::vector<std::jthread> threads_;
 };
+
+// Returns false as soon as a stop is requested.
+bool pause_for(std::chrono::steady_clock::duration time, const std::stop_token& stop);
 
 // From now on, the calling thread gives way at once to any ordinary one that wants its processor.
 void run_only_when_idle();

@@ -5,14 +5,18 @@ add_executable(orderbase
   destination.cpp export.cpp filter_flags.cpp generate.cpp import.cpp import_options.cpp
   import_views.cpp imports.cpp live_shop.cpp main.cpp maintenance.cpp memory.cpp order_file.cpp
   output.cpp output_file.cpp progress_meter.cpp queries.cpp serve.cpp serving.cpp settings.cpp
-  stop_signals.cpp views.cpp)
+  sharded.cpp shards.cpp stop_signals.cpp views.cpp)
 target_link_libraries(orderbase PRIVATE
   orderbase_api orderbase_client orderbase_embedded orderbase_embedded_counters orderbase_generator
-  orderbase_http orderbase_importer Boost::headers CLI11::CLI11 tomlplusplus::tomlplusplus)
+  orderbase_http orderbase_importer orderbase_sharded Boost::headers CLI11::CLI11 tomlplusplus::tomlplusplus)
 
 if(ORDERBASE_REDIS)
-  target_link_libraries(orderbase PRIVATE orderbase_redis_counters)
-  set_source_files_properties(counters.cpp PROPERTIES COMPILE_DEFINITIONS ORDERBASE_REDIS)
+  target_link_libraries(orderbase PRIVATE orderbase_redis_cache orderbase_redis_counters)
+  target_compile_definitions(orderbase PRIVATE ORDERBASE_REDIS)
+endif()
+if(ORDERBASE_MYSQL)
+  target_link_libraries(orderbase PRIVATE orderbase_mysql)
+  target_compile_definitions(orderbase PRIVATE ORDERBASE_MYSQL)
 endif()
 
 set_source_files_properties(command_line.cpp serving.cpp PROPERTIES

@@ -49,5 +49,6 @@ Subcommand export_command();
 Subcommand generate_command();
 Subcommand verify_command();
 Subcommand rebuild_command();
+Subcommand shards_command();
 
 }  // namespace orderbase::cli

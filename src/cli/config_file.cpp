@@ -48,6 +48,16 @@ Result<Names> read_strings(const Entry& entry) {
   return strings;
 }
 
+Result<std::string> read_setting(const Entry& entry, const Setting& setting) {
+  if (const auto choice = entry.node->value_exact<bool>(); choice && setting.value.empty())
+    return fmt::to_string(*choice);
+  if (const auto number = entry.node->value_exact<std::int64_t>(); number && setting.value == "N")
+    return fmt::to_string(*number);
+  if (!setting.is_list || entry.node->is_string()) return read_string(entry);
+  const Names words = TRY(read_strings(entry));
+  return fmt::to_string(fmt::join(words, " "));
+}
+
 // In the order of the file.
 Result<Names> read_keys(const Entry& entry) {
   if (entry.node == nullptr) return entry.fault("is missing");
@@ -119,23 +129,21 @@ Result<toml::table> parse_toml(const std::filesystem::path& path) {
 }  // namespace
 
 Result<ConfigFile> read_config_file(const std::filesystem::path& path,
-                                    std::span<const std::string_view> setting_names) {
+                                    std::span<const Setting> settings) {
   const Result<toml::table> document = parse_toml(path);
   if (!document) return document.error();
   const Entry root{&*document, "", document->source()};
-  std::vector<std::string_view> known(setting_names.begin(), setting_names.end());
+  std::vector<std::string_view> known(settings.size());
+  std::ranges::transform(settings, known.begin(), &Setting::name);
   known.emplace_back("lifecycle");
   TRY(check_keys(root, known));
 
   ConfigFile file;
-  for (const std::string_view name : setting_names) {
-    const Entry entry = root.member(name);
+  for (const Setting& setting : settings) {
+    const Entry entry = root.member(setting.name);
     if (entry.node == nullptr) continue;
-    const std::optional<bool> choice = entry.node->value_exact<bool>();
-    std::string text =
-        choice && name.starts_with("no-") ? fmt::to_string(*choice) : TRY(read_string(entry));
-    file.settings.emplace(
-        name, GivenSetting{std::move(text), Origin::kFile, entry.source(), path.parent_path()});
+    std::string text = TRY(read_setting(entry, setting));
+    file.settings.emplace(setting.name, GivenSetting{std::move(text), Origin::kFile, entry.source(), path.parent_path()});
   }
   if (const Entry table = root.member("lifecycle"); table.node != nullptr) {
     file.lifecycle = TRY(read_lifecycle(table));

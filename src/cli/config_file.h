@@ -18,9 +18,9 @@ struct ConfigFile {
   Lifecycle lifecycle;
 };
 
-// Reads TOML: a string for any of `setting_names`, and a [lifecycle] table. An unknown key or a
+// Reads TOML: a value for any of `settings`, and a [lifecycle] table. An unknown key or a
 // wrong type is an error that names the key and its line.
 Result<ConfigFile> read_config_file(const std::filesystem::path& path,
-                                    std::span<const std::string_view> setting_names);
+                                    std::span<const Setting> settings);
 
 }  // namespace orderbase::cli

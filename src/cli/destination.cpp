@@ -1,5 +1,7 @@
 #include "cli/destination.h"
 
+#include "cli/sharded.h"
+
 namespace orderbase::cli {
 
 embedded::Options store_options(const Settings& settings, IfMissing if_missing) {
@@ -10,22 +12,34 @@ embedded::Options store_options(const Settings& settings, IfMissing if_missing) 
           .lifecycle = settings.lifecycle};
 }
 
-Result<bool> works_on_folder(const Settings& settings) {
-  if (settings.data_origin == Origin::kFlag && settings.server_origin == Origin::kFlag) {
-    return invalid_parameter("--data", "and --server cannot both be given");
-  }
-  return settings.data_origin > settings.server_origin;
+Result<Target> own_store_of(const Settings& settings) {
+  if (settings.data_origin == Origin::kFlag && settings.store_origin == Origin::kFlag)
+    return invalid_parameter("--data", "and --store cannot both be given");
+  const bool is_sharded = !settings.store_urls.empty() && settings.store_origin >= settings.data_origin;
+  return is_sharded ? Target::kDatabases : Target::kFolder;
+}
+
+Result<Target> target_of(const Settings& settings) {
+  const Target own = TRY(own_store_of(settings));
+  const Origin origin = own == Target::kFolder ? settings.data_origin : settings.store_origin;
+  if (origin == Origin::kFlag && settings.server_origin == Origin::kFlag)
+    return invalid_parameter(own == Target::kFolder ? "--data" : "--store", "and --server cannot both be given");
+  return origin > settings.server_origin ? own : Target::kServer;
 }
 
 Result<std::vector<std::string>> store_statuses(const Settings& settings) {
-  if (TRY(works_on_folder(settings))) return settings.lifecycle.names();
+  if (TRY(target_of(settings)) != Target::kServer) return settings.lifecycle.names();
   return TRY(client::Client::connect(settings.server))->statuses();
 }
 
 Result<Destination> Destination::open(const Settings& settings, IfMissing if_missing) {
   Destination destination;
-  if (TRY(works_on_folder(settings))) {
+  const Target target = TRY(target_of(settings));
+  if (target == Target::kFolder) {
     destination.store_ = TRY(embedded::open_store(store_options(settings, if_missing)));
+  } else if (target == Target::kDatabases) {
+    const bool writes = if_missing == IfMissing::kCreate;
+    destination.store_ = TRY(open_sharded_store(settings, writes ? sharded::Duty::kRelay : sharded::Duty::kNone));
   } else {
     destination.client_ = TRY(client::Client::connect(settings.server));
   }
@@ -50,6 +64,18 @@ Maintenance& Destination::maintenance() const {
 Meta& Destination::meta() const {
   if (store_) return *store_;
   return *client_;
+}
+
+Placement* Destination::placement() const {
+  return store_ ? store_->placement() : client_.get();
+}
+
+Result<std::size_t> Destination::shard_count() const {
+  return store_ ? store_->shard_count() : client_->shard_count();
+}
+
+Result<> Destination::settle(const std::stop_token& stop) const {
+  return store_ ? store_->settle(stop) : Result<>();
 }
 
 }  // namespace orderbase::cli

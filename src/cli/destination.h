@@ -17,9 +17,13 @@ enum class IfMissing : std::uint8_t { kCreate, kRefuse };
 
 embedded::Options store_options(const Settings& settings, IfMissing if_missing);
 
-// Whether `data` comes from a stronger place than `server`. A tie goes to the server, which is
-// probably holding that very folder, except that two flags are a mistake.
-Result<bool> works_on_folder(const Settings& settings);
+enum class Target : std::uint8_t { kServer, kFolder, kDatabases };
+
+// Whichever of `server`, `store` and `data` comes from the strongest place. A tie goes to the first
+// of them, since a server is probably holding that very store. Two flags are a mistake.
+Result<Target> target_of(const Settings& settings);
+// The same, for a server.
+Result<Target> own_store_of(const Settings& settings);
 
 // The statuses of the store that Destination would open, without opening a folder.
 Result<std::vector<std::string>> store_statuses(const Settings& settings);
@@ -33,6 +37,10 @@ class Destination {
   OrderSource& source() const;
   Maintenance& maintenance() const;
   Meta& meta() const;
+  Placement* placement() const;  // null for a folder
+  Result<std::size_t> shard_count() const;
+  // A server's relay goes on by itself, but that of a store opened here ends with the process.
+  Result<> settle(const std::stop_token& stop) const;
 
  private:
   std::unique_ptr<Store> store_;

@@ -113,7 +113,7 @@ Subcommand export_command() {
                           {{"--output", "FILE", "Where to write (default standard output)"},
                            {"--format", "jsonl|csv", "Default csv for a .csv file, else jsonl"},
                            kJsonFlag}),
-          .settings = {"server", "data", "memory", "timezone"},
+          .settings = {"server", "data", "store", "memory", "timezone"},
           .run = export_orders};
 }
 

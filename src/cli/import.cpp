@@ -1,10 +1,8 @@
 #include <algorithm>
-#include <array>
 #include <future>
 #include <thread>
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include "cli/command.h"
 #include "cli/destination.h"
@@ -16,6 +14,7 @@
 #include "importer/rejects_file.h"
 #include "importer/unnumbered.h"
 #include "importer/worker.h"
+#include "base/process_name.h"
 
 namespace orderbase::cli {
 namespace {
@@ -33,14 +32,8 @@ std::size_t thread_count(const Settings& settings) {
       std::min<std::size_t>(std::thread::hardware_concurrency(), affordable), 2, 16);
 }
 
-std::string worker_name() {
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
-  return fmt::format("{}:{}", harmless(host.data()), getpid());
-}
-
 Result<importer::WorkOptions> work_options(const Arguments& arguments, const Settings& settings) {
-  importer::WorkOptions options{.name = worker_name(), .threads = thread_count(settings)};
+  importer::WorkOptions options{.name = process_name(), .threads = thread_count(settings)};
   options.max_rejects =
       TRY(arguments.number("--max-rejects", {0, std::uint64_t{1} << 53}, options.max_rejects));
   options.retry_for = std::chrono::seconds(TRY(arguments.number("--retry-for", {0, 86'400}, 30)));
@@ -97,7 +90,10 @@ Result<Job> work_in_view(const Job& job, const Plan& plan, const Destination& de
   options.progress = [&](const StoredJob& now) {
     meter.show_bar(now.job.tally.rows, plan.rows, now.job.state == State::kPaused ? "paused" : "");
   };
-  return importer::work_on(job, plan, JobBook(destination.meta()), destination.writer(), options);
+  options.shards = TRY(destination.shard_count());
+  Job ended = TRY(importer::work_on(job, plan, JobBook(destination.meta()), destination.writer(), options));
+  TRY(destination.settle(options.stop));
+  return ended;
 }
 
 Result<Job> start(const Plan& plan, Meta& meta, const Arguments& arguments,
@@ -106,7 +102,7 @@ Result<Job> start(const Plan& plan, Meta& meta, const Arguments& arguments,
   TRY(importer::remember_unnumbered_files(plan, meta));
   StoredJob stored = TRY(importer::enlist(plan, JobBook(meta), TRY(pace_change_of(arguments))));
   // While this holds the folder, nobody else could.
-  if (TRY(works_on_folder(settings)))
+  if (TRY(target_of(settings)) == Target::kFolder)
     stored = TRY(JobBook(meta).steer(stored.job.id, importer::resume));
   const Job& job = stored.job;
   fmt::print(stderr, "{}Import {}{}\n", text_of(plan), job.id,
@@ -172,7 +168,7 @@ Subcommand import_command() {
                        "orderbase import exports/ --data ./orders --map 'buyer=Bill to'",
                        "orderbase import today.jsonl.gz --update"},
           .flags = import_flags(),
-          .settings = {"server", "data", "memory", "timezone"},
+          .settings = {"server", "data", "store", "shards", "redis", "memory", "timezone"},
           .run = import_files};
 }
 

@@ -107,8 +107,8 @@ Result<importer::Choices> choices_of(const Arguments& arguments, const Settings&
 }
 
 std::vector<Flag> pace_flags() {
-  return {{"--batch", "N", "The most orders in one write (default 1000)"},
-          {"--writers", "N", "The most writes at once, of all workers (default 16)"},
+  return {{"--batch", "N", "The most orders in one write to a shard (default 1000)"},
+          {"--writers", "N", "The most writes at once to a database, of all workers (default 16)"},
           {"--rate", "N", "The most orders a second, of all workers (default 0: no limit)"}};
 }
 

@@ -124,7 +124,7 @@ Subcommand imports_command() {
           .summary = "Watch and steer imports",
           .examples = {"orderbase imports", "orderbase imports set 5c0f3a91d27be844-1 --rate 2000"},
           .flags = flags,
-          .settings = {"server", "data"},
+          .settings = {"server", "data", "store"},
           .run = manage_imports};
 }
 

@@ -88,8 +88,10 @@ class LiveShop {
     json::Writer out(body);
     write(out.begin_object().escaped_key(list).begin_array());
     out.end_array().end_object();
-    TRY(client::body_or_error(TRY(server_.forward("POST", target, body, {}))));
-    return {};
+    const auto reply = client::body_or_error(TRY(server_.forward("POST", target, body, {})));
+    // A sharded store may have no counters.
+    if (reply || reply.error().code == ErrorCode::kUnsupported) return {};
+    return reply.error();
   }
 
   client::Client& server_;

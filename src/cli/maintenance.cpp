@@ -6,6 +6,7 @@
 #include "cli/output.h"
 #include "store/last_verify.h"
 #include "store/report_json.h"
+#include "cli/stop_signals.h"
 
 namespace orderbase::cli {
 namespace {
@@ -27,10 +28,10 @@ std::string text_of(const VerifyReport& report) {
   for (const Difference& example : report.examples) {
     table.add({example.what, example.party, example.description});
   }
-  return fmt::format(
-      "{}\nChecked {} orders: {} differences, {} shown. `orderbase rebuild` mends "
-      "them.\n",
-      table.to_string(), report.orders, report.differences, report.examples.size());
+  const std::string advice = report.repaired > 0 ? fmt::format("{} were repaired.", report.repaired)
+                                                 : "`orderbase rebuild` mends them.";
+  return fmt::format("{}\nChecked {} orders: {} differences, {} shown. {}\n", table.to_string(),
+                     report.orders, report.differences, report.examples.size(), advice);
 }
 
 std::string text_of(const RebuildReport& report) {
@@ -38,10 +39,15 @@ std::string text_of(const RebuildReport& report) {
 }
 
 Result<Exit> verify(const Arguments& arguments, const Settings& settings) {
+  VerifyOptions options{.repairs = arguments.has("--repair")};
+  if (arguments.has("--incremental")) options.kind = VerifyKind::kIncremental;
+  options.rate = TRY(arguments.number("--rate", {1, kMaxVerifyRate}, 0));
+  const std::stop_source stop;
+  const std::jthread signal_watch = StopSignals().forward_to(stop);
   const Destination destination = TRY(Destination::open(settings, IfMissing::kRefuse));
-  const VerifyReport report = TRY(destination.maintenance().verify({}));
+  const VerifyReport report = TRY(destination.maintenance().verify(stop.get_token(), options));
   // A server does so itself.
-  if (TRY(works_on_folder(settings))) remember_verify(destination.meta(), report);
+  if (TRY(target_of(settings)) != Target::kServer) remember_verify(destination.meta(), options.kind, report);
   fmt::print("{}", arguments.has("--json") ? json_of(report) : text_of(report));
   return report.differences == 0 ? Exit::kDone : Exit::kFoundFaults;
 }
@@ -51,7 +57,7 @@ constexpr std::string_view kDropFlag = "--drop-damaged-writes";
 Result<RebuildReport> run_rebuild(const Arguments& arguments, const Settings& settings) {
   const std::optional<std::string> party = arguments.text("--party");
   if (party) TRY(check_name(*party, "--party"));
-  if (!party && TRY(works_on_folder(settings))) {
+  if (!party && TRY(target_of(settings)) == Target::kFolder) {
     return embedded::rebuild_store(store_options(settings, IfMissing::kRefuse),
                                    arguments.has(kDropFlag));
   }
@@ -71,8 +77,11 @@ Subcommand verify_command() {
   return {.name = "verify",
           .summary = "Check lists, ledgers and lookups against the orders",
           .examples = {"orderbase verify", "orderbase verify --data ./orders --json"},
-          .flags = {kJsonFlag},
-          .settings = {"server", "data", "memory"},
+          .flags = {{"--incremental", "", "On a sharded store, only what has changed since the last verify"},
+                    {"--repair", "", "Mend the differences"},
+                    {"--rate", "N", "On a sharded store, the most rows to read a second"},
+                    kJsonFlag},
+          .settings = {"server", "data", "store", "redis", "memory"},
           .run = verify};
 }
 
@@ -83,7 +92,7 @@ Subcommand rebuild_command() {
           .flags = {{"--party", "NAME", "Only this party's lists and ledger"},
                     {kDropFlag, "", "Give up the writes from damage in the write-ahead log on"},
                     kJsonFlag},
-          .settings = {"server", "data", "memory"},
+          .settings = {"server", "data", "store", "redis", "memory"},
           .run = rebuild};
 }
 

@@ -6,11 +6,28 @@
 #include "cli/destination.h"
 #include "cli/output.h"
 #include "cli/serving.h"
+#include "cli/sharded.h"
 
 namespace orderbase::cli {
 namespace {
 
-Result<Exit> serve_store(const Settings& settings, const StopSignals& stop_signals) {
+Result<Exit> serve_databases(const Settings& settings, const StopSignals& stop_signals) {
+  std::unique_ptr<counters::Counters> counters;
+  if (!settings.redis.text.empty()) counters = TRY(open_counters(settings, nullptr));
+  const std::unique_ptr<Store> store = TRY(open_sharded_store(settings, sharded::Duty::kServer));
+  api::Options options = server_options(settings);
+  options.store_kind = "mysql";
+  if (!counters) options.counters_kind = "none";
+  std::unique_ptr<api::Server> server = TRY(api::Server::start(*store, counters.get(), nullptr, options));
+  const std::vector<std::jthread> checks = start_verifying(*store, settings.verifying);
+  log_info(fmt::format("Serving a store of {} shards at {}", store->shard_count(), server->url()));
+  return serve_until_stopped(std::move(server), stop_signals);
+}
+
+Result<Exit> serve_folder(const Settings& settings, const StopSignals& stop_signals) {
+  if (settings.verifying.incremental_every_ms || settings.verifying.is_continuous) {
+    return invalid_parameter("--verify-changes-every", "and --verify-continuously check a sharded store's relay, so they go with --store");
+  }
   embedded::Options options = store_options(settings, IfMissing::kCreate);
   const std::size_t office_bytes = settings.has_backoffice ? settings.memory.backoffice_bytes : 0;
   options.memory_bytes -= office_bytes;
@@ -21,14 +38,16 @@ Result<Exit> serve_store(const Settings& settings, const StopSignals& stop_signa
   if (settings.has_backoffice)
     office = TRY(backoffice::BackOffice::open(*store, backoffice_options(settings, office_bytes)));
   std::unique_ptr<api::Server> server =
-      TRY(api::Server::start(*store, *counters, office.get(), server_options(settings)));
+      TRY(api::Server::start(*store, counters.get(), office.get(), server_options(settings)));
+  const std::vector<std::jthread> checks = start_verifying(*store, settings.verifying);
   log_info(fmt::format("Serving the store in {} at {}", harmless(settings.data.string()),
                        server->url()));
   return serve_until_stopped(std::move(server), stop_signals);
 }
 
 Result<Exit> serve(const Arguments& /*arguments*/, const Settings& settings) {
-  const Exit status = TRY(serve_store(settings, prepare_to_serve()));
+  const bool is_sharded = TRY(own_store_of(settings)) == Target::kDatabases;
+  const Exit status = TRY((is_sharded ? serve_databases : serve_folder)(settings, prepare_to_serve()));
   log_info("Stopped");
   return status;
 }
@@ -40,9 +59,10 @@ Subcommand serve_command() {
           .summary = "Run the server",
           .examples = {"orderbase serve --data ./orders",
                        "orderbase serve --listen 127.0.0.1:8400 --memory 512MiB",
-                       "orderbase serve --redis redis://:secret@127.0.0.1:6379"},
-          .settings = {"data", "listen", "memory", "timezone", "redis", "counter-retention",
-                       "no-backoffice", "backoffice-window", "backoffice-deadline"},
+                       "orderbase serve --redis redis://:secret@127.0.0.1:6379",
+"orderbase serve --store mysql://shop:secret@db1/shop --store mysql://shop:secret@db2/shop"},
+          .settings = {"data", "store", "shards", "listen", "memory", "timezone", "redis", "counter-retention",
+                       "no-backoffice", "backoffice-window", "backoffice-deadline", "verify-every", "verify-changes-every", "verify-continuously", "verify-rate"},
           .run = serve};
 }
 

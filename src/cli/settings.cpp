@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <iterator>
 #include <optional>
+#include <sstream>
 #include <vector>
 
 #include <boost/algorithm/string/case_conv.hpp>
-#include <fmt/core.h>
+#include <boost/algorithm/string/replace.hpp>
+#include <fmt/format.h>
 
 #include "cli/config_file.h"
 #include "http/address.h"
@@ -34,6 +37,28 @@ Result<> apply_server(const GivenSetting& given, Settings& settings) {
   return {};
 }
 
+Result<> apply_store(const GivenSetting& given, Settings& settings) {
+  std::istringstream words(boost::replace_all_copy(given.text, ",mysql://", " mysql://"));
+  settings.store_urls = {std::istream_iterator<std::string>(words), {}};
+  settings.store_source = given.source;
+  if (!settings.store_urls.empty()) settings.store_origin = given.origin;
+  if (given.origin != Origin::kFlag || !settings.store_urls.empty()) return {};
+  return invalid_parameter(given.source, "must be a URL such as mysql://user:password@host:3306/name");
+}
+
+Result<std::uint64_t> read_count(const GivenSetting& given, std::uint64_t most) {
+  const std::uint64_t count = parse_unsigned(given.text).value_or(0);
+  if (count >= 1 && count <= most) return count;
+  return invalid_parameter(given.source, fmt::format("must be a whole number from 1 to {}, not {}", most, excerpt(given.text)));
+}
+
+Result<> apply_shards(const GivenSetting& given, Settings& settings) {
+  if (given.origin == Origin::kDefault) return {};
+  settings.shards = TRY(read_count(given, kSlots));
+  if (given.origin != Origin::kFlag || !settings.store_urls.empty()) return {};
+  return invalid_parameter(given.source, "goes with --store");
+}
+
 Result<> apply_memory(const GivenSetting& given, Settings& settings) {
   settings.memory = TRY(MemoryPlan::parse(given.text, given.source));
   return {};
@@ -56,10 +81,15 @@ Result<> apply_counter_retention(const GivenSetting& given, Settings& settings) 
   return {};
 }
 
-Result<> apply_no_backoffice(const GivenSetting& given, Settings& settings) {
-  settings.has_backoffice = given.text == "false" || given.text == "0";
-  if (settings.has_backoffice || given.text == "true" || given.text == "1") return {};
+Result<bool> read_switch(const GivenSetting& given) {
+  if (given.text == "true" || given.text == "1") return true;
+  if (given.text == "false" || given.text == "0") return false;
   return invalid_parameter(given.source, "must be true or false, not " + excerpt(given.text));
+}
+
+Result<> apply_no_backoffice(const GivenSetting& given, Settings& settings) {
+  settings.has_backoffice = !TRY(read_switch(given));
+  return {};
 }
 
 Result<Timestamp> read_duration(const GivenSetting& given, std::string_view example) {
@@ -79,6 +109,26 @@ Result<> apply_backoffice_deadline(const GivenSetting& given, Settings& settings
   return {};
 }
 
+Result<> apply_verify_every(const GivenSetting& given, Settings& settings) {
+  if (given.text != "never") settings.verifying.full_every_ms = TRY(read_duration(given, "7d"));
+  return {};
+}
+
+Result<> apply_verify_changes_every(const GivenSetting& given, Settings& settings) {
+  if (given.text != "never") settings.verifying.incremental_every_ms = TRY(read_duration(given, "1h"));
+  return {};
+}
+
+Result<> apply_verify_continuously(const GivenSetting& given, Settings& settings) {
+  settings.verifying.is_continuous = TRY(read_switch(given));
+  return {};
+}
+
+Result<> apply_verify_rate(const GivenSetting& given, Settings& settings) {
+  settings.verifying.rate = TRY(read_count(given, kMaxVerifyRate));
+  return {};
+}
+
 // Applied in this order: `server` falls back on `listen`.
 constexpr auto kSettings = std::to_array<Setting>({
     {"data", "DIR", "./orderbase-data",
@@ -86,11 +136,14 @@ constexpr auto kSettings = std::to_array<Setting>({
     {"listen", "ADDRESS", "127.0.0.1:7400",
      "A loopback address; port 0 picks a free one (default 127.0.0.1:7400)", apply_listen},
     {"server", "URL", "", "The server to talk to (default the local one)", apply_server},
+    {"store", "URL", "", "A database of a sharded store, as mysql://user:password@host:port/name; once for each",
+     apply_store, /*is_list=*/true},
+    {"shards", "N", "", "How many shards a new sharded store gets (default 16)", apply_shards},
     {"memory", "SIZE", "2GiB", "The most memory to use, 128MiB or more (default 2GiB)",
      apply_memory},
     {"timezone", "ZONE", "UTC", "The IANA zone of dates and times that name none (default UTC)",
      apply_timezone},
-    {"redis", "URL", "", "Keep counters and boards in this Redis, not in the data folder",
+    {"redis", "URL", "", "A Redis for counters and boards, and for a sharded store's cache",
      apply_redis},
     {"counter-retention", "TIMES", "", "How long steps of counters are kept, such as 1s=30m,1d=90d",
      apply_counter_retention},
@@ -100,13 +153,18 @@ constexpr auto kSettings = std::to_array<Setting>({
      "How far back search and reports reach, such as 90d (default all)", apply_backoffice_window},
     {"backoffice-deadline", "TIME", "30s", "How long a search or a report may take (default 30s)",
      apply_backoffice_deadline},
+    {"verify-every", "TIME", "never", "How often to check the whole store, such as 7d", apply_verify_every},
+    {"verify-changes-every", "TIME", "never", "How often to check what has changed in a sharded store, such as 1h", apply_verify_changes_every},
+    {"verify-continuously", "", "false", "Check each change of a sharded store just after it was relayed", apply_verify_continuously},
+    {"verify-rate", "N", "10000", "The most rows a second that a scheduled check reads (default 10000)", apply_verify_rate},
 });
 
 // An empty variable counts as unset.
 std::optional<GivenSetting> from_flag_or_environment(std::string_view name,
                                                      const Arguments& arguments) {
   const std::string flag = "--" + std::string(name);
-  if (const auto text = arguments.text(flag)) return GivenSetting{*text, Origin::kFlag, flag};
+  if (arguments.has(flag))
+    return GivenSetting{fmt::to_string(fmt::join(arguments.all(flag), " ")), Origin::kFlag, flag};
   std::string variable = "ORDERBASE_" + boost::to_upper_copy(std::string(name));
   std::ranges::replace(variable, '-', '_');
   const char* text = std::getenv(variable.c_str());  // NOLINT(*-mt-unsafe): nothing sets any
@@ -117,9 +175,7 @@ std::optional<GivenSetting> from_flag_or_environment(std::string_view name,
 Result<ConfigFile> load_config_file(const Arguments& arguments) {
   const std::optional<GivenSetting> path = from_flag_or_environment("config", arguments);
   if (!path) return ConfigFile();
-  std::vector<std::string_view> names(kSettings.size());
-  std::ranges::transform(kSettings, names.begin(), &Setting::name);
-  return read_config_file(path->text, names);
+  return read_config_file(path->text, kSettings);
 }
 
 GivenSetting strongest(const Setting& setting, const Arguments& arguments, const ConfigFile& file) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/result.h"
 #include "base/time.h"
@@ -12,6 +13,7 @@
 #include "cli/memory.h"
 #include "counters/steps.h"
 #include "orders/lifecycle.h"
+#include "store/verify_schedule.h"
 
 namespace orderbase::cli {
 
@@ -31,6 +33,10 @@ struct Settings {
   Origin data_origin = Origin::kDefault;
   std::string server;
   Origin server_origin = Origin::kDefault;
+  std::vector<std::string> store_urls;  // checked by the command that connects
+  std::string store_source;
+  Origin store_origin = Origin::kDefault;
+  std::optional<std::size_t> shards;
   std::string listen;
   MemoryPlan memory;
   TimeZone timezone;
@@ -40,6 +46,7 @@ struct Settings {
   bool has_backoffice = true;
   std::optional<Timestamp> backoffice_window;  // these two are in milliseconds
   Timestamp backoffice_deadline = 0;
+  VerifySchedule verifying;
 };
 
 struct Setting {
@@ -48,6 +55,7 @@ struct Setting {
   std::string_view fallback;
   std::string_view help;
   Result<> (*apply)(const GivenSetting&, Settings&);
+  bool is_list = false;  // its text is then words with spaces between
 
   std::string flag() const { return "--" + std::string(name); }
 };

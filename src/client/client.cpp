@@ -7,6 +7,7 @@
 #include "json/members.h"
 #include "store/meta_json.h"
 #include "store/report_json.h"
+#include "store/refusals.h"
 
 namespace orderbase::client {
 namespace {
@@ -57,8 +58,12 @@ Result<ChangePage> Client::await_changes(std::string_view cursor, std::size_t li
       TRY(without_doubt(body_of(connection.request("GET", target.to_string(), {}, stop)))));
 }
 
-Result<VerifyReport> Client::verify(std::stop_token stop) {
-  const std::string report = TRY(maintain({.segments = {"internal", "verify"}}, stop));
+Result<VerifyReport> Client::verify(std::stop_token stop, const VerifyOptions& options) {
+  const http::Target target{{"internal", "verify"},
+                            {{"incremental", options.kind == VerifyKind::kFull ? "false" : "true"},
+                             {"repair", options.repairs ? "true" : "false"},
+                             {"rate", std::to_string(options.rate)}}};
+  const std::string report = TRY(maintain(target, stop));
   return parse_verify_report(report);
 }
 
@@ -82,6 +87,27 @@ Result<> Client::change_meta(std::span<const MetaChange> changes) {
   write_meta_changes(out, changes);
   TRY(call("POST", {.segments = {"internal", "meta"}}, body));
   return {};
+}
+
+Result<std::vector<DatabaseState>> Client::list_databases() {
+  const json::Document document = TRY(json::Document::parse(TRY(get({"internal", "shards"}))));
+  return read_databases(TRY(json::member(document.root(), "data")));
+}
+
+Result<std::string> Client::add_database(std::string_view url) {
+  const std::string body = TRY(call("POST", {.segments = {"internal", "shards", "add"}}, url));
+  return json::text_member(TRY(json::Document::parse(body)).root(), "address");
+}
+
+Result<> Client::move_shard(std::size_t shard, std::string_view address, std::stop_token stop) {
+  TRY(maintain({{"internal", "shards", "move"},
+                {{"shard", std::to_string(shard)}, {"to", std::string(address)}}}, stop));
+  return {};
+}
+
+Result<std::size_t> Client::shard_count() {
+  const json::Document document = TRY(json::Document::parse(TRY(get({"internal", "statuses"}))));
+  return json::count_member(document.root(), "shards");
 }
 
 Result<std::vector<std::string>> Client::statuses() {
@@ -124,9 +150,7 @@ Result<std::string> Client::call(std::string_view method, const http::Target& ta
 Result<std::string> Client::maintain(const http::Target& target,
                                      const std::stop_token& stop) const {
   Result<http::Reply> reply = forward("POST", target.to_string(), {}, stop);
-  if (!reply && stop.stop_requested()) {
-    return Error{ErrorCode::kUnavailable, "stopped before it had finished"};
-  }
+  if (!reply && stop.stop_requested()) return maintenance_was_stopped();
   return without_doubt(body_of(std::move(reply)));
 }
 

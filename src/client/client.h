@@ -13,6 +13,7 @@
 #include "http/client.h"
 #include "http/target.h"
 #include "store/store.h"
+#include "store/placement.h"
 
 namespace orderbase::client {
 
@@ -21,7 +22,7 @@ using Parameter = http::Parameter;  // {name, value}, not encoded
 // A running server, seen through the interfaces of a store. Safe to call from several threads at
 // once, each of which gets a connection. The server's refusals come back as they are. With no
 // server the error is kUnavailable; a write whose reply was lost is kOutcomeUnknown.
-class Client final : public OrderWriter, public OrderSource, public Maintenance, public Meta {
+class Client final : public OrderWriter, public OrderSource, public Maintenance, public Meta, public Placement {
  public:
   // Checks that a server answers at `url`, such as "http://127.0.0.1:7400".
   static Result<std::unique_ptr<Client>> connect(std::string_view url);
@@ -37,14 +38,19 @@ class Client final : public OrderWriter, public OrderSource, public Maintenance,
   Result<ChangePage> await_changes(std::string_view cursor, std::size_t limit,
                                    std::chrono::seconds wait, const std::stop_token& stop) override;
 
-  Result<VerifyReport> verify(std::stop_token stop) override;
+  Result<VerifyReport> verify(std::stop_token stop, const VerifyOptions& options = {}) override;
   Result<RebuildReport> rebuild(std::optional<std::string> party, std::stop_token stop) override;
 
   Result<MetaPage> read_meta(const MetaQuery& query) override;
   Result<> change_meta(std::span<const MetaChange> changes) override;
 
+  Result<std::vector<DatabaseState>> list_databases() override;
+  Result<std::string> add_database(std::string_view url) override;
+  Result<> move_shard(std::size_t shard, std::string_view address, std::stop_token stop) override;
+
   // The names in the server's lifecycle.
   Result<std::vector<std::string>> statuses();
+  Result<std::size_t> shard_count();
 
   // The JSON body of a GET: get({"v1", "orders"}, {{"buyer", "ann"}}). It does the encoding.
   Result<std::string> get(std::vector<std::string> path_segments,

@@ -1,8 +1,9 @@
 #include "importer/backoff.h"
 
 #include <algorithm>
-#include <condition_variable>
-#include <mutex>
+#include <utility>
+
+#include "base/thread_pool.h"
 
 namespace orderbase::importer {
 
@@ -12,11 +13,7 @@ bool Backoff::wait(const std::stop_token& stop) {
   if (!deadline_) deadline_ = now + patience_;
   if (now >= *deadline_) return false;
 
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, pause_, [] { return false; });
-  pause_ = std::min(2 * pause_, kLongestPause);
-  return !stop.stop_requested();
+  return pause_for(std::exchange(pause_, std::min(2 * pause_, kLongestPause)), stop);
 }
 
 }  // namespace orderbase::importer

@@ -7,6 +7,7 @@ namespace {
 
 // Their reasons must fit one request.
 constexpr std::int64_t kMaxUnsavedRejects = 2'000;
+constexpr std::size_t kMaxBytesFactor = 4;
 
 }  // namespace
 
@@ -16,10 +17,9 @@ void Gate::follow(const StoredJob& stored, SteadyClock::time_point leased_until)
   const std::uint64_t writers = std::max<std::uint64_t>(1, job.live_leases(stored.moment));
   is_running_ = job.state == State::kRunning;
   rate_of_a_task_ = static_cast<double>(job.pace.rate) / static_cast<double>(writers);
+  batch_ = std::min<std::uint64_t>(job.pace.batch * shards_, kMaxBatchOrders);
   // At a low rate, a quarter of a second's worth keeps the flow even.
-  batch_ = job.pace.rate == 0
-               ? job.pace.batch
-               : std::clamp<std::uint64_t>(job.pace.rate / writers / 4, 1, job.pace.batch);
+  if (job.pace.rate > 0) batch_ = std::clamp<std::uint64_t>(job.pace.rate / writers / 4, 1, batch_);
   leased_until_ = leased_until;
   saved_rejects_ = job.tally.rejected;
   ++changes_;
@@ -28,7 +28,9 @@ void Gate::follow(const StoredJob& stored, SteadyClock::time_point leased_until)
 
 Supervisor::Allowance Gate::allowance() {
   const std::scoped_lock lock(mutex_);
-  return {batch_, max_rejected_rows_ - std::min(max_rejected_rows_, rejected_rows())};
+  Supervisor::Allowance allowance{batch_, max_rejected_rows_ - std::min(max_rejected_rows_, rejected_rows())};
+  allowance.bytes *= std::min(shards_, kMaxBytesFactor);
+  return allowance;
 }
 
 std::optional<SteadyClock::time_point> Gate::admit(std::uint64_t orders,

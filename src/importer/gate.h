@@ -16,7 +16,9 @@ using SteadyClock = std::chrono::steady_clock;
 // Holds a worker's tasks to what it last read of their job. Safe on any thread.
 class Gate {
  public:
-  explicit Gate(std::uint64_t max_rejected_rows) : max_rejected_rows_(max_rejected_rows) {}
+  // A job's `batch` is for each of the store's shards.
+  Gate(std::uint64_t max_rejected_rows, std::size_t shards)
+      : max_rejected_rows_(max_rejected_rows), shards_(shards) {}
 
   // The worker's leases are certain to last until `leased_until`.
   void follow(const StoredJob& stored, SteadyClock::time_point leased_until);
@@ -39,6 +41,7 @@ class Gate {
   std::uint64_t rejected_rows() const;
 
   const std::uint64_t max_rejected_rows_;
+  const std::size_t shards_;
   std::mutex mutex_;
   std::condition_variable_any changed_;
   std::uint64_t changes_ = 0;

@@ -10,8 +10,6 @@
 namespace orderbase::importer {
 namespace {
 
-// With one more order, and JSON's escapes, this still fits the smallest server's request limit.
-constexpr std::size_t kMaxBatchBytes = std::size_t{1} << 20;
 // These keep progress moving where few rows make orders.
 constexpr std::size_t kMaxBatchRejects = 500;
 constexpr std::uint64_t kMaxBatchRows = 50'000;
@@ -64,7 +62,7 @@ void Load::add(const Candidate& candidate) {
 
 bool Load::is_full() const {
   return orders() >= allowance_.orders || advance_.tally.rejected > allowance_.rejected_rows ||
-         bytes_ >= kMaxBatchBytes || advance_.rejects.size() >= kMaxBatchRejects ||
+         bytes_ >= allowance_.bytes || advance_.rejects.size() >= kMaxBatchRejects ||
          advance_.tally.rows >= kMaxBatchRows;
 }
 

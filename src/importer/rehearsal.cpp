@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-#include "importer/plan/parallel.h"
+#include "base/parallel.h"
 #include "importer/task_runner.h"
 #include "orders/validate.h"
 

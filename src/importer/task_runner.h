@@ -18,6 +18,8 @@ class Supervisor {
   struct Allowance {
     std::uint64_t orders;
     std::uint64_t rejected_rows;
+    // With one more order, and JSON's escapes, this fits the smallest server's request limit.
+    std::size_t bytes = std::size_t{1} << 20;
   };
 
   virtual ~Supervisor() = default;

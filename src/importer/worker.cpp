@@ -23,7 +23,7 @@ class Worker {
         workplace_(workplace),
         book_(&book),
         options_(&options),
-        gate_(options.max_rejects) {}
+        gate_(options.max_rejects, options.shards) {}
 
   Result<Job> run() {
     const std::stop_callback on_stop(options_->stop, [this] { gate_.announce(); });

@@ -17,6 +17,7 @@ namespace orderbase::importer {
 struct WorkOptions {
   std::string name;  // for operators
   std::size_t threads = 2;
+  std::size_t shards = 1;
   std::uint64_t max_rejects = 100'000;  // rows, of the whole job
   std::chrono::milliseconds retry_for{30'000};
   std::chrono::milliseconds lease_term{5'000};

@@ -12,10 +12,7 @@ namespace orderbase::kv {
 // Inside what keeps its data here, a file or a value that cannot be read is an exception, because
 // no caller in between can do anything about it. This is what it becomes on its way out.
 inline Error error_from(const std::exception& failure) {
-  if (dynamic_cast<const MalformedBytes*>(&failure) != nullptr) {
-    return {ErrorCode::kUnavailable,
-            std::string("the store is damaged: ") + failure.what() + "; run orderbase verify"};
-  }
+  if (dynamic_cast<const MalformedBytes*>(&failure) != nullptr) return damaged(failure.what());
   const auto* storage = dynamic_cast<const Failure*>(&failure);
   const bool disk_full = storage != nullptr && storage->disk_full();
   return {disk_full ? ErrorCode::kDiskFull : ErrorCode::kUnavailable, failure.what()};

@@ -229,6 +229,13 @@ bool requires_funds(const Command& command) {
   return false;
 }
 
+std::optional<OrderId> id_in(const Command& command) {
+  if (const auto* patch = std::get_if<PatchOrder>(&command)) return patch->id;
+  if (const auto* refund = std::get_if<RefundOrder>(&command)) return refund->id;
+  if (const auto* restore = std::get_if<RestoreOrder>(&command)) return restore->order.id;
+  return std::nullopt;
+}
+
 Result<Decision> decide(Command&& command, Facts&& facts, const Lifecycle& lifecycle) {
   const bool needs_funds = requires_funds(command);
   Result<Decision> decision = std::visit(

@@ -27,6 +27,8 @@ struct Decision {
 };
 
 bool requires_funds(const Command& command);
+// Nothing for a create.
+std::optional<OrderId> id_in(const Command& command);
 
 // Every rule about writing orders, for every store. It does no I/O.
 Result<Decision> decide(Command&& command, Facts&& facts, const Lifecycle& lifecycle);

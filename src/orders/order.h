@@ -16,11 +16,21 @@ namespace orderbase {
 // A sequence number from the store, then ten bits that depend on the buyer alone: an id and a
 // buyer both lead to the same one of 1,024 slots, which sharded stores divide among databases.
 using OrderId = std::uint64_t;
+using Slot = std::uint32_t;
 
 inline constexpr int kSlotBits = 10;
+inline constexpr Slot kSlots = 1U << kSlotBits;
+
+inline Slot slot_of(OrderId id) {
+  return id % kSlots;
+}
+
+inline Slot slot_of(std::string_view name) {
+  return hash_of(name) % kSlots;
+}
 
 inline OrderId make_order_id(std::uint64_t sequence, std::string_view buyer) {
-  return sequence << kSlotBits | hash_of(buyer) % (1U << kSlotBits);
+  return sequence << kSlotBits | slot_of(buyer);
 }
 
 inline std::uint64_t sequence_of(OrderId id) {

@@ -2,43 +2,69 @@
 
 #include <array>
 
+#include <fmt/core.h>
+
 #include "base/log.h"
 #include "json/document.h"
 #include "json/members.h"
-#include "json/writer.h"
 
 namespace orderbase {
 namespace {
 
-constexpr const char* kLastVerifyKey = "verify/last";
 constexpr std::uint64_t kLastVerifyFormat = 1;
 
-Result<> save_verify(Meta& meta, const VerifyReport& report) {
-  const MetaPage page = TRY(meta.read_meta({.prefix = kLastVerifyKey, .limit = 1}));
+std::string record_key(VerifyKind kind) {
+  return fmt::format("verify/last/{}", name_of(kind));
+}
+
+Result<> save_verify(Meta& meta, VerifyKind kind, const VerifyReport& report) {
+  const Remembered before = TRY(recall_verify(meta, kind));
+  LastVerify last = kind == VerifyKind::kContinuous ? before.last.value_or(LastVerify()) : LastVerify();
+  last = {before.now, last.orders + report.orders, last.differences + report.differences,
+          last.repaired + report.repaired};
   std::string text;
   json::Writer out(text);
-  out.begin_object().key("format").number(kLastVerifyFormat).key("at").time(page.now);
-  out.key("orders").number(report.orders).key("differences").number(report.differences);
-  out.end_object();
-  const std::uint64_t version = page.entries.empty() ? kMissingVersion : page.entries[0].version;
-  return meta.change_meta(std::array{MetaChange{kLastVerifyKey, text, version}});
+  write_last_verify(out, last);
+  TRY(meta.change_meta(std::array{MetaChange{record_key(kind), text, before.version}}));
+  if (kind != VerifyKind::kFull || report.differences > report.repaired) return {};
+  const Remembered sums = TRY(recall_verify(meta, VerifyKind::kContinuous));
+  if (!sums.last) return {};
+  return meta.change_meta(
+      std::array{MetaChange{record_key(VerifyKind::kContinuous), std::nullopt, sums.version}});
 }
 
 }  // namespace
 
-void remember_verify(Meta& meta, const VerifyReport& report) {
-  if (const Result<> saved = save_verify(meta, report); !saved)
+void remember_verify(Meta& meta, VerifyKind kind, const VerifyReport& report) {
+  if (const Result<> saved = save_verify(meta, kind, report); !saved)
     log_warning("the verify's result was not stored: " + saved.error().message);
 }
 
-Result<std::optional<std::string>> last_verify_json(Meta& meta) {
-  const MetaPage page = TRY(meta.read_meta({.prefix = kLastVerifyKey, .limit = 1}));
-  if (page.entries.empty()) return std::nullopt;
+Result<Remembered> recall_verify(Meta& meta, VerifyKind kind) {
+  const MetaPage page = TRY(meta.read_meta({.prefix = record_key(kind), .limit = 1}));
+  if (page.entries.empty()) return Remembered{.now = page.now};
   const json::Document record = TRY(json::Document::parse(page.entries[0].value));
-  if (TRY(json::count_member(record.root(), "format")) <= kLastVerifyFormat)
-    return page.entries[0].value;
-  return Error{ErrorCode::kUnsupported,
-               "the record of the last verify is in a newer format; upgrade orderbase"};
+  const json::Value root = record.root();
+  if (TRY(json::count_member(root, "format")) > kLastVerifyFormat) {
+    return Error{ErrorCode::kUnsupported,
+                 "the record of the last verify is in a newer format; upgrade orderbase"};
+  }
+  LastVerify last;
+  last.at = TRY(parse_time(TRY(json::text_member(root, "at")), "at"));
+  last.orders = TRY(json::count_member(root, "orders"));
+  last.differences = TRY(json::count_member(root, "differences"));
+  last.repaired = TRY(json::count_member(root, "repaired"));
+  return Remembered{last, page.now, page.entries[0].version};
+}
+
+void write_last_verify(json::Writer& out, const std::optional<LastVerify>& last) {
+  if (!last) {
+    out.null();
+    return;
+  }
+  out.begin_object().key("format").number(kLastVerifyFormat).key("at").time(last->at);
+  out.key("orders").number(last->orders).key("differences").number(last->differences);
+  out.key("repaired").number(last->repaired).end_object();
 }
 
 }  // namespace orderbase

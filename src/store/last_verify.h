@@ -1,19 +1,33 @@
 #pragma once
 
 #include <optional>
-#include <string>
 
 #include "base/result.h"
+#include "json/writer.h"
 #include "store/meta.h"
 #include "store/queries.h"
 
-// The outcome of a store's latest verify, kept in its Meta for the console.
+// The outcome of a store's latest verify of each kind, kept in its Meta.
 namespace orderbase {
 
-// A failure is only logged, because the report matters more than its record.
-void remember_verify(Meta& meta, const VerifyReport& report);
+struct LastVerify {
+  Timestamp at = 0;
+  std::uint64_t orders = 0;
+  std::uint64_t differences = 0;
+  std::uint64_t repaired = 0;
+};
 
-// {"format", "at", "orders", "differences"}
-Result<std::optional<std::string>> last_verify_json(Meta& meta);
+struct Remembered {
+  std::optional<LastVerify> last;
+  Timestamp now = 0;
+  std::uint64_t version = kMissingVersion;
+};
+
+// Continuous ones add up, until a full one leaves no difference. A failure is only logged, because
+// the report matters more than its record.
+void remember_verify(Meta& meta, VerifyKind kind, const VerifyReport& report);
+Result<Remembered> recall_verify(Meta& meta, VerifyKind kind);
+
+void write_last_verify(json::Writer& out, const std::optional<LastVerify>& last);
 
 }  // namespace orderbase

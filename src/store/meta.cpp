@@ -17,4 +17,8 @@ Result<> validate(const MetaChange& change) {
   return {};
 }
 
+Error has_changed(const MetaChange& change) {
+  return {ErrorCode::kVersionConflict, excerpt(change.key) + " has changed"};
+}
+
 }  // namespace orderbase

@@ -55,5 +55,6 @@ class Meta {
 
 // What every store refuses.
 Result<> validate(const MetaChange& change);
+Error has_changed(const MetaChange& change);
 
 }  // namespace orderbase

@@ -130,9 +130,29 @@ struct ChangePage {
 
 // One place where derived data is not what the orders say.
 struct Difference {
-  std::string what;   // "list entry", "ledger entry", "summary", "node", "ref" or "pointer"
-  std::string party;  // empty for a ref or a pointer, which only a full rebuild mends
+  // "list entry", "ledger entry", "summary", "ref", "node", "pointer", "copy" or "order"
+  std::string what;
+  std::string party;  // empty unless a rebuild of that party alone would mend it
   std::string description;
+};
+
+enum class VerifyKind : std::uint8_t {
+  kFull,
+  kIncremental,  // the orders that have changed since the last full or incremental one
+  kContinuous,   // those since the last of this kind, once the relay has had time for them
+};
+
+inline std::string_view name_of(VerifyKind kind) {
+  if (kind == VerifyKind::kFull) return "full";
+  return kind == VerifyKind::kIncremental ? "incremental" : "continuous";
+}
+
+inline constexpr std::uint64_t kMaxVerifyRate = 1'000'000'000;
+
+struct VerifyOptions {
+  VerifyKind kind = VerifyKind::kFull;
+  bool repairs = false;
+  std::uint64_t rate = 0;  // the most rows a second that a sharded store reads; 0 for no limit
 };
 
 struct VerifyReport {
@@ -140,6 +160,7 @@ struct VerifyReport {
 
   std::uint64_t orders = 0;
   std::uint64_t differences = 0;
+  std::uint64_t repaired = 0;
   std::vector<Difference> examples;
 };
 

@@ -37,7 +37,8 @@ void write_difference(json::Writer& out, const Difference& difference) {
 
 void write_report(json::Writer& out, const VerifyReport& report) {
   out.begin_object().key("orders").number(report.orders);
-  out.key("differences").number(report.differences).key("examples").begin_array();
+  out.key("differences").number(report.differences).key("repaired").number(report.repaired);
+  out.key("examples").begin_array();
   for (const Difference& difference : report.examples) write_difference(out, difference);
   out.end_array().end_object();
 }
@@ -51,6 +52,7 @@ Result<VerifyReport> parse_verify_report(std::string_view text) {
   VerifyReport report;
   report.orders = TRY(json::count_member(document.root(), "orders"));
   report.differences = TRY(json::count_member(document.root(), "differences"));
+  report.repaired = TRY(json::count_member(document.root(), "repaired"));
   const json::Value examples = TRY(json::member(document.root(), "examples"));
   for (const json::Value example : examples) {
     report.examples.push_back(TRY(read_difference(example)));

@@ -18,6 +18,8 @@
 // The contract that every store fulfils. All methods are safe to call from any thread.
 namespace orderbase {
 
+class Placement;
+
 struct Batch {
   std::vector<Command> commands;  // decided in order: each sees those before it
   bool atomic = false;            // the first refusal undoes them all
@@ -34,7 +36,8 @@ struct Outcome {
 };
 
 // One outcome or refusal for each command, or else the batch's own error: the first refusal of
-// an atomic batch (see in_batch), or a failure of the store.
+// an atomic batch (see in_batch), or a failure of the store. Where only some of a sharded store's
+// databases have failed, that is the refusal of their commands.
 using BatchResult = Result<std::vector<Result<Outcome>>>;
 
 class OrderWriter {
@@ -44,14 +47,16 @@ class OrderWriter {
   virtual ~OrderWriter() = default;
 
   // Calls `done` once, on any thread and perhaps before returning; it must not block. By then
-  // what the batch wrote survives a power cut, and no reader saw it before it did. After an error
-  // other than kOutcomeUnknown nothing was written. One thread's batches are decided in order.
+  // what the batch wrote survives a power cut, and the feed had none of it before. After an error
+  // other than kOutcomeUnknown nothing was written. The embedded store decides one thread's batches
+  // in order; a sharded one, only those that were sent after the last was done.
   virtual void write(Batch batch, Done done) = 0;
 
   BatchResult write_and_wait(Batch batch);
 };
 
-// Each answer is from one moment, which includes every write acknowledged before the call.
+// Each answer is from one moment, which includes every write acknowledged before the call. A sharded
+// store has that for reads by id and by buyer, and for the others after Store::settle().
 class OrderReader {
  public:
   virtual ~OrderReader() = default;
@@ -111,7 +116,7 @@ class Maintenance {
   virtual ~Maintenance() = default;
 
   // Computes the derived data again from the orders, and compares both ways.
-  virtual Result<VerifyReport> verify(std::stop_token stop) = 0;
+  virtual Result<VerifyReport> verify(std::stop_token stop, const VerifyOptions& options = {}) = 0;
   // Replaces all derived data, or one party's lists and ledger.
   virtual Result<RebuildReport> rebuild(std::optional<std::string> party, std::stop_token stop) = 0;
 };
@@ -126,6 +131,13 @@ class Store : public OrderWriter,
  public:
   // Why it takes no writes, if it does not.
   virtual Result<> check_ready() const = 0;
+
+  // What a sharded store overrides. Its reads wait for the database that has their slot.
+  virtual std::optional<std::size_t> database_of(Slot /*slot*/) const { return std::nullopt; }
+  virtual std::size_t shard_count() const { return 1; }
+  virtual Placement* placement() { return nullptr; }
+  // Returns once all that derives from the writes acknowledged so far can be read.
+  virtual Result<> settle(const std::stop_token& /*stop*/) { return {}; }
 
   Result<ChangePage> await_changes(std::string_view cursor, std::size_t limit,
                                    std::chrono::seconds wait, const std::stop_token& stop) final;

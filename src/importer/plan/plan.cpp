@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
-#include "importer/plan/parallel.h"
+#include "base/parallel.h"
 #include "importer/values/cells.h"
 
 namespace orderbase::importer {

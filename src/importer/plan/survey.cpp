@@ -7,7 +7,7 @@
 
 #include "importer/plan/candidates.h"
 #include "importer/plan/footers.h"
-#include "importer/plan/parallel.h"
+#include "base/parallel.h"
 #include "importer/plan/repeats.h"
 
 namespace orderbase::importer {

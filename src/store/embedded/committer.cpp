@@ -7,25 +7,12 @@
 #include "orders/decide.h"
 #include "store/embedded/keys.h"
 #include "store/embedded/ledger.h"
+#include "store/refusals.h"
 
 namespace orderbase::embedded {
 namespace {
 
 constexpr std::size_t kMaxKnownBalances = 16'384;
-constexpr std::size_t kLargeOrderBytes = std::size_t{32} << 10;
-
-std::optional<OrderId> id_in(const Command& command) {
-  if (const auto* patch = std::get_if<PatchOrder>(&command)) return patch->id;
-  if (const auto* refund = std::get_if<RefundOrder>(&command)) return refund->id;
-  return std::nullopt;
-}
-
-// The id of an order that is rolled back will go to another.
-void disown_new_id(Error& error, Position log_end) {
-  if (!error.order_id || sequence_of(*error.order_id) < log_end) return;
-  error.order_id.reset();
-  error.message = error.param + " is that of an earlier, different order of this batch";
-}
 
 }  // namespace
 
@@ -63,7 +50,9 @@ BatchResult Committer::execute(PreparedBatch prepared) {
   }
   group_weight_ += std::exchange(batch_weight_, 0);
   if (!result && log_.pending().end() != log_end) {
-    disown_new_id(result.error(), log_end);
+    // The id of an order that is rolled back will go to another.
+    if (const auto id = result.error().order_id; id && sequence_of(*id) >= log_end)
+      disown_new_id(result.error());
     log_.truncate(log_end);
     index_->tables().roll_back(savepoint);
     forget_balances();
@@ -101,27 +90,21 @@ void Committer::anticipate(const PreparedBatch& prepared, std::size_t command) {
 }
 
 std::optional<Record> Committer::find_subject(const Command& command, std::string_view ref_key) {
-  if (const std::optional<OrderId> id = id_in(command)) return pending().find(*id);
   const auto find_by_ref = [&](const auto& order) -> std::optional<Record> {
     // Added before it is known to be stored: a key too many costs only a lookup.
     if (!order.ref || !ref_filter_->test_and_add(ref_key)) return std::nullopt;
     return pending().find_by_ref(*order.ref, order.buyer, order.seller);
   };
   if (const auto* create = std::get_if<CreateOrder>(&command)) return find_by_ref(*create);
-  const Order& restored = std::get<RestoreOrder>(command).order;
-  std::optional<Record> holder = pending().find(restored.id);
-  return holder ? std::move(holder) : find_by_ref(restored);
+  std::optional<Record> holder = pending().find(id_in(command).value());
+  const auto* restore = std::get_if<RestoreOrder>(&command);
+  return holder || restore == nullptr ? std::move(holder) : find_by_ref(restore->order);
 }
 
 Result<Outcome> Committer::execute_command(Command&& command,
                                            const PreparedBatch::Groundwork& groundwork,
                                            Timestamp now, const Batch& batch) {
-  // Small commands about many large orders would take more time and memory than any request can.
-  if (batch_weight_ > settings_.max_batch_bytes) {
-    return Error{
-        ErrorCode::kTooLarge,
-        "the stored orders that this batch is about are too large together; send fewer at a time"};
-  }
+  if (batch_weight_ > settings_.max_batch_bytes) return too_many_large_orders();
   std::optional<Position> previous;
   Facts facts{.now = now};
   if (std::optional<Record> subject = find_subject(command, groundwork.ref_key)) {

@@ -13,14 +13,10 @@
 #include "store/embedded/rebuild.h"
 #include "store/embedded/verify.h"
 #include "store/embedded/writer_thread.h"
+#include "store/refusals.h"
 
 namespace orderbase::embedded {
 namespace {
-
-Result<> check_has_subject(const OrderFilter& filter) {
-  if (filter.buyer || filter.seller || filter.party || filter.ref) return {};
-  return Error{ErrorCode::kInvalidParameter, "a list needs one of buyer, seller, party or ref"};
-}
 
 // Replays what the last flush did not cover.
 Committer recover(const Folder& folder, const Options& options) {
@@ -103,8 +99,15 @@ class EmbeddedStore final : public Store {
     return feed_.watch(cursor, std::move(ready));
   }
 
-  Result<VerifyReport> verify(std::stop_token stop) override {
-    return maintain<VerifyReport>([&] { return verify_store(*folder_.db, writer_, stop); });
+  // It has only the one kind, which includes what an incremental one would check.
+  Result<VerifyReport> verify(std::stop_token stop, const VerifyOptions& options) override {
+    return maintain<VerifyReport>([&]() -> Result<VerifyReport> {
+      VerifyReport report = TRY(verify_store(*folder_.db, writer_, stop));
+      if (!options.repairs || report.differences == 0) return report;
+      TRY(rebuild_all(*folder_.db, writer_, stop));
+      report.repaired = report.differences;
+      return report;
+    });
   }
 
   Result<RebuildReport> rebuild(std::optional<std::string> party, std::stop_token stop) override {
@@ -132,7 +135,7 @@ class EmbeddedStore final : public Store {
   template <typename T, typename Work>
   Result<T> maintain(const Work& work) {
     const std::unique_lock lock(maintenance_, std::try_to_lock);
-    if (!lock) return Error{ErrorCode::kOverloaded, "a verify or a rebuild is running already"};
+    if (!lock) return maintenance_is_running();
     return kv::guarded<T>(work);
   }
 

@@ -4,6 +4,7 @@
 
 #include "store/embedded/identity.h"
 #include "store/embedded/keys.h"
+#include "base/random.h"
 
 namespace orderbase::embedded {
 namespace {

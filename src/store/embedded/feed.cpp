@@ -2,21 +2,10 @@
 
 #include <limits>
 
-#include "base/text.h"
+#include "store/feed_cursor.h"
 #include "store/page_budget.h"
 
 namespace orderbase::embedded {
-namespace {
-
-// Distinct from the versions of page cursors, so that one is not taken for the other.
-constexpr std::uint8_t kCursorVersion = 0xf1;
-constexpr std::size_t kCursorBytes = 1 + 8 + 8 + 2;
-
-std::uint16_t checksum_of(std::string_view cursor) {
-  return hash_of(cursor.substr(0, kCursorBytes - 2));
-}
-
-}  // namespace
 
 class Feed::Watch final : public ChangeFeed::Watch {
  public:
@@ -93,29 +82,21 @@ void Feed::advance(Position end) {
 std::string Feed::encode(Position position) const {
   std::string bytes;
   ByteWriter out(bytes);
-  out.byte(kCursorVersion);
   out.fixed(epochs_.current());
   out.fixed(position);
-  out.fixed(checksum_of(bytes), 2);
-  return to_hex(bytes);
+  return seal_feed_cursor(CursorKind::kEmbedded, bytes);
 }
 
 Result<Position> Feed::decode(std::string_view cursor, Position end) const {
   if (cursor == ChangeFeed::kFromStart) return Position{0};
   if (cursor == ChangeFeed::kFromNow) return end;
-  const Error malformed =
-      invalid_parameter("cursor", "must be now, or a next_cursor of the change feed");
-  const std::string bytes = from_hex(cursor).value_or("");
+  const std::string bytes = TRY(unseal_feed_cursor(CursorKind::kEmbedded, cursor));
+  if (bytes.size() != 2 * sizeof(std::uint64_t)) return malformed_feed_cursor();
   ByteReader in(bytes);
-  if (bytes.size() != kCursorBytes || in.byte() != kCursorVersion) return malformed;
   const std::uint64_t epoch = in.fixed();
   const Position position = in.fixed();
-  if (in.fixed(2) != checksum_of(bytes)) return malformed;
   if (epochs_.includes(epoch, position, end)) return position;
-  return Error{
-      ErrorCode::kCursorExpired,
-      "the cursor is from another store, or from before a restore; start again without one",
-      "cursor"};
+  return cursor_expired();
 }
 
 }  // namespace orderbase::embedded

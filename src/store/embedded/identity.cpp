@@ -1,10 +1,10 @@
 #include "store/embedded/identity.h"
 
-#include <random>
 
 #include <fmt/core.h>
 
 #include "store/embedded/keys.h"
+#include "base/random.h"
 
 namespace orderbase::embedded {
 namespace {
@@ -50,11 +50,6 @@ void write_state(kv::Database& db, std::string_view key, std::string_view value)
   kv::Batch batch;
   batch.put(state_of(db), key, value);
   db.commit(batch);
-}
-
-std::uint64_t random_number() {
-  std::random_device entropy;
-  return std::uniform_int_distribution<std::uint64_t>()(entropy);
 }
 
 }  // namespace orderbase::embedded

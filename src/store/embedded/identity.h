@@ -26,6 +26,4 @@ void save_generation(kv::Database& db, std::uint64_t generation);
 std::string read_state(kv::Database& db, std::string_view key);
 void write_state(kv::Database& db, std::string_view key, std::string_view value);
 
-std::uint64_t random_number();
-
 }  // namespace orderbase::embedded

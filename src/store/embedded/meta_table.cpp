@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "store/embedded/identity.h"
 #include "store/embedded/keys.h"
+#include "base/random.h"
 
 namespace orderbase::embedded {
 namespace {
@@ -40,9 +40,8 @@ Result<> MetaTable::change(std::span<const MetaChange> changes) {
     TRY(validate(change));
     const std::string key = meta_key(change.key);
     const std::optional<std::string> stored = db_->get(family_, key);
-    if ((stored ? version_of(*stored) : kMissingVersion) != change.if_version) {
-      return Error{ErrorCode::kVersionConflict, excerpt(change.key) + " has changed"};
-    }
+    if ((stored ? version_of(*stored) : kMissingVersion) != change.if_version)
+      return has_changed(change);
     if (change.value) {
       batch.put(family_, key, *change.value);
     } else {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <thread>
 
-#include "store/refusals.h"
+#include "base/bytes.h"
 
 namespace orderbase::sharded {
 

@@ -44,7 +44,7 @@ class ShardedStore final : public Store, private Placement {
 
   void write(Batch batch, Done done) override { writer_.write(std::move(batch), std::move(done)); }
 
-  Result<> settle(std::stop_token stop) override {
+  Result<> settle(const std::stop_token& stop) override {
     return guarded<void>([&] {
       const LastChanges ends = heads_.ask();
       for (std::size_t database = 0; database < engine_->databases(); ++database)

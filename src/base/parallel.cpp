@@ -1,4 +1,4 @@
-#include "importer/plan/parallel.h"
+#include "base/parallel.h"
 
 #include <algorithm>
 #include <atomic>
@@ -7,7 +7,7 @@
 #include <mutex>
 #include <vector>
 
-namespace orderbase::importer {
+namespace orderbase {
 
 Result<> in_parallel(std::size_t count, std::size_t threads,
                      const std::function<Result<>(std::size_t)>& work) {
@@ -32,4 +32,4 @@ Result<> in_parallel(std::size_t count, std::size_t threads,
   return errors.empty() ? Result<>() : errors.begin()->second;
 }
 
-}  // namespace orderbase::importer
+}  // namespace orderbase

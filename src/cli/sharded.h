@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "base/result.h"
+#include "cli/settings.h"
+#include "store/sharded/open.h"
+
+namespace orderbase::cli {
+
+// The store that `store` names, with a cache if `redis` names one.
+Result<std::unique_ptr<Store>> open_sharded_store(const Settings& settings, sharded::Duty duty);
+
+}  // namespace orderbase::cli

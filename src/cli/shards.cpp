@@ -1,0 +1,131 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/destination.h"
+#include "cli/output.h"
+#include "cli/stop_signals.h"
+
+namespace orderbase::cli {
+namespace {
+
+using Databases = std::vector<DatabaseState>;
+
+// By address, so that an interrupted rebalance chooses the same moves again.
+Result<Databases> sorted_databases(Placement& placement) {
+  Databases databases = TRY(placement.list_databases());
+  std::ranges::sort(databases, {}, &DatabaseState::address);
+  return databases;
+}
+
+Result<Exit> show_databases(Placement& placement, bool as_json) {
+  const Databases databases = TRY(sorted_databases(placement));
+  std::string text;
+  json::Writer out(text);
+  write_databases(out.begin_object().key("data"), databases);
+  out.end_object();
+  TextTable table;
+  table.add({"DATABASE", "STATE", "RELAY", "SHARDS"});
+  for (const auto& [address, shards, problem, relay] : databases) {
+    table.add({address, problem ? "down" : "up",
+               relay ? fmt::format("{}, {} ms behind", relay->holder, relay->lag_ms) : "none",
+               shards.empty() ? "none" : fmt::to_string(fmt::join(shards, " "))});
+    if (problem) print_error(*problem);
+  }
+  fmt::print("{}", as_json ? text + '\n' : table.to_string());
+  return Exit::kDone;
+}
+
+// A URL is added first.
+Result<std::string> address_of(Placement& placement, const std::string& database) {
+  if (database.find("://") == std::string::npos) return database;
+  const std::string address = TRY(placement.add_database(database));
+  fmt::print(stderr, "{} is one of the store's databases: give it as a --store to every server.\n",
+             harmless(address));
+  return address;
+}
+
+Result<> move_aloud(Placement& placement, std::size_t shard, const std::string& address,
+                    const std::stop_token& stop) {
+  fmt::print(stderr, "Moving shard {} to {}\n", shard, harmless(address));
+  return placement.move_shard(shard, address, stop);
+}
+
+Result<> rebalance(Placement& placement, const std::vector<std::string>& to_empty,
+                   const std::stop_token& stop) {
+  Databases databases = TRY(sorted_databases(placement));
+  for (const std::string& address : to_empty) {
+    if (std::ranges::count(databases, address, &DatabaseState::address) > 0) continue;
+    return invalid_parameter("--without", "must be an address that `orderbase shards list` shows, not " + excerpt(address));
+  }
+  const auto load_of = [&](const DatabaseState& one) {
+    return std::pair(std::ranges::count(to_empty, one.address) > 0, one.shards.size());
+  };
+  const auto surplus_of = [&](const DatabaseState& one) {
+    return one.shards.empty() ? std::pair(false, std::size_t{0}) : load_of(one);
+  };
+  while (true) {
+    DatabaseState& from = *std::ranges::max_element(databases, {}, surplus_of);
+    DatabaseState& to = *std::ranges::min_element(databases, {}, load_of);
+    if (load_of(to).first) return invalid_parameter("--without", "must leave a database for the shards");
+    if (!load_of(from).first && from.shards.size() <= to.shards.size() + 1) return {};
+    TRY(move_aloud(placement, from.shards.back(), to.address, stop));
+    to.shards.push_back(from.shards.back());
+    from.shards.pop_back();
+  }
+}
+
+Result<> check_shards_usage(const std::string& action, const Arguments& arguments) {
+  const bool moves = action == "move";
+  if (!moves && action != "list" && action != "add" && action != "rebalance")
+    return invalid_parameter("ACTION", "must be list, add, move or rebalance, not " + excerpt(action));
+  const std::optional<std::string> subject = arguments.text("SUBJECT");
+  if (moves && (!parse_unsigned(subject.value_or("")) || arguments.all("--to").size() != 1))
+    return invalid_parameter("move", "needs the number of a shard, and one --to");
+  if (action == "add" && subject.value_or("").find("://") == std::string::npos)
+    return invalid_parameter("add", "needs a URL such as mysql://user:password@host:3306/name");
+  if (subject && !moves && action != "add") return invalid_parameter(action, "takes no argument");
+  if (arguments.has("--to") && !moves && action != "rebalance")
+    return invalid_parameter("--to", "goes with move or rebalance");
+  if (arguments.has("--without") && action != "rebalance")
+    return invalid_parameter("--without", "goes with rebalance");
+  return {};
+}
+
+Result<Exit> manage_shards(const Arguments& arguments, const Settings& settings) {
+  const std::string action = arguments.text("ACTION").value_or("list");
+  TRY(check_shards_usage(action, arguments));
+  const std::stop_source stop;
+  const std::jthread signal_watch = StopSignals().forward_to(stop);
+  if (TRY(target_of(settings)) == Target::kFolder) return not_sharded();
+  const Destination destination = TRY(Destination::open(settings, IfMissing::kRefuse));
+  Placement& placement = *destination.placement();
+
+  const std::string subject = arguments.text("SUBJECT").value_or("");
+  std::string address;
+  for (const std::string& database : action == "add" ? std::vector{subject} : arguments.all("--to"))
+    address = TRY(address_of(placement, database));
+  if (action == "move") TRY(move_aloud(placement, *parse_unsigned(subject), address, stop.get_token()));
+  if (action == "rebalance") TRY(rebalance(placement, arguments.all("--without"), stop.get_token()));
+  return show_databases(placement, arguments.has("--json"));
+}
+
+}  // namespace
+
+Subcommand shards_command() {
+  return {.name = "shards",
+          .summary = "Show a sharded store's databases, and move shards between them",
+          .examples = {"orderbase shards list", "orderbase shards move 3 --to db2:3306/shop",
+                       "orderbase shards rebalance --to mysql://shop:secret@db3:3306/shop"},
+          .flags = {{"ACTION", "", "list (the default), add, move or rebalance"},
+                    {"SUBJECT", "", "The shard to move, or the URL of the database to add"},
+                    {"--to", "DATABASE", "An address from the list, or the URL of a new database", Times::kAny},
+                    {"--without", "ADDRESS", "A database for rebalance to leave empty", Times::kAny},
+                    kJsonFlag},
+          .settings = {"server", "store"},
+          .run = manage_shards};
+}
+
+}  // namespace orderbase::cli

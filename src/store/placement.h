@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+#include "base/time.h"
+#include "json/writer.h"
+
+// Where a sharded store's shards are.
+namespace orderbase {
+
+struct RelayState {
+  std::string holder;
+  Timestamp lag_ms = 0;  // the longest of late
+};
+
+struct DatabaseState {
+  std::string address;
+  std::vector<std::size_t> shards;
+  std::optional<std::string> problem;
+  std::optional<RelayState> relay;  // of the deliveries to this database
+};
+
+// Safe from any thread.
+class Placement {
+ public:
+  virtual ~Placement() = default;
+
+  virtual Result<std::vector<DatabaseState>> list_databases() = 0;
+  // It gets no shard yet, and may be the store's already. Returns its address.
+  virtual Result<std::string> add_database(std::string_view url) = 0;
+  // Blocks for long, while reads and writes go on. Calling it again goes on after a failure.
+  virtual Result<> move_shard(std::size_t shard, std::string_view address, std::stop_token stop) = 0;
+};
+
+// As an array.
+void write_databases(json::Writer& out, const std::vector<DatabaseState>& databases);
+Result<std::vector<DatabaseState>> read_databases(json::Value array);
+
+Error not_sharded();
+
+}  // namespace orderbase
