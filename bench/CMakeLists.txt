@@ -5,8 +5,8 @@ add_executable(orderbase-bench
   office_searches.cpp office_workloads.cpp order_files.cpp process.cpp referee.cpp report.cpp
   socket.cpp tournament.cpp traffic.cpp workloads.cpp
   contenders/bare_connection.cpp contenders/http_connection.cpp contenders/http_messages.cpp
-  contenders/mariadb.cpp contenders/mariadb_connection.cpp contenders/orderbase.cpp
-  contenders/postgres.cpp contenders/sql.cpp
+  contenders/mariadb.cpp contenders/mariadb_connection.cpp contenders/mariadb_server.cpp
+  contenders/orderbase.cpp contenders/postgres.cpp contenders/sql.cpp
   counting/counting_workloads.cpp counting/orderbase.cpp counting/redis.cpp)
 add_dependencies(orderbase-bench orderbase)
 target_include_directories(orderbase-bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
@@ -14,9 +14,8 @@ target_link_libraries(orderbase-bench PRIVATE
   orderbase_client orderbase_generator orderbase_http CLI11::CLI11 fmt::fmt
   PkgConfig::libpq PkgConfig::mariadb)
 
-set_source_files_properties(contenders/sql.cpp PROPERTIES COMPILE_DEFINITIONS
-  ORDERBASE_BENCH_SQL="${CMAKE_CURRENT_SOURCE_DIR}/sql")
-set_source_files_properties(contenders/orderbase.cpp PROPERTIES COMPILE_DEFINITIONS
-  "ORDERBASE_PROGRAM=\"${PROJECT_BINARY_DIR}/orderbase\";ORDERBASE_VERSION=\"${PROJECT_VERSION}\"")
-set_source_files_properties(counting/redis.cpp PROPERTIES COMPILE_DEFINITIONS
+target_compile_definitions(orderbase-bench PRIVATE
+  ORDERBASE_BENCH_SQL="${CMAKE_CURRENT_SOURCE_DIR}/sql"
+  ORDERBASE_PROGRAM="${PROJECT_BINARY_DIR}/orderbase"
+  ORDERBASE_VERSION="${PROJECT_VERSION}"
   REDIS_SERVER="${REDIS_FOLDER}/redis-server")

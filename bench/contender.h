@@ -41,6 +41,10 @@ class Contender {
   // Turns the back office on or off. The first time it is on, this waits until its copy is whole.
   virtual Result<> use_backoffice(bool /*is_wanted*/) { return {}; }
 
+  virtual Result<> use_cache(bool /*is_wanted*/) { return {}; }
+  // Waits until every read sees the writes that were acknowledged.
+  virtual Result<> settle() { return {}; }
+
   // Peers need not offer the rest.
   virtual std::string url() const { return {}; }
   virtual std::chrono::duration<double> first_catch_up() const { return {}; }
@@ -54,9 +58,16 @@ class Contender {
   }
 };
 
+inline constexpr int kDefaultImportBatch = 1'000;
+
+// MariaDB's innodb_flush_log_at_trx_commit: 1 or 2.
+enum class Commits : std::uint8_t { kSynced, kUnsynced };
+
 // Each keeps all its files in `folder`.
 Result<std::unique_ptr<Contender>> start_orderbase(const std::filesystem::path& folder);
 Result<std::unique_ptr<Contender>> start_postgres(const std::filesystem::path& folder);
-Result<std::unique_ptr<Contender>> start_mariadb(const std::filesystem::path& folder);
+Result<std::unique_ptr<Contender>> start_mariadb(const std::filesystem::path& folder, Commits commits);
+// On one MariaDB server. `import_batch` is the --batch that it is loaded with.
+Result<std::unique_ptr<Contender>> start_sharded(const std::filesystem::path& folder, Commits commits, int import_batch);
 
 }  // namespace orderbase::bench

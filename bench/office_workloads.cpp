@@ -46,17 +46,17 @@ Result<std::vector<Seconds>> read_by_id(const Subject& subject, std::uint64_t se
   return TRY(drive(connection, requests, {.duration = subject.duration})).latencies;
 }
 
-// From an order's acknowledgement until a search finds it, again and again.
-Result<std::vector<Seconds>> probe_lag(client::Client& server, const std::stop_token& stop) {
+// From an order's acknowledgement until a route finds it by its seller, again and again.
+Result<std::vector<Seconds>> probe_lag(client::Client& server, const std::string& route, const std::stop_token& stop) {
   std::vector<Seconds> lags;
   do {
     const std::string ref = "probe-" + std::to_string(lags.size());
     Batch batch;
     batch.commands.emplace_back(
-        CreateOrder{.ref = ref, .buyer = "probe", .seller = "probe", .symbol = "XTS"});
+        CreateOrder{.ref = ref, .buyer = "probe", .seller = ref, .symbol = "XTS"});
     TRY(TRY(server.write_and_wait(std::move(batch))).front());
     const steady_clock::time_point acknowledged = steady_clock::now();
-    while (TRY(server.get({"v1", "search"}, {{"ref", ref}})).find(ref) == std::string::npos)
+    while (TRY(server.get({"v1", route}, {{"seller", ref}})).find(ref) == std::string::npos)
       std::this_thread::sleep_for(std::chrono::milliseconds(5));
     lags.emplace_back(steady_clock::now() - acknowledged);
   } while (!stop.stop_requested());
@@ -81,6 +81,22 @@ Result<double> create_at_a_pace(const Subject& subject, std::size_t at_once, Sec
     TRY(drive(connections, requests, {}));
   }
   return static_cast<double>(created) / Seconds(steady_clock::now() - started).count();
+}
+
+// Its value is the longest.
+Result<Measurement> lag_of(const Subject& subject, const std::string& route) {
+  constexpr std::size_t kAtOnce = 20;
+  constexpr double kLeastRate = 1'950;
+  const auto server = TRY(client::Client::connect(subject.contender.url()));
+  const std::stop_source stop;
+  auto probing = std::async(std::launch::async, probe_lag, std::ref(*server), route, stop.get_token());
+  const Result<double> rate = create_at_a_pace(subject, kAtOnce, 3 * subject.duration);
+  stop.request_stop();
+  std::vector<Seconds> lags = TRY(probing.get());
+  if (!rate) return rate.error();
+  if (*rate < kLeastRate) fmt::print(stderr, "The creates reached only {:.0f}/s\n", *rate);
+  return Measurement{std::ranges::max(lags).count(),
+                     Timing{percentile(lags, 50), percentile(lags, 99), kAtOnce}};
 }
 
 }  // namespace
@@ -115,18 +131,13 @@ Result<Measurement> reads_beside_reports(const Subject& subject) {
 }
 
 Result<Measurement> copy_lag(const Subject& subject) {
-  constexpr std::size_t kAtOnce = 20;
-  constexpr double kLeastRate = 1'950;
-  const auto server = TRY(client::Client::connect(subject.contender.url()));
-  const std::stop_source stop;
-  auto probing = std::async(std::launch::async, probe_lag, std::ref(*server), stop.get_token());
-  const Result<double> rate = create_at_a_pace(subject, kAtOnce, 3 * subject.duration);
-  stop.request_stop();
-  std::vector<Seconds> lags = TRY(probing.get());
-  if (!rate) return rate.error();
-  if (*rate < kLeastRate) fmt::print(stderr, "The creates reached only {:.0f}/s\n", *rate);
-  return Measurement{std::ranges::max(lags).count(),
-                     Timing{percentile(lags, 50), percentile(lags, 99), kAtOnce}};
+  return lag_of(subject, "search");
+}
+
+Result<Measurement> relay_lag(const Subject& subject) {
+  Measurement measured = TRY(lag_of(subject, "orders"));
+  measured.value = measured.timing->p99.count();
+  return measured;
 }
 
 }  // namespace orderbase::bench

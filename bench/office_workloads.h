@@ -13,5 +13,7 @@ Result<Measurement> text_search(const Subject& subject);
 Result<Measurement> price_search(const Subject& subject);
 Result<Measurement> reads_beside_reports(const Subject& subject);
 Result<Measurement> copy_lag(const Subject& subject);
+// The same method, for a sharded store's relay.
+Result<Measurement> relay_lag(const Subject& subject);
 
 }  // namespace orderbase::bench

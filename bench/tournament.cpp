@@ -30,12 +30,31 @@ struct Entrant {
   std::string_view title;
   Result<std::unique_ptr<Server>> (*start)(const std::filesystem::path& folder);
   bool is_peer;
+  bool only_imports = false;
 };
+
+template <Commits kCommits>
+Result<std::unique_ptr<Contender>> start_peer(const std::filesystem::path& folder) {
+  return start_mariadb(folder, kCommits);
+}
+
+template <Commits kCommits, int kImportBatch>
+Result<std::unique_ptr<Contender>> start_on_peer(const std::filesystem::path& folder) {
+  return start_sharded(folder, kCommits, kImportBatch);
+}
 
 constexpr auto kEntrants = std::to_array<Entrant<Contender>>({
     {"orderbase", "Orderbase", start_orderbase, false},
     {"postgres", "PostgreSQL", start_postgres, true},
-    {"mariadb", "MariaDB", start_mariadb, true},
+    {"mariadb", "MariaDB", start_peer<Commits::kSynced>, true},
+});
+
+constexpr auto kShardedEntrants = std::to_array<Entrant<Contender>>({
+    {"orderbase", "Orderbase on MariaDB", start_on_peer<Commits::kSynced, kDefaultImportBatch>, false},
+    {"orderbase", "The same, --batch 20", start_on_peer<Commits::kSynced, 20>, false, true},
+    {"orderbase", "The same, unsynced", start_on_peer<Commits::kUnsynced, kDefaultImportBatch>, false, true},
+    {"mariadb", "MariaDB", start_peer<Commits::kSynced>, true},
+    {"mariadb", "MariaDB, unsynced", start_peer<Commits::kUnsynced>, true, true},
 });
 
 constexpr auto kCountingEntrants = std::to_array<Entrant<CountingContender>>({
@@ -86,7 +105,8 @@ Result<Model> model_of_stored(std::uint64_t count) {
   return model;
 }
 
-Result<Scorecard> score(const Entrant<Contender>& entrant, const Options& options, Model& model) {
+Result<Scorecard> score(const Entrant<Contender>& entrant, const Options& options, Model& model,
+ std::span<const Workload> workloads) {
   const ScratchFolder folder = TRY(ScratchFolder::create_in(options.scratch));
   const std::unique_ptr<Contender> contender = TRY(entrant.start(folder.path()));
   Scorecard card{entrant.title, entrant.is_peer, TRY(contender->version())};
@@ -97,11 +117,12 @@ Result<Scorecard> score(const Entrant<Contender>& entrant, const Options& option
   TRY(referee.check_accounts_of(Orders::stored().at(options.orders - 1)));
   announce(entrant.title, "loaded");
 
-  for (const Workload& workload : all_workloads()) {
+  for (const Workload& workload : workloads.first(entrant.only_imports ? 1 : workloads.size())) {
     if (!is_chosen(workload.goal.name, options.workloads)) continue;
     if (workload.only_if_named && options.workloads.empty()) continue;
     if (entrant.is_peer && !workload.for_peers) continue;
     TRY(contender->use_backoffice(workload.with_backoffice));
+    TRY(contender->use_cache(workload.with_cache));
     const Measurement measured = TRY(workload.measure(
         {*contender, referee, Seconds(options.seconds), loaded.time, options.scratch}));
     record(card, workload.goal, measured);
@@ -132,6 +153,7 @@ Result<std::string> compete(const auto& entrants, std::span<const Goal> goals, s
   std::vector<Scorecard> cards;
   for (const auto& entrant : entrants) {
     if (!is_chosen(entrant.name, options.contenders)) continue;
+    if (entrant.only_imports && !is_chosen(goals.front().name, options.workloads)) continue;
     Result<Scorecard> card = score(entrant, options, known...);
     if (!card) return failure(fmt::format("{}: {}", entrant.title, card.error().message));
     note += fmt::format("\n- {} {}", card->title, card->version);
@@ -140,15 +162,15 @@ Result<std::string> compete(const auto& entrants, std::span<const Goal> goals, s
   return fmt::format("{}\n- {}\n\n", format_table(goals, cards), note);
 }
 
-Result<std::string> compete_on_orders(const Options& options) {
-  const std::vector<Goal> goals = goals_of(all_workloads());
-  if (!is_any_chosen(goals, options.workloads) || !is_any_chosen(kEntrants, options.contenders))
+Result<std::string> compete_on_orders(const auto& entrants, std::span<const Workload> workloads, const Options& options) {
+  const std::vector<Goal> goals = goals_of(workloads);
+  if (!is_any_chosen(goals, options.workloads) || !is_any_chosen(entrants, options.contenders))
     return "";
   Model model = TRY(model_of_stored(options.orders));
   const std::string note = fmt::format(
       "{} orders stored, {} of them the large seller's", fmt::group_digits(options.orders),
       fmt::group_digits(model.total({Role::kSeller, Orders::large_seller()})));
-  return compete(kEntrants, goals, note, options, model);
+  return compete(entrants, goals, note, options, model, workloads);
 }
 
 Result<std::string> compete_on_counting(const Options& options) {
@@ -174,12 +196,16 @@ std::vector<std::string> contender_names() {
 std::vector<std::string> workload_names() {
   std::vector<std::string> names;
   add_names(names, goals_of(all_workloads()));
+  add_names(names, goals_of(sharded_workloads()));
   add_names(names, goals_of(counting_workloads()));
   return names;
 }
 
 Result<std::string> run_tournament(const Options& options) {
-  std::string report = TRY(compete_on_orders(options));
+  std::string report = TRY(compete_on_orders(kEntrants, all_workloads(), options));
+  Options smaller = options;
+  smaller.orders /= 5;
+  report += TRY(compete_on_orders(kShardedEntrants, sharded_workloads(), smaller));
   report += TRY(compete_on_counting(options));
   report += fmt::format("Measured rounds of {} s, on {}.\n", options.seconds, describe_hardware());
   if (const Options full; options.orders < full.orders)

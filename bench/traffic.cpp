@@ -93,6 +93,9 @@ Result<Round> Traffic::send(const RoundPlan& plan) {
     prepared_.push_back(source_.prepare(sent_ + prepared_.size()));
   }
   Round round = TRY(drive(connections_, prepared_, plan));
+  const auto answered = std::chrono::steady_clock::now();
+  if (source_.settle && !plan.abandon) TRY(source_.settle());
+  round.elapsed += std::chrono::steady_clock::now() - answered;
   for (std::size_t done = 0; done < round.sent; ++done, ++sent_) {
     if (source_.note_sent) source_.note_sent(sent_);
     prepared_.pop_front();

@@ -17,13 +17,14 @@ namespace orderbase::bench {
 // prepared before its clock starts.
 class Traffic {
  public:
-  // A position in the series gives the same query whenever it is asked for. The last two may be
+  // A position in the series gives the same query whenever it is asked for. The last three may be
   // empty.
   struct Source {
     std::function<Result<std::unique_ptr<Connection>>()> connect;
     std::function<Request(std::uint64_t position)> prepare;
     std::function<void(std::uint64_t position)> note_sent;
     std::function<Result<>(std::uint64_t position, const Answer& answer)> check;
+    std::function<Result<>()> settle;  // ends each round, and counts in its time
   };
 
   explicit Traffic(Source source) : source_(std::move(source)) {}

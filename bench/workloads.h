@@ -25,10 +25,13 @@ struct Workload {
   bool for_peers = true;
   bool only_if_named = false;
   bool with_backoffice = false;
+  bool with_cache = false;
 };
 
 // In the order that they must run in: those that read the stored orders come before any write.
 std::span<const Workload> all_workloads();
+// The same for Orderbase on MariaDB. The first is the import.
+std::span<const Workload> sharded_workloads();
 
 // One of a series of reads, given the ids of the stored orders.
 Query mixed_read(std::span<const OrderId> ids, std::uint64_t position);

@@ -18,6 +18,7 @@ readonly FORMAT_PACKAGES=(git python3-venv 'clang-format-16|clang-format-17')
 readonly LINT_PACKAGES=('clang-tidy-16|clang-tidy-17' shellcheck lua-check jq)
 # The -core packages hold the programs without a system service.
 readonly MARIADB_PACKAGES=(mariadb-server-core mariadb-client-core)
+readonly MYSQL_FOLDER=build/mysql
 
 package_lists_are_fresh=false
 
@@ -32,6 +33,19 @@ install_for_demo() {
 install_for_tests() {
   install_packages "${BUILD_PACKAGES[@]}" "${TEST_LIBRARIES[@]}" python3-pytest curl jq zstd \
     redis-tools openssl "${MARIADB_PACKAGES[@]}"
+}
+
+install_for_cluster() {
+  install_packages "${BUILD_PACKAGES[@]}" "${MARIADB_PACKAGES[@]}" redis-tools
+}
+
+# Debian has no MySQL.
+install_mysql() {
+  [[ ! -x $MYSQL_FOLDER/bin/mysqld ]] || return 0
+  command -v micromamba >/dev/null || fail "the tests on MySQL need micromamba to install it"
+  say "Installing MySQL from conda-forge into $MYSQL_FOLDER"
+  micromamba create --yes --quiet --prefix "$PWD/$MYSQL_FOLDER" --channel conda-forge \
+    'mysql-server>=8.4' >&2
 }
 
 # A browser from elsewhere will do, if it is on the PATH or CHROMIUM names it.

@@ -1,22 +1,15 @@
 #include <memory>
 #include <utility>
 
-#include <fmt/format.h>
-
 #include "columns.h"
 #include "contender.h"
-#include "contenders/mariadb_connection.h"
+#include "contenders/mariadb_server.h"
 #include "contenders/sql.h"
-#include "host.h"
 #include "json/writer.h"
 #include "process.h"
-#include "socket.h"
 
 namespace orderbase::bench {
 namespace {
-
-constexpr const char* kInstaller = "/usr/bin/mariadb-install-db";
-constexpr const char* kServer = "/usr/sbin/mariadbd";
 
 // One JSON array, with an array of cells for each order.
 std::vector<std::string> encode_batch(std::span<const Row> orders) {
@@ -36,29 +29,11 @@ std::vector<std::string> encode_batch(std::span<const Row> orders) {
 
 class Mariadb : public Contender {
  public:
-  Mariadb(std::filesystem::path folder, SqlScripts scripts, std::uint16_t port)
+  Mariadb(std::filesystem::path folder, SqlScripts scripts, MariadbServer server)
       : folder_(std::move(folder)),
         scripts_(std::move(scripts)),
-        access_{port, random_password()} {}
-
-  Result<> start() {
-    if (!std::filesystem::exists(kServer)) {
-      return failure("MariaDB is not installed; ./dev bench installs it");
-    }
-    TRY(write_file(folder_ / "server.conf", scripts_.settings));
-    TRY(write_file(folder_ / "access.sql",
-                   fmt::format("CREATE DATABASE bench;\n"
-                               "GRANT ALL ON *.* TO bench@'127.0.0.1' IDENTIFIED BY '{}';\n",
-                               access_.password)));
-    TRY(Process::run(launch({kInstaller, "--no-defaults", path_option("datadir", "data"),
-                             "--skip-test-db", "--skip-name-resolve"})));
-    server_ = TRY(Process::start(launch(
-        {kServer, path_option("defaults-file", "server.conf"), path_option("datadir", "data"),
-         path_option("init-file", "access.sql"), path_option("socket", "socket"),
-         path_option("tmpdir", "."), fmt::format("--port={}", access_.port),
-         fmt::format("--innodb-buffer-pool-size={}M", (physical_memory() >> 20) / 2)})));
-    return server_->wait_until([this] { return version().has_value(); });
-  }
+        access_(server.access),
+        server_(std::move(server.process)) {}
 
   Result<std::string> version() override {
     return single_value(TRY(run_on_mariadb(access_, "SELECT version()")));
@@ -83,14 +58,6 @@ class Mariadb : public Contender {
   }
 
  private:
-  Launch launch(std::vector<std::string> command) const {
-    return {std::move(command), folder_, unprivileged_user()};
-  }
-
-  std::string path_option(std::string_view option, std::string_view file) const {
-    return fmt::format("--{}={}", option, (folder_ / file).string());
-  }
-
   std::filesystem::path folder_;
   SqlScripts scripts_;
   MariadbAccess access_;
@@ -99,12 +66,10 @@ class Mariadb : public Contender {
 
 }  // namespace
 
-Result<std::unique_ptr<Contender>> start_mariadb(const std::filesystem::path& folder) {
+Result<std::unique_ptr<Contender>> start_mariadb(const std::filesystem::path& folder, Commits commits) {
   SqlScripts scripts = TRY(SqlScripts::read("mariadb"));
-  const std::uint16_t port = TRY(free_port());
-  auto mariadb = std::make_unique<Mariadb>(folder, std::move(scripts), port);
-  TRY(mariadb->start());
-  return mariadb;
+  MariadbServer server = TRY(MariadbServer::start(folder, commits));
+  return std::make_unique<Mariadb>(folder, std::move(scripts), std::move(server));
 }
 
 }  // namespace orderbase::bench

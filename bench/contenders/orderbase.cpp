@@ -11,6 +11,9 @@
 #include "contender.h"
 #include "contenders/http_connection.h"
 #include "contenders/http_messages.h"
+#include "client/messages.h"
+#include "contenders/mariadb_server.h"
+#include "socket.h"
 #include "host.h"
 #include "json/document.h"
 #include "json/members.h"
@@ -24,11 +27,15 @@ constexpr const char* kMemory = "1GiB";
 
 class Orderbase : public Contender {
  public:
-  explicit Orderbase(std::filesystem::path folder) : folder_(std::move(folder)) {}
+  // `store` are the flags that name it.
+  Orderbase(std::filesystem::path folder, std::vector<std::string> store, int import_batch,
+            std::optional<MariadbServer> database = {})
+      : folder_(std::move(folder)), store_(std::move(store)), import_batch_(import_batch), database_(std::move(database)) {}
 
   Result<> start() {
-    std::vector<std::string> command{ORDERBASE_PROGRAM, "serve",       "--data",   "data",
-                                     "--listen",        "127.0.0.1:0", "--memory", kMemory};
+    std::vector<std::string> command{ORDERBASE_PROGRAM, "serve", "--listen", "127.0.0.1:0", "--memory", kMemory};
+    command.insert(command.end(), store_.begin(), store_.end());
+    if (cache_) command.insert(command.end(), {"--redis", fmt::format("redis://127.0.0.1:{}", cache_port_)});
     if (!has_backoffice_) command.emplace_back("--no-backoffice");
     server_ = TRY(Process::start({std::move(command), folder_}));
     return server_->wait_until([this] {
@@ -44,8 +51,9 @@ class Orderbase : public Contender {
     TRY(write_order_files(folder_ / kImportFolder, orders, {count}));
     TRY(server_->stop());
     const auto started = std::chrono::steady_clock::now();
-    const std::unique_ptr<Process> importer =
-        TRY(import_from(folder_, {"--data", "data", "--memory", kMemory}));
+    std::vector<std::string> options{"--memory", kMemory, "--batch", std::to_string(import_batch_)};
+    options.insert(options.end(), store_.begin(), store_.end());
+    const std::unique_ptr<Process> importer = TRY(import_from(folder_, std::move(options)));
     while (importer->is_running()) {
       peak_memory_ = importer->peak_memory().value_or(peak_memory_);
       std::this_thread::sleep_for(std::chrono::milliseconds(10));
@@ -56,6 +64,7 @@ class Orderbase : public Contender {
     remove_all(folder_ / kImportFolder);
     loaded.ids = TRY(find_ids(orders, count));
     TRY(server_->wait_until_idle());
+    if (database_) TRY(database_->process->wait_until_idle());
     return loaded;
   }
 
@@ -81,6 +90,24 @@ class Orderbase : public Contender {
     if (is_first_time) TRY(catch_up());
     // Later, the copy is behind by all that was written without it, and stays busy.
     return is_wanted && !is_first_time ? Result<>() : server_->wait_until_idle();
+  }
+
+  Result<> use_cache(bool is_wanted) override {
+    if (is_wanted == (cache_ != nullptr)) return {};
+    cache_.reset();
+    if (is_wanted) {
+      cache_port_ = TRY(free_port());
+      cache_ = TRY(Process::start({{REDIS_SERVER, "--bind", "127.0.0.1", "--port", std::to_string(cache_port_), "--save", ""}, folder_}));
+      TRY(cache_->wait_until([this] { return connect_to_loopback(cache_port_).has_value(); }));
+    }
+    return restart();
+  }
+
+  Result<> settle() override {
+    if (!database_) return {};
+    const std::unique_ptr<client::Client> client = TRY(client::Client::connect(url()));
+    TRY(client::body_or_error(TRY(client->forward("POST", "/internal/settle", {}, {}))));
+    return {};
   }
 
   std::chrono::duration<double> first_catch_up() const override { return first_catch_up_; }
@@ -162,6 +189,11 @@ class Orderbase : public Contender {
   }
 
   std::filesystem::path folder_;
+  std::vector<std::string> store_;
+  int import_batch_;
+  std::optional<MariadbServer> database_;
+  std::unique_ptr<Process> cache_;
+  std::uint16_t cache_port_ = 0;
   std::unique_ptr<Process> server_;
   std::uint16_t port_ = 0;
   std::uint64_t peak_memory_ = 0;
@@ -172,7 +204,15 @@ class Orderbase : public Contender {
 }  // namespace
 
 Result<std::unique_ptr<Contender>> start_orderbase(const std::filesystem::path& folder) {
-  auto orderbase = std::make_unique<Orderbase>(folder);
+  auto orderbase = std::make_unique<Orderbase>(folder, std::vector<std::string>{"--data", "data"}, kDefaultImportBatch);
+  TRY(orderbase->start());
+  return orderbase;
+}
+
+Result<std::unique_ptr<Contender>> start_sharded(const std::filesystem::path& folder, Commits commits, int import_batch) {
+  MariadbServer database = TRY(MariadbServer::start(folder, commits));
+  const std::string url = fmt::format("mysql://bench:{}@127.0.0.1:{}/shop", database.access.password, database.access.port);
+  auto orderbase = std::make_unique<Orderbase>(folder, std::vector<std::string>{"--store", url}, import_batch, std::move(database));
   TRY(orderbase->start());
   return orderbase;
 }

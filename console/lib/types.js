@@ -90,15 +90,28 @@
 
 /** @typedef {{name: string, settles: boolean, next: string[]}} Status */
 
+/** @typedef {{at: string, orders: number, differences: number, repaired: number}} LastVerify */
+
+/**
+ * @typedef {object} Database
+ * @property {string} address
+ * @property {number[]} shards
+ * @property {string} [problem]
+ * @property {string} [relay]
+ * @property {number} [relay_lag_ms]
+ */
+
 /**
  * @typedef {object} System
  * @property {string} version
  * @property {string} started_at
  * @property {string} timezone
- * @property {{kind: string, problem: string | null}} store
+ * @property {{kind: string, problem: string | null, databases: Database[]}} store
  * @property {string} counters
  * @property {{initial: string, statuses: Status[]}} lifecycle
- * @property {{at: string, orders: number, differences: number} | null} last_verify
+ * @property {LastVerify | null} last_verify
+ * @property {LastVerify | null} last_incremental_verify
+ * @property {LastVerify | null} continuous_verify
  */
 
 /**

@@ -15,7 +15,7 @@ import { toast } from "../ui/toast.js";
 import { badge, partyLink, statusBadge, time } from "../ui/values.js";
 
 /** @import { View } from "../lib/route.js" */
-/** @import { BackOffice, Difference, System, Verification } from "../lib/types.js" */
+/** @import { BackOffice, Database, Difference, LastVerify, System, Verification } from "../lib/types.js" */
 
 const LIVE_EVERY = 2000;
 
@@ -69,17 +69,48 @@ function backOfficeFacts({ problem, caught_up, lag_seconds, orders, disk_bytes, 
   ]);
 }
 
+/** @param {Database[]} databases */
+function databaseTable(databases) {
+  return table(databases, [
+    { title: t.database, cell: ({ address }) => address },
+    {
+      title: t.status,
+      cell: ({ problem }) => (problem ? [badge(t.failing, "bad"), " ", problem] : badge(t.healthy, "good")),
+      style: "wraps",
+    },
+    { title: t.shards, cell: ({ shards }) => formatNumber(shards.length), style: "number" },
+    { title: t.relay, cell: ({ relay }) => relay ?? "—", style: "optional" },
+    {
+      title: t.lag,
+      cell: ({ relay_lag_ms: lag }) => (lag === undefined ? "—" : formatDuration(lag / 1000)),
+      style: "number",
+    },
+  ]);
+}
+
+/** @param {LastVerify} last */
+function verdict({ differences, repaired }) {
+  if (differences > 0 && repaired === differences) return badge(t.repaired(repaired), "good");
+  return badge(t.differences(differences), differences ? "bad" : "good");
+}
+
 /**
- * @param {System["last_verify"]} last
+ * @param {System} system
  * @param {() => Promise<void>} reload
  */
-function verifyCard(last, reload) {
+function verifyCard(system, reload) {
   const { isRunning, examples, failure } = verification;
-  const outcome = last
-    ? facts([
-        [t.result, badge(t.differences(last.differences), last.differences ? "bad" : "good")],
-        [t.ordersChecked, formatNumber(last.orders)],
-        [t.time, time(last.at)],
+  const checks = [
+    { name: t.fullCheck, last: system.last_verify },
+    { name: t.incrementalCheck, last: system.last_incremental_verify },
+    { name: t.continuousCheck, last: system.continuous_verify },
+  ].flatMap(({ name, last }) => (last ? [{ name, last }] : []));
+  const outcome = checks.length
+    ? table(checks, [
+        { title: t.check, cell: ({ name }) => name },
+        { title: t.result, cell: ({ last }) => verdict(last) },
+        { title: t.ordersChecked, cell: ({ last }) => formatNumber(last.orders), style: "number" },
+        { title: t.time, cell: ({ last }) => time(last.at), style: "optional" },
       ])
     : emptyState(t.neverVerified, t.verifyAdvice);
   const differences = examples.length > 0 && [
@@ -132,7 +163,8 @@ export function systemPage({ signal }) {
           card(t.server, serverFacts(system)),
           card(t.backOffice, backOffice ? backOfficeFacts(backOffice) : backOfficeOff()),
         ),
-        verifyCard(system.last_verify, reload),
+        system.store.databases.length > 0 && card(t.databases, databaseTable(system.store.databases)),
+        verifyCard(system, reload),
         card(t.lifecycle, lifecycleTable(system.lifecycle)),
       ),
   });

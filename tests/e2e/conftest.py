@@ -4,27 +4,28 @@ import itertools
 
 import pytest
 
-pytest.register_assert_rewrite("imports", "office", "redis_servers", "shop", "support")
+pytest.register_assert_rewrite("cluster", "imports", "mysql_servers", "office", "redis_servers", "shop", "support")
 
 from imports import Importer  # noqa: E402
+from mysql_servers import UNUSUAL, Database, new_name, store_flags  # noqa: E402
 from shop import Shop  # noqa: E402
 from support import BINARY, Server, run_binary  # noqa: E402
-
-# Each row gives the arguments of `serve` for a new, empty store, given a folder of its own.
-STORES = {
-    "embedded": lambda folder: ["--data", folder],
-}
-
 
 def pytest_sessionstart():
     if not BINARY.is_file():
         raise pytest.UsageError(f"{BINARY} is missing: build it, or set ORDERBASE_BINARY")
 
 
-@pytest.fixture(scope="session", params=STORES)
+@pytest.fixture(scope="session", params=["embedded", "mysql"])
 def store(request):
     """The name of each store in turn."""
     return request.param
+
+
+@pytest.fixture(scope="session")
+def databases():
+    with Database() as first, Database(*UNUSUAL) as second:
+        yield first, second
 
 
 @pytest.fixture
@@ -49,7 +50,7 @@ def start_import(tmp_path):
             importer.kill()
 
 
-def server_starter(folder):
+def server_starter(folder, request):
     """Yields a function that starts servers, then stops them and checks that none had crashed."""
     servers = []
     numbers = itertools.count(1)
@@ -57,13 +58,15 @@ def server_starter(folder):
     def start(*args, store="embedded", data=None, listen="127.0.0.1:0", env=None, command="serve"):
         number = next(numbers)
         data = data or folder / f"data-{number}"
-        chosen = [
-            *(STORES[store](data) if store else []),
-            *(["--listen", listen] if listen else []),
-        ]
+        chosen = ["--listen", listen] if listen else []
+        if store == "embedded":
+            chosen += ["--data", data]
+        if store == "mysql":
+            chosen += [*store_flags(request.getfixturevalue("databases"), new_name()), "--shards=3"]
         server = Server(
             [*chosen, *args], folder / f"server-{number}.log", data, env, command
         ).start()
+        server.awaits_relay = store == "mysql"
         servers.append(server)
         return server
 
@@ -74,12 +77,12 @@ def server_starter(folder):
 
 
 @pytest.fixture
-def start_server(tmp_path):
+def start_server(tmp_path, request):
     """start_server(*args, store="embedded", data=None, listen="127.0.0.1:0", env=None) returns a
     running Server, on a new folder unless `data` names one. With None for `store` or `listen` it
     leaves those flags out, for settings that come from elsewhere. command="backoffice" runs that
     in place of serve."""
-    yield from server_starter(tmp_path)
+    yield from server_starter(tmp_path, request)
 
 
 @pytest.fixture
@@ -89,9 +92,9 @@ def server(store, start_server):
 
 
 @pytest.fixture(scope="session")
-def shared_server(store, tmp_path_factory):
+def shared_server(store, tmp_path_factory, request):
     """One server for all the tests that keep to parties of their own."""
-    for start in server_starter(tmp_path_factory.mktemp("shared")):
+    for start in server_starter(tmp_path_factory.mktemp("shared"), request):
         yield start(store=store)
 
 

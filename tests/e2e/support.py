@@ -72,6 +72,7 @@ class Server:
         self.log = log  # the file that takes its standard error
         self.data = data
         self.env = env
+        self.awaits_relay = False  # so that a sharded store's every read sees every write
         self.process = None
         self.url = self.host = self.port = None
         self._connections = {}
@@ -126,6 +127,14 @@ class Server:
     def request(self, method, path, body=None, headers=None, **query):
         """Sends text and bytes as they are, and any other body as JSON. A list in `query` repeats
         its parameter, and a trailing underscore is dropped, so that `from_` is `from`."""
+        if self.awaits_relay and method == "GET":
+            self._exchange("POST", "/internal/settle").expect()
+        reply = self._exchange(method, path, body, headers, **query)
+        if self.awaits_relay and method != "GET":
+            self._exchange("POST", "/internal/settle").expect()
+        return reply
+
+    def _exchange(self, method, path, body=None, headers=None, **query):
         if query:
             path += "?" + urlencode({k.rstrip("_"): v for k, v in query.items()}, doseq=True)
         if not isinstance(body, str | bytes | None):

@@ -24,6 +24,32 @@ orderbase_test(store_embedded
           embedded/power_cut_test.cpp embedded/sync_test.cpp
   LIBRARIES fragile_disk orderbase_kv)
 
+if(ORDERBASE_MYSQL AND ORDERBASE_REDIS)
+  target_sources(store_harness PRIVATE harness/sharded_stores.cpp)
+  target_link_libraries(store_harness PUBLIC orderbase_mysql orderbase_redis_cache)
+  target_compile_definitions(store_harness PRIVATE WITH_SHARDED_STORES)
+  orderbase_test(store_sharded ONLY_ON_MYSQL
+    SOURCES sharded/cache_test.cpp sharded/location_test.cpp sharded/relay_test.cpp
+            sharded/repair_test.cpp
+    LIBRARIES store_harness)
+  target_compile_options(store_sharded_test PRIVATE -Og)
+
+  # Each starts servers of its own.
+  function(test_on_mysql name program filter)
+    add_test(NAME mysql.${name}
+      COMMAND /usr/bin/python3 -B ${PROJECT_SOURCE_DIR}/tests/e2e/mysql_servers.py
+              $<TARGET_FILE:${program}_test> --gtest_brief=1 --gtest_filter=${filter})
+    set_tests_properties(mysql.${name} PROPERTIES
+      ENVIRONMENT ORDERBASE_REDIS_FOLDER=${REDIS_FOLDER} COST 100)
+  endfunction()
+  test_on_mysql(contract store_contract "*/mysql-*Concurrent*")
+  test_on_mysql(contract_tiny store_contract "*/mysql_tiny*-*Concurrent*")
+  test_on_mysql(contract.Concurrent store_contract "*Concurrent*")
+  test_on_mysql(model store_model "*")
+  test_on_mysql(sharded store_sharded "-*Concurrent*")
+  test_on_mysql(sharded.Concurrent store_sharded "*Concurrent*")
+endif()
+
 # The linker gives the store these programs' copies of standard templates, so at -O0 it would crawl.
 foreach(target fragile_disk store_harness store_contract_test store_model_test store_embedded_test)
   target_compile_options(${target} PRIVATE -Og)

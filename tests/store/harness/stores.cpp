@@ -1,6 +1,7 @@
 #include "store/harness/stores.h"
 
 #include "store/harness/dice.h"
+#include "store/harness/sharded_stores.h"
 
 namespace orderbase {
 namespace {
@@ -33,6 +34,10 @@ const std::vector<StoreKind>& store_kinds() {
       {"embedded", [](const Opening& opening) { return open_store(default_options(opening)); }},
       {"embedded_tiny", [](const Opening& opening) { return open_store(tiny_options(opening)); }},
   };
+#ifdef WITH_SHARDED_STORES
+  static const std::vector<StoreKind> sharded = sharded_kinds();
+  if (!sharded.empty()) return sharded;
+#endif
   return kinds;
 }
 

@@ -24,9 +24,11 @@ struct Opening {
 struct StoreKind {
   std::string name;
   std::function<Result<std::unique_ptr<Store>>(const Opening&)> open;
+  bool is_atomic_across_buyers = true;
 };
 
-// The stores that the contract suite and the model test run on.
+// The stores that the contract suite and the model test run on: the sharded ones if there are
+// servers for them, and else the embedded ones.
 const std::vector<StoreKind>& store_kinds();
 
 // The embedded store with sizes so small that a few hundred orders flush, fold and split.

@@ -6,6 +6,7 @@
 
 #include <set>
 
+#include "orders/decide.h"
 #include "store/contract/contract.h"
 #include "store/model/audit.h"
 #include "store/model/workload.h"
@@ -18,7 +19,8 @@ constexpr int kSteps = 220;
 class Trial {
  public:
   Trial(const StoreKind& kind, std::uint64_t seed)
-      : driver_(kind),
+      : is_atomic_across_buyers_(kind.is_atomic_across_buyers),
+        driver_(kind),
         dice_(seed),
         workload_(dice_.next()),
         audit_(driver_, model_.orders(), seed) {
@@ -41,7 +43,19 @@ class Trial {
   }
 
  private:
-  void write(const Batch& batch) {
+  // An id that no order has stands for a buyer of its own.
+  std::string buyer_of(const Command& command) const {
+    const std::optional<OrderId> id = id_in(command);
+    if (!id) return std::get<CreateOrder>(command).buyer;
+    return model_.orders().contains(*id) ? model_.orders().at(*id).buyer : std::to_string(*id);
+  }
+
+  void write(Batch batch) {
+    if (batch.atomic && !is_atomic_across_buyers_) {
+      std::erase_if(batch.commands, [this, first = buyer_of(batch.commands[0])](const Command& one) {
+        return buyer_of(one) != first;
+      });
+    }
     const BatchResult result = driver_.store().write_and_wait(batch);
     if (!result) return expect_refused(batch, result.error());
     ASSERT_EQ(result->size(), batch.commands.size());
@@ -125,6 +139,7 @@ class Trial {
                                             "refund_exceeds_amount", "version_conflict"}));
   }
 
+  bool is_atomic_across_buyers_;
   Driver driver_;
   Dice dice_;
   Model model_;

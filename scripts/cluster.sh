@@ -1,0 +1,93 @@
+# shellcheck shell=bash
+# ./dev cluster --mysql
+
+readonly CLUSTER_ORDERS=20000
+readonly CLUSTER_PATIENCE_TENTHS=600
+
+cluster_folder=
+cluster_processes=()
+
+command_cluster() {
+  [[ $* == --mysql ]] || wrong_usage "cluster takes --mysql"
+  install_for_cluster
+  command_build
+  # Not under build/, because a socket's path must be short.
+  cluster_folder=$(mktemp -d)
+  trap stop_cluster EXIT
+  trap 'exit 0' INT TERM HUP
+
+  local port=${ORDERBASE_PORT:-7400} password database server shared=()
+  password=$(od -An -N12 -tx1 /dev/urandom | tr -d ' ')
+  for database in $((port + 6)) $((port + 7)); do
+    start_mariadb "$database" "$password"
+    shared+=(--store "mysql://shop:$password@127.0.0.1:$database/shop")
+  done
+  start_redis $((port + 8)) "$password"
+  shared+=(--redis "redis://:$password@127.0.0.1:$((port + 8))" --verify-continuously)
+  for server in "$port" $((port + 1)); do
+    start_member "server-$server" Listening "$PROGRAM" serve --listen "127.0.0.1:$server" "${shared[@]}"
+  done
+  start_member backoffice Listening "$PROGRAM" backoffice --server "http://127.0.0.1:$port" \
+    --data "$cluster_folder/backoffice" --listen "127.0.0.1:$((port + 2))"
+  "$PROGRAM" generate --count "$CLUSTER_ORDERS" --days 30 --server "http://127.0.0.1:$port" >&2
+  describe_cluster "$port"
+  wait
+}
+
+# start_member NAME WORDS COMMAND... runs it until its log has the words.
+start_member() {
+  local name=$1 words=$2 log=$cluster_folder/$1.log tenths=0
+  shift 2
+  say "Starting $name"
+  # In a session of its own, so that Ctrl-C reaches only this script, which stops them in order.
+  setsid "$@" >"$log" 2>&1 &
+  cluster_processes=("$!" "${cluster_processes[@]}")
+  until grep -qs "$words" "$log"; do
+    if ! kill -0 "$!" 2>/dev/null || ((++tenths > CLUSTER_PATIENCE_TENTHS)); then
+      fail "$name did not start. If its port is taken, set ORDERBASE_PORT. $(tail -n 5 "$log")"
+    fi
+    sleep 0.1
+  done
+}
+
+start_mariadb() {
+  local port=$1 password=$2 folder=$cluster_folder/mariadb-$1
+  local options=(--no-defaults "--datadir=$folder" "--user=$(id -un)" --skip-name-resolve)
+  mariadb-install-db "${options[@]}" --skip-test-db >/dev/null
+  echo "GRANT ALL ON \`shop%\`.* TO shop@'127.0.0.1' IDENTIFIED BY '$password';" >"$folder.sql"
+  start_member "mariadb-$port" 'ready for connections' /usr/sbin/mariadbd "${options[@]}" \
+    --bind-address=127.0.0.1 "--port=$port" "--socket=$folder.socket" "--init-file=$folder.sql"
+}
+
+# Debian's redis-tools has the server under another name, and the name decides what it does.
+start_redis() {
+  ln -s "$(command -v redis-server || command -v redis-check-rdb)" "$cluster_folder/redis-server"
+  start_member redis 'Ready to accept' "$cluster_folder/redis-server" --bind 127.0.0.1 \
+    --port "$1" --requirepass "$2" --save '' --dir "$cluster_folder"
+}
+
+stop_cluster() {
+  trap '' INT TERM HUP
+  local process
+  for process in "${cluster_processes[@]}"; do
+    if kill "$process" 2>/dev/null; then wait "$process" || true; fi
+  done
+  rm -rf "$cluster_folder"
+}
+
+describe_cluster() {
+  local port=$1 url=http://127.0.0.1:$1
+  cat <<END
+
+Two servers share a store of 16 shards in two MariaDB servers, at $url and
+http://127.0.0.1:$((port + 1)). The back office and the console are at http://127.0.0.1:$((port + 2))/. Try:
+
+  curl '$url/v1/orders?seller=seller-0&total=true&limit=3'
+  $PROGRAM shards list --server $url
+  $PROGRAM shards move 0 --to 127.0.0.1:$((port + 7))/shop --server $url
+  $PROGRAM verify --server $url
+  mariadb --socket=$cluster_folder/mariadb-$((port + 6)).socket shop_0002 -e 'SELECT * FROM ledger LIMIT 5'
+
+Logs are in $cluster_folder. Ctrl-C stops everything and deletes the data.
+END
+}

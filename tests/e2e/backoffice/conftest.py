@@ -1,0 +1,7 @@
+import pytest
+
+
+@pytest.fixture(scope="session")
+def store():
+    """Only this one has a back office inside its server."""
+    return "embedded"

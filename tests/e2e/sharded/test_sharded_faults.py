@@ -1,0 +1,165 @@
+"""Processes that die or stall under load."""
+
+import contextlib
+import select
+import shutil
+import signal
+import socket
+import threading
+
+import pytest
+from cluster import Load, balance, create, order, total
+from imports import eventually
+from mysql_servers import new_name
+
+
+def relay_holder(servers):
+    def holder():
+        databases = servers[0].get("/internal/shards").expect()["data"]
+        name = databases[0].get("relay", "")
+        return next((one for one in servers if name.endswith(f":{one.process.pid}")), None)
+
+    return eventually(holder)
+
+
+def conclude(cluster, load, server):
+    load.check(server)
+    report = cluster.verify()
+    assert (report["orders"], report["examples"]) == (len(load.orders), [])
+
+
+def test_killing_databases(cluster):
+    servers = [cluster.serve(), cluster.serve()]
+    with Load(servers) as load:
+        for database in cluster.databases * 2:
+            failures = load.failures.total()
+            with database.down():
+                eventually(lambda failures=failures: load.failures.total() > failures)
+            load.go_on()
+    conclude(cluster, load, servers[0])
+
+
+def test_killing_the_relays_holder_and_redis(cluster, redis):
+    servers = [cluster.serve("--redis", redis.url) for _ in range(3)]
+    with Load(servers) as load:
+        redis.primary.kill()
+        load.go_on()
+        redis.primary.start()
+        for _ in range(2):
+            load.go_on()
+            holder = relay_holder([one for one in servers if one.running])
+            holder.kill()
+        load.go_on()
+    assert load.failures["connection"] > 0
+    conclude(cluster, load, next(one for one in servers if one.running))
+
+
+def test_a_holder_that_stalls_and_wakes(cluster):
+    servers = [cluster.serve(), cluster.serve()]
+    holder = relay_holder(servers)
+    [other] = [one for one in servers if one is not holder]
+    with Load(servers) as load:
+        holder.process.send_signal(signal.SIGSTOP)
+        try:
+            # It may hold the lock of any shard.
+            for party in cluster.parties(other):
+                create(other, buyer="extra", seller=party)
+                eventually(lambda party=party: balance(other, party) == 10)
+            assert relay_holder([other]) is other
+        finally:
+            holder.process.send_signal(signal.SIGCONT)
+        load.go_on()
+    load.check(holder)
+    assert cluster.verify()["examples"] == []
+
+
+@pytest.mark.parametrize("how", ["down", "frozen"])
+def test_one_database_failing_holds_up_only_its_own(cluster, how):
+    server = cluster.serve()
+    parties = cluster.parties(server)
+    lost, kept, also_kept = parties[1], parties[0], parties[2]
+    with getattr(cluster.home(1), how)():
+        server.get("/v1/orders", buyer=lost).refused(503, "unavailable")
+        reply = server.post("/v1/orders", order(buyer=lost))
+        assert reply.refused(503, "unavailable") and reply.headers["Retry-After"]
+
+        orders = [order(buyer=kept, seller=lost), order(buyer=lost), order(buyer=kept, seller=also_kept)]
+        results = server.post("/v1/orders/batch", {"orders": orders}).expect()["results"]
+        assert [one["result"] for one in results] == ["created", "rejected", "created"]
+        assert results[1]["error"]["code"] == "unavailable"
+        eventually(lambda: balance(server, also_kept) == 10)
+        # The lost database may hold a credit that would cover it.
+        server.post("/v1/orders", order(buyer=kept, require_funds=True)).refused(503, "unavailable")
+        create(server, buyer=also_kept, require_funds=True)
+        server.get("/readyz").expect()
+        states = server.get("/internal/system").expect()["store"]["databases"]
+        assert sorted("problem" in state for state in states) == [False, True]
+    eventually(lambda: server.get("/v1/orders", buyer=lost).status == 200)
+    eventually(lambda: balance(server, lost) == 10)
+
+
+class Proxy:
+    """Passes connections on to a database, and can lose the reply to an order's commit."""
+
+    def __init__(self, port):
+        self.target = port
+        self.loses = False
+        self.listener = socket.create_server(("127.0.0.1", 0))
+        self.port = self.listener.getsockname()[1]
+        threading.Thread(target=self.accept, daemon=True).start()
+
+    def accept(self):
+        with contextlib.suppress(OSError):
+            while client := self.listener.accept()[0]:
+                threading.Thread(target=self.carry, args=[client], daemon=True).start()
+
+    def carry(self, client):
+        has_order = is_doomed = False
+        server = socket.create_connection(("127.0.0.1", self.target))
+        with client, server, contextlib.suppress(OSError):
+            while True:
+                source = select.select([client, server], [], [])[0][0]
+                data = source.recv(1 << 20)
+                if not data or (is_doomed and source is server):
+                    return
+                has_order |= self.loses and b"`orders` VALUES" in data
+                is_doomed = has_order and b"COMMIT" in data
+                (server if source is client else client).sendall(data)
+
+
+def test_a_commit_whose_reply_is_lost_has_an_unknown_outcome(databases, start_server):
+    proxy = Proxy(databases[0].port)
+    url = databases[0].url(new_name()).replace(f":{databases[0].port}/", f":{proxy.port}/")
+    server = start_server("--store", url, "--shards", 1, store=None)
+    proxy.loses = True
+    server.post("/v1/orders", order(ref="r")).refused(503, "outcome_unknown")
+    proxy.loses = False
+    server.post("/v1/orders", order(ref="r")).expect(200)
+    assert total(server, buyer="ann") == 1
+    assert server.stop() == 0
+    proxy.listener.shutdown(socket.SHUT_RDWR)
+
+
+def test_a_database_that_goes_back_to_a_backup(cluster):
+    server = cluster.serve()
+    parties = cluster.parties(server)
+    restored = cluster.home(1)
+    with restored.down():
+        shutil.copytree(restored.folder / "data", restored.folder / "backup")
+    eventually(lambda: server.get("/v1/orders", buyer=parties[1]).status == 200)
+    create(server, buyer=parties[1], seller=parties[0], amount="7")
+    create(server, buyer=parties[0], seller=parties[1], amount="100")
+    eventually(lambda: balance(server, parties[0]) == -93 and balance(server, parties[1]) == 93)
+    cursor = server.get("/v1/changes", cursor="now").expect()["next_cursor"]
+    with restored.down():
+        shutil.rmtree(restored.folder / "data")
+        (restored.folder / "backup").rename(restored.folder / "data")
+    eventually(lambda: server.get("/v1/orders", buyer=parties[1]).status == 200)
+
+    server.get("/v1/changes", cursor=cursor).refused(410, "cursor_expired")
+    create(server, buyer=parties[1], seller=parties[0], amount="2")
+    server.get("/v1/changes", cursor=cursor).refused(410, "cursor_expired")
+    eventually(lambda: balance(server, parties[1]) == 98 and balance(server, parties[0]) == -91)
+    assert cluster.verify("--repair", status=3)["repaired"] >= 3
+    assert balance(server, parties[0]) == -98
+    assert cluster.verify()["examples"] == []

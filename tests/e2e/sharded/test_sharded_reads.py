@@ -1,0 +1,100 @@
+"""What a request costs the databases."""
+
+import contextlib
+import re
+
+from cluster import create, shard_of, total
+from imports import eventually, result
+
+
+@contextlib.contextmanager
+def shards_read(cluster):
+    """Collects the shards that statements name, but for the polling that every server does."""
+    shards = set()
+    for database in cluster.databases:
+        database.sql("TRUNCATE mysql.general_log; SET GLOBAL log_output = 'TABLE', general_log = 1")
+    yield shards
+    for database in cluster.databases:
+        database.sql("SET GLOBAL general_log = 0")
+        log = str(database.sql("SELECT CAST(argument AS BINARY) FROM mysql.general_log"))
+        shards.update(map(int, re.findall(rf"{cluster.name}_(\d+)`\.`(?!head|relay)", log)))
+
+
+def rows_read(cluster):
+    counters = [one.sql("SHOW GLOBAL STATUS LIKE 'Handler_read%'") for one in cluster.databases]
+    return sum(int(value) for rows in counters for _, value in rows)
+
+
+def test_a_front_office_read_touches_one_shard(cluster):
+    server = cluster.serve()
+    parties = cluster.parties(server)
+    stored = [create(server, ref="r", buyer=buyer, seller=parties[3]) for buyer in parties[:3]]
+    server.post("/internal/settle").expect()
+    reads = [(shard_of(one), f"/v1/orders/{one['id']}") for one in stored]
+    reads += [
+        (1, f"/v1/orders?buyer={parties[1]}&total=true"),
+        (1, f"/v1/orders?buyer={parties[1]}&seller={parties[3]}"),
+        (1, f"/v1/orders?buyer={parties[1]}&ref=r"),
+        (3, f"/v1/orders?seller={parties[3]}&total=true"),
+        (3, f"/v1/orders/counts?party={parties[3]}&by=status"),
+        (3, f"/v1/accounts/{parties[3]}/balances"),
+        (3, f"/v1/accounts/{parties[3]}/entries"),
+    ]
+    for shard, path in reads:
+        with shards_read(cluster) as shards:
+            assert server.get(path).expect().get("data", True)
+        assert shards == {shard}, path
+
+
+def test_a_large_seller_is_read_from_summaries(cluster, run):
+    orders = 40_000
+    run("generate", "--count", orders, "--hot-seller-share", 1, "--output", "orders.jsonl")
+    assert result(cluster.run("import", "orders.jsonl", "--shards", 4, "--json"))["rows"] == orders
+    server = cluster.serve()
+    assert total(server, seller="seller-0") == orders
+    for path in [
+        "/v1/orders?seller=seller-0&status=paid&total=true",
+        "/v1/orders?seller=seller-0&page=1000",
+        "/v1/orders?seller=seller-0&symbol=XTS",
+        "/v1/orders/counts?seller=seller-0&by=status&to=2025-01-01T06:00:00Z",
+        "/v1/accounts/seller-0/balances?at=2025-01-01T06:00:00Z",
+        "/v1/accounts/seller-0/entries?to=2025-01-01T06:00:00Z",
+    ]:
+        before = rows_read(cluster)
+        server.get(path).expect()
+        assert rows_read(cluster) - before < orders / 8, path
+
+
+def test_the_cache_answers_and_is_never_stale(cluster, redis):
+    one, other = cluster.serve("--redis", redis.url), cluster.serve("--redis", redis.url)
+    stored = create(one)
+    one.post("/internal/settle").expect()
+    paths = [f"/v1/orders/{stored['id']}", "/v1/orders?buyer=ann", "/v1/orders?seller=shop"]
+
+    def versions(server):
+        replies = [server.get(path).expect() for path in paths]
+        return [reply.get("data", [reply])[0]["version"] for reply in replies]
+
+    def answers_from_the_cache():
+        versions(one)
+        with shards_read(cluster) as shards:
+            versions(other)
+        return not shards
+
+    def change_to(version):
+        one.patch(paths[0], {"detail": {"version": version}}).expect()
+        assert versions(one)[:2] == [version, version]
+        eventually(lambda: versions(other) == [version] * 3)
+
+    eventually(answers_from_the_cache)
+    change_to(2)
+    redis.primary.call("FLUSHALL")
+    change_to(3)
+    eventually(answers_from_the_cache)
+    redis.primary.kill()
+    change_to(4)
+    redis.primary.start()  # with the entries of version 3
+    for _ in range(50):
+        assert versions(one) == [4, 4, 4]
+    eventually(answers_from_the_cache)
+    assert versions(other) == [4, 4, 4]

@@ -1,0 +1,103 @@
+#include "store/harness/sharded_stores.h"
+
+#include <csignal>
+#include <cstdlib>
+#include <sstream>
+
+#include <fmt/core.h>
+
+#include "base/expectations.h"
+#include "base/text.h"
+#include "store/mysql/open.h"
+#include "store/sharded/open.h"
+#include "store/sharded/redis_cache.h"
+
+namespace orderbase {
+namespace {
+
+std::string variable(const char* name) {
+  const char* text = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets one
+  return text == nullptr ? "" : text;
+}
+
+// A write is done when the relay has caught up with it, so that every read sees it.
+class Settled final : public Store {
+ public:
+  explicit Settled(std::unique_ptr<Store> store) : store_(std::move(store)) {}
+
+  void write(Batch batch, Done done) override {
+    BatchResult result = store_->write_and_wait(std::move(batch));
+    must(store_->settle({}));
+    done(std::move(result));
+  }
+
+  Result<> check_ready() const override { return store_->check_ready(); }
+  Result<Order> get(OrderId id) const override { return store_->get(id); }
+  Result<OrderPage> list(const ListQuery& query) const override { return store_->list(query); }
+  Result<std::vector<Count>> counts(const OrderFilter& filter, CountBy by) const override {
+    return store_->counts(filter, by);
+  }
+  Result<std::vector<Balance>> balances(std::string_view party, std::optional<Timestamp> before) const override {
+    return store_->balances(party, before);
+  }
+  Result<LedgerPage> entries(const LedgerQuery& query) const override { return store_->entries(query); }
+  Result<ChangePage> changes(std::string_view cursor, std::size_t limit) const override {
+    return store_->changes(cursor, limit);
+  }
+  Result<ChangePage> scan(std::string_view cursor, std::size_t limit) override { return store_->scan(cursor, limit); }
+  std::unique_ptr<Watch> watch(std::string_view cursor, std::function<void()> ready) override {
+    return store_->watch(cursor, std::move(ready));
+  }
+  Result<VerifyReport> verify(std::stop_token stop, const VerifyOptions& options) override {
+    return store_->verify(stop, options);
+  }
+  Result<RebuildReport> rebuild(std::optional<std::string> party, std::stop_token stop) override {
+    return store_->rebuild(party, stop);
+  }
+  Result<MetaPage> read_meta(const MetaQuery& query) override { return store_->read_meta(query); }
+  Result<> change_meta(std::span<const MetaChange> changes) override { return store_->change_meta(changes); }
+
+ private:
+  std::unique_ptr<Store> store_;
+};
+
+sharded::Options options_of(const Opening& opening, const sharded::Shape& shape) {
+  return {.lifecycle = opening.lifecycle, .clock = opening.clock, .shape = shape, .first_sequence = opening.first_sequence};
+}
+
+Result<std::unique_ptr<Store>> open_settled(const Opening& opening, bool is_tiny) {
+  std::unique_ptr<sharded::Engine> engine = open_engine(opening);
+  std::unique_ptr<sharded::Cache> cache;
+  if (is_tiny) {
+    cache = sharded::open_redis_cache(must(redis::Location::parse(variable("ORDERBASE_TEST_REDIS"), "url")), engine->store_id());
+  }
+  return std::make_unique<Settled>(TRY(sharded::open_store(
+      std::move(engine), std::move(cache), options_of(opening, is_tiny ? kTinyShape : sharded::Shape()))));
+}
+
+}  // namespace
+
+std::vector<StoreKind> sharded_kinds() {
+  if (variable("ORDERBASE_TEST_MYSQL").empty()) return {};
+  return {{"mysql", [](const Opening& opening) { return open_settled(opening, false); }, false},
+          {"mysql_tiny_cached", [](const Opening& opening) { return open_settled(opening, true); }, false}};
+}
+
+std::unique_ptr<sharded::Engine> open_engine(const Opening& opening) {
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  mysql::Options options{.shards = 3};
+  std::istringstream urls(variable("ORDERBASE_TEST_MYSQL"));
+  for (std::string url; urls >> url;) {
+    options.locations.push_back(must(mysql::Location::parse(fmt::format("{}shop{:x}", url, hash_of(opening.folder.string())), "url")));
+  }
+  if (options.locations.empty()) throw std::runtime_error("run this through mysql_servers.py");
+  return must(mysql::open_engine(options));
+}
+
+Result<std::unique_ptr<Store>> open_unsettled(const Opening& opening, const sharded::Shape& shape) {
+  sharded::Options options = options_of(opening, shape);
+  options.duty = sharded::Duty::kNone;
+  return sharded::open_store(open_engine(opening), nullptr, options);
+}
+
+}  // namespace orderbase

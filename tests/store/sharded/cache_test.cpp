@@ -1,0 +1,32 @@
+#include <cstdlib>
+
+#include <gtest/gtest.h>
+
+#include "base/expectations.h"
+#include "redis/client.h"
+#include "store/sharded/redis_cache.h"
+
+namespace orderbase::sharded {
+namespace {
+
+TEST(Caching, AnAnswerFromBeforeAWriteOrAFlushIsNotKept) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing sets one
+  const auto location = must(redis::Location::parse(std::getenv("ORDERBASE_TEST_REDIS"), "url"));
+  const std::unique_ptr<Cache> cache = open_redis_cache(location, 1);
+  const std::string before_write = cache->find("k", "f").ticket;
+  cache->forget({"k"});
+  const std::string before_flush = cache->find("k", "f").ticket;
+  cache->fill("k", "f", before_write, "old");
+  EXPECT_EQ(cache->find("k", "f").value, std::nullopt);
+
+  redis::Client redis(location);
+  must(redis.run(redis::Script("return redis.call('FLUSHDB')").keys("k").command()));
+  const std::string current = cache->find("k", "f").ticket;
+  cache->fill("k", "f", current, "new");
+  cache->fill("k", "f", before_flush, "old");
+  EXPECT_EQ(cache->find("k", "f").value, "new");
+  EXPECT_GT(must(redis.run(redis::Command("PTTL", "orderbase:cache1:1:k"))).number(), 0);
+}
+
+}  // namespace
+}  // namespace orderbase::sharded

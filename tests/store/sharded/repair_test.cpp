@@ -1,0 +1,143 @@
+#include <algorithm>
+
+#include "store/model/audit.h"
+#include "store/model/workload.h"
+#include "store/sharded/fixture.h"
+#include "store/sharded/tables.h"
+
+namespace orderbase::sharded {
+namespace {
+
+enum class Harm : std::uint8_t { kMissing, kAltered, kExtra };
+
+// Its last cell is a time or a text.
+Row altered(Row row) {
+  if (auto* text = std::get_if<std::string>(&row.back())) {
+    *text += "1";
+  } else {
+    row.back() = number_in(row.back()) + 1;
+  }
+  return row;
+}
+
+Row misplaced(const Table& table, Row row) {
+  Cell& cell = row[std::min<std::size_t>(table.key_size - 1, 3)];
+  cell = std::holds_alternative<std::string>(cell) ? Cell(text_in(cell) + "x") : Cell(number_in(cell) + (1U << 30));
+  return row;
+}
+
+class Repair : public ShardedTest {
+ protected:
+  using ShardedTest::ShardedTest;
+
+  void plant(Shard shard, const Table& table, const Row& row, Harm harm) const {
+    edit(shard, [&](Transaction& open) {
+      if (harm == Harm::kMissing) return open.erase(table, table.key_of(row));
+      open.put(table, harm == Harm::kAltered ? altered(row) : misplaced(table, row));
+    });
+  }
+
+  VerifyReport verify(const VerifyOptions& options = {}) { return must(store().verify({}, options)); }
+};
+
+class TinyRepair : public Repair {
+ protected:
+  TinyRepair() : Repair(kTinyShape) {}
+};
+
+TEST_F(Repair, EachPlantedRowIsOneDifference) {
+  put(create({.ref = "r", .status = "paid"}));
+  settle();
+  for (const Table* table : {&kRefs, &kLists, &kLedger, &kCopies, &kRefLookup}) {
+    for (const Harm harm : {Harm::kMissing, Harm::kAltered, Harm::kExtra}) {
+      Shard shard = 0;
+      while (rows_of(shard, *table).empty()) ++shard;
+      const Rows before = rows_of(shard, *table);
+      plant(shard, *table, before.front(), harm);
+      const VerifyReport found = verify();
+      ASSERT_EQ(found.differences, 1U) << table->name << static_cast<int>(harm);
+      EXPECT_TRUE(found.examples[0].description.starts_with(table->name));
+      EXPECT_EQ(found.repaired, 0U);
+      EXPECT_EQ(verify({.repairs = true}).repaired, 1U);
+      EXPECT_EQ(rows_of(shard, *table), before);
+    }
+  }
+}
+
+TEST_F(Repair, ADamagedOrderIsReportedAndItsRowsAreKept) {
+  const OrderId id = put(create({.status = "paid"})).id;
+  settle();
+  const Shard shard = shards.of_id(id);
+  plant(shard, kOrders, rows_of(shard, kOrders).at(0), Harm::kAltered);
+  const VerifyReport report = verify({.repairs = true});
+  EXPECT_EQ(report.differences, 1U);
+  EXPECT_EQ(report.repaired, 0U);
+  EXPECT_TRUE(mentions(store().get(id), "damaged"));
+  EXPECT_EQ(list_all({.filter = {.seller = "shop"}}).size(), 1U);
+  EXPECT_EQ(effect_of(create()), "created");
+}
+
+TEST_F(Repair, AnIncrementalCheckTakesWhatChangedUntilItIsClean) {
+  put_all(std::vector<Command>(30, create({.status = "paid"})));
+  EXPECT_EQ(verify().orders, 30U);
+  put_all({create({.seller = "mill", .status = "paid"}), create()});
+  settle();
+  const Shard shard = shards.of_name("mill");
+  for (const Row& row : rows_of(shard, kLedger)) {
+    if (row[LedgerCell::kParty] == Cell("mill")) plant(shard, kLedger, row, Harm::kMissing);
+  }
+  for (const bool repairs : {false, true}) {
+    const VerifyReport report = verify({VerifyKind::kIncremental, repairs});
+    EXPECT_EQ(report.orders, 2U);
+    EXPECT_EQ(report.differences, 1U);
+  }
+  EXPECT_EQ(verify({VerifyKind::kIncremental}).orders, 0U);
+  EXPECT_EQ(balances("mill"), Lines{"GBP 10.00"});
+}
+
+TEST_F(TinyRepair, AnyDamageIsFoundAndMended) {
+  for (const std::uint64_t seed : seeds(1)) {
+    Workload workload(seed);
+    Dice dice(seed);
+    Orders orders;
+    for (int i = 0; i < 60; ++i) {
+      static_cast<void>(store().write_and_wait(workload.next_batch(orders, now())));
+      absorb(orders, changes_since(""));
+    }
+    settle();
+    for (const Table* table : {&kRefs, &kLists, &kLedger, &kCopies, &kRefLookup, &kListSummaries,
+                               &kLedgerSummaries, &kSummarized}) {
+      for (const Harm harm : {Harm::kMissing, Harm::kAltered, Harm::kExtra}) {
+        SCOPED_TRACE(std::string(table->name) + std::to_string(static_cast<int>(harm)));
+        const Shard shard = dice.next() % shards.size();
+        Rows rows = rows_of(shard, *table);
+        std::erase_if(rows, [](const Row& row) { return row.back() == Cell(""); });
+        for (int i = 0; i < 3; ++i) plant(shard, *table, dice.among(rows), harm);
+        const VerifyReport report = verify({.repairs = true});
+        EXPECT_GT(report.differences, 0U);
+        EXPECT_EQ(report.repaired, report.differences);
+        ASSERT_EQ(differences(), Lines{});
+      }
+    }
+    Audit(*this, orders, seed).everything();
+  }
+}
+
+TEST_F(TinyRepair, ARebuildBringsBackEmptiedTables) {
+  put_all(std::vector<Command>(2500, create({.status = "paid"})));
+  settle();
+  const Shard shard = shards.of_name("shop");
+  for (const Table* table : {&kLists, &kLedger, &kCopies, &kListSummaries, &kSummarized}) {
+    const Rows rows = rows_of(shard, *table);
+    edit(shard, [&](Transaction& open) {
+      for (const Row& row : rows) open.erase(*table, table->key_of(row));
+    });
+  }
+  EXPECT_EQ(must(store().rebuild(std::nullopt, {})).orders, 2500U);
+  EXPECT_EQ(total({.seller = "shop"}), 2500U);
+  EXPECT_EQ(balances("shop"), Lines{"GBP 25000.00"});
+  EXPECT_EQ(differences(), Lines{});
+}
+
+}  // namespace
+}  // namespace orderbase::sharded
