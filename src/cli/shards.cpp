@@ -58,7 +58,7 @@ Result<> rebalance(Placement& placement, const std::vector<std::string>& to_empt
   Databases databases = TRY(sorted_databases(placement));
   for (const std::string& address : to_empty) {
     if (std::ranges::count(databases, address, &DatabaseState::address) > 0) continue;
-    return invalid_parameter("--without", "must be an address that `orderbase shards list` shows, not " + excerpt(address));
+    return invalid_parameter("--without", "must be an address that `orderbase shards list` shows");
   }
   const auto load_of = [&](const DatabaseState& one) {
     return std::pair(std::ranges::count(to_empty, one.address) > 0, one.shards.size());
@@ -80,7 +80,7 @@ Result<> rebalance(Placement& placement, const std::vector<std::string>& to_empt
 Result<> check_shards_usage(const std::string& action, const Arguments& arguments) {
   const bool moves = action == "move";
   if (!moves && action != "list" && action != "add" && action != "rebalance")
-    return invalid_parameter("ACTION", "must be list, add, move or rebalance, not " + excerpt(action));
+    return invalid_parameter("ACTION", "must be list, add, move or rebalance");
   const std::optional<std::string> subject = arguments.text("SUBJECT");
   if (moves && (!parse_unsigned(subject.value_or("")) || arguments.all("--to").size() != 1))
     return invalid_parameter("move", "needs the number of a shard, and one --to");

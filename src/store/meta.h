@@ -15,7 +15,7 @@
 // acknowledged before the record was written.
 namespace orderbase {
 
-inline constexpr std::size_t kMaxMetaValueBytes = std::size_t{8} << 20;
+inline constexpr std::size_t kMaxMetaValueBytes = std::size_t{6} << 20;
 inline constexpr std::uint64_t kMissingVersion = 0;
 
 struct MetaQuery {

@@ -89,7 +89,8 @@ void check_server(Connection& connection) {
   // Each comment counts only on a server whose RENAME TABLE survives a crash.
   const std::vector<std::string> facts =
       connection.texts_of("SELECT 0 /*M!100600 + 1 */ /*!80000 + 1 */, VERSION(), "
-                          "@@max_allowed_packet, @@innodb_flush_log_at_trx_commit").at(0);
+                          "@@max_allowed_packet, @@innodb_flush_log_at_trx_commit, "
+"IF(@@log_bin, @@sync_binlog, 1)").at(0);
   if (facts[0] == "0") {
     throw Failure(fmt::format("the database {} runs version {}; it needs MySQL 8.0, MariaDB 10.6 or later",
                               connection.address(), facts[1]));
@@ -98,9 +99,9 @@ void check_server(Connection& connection) {
     throw Failure(fmt::format("the database {} needs a max_allowed_packet of 16M or more, not {}",
                               connection.address(), facts[2]));
   }
-  if (facts[3] != "1" && facts[3] != "3") {
-    log_warning(fmt::format("the database {} has innodb_flush_log_at_trx_commit = {}, so a crash can "
-                            "lose acknowledged orders", connection.address(), facts[3]));
+  if ((facts[3] != "1" && facts[3] != "3") || facts[4] != "1") {
+    log_warning(fmt::format("a crash of the database {} can lose acknowledged orders, unless "
+                            "innodb_flush_log_at_trx_commit and sync_binlog are 1", connection.address()));
   }
 }
 

@@ -67,10 +67,10 @@ void set_options(MYSQL* handle, const Location& location, unsigned timeout_secon
   mysql_options(handle, MYSQL_OPT_CONNECT_TIMEOUT, &kConnectSeconds);
   mysql_options(handle, MYSQL_OPT_READ_TIMEOUT, &timeout_seconds);
   mysql_options(handle, MYSQL_OPT_WRITE_TIMEOUT, &timeout_seconds);
-  if (location.tls == Tls::kOff) return;
-  const my_bool verifies = location.tls == Tls::kVerified ? 1 : 0;
-  mysql_ssl_set(handle, or_null(location.tls_key), or_null(location.tls_cert),
-                or_null(location.tls_ca), nullptr, nullptr);
+  if (location.login.tls == Tls::kOff) return;
+  const my_bool verifies = location.login.tls == Tls::kVerified ? 1 : 0;
+  mysql_ssl_set(handle, or_null(location.login.tls_key), or_null(location.login.tls_cert),
+                or_null(location.login.tls_ca), nullptr, nullptr);
   mysql_options(handle, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verifies);
 }
 
@@ -92,12 +92,15 @@ Connection::Connection(const Location& location, std::chrono::seconds timeout)
   set_options(handle_.get(), location, timeout.count());
   const Site& site = location.site;
   if (mysql_real_connect(handle_.get(), site.socket.empty() ? site.host.c_str() : nullptr,
-                         location.user.c_str(), location.password.c_str(), nullptr, site.port,
+                         location.login.user.c_str(), location.login.password.c_str(), nullptr, site.port,
                          or_null(site.socket), CLIENT_MULTI_STATEMENTS) == nullptr) {
-    throw Failure(fmt::format("cannot connect to the database {}: {}", address_, mysql_error(handle_.get())));
+    const unsigned code = mysql_errno(handle_.get());
+    const bool is_full = code == ER_CON_COUNT_ERROR || code == ER_TOO_MANY_USER_CONNECTIONS || code == ER_USER_LIMIT_REACHED;
+    throw Failure({is_full ? ErrorCode::kOverloaded : ErrorCode::kUnavailable,
+                   fmt::format("cannot connect to the database {}: {}", address_, mysql_error(handle_.get()))});
   }
   // Unless it verifies, the library goes on without.
-  if (location.tls != Tls::kOff && mysql_get_ssl_cipher(handle_.get()) == nullptr)
+  if (location.login.tls != Tls::kOff && mysql_get_ssl_cipher(handle_.get()) == nullptr)
     throw Failure(fmt::format("the database {} does not offer TLS", address_));
   run(kSessionSettings);
 }

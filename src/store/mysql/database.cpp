@@ -18,7 +18,8 @@ void Database::GiveBack::operator()(Connection* connection) const {
 
 Database::Loan Database::borrow() {
   std::unique_lock lock(mutex_);
-  if (problem_) {
+  const bool is_probe = problem_.has_value();
+  if (is_probe) {
     if (SteadyClock::now() < next_try_) throw Failure(*problem_);
     next_try_ = SteadyClock::time_point::max();
   } else if (!idle_.empty()) {
@@ -29,6 +30,8 @@ Database::Loan Database::borrow() {
   lock.unlock();
   Result<Connection> opened = sharded::guarded<Connection>([this] { return connect(location_.timeout); });
   if (!opened) {
+    // The connections that it has still work, and one will soon be free.
+    if (opened.error().code == ErrorCode::kOverloaded && !is_probe) throw Failure(opened.error(), sharded::Outlook::kPassing);
     mark_down(opened.error());
     throw Failure(opened.error());
   }

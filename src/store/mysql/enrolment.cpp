@@ -137,6 +137,11 @@ Identity enrol_database(const Location& location, const Identity& store, Members
   lock_for_creation(alone);
   if (one.identity && one.identity->store_id != store.store_id)
     throw Failure(fmt::format("the database {} belongs to another store", one.site.address()));
+  const auto twin = one.identity ? members.find(one.identity->database_id) : members.end();
+  if (twin != members.end() && twin->second.address() != one.site.address()) {
+    throw Failure(fmt::format("the database {} is {} or a copy of it; a new one must be empty",
+                              one.site.address(), twin->second.address()));
+  }
   if (!one.identity) {
     clear(one);
     one.identity = {store.store_id, random_number(), store.shards, /*is_ready=*/true};

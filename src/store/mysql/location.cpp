@@ -19,9 +19,9 @@ Result<> read_option(const std::string& key, const std::string& value, std::stri
   } else if (key == "tls") {
     if (value != "off" && value != "required" && value != "verify")
       return invalid_parameter(param, "must have off, required or verify for tls");
-    location.tls = value == "off" ? Tls::kOff : (value == "verify" ? Tls::kVerified : Tls::kRequired);
+    location.login.tls = value == "off" ? Tls::kOff : (value == "verify" ? Tls::kVerified : Tls::kRequired);
   } else if (key == "tls_ca" || key == "tls_cert" || key == "tls_key") {
-    (key == "tls_ca" ? location.tls_ca : (key == "tls_cert" ? location.tls_cert : location.tls_key)) = value;
+    (key == "tls_ca" ? location.login.tls_ca : (key == "tls_cert" ? location.login.tls_cert : location.login.tls_key)) = value;
   } else if (key == "timeout") {
     const Timestamp seconds = parse_duration(value).value_or(0) / 1000;
     if (seconds < 3 || seconds > 3600) return invalid_parameter(param, "must have a timeout from 3s to 1h");
@@ -55,8 +55,7 @@ Result<Location> Location::parse(std::string_view url, std::string_view param) {
                              "/ as %2F, ? as %3F, # as %23 and % as %25");
   }
   Location location{.site = {.host = parts->host_address()},
-                    .user = parts->user(),
-                    .password = parts->password()};
+                    .login = {parts->user(), parts->password()}};
   if (parts->has_port()) location.site.port = parts->port_number();
   const std::string path = parts->path();
   location.site.name = path.substr(std::min<std::size_t>(path.size(), 1));
@@ -67,9 +66,9 @@ Result<Location> Location::parse(std::string_view url, std::string_view param) {
   }
   for (const auto option : parts->params()) TRY(read_option(option.key, option.value, param, location));
 
-  const bool names_tls_files = !(location.tls_ca + location.tls_cert + location.tls_key).empty();
-  if (names_tls_files && !parts->params().contains("tls")) location.tls = Tls::kVerified;
-  if (!location.tls_ca.empty() && location.tls == Tls::kRequired)
+  const bool names_tls_files = !(location.login.tls_ca + location.login.tls_cert + location.login.tls_key).empty();
+  if (names_tls_files && !parts->params().contains("tls")) location.login.tls = Tls::kVerified;
+  if (!location.login.tls_ca.empty() && location.login.tls == Tls::kRequired)
     return invalid_parameter(param, "has a tls_ca, which only tls=verify uses");
   if (location.site.host.empty() && location.site.socket.empty())
     return invalid_parameter(param, "must name a host, or a socket as in ?socket=/run/mysqld/mysqld.sock");

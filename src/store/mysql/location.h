@@ -24,15 +24,20 @@ struct Site {
 
 bool is_schema_name(std::string_view name);
 
-// A site, and how to get in.
-struct Location {
-  Site site;
+struct Login {
   std::string user;
   std::string password;
   Tls tls = Tls::kOff;
   std::string tls_ca;
   std::string tls_cert;
   std::string tls_key;
+
+  auto operator<=>(const Login&) const = default;
+};
+
+struct Location {
+  Site site;
+  Login login;
   std::chrono::seconds timeout{5};  // a server that is silent for longer counts as down
 
   // Reads mysql://user:password@host:port/name?option=value. Errors name `param`, and never quote

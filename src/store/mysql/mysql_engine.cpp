@@ -34,6 +34,10 @@ class MysqlEngine final : public sharded::Engine {
     Database& database = map_.at(number);
     std::vector<std::string> selects;
     for (const Shard shard : sharded::shards_in(*this, number)) {
+      if (map_.is_lost(shard)) {
+        map_.refresh(sharded::SteadyClock::now() - std::chrono::milliseconds(500));
+        continue;
+      }
       selects.push_back(fmt::format("SELECT {}, at, position FROM {} WHERE id = 1", shard,
                                     qualified(Schemas::name_of(database.name(), shard), kHead.name)));
     }
@@ -52,6 +56,7 @@ class MysqlEngine final : public sharded::Engine {
   }
 
   Result<std::vector<DatabaseState>> list_databases() override {
+    map_.meet_new_members(std::chrono::minutes(5));
     std::vector<DatabaseState> all;
     for (std::size_t number = 0; number < databases(); ++number) {
       const Result<> answered = guarded<void>([&] { sharded::with_retries([&] { last_changes(number); }); });
@@ -74,8 +79,12 @@ class MysqlEngine final : public sharded::Engine {
       return invalid_parameter("SHARD", fmt::format("must be from 0 to {}", shards() - 1));
     Database* target = map_.find(address);
     if (target == nullptr) {
-      return invalid_parameter("--to", fmt::format("must be a URL, or an address that `orderbase shards list` shows, not {}",
-                                                   excerpt(address)));
+      return invalid_parameter("--to", "must be a URL, or an address that `orderbase shards list` shows");
+    }
+    if (!map_.is_open_to_all(*target)) {
+      return Error{ErrorCode::kUnavailable,
+                   fmt::format("{} has another user, password or TLS than the other databases, so restart "
+                               "every server with it as a --store before moving a shard there", address)};
     }
     return guarded<void>([&] { mysql::move_shard(map_, shard, *target, stop); });
   }

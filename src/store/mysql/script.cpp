@@ -132,16 +132,20 @@ void Script::select(const sharded::Scan& scan, Rows& rows) {
   const Key& prefix = scan.range.prefix;
   const std::span<const Column> rest = key_columns(table).subspan(prefix.size());
   begin_select(table, scan.max_text_bytes, rows);
-  text_ += "TRUE";
-  for (std::size_t i = 0; i < prefix.size(); ++i) {
-    text_.append(" AND `").append(table.columns[i].name).append("`=");
-    append_cell(text_, table.columns[i].kind, prefix[i]);
-  }
+  append_equalities(table, prefix);
   append_bound(rest, scan.range.from, '>');
   append_bound(rest, scan.range.to, '<');
   text_ += " ORDER BY ";
   append_names(rest, scan.is_descending ? " DESC" : "");
   text_ += fmt::format(" LIMIT {}", scan.limit);
+}
+
+void Script::append_equalities(const Table& table, const Key& prefix) {
+  text_ += "TRUE";
+  for (std::size_t i = 0; i < prefix.size(); ++i) {
+    text_.append(" AND `").append(table.columns[i].name).append("`=");
+    append_cell(text_, table.columns[i].kind, prefix[i]);
+  }
 }
 
 // Spelled out, because a comparison of tuples uses no index.
@@ -193,14 +197,12 @@ void Script::write(std::string_view verb, const Table& table, Rows rows) {
 void Script::erase(const Table& table, std::span<const Key> keys) {
   while (!keys.empty()) {
     begin(fmt::format("DELETE FROM {} WHERE ", qualified(schema_, table.name)));
-    // MariaDB would scan the table for a list of tuples here.
+    // MariaDB would scan the table for a comparison of tuples here.
     const std::size_t count = std::min(keys.size(), kKeysAStatement);
+    text_ += "FALSE";
     for (const Key& key : keys.first(count)) {
-      text_ += &key == keys.data() ? "(" : " OR (";
-      append_names(key_columns(table));
-      text_ += ")=";
-      append_tuple(table.columns, key);
-      text_.pop_back();
+      text_ += " OR ";
+      append_equalities(table, key);
     }
     keys = keys.subspan(count);
   }

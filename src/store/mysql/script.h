@@ -56,6 +56,7 @@ class Script {
   void write(std::string_view verb, const Table& table, Rows rows);
   void append_names(std::span<const Column> columns, std::string_view suffix = {});
   void append_tuple(std::span<const Column> columns, const Row& cells);
+  void append_equalities(const Table& table, const Key& prefix);
   void append_bound(std::span<const Column> columns, const sharded::Bound& bound, char comparison);
   void append_keys(const Table& table, std::span<const Key>& keys);
 

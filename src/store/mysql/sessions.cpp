@@ -18,12 +18,17 @@ bool asks_nothing(const Query& query) {
   return lookup != nullptr && lookup->keys.empty();
 }
 
+Database& home_of(ShardMap& map, Shard shard) {
+  if (!map.is_lost(shard)) return map.at(map.home_of(shard));
+  throw Failure(fmt::format("shard {} has left its database for one that does not answer, or is stuck in a move", shard));
+}
+
 template <typename Interface>
 class BasicSession : public Interface {
  public:
   BasicSession(ShardMap& map, Shard shard)
       : map_(&map),
-        database_(&map.at(map.home_of(shard))),
+        database_(&home_of(map, shard)),
         connection_(database_->borrow()),
         script_(*connection_, Schemas::name_of(database_->name(), shard)) {}
 

@@ -9,6 +9,7 @@
 
 namespace orderbase::mysql {
 
+using namespace std::chrono_literals;
 using sharded::guarded;
 using sharded::Outlook;
 using sharded::SteadyClock;
@@ -22,6 +23,8 @@ ShardMap::ShardMap(const Options& options) {
   const std::vector<Identity> identities = identify_databases(options);
   store_ = identities.front();
   homes_ = std::vector<std::atomic<std::size_t>>(store_.shards);
+  unseen_since_ = std::vector<std::atomic<SteadyClock::time_point>>(store_.shards);
+  given_ = identities.size();
   for (std::size_t i = 0; i < identities.size(); ++i) adopt(options.locations[i], identities[i]);
   sharded::with_retries([this] { refuse_if_incomplete(survey_and_settle()); });
 }
@@ -42,6 +45,11 @@ Database& ShardMap::adopt(const Location& location, const Identity& identity) {
   return known != databases_.end() ? *known : databases_.emplace_back(location, identity);
 }
 
+bool ShardMap::is_lost(Shard shard) const {
+  const SteadyClock::time_point since = unseen_since_[shard];
+  return since != SteadyClock::time_point() && SteadyClock::now() - since > 2s;
+}
+
 void ShardMap::refresh(SteadyClock::time_point since) {
   const std::scoped_lock lock(refreshing_);
   if (refreshed_at_ > since) return;
@@ -49,24 +57,36 @@ void ShardMap::refresh(SteadyClock::time_point since) {
   const Sightings sightings = survey_and_settle();
   for (Shard shard = 0; shard < store_.shards; ++shard) {
     if (sightings.contains({shard, Stage::kLive})) continue;
-    if (meet_new_members()) survey_and_settle();
+    if (sightings.contains({shard, Stage::kArriving}) && !is_lost(shard)) continue;
+    if (meet_new_members(1s)) survey_and_settle();
     return;
   }
 }
 
-// A database that does not answer keeps the shards that it had.
 ShardMap::Sightings ShardMap::survey() {
   Sightings sightings;
+  std::set<std::size_t> answered;
   for (std::size_t i = 0; i < size(); ++i) {
     static_cast<void>(guarded<void>([&] {
-      for (const auto& schema : Schemas(*at(i).borrow(), at(i).name()).list()) {
-        if (schema.first >= store_.shards) continue;
-        sightings.emplace(schema, i);
-        if (schema.second == Stage::kLive) homes_[schema.first] = i;
-      }
+      for (const auto& schema : Schemas(*at(i).borrow(), at(i).name()).list()) sightings.emplace(schema, i);
+      answered.insert(i);
     }));
   }
+  for (Shard shard = 0; shard < store_.shards; ++shard) place(shard, sightings, answered);
   return sightings;
+}
+
+// A shard that is still where it was stays there: a database that has gone back to before a move
+// has it too.
+void ShardMap::place(Shard shard, const Sightings& sightings, const std::set<std::size_t>& answered) {
+  const auto [first, end] = sightings.equal_range({shard, Stage::kLive});
+  const bool is_at_home = std::any_of(first, end, [&](const auto& one) { return one.second == homes_[shard]; });
+  if (!is_at_home && first != end) homes_[shard] = first->second;
+  if (first != end || !answered.contains(homes_[shard])) {
+    unseen_since_[shard] = SteadyClock::time_point();
+  } else if (unseen_since_[shard].load() == SteadyClock::time_point()) {
+    unseen_since_[shard] = SteadyClock::now();
+  }
 }
 
 ShardMap::Sightings ShardMap::survey_and_settle() {
@@ -113,21 +133,46 @@ Members ShardMap::members() {
   return all;
 }
 
-// They are tried with the first database's user, password and options.
-bool ShardMap::meet_new_members() {
+// They are tried with the user, password and options of each database that it started with.
+bool ShardMap::meet_new_members(std::chrono::seconds pause_after_failure) {
   Members strangers = members();
   const std::size_t known = size();
   for (std::size_t i = 0; i < known; ++i) strangers.erase(at(i).id());
   for (const auto& [id, site] : strangers) {
-    Location location = at(0).location();
-    location.site = site;
-    Identity identity = store_;
-    identity.database_id = id;
-    if (!guarded<void>([&] { Database(location, identity).connect_patiently(); })) continue;
-    adopt(location, identity);
-    log_warning(fmt::format("the store has grown: give {} as a --store from the next start on", site.address()));
+    std::unique_lock lock(mutex_);
+    if (tried_at_.contains(id) && SteadyClock::now() - tried_at_[id] < pause_after_failure) continue;
+    const bool is_first_try = tried_at_.insert_or_assign(id, SteadyClock::now()).second;
+    lock.unlock();
+    const Result<> met = meet(site, id);
+    if (met) log_warning(fmt::format("the store has grown: give {} as a --store from the next start on", site.address()));
+    if (!met && is_first_try) log_warning(met.error().message + ". If it has shards, give it as a --store");
   }
   return size() > known;
+}
+
+Result<> ShardMap::meet(const Site& site, std::uint64_t id) {
+  Identity identity = store_;
+  identity.database_id = id;
+  Result<> met;
+  std::set<Login> tried;
+  for (std::size_t i = 0; i < given_; ++i) {
+    Location location = at(i).location();
+    location.site = site;
+    if (!tried.insert(location.login).second) continue;
+    met = guarded<void>([&] {
+      Database(location, identity).borrow();
+      adopt(location, identity);
+    });
+    if (met) break;
+  }
+  return met;
+}
+
+bool ShardMap::is_open_to_all(const Database& database) {
+  for (std::size_t i = 0; i < given_; ++i) {
+    if (at(i).location().login == database.location().login) return true;
+  }
+  return false;
 }
 
 Database& ShardMap::add(const Location& location) {
@@ -142,11 +187,13 @@ Database* ShardMap::find(std::string_view address) {
     for (std::size_t i = 0; i < size(); ++i) {
       if (at(i).location().site.address() == address) return &at(i);
     }
-  } while (meet_new_members());
+  } while (meet_new_members(0s));
   return nullptr;
 }
 
 void ShardMap::refuse_if_incomplete(const Sightings& sightings) {
+  // The databases were asked one after another, and a move may have ended in between.
+  const Outlook sightings_may_race = std::exchange(has_looked_, true) ? Outlook::kLasting : Outlook::kPassing;
   std::vector<Shard> missing;
   for (Shard shard = 0; shard < store_.shards; ++shard) {
     const auto [first, end] = sightings.equal_range({shard, Stage::kLive});
@@ -155,20 +202,21 @@ void ShardMap::refuse_if_incomplete(const Sightings& sightings) {
     throw Failure(fmt::format("shard {} is in both {} and {}, as after restoring a backup from before "
                               "a move. Drop the older schema", shard,
                               at(first->second).location().site.address(),
-                              at(std::next(first)->second).location().site.address()));
+                              at(std::next(first)->second).location().site.address()),
+ sightings_may_race);
   }
   if (missing.empty()) return;
   Members others = members();
   for (std::size_t i = 0; i < size(); ++i) others.erase(at(i).id());
   std::vector<std::string> addresses;
   for (const auto& [id, site] : others) addresses.push_back(site.address());
-  const bool may_be_moving = sightings.contains({missing.front(), Stage::kLeaving}) ||
-                             sightings.contains({missing.front(), Stage::kArriving});
+  if (sightings.contains({missing.front(), Stage::kLeaving}))
+    throw Failure(fmt::format("shard {} is in the middle of a move; try again", missing.front()), Outlook::kPassing);
   throw Failure(fmt::format("{} of the store's {} shards are in none of these databases, shard {} "
                             "among them. {}{}", missing.size(), store_.shards, missing.front(),
                             others.empty() ? "Restore their schemas" : "Give a --store for ",
                             fmt::join(addresses, " and ")),
-                may_be_moving ? Outlook::kPassing : Outlook::kLasting);
+                sightings.contains({missing.front(), Stage::kArriving}) ? Outlook::kPassing : sightings_may_race);
 }
 
 }  // namespace orderbase::mysql

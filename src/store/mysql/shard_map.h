@@ -26,6 +26,8 @@ class ShardMap {
   std::size_t size() const;
   Database& at(std::size_t database);
   std::size_t home_of(Shard shard) const { return homes_[shard]; }
+  // No database that answers has had it for longer than a move's switch takes.
+  bool is_lost(Shard shard) const;
 
   // Unless that has begun since `since`. It settles a move that was interrupted at its switch, and
   // looks for a missing shard in databases that were added after this process started.
@@ -33,23 +35,32 @@ class ShardMap {
 
   Database& add(const Location& location);
   Database* find(std::string_view address);
+  // Adopts the databases that others have added. One that did not answer is left alone for a while.
+  bool meet_new_members(std::chrono::seconds pause_after_failure);
+  // Whether a server that was not given this database can log in to it.
+  bool is_open_to_all(const Database& database);
 
  private:
   // The databases that have a shard at a stage.
   using Sightings = std::multimap<std::pair<Shard, Stage>, std::size_t>;
 
   Sightings survey();
+  void place(Shard shard, const Sightings& sightings, const std::set<std::size_t>& answered);
   Sightings survey_and_settle();
   bool settle_move(Shard shard, const Sightings& sightings);
   Members members();
-  bool meet_new_members();
+  Result<> meet(const Site& site, std::uint64_t id);
   Database& adopt(const Location& location, const Identity& identity);
   void refuse_if_incomplete(const Sightings& sightings);
 
   Identity store_;
   std::vector<std::atomic<std::size_t>> homes_;
-  mutable std::mutex mutex_;  // for databases_
+  std::vector<std::atomic<sharded::SteadyClock::time_point>> unseen_since_;  // or the epoch
+  std::size_t given_ = 0;  // how many databases it started with
+  mutable std::mutex mutex_;  // for these two:
   std::deque<Database> databases_;
+  std::map<std::uint64_t, sharded::SteadyClock::time_point> tried_at_;
+  bool has_looked_ = false;
   std::mutex refreshing_;
   sharded::SteadyClock::time_point refreshed_at_;
 };

@@ -35,4 +35,22 @@ Range Inspection::range_after(Key prefix, const Key& after) const {
   return {std::move(prefix), after.empty() ? Bound{{*party}} : excluding(after), {{*party}}};
 }
 
+Rows read_order_keys(Inspection& inspection, Shard shard, const Table& table, const Key& after, std::size_t limit) {
+  Rows rows = inspection.shards.read(shard, View::kLatest, [&](Session& session) {
+    return session.read(Scan{.table = &table, .range = {.from = excluding(after)}, .limit = limit, .max_text_bytes = 0});
+  });
+  inspection.rows_read += rows.size();
+  return rows;
+}
+
+std::vector<OrderId> ids_to_inspect(const Inspection& inspection, const Rows& rows) {
+  std::vector<OrderId> ids;
+  for (const Row& row : rows) {
+    if (!inspection.party || inspection.party == text_in(row[OrderCell::kBuyer]) ||
+        inspection.party == text_in(row[OrderCell::kSeller]))
+      ids.push_back(number_in(row[OrderCell::kId]));
+  }
+  return ids;
+}
+
 }  // namespace orderbase::sharded

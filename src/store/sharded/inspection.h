@@ -31,10 +31,16 @@ struct Inspection {
   Range range_after(Key prefix, const Key& after) const;
 };
 
+// Rows of kOrders or kCopies without their documents, and the ids of those that it is about.
+Rows read_order_keys(Inspection& inspection, Shard shard, const Table& table, const Key& after, std::size_t limit);
+std::vector<OrderId> ids_to_inspect(const Inspection& inspection, const Rows& rows);
+
 // Each goes on after a key, or starts with an empty one. It returns the key to go on after, or
 // nothing at the end.
 using Onward = std::optional<Key>;
 
+// That the orders of the shard's copies were not deleted. A repair brings them back from there.
+Onward inspect_lost_orders(Inspection& inspection, Shard shard, const Key& after);
 // That the rows which follow from the shard's orders are there, and right.
 Onward inspect_orders(Inspection& inspection, Shard shard, const Key& after);
 void inspect_orders(Inspection& inspection, const std::vector<OrderId>& ids);

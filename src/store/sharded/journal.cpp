@@ -35,8 +35,10 @@ void add_row(const Row& row, std::uint64_t after_position, std::size_t limit, Jo
   while (!text.empty() && page.changes.size() < limit) {
     std::string_view line = take_line(text);
     if (++mark.position == after_position) page.started_at = mark.at;
-    if (mark.position > after_position)
-      page.changes.push_back({take_number(line), take_slot(line), take_slot(line), mark});
+    if (mark.position <= after_position) continue;
+    // A damaged line names no order, and stops no reader. A full verify finds what it was to relay.
+    const OrderId id = parse_unsigned(take_field(line)).value_or(0);
+    page.changes.push_back({id, take_slot(line), take_slot(line), mark});
   }
 }
 

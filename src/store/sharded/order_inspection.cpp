@@ -198,20 +198,8 @@ void inspect_all(Inspection& inspection, Shard home, std::span<const OrderId> id
 }  // namespace
 
 Onward inspect_orders(Inspection& inspection, Shard shard, const Key& after) {
-  const Rows rows = inspection.shards.read(shard, View::kLatest, [&](Session& session) {
-    return session.read(Scan{.table = &kOrders,
-                             .range = {.from = excluding(after)},
-                             .limit = kOrdersAStep,
-                             .max_text_bytes = 0});
-  });
-  std::vector<OrderId> ids;
-  for (const Row& row : rows) {
-    if (!inspection.party || inspection.party == text_in(row[OrderCell::kBuyer]) ||
-        inspection.party == text_in(row[OrderCell::kSeller]))
-      ids.push_back(number_in(row[OrderCell::kId]));
-  }
-  inspect_all(inspection, shard, ids);
-  inspection.rows_read += rows.size();
+  const Rows rows = read_order_keys(inspection, shard, kOrders, after, kOrdersAStep);
+  inspect_all(inspection, shard, ids_to_inspect(inspection, rows));
   return rows.size() < kOrdersAStep ? Onward() : kOrders.key_of(rows.back());
 }
 

@@ -56,20 +56,10 @@ Selection selection_of(const OrderFilter& filter, const std::string& subject) {
   return selection;
 }
 
-// A pair's orders are picked from one of their lists: the buyer's, unless that is far longer.
-const std::string& subject_of(const Shards& shards, const OrderFilter& filter) {
-  const std::string& first = filter.buyer ? *filter.buyer : filter.seller ? *filter.seller
-                                                                          : *filter.party;
-  if (!names_two_parties(filter, first)) return first;
-  const std::string& second = filter.seller.value_or(first) != first ? *filter.seller
-                                                                     : *filter.party;
-  const auto levels_of = [&shards](const std::string& party) {
-    return shards.read(shards.of_name(party), View::kLatest, [&](Session& session) {
-      return Book(session, kListSection, party).levels();
-    });
-  };
-  const std::size_t levels = levels_of(first);
-  return levels > 1 && levels_of(second) < levels ? second : first;
+// Whose list is read. The buyer's is the one that has every acknowledged write.
+const std::string& subject_of(const OrderFilter& filter) {
+  if (filter.buyer) return *filter.buyer;
+  return filter.seller ? *filter.seller : *filter.party;
 }
 
 // The seller has a copy of each order, so that its list needs no other shard.
@@ -99,7 +89,7 @@ void add_orders(Session& session, const Rows& entries, OrderPage& page) {
 }  // namespace
 
 OrderPage list_by_party(const Shards& shards, const ListQuery& query) {
-  const std::string& subject = subject_of(shards, query.filter);
+  const std::string& subject = subject_of(query.filter);
   return shards.read(shards.of_name(subject), View::kSnapshot, [&](Session& session) {
     Book book(session, kListSection, subject);
     Selection selection = selection_of(query.filter, subject);
@@ -116,7 +106,7 @@ OrderPage list_by_party(const Shards& shards, const ListQuery& query) {
 }
 
 std::vector<Count> count_by_party(const Shards& shards, const OrderFilter& filter, CountBy by) {
-  const std::string& subject = subject_of(shards, filter);
+  const std::string& subject = subject_of(filter);
   const Tally tally = shards.read(shards.of_name(subject), View::kSnapshot, [&](Session& session) {
     return Book(session, kListSection, subject).tally(selection_of(filter, subject));
   });

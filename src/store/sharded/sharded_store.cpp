@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/log.h"
 #include "store/refusals.h"
 #include "store/sharded/cached_reads.h"
 #include "store/sharded/courier.h"
@@ -26,6 +27,7 @@ class ShardedStore final : public Store, private Placement {
         writer_(shards_, heads_,
                 {options.lifecycle, options.clock, options.max_batch_bytes, options.first_sequence}) {
     if (options.duty == Duty::kServer) meta_.begin_incarnation();
+    if (options.duty != Duty::kNone) check_cache_use(options.duty);
     if (options.duty != Duty::kNone) relay_ = start_relay(shards_, heads_);
   }
 
@@ -109,6 +111,17 @@ class ShardedStore final : public Store, private Placement {
   }
 
  private:
+  // Its writes and its relay would leave stale entries in a cache that it does not know of.
+  void check_cache_use(Duty duty) {
+    const std::string key = "cached";
+    const std::vector<MetaEntry> marks = or_throw(meta_.read_meta({.prefix = key, .limit = 1})).entries;
+    if (marks.empty() == (cache_ == nullptr)) return;
+    if (!cache_) log_warning("the last server to start had --redis; without it here, cached answers can be stale");
+    if (duty != Duty::kServer) return;
+    const MetaChange change = cache_ ? MetaChange{key, "1"} : MetaChange{key, std::nullopt, marks[0].version};
+    static_cast<void>(meta_.change_meta({&change, 1}));  // another server may have done so
+  }
+
   Result<std::vector<DatabaseState>> list_databases() override {
     std::vector<DatabaseState> all = TRY(engine_->list_databases());
     for (std::size_t database = 0; database < all.size(); ++database) {

@@ -27,6 +27,7 @@ class Shelf {
   // Takes the rows of a query.
   void stock(Rows rows);
 
+  bool has(OrderId id) const { return documents_.contains(id); }
   // Nothing for an id that was not asked for, or has no row.
   std::optional<Order> find(OrderId id) const;
   // Of the document that was last found.

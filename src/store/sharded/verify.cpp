@@ -22,7 +22,7 @@ using Pass = std::function<Onward(Inspection&, Shard, const Key&)>;
 
 // Each trusts those before it, so that a repair mends causes first.
 std::vector<Pass> full_passes() {
-  std::vector<Pass> passes{[](Inspection& inspection, Shard shard, const Key& after) {
+  std::vector<Pass> passes{inspect_lost_orders, [](Inspection& inspection, Shard shard, const Key& after) {
     return inspect_orders(inspection, shard, after);
   }};
   for (const Table* table : {&kRefs, &kLists, &kLedger, &kCopies, &kRefLookup}) {
@@ -30,6 +30,10 @@ std::vector<Pass> full_passes() {
       return inspect_strays(inspection, shard, *table, after);
     });
   }
+  // Writers pass over summaries that are beyond a party's reach, so that is mended before them too.
+  passes.emplace_back([](Inspection& inspection, Shard shard, const Key& after) {
+    return inspection.repairs ? inspect_reaches(inspection, shard, after) : std::nullopt;
+  });
   for (std::size_t level = 1; level <= kLevels; ++level) {
     for (const Tier tier : {Tier{&kListSection, level}, Tier{&kLedgerSection, level}}) {
       passes.emplace_back([tier](Inspection& inspection, Shard shard, const Key& after) {
@@ -41,13 +45,20 @@ std::vector<Pass> full_passes() {
   return passes;
 }
 
+// Checks with different records may run at once, and each goes on from its own progress.
+std::string checkpoint_key(VerifyKind kind, const Inspection& inspection) {
+  const bool is_rebuild = kind == VerifyKind::kFull && inspection.repairs;
+  return fmt::format("verify/run/{}", inspection.party ? "party" : (is_rebuild ? "repair" : name_of(kind)));
+}
+
 class Verifier {
  public:
   Verifier(Inspection inspection, const VerifyOptions& options, const Feed& feed, Meta& meta)
       : inspection_(std::move(inspection)),
         options_(options),
         feed_(&feed),
-        checkpoint_(meta, options.kind == VerifyKind::kContinuous ? "verify/following" : "verify/run"),
+        meta_(&meta),
+        checkpoint_(meta, checkpoint_key(options.kind, inspection_)),
         progress_(checkpoint_.progress) {}
 
   VerifyReport run() {
@@ -62,7 +73,7 @@ class Verifier {
     const VerifyReport& report = inspection_.report;
     if (!inspection_.party &&
         (report.repaired == report.differences || options_.kind == VerifyKind::kContinuous))
-      checkpoint_.checked = progress_.until;
+      mark_checked();
     progress_ = {};
     return report;
   }
@@ -78,6 +89,17 @@ class Verifier {
       progress_ = {.kind = kind, .cursor = starts_now ? now : checkpoint_.checked, .until = now};
     }
     inspection_.report = progress_.report;
+  }
+
+  void mark_checked() {
+    checkpoint_.checked = progress_.until;
+    if (options_.kind != VerifyKind::kFull) return;
+    // If an incremental one is running, it keeps its own place.
+    static_cast<void>(guarded<void>([this] {
+      Checkpoint incremental(*meta_, checkpoint_key(VerifyKind::kIncremental, inspection_));
+      incremental.checked = progress_.until;
+      incremental.progress = {};
+    }));
   }
 
   void check_everything() {
@@ -128,6 +150,7 @@ class Verifier {
   Inspection inspection_;
   VerifyOptions options_;
   const Feed* feed_;
+  Meta* meta_;
   Checkpoint checkpoint_;
   Progress& progress_;
   SteadyClock::time_point started_ = SteadyClock::now();

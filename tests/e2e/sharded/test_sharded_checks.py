@@ -38,7 +38,7 @@ def test_a_throttled_verify_goes_on_where_it_was_stopped(cluster, run):
     run("generate", "--count", 2000, "--server", server.url)
 
     def progress():
-        rows = cluster.sql(0, "SELECT value FROM meta WHERE name = 'verify/run'")
+        rows = cluster.sql(0, "SELECT value FROM meta WHERE name = 'verify/run/full'")
         return json.loads(rows[0][0])["report"]["orders"] if rows else 0
 
     command = [BINARY, "verify", "--rate", "100", *cluster.flags]

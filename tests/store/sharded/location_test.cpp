@@ -13,10 +13,10 @@ Result<Location> parse(std::string_view url) {
 
 TEST(MysqlUrl, GivesItsParts) {
   const Location location = must(parse("mysql://a%20b:p%40ss:w@db1/shop?tls_ca=/ca.pem&timeout=1m"));
-  EXPECT_EQ(location.user, "a b");
-  EXPECT_EQ(location.password, "p@ss:w");
+  EXPECT_EQ(location.login.user, "a b");
+  EXPECT_EQ(location.login.password, "p@ss:w");
   EXPECT_EQ(location.site.address(), "db1:3306/shop");
-  EXPECT_EQ(location.tls, Tls::kVerified);
+  EXPECT_EQ(location.login.tls, Tls::kVerified);
   EXPECT_EQ(location.timeout.count(), 60);
   EXPECT_EQ(must(parse("mysql://u@[::1]:7/s")).site.address(), "[::1]:7/s");
   EXPECT_EQ(must(parse("mysql://u@/s?socket=/run/m.sock")).site.address(), "/run/m.sock/s");

@@ -77,6 +77,26 @@ TEST_F(Repair, ADamagedOrderIsReportedAndItsRowsAreKept) {
   EXPECT_EQ(effect_of(create()), "created");
 }
 
+TEST_F(Repair, ADeletedOrderComesBackFromItsSellersCopy) {
+  const Order order = put(create({.ref = "r", .status = "paid"}));
+  settle();
+  edit(shards.of_id(order.id), [&](Transaction& open) { open.erase(kOrders, {order.id}); });
+  EXPECT_EQ(verify().examples.at(0).what, "order");
+  EXPECT_EQ(verify({.repairs = true}).differences, 1U);
+  EXPECT_EQ(describe(get(order.id)), describe(order));
+  EXPECT_EQ(differences(), Lines{});
+}
+
+TEST_F(TinyRepair, AnUpdateAfterACopyWasDeletedIsCountedOnce) {
+  const std::vector<OrderId> ids = put_all(std::vector<Command>(200, create({.status = "paid"})));
+  settle();
+  edit(shards.of_name("shop"), [&](Transaction& open) { open.erase(kCopies, {ids[0]}); });
+  put(RefundOrder{ids[0], "back", decimal("1")});
+  settle();
+  EXPECT_EQ(balances("shop"), Lines{"GBP 1999.00"});
+  EXPECT_EQ(differences(), Lines{});
+}
+
 TEST_F(Repair, AnIncrementalCheckTakesWhatChangedUntilItIsClean) {
   put_all(std::vector<Command>(30, create({.status = "paid"})));
   EXPECT_EQ(verify().orders, 30U);
