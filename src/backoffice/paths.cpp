@@ -29,8 +29,7 @@ IndexRange IndexRange::of(const Filter& filter, SortBy sort) {
 }
 
 sql::Statement Path::open(sql::Connection& db, std::string_view column) const {
-  sql::Statement rows =
-      db.prepare(fmt::format("SELECT {} FROM {}", column, source));
+  sql::Statement rows = db.prepare(fmt::format("SELECT {} FROM {}", column, source));
   bind_all(rows, parameters);
   return rows;
 }

@@ -89,7 +89,8 @@ class PageFinder {
     for (Contestant& one : contestants_) {
       while (!one.wins_at && one.used < walked_) {
         const Stopwatch::time_point started = Stopwatch::now();
-        if (const auto count = one.sieve->advance()) one.wins_at = walked_ + *count * kTimeToSortOne;
+        if (const auto count = one.sieve->advance())
+          one.wins_at = walked_ + *count * kTimeToSortOne;
         one.used += Stopwatch::now() - started;
       }
       if (one.wins_at && walked_ >= *one.wins_at) return one.sieve.get();
