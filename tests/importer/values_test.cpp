@@ -44,6 +44,8 @@ TEST(Numbers, KeepTheirDigitsHoweverTheyAreDressed) {
              {"¥28.16", "28.16"},
              {"28元", "28"},
              {"1.5E-07", "0.00000015"},
+             {"3.1094E+02", "310.94"},
+             {"1.250000e+01", "12.50000"},
              {"13639694928001122450075032506026", "13639694928001122450075032506026"}}) {
     EXPECT_EQ(number(text), value) << text;
   }
@@ -57,10 +59,29 @@ TEST(Numbers, KeepTheirDigitsHoweverTheyAreDressed) {
 }
 
 TEST(Numbers, ThatCouldBeSomethingElseAreRefused) {
-  for (const char* text :
-       {"12,50", "1,23,4", "0,123", "1234,567", "1,234,56,789", "1 20", "1.2E+5",
-        "1.2.3", "-",      ".",     "5.",       "--5",          "-(5)", "+5-",
-        "(5",    "NaN",    "5%",    "5k",       "5 CR",         "$5 €", "0.0000000000000000001"}) {
+  for (const char* text : {"12,50",
+                           "1,23,4",
+                           "0,123",
+                           "1234,567",
+                           "1,234,56,789",
+                           "1 20",
+                           "1.2E+5",
+                           "3.109E+02",
+                           "1E+",
+                           "1.2.3",
+                           "-",
+                           ".",
+                           "5.",
+                           "--5",
+                           "-(5)",
+                           "+5-",
+                           "(5",
+                           "NaN",
+                           "5%",
+                           "5k",
+                           "5 CR",
+                           "$5 €",
+                           "0.0000000000000000001"}) {
     EXPECT_EQ(number(text), "refused") << text;
   }
   EXPECT_EQ(number("12.50", DecimalMark::kComma), "refused");

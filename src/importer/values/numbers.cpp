@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "base/text.h"
 #include "importer/values/cells.h"
 #include "importer/values/currencies.h"
 #include "importer/values/scanner.h"
@@ -49,20 +50,26 @@ bool scan_whole_part(Scanner& in, DecimalMark mark, std::string& digits) {
   return last == 3 && (group == 2 || group == 3) && first <= group && digits.front() != '0';
 }
 
+// A spreadsheet writes small numbers so, whole, but drops the last digits of large ones. So those
+// must reach the hundredths.
+bool scan_exponent(Scanner& in, std::size_t decimals, std::string& digits) {
+  const bool is_small = in.take("E-") || in.take("e-");
+  if (!is_small && !in.take("E+") && !in.take("e+")) return true;
+  const std::string_view exponent = in.digits();
+  digits.append(is_small ? "e-" : "e").append(exponent);
+  const std::optional<std::uint64_t> places = parse_unsigned(exponent);
+  return places && (is_small || (decimals >= 2 && *places <= decimals - 2));
+}
+
 bool scan_digits(Scanner& in, DecimalMark mark, std::string& digits) {
   if (!scan_whole_part(in, mark, digits)) return false;
+  std::string_view fraction;
   if (in.take(mark == DecimalMark::kPoint ? "." : ",")) {
-    const std::string_view fraction = in.digits();
+    fraction = in.digits();
     if (fraction.empty()) return false;
     digits.append(digits.empty() ? "0." : ".").append(fraction);
   }
-  // A spreadsheet writes small numbers so, whole. With a positive exponent it has dropped digits.
-  if (!digits.empty() && (in.take("E-") || in.take("e-"))) {
-    const std::string_view exponent = in.digits();
-    digits.append("e-").append(exponent);
-    return !exponent.empty();
-  }
-  return !digits.empty();
+  return !digits.empty() && scan_exponent(in, fraction.size(), digits);
 }
 
 // A minus and a currency, in either order.
