@@ -66,8 +66,10 @@ enum class Commits : std::uint8_t { kSynced, kUnsynced };
 // Each keeps all its files in `folder`.
 Result<std::unique_ptr<Contender>> start_orderbase(const std::filesystem::path& folder);
 Result<std::unique_ptr<Contender>> start_postgres(const std::filesystem::path& folder);
-Result<std::unique_ptr<Contender>> start_mariadb(const std::filesystem::path& folder, Commits commits);
+Result<std::unique_ptr<Contender>> start_mariadb(const std::filesystem::path& folder,
+                                                 Commits commits);
 // On one MariaDB server. `import_batch` is the --batch that it is loaded with.
-Result<std::unique_ptr<Contender>> start_sharded(const std::filesystem::path& folder, Commits commits, int import_batch);
+Result<std::unique_ptr<Contender>> start_sharded(const std::filesystem::path& folder,
+                                                 Commits commits, int import_batch);
 
 }  // namespace orderbase::bench

@@ -47,7 +47,8 @@ Result<std::vector<Seconds>> read_by_id(const Subject& subject, std::uint64_t se
 }
 
 // From an order's acknowledgement until a route finds it by its seller, again and again.
-Result<std::vector<Seconds>> probe_lag(client::Client& server, const std::string& route, const std::stop_token& stop) {
+Result<std::vector<Seconds>> probe_lag(client::Client& server, const std::string& route,
+                                       const std::stop_token& stop) {
   std::vector<Seconds> lags;
   do {
     const std::string ref = "probe-" + std::to_string(lags.size());
@@ -89,7 +90,8 @@ Result<Measurement> lag_of(const Subject& subject, const std::string& route) {
   constexpr double kLeastRate = 1'950;
   const auto server = TRY(client::Client::connect(subject.contender.url()));
   const std::stop_source stop;
-  auto probing = std::async(std::launch::async, probe_lag, std::ref(*server), route, stop.get_token());
+  auto probing =
+      std::async(std::launch::async, probe_lag, std::ref(*server), route, stop.get_token());
   const Result<double> rate = create_at_a_pace(subject, kAtOnce, 3 * subject.duration);
   stop.request_stop();
   std::vector<Seconds> lags = TRY(probing.get());

@@ -50,9 +50,11 @@ constexpr auto kEntrants = std::to_array<Entrant<Contender>>({
 });
 
 constexpr auto kShardedEntrants = std::to_array<Entrant<Contender>>({
-    {"orderbase", "Orderbase on MariaDB", start_on_peer<Commits::kSynced, kDefaultImportBatch>, false},
+    {"orderbase", "Orderbase on MariaDB", start_on_peer<Commits::kSynced, kDefaultImportBatch>,
+     false},
     {"orderbase", "The same, --batch 20", start_on_peer<Commits::kSynced, 20>, false, true},
-    {"orderbase", "The same, unsynced", start_on_peer<Commits::kUnsynced, kDefaultImportBatch>, false, true},
+    {"orderbase", "The same, unsynced", start_on_peer<Commits::kUnsynced, kDefaultImportBatch>,
+     false, true},
     {"mariadb", "MariaDB", start_peer<Commits::kSynced>, true},
     {"mariadb", "MariaDB, unsynced", start_peer<Commits::kUnsynced>, true, true},
 });
@@ -106,7 +108,7 @@ Result<Model> model_of_stored(std::uint64_t count) {
 }
 
 Result<Scorecard> score(const Entrant<Contender>& entrant, const Options& options, Model& model,
- std::span<const Workload> workloads) {
+                        std::span<const Workload> workloads) {
   const ScratchFolder folder = TRY(ScratchFolder::create_in(options.scratch));
   const std::unique_ptr<Contender> contender = TRY(entrant.start(folder.path()));
   Scorecard card{entrant.title, entrant.is_peer, TRY(contender->version())};
@@ -162,7 +164,8 @@ Result<std::string> compete(const auto& entrants, std::span<const Goal> goals, s
   return fmt::format("{}\n- {}\n\n", format_table(goals, cards), note);
 }
 
-Result<std::string> compete_on_orders(const auto& entrants, std::span<const Workload> workloads, const Options& options) {
+Result<std::string> compete_on_orders(const auto& entrants, std::span<const Workload> workloads,
+                                      const Options& options) {
   const std::vector<Goal> goals = goals_of(workloads);
   if (!is_any_chosen(goals, options.workloads) || !is_any_chosen(entrants, options.contenders))
     return "";

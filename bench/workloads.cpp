@@ -215,12 +215,18 @@ constexpr auto kWorkloads = std::to_array<Workload>({
 constexpr auto kShardedWorkloads = std::to_array<Workload>({
     {{"mysql-import", "Import, ready to query", Unit::kPerSecond}, load_rate},
     {{"mysql-reads", "Reads: 90% by id, 9% buyer, 1% seller", Unit::kPerSecond}, reads},
-    {.goal = {"mysql-cached-reads", "The same reads, with the cache", Unit::kPerSecond}, .measure = reads, .for_peers = false, .with_cache = true},
+    {.goal = {"mysql-cached-reads", "The same reads, with the cache", Unit::kPerSecond},
+     .measure = reads,
+     .for_peers = false,
+     .with_cache = true},
     {{"mysql-total", "Large seller: filtered total", Unit::kSeconds}, filtered_total},
     {{"mysql-deep-page", "Large seller: middle page", Unit::kSeconds}, deep_page},
-    {{"mysql-lag", "Relay's lag at 2,000 creates a second, p99", Unit::kSeconds, {}, 1}, relay_lag, false},
+    {{"mysql-lag", "Relay's lag at 2,000 creates a second, p99", Unit::kSeconds, {}, 1},
+     relay_lag,
+     false},
     {{"mysql-batches", "Creates in batches of 500", Unit::kPerSecond}, batches<kBatches>},
-    {{"mysql-hot-creates", "Single creates, one hot seller", Unit::kPerSecond, 3}, hot_creates<kHotCreates>},
+    {{"mysql-hot-creates", "Single creates, one hot seller", Unit::kPerSecond, 3},
+     hot_creates<kHotCreates>},
     {{"mysql-memory", "Peak resident memory", Unit::kBytes, {}, 512 << 20}, memory, false},
 });
 

@@ -66,7 +66,8 @@ class Mariadb : public Contender {
 
 }  // namespace
 
-Result<std::unique_ptr<Contender>> start_mariadb(const std::filesystem::path& folder, Commits commits) {
+Result<std::unique_ptr<Contender>> start_mariadb(const std::filesystem::path& folder,
+                                                 Commits commits) {
   SqlScripts scripts = TRY(SqlScripts::read("mariadb"));
   MariadbServer server = TRY(MariadbServer::start(folder, commits));
   return std::make_unique<Mariadb>(folder, std::move(scripts), std::move(server));

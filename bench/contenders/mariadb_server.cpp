@@ -38,7 +38,8 @@ Result<MariadbServer> MariadbServer::start(const std::filesystem::path& folder, 
        path_option("tmpdir", "."), fmt::format("--port={}", server.access.port),
        fmt::format("--innodb-flush-log-at-trx-commit={}", commits == Commits::kSynced ? 1 : 2),
        fmt::format("--innodb-buffer-pool-size={}M", (physical_memory() >> 20) / 2)})));
-  TRY(server.process->wait_until([&] { return run_on_mariadb(server.access, "DO 0").has_value(); }));
+  TRY(server.process->wait_until(
+      [&] { return run_on_mariadb(server.access, "DO 0").has_value(); }));
   return server;
 }
 

@@ -8,17 +8,17 @@
 
 #include "base/text.h"
 #include "client/client.h"
+#include "client/messages.h"
 #include "contender.h"
 #include "contenders/http_connection.h"
 #include "contenders/http_messages.h"
-#include "client/messages.h"
 #include "contenders/mariadb_server.h"
-#include "socket.h"
 #include "host.h"
 #include "json/document.h"
 #include "json/members.h"
 #include "order_files.h"
 #include "process.h"
+#include "socket.h"
 
 namespace orderbase::bench {
 namespace {
@@ -30,12 +30,17 @@ class Orderbase : public Contender {
   // `store` are the flags that name it.
   Orderbase(std::filesystem::path folder, std::vector<std::string> store, int import_batch,
             std::optional<MariadbServer> database = {})
-      : folder_(std::move(folder)), store_(std::move(store)), import_batch_(import_batch), database_(std::move(database)) {}
+      : folder_(std::move(folder)),
+        store_(std::move(store)),
+        import_batch_(import_batch),
+        database_(std::move(database)) {}
 
   Result<> start() {
-    std::vector<std::string> command{ORDERBASE_PROGRAM, "serve", "--listen", "127.0.0.1:0", "--memory", kMemory};
+    std::vector<std::string> command{ORDERBASE_PROGRAM, "serve",    "--listen",
+                                     "127.0.0.1:0",     "--memory", kMemory};
     command.insert(command.end(), store_.begin(), store_.end());
-    if (cache_) command.insert(command.end(), {"--redis", fmt::format("redis://127.0.0.1:{}", cache_port_)});
+    if (cache_)
+      command.insert(command.end(), {"--redis", fmt::format("redis://127.0.0.1:{}", cache_port_)});
     if (!has_backoffice_) command.emplace_back("--no-backoffice");
     server_ = TRY(Process::start({std::move(command), folder_}));
     return server_->wait_until([this] {
@@ -97,7 +102,9 @@ class Orderbase : public Contender {
     cache_.reset();
     if (is_wanted) {
       cache_port_ = TRY(free_port());
-      cache_ = TRY(Process::start({{REDIS_SERVER, "--bind", "127.0.0.1", "--port", std::to_string(cache_port_), "--save", ""}, folder_}));
+      cache_ = TRY(Process::start({{REDIS_SERVER, "--bind", "127.0.0.1", "--port",
+                                    std::to_string(cache_port_), "--save", ""},
+                                   folder_}));
       TRY(cache_->wait_until([this] { return connect_to_loopback(cache_port_).has_value(); }));
     }
     return restart();
@@ -204,15 +211,19 @@ class Orderbase : public Contender {
 }  // namespace
 
 Result<std::unique_ptr<Contender>> start_orderbase(const std::filesystem::path& folder) {
-  auto orderbase = std::make_unique<Orderbase>(folder, std::vector<std::string>{"--data", "data"}, kDefaultImportBatch);
+  auto orderbase = std::make_unique<Orderbase>(folder, std::vector<std::string>{"--data", "data"},
+                                               kDefaultImportBatch);
   TRY(orderbase->start());
   return orderbase;
 }
 
-Result<std::unique_ptr<Contender>> start_sharded(const std::filesystem::path& folder, Commits commits, int import_batch) {
+Result<std::unique_ptr<Contender>> start_sharded(const std::filesystem::path& folder,
+                                                 Commits commits, int import_batch) {
   MariadbServer database = TRY(MariadbServer::start(folder, commits));
-  const std::string url = fmt::format("mysql://bench:{}@127.0.0.1:{}/shop", database.access.password, database.access.port);
-  auto orderbase = std::make_unique<Orderbase>(folder, std::vector<std::string>{"--store", url}, import_batch, std::move(database));
+  const std::string url = fmt::format("mysql://bench:{}@127.0.0.1:{}/shop",
+                                      database.access.password, database.access.port);
+  auto orderbase = std::make_unique<Orderbase>(folder, std::vector<std::string>{"--store", url},
+                                               import_batch, std::move(database));
   TRY(orderbase->start());
   return orderbase;
 }

@@ -75,7 +75,8 @@ function databaseTable(databases) {
     { title: t.database, cell: ({ address }) => address },
     {
       title: t.status,
-      cell: ({ problem }) => (problem ? [badge(t.failing, "bad"), " ", problem] : badge(t.healthy, "good")),
+      cell: ({ problem }) =>
+        problem ? [badge(t.failing, "bad"), " ", problem] : badge(t.healthy, "good"),
       style: "wraps",
     },
     { title: t.shards, cell: ({ shards }) => formatNumber(shards.length), style: "number" },
@@ -163,7 +164,8 @@ export function systemPage({ signal }) {
           card(t.server, serverFacts(system)),
           card(t.backOffice, backOffice ? backOfficeFacts(backOffice) : backOfficeOff()),
         ),
-        system.store.databases.length > 0 && card(t.databases, databaseTable(system.store.databases)),
+        system.store.databases.length > 0 &&
+          card(t.databases, databaseTable(system.store.databases)),
         verifyCard(system, reload),
         card(t.lifecycle, lifecycleTable(system.lifecycle)),
       ),

@@ -43,25 +43,27 @@ Result<> list_balances(const Call& call) {
   const TimeZone zone = TRY(call.query.zone(call.services.options.timezone));
   const std::optional<Timestamp> at = TRY(call.query.time("at", zone));
   const std::string party(call.argument);
-  return call.read_store(slot_of(party), [party, at](const Services& services) -> Result<http::Response> {
-    const std::vector<Balance> balances = TRY(services.store.balances(party, at));
-    return json_reply([&](json::Writer& out) {
-      write_data(out.begin_object(), balances, write_balance);
-      out.end_object();
-    });
-  });
+  return call.read_store(
+      slot_of(party), [party, at](const Services& services) -> Result<http::Response> {
+        const std::vector<Balance> balances = TRY(services.store.balances(party, at));
+        return json_reply([&](json::Writer& out) {
+          write_data(out.begin_object(), balances, write_balance);
+          out.end_object();
+        });
+      });
 }
 
 Result<> list_entries(const Call& call) {
   const LedgerQuery query = TRY(read_ledger_query(call));
-  return call.read_store(slot_of(query.party), [query](const Services& services) -> Result<http::Response> {
-    const LedgerPage page = TRY(services.store.entries(query));
-    return json_reply([&](json::Writer& out) {
-      write_data(out.begin_object(), page.entries, write_entry);
-      write_next_cursor(out, next_cursor(query, page));
-      out.end_object();
-    });
-  });
+  return call.read_store(slot_of(query.party),
+                         [query](const Services& services) -> Result<http::Response> {
+                           const LedgerPage page = TRY(services.store.entries(query));
+                           return json_reply([&](json::Writer& out) {
+                             write_data(out.begin_object(), page.entries, write_entry);
+                             write_next_cursor(out, next_cursor(query, page));
+                             out.end_object();
+                           });
+                         });
 }
 
 }  // namespace orderbase::api

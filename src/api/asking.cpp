@@ -8,10 +8,11 @@ namespace orderbase::api {
 
 Result<> ask_office(Desk& desk, const http::Exchange& exchange, OfficeJob job) {
   if (desk.office == nullptr) {
-    return Error{ErrorCode::kUnsupported,
-                 desk.options.store_kind == "embedded"
-                     ? "this server runs with --no-backoffice; ask one that `orderbase backoffice` runs"
-                     : "a sharded store's back office is apart; ask one that `orderbase backoffice` runs"};
+    return Error{
+        ErrorCode::kUnsupported,
+        desk.options.store_kind == "embedded"
+            ? "this server runs with --no-backoffice; ask one that `orderbase backoffice` runs"
+            : "a sharded store's back office is apart; ask one that `orderbase backoffice` runs"};
   }
   return desk.analysts.submit(exchange, [&office = *desk.office, job = std::move(job)] {
     run_only_when_idle();

@@ -39,7 +39,9 @@ void read_page(Services& services, const Exchange& exchange, Read read, Use use)
   if (!store.database_of(0)) return finish(exchange, read(store));
   const Result<> taken = services.feed_readers.at(0).submit(
       exchange, [&store, exchange, read = std::move(read), finish] {
-        exchange.post([finish, page = read(store)](const Exchange& open) mutable { finish(open, std::move(page)); });
+        exchange.post([finish, page = read(store)](const Exchange& open) mutable {
+          finish(open, std::move(page));
+        });
         return Result<>();
       });
   if (!taken) finish(exchange, taken.error());
@@ -77,12 +79,12 @@ class LongPoll : public std::enable_shared_from_this<LongPoll> {
   void look_again(const Exchange& exchange) {
     read_page(*services_, exchange, changes_after(page_.next_cursor, limit_),
               [poll = weak_from_this()](const Exchange& open, ChangePage page) {
-      const auto self = poll.lock();
-      if (!self) return;
-      if (!page.orders.empty()) return open.respond(page_reply(page, self->form_));
-      self->page_ = std::move(page);
-      self->watch(open);
-    });
+                const auto self = poll.lock();
+                if (!self) return;
+                if (!page.orders.empty()) return open.respond(page_reply(page, self->form_));
+                self->page_ = std::move(page);
+                self->watch(open);
+              });
   }
 
   Services* services_;
@@ -97,9 +99,10 @@ Result<> send_changes(const Call& call, OrderForm form) {
   const std::chrono::seconds wait(TRY(call.query.number("wait", 0, kMaxWaitSeconds)).value_or(0));
   read_page(call.services, call.exchange, changes_after(call.query.cursor(), limit),
             [&services = call.services, limit, wait, form](const Exchange& open, ChangePage page) {
-    if (!page.orders.empty() || wait.count() == 0) return open.respond(page_reply(page, form));
-    std::make_shared<LongPoll>(services, std::move(page), limit, form)->start(open, wait);
-  });
+              if (!page.orders.empty() || wait.count() == 0)
+                return open.respond(page_reply(page, form));
+              std::make_shared<LongPoll>(services, std::move(page), limit, form)->start(open, wait);
+            });
   return {};
 }
 
@@ -115,9 +118,14 @@ Result<> list_whole_changes(const Call& call) {
 
 Result<> scan_orders(const Call& call) {
   const std::size_t limit = TRY(call.query.limit());
-  read_page(call.services, call.exchange,
-            [cursor = std::string(call.query.cursor()), limit](Store& store) { return store.scan(cursor, limit); },
-            [](const Exchange& open, const ChangePage& page) { open.respond(page_reply(page, write_exported)); });
+  read_page(
+      call.services, call.exchange,
+      [cursor = std::string(call.query.cursor()), limit](Store& store) {
+        return store.scan(cursor, limit);
+      },
+      [](const Exchange& open, const ChangePage& page) {
+        open.respond(page_reply(page, write_exported));
+      });
   return {};
 }
 

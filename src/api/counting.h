@@ -11,7 +11,8 @@ namespace orderbase::api {
 
 inline Result<> check_has_counters(const Call& call) {
   if (call.services.counters != nullptr) return {};
-  return Error{ErrorCode::kUnsupported, "on a sharded store, counters and boards need a server with --redis"};
+  return Error{ErrorCode::kUnsupported,
+               "on a sharded store, counters and boards need a server with --redis"};
 }
 
 // Answers with what `job` makes of the counters, on another thread.
@@ -20,7 +21,8 @@ Result<> ask_counters(const Call& call, Job job) {
   TRY(check_has_counters(call));
   return call.services.counter_readers.submit(
       call.exchange,
-      [&counters = *call.services.counters, to = call.exchange, job = std::move(job)]() -> Result<> {
+      [&counters = *call.services.counters, to = call.exchange,
+       job = std::move(job)]() -> Result<> {
         post_reply(to, TRY(job(counters)));
         return {};
       });

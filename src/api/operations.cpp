@@ -55,12 +55,13 @@ Result<> rebuild_store(const Call& call) {
 }
 
 Result<> settle_store(const Call& call) {
-  return call.services.feed_readers.at(0).submit(
-      call.exchange, [&store = call.services.store, to = call.exchange, stop = call.stop_on_interrupt()]() -> Result<> {
-        TRY(store.settle(stop));
-        post_reply(to, {.body = "{}"});
-        return {};
-      });
+  return call.services.feed_readers.at(0).submit(call.exchange,
+                                                 [&store = call.services.store, to = call.exchange,
+                                                  stop = call.stop_on_interrupt()]() -> Result<> {
+                                                   TRY(store.settle(stop));
+                                                   post_reply(to, {.body = "{}"});
+                                                   return {};
+                                                 });
 }
 
 Result<> pass_on(const DeskCall& call, LoneDesk& desk) {

@@ -86,16 +86,17 @@ Result<> get_order(const Call& call) {
 
 Result<> list_orders(const Call& call) {
   const ListQuery query = TRY(read_list_query(call.query, call.services));
-  return call.read_store(slot_for(query.filter), [query](const Services& services) -> Result<http::Response> {
-    TRY(check_statuses(query.filter, services));
-    const OrderPage page = TRY(services.store.list(query));
-    return json_reply([&](json::Writer& out) {
-      write_data(out.begin_object(), page.orders, write_order);
-      write_next_cursor(out, next_cursor(query, page));
-      if (page.total) out.key("total").number(*page.total);
-      out.end_object();
-    });
-  });
+  return call.read_store(slot_for(query.filter),
+                         [query](const Services& services) -> Result<http::Response> {
+                           TRY(check_statuses(query.filter, services));
+                           const OrderPage page = TRY(services.store.list(query));
+                           return json_reply([&](json::Writer& out) {
+                             write_data(out.begin_object(), page.orders, write_order);
+                             write_next_cursor(out, next_cursor(query, page));
+                             if (page.total) out.key("total").number(*page.total);
+                             out.end_object();
+                           });
+                         });
 }
 
 Result<> count_orders(const Call& call) {

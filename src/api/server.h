@@ -45,7 +45,8 @@ struct Options {
 // The HTTP interface of a store, on threads of its own.
 class Server {
  public:
-  // Returns once it accepts connections. What it is given must outlive it. The pointers may be null.
+  // Returns once it accepts connections. What it is given must outlive it. The pointers may be
+  // null.
   static Result<std::unique_ptr<Server>> start(Store& store, counters::Counters* counters,
                                                backoffice::BackOffice* office, Options options);
   // A back office and the console alone. Other requests are passed on to `upstream`.

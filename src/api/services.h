@@ -6,8 +6,8 @@
 #include "api/server.h"
 #include "api/worker_pool.h"
 #include "backoffice/backoffice.h"
-#include "store/store.h"
 #include "base/lanes.h"
+#include "store/store.h"
 
 // What the routes of one server work with.
 namespace orderbase::api {

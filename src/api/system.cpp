@@ -49,7 +49,8 @@ Result<> describe_system(const Call& call) {
       if (ready && !remembered) ready = remembered.error();
       return remembered ? remembered->last : std::nullopt;
     };
-    const std::array verifies{last(VerifyKind::kFull), last(VerifyKind::kIncremental), last(VerifyKind::kContinuous)};
+    const std::array verifies{last(VerifyKind::kFull), last(VerifyKind::kIncremental),
+                              last(VerifyKind::kContinuous)};
     std::vector<DatabaseState> databases;
     if (Placement* placement = store.placement()) databases = TRY(placement->list_databases());
     return json_reply([&](json::Writer& out) {

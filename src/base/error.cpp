@@ -65,7 +65,8 @@ Error invalid_parameter(std::string_view param, std::string_view problem) {
 }
 
 Error damaged(std::string_view problem) {
-  return {ErrorCode::kUnavailable, "the store is damaged: " + std::string(problem) + "; run orderbase verify"};
+  return {ErrorCode::kUnavailable,
+          "the store is damaged: " + std::string(problem) + "; run orderbase verify"};
 }
 
 std::string excerpt(std::string_view text) {

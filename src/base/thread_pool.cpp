@@ -40,7 +40,8 @@ void ThreadPool::work(const std::stop_token& stop) {
 bool pause_for(std::chrono::steady_clock::duration time, const std::stop_token& stop) {
   std::mutex mutex;
   std::unique_lock lock(mutex);
-  if (time.count() > 0) std::condition_variable_any().wait_for(lock, stop, time, [] { return false; });
+  if (time.count() > 0)
+    std::condition_variable_any().wait_for(lock, stop, time, [] { return false; });
   return !stop.stop_requested();
 }
 

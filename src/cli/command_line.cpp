@@ -26,7 +26,8 @@ CLI::Option* add_flag(CLI::App& app, const Flag& flag) {
 }
 
 void add_setting(CLI::App& app, const Setting& setting) {
-  add_flag(app, {setting.flag(), setting.value, setting.help, setting.is_list ? Times::kAny : Times::kAtMostOnce})
+  add_flag(app, {setting.flag(), setting.value, setting.help,
+                 setting.is_list ? Times::kAny : Times::kAtMostOnce})
       ->group("Settings, also read from ORDERBASE_<NAME> and the configuration file");
 }
 

@@ -143,7 +143,8 @@ Result<ConfigFile> read_config_file(const std::filesystem::path& path,
     const Entry entry = root.member(setting.name);
     if (entry.node == nullptr) continue;
     std::string text = TRY(read_setting(entry, setting));
-    file.settings.emplace(setting.name, GivenSetting{std::move(text), Origin::kFile, entry.source(), path.parent_path()});
+    file.settings.emplace(setting.name, GivenSetting{std::move(text), Origin::kFile, entry.source(),
+                                                     path.parent_path()});
   }
   if (const Entry table = root.member("lifecycle"); table.node != nullptr) {
     file.lifecycle = TRY(read_lifecycle(table));

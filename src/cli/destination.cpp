@@ -15,7 +15,8 @@ embedded::Options store_options(const Settings& settings, IfMissing if_missing) 
 Result<Target> own_store_of(const Settings& settings) {
   if (settings.data_origin == Origin::kFlag && settings.store_origin == Origin::kFlag)
     return invalid_parameter("--data", "and --store cannot both be given");
-  const bool is_sharded = !settings.store_urls.empty() && settings.store_origin >= settings.data_origin;
+  const bool is_sharded =
+      !settings.store_urls.empty() && settings.store_origin >= settings.data_origin;
   return is_sharded ? Target::kDatabases : Target::kFolder;
 }
 
@@ -23,7 +24,8 @@ Result<Target> target_of(const Settings& settings) {
   const Target own = TRY(own_store_of(settings));
   const Origin origin = own == Target::kFolder ? settings.data_origin : settings.store_origin;
   if (origin == Origin::kFlag && settings.server_origin == Origin::kFlag)
-    return invalid_parameter(own == Target::kFolder ? "--data" : "--store", "and --server cannot both be given");
+    return invalid_parameter(own == Target::kFolder ? "--data" : "--store",
+                             "and --server cannot both be given");
   return origin > settings.server_origin ? own : Target::kServer;
 }
 
@@ -39,7 +41,8 @@ Result<Destination> Destination::open(const Settings& settings, IfMissing if_mis
     destination.store_ = TRY(embedded::open_store(store_options(settings, if_missing)));
   } else if (target == Target::kDatabases) {
     const bool writes = if_missing == IfMissing::kCreate;
-    destination.store_ = TRY(open_sharded_store(settings, writes ? sharded::Duty::kRelay : sharded::Duty::kNone));
+    destination.store_ =
+        TRY(open_sharded_store(settings, writes ? sharded::Duty::kRelay : sharded::Duty::kNone));
   } else {
     destination.client_ = TRY(client::Client::connect(settings.server));
   }

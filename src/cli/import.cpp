@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "base/process_name.h"
 #include "cli/command.h"
 #include "cli/destination.h"
 #include "cli/import_options.h"
@@ -14,7 +15,6 @@
 #include "importer/rejects_file.h"
 #include "importer/unnumbered.h"
 #include "importer/worker.h"
-#include "base/process_name.h"
 
 namespace orderbase::cli {
 namespace {
@@ -91,7 +91,8 @@ Result<Job> work_in_view(const Job& job, const Plan& plan, const Destination& de
     meter.show_bar(now.job.tally.rows, plan.rows, now.job.state == State::kPaused ? "paused" : "");
   };
   options.shards = TRY(destination.shard_count());
-  Job ended = TRY(importer::work_on(job, plan, JobBook(destination.meta()), destination.writer(), options));
+  Job ended =
+      TRY(importer::work_on(job, plan, JobBook(destination.meta()), destination.writer(), options));
   TRY(destination.settle(options.stop));
   return ended;
 }

@@ -40,7 +40,7 @@ Exit run(std::span<char*> words) {
   const std::array commands{serve_command(),   backoffice_command(), get_command(),
                             list_command(),    balance_command(),    import_command(),
                             imports_command(), export_command(),     generate_command(),
-                            verify_command(),  rebuild_command(), shards_command()};
+                            verify_command(),  rebuild_command(),    shards_command()};
   const std::variant<Invocation, Exit> parsed = parse_command_line(words, commands);
   if (const Exit* status = std::get_if<Exit>(&parsed)) return *status;
 

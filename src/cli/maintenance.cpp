@@ -4,9 +4,9 @@
 #include "cli/command.h"
 #include "cli/destination.h"
 #include "cli/output.h"
+#include "cli/stop_signals.h"
 #include "store/last_verify.h"
 #include "store/report_json.h"
-#include "cli/stop_signals.h"
 
 namespace orderbase::cli {
 namespace {
@@ -47,7 +47,8 @@ Result<Exit> verify(const Arguments& arguments, const Settings& settings) {
   const Destination destination = TRY(Destination::open(settings, IfMissing::kRefuse));
   const VerifyReport report = TRY(destination.maintenance().verify(stop.get_token(), options));
   // A server does so itself.
-  if (TRY(target_of(settings)) != Target::kServer) remember_verify(destination.meta(), options.kind, report);
+  if (TRY(target_of(settings)) != Target::kServer)
+    remember_verify(destination.meta(), options.kind, report);
   fmt::print("{}", arguments.has("--json") ? json_of(report) : text_of(report));
   return report.differences == 0 ? Exit::kDone : Exit::kFoundFaults;
 }
@@ -77,7 +78,8 @@ Subcommand verify_command() {
   return {.name = "verify",
           .summary = "Check lists, ledgers and lookups against the orders",
           .examples = {"orderbase verify", "orderbase verify --data ./orders --json"},
-          .flags = {{"--incremental", "", "On a sharded store, only what has changed since the last verify"},
+          .flags = {{"--incremental", "",
+                     "On a sharded store, only what has changed since the last verify"},
                     {"--repair", "", "Mend the differences"},
                     {"--rate", "N", "On a sharded store, the most rows to read a second"},
                     kJsonFlag},

@@ -18,7 +18,8 @@ Result<Exit> serve_databases(const Settings& settings, const StopSignals& stop_s
   api::Options options = server_options(settings);
   options.store_kind = "mysql";
   if (!counters) options.counters_kind = "none";
-  std::unique_ptr<api::Server> server = TRY(api::Server::start(*store, counters.get(), nullptr, options));
+  std::unique_ptr<api::Server> server =
+      TRY(api::Server::start(*store, counters.get(), nullptr, options));
   const std::vector<std::jthread> checks = start_verifying(*store, settings.verifying);
   log_info(fmt::format("Serving a store of {} shards at {}", store->shard_count(), server->url()));
   return serve_until_stopped(std::move(server), stop_signals);
@@ -26,7 +27,9 @@ Result<Exit> serve_databases(const Settings& settings, const StopSignals& stop_s
 
 Result<Exit> serve_folder(const Settings& settings, const StopSignals& stop_signals) {
   if (settings.verifying.incremental_every_ms || settings.verifying.is_continuous) {
-    return invalid_parameter("--verify-changes-every", "and --verify-continuously check a sharded store's relay, so they go with --store");
+    return invalid_parameter(
+        "--verify-changes-every",
+        "and --verify-continuously check a sharded store's relay, so they go with --store");
   }
   embedded::Options options = store_options(settings, IfMissing::kCreate);
   const std::size_t office_bytes = settings.has_backoffice ? settings.memory.backoffice_bytes : 0;
@@ -47,7 +50,8 @@ Result<Exit> serve_folder(const Settings& settings, const StopSignals& stop_sign
 
 Result<Exit> serve(const Arguments& /*arguments*/, const Settings& settings) {
   const bool is_sharded = TRY(own_store_of(settings)) == Target::kDatabases;
-  const Exit status = TRY((is_sharded ? serve_databases : serve_folder)(settings, prepare_to_serve()));
+  const Exit status =
+      TRY((is_sharded ? serve_databases : serve_folder)(settings, prepare_to_serve()));
   log_info("Stopped");
   return status;
 }
@@ -55,15 +59,18 @@ Result<Exit> serve(const Arguments& /*arguments*/, const Settings& settings) {
 }  // namespace
 
 Subcommand serve_command() {
-  return {.name = "serve",
-          .summary = "Run the server",
-          .examples = {"orderbase serve --data ./orders",
-                       "orderbase serve --listen 127.0.0.1:8400 --memory 512MiB",
-                       "orderbase serve --redis redis://:secret@127.0.0.1:6379",
-"orderbase serve --store mysql://shop:secret@db1/shop --store mysql://shop:secret@db2/shop"},
-          .settings = {"data", "store", "shards", "listen", "memory", "timezone", "redis", "counter-retention",
-                       "no-backoffice", "backoffice-window", "backoffice-deadline", "verify-every", "verify-changes-every", "verify-continuously", "verify-rate"},
-          .run = serve};
+  return {
+      .name = "serve",
+      .summary = "Run the server",
+      .examples = {"orderbase serve --data ./orders",
+                   "orderbase serve --listen 127.0.0.1:8400 --memory 512MiB",
+                   "orderbase serve --redis redis://:secret@127.0.0.1:6379",
+                   "orderbase serve --store mysql://shop:secret@db1/shop --store "
+                   "mysql://shop:secret@db2/shop"},
+      .settings = {"data", "store", "shards", "listen", "memory", "timezone", "redis",
+                   "counter-retention", "no-backoffice", "backoffice-window", "backoffice-deadline",
+                   "verify-every", "verify-changes-every", "verify-continuously", "verify-rate"},
+      .run = serve};
 }
 
 }  // namespace orderbase::cli

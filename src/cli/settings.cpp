@@ -43,13 +43,15 @@ Result<> apply_store(const GivenSetting& given, Settings& settings) {
   settings.store_source = given.source;
   if (!settings.store_urls.empty()) settings.store_origin = given.origin;
   if (given.origin != Origin::kFlag || !settings.store_urls.empty()) return {};
-  return invalid_parameter(given.source, "must be a URL such as mysql://user:password@host:3306/name");
+  return invalid_parameter(given.source,
+                           "must be a URL such as mysql://user:password@host:3306/name");
 }
 
 Result<std::uint64_t> read_count(const GivenSetting& given, std::uint64_t most) {
   const std::uint64_t count = parse_unsigned(given.text).value_or(0);
   if (count >= 1 && count <= most) return count;
-  return invalid_parameter(given.source, fmt::format("must be a whole number from 1 to {}, not {}", most, excerpt(given.text)));
+  return invalid_parameter(given.source, fmt::format("must be a whole number from 1 to {}, not {}",
+                                                     most, excerpt(given.text)));
 }
 
 Result<> apply_shards(const GivenSetting& given, Settings& settings) {
@@ -115,7 +117,8 @@ Result<> apply_verify_every(const GivenSetting& given, Settings& settings) {
 }
 
 Result<> apply_verify_changes_every(const GivenSetting& given, Settings& settings) {
-  if (given.text != "never") settings.verifying.incremental_every_ms = TRY(read_duration(given, "1h"));
+  if (given.text != "never")
+    settings.verifying.incremental_every_ms = TRY(read_duration(given, "1h"));
   return {};
 }
 
@@ -136,7 +139,8 @@ constexpr auto kSettings = std::to_array<Setting>({
     {"listen", "ADDRESS", "127.0.0.1:7400",
      "A loopback address; port 0 picks a free one (default 127.0.0.1:7400)", apply_listen},
     {"server", "URL", "", "The server to talk to (default the local one)", apply_server},
-    {"store", "URL", "", "A database of a sharded store, as mysql://user:password@host:port/name; once for each",
+    {"store", "URL", "",
+     "A database of a sharded store, as mysql://user:password@host:port/name; once for each",
      apply_store, /*is_list=*/true},
     {"shards", "N", "", "How many shards a new sharded store gets (default 16)", apply_shards},
     {"memory", "SIZE", "2GiB", "The most memory to use, 128MiB or more (default 2GiB)",
@@ -153,10 +157,15 @@ constexpr auto kSettings = std::to_array<Setting>({
      "How far back search and reports reach, such as 90d (default all)", apply_backoffice_window},
     {"backoffice-deadline", "TIME", "30s", "How long a search or a report may take (default 30s)",
      apply_backoffice_deadline},
-    {"verify-every", "TIME", "never", "How often to check the whole store, such as 7d", apply_verify_every},
-    {"verify-changes-every", "TIME", "never", "How often to check what has changed in a sharded store, such as 1h", apply_verify_changes_every},
-    {"verify-continuously", "", "false", "Check each change of a sharded store just after it was relayed", apply_verify_continuously},
-    {"verify-rate", "N", "10000", "The most rows a second that a scheduled check reads (default 10000)", apply_verify_rate},
+    {"verify-every", "TIME", "never", "How often to check the whole store, such as 7d",
+     apply_verify_every},
+    {"verify-changes-every", "TIME", "never",
+     "How often to check what has changed in a sharded store, such as 1h",
+     apply_verify_changes_every},
+    {"verify-continuously", "", "false",
+     "Check each change of a sharded store just after it was relayed", apply_verify_continuously},
+    {"verify-rate", "N", "10000",
+     "The most rows a second that a scheduled check reads (default 10000)", apply_verify_rate},
 });
 
 // An empty variable counts as unset.

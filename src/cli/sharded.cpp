@@ -21,7 +21,8 @@ Result<std::unique_ptr<sharded::Engine>> open_engine(const Settings& settings,
     options.locations.push_back(TRY(mysql::Location::parse(url, settings.store_source)));
   return mysql::open_engine(options);
 #else
-  return invalid_parameter(settings.store_source, "needs an orderbase that was built with ORDERBASE_MYSQL");
+  return invalid_parameter(settings.store_source,
+                           "needs an orderbase that was built with ORDERBASE_MYSQL");
 #endif
 }
 
@@ -36,9 +37,11 @@ Result<std::unique_ptr<Store>> open_sharded_store(const Settings& settings, shar
   if (!redis.text.empty()) cache_location = TRY(redis::Location::parse(redis.text, redis.source));
 #else
   if (!redis.text.empty())
-    return invalid_parameter(redis.source, "needs an orderbase that was built with ORDERBASE_REDIS");
+    return invalid_parameter(redis.source,
+                             "needs an orderbase that was built with ORDERBASE_REDIS");
 #endif
-  std::unique_ptr<sharded::Engine> engine = TRY(open_engine(settings, duty != sharded::Duty::kNone));
+  std::unique_ptr<sharded::Engine> engine =
+      TRY(open_engine(settings, duty != sharded::Duty::kNone));
   std::unique_ptr<sharded::Cache> cache;
 #ifdef ORDERBASE_REDIS
   if (cache_location) cache = sharded::open_redis_cache(*cache_location, engine->store_id());

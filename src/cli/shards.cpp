@@ -69,7 +69,8 @@ Result<> rebalance(Placement& placement, const std::vector<std::string>& to_empt
   while (true) {
     DatabaseState& from = *std::ranges::max_element(databases, {}, surplus_of);
     DatabaseState& to = *std::ranges::min_element(databases, {}, load_of);
-    if (load_of(to).first) return invalid_parameter("--without", "must leave a database for the shards");
+    if (load_of(to).first)
+      return invalid_parameter("--without", "must leave a database for the shards");
     if (!load_of(from).first && from.shards.size() <= to.shards.size() + 1) return {};
     TRY(move_aloud(placement, from.shards.back(), to.address, stop));
     to.shards.push_back(from.shards.back());
@@ -107,25 +108,29 @@ Result<Exit> manage_shards(const Arguments& arguments, const Settings& settings)
   std::string address;
   for (const std::string& database : action == "add" ? std::vector{subject} : arguments.all("--to"))
     address = TRY(address_of(placement, database));
-  if (action == "move") TRY(move_aloud(placement, *parse_unsigned(subject), address, stop.get_token()));
-  if (action == "rebalance") TRY(rebalance(placement, arguments.all("--without"), stop.get_token()));
+  if (action == "move")
+    TRY(move_aloud(placement, *parse_unsigned(subject), address, stop.get_token()));
+  if (action == "rebalance")
+    TRY(rebalance(placement, arguments.all("--without"), stop.get_token()));
   return show_databases(placement, arguments.has("--json"));
 }
 
 }  // namespace
 
 Subcommand shards_command() {
-  return {.name = "shards",
-          .summary = "Show a sharded store's databases, and move shards between them",
-          .examples = {"orderbase shards list", "orderbase shards move 3 --to db2:3306/shop",
-                       "orderbase shards rebalance --to mysql://shop:secret@db3:3306/shop"},
-          .flags = {{"ACTION", "", "list (the default), add, move or rebalance"},
-                    {"SUBJECT", "", "The shard to move, or the URL of the database to add"},
-                    {"--to", "DATABASE", "An address from the list, or the URL of a new database", Times::kAny},
-                    {"--without", "ADDRESS", "A database for rebalance to leave empty", Times::kAny},
-                    kJsonFlag},
-          .settings = {"server", "store"},
-          .run = manage_shards};
+  return {
+      .name = "shards",
+      .summary = "Show a sharded store's databases, and move shards between them",
+      .examples = {"orderbase shards list", "orderbase shards move 3 --to db2:3306/shop",
+                   "orderbase shards rebalance --to mysql://shop:secret@db3:3306/shop"},
+      .flags = {{"ACTION", "", "list (the default), add, move or rebalance"},
+                {"SUBJECT", "", "The shard to move, or the URL of the database to add"},
+                {"--to", "DATABASE", "An address from the list, or the URL of a new database",
+                 Times::kAny},
+                {"--without", "ADDRESS", "A database for rebalance to leave empty", Times::kAny},
+                kJsonFlag},
+      .settings = {"server", "store"},
+      .run = manage_shards};
 }
 
 }  // namespace orderbase::cli

@@ -6,8 +6,8 @@
 #include "json/document.h"
 #include "json/members.h"
 #include "store/meta_json.h"
-#include "store/report_json.h"
 #include "store/refusals.h"
+#include "store/report_json.h"
 
 namespace orderbase::client {
 namespace {
@@ -101,7 +101,8 @@ Result<std::string> Client::add_database(std::string_view url) {
 
 Result<> Client::move_shard(std::size_t shard, std::string_view address, std::stop_token stop) {
   TRY(maintain({{"internal", "shards", "move"},
-                {{"shard", std::to_string(shard)}, {"to", std::string(address)}}}, stop));
+                {{"shard", std::to_string(shard)}, {"to", std::string(address)}}},
+               stop));
   return {};
 }
 

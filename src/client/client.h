@@ -12,8 +12,8 @@
 #include "http/address.h"
 #include "http/client.h"
 #include "http/target.h"
-#include "store/store.h"
 #include "store/placement.h"
+#include "store/store.h"
 
 namespace orderbase::client {
 
@@ -22,7 +22,11 @@ using Parameter = http::Parameter;  // {name, value}, not encoded
 // A running server, seen through the interfaces of a store. Safe to call from several threads at
 // once, each of which gets a connection. The server's refusals come back as they are. With no
 // server the error is kUnavailable; a write whose reply was lost is kOutcomeUnknown.
-class Client final : public OrderWriter, public OrderSource, public Maintenance, public Meta, public Placement {
+class Client final : public OrderWriter,
+                     public OrderSource,
+                     public Maintenance,
+                     public Meta,
+                     public Placement {
  public:
   // Checks that a server answers at `url`, such as "http://127.0.0.1:7400".
   static Result<std::unique_ptr<Client>> connect(std::string_view url);

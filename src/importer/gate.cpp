@@ -28,7 +28,8 @@ void Gate::follow(const StoredJob& stored, SteadyClock::time_point leased_until)
 
 Supervisor::Allowance Gate::allowance() {
   const std::scoped_lock lock(mutex_);
-  Supervisor::Allowance allowance{batch_, max_rejected_rows_ - std::min(max_rejected_rows_, rejected_rows())};
+  Supervisor::Allowance allowance{
+      batch_, max_rejected_rows_ - std::min(max_rejected_rows_, rejected_rows())};
   allowance.bytes *= std::min(shards_, kMaxBytesFactor);
   return allowance;
 }

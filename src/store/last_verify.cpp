@@ -19,7 +19,8 @@ std::string record_key(VerifyKind kind) {
 
 Result<> save_verify(Meta& meta, VerifyKind kind, const VerifyReport& report) {
   const Remembered before = TRY(recall_verify(meta, kind));
-  LastVerify last = kind == VerifyKind::kContinuous ? before.last.value_or(LastVerify()) : LastVerify();
+  LastVerify last =
+      kind == VerifyKind::kContinuous ? before.last.value_or(LastVerify()) : LastVerify();
   last = {before.now, last.orders + report.orders, last.differences + report.differences,
           last.repaired + report.repaired};
   std::string text;

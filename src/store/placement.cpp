@@ -35,7 +35,8 @@ Result<std::vector<DatabaseState>> read_databases(json::Value array) {
 }
 
 Error not_sharded() {
-  return {ErrorCode::kUnsupported, "the embedded store has no shards; a store given by --store has"};
+  return {ErrorCode::kUnsupported,
+          "the embedded store has no shards; a store given by --store has"};
 }
 
 }  // namespace orderbase

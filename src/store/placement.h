@@ -35,7 +35,8 @@ class Placement {
   // It gets no shard yet, and may be the store's already. Returns its address.
   virtual Result<std::string> add_database(std::string_view url) = 0;
   // Blocks for long, while reads and writes go on. Calling it again goes on after a failure.
-  virtual Result<> move_shard(std::size_t shard, std::string_view address, std::stop_token stop) = 0;
+  virtual Result<> move_shard(std::size_t shard, std::string_view address,
+                              std::stop_token stop) = 0;
 };
 
 // As an array.

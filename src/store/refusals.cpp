@@ -8,8 +8,9 @@ Result<> check_has_subject(const OrderFilter& filter) {
 }
 
 Error too_many_large_orders() {
-  return {ErrorCode::kTooLarge,
-          "the stored orders that this batch is about are too large together; send fewer at a time"};
+  return {
+      ErrorCode::kTooLarge,
+      "the stored orders that this batch is about are too large together; send fewer at a time"};
 }
 
 void disown_new_id(Error& error) {

@@ -55,8 +55,8 @@ class OrderWriter {
   BatchResult write_and_wait(Batch batch);
 };
 
-// Each answer is from one moment, which includes every write acknowledged before the call. A sharded
-// store has that for reads by id and by buyer, and for the others after Store::settle().
+// Each answer is from one moment, which includes every write acknowledged before the call. A
+// sharded store has that for reads by id and by buyer, and for the others after Store::settle().
 class OrderReader {
  public:
   virtual ~OrderReader() = default;

@@ -29,7 +29,8 @@ std::jthread keep_verifying(Store& store, const VerifyOptions& options, Timestam
       const Result<> done = verify_if_due(store, options, every_ms, stop);
       const bool has_failed = !done && done.error().code != ErrorCode::kOverloaded;
       if (has_failed && !stop.stop_requested())
-        log_warning(fmt::format("the {} verify failed: {}", name_of(options.kind), done.error().message));
+        log_warning(
+            fmt::format("the {} verify failed: {}", name_of(options.kind), done.error().message));
       pause = has_failed ? 30s : (done && every_ms == 0 ? 0s : 1s);
     }
   });
@@ -42,8 +43,10 @@ std::vector<std::jthread> start_verifying(Store& store, const VerifySchedule& sc
   if (const auto every = schedule.full_every_ms)
     threads.push_back(keep_verifying(store, {.rate = schedule.rate}, *every));
   if (const auto every = schedule.incremental_every_ms)
-    threads.push_back(keep_verifying(store, {.kind = VerifyKind::kIncremental, .rate = schedule.rate}, *every));
-  if (schedule.is_continuous) threads.push_back(keep_verifying(store, {VerifyKind::kContinuous}, 0));
+    threads.push_back(
+        keep_verifying(store, {.kind = VerifyKind::kIncremental, .rate = schedule.rate}, *every));
+  if (schedule.is_continuous)
+    threads.push_back(keep_verifying(store, {VerifyKind::kContinuous}, 0));
   return threads;
 }
 

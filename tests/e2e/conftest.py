@@ -4,12 +4,15 @@ import itertools
 
 import pytest
 
-pytest.register_assert_rewrite("cluster", "imports", "mysql_servers", "office", "redis_servers", "shop", "support")
+pytest.register_assert_rewrite(
+    "cluster", "imports", "mysql_servers", "office", "redis_servers", "shop", "support"
+)
 
 from imports import Importer  # noqa: E402
 from mysql_servers import UNUSUAL, Database, new_name, store_flags  # noqa: E402
 from shop import Shop  # noqa: E402
 from support import BINARY, Server, run_binary  # noqa: E402
+
 
 def pytest_sessionstart():
     if not BINARY.is_file():

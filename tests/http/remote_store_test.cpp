@@ -46,7 +46,8 @@ class ConcurrentRemoteStore : public testing::Test {
     store_ = embedded::open_store({.folder = folder_}, database).value();
     counters_ = std::make_unique<counters::Counters>(
         counters::embedded::open_engine(database, {}).value(), counters::Options());
-    server_ = api::Server::start(*store_, counters_.get(), nullptr, {.listen = "127.0.0.1:0"}).value();
+    server_ =
+        api::Server::start(*store_, counters_.get(), nullptr, {.listen = "127.0.0.1:0"}).value();
     client_ = Client::connect(server_->url()).value();
   }
 

@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 
-#include "base/text.h"
 #include "base/parallel.h"
+#include "base/text.h"
 #include "importer/values/cells.h"
 
 namespace orderbase::importer {

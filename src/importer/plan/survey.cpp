@@ -5,9 +5,9 @@
 
 #include <fmt/format.h>
 
+#include "base/parallel.h"
 #include "importer/plan/candidates.h"
 #include "importer/plan/footers.h"
-#include "base/parallel.h"
 #include "importer/plan/repeats.h"
 
 namespace orderbase::importer {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "base/random.h"
 #include "store/embedded/identity.h"
 #include "store/embedded/keys.h"
-#include "base/random.h"
 
 namespace orderbase::embedded {
 namespace {

@@ -1,10 +1,9 @@
 #include "store/embedded/identity.h"
 
-
 #include <fmt/core.h>
 
-#include "store/embedded/keys.h"
 #include "base/random.h"
+#include "store/embedded/keys.h"
 
 namespace orderbase::embedded {
 namespace {

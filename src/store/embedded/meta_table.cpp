@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "store/embedded/keys.h"
 #include "base/random.h"
+#include "store/embedded/keys.h"
 
 namespace orderbase::embedded {
 namespace {

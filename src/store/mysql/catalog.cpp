@@ -40,10 +40,11 @@ std::optional<Identity> Catalog::identity() const try {
       connection_->number_of(fmt::format("SELECT format FROM {}", qualified(name_, kStore.name)));
   if (format == 0) return std::nullopt;
   if (format > kFormatVersion) {
-    throw Failure({ErrorCode::kUnsupported,
-                   fmt::format("the database {} is in format {}, which is newer than this orderbase "
-                               "knows (format {}); upgrade orderbase",
-                               connection_->address(), format, kFormatVersion)});
+    throw Failure(
+        {ErrorCode::kUnsupported,
+         fmt::format("the database {} is in format {}, which is newer than this orderbase "
+                     "knows (format {}); upgrade orderbase",
+                     connection_->address(), format, kFormatVersion)});
   }
   const Row row = Script(*connection_, name_).read(sharded::Scan{&kStore}).at(0);
   return Identity{number_in(row[2]), number_in(row[3]), number_in(row[4]), number_in(row[5]) != 0};
@@ -55,7 +56,8 @@ std::optional<Identity> Catalog::identity() const try {
 Members Catalog::members() const {
   constexpr std::size_t kMaxMembers = 100'000;
   Members members;
-  for (const Row& row : Script(*connection_, name_).read(sharded::Scan{&kMembers, {}, kMaxMembers})) {
+  for (const Row& row :
+       Script(*connection_, name_).read(sharded::Scan{&kMembers, {}, kMaxMembers})) {
     const Site site{text_in(row[1]), number_in(row[2]), text_in(row[3]), text_in(row[4])};
     if (is_schema_name(site.name)) members[number_in(row[0])] = site;
   }
@@ -75,38 +77,47 @@ void Catalog::write(const Identity& identity) const {
 
 void Catalog::add(const Members& members) const {
   Rows rows;
-  for (const auto& [id, site] : members) rows.push_back({id, site.host, site.port, site.socket, site.name});
+  for (const auto& [id, site] : members)
+    rows.push_back({id, site.host, site.port, site.socket, site.name});
   Script script(*connection_, name_);
   script.replace(kMembers, std::move(rows));
   script.run();
 }
 
 void Catalog::sync() const {
-  connection_->run(fmt::format("UPDATE {} SET syncs = syncs + 1 WHERE id = 1", qualified(name_, kStore.name)));
+  connection_->run(
+      fmt::format("UPDATE {} SET syncs = syncs + 1 WHERE id = 1", qualified(name_, kStore.name)));
 }
 
 void check_server(Connection& connection) {
   // Each comment counts only on a server whose RENAME TABLE survives a crash.
   const std::vector<std::string> facts =
-      connection.texts_of("SELECT 0 /*M!100600 + 1 */ /*!80000 + 1 */, VERSION(), "
-                          "@@max_allowed_packet, @@innodb_flush_log_at_trx_commit, "
-"IF(@@log_bin, @@sync_binlog, 1)").at(0);
+      connection
+          .texts_of(
+              "SELECT 0 /*M!100600 + 1 */ /*!80000 + 1 */, VERSION(), "
+              "@@max_allowed_packet, @@innodb_flush_log_at_trx_commit, "
+              "IF(@@log_bin, @@sync_binlog, 1)")
+          .at(0);
   if (facts[0] == "0") {
-    throw Failure(fmt::format("the database {} runs version {}; it needs MySQL 8.0, MariaDB 10.6 or later",
-                              connection.address(), facts[1]));
+    throw Failure(
+        fmt::format("the database {} runs version {}; it needs MySQL 8.0, MariaDB 10.6 or later",
+                    connection.address(), facts[1]));
   }
   if (parse_unsigned(facts[2]) < kLeastPacketBytes) {
     throw Failure(fmt::format("the database {} needs a max_allowed_packet of 16M or more, not {}",
                               connection.address(), facts[2]));
   }
   if ((facts[3] != "1" && facts[3] != "3") || facts[4] != "1") {
-    log_warning(fmt::format("a crash of the database {} can lose acknowledged orders, unless "
-                            "innodb_flush_log_at_trx_commit and sync_binlog are 1", connection.address()));
+    log_warning(
+        fmt::format("a crash of the database {} can lose acknowledged orders, unless "
+                    "innodb_flush_log_at_trx_commit and sync_binlog are 1",
+                    connection.address()));
   }
 }
 
 bool try_lock(Connection& connection, std::string_view name, std::chrono::seconds patience) {
-  return connection.number_of(fmt::format("SELECT GET_LOCK(_utf8mb4'orderbase.{}', {})", name, patience.count())) == 1;
+  return connection.number_of(fmt::format("SELECT GET_LOCK(_utf8mb4'orderbase.{}', {})", name,
+                                          patience.count())) == 1;
 }
 
 }  // namespace orderbase::mysql

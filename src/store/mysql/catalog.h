@@ -26,7 +26,8 @@ using Members = std::map<std::uint64_t, Site>;  // by database_id
 // Two small tables in the schema that a URL names.
 class Catalog {
  public:
-  Catalog(Connection& connection, std::string name) : connection_(&connection), name_(std::move(name)) {}
+  Catalog(Connection& connection, std::string name)
+      : connection_(&connection), name_(std::move(name)) {}
 
   // Nothing if there is no catalog. A newer format is refused.
   std::optional<Identity> identity() const;

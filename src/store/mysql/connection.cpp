@@ -60,7 +60,8 @@ const char* or_null(const std::string& text) {
 }
 
 void set_options(MYSQL* handle, const Location& location, unsigned timeout_seconds) {
-  const unsigned protocol = location.site.socket.empty() ? MYSQL_PROTOCOL_TCP : MYSQL_PROTOCOL_SOCKET;
+  const unsigned protocol =
+      location.site.socket.empty() ? MYSQL_PROTOCOL_TCP : MYSQL_PROTOCOL_SOCKET;
   const unsigned sends_local_files = 0;
   mysql_options(handle, MYSQL_OPT_PROTOCOL, &protocol);
   mysql_options(handle, MYSQL_OPT_LOCAL_INFILE, &sends_local_files);
@@ -92,12 +93,14 @@ Connection::Connection(const Location& location, std::chrono::seconds timeout)
   set_options(handle_.get(), location, timeout.count());
   const Site& site = location.site;
   if (mysql_real_connect(handle_.get(), site.socket.empty() ? site.host.c_str() : nullptr,
-                         location.login.user.c_str(), location.login.password.c_str(), nullptr, site.port,
-                         or_null(site.socket), CLIENT_MULTI_STATEMENTS) == nullptr) {
+                         location.login.user.c_str(), location.login.password.c_str(), nullptr,
+                         site.port, or_null(site.socket), CLIENT_MULTI_STATEMENTS) == nullptr) {
     const unsigned code = mysql_errno(handle_.get());
-    const bool is_full = code == ER_CON_COUNT_ERROR || code == ER_TOO_MANY_USER_CONNECTIONS || code == ER_USER_LIMIT_REACHED;
+    const bool is_full = code == ER_CON_COUNT_ERROR || code == ER_TOO_MANY_USER_CONNECTIONS ||
+                         code == ER_USER_LIMIT_REACHED;
     throw Failure({is_full ? ErrorCode::kOverloaded : ErrorCode::kUnavailable,
-                   fmt::format("cannot connect to the database {}: {}", address_, mysql_error(handle_.get()))});
+                   fmt::format("cannot connect to the database {}: {}", address_,
+                               mysql_error(handle_.get()))});
   }
   // Unless it verifies, the library goes on without.
   if (location.login.tls != Tls::kOff && mysql_get_ssl_cipher(handle_.get()) == nullptr)
@@ -137,11 +140,13 @@ void Connection::fail(SteadyClock::time_point started) {
   Cause cause = cause_of(code);
   if (cause == Cause::kLost && SteadyClock::now() - started >= timeout_) cause = Cause::kSilent;
   is_usable_ = cause == Cause::kContended || cause == Cause::kNoSuchTable;
-  const std::string reason = cause == Cause::kSilent ? fmt::format("no answer in {} seconds", timeout_.count())
-                                                     : mysql_error(handle_.get());
-  throw StatementFailure({code == ER_RECORD_FILE_FULL ? ErrorCode::kDiskFull : ErrorCode::kUnavailable,
-                          fmt::format("the database {} failed: {}", address_, reason)},
-                         cause);
+  const std::string reason = cause == Cause::kSilent
+                                 ? fmt::format("no answer in {} seconds", timeout_.count())
+                                 : mysql_error(handle_.get());
+  throw StatementFailure(
+      {code == ER_RECORD_FILE_FULL ? ErrorCode::kDiskFull : ErrorCode::kUnavailable,
+       fmt::format("the database {} failed: {}", address_, reason)},
+      cause);
 }
 
 Connection::Texts Connection::texts_of(std::string_view query) {

@@ -13,7 +13,8 @@ void Database::GiveBack::operator()(Connection* connection) const {
   constexpr std::size_t kMaxIdle = 24;
   std::unique_ptr<Connection> owned(connection);
   const std::scoped_lock lock(database->mutex_);
-  if (owned->is_usable() && database->idle_.size() < kMaxIdle) database->idle_.push_back(std::move(owned));
+  if (owned->is_usable() && database->idle_.size() < kMaxIdle)
+    database->idle_.push_back(std::move(owned));
 }
 
 Database::Loan Database::borrow() {
@@ -28,10 +29,12 @@ Database::Loan Database::borrow() {
     return loan;
   }
   lock.unlock();
-  Result<Connection> opened = sharded::guarded<Connection>([this] { return connect(location_.timeout); });
+  Result<Connection> opened =
+      sharded::guarded<Connection>([this] { return connect(location_.timeout); });
   if (!opened) {
     // The connections that it has still work, and one will soon be free.
-    if (opened.error().code == ErrorCode::kOverloaded && !is_probe) throw Failure(opened.error(), sharded::Outlook::kPassing);
+    if (opened.error().code == ErrorCode::kOverloaded && !is_probe)
+      throw Failure(opened.error(), sharded::Outlook::kPassing);
     mark_down(opened.error());
     throw Failure(opened.error());
   }
@@ -50,8 +53,10 @@ Connection Database::connect_patiently() const {
 Connection Database::connect(std::chrono::seconds timeout) const {
   Connection connection(location_, timeout);
   const std::optional<Identity> found = Catalog(connection, name()).identity();
-  if (found && found->store_id == identity_.store_id && found->database_id == id()) return connection;
-  throw Failure(fmt::format("the database {} no longer holds its part of this store", connection.address()));
+  if (found && found->store_id == identity_.store_id && found->database_id == id())
+    return connection;
+  throw Failure(
+      fmt::format("the database {} no longer holds its part of this store", connection.address()));
 }
 
 void Database::note_failure(const StatementFailure& failure) {

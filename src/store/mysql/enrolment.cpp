@@ -31,8 +31,9 @@ struct Candidate {
 };
 
 Failure given_twice(const Candidate& candidate) {
-  return Failure(fmt::format("the database {} is given twice, perhaps under two addresses or with its replica",
-                             candidate.site.address()));
+  return Failure(
+      fmt::format("the database {} is given twice, perhaps under two addresses or with its replica",
+                  candidate.site.address()));
 }
 
 // Several servers may start at once, each with its own order of flags.
@@ -41,7 +42,8 @@ void lock_for_creation(std::vector<Candidate>& all) {
   const auto lock = [](Candidate& one) { return try_lock(one.connection, one.site.name); };
   for (bool has_waited = false;; has_waited = true) {
     for (Candidate& one : all) {
-      if (!try_lock(one.connection, fmt::format("{}.{:x}", one.site.name, own))) throw given_twice(one);
+      if (!try_lock(one.connection, fmt::format("{}.{:x}", one.site.name, own)))
+        throw given_twice(one);
     }
     if (std::ranges::all_of(all, lock)) break;
     if (!has_waited) log_info("Waiting for another process, which is creating the store");
@@ -55,8 +57,9 @@ void lock_for_creation(std::vector<Candidate>& all) {
 void clear(Candidate& one) {
   for (const auto& [shard, stage] : one.schemas().list()) {
     if (!one.identity) {
-      throw Failure(fmt::format("the database {} has the schema {} but no catalog; restore that, or drop the schema",
-                                one.site.address(), Schemas::name_of(one.site.name, shard, stage)));
+      throw Failure(fmt::format(
+          "the database {} has the schema {} but no catalog; restore that, or drop the schema",
+          one.site.address(), Schemas::name_of(one.site.name, shard, stage)));
     }
     one.schemas().drop(shard, stage);
   }
@@ -75,25 +78,27 @@ void create_store(std::vector<Candidate>& all, std::size_t shards) {
   log_info(fmt::format("Creating a store of {} shards in {} databases", shards, all.size()));
   std::vector<std::future<void>> creations;
   for (const auto& [address, candidate] : by_address) {
-    creations.push_back(std::async(std::launch::async, [&, one = candidate, first = creations.size()] {
-      one->catalog().write(*one->identity);
-      one->catalog().add(members);
-      for (Shard shard = first; shard < shards; shard += all.size()) {
-        one->schemas().create(shard, Stage::kLive);
-        Script head = one->schemas().script(shard, Stage::kLive);
-        head.insert(kHead, {{1U, 0U, 0U, 0U, 0U, 0U, 0U}});
-        head.run();
-      }
-    }));
+    creations.push_back(
+        std::async(std::launch::async, [&, one = candidate, first = creations.size()] {
+          one->catalog().write(*one->identity);
+          one->catalog().add(members);
+          for (Shard shard = first; shard < shards; shard += all.size()) {
+            one->schemas().create(shard, Stage::kLive);
+            Script head = one->schemas().script(shard, Stage::kLive);
+            head.insert(kHead, {{1U, 0U, 0U, 0U, 0U, 0U, 0U}});
+            head.run();
+          }
+        }));
   }
   for (std::future<void>& creation : creations) creation.get();
 }
 
 void check_same_store(const Candidate& one, const Candidate& first) {
   if (!one.identity) {
-    throw Failure(fmt::format("the database {} holds no part of the store in {}. To grow the store, "
-                              "leave it out and run `orderbase shards add`",
-                              one.site.address(), first.site.address()));
+    throw Failure(
+        fmt::format("the database {} holds no part of the store in {}. To grow the store, "
+                    "leave it out and run `orderbase shards add`",
+                    one.site.address(), first.site.address()));
   }
   if (one.identity->store_id != first.identity->store_id) {
     throw Failure(fmt::format("the databases {} and {} belong to different stores",
@@ -121,9 +126,11 @@ std::vector<Identity> identify_databases(const Options& options) {
       throw given_twice(one);
     identities.push_back(*one.identity);
   }
-  if (const std::size_t shards = first->identity->shards; options.shards.value_or(shards) != shards) {
-    throw Failure(fmt::format("the store has {} shards, not {}: their number is fixed when it is created",
-                              shards, *options.shards));
+  if (const std::size_t shards = first->identity->shards;
+      options.shards.value_or(shards) != shards) {
+    throw Failure(
+        fmt::format("the store has {} shards, not {}: their number is fixed when it is created",
+                    shards, *options.shards));
   }
   for (Candidate& one : all) {
     if (!std::exchange(one.identity->is_ready, true)) one.catalog().write(*one.identity);

@@ -19,15 +19,20 @@ Result<> read_option(const std::string& key, const std::string& value, std::stri
   } else if (key == "tls") {
     if (value != "off" && value != "required" && value != "verify")
       return invalid_parameter(param, "must have off, required or verify for tls");
-    location.login.tls = value == "off" ? Tls::kOff : (value == "verify" ? Tls::kVerified : Tls::kRequired);
+    location.login.tls =
+        value == "off" ? Tls::kOff : (value == "verify" ? Tls::kVerified : Tls::kRequired);
   } else if (key == "tls_ca" || key == "tls_cert" || key == "tls_key") {
-    (key == "tls_ca" ? location.login.tls_ca : (key == "tls_cert" ? location.login.tls_cert : location.login.tls_key)) = value;
+    (key == "tls_ca" ? location.login.tls_ca
+                     : (key == "tls_cert" ? location.login.tls_cert : location.login.tls_key)) =
+        value;
   } else if (key == "timeout") {
     const Timestamp seconds = parse_duration(value).value_or(0) / 1000;
-    if (seconds < 3 || seconds > 3600) return invalid_parameter(param, "must have a timeout from 3s to 1h");
+    if (seconds < 3 || seconds > 3600)
+      return invalid_parameter(param, "must have a timeout from 3s to 1h");
     location.timeout = std::chrono::seconds(seconds);
   } else {
-    return invalid_parameter(param, "takes the options socket, tls, tls_ca, tls_cert, tls_key and timeout");
+    return invalid_parameter(
+        param, "takes the options socket, tls, tls_ca, tls_cert, tls_key and timeout");
   }
   return {};
 }
@@ -50,9 +55,10 @@ Result<Location> Location::parse(std::string_view url, std::string_view param) {
   if (!url.starts_with("mysql://") && !url.starts_with("mariadb://"))
     return invalid_parameter(param, "must be a URL such as mysql://user:password@host:3306/name");
   if (!parts || parts->has_fragment() || (parts->has_port() && parts->port_number() == 0)) {
-    return invalid_parameter(param,
-                             "is not a valid URL. It names one server, and a password has @ as %40, "
-                             "/ as %2F, ? as %3F, # as %23 and % as %25");
+    return invalid_parameter(
+        param,
+        "is not a valid URL. It names one server, and a password has @ as %40, "
+        "/ as %2F, ? as %3F, # as %23 and % as %25");
   }
   Location location{.site = {.host = parts->host_address()},
                     .login = {parts->user(), parts->password()}};
@@ -64,14 +70,17 @@ Result<Location> Location::parse(std::string_view url, std::string_view param) {
         param, fmt::format("must end in a name of up to {} lower-case letters, digits, _ and -",
                            kMaxSchemaNameBytes));
   }
-  for (const auto option : parts->params()) TRY(read_option(option.key, option.value, param, location));
+  for (const auto option : parts->params())
+    TRY(read_option(option.key, option.value, param, location));
 
-  const bool names_tls_files = !(location.login.tls_ca + location.login.tls_cert + location.login.tls_key).empty();
+  const bool names_tls_files =
+      !(location.login.tls_ca + location.login.tls_cert + location.login.tls_key).empty();
   if (names_tls_files && !parts->params().contains("tls")) location.login.tls = Tls::kVerified;
   if (!location.login.tls_ca.empty() && location.login.tls == Tls::kRequired)
     return invalid_parameter(param, "has a tls_ca, which only tls=verify uses");
   if (location.site.host.empty() && location.site.socket.empty())
-    return invalid_parameter(param, "must name a host, or a socket as in ?socket=/run/mysqld/mysqld.sock");
+    return invalid_parameter(param,
+                             "must name a host, or a socket as in ?socket=/run/mysqld/mysqld.sock");
   return location;
 }
 

@@ -28,7 +28,8 @@ struct End {
     connection.run("SET wait_timeout = 30");
     // A server frees the lock of a connection a moment after that has closed.
     if (!try_lock_shard(connection, database, shard, 1s))
-      throw Failure({ErrorCode::kOverloaded, fmt::format("shard {} is being moved already", shard)});
+      throw Failure(
+          {ErrorCode::kOverloaded, fmt::format("shard {} is being moved already", shard)});
   }
 
   Connection connection;
@@ -65,15 +66,16 @@ class Move {
   void start_logging() {
     logs_until_ = number_in(head(Stage::kLive)[HeadCell::kNow]) + kLoggingTermMs;
     sharded::with_retries([this] {
-      source_.connection.run(fmt::format(
-          "UPDATE {} SET move_id = {}, moving_until = {} WHERE id = 1",
-          qualified(source_.schemas.script(shard_, Stage::kLive).schema(), kHead.name), id_,
-          time_literal(static_cast<Timestamp>(logs_until_))));
+      source_.connection.run(
+          fmt::format("UPDATE {} SET move_id = {}, moving_until = {} WHERE id = 1",
+                      qualified(source_.schemas.script(shard_, Stage::kLive).schema(), kHead.name),
+                      id_, time_literal(static_cast<Timestamp>(logs_until_))));
     });
   }
 
   Copier copier(Stage stage) const {
-    return {source_.schemas.script(shard_, stage), target_.schemas.script(shard_, Stage::kArriving)};
+    return {source_.schemas.script(shard_, stage),
+            target_.schemas.script(shard_, Stage::kArriving)};
   }
 
   Copier::Keys catch_up(Stage stage) {
@@ -92,8 +94,10 @@ class Move {
       Copier::Keys touched = catch_up(Stage::kLive);
       for (const Key& key : page.differing) {
         if (!must_be_same || touched[&table].contains(key)) continue;
-        throw Failure(fmt::format("the copy of shard {} differed at {} {}, which no server wrote; "
-                                  "run the move again", shard_, table.name, describe_key(table, key)));
+        throw Failure(
+            fmt::format("the copy of shard {} differed at {} {}, which no server wrote; "
+                        "run the move again",
+                        shard_, table.name, describe_key(table, key)));
       }
       after = page.last;
     }
@@ -105,8 +109,10 @@ class Move {
       catch_up(Stage::kLive);
       if (SteadyClock::now() - started < kShortEnough) return;
     }
-    throw Failure(fmt::format("shard {} is written faster than it can be copied; slow the writes "
-                              "and run the move again", shard_));
+    throw Failure(
+        fmt::format("shard {} is written faster than it can be copied; slow the writes "
+                    "and run the move again",
+                    shard_));
   }
 
   // Requests for the shard wait meanwhile. If this fails, ShardMap settles it.

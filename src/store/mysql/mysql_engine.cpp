@@ -38,8 +38,9 @@ class MysqlEngine final : public sharded::Engine {
         map_.refresh(sharded::SteadyClock::now() - std::chrono::milliseconds(500));
         continue;
       }
-      selects.push_back(fmt::format("SELECT {}, at, position FROM {} WHERE id = 1", shard,
-                                    qualified(Schemas::name_of(database.name(), shard), kHead.name)));
+      selects.push_back(
+          fmt::format("SELECT {}, at, position FROM {} WHERE id = 1", shard,
+                      qualified(Schemas::name_of(database.name(), shard), kHead.name)));
     }
     if (selects.empty()) return {};
     const Database::Loan connection = borrow_or_look_elsewhere(database);
@@ -49,8 +50,9 @@ class MysqlEngine final : public sharded::Engine {
     learning_from_failure(map_, database, [&script] { script.run(); });
     std::vector<sharded::ShardMark> marks;
     for (const Row& row : rows) {
-      marks.push_back({sharded::number_in(row[0]),
-                       {static_cast<Timestamp>(sharded::number_in(row[1])), sharded::number_in(row[2])}});
+      marks.push_back(
+          {sharded::number_in(row[0]),
+           {static_cast<Timestamp>(sharded::number_in(row[1])), sharded::number_in(row[2])}});
     }
     return marks;
   }
@@ -59,12 +61,14 @@ class MysqlEngine final : public sharded::Engine {
     map_.meet_new_members(std::chrono::minutes(5));
     std::vector<DatabaseState> all;
     for (std::size_t number = 0; number < databases(); ++number) {
-      const Result<> answered = guarded<void>([&] { sharded::with_retries([&] { last_changes(number); }); });
+      const Result<> answered =
+          guarded<void>([&] { sharded::with_retries([&] { last_changes(number); }); });
       all.push_back({.address = map_.at(number).location().site.address(),
                      .problem = answered ? std::nullopt : std::optional(answered.error().message)});
     }
     for (Shard shard = 0; shard < shards(); ++shard) {
-      if (const std::size_t home = database_of(shard); home < all.size()) all[home].shards.push_back(shard);
+      if (const std::size_t home = database_of(shard); home < all.size())
+        all[home].shards.push_back(shard);
     }
     return all;
   }
@@ -79,12 +83,15 @@ class MysqlEngine final : public sharded::Engine {
       return invalid_parameter("SHARD", fmt::format("must be from 0 to {}", shards() - 1));
     Database* target = map_.find(address);
     if (target == nullptr) {
-      return invalid_parameter("--to", "must be a URL, or an address that `orderbase shards list` shows");
+      return invalid_parameter("--to",
+                               "must be a URL, or an address that `orderbase shards list` shows");
     }
     if (!map_.is_open_to_all(*target)) {
-      return Error{ErrorCode::kUnavailable,
-                   fmt::format("{} has another user, password or TLS than the other databases, so restart "
-                               "every server with it as a --store before moving a shard there", address)};
+      return Error{
+          ErrorCode::kUnavailable,
+          fmt::format("{} has another user, password or TLS than the other databases, so restart "
+                      "every server with it as a --store before moving a shard there",
+                      address)};
     }
     return guarded<void>([&] { mysql::move_shard(map_, shard, *target, stop); });
   }

@@ -36,7 +36,8 @@ const Table kTouched{
     "touched", 2, {{"commit", Kind::kNumber}, {"part", Kind::kNumber}, {"keys", Kind::kText}}};
 
 std::string head_query(std::string_view schema) {
-  return fmt::format("SELECT h.*, UTC_TIMESTAMP(3) FROM {} h WHERE id = 1", qualified(schema, kHead.name));
+  return fmt::format("SELECT h.*, UTC_TIMESTAMP(3) FROM {} h WHERE id = 1",
+                     qualified(schema, kHead.name));
 }
 
 std::span<const Column> head_query_columns() {
@@ -49,14 +50,16 @@ std::span<const Column> head_query_columns() {
 }
 
 std::string Schemas::name_of(std::string_view name, Shard shard, Stage stage) {
-  return fmt::format("{}_{:0{}}{}", name, shard, kShardDigits, kSuffixes.at(static_cast<std::size_t>(stage)));
+  return fmt::format("{}_{:0{}}{}", name, shard, kShardDigits,
+                     kSuffixes.at(static_cast<std::size_t>(stage)));
 }
 
 std::set<std::pair<Shard, Stage>> Schemas::list() const {
   std::set<std::pair<Shard, Stage>> found;
   for (const auto& row : connection_->texts_of(fmt::format(
            "SELECT table_schema FROM information_schema.tables WHERE table_name = _utf8mb4'head' "
-           "AND table_schema LIKE _utf8mb4'{}_%'", name_))) {
+           "AND table_schema LIKE _utf8mb4'{}_%'",
+           name_))) {
     const std::string& schema = row.front();
     const auto shard = parse_unsigned(schema.substr(name_.size() + 1, kShardDigits));
     for (const Stage stage : {Stage::kLive, Stage::kArriving, Stage::kLeaving, Stage::kLeft}) {

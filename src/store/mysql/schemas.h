@@ -38,10 +38,13 @@ std::span<const Column> head_query_columns();
 // The schemas of one database.
 class Schemas {
  public:
-  Schemas(Connection& connection, std::string name) : connection_(&connection), name_(std::move(name)) {}
+  Schemas(Connection& connection, std::string name)
+      : connection_(&connection), name_(std::move(name)) {}
 
   static std::string name_of(std::string_view name, Shard shard, Stage stage = Stage::kLive);
-  Script script(Shard shard, Stage stage) const { return {*connection_, name_of(name_, shard, stage)}; }
+  Script script(Shard shard, Stage stage) const {
+    return {*connection_, name_of(name_, shard, stage)};
+  }
 
   std::set<std::pair<Shard, Stage>> list() const;
   // Nothing unless it has its head.

@@ -115,7 +115,9 @@ void Script::begin_select(const Table& table, std::size_t max_text_bytes, Rows& 
     }
   }
   text_.back() = ' ';
-  text_.append("FROM ").append(qualified(schema_, table.name)).append(" FORCE INDEX (PRIMARY) WHERE ");
+  text_.append("FROM ")
+      .append(qualified(schema_, table.name))
+      .append(" FORCE INDEX (PRIMARY) WHERE ");
 }
 
 void Script::select(const sharded::Query& query, Rows& rows) {

@@ -20,7 +20,8 @@ bool asks_nothing(const Query& query) {
 
 Database& home_of(ShardMap& map, Shard shard) {
   if (!map.is_lost(shard)) return map.at(map.home_of(shard));
-  throw Failure(fmt::format("shard {} has left its database for one that does not answer, or is stuck in a move", shard));
+  throw Failure(fmt::format(
+      "shard {} has left its database for one that does not answer, or is stuck in a move", shard));
 }
 
 template <typename Interface>
@@ -64,7 +65,8 @@ class BasicSession : public Interface {
         script_.run();
       } catch (const StatementFailure&) {
         // Or a lock that it holds would keep out the rename that the map is about to wait for.
-        if (!ending_.empty() && connection_->is_usable()) connection_->run(std::exchange(ending_, {}));
+        if (!ending_.empty() && connection_->is_usable())
+          connection_->run(std::exchange(ending_, {}));
         throw;
       }
     });
@@ -117,9 +119,15 @@ class Writing final : public BasicSession<sharded::Transaction> {
     return static_cast<Timestamp>(cell(HeadCell::kNow));
   }
 
-  void insert(const Table& table, Row row) override { writes_to(table, row).inserts.push_back(std::move(row)); }
-  void put(const Table& table, Row row) override { writes_to(table, row).puts.push_back(std::move(row)); }
-  void erase(const Table& table, Key key) override { writes_to(table, key).erasures.push_back(std::move(key)); }
+  void insert(const Table& table, Row row) override {
+    writes_to(table, row).inserts.push_back(std::move(row));
+  }
+  void put(const Table& table, Row row) override {
+    writes_to(table, row).puts.push_back(std::move(row));
+  }
+  void erase(const Table& table, Key key) override {
+    writes_to(table, key).erasures.push_back(std::move(key));
+  }
 
   void commit() override {
     const sharded::Head& last = head();
@@ -136,7 +144,8 @@ class Writing final : public BasicSession<sharded::Transaction> {
       if (!may_have_committed || cause == Cause::kContended || cause == Cause::kNoSuchTable ||
           cause == Cause::kRefused)
         throw;
-      throw Failure({ErrorCode::kOutcomeUnknown, std::string(failure.what()) + "; the write may have been stored"});
+      throw Failure({ErrorCode::kOutcomeUnknown,
+                     std::string(failure.what()) + "; the write may have been stored"});
     }
     ending_.clear();
   }
@@ -182,11 +191,12 @@ class Writing final : public BasicSession<sharded::Transaction> {
   void add_bookkeeping(const sharded::Head& last) {
     const std::uint64_t commits = cell(HeadCell::kCommits) + 1;
     Rows touched;
-    for (std::string& keys : touched_) touched.push_back({commits, touched.size(), std::move(keys)});
+    for (std::string& keys : touched_)
+      touched.push_back({commits, touched.size(), std::move(keys)});
     script_.insert(kTouched, std::move(touched));
     script_.add(fmt::format("UPDATE {} SET position={},at={},sequence={},commits={} WHERE id=1",
-                            qualified(script_.schema(), kHead.name), last.last_change.position, time_literal(last.last_change.at),
-                            last.sequence, commits));
+                            qualified(script_.schema(), kHead.name), last.last_change.position,
+                            time_literal(last.last_change.at), last.sequence, commits));
   }
 
   Rows locked_;  // the head's row

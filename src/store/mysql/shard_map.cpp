@@ -68,7 +68,8 @@ ShardMap::Sightings ShardMap::survey() {
   std::set<std::size_t> answered;
   for (std::size_t i = 0; i < size(); ++i) {
     static_cast<void>(guarded<void>([&] {
-      for (const auto& schema : Schemas(*at(i).borrow(), at(i).name()).list()) sightings.emplace(schema, i);
+      for (const auto& schema : Schemas(*at(i).borrow(), at(i).name()).list())
+        sightings.emplace(schema, i);
       answered.insert(i);
     }));
   }
@@ -78,9 +79,11 @@ ShardMap::Sightings ShardMap::survey() {
 
 // A shard that is still where it was stays there: a database that has gone back to before a move
 // has it too.
-void ShardMap::place(Shard shard, const Sightings& sightings, const std::set<std::size_t>& answered) {
+void ShardMap::place(Shard shard, const Sightings& sightings,
+                     const std::set<std::size_t>& answered) {
   const auto [first, end] = sightings.equal_range({shard, Stage::kLive});
-  const bool is_at_home = std::any_of(first, end, [&](const auto& one) { return one.second == homes_[shard]; });
+  const bool is_at_home =
+      std::any_of(first, end, [&](const auto& one) { return one.second == homes_[shard]; });
   if (!is_at_home && first != end) homes_[shard] = first->second;
   if (first != end || !answered.contains(homes_[shard])) {
     unseen_since_[shard] = SteadyClock::time_point();
@@ -116,10 +119,12 @@ bool ShardMap::settle_move(Shard shard, const Sightings& sightings) {
       const Schemas schemas(connection, database.name());
       if (!try_lock_shard(connection, database, shard)) continue;
       const std::optional<Row> head = schemas.head_of(shard, stage);
-      if (!head || (stage == Stage::kArriving && !decided_moves.contains((*head)[HeadCell::kMoveId])))
+      if (!head ||
+          (stage == Stage::kArriving && !decided_moves.contains((*head)[HeadCell::kMoveId])))
         continue;
       schemas.rename(shard, stage, Stage::kLive);
-      log_warning(fmt::format("the move of shard {} was interrupted; it is now in {}", shard, connection.address()));
+      log_warning(fmt::format("the move of shard {} was interrupted; it is now in {}", shard,
+                              connection.address()));
       return true;
     }
   }
@@ -129,7 +134,8 @@ bool ShardMap::settle_move(Shard shard, const Sightings& sightings) {
 Members ShardMap::members() {
   Members all;
   for (std::size_t i = 0; i < size(); ++i)
-    static_cast<void>(guarded<void>([&] { all.merge(Catalog(*at(i).borrow(), at(i).name()).members()); }));
+    static_cast<void>(
+        guarded<void>([&] { all.merge(Catalog(*at(i).borrow(), at(i).name()).members()); }));
   return all;
 }
 
@@ -140,12 +146,16 @@ bool ShardMap::meet_new_members(std::chrono::seconds pause_after_failure) {
   for (std::size_t i = 0; i < known; ++i) strangers.erase(at(i).id());
   for (const auto& [id, site] : strangers) {
     std::unique_lock lock(mutex_);
-    if (tried_at_.contains(id) && SteadyClock::now() - tried_at_[id] < pause_after_failure) continue;
+    if (tried_at_.contains(id) && SteadyClock::now() - tried_at_[id] < pause_after_failure)
+      continue;
     const bool is_first_try = tried_at_.insert_or_assign(id, SteadyClock::now()).second;
     lock.unlock();
     const Result<> met = meet(site, id);
-    if (met) log_warning(fmt::format("the store has grown: give {} as a --store from the next start on", site.address()));
-    if (!met && is_first_try) log_warning(met.error().message + ". If it has shards, give it as a --store");
+    if (met)
+      log_warning(fmt::format("the store has grown: give {} as a --store from the next start on",
+                              site.address()));
+    if (!met && is_first_try)
+      log_warning(met.error().message + ". If it has shards, give it as a --store");
   }
   return size() > known;
 }
@@ -193,17 +203,19 @@ Database* ShardMap::find(std::string_view address) {
 
 void ShardMap::refuse_if_incomplete(const Sightings& sightings) {
   // The databases were asked one after another, and a move may have ended in between.
-  const Outlook sightings_may_race = std::exchange(has_looked_, true) ? Outlook::kLasting : Outlook::kPassing;
+  const Outlook sightings_may_race =
+      std::exchange(has_looked_, true) ? Outlook::kLasting : Outlook::kPassing;
   std::vector<Shard> missing;
   for (Shard shard = 0; shard < store_.shards; ++shard) {
     const auto [first, end] = sightings.equal_range({shard, Stage::kLive});
     if (first == end) missing.push_back(shard);
     if (std::distance(first, end) < 2) continue;
-    throw Failure(fmt::format("shard {} is in both {} and {}, as after restoring a backup from before "
-                              "a move. Drop the older schema", shard,
-                              at(first->second).location().site.address(),
-                              at(std::next(first)->second).location().site.address()),
- sightings_may_race);
+    throw Failure(
+        fmt::format("shard {} is in both {} and {}, as after restoring a backup from before "
+                    "a move. Drop the older schema",
+                    shard, at(first->second).location().site.address(),
+                    at(std::next(first)->second).location().site.address()),
+        sightings_may_race);
   }
   if (missing.empty()) return;
   Members others = members();
@@ -211,12 +223,15 @@ void ShardMap::refuse_if_incomplete(const Sightings& sightings) {
   std::vector<std::string> addresses;
   for (const auto& [id, site] : others) addresses.push_back(site.address());
   if (sightings.contains({missing.front(), Stage::kLeaving}))
-    throw Failure(fmt::format("shard {} is in the middle of a move; try again", missing.front()), Outlook::kPassing);
+    throw Failure(fmt::format("shard {} is in the middle of a move; try again", missing.front()),
+                  Outlook::kPassing);
   throw Failure(fmt::format("{} of the store's {} shards are in none of these databases, shard {} "
-                            "among them. {}{}", missing.size(), store_.shards, missing.front(),
+                            "among them. {}{}",
+                            missing.size(), store_.shards, missing.front(),
                             others.empty() ? "Restore their schemas" : "Give a --store for ",
                             fmt::join(addresses, " and ")),
-                sightings.contains({missing.front(), Stage::kArriving}) ? Outlook::kPassing : sightings_may_race);
+                sightings.contains({missing.front(), Stage::kArriving}) ? Outlook::kPassing
+                                                                        : sightings_may_race);
 }
 
 }  // namespace orderbase::mysql

@@ -56,7 +56,7 @@ class ShardMap {
   Identity store_;
   std::vector<std::atomic<std::size_t>> homes_;
   std::vector<std::atomic<sharded::SteadyClock::time_point>> unseen_since_;  // or the epoch
-  std::size_t given_ = 0;  // how many databases it started with
+  std::size_t given_ = 0;     // how many databases it started with
   mutable std::mutex mutex_;  // for these two:
   std::deque<Database> databases_;
   std::map<std::uint64_t, sharded::SteadyClock::time_point> tried_at_;

@@ -37,7 +37,8 @@ std::optional<OrderPage> decode_page(std::string_view text) {
 template <typename Read>
 OrderPage through(Cache& cache, const std::string& key, std::string_view field, const Read& read) {
   const Cache::Entry entry = cache.find(key, field);
-  if (std::optional<OrderPage> cached = decode_page(entry.value.value_or(""))) return *std::move(cached);
+  if (std::optional<OrderPage> cached = decode_page(entry.value.value_or("")))
+    return *std::move(cached);
   OrderPage page = read();
   if (entry.ticket.empty()) return page;
   if (const std::string text = encode_page(page); text.size() <= kMaxCachedBytes)
@@ -58,15 +59,16 @@ bool is_first_page(const ListQuery& query) {
 
 Order read_order(const Shards& shards, OrderId id) {
   const auto read = [&] {
-    std::optional<Order> order = shards.read(shards.of_id(id), View::kLatest, [id](Session& session) {
-      return Shelf(session, kOrders, {id}).find(id);
-    });
+    std::optional<Order> order =
+        shards.read(shards.of_id(id), View::kLatest,
+                    [id](Session& session) { return Shelf(session, kOrders, {id}).find(id); });
     if (!order) throw Failure(order_not_found(id));
     OrderPage page;
     page.orders.push_back(*std::move(order));
     return page;
   };
-  OrderPage page = shards.cache ? through(*shards.cache, order_cache_key(id), "order", read) : read();
+  OrderPage page =
+      shards.cache ? through(*shards.cache, order_cache_key(id), "order", read) : read();
   return std::move(page.orders.at(0));
 }
 
@@ -74,7 +76,8 @@ OrderPage read_list(const Shards& shards, const ListQuery& query) {
   const OrderFilter& filter = query.filter;
   if (filter.ref) return list_by_ref(shards, query);
   if (shards.cache == nullptr || !is_first_page(query)) return list_by_party(shards, query);
-  const std::string party = filter.buyer.value_or(filter.seller.value_or(filter.party.value_or("")));
+  const std::string party =
+      filter.buyer.value_or(filter.seller.value_or(filter.party.value_or("")));
   const char* role = filter.buyer ? "buyer" : (filter.seller ? "seller" : "party");
   return through(*shards.cache, party_cache_key(party), fmt::format("{}:{}", role, query.limit),
                  [&] { return list_by_party(shards, query); });

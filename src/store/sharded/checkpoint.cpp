@@ -47,8 +47,13 @@ void Checkpoint::load(std::string_view text, Timestamp now) {
   if (now - expires > kResumableForMs) return;
   const std::string after = from_hex(word("after")).value_or("");
   ByteReader in(after);
-  progress = {word("kind"), number("step"), decode_key(in), word("cursor"), word("until"),
-              or_throw(parse_verify_report(json::to_string(or_throw(json::member(record.root(), "report")))))};
+  progress = {word("kind"),
+              number("step"),
+              decode_key(in),
+              word("cursor"),
+              word("until"),
+              or_throw(parse_verify_report(
+                  json::to_string(or_throw(json::member(record.root(), "report")))))};
 }
 
 void Checkpoint::save(Timestamp term, bool is_first) {

@@ -162,8 +162,10 @@ Mark Courier::collect(Shard source, Mark from, const Mark& end, std::size_t limi
   return witnesses.read(source, [&](Session& session) {
     JournalPage page = read_changes(session, from.position, limit);
     if (from.position > 0 && page.started_at != from.at) {
-      log_error(fmt::format("shard {} has lost changes that were relayed, as after a failover or a "
-                            "restore; run `orderbase verify --repair`", source));
+      log_error(
+          fmt::format("shard {} has lost changes that were relayed, as after a failover or a "
+                      "restore; run `orderbase verify --repair`",
+                      source));
       from = last_mark_before(session, from);
       page = read_changes(session, from.position, limit);
     }
@@ -217,7 +219,8 @@ void Courier::hand_over(Target& target, const std::vector<Mark>& reached) const 
   std::vector<std::string> cache_keys;
   for (const auto& [site, order] : target.parcels) {
     if (site != Site::kSeller || shards_->cache == nullptr) continue;
-    cache_keys.insert(cache_keys.end(), {party_cache_key(order->seller), party_cache_key(order->buyer)});
+    cache_keys.insert(cache_keys.end(),
+                      {party_cache_key(order->seller), party_cache_key(order->buyer)});
     if (order->version() > 1) cache_keys.push_back(order_cache_key(order->id));
   }
   shards_->forget(std::move(cache_keys));

@@ -87,7 +87,8 @@ void post(Site site, const Order& order, std::uint32_t stored_version, Transacti
       summaries.replace(kListSection, list_row(site, order, stored_version), std::move(row));
     } else if (const Section* section = section_of(*table)) {
       // A copy that was deleted looks like one that never came, though its entries were counted.
-      const bool may_be_counted = site == Site::kSeller && stored_version == 0 && order.version() > 1;
+      const bool may_be_counted =
+          site == Site::kSeller && stored_version == 0 && order.version() > 1;
       if (may_be_counted) {
         summaries.overwrite(*section, std::move(row));
       } else {

@@ -92,13 +92,15 @@ bool Feed::advance(Cursor& cursor, const LastChanges& ends, std::size_t limit,
     const Shard shard = (first + i) % shards_->size();
     Mark& mark = cursor.marks[shard];
     const Mark end = ends.marks[shard].value_or(mark);
-    if (mark.position > end.position || (mark.position == end.position && !same_time(mark.at, end.at)))
+    if (mark.position > end.position ||
+        (mark.position == end.position && !same_time(mark.at, end.at)))
       throw Failure(cursor_expired());
     if (mark.position < end.position && !is_full) {
       mark = witnesses.read(shard, [&](Session& session) {
-        const JournalPage page = read_changes(session, mark.position,
-                                              std::min(limit - taken, end.position - mark.position));
-        if (page.started_at && !same_time(*page.started_at, mark.at)) throw Failure(cursor_expired());
+        const JournalPage page = read_changes(
+            session, mark.position, std::min(limit - taken, end.position - mark.position));
+        if (page.started_at && !same_time(*page.started_at, mark.at))
+          throw Failure(cursor_expired());
         if (page.changes.empty()) return end;
         const std::size_t count = take(session, page.changes);
         taken += count;

@@ -35,9 +35,11 @@ Range Inspection::range_after(Key prefix, const Key& after) const {
   return {std::move(prefix), after.empty() ? Bound{{*party}} : excluding(after), {{*party}}};
 }
 
-Rows read_order_keys(Inspection& inspection, Shard shard, const Table& table, const Key& after, std::size_t limit) {
+Rows read_order_keys(Inspection& inspection, Shard shard, const Table& table, const Key& after,
+                     std::size_t limit) {
   Rows rows = inspection.shards.read(shard, View::kLatest, [&](Session& session) {
-    return session.read(Scan{.table = &table, .range = {.from = excluding(after)}, .limit = limit, .max_text_bytes = 0});
+    return session.read(Scan{
+        .table = &table, .range = {.from = excluding(after)}, .limit = limit, .max_text_bytes = 0});
   });
   inspection.rows_read += rows.size();
   return rows;

@@ -32,7 +32,8 @@ struct Inspection {
 };
 
 // Rows of kOrders or kCopies without their documents, and the ids of those that it is about.
-Rows read_order_keys(Inspection& inspection, Shard shard, const Table& table, const Key& after, std::size_t limit);
+Rows read_order_keys(Inspection& inspection, Shard shard, const Table& table, const Key& after,
+                     std::size_t limit);
 std::vector<OrderId> ids_to_inspect(const Inspection& inspection, const Rows& rows);
 
 // Each goes on after a key, or starts with an empty one. It returns the key to go on after, or

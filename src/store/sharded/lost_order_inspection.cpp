@@ -35,7 +35,8 @@ void inspect_lost(Inspection& inspection, const Order& copy) {
     return true;
   });
   if (was_deleted)
-    inspection.note(kOrders, {copy.id}, "is missing, and its seller has a copy", inspection.repairs);
+    inspection.note(kOrders, {copy.id}, "is missing, and its seller has a copy",
+                    inspection.repairs);
 }
 
 }  // namespace

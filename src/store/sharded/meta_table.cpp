@@ -27,9 +27,9 @@ std::uint64_t version_of(std::string_view value, std::uint64_t incarnation) {
 
 Result<MetaPage> MetaTable::read_meta(const MetaQuery& query) {
   // No byte of UTF-8 is 0xff.
-  const Range range{.from = query.prefix > query.after ? Bound{{query.prefix}}
-                                                       : excluding({query.after}),
-                    .to = excluding({query.prefix + '\xff'})};
+  const Range range{
+      .from = query.prefix > query.after ? Bound{{query.prefix}} : excluding({query.after}),
+      .to = excluding({query.prefix + '\xff'})};
   const auto read = [&](Session& session) {
     const std::vector<Rows> found = session.read_all(std::array<Query, 2>{
         Lookup{&kMeta, {kIncarnationKey}},

@@ -148,7 +148,8 @@ class OrderInspector {
     std::vector<std::string> cache_keys;
     for (const Mismatch& mismatch : mismatches) {
       const Order& order = *mismatch.claim.order;
-      cache_keys.insert(cache_keys.end(), {party_cache_key(order.buyer), party_cache_key(order.seller)});
+      cache_keys.insert(cache_keys.end(),
+                        {party_cache_key(order.buyer), party_cache_key(order.seller)});
       // Rows that the relay had yet to bring for a newer version were no difference.
       const auto is_same = [&order](const Claim& suspect) {
         return suspect.order->id == order.id && suspect.order->version() == order.version();
@@ -171,12 +172,14 @@ class OrderInspector {
     std::vector<OrderId> ids;
     for (const Claim& claim : claims) ids.push_back(claim.order->id);
     std::map<OrderId, Order> orders;
-    visit_orders(*shards_, ids, [&](const std::vector<OrderId>& own, const Shelf& shelf, Session& session) {
-      for (const OrderId id : own) {
-        if (std::optional<Order> order = shelf.find(id)) orders[id] = *std::move(order);
-      }
-      session.await_durability();
-    });
+    visit_orders(*shards_, ids,
+                 [&](const std::vector<OrderId>& own, const Shelf& shelf, Session& session) {
+                   for (const OrderId id : own) {
+                     if (std::optional<Order> order = shelf.find(id))
+                       orders[id] = *std::move(order);
+                   }
+                   session.await_durability();
+                 });
     return orders;
   }
 

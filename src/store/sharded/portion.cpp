@@ -34,10 +34,10 @@ Result<Portion> whole_batch(const Batch& batch, const Shards& shards) {
     if (next.buyer != nullptr && !check_name(*next.buyer, "buyer")) continue;
     if (first && (next.buyer_slot != first->buyer_slot ||
                   (next.buyer && first->buyer && *next.buyer != *first->buyer))) {
-      return in_batch({ErrorCode::kUnsupported,
-                       "on a sharded store, an atomic batch takes the orders of one buyer only",
-                       "buyer"},
-                      i);
+      return in_batch(
+          {ErrorCode::kUnsupported,
+           "on a sharded store, an atomic batch takes the orders of one buyer only", "buyer"},
+          i);
     }
     if (!first || first->buyer == nullptr) first = next;
   }
@@ -60,8 +60,8 @@ class Stager {
     const std::size_t after_credits =
         checks_funds ? std::max(buyer.after_credits, after_unknown_credits_) : 0;
     Account* seller = parties.seller ? &accounts_[slot_of(*parties.seller)] : nullptr;
-    const std::size_t stage = std::max(
-        {buyer.last_stage, after_credits, seller != nullptr ? seller->after_checks : after_checks_});
+    const std::size_t stage = std::max({buyer.last_stage, after_credits,
+                                        seller != nullptr ? seller->after_checks : after_checks_});
 
     const auto note = [stage](std::size_t& after) { after = std::max(after, stage + 1); };
     buyer.last_stage = stage;
@@ -98,7 +98,8 @@ Result<std::vector<Stage>> divide_batch(const Batch& batch, const Shards& shards
   std::map<std::pair<std::size_t, Shard>, Portion> portions;
   for (std::size_t i = 0; i < batch.commands.size(); ++i) {
     const Parties parties = parties_of(batch.commands[i]);
-    const Stager::Turn turn = checks_funds ? stager.take(batch.commands[i], parties) : Stager::Turn{};
+    const Stager::Turn turn =
+        checks_funds ? stager.take(batch.commands[i], parties) : Stager::Turn{};
     const Shard shard = shards.of_slot(parties.buyer_slot);
     Portion& portion = portions.try_emplace({turn.stage, shard}, Portion{shard}).first->second;
     portion.commands.push_back(i);

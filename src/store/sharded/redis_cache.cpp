@@ -75,7 +75,8 @@ class RedisCache final : public Cache {
   std::optional<T> attempt(const Work& work) {
     Result<T> result = guarded<T>(work);
     if (result) return *std::move(result);
-    if (is_answering_.exchange(false)) log_warning("the cache is out of use: " + result.error().message);
+    if (is_answering_.exchange(false))
+      log_warning("the cache is out of use: " + result.error().message);
     is_trusted_ = false;
     return std::nullopt;
   }
@@ -86,14 +87,15 @@ class RedisCache final : public Cache {
 
   bool remove(const std::vector<std::string>& keys) {
     return attempt<std::vector<redis::Reply>>([&]() -> Result<std::vector<redis::Reply>> {
-      const std::size_t keys_a_command = TRY(client_.is_cluster()) ? 1 : 1000;
-      std::vector<redis::Command> commands;
-      for (std::size_t i = 0; i < keys.size(); ++i) {
-        if (i % keys_a_command == 0) commands.emplace_back("DEL");
-        commands.back().add(prefix_ + keys[i]);
-      }
-      return client_.run_all(commands);
-    }).has_value();
+             const std::size_t keys_a_command = TRY(client_.is_cluster()) ? 1 : 1000;
+             std::vector<redis::Command> commands;
+             for (std::size_t i = 0; i < keys.size(); ++i) {
+               if (i % keys_a_command == 0) commands.emplace_back("DEL");
+               commands.back().add(prefix_ + keys[i]);
+             }
+             return client_.run_all(commands);
+           })
+        .has_value();
   }
 
   void mend() {

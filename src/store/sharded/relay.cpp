@@ -35,7 +35,9 @@ struct Lease {
     return {std::string(take_field(text)), take_time(), take_time()};
   }
 
-  Row row() const { return joined(kLeaseKey, {fmt::format("{}\t{}\t{}", holder, expires, lag_ms)}); }
+  Row row() const {
+    return joined(kLeaseKey, {fmt::format("{}\t{}\t{}", holder, expires, lag_ms)});
+  }
 
   std::string holder;
   Timestamp expires = 0;
@@ -115,10 +117,10 @@ class Relay {
 }  // namespace
 
 std::jthread start_relay(const Shards& shards, const Heads& heads) {
-  return run_for_each_database(shards.engine,
-                               [&shards, &heads](std::size_t database, const std::stop_token& stop) {
-                                 Relay(shards, heads, database).run(stop);
-                               });
+  return run_for_each_database(
+      shards.engine, [&shards, &heads](std::size_t database, const std::stop_token& stop) {
+        Relay(shards, heads, database).run(stop);
+      });
 }
 
 std::optional<RelayState> read_relay_state(const Shards& shards, std::size_t database) {

@@ -24,8 +24,9 @@ class ShardedStore final : public Store, private Placement {
         heads_(*engine_),
         feed_(shards_, heads_),
         meta_(shards_),
-        writer_(shards_, heads_,
-                {options.lifecycle, options.clock, options.max_batch_bytes, options.first_sequence}) {
+        writer_(
+            shards_, heads_,
+            {options.lifecycle, options.clock, options.max_batch_bytes, options.first_sequence}) {
     if (options.duty == Duty::kServer) meta_.begin_incarnation();
     if (options.duty != Duty::kNone) check_cache_use(options.duty);
     if (options.duty != Duty::kNone) relay_ = start_relay(shards_, heads_);
@@ -34,7 +35,8 @@ class ShardedStore final : public Store, private Placement {
   // With one database down it stays ready, because the requests for the others go on.
   Result<> check_ready() const override {
     const LastChanges known = heads_.known();
-    if (std::ranges::any_of(known.marks, [](const auto& mark) { return mark.has_value(); })) return {};
+    if (std::ranges::any_of(known.marks, [](const auto& mark) { return mark.has_value(); }))
+      return {};
     return *known.failure;
   }
 
@@ -50,7 +52,8 @@ class ShardedStore final : public Store, private Placement {
     return guarded<void>([&] {
       const LastChanges ends = heads_.ask();
       for (std::size_t database = 0; database < engine_->databases(); ++database)
-        catch_up(shards_, shards_in(*engine_, database), ends, SteadyClock::time_point::max(), stop);
+        catch_up(shards_, shards_in(*engine_, database), ends, SteadyClock::time_point::max(),
+                 stop);
     });
   }
 
@@ -71,8 +74,9 @@ class ShardedStore final : public Store, private Placement {
 
   Result<std::vector<Balance>> balances(std::string_view party,
                                         std::optional<Timestamp> before) const override {
-    return read_account<std::vector<Balance>>(
-        party, [&](Session& session) { return read_balances(session, std::string(party), before); });
+    return read_account<std::vector<Balance>>(party, [&](Session& session) {
+      return read_balances(session, std::string(party), before);
+    });
   }
 
   Result<LedgerPage> entries(const LedgerQuery& query) const override {
@@ -94,7 +98,8 @@ class ShardedStore final : public Store, private Placement {
 
   Result<VerifyReport> verify(std::stop_token stop, const VerifyOptions& options) override {
     return guarded<VerifyReport>([&] {
-      return run_verify({shards_, heads_, options.repairs, std::nullopt, stop}, options, feed_, meta_);
+      return run_verify({shards_, heads_, options.repairs, std::nullopt, stop}, options, feed_,
+                        meta_);
     });
   }
 
@@ -114,11 +119,15 @@ class ShardedStore final : public Store, private Placement {
   // Its writes and its relay would leave stale entries in a cache that it does not know of.
   void check_cache_use(Duty duty) {
     const std::string key = "cached";
-    const std::vector<MetaEntry> marks = or_throw(meta_.read_meta({.prefix = key, .limit = 1})).entries;
+    const std::vector<MetaEntry> marks =
+        or_throw(meta_.read_meta({.prefix = key, .limit = 1})).entries;
     if (marks.empty() == (cache_ == nullptr)) return;
-    if (!cache_) log_warning("the last server to start had --redis; without it here, cached answers can be stale");
+    if (!cache_)
+      log_warning(
+          "the last server to start had --redis; without it here, cached answers can be stale");
     if (duty != Duty::kServer) return;
-    const MetaChange change = cache_ ? MetaChange{key, "1"} : MetaChange{key, std::nullopt, marks[0].version};
+    const MetaChange change =
+        cache_ ? MetaChange{key, "1"} : MetaChange{key, std::nullopt, marks[0].version};
     static_cast<void>(meta_.change_meta({&change, 1}));  // another server may have done so
   }
 
@@ -132,7 +141,9 @@ class ShardedStore final : public Store, private Placement {
     return all;
   }
 
-  Result<std::string> add_database(std::string_view url) override { return engine_->add_database(url); }
+  Result<std::string> add_database(std::string_view url) override {
+    return engine_->add_database(url);
+  }
 
   Result<> move_shard(std::size_t shard, std::string_view database, std::stop_token stop) override {
     return engine_->move_shard(shard, database, std::move(stop));

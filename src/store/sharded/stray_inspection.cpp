@@ -21,7 +21,8 @@ OrderId order_id_in(const Table& table, const Row& row) {
   return number_in(row[column == table.columns.end() ? 0 : column - table.columns.begin()]);
 }
 
-std::set<Key> strays_among(const Shards& shards, Shard shard, const Table& table, const Rows& rows) {
+std::set<Key> strays_among(const Shards& shards, Shard shard, const Table& table,
+                           const Rows& rows) {
   std::set<Key> strays;
   std::multimap<OrderId, Key> keys;
   std::vector<OrderId> ids;
@@ -59,8 +60,9 @@ std::set<Key> remove_strays(const Shards& shards, Shard shard, const Table& tabl
     SummaryWriter summaries(transaction, shards.shape);
     for (const Key& key : strays) {
       if (&table == &kCopies) {
-        log_warning("removing the seller's copy of an order that its buyer's shard does not have: " +
-                    text_in(transaction.read(Lookup{&table, {key}}).at(0)[OrderCell::kDocument]));
+        log_warning(
+            "removing the seller's copy of an order that its buyer's shard does not have: " +
+            text_in(transaction.read(Lookup{&table, {key}}).at(0)[OrderCell::kDocument]));
       }
       if (const Section* section = section_of(table)) {
         summaries.remove(*section, key);
@@ -84,7 +86,8 @@ std::set<Key> remove_strays(const Shards& shards, Shard shard, const Table& tabl
 
 Onward inspect_strays(Inspection& inspection, Shard shard, const Table& table, const Key& after) {
   const Shards& shards = inspection.shards;
-  if (inspection.party && (section_of(table) == nullptr || shards.of_name(*inspection.party) != shard))
+  if (inspection.party &&
+      (section_of(table) == nullptr || shards.of_name(*inspection.party) != shard))
     return std::nullopt;
   const Rows rows = shards.read(shard, View::kLatest, [&](Session& session) {
     return session.read(Scan{.table = &table,
@@ -94,7 +97,8 @@ Onward inspect_strays(Inspection& inspection, Shard shard, const Table& table, c
   });
   std::set<Key> strays = strays_among(shards, shard, table, rows);
   if (inspection.repairs && !strays.empty()) strays = remove_strays(shards, shard, table, strays);
-  for (const Key& key : strays) inspection.note(table, key, "follows from no order", inspection.repairs);
+  for (const Key& key : strays)
+    inspection.note(table, key, "follows from no order", inspection.repairs);
   inspection.rows_read += rows.size();
   return rows.size() < kRowsAStep ? Onward() : table.key_of(rows.back());
 }

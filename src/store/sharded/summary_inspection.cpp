@@ -116,8 +116,9 @@ void check_reach(Session& session, const std::string& party, Findings& found) {
   if (reaches == Reaches()) {
     found.wrong.push_back({{party}, "follows from no summary"});
   } else if (stored != Rows{reaches.row(party)}) {
-    found.wrong.push_back(
-        {{party}, stored.empty() ? "is missing" : "is not what the summaries say", reaches.row(party)});
+    found.wrong.push_back({{party},
+                           stored.empty() ? "is missing" : "is not what the summaries say",
+                           reaches.row(party)});
   }
   found.rows_read += queries.size();
 }

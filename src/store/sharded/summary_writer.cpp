@@ -167,8 +167,9 @@ Reach extended(Reach reach, const std::vector<Edit>& edits) {
 
 Edit& SummaryWriter::edit_of(const Section& section, const Row& entry) {
   const Tier entries{&section, 0};
-  return edits_[entries.party_of(entry)].at(section.number).emplace_back(
-      Edit{.place = entries.place_of(entry)});
+  return edits_[entries.party_of(entry)]
+      .at(section.number)
+      .emplace_back(Edit{.place = entries.place_of(entry)});
 }
 
 Edit& SummaryWriter::count(const Section& section, const Row& entry) {

@@ -82,8 +82,8 @@ const Table kMeta{"meta", 1, {{"name", Kind::kName}, {"value", Kind::kText}}};
 
 const std::vector<const Table*>& tables() {
   static const std::vector<const Table*> all{
-      &kOrders,        &kRefs,            &kChanges,    &kCopies,    &kLists, &kLedger,
-      &kListSummaries, &kLedgerSummaries, &kSummarized, &kRefLookup, &kRelay, &kMeta};
+      &kOrders,          &kRefs,       &kChanges,   &kCopies, &kLists, &kLedger, &kListSummaries,
+      &kLedgerSummaries, &kSummarized, &kRefLookup, &kRelay,  &kMeta};
   return all;
 }
 

@@ -22,9 +22,10 @@ using Pass = std::function<Onward(Inspection&, Shard, const Key&)>;
 
 // Each trusts those before it, so that a repair mends causes first.
 std::vector<Pass> full_passes() {
-  std::vector<Pass> passes{inspect_lost_orders, [](Inspection& inspection, Shard shard, const Key& after) {
-    return inspect_orders(inspection, shard, after);
-  }};
+  std::vector<Pass> passes{inspect_lost_orders,
+                           [](Inspection& inspection, Shard shard, const Key& after) {
+                             return inspect_orders(inspection, shard, after);
+                           }};
   for (const Table* table : {&kRefs, &kLists, &kLedger, &kCopies, &kRefLookup}) {
     passes.emplace_back([table](Inspection& inspection, Shard shard, const Key& after) {
       return inspect_strays(inspection, shard, *table, after);
@@ -48,7 +49,8 @@ std::vector<Pass> full_passes() {
 // Checks with different records may run at once, and each goes on from its own progress.
 std::string checkpoint_key(VerifyKind kind, const Inspection& inspection) {
   const bool is_rebuild = kind == VerifyKind::kFull && inspection.repairs;
-  return fmt::format("verify/run/{}", inspection.party ? "party" : (is_rebuild ? "repair" : name_of(kind)));
+  return fmt::format("verify/run/{}",
+                     inspection.party ? "party" : (is_rebuild ? "repair" : name_of(kind)));
 }
 
 class Verifier {
@@ -80,12 +82,13 @@ class Verifier {
 
  private:
   void begin() {
-    const std::string kind = fmt::format("{}{}{}", name_of(options_.kind),
-                                         inspection_.repairs ? " repair" : "",
-                                         inspection_.party ? " of " + *inspection_.party : "");
+    const std::string kind =
+        fmt::format("{}{}{}", name_of(options_.kind), inspection_.repairs ? " repair" : "",
+                    inspection_.party ? " of " + *inspection_.party : "");
     if (progress_.kind != kind) {
       const std::string now = feed_->changes(ChangeFeed::kFromNow, 1).next_cursor;
-      const bool starts_now = options_.kind == VerifyKind::kContinuous && checkpoint_.checked.empty();
+      const bool starts_now =
+          options_.kind == VerifyKind::kContinuous && checkpoint_.checked.empty();
       progress_ = {.kind = kind, .cursor = starts_now ? now : checkpoint_.checked, .until = now};
     }
     inspection_.report = progress_.report;
@@ -124,8 +127,9 @@ class Verifier {
         if (failure.error().code != ErrorCode::kCursorExpired) throw;
         checkpoint_.checked.clear();
         progress_ = {};
-        throw Failure("a database has gone back to an earlier state since the last check; run "
-                      "`orderbase verify --repair`");
+        throw Failure(
+            "a database has gone back to an earlier state since the last check; run "
+            "`orderbase verify --repair`");
       }
       inspect_orders(inspection_, page.ids);
       progress_.cursor = page.next_cursor;
@@ -142,7 +146,8 @@ class Verifier {
   void wait_until(SteadyClock::time_point time) {
     do {
       checkpoint_.save_now_and_then();
-      if (!pause_for(std::min<SteadyClock::duration>(time - SteadyClock::now(), 1s), inspection_.stop))
+      if (!pause_for(std::min<SteadyClock::duration>(time - SteadyClock::now(), 1s),
+                     inspection_.stop))
         throw Failure(maintenance_was_stopped());
     } while (SteadyClock::now() < time);
   }

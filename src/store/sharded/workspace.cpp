@@ -82,7 +82,8 @@ Result<Outcome> Workspace::execute(const Command& command, const Batch& batch, T
   Facts facts{.now = now};
   const Entry* subject = find_subject(command);
   if (subject != nullptr) {
-    if (subject->bytes > kLargeOrderBytes && batch.admit_large_order) TRY(batch.admit_large_order());
+    if (subject->bytes > kLargeOrderBytes && batch.admit_large_order)
+      TRY(batch.admit_large_order());
     weight += subject->bytes;
     facts.stored = *subject->order;
   }

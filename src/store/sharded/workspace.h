@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "orders/decide.h"
-#include "store/sharded/shelf.h"
 #include "store/sharded/shards.h"
+#include "store/sharded/shelf.h"
 #include "store/store.h"
 
 namespace orderbase::sharded {

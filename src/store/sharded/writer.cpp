@@ -60,7 +60,8 @@ void Writer::write(Batch batch, OrderWriter::Done done) {
   const bool has_room = errands_ < kMaxErrands;
   errands_ += has_room ? 1 : 0;
   lock.unlock();
-  if (!has_room) return done(Error{ErrorCode::kOverloaded, "too many writes are waiting; try again"});
+  if (!has_room)
+    return done(Error{ErrorCode::kOverloaded, "too many writes are waiting; try again"});
 
   const auto errand = std::make_shared<Errand>();
   errand->outcomes.resize(batch.commands.size());
@@ -97,7 +98,8 @@ void Writer::enqueue(Trip trip) {
 
 // A pool has room for each shard, and each waits in it once at most.
 void Writer::serve_later(Shard shard, bool awaits_credits) {
-  ThreadPool& pool = (awaits_credits ? fetchers_ : committers_).at(shards_->engine.database_of(shard));
+  ThreadPool& pool =
+      (awaits_credits ? fetchers_ : committers_).at(shards_->engine.database_of(shard));
   or_throw(pool.submit([this, shard, awaits_credits] {
     Queue& queue = (awaits_credits ? to_await_credits_ : to_commit_)[shard];
     if (awaits_credits) {

@@ -83,7 +83,11 @@ def test_one_database_failing_holds_up_only_its_own(cluster, how):
         reply = server.post("/v1/orders", order(buyer=lost))
         assert reply.refused(503, "unavailable") and reply.headers["Retry-After"]
 
-        orders = [order(buyer=kept, seller=lost), order(buyer=lost), order(buyer=kept, seller=also_kept)]
+        orders = [
+            order(buyer=kept, seller=lost),
+            order(buyer=lost),
+            order(buyer=kept, seller=also_kept),
+        ]
         results = server.post("/v1/orders/batch", {"orders": orders}).expect()["results"]
         assert [one["result"] for one in results] == ["created", "rejected", "created"]
         assert results[1]["error"]["code"] == "unavailable"

@@ -79,7 +79,10 @@ def test_the_databases_may_be_settings(cluster, start_server, tmp_path, source):
     stored = create(cluster.serve())
     urls = [one.url(cluster.name) for one in cluster.databases]
     (tmp_path / "shop.toml").write_text(f"store = {json.dumps(urls)}\nshards = {SHARDS}\n")
-    env = {"file": {"ORDERBASE_CONFIG": "shop.toml"}, "environment": {"ORDERBASE_STORE": ",".join(urls)}}
+    env = {
+        "file": {"ORDERBASE_CONFIG": "shop.toml"},
+        "environment": {"ORDERBASE_STORE": ",".join(urls)},
+    }
     server = start_server(store=None, env=env[source])
     assert server.get(f"/v1/orders/{stored['id']}").expect() == stored
 

@@ -12,9 +12,13 @@ def test_a_shop_moves_here_from_the_embedded_store_and_back(cluster, start_serve
     paid = create(old)
     old.post(f"/v1/orders/{paid['id']}/refunds", {"ref": "r", "amount": "1"}).expect(201)
     run("export", "--server", old.url, "--output", "shop.jsonl")
-    assert result(cluster.run("import", "shop.jsonl", "--shards", SHARDS, "--json"))["created"] == 601
+    assert (
+        result(cluster.run("import", "shop.jsonl", "--shards", SHARDS, "--json"))["created"] == 601
+    )
     exported = cluster.run("export").stdout
-    assert sorted(exported.splitlines()) == sorted(run("export", "--server", old.url).stdout.splitlines())
+    assert sorted(exported.splitlines()) == sorted(
+        run("export", "--server", old.url).stdout.splitlines()
+    )
 
     new = cluster.serve()
     assert contents(new) == contents(old)

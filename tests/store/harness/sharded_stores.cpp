@@ -37,14 +37,19 @@ class Settled final : public Store {
   Result<std::vector<Count>> counts(const OrderFilter& filter, CountBy by) const override {
     return store_->counts(filter, by);
   }
-  Result<std::vector<Balance>> balances(std::string_view party, std::optional<Timestamp> before) const override {
+  Result<std::vector<Balance>> balances(std::string_view party,
+                                        std::optional<Timestamp> before) const override {
     return store_->balances(party, before);
   }
-  Result<LedgerPage> entries(const LedgerQuery& query) const override { return store_->entries(query); }
+  Result<LedgerPage> entries(const LedgerQuery& query) const override {
+    return store_->entries(query);
+  }
   Result<ChangePage> changes(std::string_view cursor, std::size_t limit) const override {
     return store_->changes(cursor, limit);
   }
-  Result<ChangePage> scan(std::string_view cursor, std::size_t limit) override { return store_->scan(cursor, limit); }
+  Result<ChangePage> scan(std::string_view cursor, std::size_t limit) override {
+    return store_->scan(cursor, limit);
+  }
   std::unique_ptr<Watch> watch(std::string_view cursor, std::function<void()> ready) override {
     return store_->watch(cursor, std::move(ready));
   }
@@ -55,24 +60,31 @@ class Settled final : public Store {
     return store_->rebuild(party, stop);
   }
   Result<MetaPage> read_meta(const MetaQuery& query) override { return store_->read_meta(query); }
-  Result<> change_meta(std::span<const MetaChange> changes) override { return store_->change_meta(changes); }
+  Result<> change_meta(std::span<const MetaChange> changes) override {
+    return store_->change_meta(changes);
+  }
 
  private:
   std::unique_ptr<Store> store_;
 };
 
 sharded::Options options_of(const Opening& opening, const sharded::Shape& shape) {
-  return {.lifecycle = opening.lifecycle, .clock = opening.clock, .shape = shape, .first_sequence = opening.first_sequence};
+  return {.lifecycle = opening.lifecycle,
+          .clock = opening.clock,
+          .shape = shape,
+          .first_sequence = opening.first_sequence};
 }
 
 Result<std::unique_ptr<Store>> open_settled(const Opening& opening, bool is_tiny) {
   std::unique_ptr<sharded::Engine> engine = open_engine(opening);
   std::unique_ptr<sharded::Cache> cache;
   if (is_tiny) {
-    cache = sharded::open_redis_cache(must(redis::Location::parse(variable("ORDERBASE_TEST_REDIS"), "url")), engine->store_id());
+    cache = sharded::open_redis_cache(
+        must(redis::Location::parse(variable("ORDERBASE_TEST_REDIS"), "url")), engine->store_id());
   }
-  return std::make_unique<Settled>(TRY(sharded::open_store(
-      std::move(engine), std::move(cache), options_of(opening, is_tiny ? kTinyShape : sharded::Shape()))));
+  return std::make_unique<Settled>(
+      TRY(sharded::open_store(std::move(engine), std::move(cache),
+                              options_of(opening, is_tiny ? kTinyShape : sharded::Shape()))));
 }
 
 }  // namespace
@@ -80,7 +92,8 @@ Result<std::unique_ptr<Store>> open_settled(const Opening& opening, bool is_tiny
 std::vector<StoreKind> sharded_kinds() {
   if (variable("ORDERBASE_TEST_MYSQL").empty()) return {};
   return {{"mysql", [](const Opening& opening) { return open_settled(opening, false); }, false},
-          {"mysql_tiny_cached", [](const Opening& opening) { return open_settled(opening, true); }, false}};
+          {"mysql_tiny_cached", [](const Opening& opening) { return open_settled(opening, true); },
+           false}};
 }
 
 std::unique_ptr<sharded::Engine> open_engine(const Opening& opening) {
@@ -88,7 +101,8 @@ std::unique_ptr<sharded::Engine> open_engine(const Opening& opening) {
   mysql::Options options{.shards = 3};
   std::istringstream urls(variable("ORDERBASE_TEST_MYSQL"));
   for (std::string url; urls >> url;) {
-    options.locations.push_back(must(mysql::Location::parse(fmt::format("{}shop{:x}", url, hash_of(opening.folder.string())), "url")));
+    options.locations.push_back(must(mysql::Location::parse(
+        fmt::format("{}shop{:x}", url, hash_of(opening.folder.string())), "url")));
   }
   if (options.locations.empty()) throw std::runtime_error("run this through mysql_servers.py");
   return must(mysql::open_engine(options));

@@ -52,9 +52,8 @@ class Trial {
 
   void write(Batch batch) {
     if (batch.atomic && !is_atomic_across_buyers_) {
-      std::erase_if(batch.commands, [this, first = buyer_of(batch.commands[0])](const Command& one) {
-        return buyer_of(one) != first;
-      });
+      std::erase_if(batch.commands, [this, first = buyer_of(batch.commands[0])](
+                                        const Command& one) { return buyer_of(one) != first; });
     }
     const BatchResult result = driver_.store().write_and_wait(batch);
     if (!result) return expect_refused(batch, result.error());

@@ -12,7 +12,8 @@ Result<Location> parse(std::string_view url) {
 }
 
 TEST(MysqlUrl, GivesItsParts) {
-  const Location location = must(parse("mysql://a%20b:p%40ss:w@db1/shop?tls_ca=/ca.pem&timeout=1m"));
+  const Location location =
+      must(parse("mysql://a%20b:p%40ss:w@db1/shop?tls_ca=/ca.pem&timeout=1m"));
   EXPECT_EQ(location.login.user, "a b");
   EXPECT_EQ(location.login.password, "p@ss:w");
   EXPECT_EQ(location.site.address(), "db1:3306/shop");
@@ -23,9 +24,10 @@ TEST(MysqlUrl, GivesItsParts) {
 }
 
 TEST(MysqlUrl, AMistakeIsNamedWithoutThePassword) {
-  for (const char* url : {"postgres://u:secret@h/s", "mysql://u:secret@h", "mysql://u:secret@h/Shop",
-                          "mysql://u:secret@h/a`b", "mysql://u:secret#1@h/s", "mysql://u:secret@h:99999/s",
-                          "mysql://u:secret@h/s?ssl=1", "mysql://u:secret@h/s?tls=yes", "mysql://u:secret@/s"}) {
+  for (const char* url :
+       {"postgres://u:secret@h/s", "mysql://u:secret@h", "mysql://u:secret@h/Shop",
+        "mysql://u:secret@h/a`b", "mysql://u:secret#1@h/s", "mysql://u:secret@h:99999/s",
+        "mysql://u:secret@h/s?ssl=1", "mysql://u:secret@h/s?tls=yes", "mysql://u:secret@/s"}) {
     EXPECT_EQ(fault_of(parse(url)), "invalid_parameter --store") << url;
     EXPECT_FALSE(mentions(parse(url), "secret")) << url;
   }

@@ -32,7 +32,8 @@ TEST_F(Relaying, ACourierThatWakesLateChangesNothing) {
   settle();
   const Rows marks = rows_of(shards.of_name("shop"), kRelay);
   EXPECT_GT(late.deliver(early).changes, 0U);
-  EXPECT_EQ(ledger("shop"), (Lines{"1000000 ann GBP 10.00 = 10.00", "1000000 ann GBP -4.00 = 6.00"}));
+  EXPECT_EQ(ledger("shop"),
+            (Lines{"1000000 ann GBP 10.00 = 10.00", "1000000 ann GBP -4.00 = 6.00"}));
   EXPECT_EQ(rows_of(shards.of_name("shop"), kRelay), marks);
 }
 
@@ -66,7 +67,8 @@ TEST_F(ShardedWrites, AnAtomicBatchTakesOneBuyer) {
 TEST_F(ShardedWrites, ConcurrentBatchesShareCommitsAndAreFinishedAtClosing) {
   std::atomic<int> accepted = 0;
   for (int i = 0; i < 600; ++i) {
-    Batch batch{{create({.status = "paid"}), create({.status = i % 3 == 0 ? "lost" : "paid"})}, /*atomic=*/true};
+    Batch batch{{create({.status = "paid"}), create({.status = i % 3 == 0 ? "lost" : "paid"})},
+                /*atomic=*/true};
     store().write(std::move(batch), [&](const BatchResult& result) { accepted += result ? 1 : 0; });
   }
   close();
@@ -76,9 +78,11 @@ TEST_F(ShardedWrites, ConcurrentBatchesShareCommitsAndAreFinishedAtClosing) {
 }
 
 TEST_F(ShardedWrites, NamesAreBytes) {
-  const Lines names{"ann", "Ann", "ann ", "añn", "a'n\\n", "a\"n%_", "縗'", "'); DROP TABLE orders; --"};
+  const Lines names{"ann",    "Ann",    "ann ", "añn",
+                    "a'n\\n", "a\"n%_", "縗'",  "'); DROP TABLE orders; --"};
   for (const std::string& name : names)
-    put(create({.ref = name, .buyer = name, .seller = name + "!", .symbol = name, .status = "paid"}));
+    put(create(
+        {.ref = name, .buyer = name, .seller = name + "!", .symbol = name, .status = "paid"}));
   settle();
   for (const std::string& name : names) {
     EXPECT_EQ(balances(name + "!"), Lines{name + " 10.00"});

@@ -22,7 +22,8 @@ Row altered(Row row) {
 
 Row misplaced(const Table& table, Row row) {
   Cell& cell = row[std::min<std::size_t>(table.key_size - 1, 3)];
-  cell = std::holds_alternative<std::string>(cell) ? Cell(text_in(cell) + "x") : Cell(number_in(cell) + (1U << 30));
+  cell = std::holds_alternative<std::string>(cell) ? Cell(text_in(cell) + "x")
+                                                   : Cell(number_in(cell) + (1U << 30));
   return row;
 }
 
@@ -37,7 +38,9 @@ class Repair : public ShardedTest {
     });
   }
 
-  VerifyReport verify(const VerifyOptions& options = {}) { return must(store().verify({}, options)); }
+  VerifyReport verify(const VerifyOptions& options = {}) {
+    return must(store().verify({}, options));
+  }
 };
 
 class TinyRepair : public Repair {
