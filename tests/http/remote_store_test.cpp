@@ -183,7 +183,7 @@ TEST(ReportJson, CarriesDifferences) {
   std::string text;
   json::Writer out(text);
   write_report(out,
-               VerifyReport{7, 2, {{"ref", "", "is missing"}, {"summary", "null", "a \"b\""}}});
+               VerifyReport{7, 2, 1, {{"ref", "", "is missing"}, {"summary", "null", "a \"b\""}}});
   const VerifyReport report = parse_verify_report(text).value();
   EXPECT_EQ(report.orders, 7U);
   EXPECT_EQ(report.differences, 2U);

@@ -102,9 +102,9 @@ class EmbeddedStore final : public Store {
   // It has only the one kind, which includes what an incremental one would check.
   Result<VerifyReport> verify(std::stop_token stop, const VerifyOptions& options) override {
     return maintain<VerifyReport>([&]() -> Result<VerifyReport> {
-      VerifyReport report = TRY(verify_store(*folder_.db, writer_, stop));
+      VerifyReport report = verify_store(*folder_.db, writer_, stop);
       if (!options.repairs || report.differences == 0) return report;
-      TRY(rebuild_all(*folder_.db, writer_, stop));
+      rebuild_all(*folder_.db, writer_, stop);
       report.repaired = report.differences;
       return report;
     });

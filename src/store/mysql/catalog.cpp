@@ -115,7 +115,7 @@ void check_server(Connection& connection) {
   }
 }
 
-bool try_lock(Connection& connection, std::string_view name, std::chrono::seconds patience) {
+bool try_named_lock(Connection& connection, std::string_view name, std::chrono::seconds patience) {
   return connection.number_of(fmt::format("SELECT GET_LOCK(_utf8mb4'orderbase.{}', {})", name,
                                           patience.count())) == 1;
 }

@@ -39,10 +39,10 @@ Failure given_twice(const Candidate& candidate) {
 // Several servers may start at once, each with its own order of flags.
 void lock_for_creation(std::vector<Candidate>& all) {
   const std::uint64_t own = random_number() >> 32;
-  const auto lock = [](Candidate& one) { return try_lock(one.connection, one.site.name); };
+  const auto lock = [](Candidate& one) { return try_named_lock(one.connection, one.site.name); };
   for (bool has_waited = false;; has_waited = true) {
     for (Candidate& one : all) {
-      if (!try_lock(one.connection, fmt::format("{}.{:x}", one.site.name, own)))
+      if (!try_named_lock(one.connection, fmt::format("{}.{:x}", one.site.name, own)))
         throw given_twice(one);
     }
     if (std::ranges::all_of(all, lock)) break;

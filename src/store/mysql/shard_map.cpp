@@ -16,7 +16,7 @@ using sharded::SteadyClock;
 
 bool try_lock_shard(Connection& connection, const Database& database, Shard shard,
                     std::chrono::seconds patience) {
-  return try_lock(connection, fmt::format("{:x}.{}", database.id(), shard), patience);
+  return try_named_lock(connection, fmt::format("{:x}.{}", database.id(), shard), patience);
 }
 
 ShardMap::ShardMap(const Options& options) {
