@@ -54,7 +54,7 @@ Result<Location> Location::parse(std::string_view url, std::string_view param) {
   const auto parts = boost::urls::parse_uri(url);
   if (!url.starts_with("mysql://") && !url.starts_with("mariadb://"))
     return invalid_parameter(param, "must be a URL such as mysql://user:password@host:3306/name");
-  if (!parts || parts->has_fragment() || (parts->has_port() && parts->port_number() == 0)) {
+  if (!parts || parts->has_fragment()) {
     return invalid_parameter(
         param,
         "is not a valid URL. It names one server, and a password has @ as %40, "
@@ -62,7 +62,9 @@ Result<Location> Location::parse(std::string_view url, std::string_view param) {
   }
   Location location{.site = {.host = parts->host_address()},
                     .login = {parts->user(), parts->password()}};
-  if (parts->has_port()) location.site.port = parts->port_number();
+  if (parts->has_port()) location.site.port = parse_unsigned(parts->port()).value_or(0);
+  if (location.site.port == 0 || location.site.port > UINT16_MAX)
+    return invalid_parameter(param, "must have a port from 1 to 65535");
   const std::string path = parts->path();
   location.site.name = path.substr(std::min<std::size_t>(path.size(), 1));
   if (!is_schema_name(location.site.name)) {

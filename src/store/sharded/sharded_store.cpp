@@ -9,6 +9,7 @@
 #include "store/sharded/meta_table.h"
 #include "store/sharded/open.h"
 #include "store/sharded/relay.h"
+#include "store/sharded/tables.h"
 #include "store/sharded/verify.h"
 #include "store/sharded/writer.h"
 
@@ -118,17 +119,18 @@ class ShardedStore final : public Store, private Placement {
  private:
   // Its writes and its relay would leave stale entries in a cache that it does not know of.
   void check_cache_use(Duty duty) {
-    const std::string key = "cached";
-    const std::vector<MetaEntry> marks =
-        or_throw(meta_.read_meta({.prefix = key, .limit = 1})).entries;
-    if (marks.empty() == (cache_ == nullptr)) return;
-    if (!cache_)
-      log_warning(
-          "the last server to start had --redis; without it here, cached answers can be stale");
-    if (duty != Duty::kServer) return;
-    const MetaChange change =
-        cache_ ? MetaChange{key, "1"} : MetaChange{key, std::nullopt, marks[0].version};
-    static_cast<void>(meta_.change_meta({&change, 1}));  // another server may have done so
+    const Key key{"cached"};
+    const bool was_cached = shards_.write(0, [&](Transaction& transaction) {
+      const bool is_marked = !transaction.read(Lookup{&kRelay, {key}}).empty();
+      if (duty != Duty::kServer || is_marked == (cache_ != nullptr)) return is_marked;
+      if (is_marked) transaction.erase(kRelay, key);
+      if (!is_marked) transaction.put(kRelay, joined(key, {""}));
+      transaction.commit();
+      return is_marked;
+    });
+    if (was_cached && !cache_) {
+      log_warning("the last server to start had --redis; without it here, cached answers can be stale");
+    }
   }
 
   Result<std::vector<DatabaseState>> list_databases() override {

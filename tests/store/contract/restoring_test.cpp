@@ -167,7 +167,7 @@ TEST_P(Restoring, RefusesAnOrderThatCannotHaveBeen) {
 TEST_P(Restoring, ARefusedAtomicBatchLeavesNothing) {
   const Order far = paid_elsewhere(5'000'000, "far");
   put(create());
-  const Batch batch{{RestoreOrder{far}, create(), PatchOrder{.id = far.id + kSlots}},
+  const Batch batch{{RestoreOrder{far}, create(), PatchOrder{.id = far.id + 99 * kSlots}},
                     /*atomic=*/true};
   EXPECT_EQ(code_of(store().write_and_wait(batch)), "not_found");
   EXPECT_EQ(code_of(store().get(far.id)), "not_found");

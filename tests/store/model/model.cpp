@@ -87,7 +87,7 @@ void add_refund(Order& order, const Refund& refund) {
 
 // The version's status, and any rise of `refunded` to `total`, give at most one refund.
 void add_version(Order& order, const std::string& status, Timestamp at, Decimal total) {
-  if (stage_of(status) == kRefunded) total = order.amount;
+  if (stage_of(status) == kRefunded && total != order.amount) total = order.amount;
   if (total != order.refunded) add_refund(order, {std::nullopt, total - order.refunded, at});
   order.history.push_back(
       {at, status, settles(stage_of(status)) ? order.amount - order.refunded : Decimal()});
@@ -189,7 +189,8 @@ Result<Outcome> Model::mirror(const CreateOrder& command, const Order& stored) {
 
   Order order = TRY(repriced(stored, command.amount, command.items));
   order.detail = command.detail.value_or(order.detail);
-  add_version(order, refunds_all && refunded > stored.refunded ? "refunded" : status, at, refunded);
+  add_version(order, refunds_all && refunded > stored.refunded ? "refunded" : status, at,
+ command.status == "refunded" ? stored.refunded : refunded);
   Result<Outcome> outcome = update(order, command.require_funds);
   if (outcome) mirrored_at_[order.id] = at;
   return outcome;
