@@ -10,7 +10,8 @@ DOCS = Path(__file__).parents[2] / "docs"
 
 
 @pytest.mark.parametrize("page", ["guide.md", "counters.md", "backoffice.md"])
-def test_a_page_prints_what_it_says(server, page):
+def test_a_page_prints_what_it_says(start_server, page):
+    server = start_server()
     script = "".join(re.findall(r"```sh\n(.*?)```", (DOCS / page).read_text(), re.DOTALL))
     script = script.replace("http://127.0.0.1:7400", server.url)
     promised = re.findall(r"^# (.*)$", script, re.MULTILINE)

@@ -9,6 +9,12 @@ from support import segment
 MAX_VALUE = 2**53 - 1
 
 
+@pytest.fixture(scope="session")
+def store():
+    """The others count only with Redis."""
+    return "embedded"
+
+
 @pytest.fixture(params=["embedded", "redis"])
 def counting(request, start_server, tmp_path):
     if request.param == "embedded":
