@@ -66,6 +66,7 @@ def test_cursors_and_refs_survive_a_restart(server, end):
 
 @pytest.mark.parametrize("end", ["stop", "kill"])
 def test_acknowledged_writes_survive_an_end_under_load(server, end):
+    awaits_relay, server.awaits_relay = server.awaits_relay, False
     shop = Shop(server)
     acknowledged = []
     busy = threading.Event()
@@ -86,7 +87,7 @@ def test_acknowledged_writes_survive_an_end_under_load(server, end):
         list(writers)
     server.process.wait(PATIENCE)
     server.kill()
-    server.start()
+    server.start().awaits_relay = awaits_relay
 
     stored = {order["id"]: order for order in shop.orders(limit=1000)}
     assert len(acknowledged) >= 300
@@ -107,6 +108,7 @@ def test_verify_and_rebuild(server):
     assert server.post("/internal/verify").expect() == {
         "orders": 30,
         "differences": 0,
+        "repaired": 0,
         "examples": [],
     }
     assert (shop.orders(), shop.entries()) == before
