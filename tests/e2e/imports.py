@@ -33,10 +33,11 @@ def job_when(server, condition=lambda job: True):
 
 def contents(server):
     """Every order without its id, and every account's balances."""
-    orders, query = [], {}
+    by_id, query = {}, {}
     while (page := server.get("/v1/changes", limit=1000, **query).expect())["data"]:
-        orders += page["data"]
+        by_id |= {order["id"]: order for order in page["data"]}
         query = {"cursor": page["next_cursor"]}
+    orders = by_id.values()
     parties = {order[side] for order in orders for side in ("buyer", "seller")}
     return (
         sorted(json.dumps(order | {"id": None}) for order in orders),
