@@ -6,6 +6,7 @@
 #include <mysqld_error.h>
 
 #include "base/text.h"
+#include "store/mysql/parameters.h"
 
 namespace orderbase::mysql {
 namespace {
@@ -15,6 +16,8 @@ using sharded::SteadyClock;
 
 constexpr unsigned kConnectSeconds = 3;
 constexpr unsigned kClosedWhileIdle = 4031;  // MySQL's
+// A server has room for 16,382 from all its clients, by default.
+constexpr std::size_t kMaxPrepared = 96;
 
 // The mode comes alone, because it decides how the rest is read. A comment with a version is for
 // one of the two servers; each keeps a long list of keys from becoming a scan.
@@ -85,6 +88,10 @@ void Connection::Close::operator()(st_mysql* handle) const {
   mysql_close(handle);
 }
 
+void Connection::Close::operator()(st_mysql_stmt* statement) const {
+  mysql_stmt_close(statement);
+}
+
 Connection::Connection(const Location& location, std::chrono::seconds timeout)
     : address_(location.site.address()), timeout_(timeout) {
   [[maybe_unused]] static const int initialized = mysql_library_init(0, nullptr, nullptr);
@@ -106,6 +113,9 @@ Connection::Connection(const Location& location, std::chrono::seconds timeout)
   if (location.login.tls != Tls::kOff && mysql_get_ssl_cipher(handle_.get()) == nullptr)
     throw Failure(fmt::format("the database {} does not offer TLS", address_));
   run(kSessionSettings);
+  unsigned long abilities = 0;
+  mariadb_get_infov(handle_.get(), MARIADB_CONNECTION_EXTENDED_SERVER_CAPABILITIES, &abilities);
+  takes_bulk_ = (abilities & (MARIADB_CLIENT_STMT_BULK_OPERATIONS >> 32)) != 0;
 }
 
 void Connection::run(std::string_view statements, const Visit& visit) {
@@ -135,14 +145,43 @@ void Connection::run(std::string_view statements, const Visit& visit) {
   is_usable_ = true;
 }
 
-void Connection::fail(SteadyClock::time_point started) {
-  const unsigned code = mysql_errno(handle_.get());
+bool Connection::run_in_bulk(const std::string& statement, std::span<const sharded::Column> columns,
+                             std::span<const sharded::Row> rows) {
+  MYSQL_STMT* prepared = prepare(statement);
+  if (prepared == nullptr) return false;
+  const SteadyClock::time_point started = SteadyClock::now();
+  Parameters parameters(columns, rows);
+  const auto count = static_cast<unsigned>(rows.size());
+  if (mysql_stmt_attr_set(prepared, STMT_ATTR_ARRAY_SIZE, &count) != 0 ||
+      mysql_stmt_bind_param(prepared, parameters.bindings()) != 0 ||
+      mysql_stmt_execute(prepared) != 0)
+    fail(started, prepared);
+  return true;
+}
+
+MYSQL_STMT* Connection::prepare(const std::string& statement) {
+  if (const auto known = prepared_.find(statement); known != prepared_.end())
+    return known->second.get();
+  if (prepared_.size() >= kMaxPrepared) prepared_.clear();
+  const SteadyClock::time_point started = SteadyClock::now();
+  std::unique_ptr<MYSQL_STMT, Close> prepared(mysql_stmt_init(handle_.get()));
+  if (!prepared) throw std::bad_alloc();
+  if (mysql_stmt_prepare(prepared.get(), statement.data(), statement.size()) == 0)
+    return prepared_.emplace(statement, std::move(prepared)).first->second.get();
+  if (mysql_stmt_errno(prepared.get()) != ER_MAX_PREPARED_STMT_COUNT_REACHED)
+    fail(started, prepared.get());
+  prepared_.clear();
+  takes_bulk_ = false;
+  return nullptr;
+}
+
+void Connection::fail(SteadyClock::time_point started, MYSQL_STMT* statement) {
+  const unsigned code = statement ? mysql_stmt_errno(statement) : mysql_errno(handle_.get());
+  std::string reason = statement ? mysql_stmt_error(statement) : mysql_error(handle_.get());
   Cause cause = cause_of(code);
   if (cause == Cause::kLost && SteadyClock::now() - started >= timeout_) cause = Cause::kSilent;
   is_usable_ = cause == Cause::kContended || cause == Cause::kNoSuchTable;
-  const std::string reason = cause == Cause::kSilent
-                                 ? fmt::format("no answer in {} seconds", timeout_.count())
-                                 : mysql_error(handle_.get());
+  if (cause == Cause::kSilent) reason = fmt::format("no answer in {} seconds", timeout_.count());
   throw StatementFailure(
       {code == ER_RECORD_FILE_FULL ? ErrorCode::kDiskFull : ErrorCode::kUnavailable,
        fmt::format("the database {} failed: {}", address_, reason)},

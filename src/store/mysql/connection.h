@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -13,8 +14,10 @@
 
 #include "store/mysql/location.h"
 #include "store/sharded/failure.h"
+#include "store/sharded/rows.h"
 
 struct st_mysql;
+struct st_mysql_stmt;
 
 namespace orderbase::mysql {
 
@@ -58,19 +61,32 @@ class Connection {
   Texts texts_of(std::string_view query);
   std::uint64_t number_of(std::string_view query);
 
+  // MariaDB takes many rows for one prepared statement, which saves it from parsing them.
+  bool takes_bulk() const { return takes_bulk_; }
+  // Returns false, with nothing done, if the server has no room for another prepared statement.
+  bool run_in_bulk(const std::string& statement, std::span<const sharded::Column> columns,
+                   std::span<const sharded::Row> rows);
+
   bool is_usable() const { return is_usable_; }
   const std::string& address() const { return address_; }
 
  private:
   struct Close {
     void operator()(st_mysql* handle) const;
+    void operator()(st_mysql_stmt* statement) const;
   };
 
-  [[noreturn]] void fail(sharded::SteadyClock::time_point started);
+  st_mysql_stmt* prepare(const std::string& statement);
+  // For the statement's last error, or else the connection's.
+  [[noreturn]] void fail(sharded::SteadyClock::time_point started,
+                         st_mysql_stmt* statement = nullptr);
 
   std::string address_;
   std::chrono::seconds timeout_;
+  // Destroyed after the handle, when closing them sends nothing.
+  std::map<std::string, std::unique_ptr<st_mysql_stmt, Close>> prepared_;
   std::unique_ptr<st_mysql, Close> handle_;
+  bool takes_bulk_ = false;
   bool is_usable_ = true;
 };
 

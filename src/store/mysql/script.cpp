@@ -16,6 +16,8 @@ using sharded::Cell;
 // With one more statement of this size and a large row, it is still under max_allowed_packet.
 constexpr std::size_t kBytesATrip = std::size_t{1} << 20;
 constexpr std::size_t kKeysAStatement = 500;
+// Parsing fewer costs the server less than another round trip does.
+constexpr std::size_t kFewestRowsInBulk = 12;
 
 // It needs no escapes, so it means the same in every SQL mode.
 void append_literal(std::string& out, std::string_view text) {
@@ -187,13 +189,34 @@ void Script::write(std::string_view verb, const Table& table, Rows rows) {
     return std::lexicographical_compare(one.begin(), one.begin() + size, other.begin(),
                                         other.begin() + size);
   });
-  for (auto row = rows.begin(); row != rows.end();) {
-    begin(verb);
-    text_.append(" INTO ").append(qualified(schema_, table.name)).append(" VALUES ");
-    do append_tuple(table.columns, *row++);
-    while (row != rows.end() && text_.size() < kBytesATrip);
+  const std::string start =
+      fmt::format("{} INTO {} VALUES ", verb, qualified(schema_, table.name));
+  for (std::span<const Row> rest = write_in_bulk(start, table, rows); !rest.empty();) {
+    begin(start);
+    do {
+      append_tuple(table.columns, rest.front());
+      rest = rest.subspan(1);
+    } while (!rest.empty() && text_.size() < kBytesATrip);
     text_.pop_back();
   }
+}
+
+// Returns those that it has left.
+std::span<const Row> Script::write_in_bulk(const std::string& start, const Table& table,
+                                           std::span<const Row> rows) {
+  if (!connection_->takes_bulk() || rows.size() < kFewestRowsInBulk) return rows;
+  run();
+  std::string statement = start + '(';
+  for (std::size_t i = 0; i < table.columns.size(); ++i) statement += "?,";
+  statement.back() = ')';
+  while (!rows.empty()) {
+    std::size_t count = 0;
+    for (std::size_t bytes = 0; count < rows.size() && bytes < kBytesATrip; ++count)
+      bytes += sharded::size_of(rows[count]);
+    if (!connection_->run_in_bulk(statement, table.columns, rows.first(count))) break;
+    rows = rows.subspan(count);
+  }
+  return rows;
 }
 
 void Script::erase(const Table& table, std::span<const Key> keys) {

@@ -54,6 +54,8 @@ class Script {
   void begin_select(const Table& table, std::size_t max_text_bytes, Rows& rows);
   void select(const sharded::Scan& scan, Rows& rows);
   void write(std::string_view verb, const Table& table, Rows rows);
+  std::span<const Row> write_in_bulk(const std::string& start, const Table& table,
+                                     std::span<const Row> rows);
   void append_names(std::span<const Column> columns, std::string_view suffix = {});
   void append_tuple(std::span<const Column> columns, const Row& cells);
   void append_equalities(const Table& table, const Key& prefix);

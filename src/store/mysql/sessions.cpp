@@ -170,7 +170,14 @@ class Writing final : public BasicSession<sharded::Transaction> {
 
   void prepare() override {
     lock();
-    for (auto& [table, writes] : std::exchange(writes_, {})) {
+    std::vector<std::pair<const Table*, Writes>> all(std::move_iterator(writes_.begin()),
+                                                     std::move_iterator(writes_.end()));
+    writes_.clear();
+    // Many rows take a round trip of their own, and few share the one that follows.
+    std::ranges::sort(all, std::greater<>(), [](const auto& one) {
+      return one.second.inserts.size() + one.second.puts.size();
+    });
+    for (auto& [table, writes] : all) {
       script_.erase(*table, writes.erasures);
       script_.insert(*table, std::move(writes.inserts));
       script_.replace(*table, std::move(writes.puts));

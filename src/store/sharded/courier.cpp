@@ -22,6 +22,7 @@ using namespace std::chrono_literals;
 constexpr std::size_t kChangesARound = 8192;
 constexpr std::size_t kLeastChangesOfASource = 512;
 constexpr std::size_t kBytesARound = std::size_t{8} << 20;
+constexpr std::size_t kParcelsATransaction = 1024;
 constexpr std::size_t kChangesForAThread = 256;
 constexpr std::size_t kMaxThreadsARound = 4;
 // A target that gets nothing stores its marks only this often.
@@ -58,12 +59,13 @@ bool covers(const std::vector<Mark>& marks, const std::vector<Mark>& others) {
   return std::ranges::equal(marks, others, std::greater_equal<>());
 }
 
-std::shared_ptr<const Order> find_readable(const Shelf& shelf, OrderId id) try {
+Outbox::Letter find_readable(const Shelf& shelf, OrderId id) try {
   std::optional<Order> order = shelf.find(id);
-  return order ? std::make_shared<const Order>(*std::move(order)) : nullptr;
+  if (!order) return {};
+  return {.order = std::make_shared<const Order>(*std::move(order)), .bytes = shelf.last_size()};
 } catch (const MalformedBytes& damage) {
   log_error(fmt::format("the relay has skipped an order: {}", damage.what()));
-  return nullptr;
+  return {};
 }
 
 }  // namespace
@@ -169,20 +171,24 @@ Mark Courier::collect(Shard source, Mark from, const Mark& end, std::size_t limi
       from = last_mark_before(session, from);
       page = read_changes(session, from.position, limit);
     }
+    std::vector<Outbox::Letter> letters;
     std::vector<OrderId> ids;
     for (const Change& change : page.changes) {
-      if (target_of(change, change.seller_slot) || target_of(change, change.ref_slot))
-        ids.push_back(change.id);
+      const bool is_due =
+          target_of(change, change.seller_slot) || target_of(change, change.ref_slot);
+      letters.push_back(is_due ? shards_->outbox->find(change.id, change.mark) : Outbox::Letter());
+      if (is_due && !letters.back().order) ids.push_back(change.id);
     }
     const Shelf shelf(session, kOrders, ids);
-    for (const Change& change : page.changes) {
+    for (auto letter = letters.begin(); const Change& change : page.changes) {
       Target* sellers = target_of(change, change.seller_slot);
       Target* refs = target_of(change, change.ref_slot);
-      if (const auto order = sellers || refs ? find_readable(shelf, change.id) : nullptr) {
+      if (!letter->order && (sellers || refs)) *letter = find_readable(shelf, change.id);
+      if (const auto& [mark, order, bytes] = *letter++; order) {
         if (sellers != nullptr) sellers->parcels.push_back({Site::kSeller, order});
         if (refs != nullptr) refs->parcels.push_back({Site::kRef, order});
         round.oldest = std::min(round.oldest, change.mark.at);
-        round_bytes_ += shelf.last_size();
+        round_bytes_ += bytes;
       }
       ++round.changes;
       if (round_bytes_ >= kBytesARound) return change.mark;
@@ -200,18 +206,15 @@ void Courier::hand_over(Target& target, const std::vector<Mark>& reached) const 
   }
   if (target.parcels.empty() && marks == target.saved) return load(target);
 
-  const bool is_delivered = shards_->write(target.shard, [&](Transaction& transaction) {
-    const std::vector<Mark> stored =
-        marks_in(transaction.read(Lookup{&kRelay, {kMarksKey}}), shards_->size());
-    // The target has gone back to a backup, and needs more than this round has.
-    if (!covers(stored, target.saved)) return false;
-    post_parcels(transaction, target.parcels);
-    raise_marks(marks, stored);
-    transaction.put(kRelay, row_of(marks));
-    transaction.commit();
-    return true;
-  });
-  if (!is_delivered) return load(target);
+  // A large delivery goes in parts, between which the shard's own writers get their turn.
+  std::ranges::stable_sort(target.parcels, std::less<>(),
+                           [](const Parcel& parcel) { return parcel.order->created_at; });
+  std::span<const Parcel> rest = target.parcels;
+  do {
+    const std::span<const Parcel> part = rest.first(std::min(rest.size(), kParcelsATransaction));
+    rest = rest.subspan(part.size());
+    if (!deliver_part(target, part, rest.empty() ? &marks : nullptr)) return load(target);
+  } while (!rest.empty());
   target.reached = target.saved = std::move(marks);
   target.synced_at = SteadyClock::now();
 
@@ -226,7 +229,25 @@ void Courier::hand_over(Target& target, const std::vector<Mark>& reached) const 
   shards_->forget(std::move(cache_keys));
 }
 
-void Courier::post_parcels(Transaction& transaction, const std::vector<Parcel>& parcels) const {
+// The last part comes with the marks. Returns false if the target has gone back to a backup, and
+// needs more than this round has.
+bool Courier::deliver_part(const Target& target, std::span<const Parcel> parcels,
+                           std::vector<Mark>* marks) const {
+  return shards_->write(target.shard, [&](Transaction& transaction) {
+    const std::vector<Mark> stored =
+        marks_in(transaction.read(Lookup{&kRelay, {kMarksKey}}), shards_->size());
+    if (!covers(stored, target.saved)) return false;
+    post_parcels(transaction, parcels);
+    if (marks != nullptr) {
+      raise_marks(*marks, stored);
+      transaction.put(kRelay, row_of(*marks));
+    }
+    transaction.commit();
+    return true;
+  });
+}
+
+void Courier::post_parcels(Transaction& transaction, std::span<const Parcel> parcels) const {
   Lookup copies{.table = &kCopies, .max_text_bytes = 0};
   for (const auto& [site, order] : parcels) {
     if (site == Site::kSeller) copies.keys.push_back({order->id});

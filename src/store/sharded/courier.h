@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
+#include <span>
 #include <stop_token>
 #include <vector>
 
@@ -52,7 +53,9 @@ class Courier {
   Mark collect(Shard source, Mark from, const Mark& end, std::size_t limit, const Targets& targets,
                Witnesses& witnesses, Round& round);
   void hand_over(Target& target, const std::vector<Mark>& reached) const;
-  void post_parcels(Transaction& transaction, const std::vector<Parcel>& parcels) const;
+  bool deliver_part(const Target& target, std::span<const Parcel> parcels,
+                    std::vector<Mark>* marks) const;
+  void post_parcels(Transaction& transaction, std::span<const Parcel> parcels) const;
 
   const Shards* shards_;
   std::vector<Target> targets_;

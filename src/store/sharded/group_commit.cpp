@@ -55,9 +55,10 @@ void GroupCommit::attempt(Transaction& transaction, Shard shard, std::vector<Mem
   }
   // Even a repeat commits, because what it found may not have reached the disk yet.
   if (std::ranges::none_of(members, accepts_any, &Member::result)) return;
-  workspace.write(shards_->shape);
+  std::vector<Outbox::Letter> letters = workspace.write(shards_->shape);
   if (shards_->cache != nullptr) cache_keys = workspace.cache_keys();
   transaction.commit();
+  shards_->outbox->add(std::move(letters));
   heads_->note_commit(shard, transaction.head().last_change);
 }
 

@@ -44,18 +44,19 @@ void add_row(const Row& row, std::uint64_t after_position, std::size_t limit, Jo
 
 }  // namespace
 
-void append_changes(Transaction& transaction, std::span<const Change> changes) {
+void append_changes(Transaction& transaction, std::span<Change> changes) {
   Mark& last = transaction.head().last_change;
   while (!changes.empty()) {
     const std::size_t count = std::min(changes.size(), kChangesInARow);
     std::string text;
-    for (const Change& change : changes.first(count)) {
+    last.at = std::max(last.at, transaction.now());
+    for (Change& change : changes.first(count)) {
+      change.mark = {last.at, ++last.position};
       text += std::to_string(change.id);
       append_slot(text, change.seller_slot);
       append_slot(text, change.ref_slot);
       text += '\n';
     }
-    last = {std::max(last.at, transaction.now()), last.position + count};
     transaction.insert(kChanges,
                        {last.position, static_cast<std::uint64_t>(last.at), std::move(text)});
     changes = changes.subspan(count);

@@ -20,7 +20,7 @@ struct Change {
 };
 
 // Advances the transaction's head.
-void append_changes(Transaction& transaction, std::span<const Change> changes);
+void append_changes(Transaction& transaction, std::span<Change> changes);
 
 struct JournalPage {
   std::optional<Timestamp> started_at;  // the time of the change that it follows, if there is one

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string_view>
 #include <utility>
 
@@ -7,6 +8,7 @@
 #include "store/sharded/cache.h"
 #include "store/sharded/engine.h"
 #include "store/sharded/failure.h"
+#include "store/sharded/outbox.h"
 #include "store/sharded/shape.h"
 
 namespace orderbase::sharded {
@@ -16,6 +18,7 @@ struct Shards {
   Engine& engine;
   Cache* cache = nullptr;
   Shape shape;
+  std::shared_ptr<Outbox> outbox = std::make_shared<Outbox>();
 
   std::size_t size() const { return engine.shards(); }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "orders/order_json.h"
 #include "store/refusals.h"
 #include "store/sharded/derived.h"
 #include "store/sharded/journal.h"
@@ -146,13 +147,15 @@ void Workspace::roll_back(std::size_t savepoint) {
   }
 }
 
-void Workspace::write(const Shape& shape) {
+std::vector<Outbox::Letter> Workspace::write(const Shape& shape) {
   SummaryWriter summaries(*transaction_, shape);
   std::vector<Change> changes;
+  std::vector<Outbox::Letter> letters;
   for (const Step& step : steps_) {
     const auto& [order, bytes, stored_version] = orders_.at(step.after->id);
     if (order != step.after) continue;
     post(Site::kBuyer, *order, stored_version, *transaction_, summaries);
+    letters.push_back({.order = order, .bytes = json_size_bound(*order)});
     Change& change = changes.emplace_back(Change{order->id});
     if (order->version() > stored_version) change.seller_slot = slot_at(Site::kSeller, *order);
     if (stored_version == 0) change.ref_slot = slot_at(Site::kRef, *order);
@@ -160,7 +163,9 @@ void Workspace::write(const Shape& shape) {
     sequence = std::max(sequence, sequence_of(order->id));
   }
   append_changes(*transaction_, changes);
+  for (std::size_t i = 0; i < changes.size(); ++i) letters[i].mark = changes[i].mark;
   summaries.finish();
+  return letters;
 }
 
 std::vector<std::string> Workspace::cache_keys() const {

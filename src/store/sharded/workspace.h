@@ -32,8 +32,8 @@ class Workspace {
   void roll_back(std::size_t savepoint);
   bool knows(OrderId id) const { return orders_.contains(id); }
 
-  // Writes what has been decided, but does not commit.
-  void write(const Shape& shape);
+  // Writes what has been decided, but does not commit. Returns the orders that it wrote.
+  std::vector<Outbox::Letter> write(const Shape& shape);
 
   // Also those of the orders that a command left unchanged: an earlier try may have committed.
   std::vector<std::string> cache_keys() const;
