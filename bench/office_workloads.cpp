@@ -64,14 +64,15 @@ Result<std::vector<Seconds>> probe_lag(client::Client& server, const std::string
   return lags;
 }
 
-// A hundred times a second. Returns the rate that it reached.
+// 2,000 a second, in bursts. Returns the rate that it reached.
 Result<double> create_at_a_pace(const Subject& subject, std::size_t at_once, Seconds duration) {
   const Orders orders(kPacedSeries, Orders::kUsualShare);
   Connections connections;
   while (connections.size() < at_once) connections.push_back(TRY(subject.contender.connect()));
   const steady_clock::time_point started = steady_clock::now();
   std::uint64_t created = 0;
-  for (auto next = started; next < started + duration; next += std::chrono::milliseconds(10)) {
+  const std::chrono::microseconds interval(500 * at_once);
+  for (auto next = started; next < started + duration; next += interval) {
     std::deque<Request> requests;
     while (requests.size() < at_once) {
       const Query create = Create{orders.at(created++)};
@@ -85,20 +86,19 @@ Result<double> create_at_a_pace(const Subject& subject, std::size_t at_once, Sec
 }
 
 // Its value is the longest.
-Result<Measurement> lag_of(const Subject& subject, const std::string& route) {
-  constexpr std::size_t kAtOnce = 20;
+Result<Measurement> lag_of(const Subject& subject, const std::string& route, std::size_t at_once) {
   constexpr double kLeastRate = 1'950;
   const auto server = TRY(client::Client::connect(subject.contender.url()));
   const std::stop_source stop;
   auto probing =
       std::async(std::launch::async, probe_lag, std::ref(*server), route, stop.get_token());
-  const Result<double> rate = create_at_a_pace(subject, kAtOnce, 3 * subject.duration);
+  const Result<double> rate = create_at_a_pace(subject, at_once, 3 * subject.duration);
   stop.request_stop();
   std::vector<Seconds> lags = TRY(probing.get());
   if (!rate) return rate.error();
   if (*rate < kLeastRate) fmt::print(stderr, "The creates reached only {:.0f}/s\n", *rate);
   return Measurement{std::ranges::max(lags).count(),
-                     Timing{percentile(lags, 50), percentile(lags, 99), kAtOnce}};
+                     Timing{percentile(lags, 50), percentile(lags, 99), at_once}};
 }
 
 }  // namespace
@@ -133,11 +133,11 @@ Result<Measurement> reads_beside_reports(const Subject& subject) {
 }
 
 Result<Measurement> copy_lag(const Subject& subject) {
-  return lag_of(subject, "search");
+  return lag_of(subject, "search", 20);
 }
 
 Result<Measurement> relay_lag(const Subject& subject) {
-  Measurement measured = TRY(lag_of(subject, "orders"));
+  Measurement measured = TRY(lag_of(subject, "orders", 200));
   measured.value = measured.timing->p99.count();
   return measured;
 }

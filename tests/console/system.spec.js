@@ -23,8 +23,8 @@ test("the system page shows the copy, verifies, and sets the zone", async ({ pag
 
   await expect(card(page, "Last verify")).toContainText("No verify on record");
   await button(page, "Verify now").click();
-  await expect(fact(page, "Result")).toHaveText("No differences");
-  await expect(fact(page, "Orders checked")).toHaveText("1");
+  await expect(column(card(page, "Last verify"), 2)).toHaveText(["No differences"]);
+  await expect(column(card(page, "Last verify"), 3)).toHaveText(["1"]);
 
   await page.getByLabel("Show times in").selectOption({ index: 1 });
   await link(page, "Orders").click();
@@ -89,6 +89,20 @@ test.describe("without a back office", () => {
     await button(page, "Change status").click();
     await button(page, "Confirm").click();
     await expect(fact(page, "Settled")).toHaveText(`3.10 ${COIN}`);
+  });
+});
+
+test.describe("on a sharded store", () => {
+  test.use({ isSharded: true, flags: ["--shards", "4", "--verify-changes-every", "1s"] });
+
+  test("the system page shows the databases and the checks", async ({ page, server }) => {
+    await server.createOrders([order()]);
+    await page.goto((await server.startBackOffice()) + address("system"));
+    await expect(column(card(page, "Databases"), 2)).toHaveText(["Healthy", "Healthy"]);
+    await expect(column(card(page, "Databases"), 3)).toHaveText(["2", "2"]);
+    await expect(rows(card(page, "Last verify"))).toHaveCount(1);
+    await button(page, "Verify now").click();
+    await expect(column(card(page, "Last verify"), 2)).toHaveText(Array(2).fill("No differences"));
   });
 });
 

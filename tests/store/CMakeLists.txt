@@ -29,8 +29,8 @@ if(ORDERBASE_MYSQL AND ORDERBASE_REDIS)
   target_link_libraries(store_harness PUBLIC orderbase_mysql orderbase_redis_cache)
   target_compile_definitions(store_harness PRIVATE WITH_SHARDED_STORES)
   orderbase_test(store_sharded ONLY_ON_MYSQL
-    SOURCES sharded/cache_test.cpp sharded/location_test.cpp sharded/relay_test.cpp
-            sharded/repair_test.cpp
+    SOURCES sharded/cache_test.cpp sharded/location_test.cpp sharded/outbox_test.cpp
+            sharded/relay_test.cpp sharded/repair_test.cpp
     LIBRARIES store_harness)
   target_compile_options(store_sharded_test PRIVATE -Og)
 

@@ -49,6 +49,7 @@ class Catalog {
 void check_server(Connection& connection);
 
 // The server's advisory lock, which lasts as long as the connection.
-bool try_named_lock(Connection& connection, std::string_view name, std::chrono::seconds patience = {});
+bool try_named_lock(Connection& connection, std::string_view name,
+                    std::chrono::seconds patience = {});
 
 }  // namespace orderbase::mysql

@@ -189,8 +189,7 @@ void Script::write(std::string_view verb, const Table& table, Rows rows) {
     return std::lexicographical_compare(one.begin(), one.begin() + size, other.begin(),
                                         other.begin() + size);
   });
-  const std::string start =
-      fmt::format("{} INTO {} VALUES ", verb, qualified(schema_, table.name));
+  const std::string start = fmt::format("{} INTO {} VALUES ", verb, qualified(schema_, table.name));
   for (std::span<const Row> rest = write_in_bulk(start, table, rows); !rest.empty();) {
     begin(start);
     do {

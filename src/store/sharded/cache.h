@@ -22,6 +22,7 @@ class Cache {
   virtual ~Cache() = default;
 
   virtual Entry find(const std::string& key, std::string_view field) = 0;
+  // It may take effect later, or never.
   virtual void fill(const std::string& key, std::string_view field, const std::string& ticket,
                     std::string_view value) = 0;
   // With all their fields.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <condition_variable>
 #include <mutex>
 #include <set>
 #include <thread>
@@ -22,6 +23,7 @@ using namespace std::chrono_literals;
 constexpr int kCacheFormat = 1;
 constexpr std::chrono::milliseconds kLifetime = 30s;
 constexpr std::size_t kMaxOwedKeys = 100'000;
+constexpr std::size_t kMaxFillBytes = std::size_t{4} << 20;
 constexpr char kTicketMark = '?';
 
 // A key lives from its first ticket on, so no answer in it is older than that.
@@ -43,6 +45,9 @@ class RedisCache final : public Cache {
         client_(std::move(location)),
         mender_([this](const std::stop_token& stop) {
           while (pause_for(100ms, stop)) mend();
+        }),
+        filler_([this](const std::stop_token& stop) {
+          while (await_fills(stop)) send_fills();
         }) {}
 
   Entry find(const std::string& key, std::string_view field) override {
@@ -57,7 +62,13 @@ class RedisCache final : public Cache {
 
   void fill(const std::string& key, std::string_view field, const std::string& ticket,
             std::string_view value) override {
-    run(redis::Script(kFillScript).keys(prefix_ + key).arguments(field, ticket, value));
+    redis::Command command =
+        redis::Script(kFillScript).keys(prefix_ + key).arguments(field, ticket, value).command();
+    const std::scoped_lock lock(mutex_);
+    if (fill_bytes_ > kMaxFillBytes) return;
+    fill_bytes_ += kFillScript.size() + value.size();
+    fills_.push_back(std::move(command));
+    has_fills_.notify_one();
   }
 
   void forget(std::vector<std::string> keys) override {
@@ -98,6 +109,22 @@ class RedisCache final : public Cache {
         .has_value();
   }
 
+  // No reader waits for its fill, and those of a few milliseconds share a round trip.
+  bool await_fills(const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    has_fills_.wait(lock, stop, [this] { return !fills_.empty(); });
+    lock.unlock();
+    return pause_for(2ms, stop);
+  }
+
+  void send_fills() {
+    std::unique_lock lock(mutex_);
+    const std::vector<redis::Command> fills = std::exchange(fills_, {});
+    fill_bytes_ = 0;
+    lock.unlock();
+    attempt<std::vector<redis::Reply>>([&] { return client_.run_all(fills); });
+  }
+
   void mend() {
     if (is_trusted_ || !remove({"probe"})) return;
     std::unique_lock lock(mutex_);
@@ -119,7 +146,11 @@ class RedisCache final : public Cache {
   std::mutex mutex_;
   std::set<std::string> owed_;
   SteadyClock::time_point stale_until_;  // after more was owed than it could keep
+  std::vector<redis::Command> fills_;
+  std::size_t fill_bytes_ = 0;
+  std::condition_variable_any has_fills_;
   std::jthread mender_;
+  std::jthread filler_;
 };
 
 }  // namespace

@@ -129,7 +129,8 @@ class ShardedStore final : public Store, private Placement {
       return is_marked;
     });
     if (was_cached && !cache_) {
-      log_warning("the last server to start had --redis; without it here, cached answers can be stale");
+      log_warning(
+          "the last server to start had --redis; without it here, cached answers can be stale");
     }
   }
 

@@ -1,5 +1,6 @@
 import { test as base, expect } from "@playwright/test";
 
+import { withDatabases } from "./databases.js";
 import { Server } from "./server.js";
 import { shopOrders } from "./shop.js";
 
@@ -10,11 +11,14 @@ export const test = base.extend({
   configuration: ["", { option: true }],
   /** Failed requests that a test causes on purpose, which the browser logs as errors. */
   expectedFailure: [null, { option: true }],
+  isSharded: [false, { option: true }],
 
-  async server({ flags, configuration }, use) {
+  storeFlags: ({ isSharded }, use) => (isSharded ? withDatabases(use) : use(["--data", "data"])),
+
+  async server({ storeFlags, flags, configuration }, use) {
     const server = new Server();
     try {
-      await server.start(flags, configuration);
+      await server.start([...storeFlags, ...flags], configuration);
       await use(server);
     } finally {
       await server.remove();

@@ -26,7 +26,7 @@ export class Server {
 
   async start(flags, configuration) {
     this.writeFile("orderbase.toml", configuration);
-    const settings = ["--config", "orderbase.toml", "--data", "data", "--memory", "256MiB"];
+    const settings = ["--config", "orderbase.toml", "--memory", "256MiB"];
     this.url = await this.#listen("serve", ...settings, ...flags);
   }
 

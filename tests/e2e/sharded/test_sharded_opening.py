@@ -7,7 +7,7 @@ import pytest
 from cluster import SHARDS, create, total
 from mysql_servers import Database, new_name, store_flags
 from redis_servers import IN_URL
-from shop import all_at_once
+from shop import all_at_once, order
 
 
 def refusal(run, *flags):
@@ -90,6 +90,14 @@ def test_the_databases_may_be_settings(cluster, start_server, tmp_path, source):
 def test_a_unix_socket(databases, start_server):
     url = f"mysql://shop:{IN_URL}@/{new_name()}?socket={databases[0].socket}"
     create(start_server("--store", url, "--shards", 1, store=None))
+
+
+def test_a_database_with_no_room_for_prepared_statements(start_server):
+    with Database("--max-prepared-stmt-count=0") as database:
+        server = start_server("--store", database.url(new_name()), "--shards", 1, store=None)
+        server.post("/v1/orders/batch", {"orders": [order()] * 50}).expect()
+        assert server.get("/v1/orders", buyer="ann", total="true").expect()["total"] == 50
+        assert server.stop() == 0
 
 
 def test_tls(databases, start_server, run, tmp_path):

@@ -190,7 +190,7 @@ Result<Outcome> Model::mirror(const CreateOrder& command, const Order& stored) {
   Order order = TRY(repriced(stored, command.amount, command.items));
   order.detail = command.detail.value_or(order.detail);
   add_version(order, refunds_all && refunded > stored.refunded ? "refunded" : status, at,
- command.status == "refunded" ? stored.refunded : refunded);
+              command.status == "refunded" ? stored.refunded : refunded);
   Result<Outcome> outcome = update(order, command.require_funds);
   if (outcome) mirrored_at_[order.id] = at;
   return outcome;

@@ -1,3 +1,4 @@
+#include <chrono>
 #include <cstdlib>
 
 #include <gtest/gtest.h>
@@ -9,6 +10,14 @@
 namespace orderbase::sharded {
 namespace {
 
+// Fills go in order, so all earlier ones are done when this one shows.
+void await_fills(Cache& cache) {
+  cache.forget({"last"});
+  cache.fill("last", "f", cache.find("last", "f").ticket, "done");
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(20);
+  while (!cache.find("last", "f").value) ASSERT_LT(std::chrono::steady_clock::now(), deadline);
+}
+
 TEST(Caching, AnAnswerFromBeforeAWriteOrAFlushIsNotKept) {
   // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing sets one
   const auto location = must(redis::Location::parse(std::getenv("ORDERBASE_TEST_REDIS"), "url"));
@@ -17,6 +26,7 @@ TEST(Caching, AnAnswerFromBeforeAWriteOrAFlushIsNotKept) {
   cache->forget({"k"});
   const std::string before_flush = cache->find("k", "f").ticket;
   cache->fill("k", "f", before_write, "old");
+  await_fills(*cache);
   EXPECT_EQ(cache->find("k", "f").value, std::nullopt);
 
   redis::Client redis(location);
@@ -24,6 +34,7 @@ TEST(Caching, AnAnswerFromBeforeAWriteOrAFlushIsNotKept) {
   const std::string current = cache->find("k", "f").ticket;
   cache->fill("k", "f", current, "new");
   cache->fill("k", "f", before_flush, "old");
+  await_fills(*cache);
   EXPECT_EQ(cache->find("k", "f").value, "new");
   EXPECT_GT(must(redis.run(redis::Command("PTTL", "orderbase:cache1:1:k"))).number(), 0);
 }

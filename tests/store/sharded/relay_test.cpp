@@ -91,5 +91,26 @@ TEST_F(ShardedWrites, NamesAreBytes) {
   }
 }
 
+// So many rows go to MariaDB in binary, and a query still finds them by text.
+TEST_F(ShardedWrites, ManyRowsKeepTheirNamesAndTimes) {
+  const std::vector<Timestamp> times{0, 1, 86'400'000, 951'782'399'999, kLatestTime};
+  for (const std::string& name : Lines{"a'n\\n ", "縗\"", "0"}) {
+    std::vector<Command> commands;
+    for (std::size_t i = 0; i < 20; ++i) {
+      commands.emplace_back(create({.ref = name + std::to_string(i),
+                                    .buyer = name,
+                                    .seller = name + "!",
+                                    .status = "paid",
+                                    .created_at = times[i % times.size()]}));
+    }
+    const std::vector<OrderId> ids = put_all(commands);
+    EXPECT_EQ(put_all(commands), ids);
+    settle();
+    for (const Timestamp time : times)
+      EXPECT_EQ(total({.seller = name + "!", .created = {time, time + 1}}), 4U) << name << time;
+  }
+  EXPECT_EQ(differences(), Lines{});
+}
+
 }  // namespace
 }  // namespace orderbase::sharded
