@@ -4,10 +4,10 @@ import json
 import subprocess
 
 import pytest
-from cluster import SHARDS, create, total
+from cluster import SHARDS, create, order, total
 from mysql_servers import Database, new_name, store_flags
 from redis_servers import IN_URL
-from shop import all_at_once, order
+from shop import all_at_once
 
 
 def refusal(run, *flags):
