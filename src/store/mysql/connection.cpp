@@ -17,7 +17,7 @@ using sharded::SteadyClock;
 constexpr unsigned kConnectSeconds = 3;
 constexpr unsigned kClosedWhileIdle = 4031;  // MySQL's
 // A server has room for 16,382 from all its clients, by default.
-constexpr std::size_t kMaxPrepared = 96;
+constexpr std::size_t kMaxPrepared = 160;
 
 // The mode comes alone, because it decides how the rest is read. A comment with a version is for
 // one of the two servers; each keeps a long list of keys from becoming a scan.
@@ -152,17 +152,20 @@ bool Connection::run_in_bulk(const std::string& statement, std::span<const shard
   const SteadyClock::time_point started = SteadyClock::now();
   Parameters parameters(columns, rows);
   const auto count = static_cast<unsigned>(rows.size());
-  if (mysql_stmt_attr_set(prepared, STMT_ATTR_ARRAY_SIZE, &count) != 0 ||
-      mysql_stmt_bind_param(prepared, parameters.bindings()) != 0 ||
-      mysql_stmt_execute(prepared) != 0)
-    fail(started, prepared);
-  return true;
+  if (mysql_stmt_attr_set(prepared, STMT_ATTR_ARRAY_SIZE, &count) == 0 &&
+      mysql_stmt_bind_param(prepared, parameters.bindings()) == 0 &&
+      mysql_stmt_execute(prepared) == 0)
+    return true;
+  if (mysql_stmt_errno(prepared) != ER_BINLOG_NON_SUPPORTED_BULK) fail(started, prepared);
+  give_up_bulk();
+  return false;
 }
 
 MYSQL_STMT* Connection::prepare(const std::string& statement) {
   if (const auto known = prepared_.find(statement); known != prepared_.end())
     return known->second.get();
-  if (prepared_.size() >= kMaxPrepared) prepared_.clear();
+  // Not the one that was used longest ago: shards take turns, so that is needed next.
+  if (prepared_.size() >= kMaxPrepared) prepared_.erase(prepared_.begin());
   const SteadyClock::time_point started = SteadyClock::now();
   std::unique_ptr<MYSQL_STMT, Close> prepared(mysql_stmt_init(handle_.get()));
   if (!prepared) throw std::bad_alloc();
@@ -170,9 +173,13 @@ MYSQL_STMT* Connection::prepare(const std::string& statement) {
     return prepared_.emplace(statement, std::move(prepared)).first->second.get();
   if (mysql_stmt_errno(prepared.get()) != ER_MAX_PREPARED_STMT_COUNT_REACHED)
     fail(started, prepared.get());
+  give_up_bulk();
+  return nullptr;
+}
+
+void Connection::give_up_bulk() {
   prepared_.clear();
   takes_bulk_ = false;
-  return nullptr;
 }
 
 void Connection::fail(SteadyClock::time_point started, MYSQL_STMT* statement) {

@@ -63,7 +63,8 @@ class Connection {
 
   // MariaDB takes many rows for one prepared statement, which saves it from parsing them.
   bool takes_bulk() const { return takes_bulk_; }
-  // Returns false, with nothing done, if the server has no room for another prepared statement.
+  // Returns false, with nothing done, if the server has no room for another prepared statement or
+  // its binary log takes only statements.
   bool run_in_bulk(const std::string& statement, std::span<const sharded::Column> columns,
                    std::span<const sharded::Row> rows);
 
@@ -77,6 +78,7 @@ class Connection {
   };
 
   st_mysql_stmt* prepare(const std::string& statement);
+  void give_up_bulk();
   // For the statement's last error, or else the connection's.
   [[noreturn]] void fail(sharded::SteadyClock::time_point started,
                          st_mysql_stmt* statement = nullptr);

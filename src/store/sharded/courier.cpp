@@ -68,7 +68,27 @@ Outbox::Letter find_readable(const Shelf& shelf, OrderId id) try {
   return {};
 }
 
+JournalPage read_changes_after(Session& session, Shard source, const Mark& from,
+                               std::size_t limit) {
+  JournalPage page = read_changes(session, from.position, limit);
+  if (from.position == 0 || page.started_at == from.at) return page;
+  log_error(
+      fmt::format("shard {} has lost changes that were relayed, as after a failover or a restore; "
+                  "run `orderbase verify --repair`",
+                  source));
+  return read_changes(session, last_mark_before(session, from).position, limit);
+}
+
 }  // namespace
+
+// What one read of a source gave.
+struct Courier::Haul {
+  Mark reached;
+  std::vector<std::pair<Target*, Parcel>> parcels;
+  std::size_t changes = 0;
+  std::size_t bytes = 0;
+  Timestamp oldest = kLatestTime;
+};
 
 Courier::Courier(const Shards& shards, const std::vector<Shard>& targets) : shards_(&shards) {
   for (const Shard shard : targets) targets_.push_back({shard});
@@ -152,7 +172,7 @@ void Courier::load(Target& target) const {
 }
 
 // Returns how far it came.
-Mark Courier::collect(Shard source, Mark from, const Mark& end, std::size_t limit,
+Mark Courier::collect(Shard source, const Mark& from, const Mark& end, std::size_t limit,
                       const Targets& targets, Witnesses& witnesses, Round& round) {
   std::map<Shard, Target*> by_shard;
   for (Target* target : targets) by_shard[target->shard] = target;
@@ -161,16 +181,9 @@ Mark Courier::collect(Shard source, Mark from, const Mark& end, std::size_t limi
     const bool lacks = found != by_shard.end() && change.mark > found->second->reached[source];
     return lacks ? found->second : nullptr;
   };
-  return witnesses.read(source, [&](Session& session) {
-    JournalPage page = read_changes(session, from.position, limit);
-    if (from.position > 0 && page.started_at != from.at) {
-      log_error(
-          fmt::format("shard {} has lost changes that were relayed, as after a failover or a "
-                      "restore; run `orderbase verify --repair`",
-                      source));
-      from = last_mark_before(session, from);
-      page = read_changes(session, from.position, limit);
-    }
+  // Nothing is handed on from a read that failed, since no witness vouches for it.
+  const Haul haul = witnesses.read(source, [&](Session& session) {
+    const JournalPage page = read_changes_after(session, source, from, limit);
     std::vector<Outbox::Letter> letters;
     std::vector<OrderId> ids;
     for (const Change& change : page.changes) {
@@ -180,21 +193,28 @@ Mark Courier::collect(Shard source, Mark from, const Mark& end, std::size_t limi
       if (is_due && !letters.back().order) ids.push_back(change.id);
     }
     const Shelf shelf(session, kOrders, ids);
+    Haul read{.reached = end};
     for (auto letter = letters.begin(); const Change& change : page.changes) {
       Target* sellers = target_of(change, change.seller_slot);
       Target* refs = target_of(change, change.ref_slot);
       if (!letter->order && (sellers || refs)) *letter = find_readable(shelf, change.id);
       if (const auto& [mark, order, bytes] = *letter++; order) {
-        if (sellers != nullptr) sellers->parcels.push_back({Site::kSeller, order});
-        if (refs != nullptr) refs->parcels.push_back({Site::kRef, order});
-        round.oldest = std::min(round.oldest, change.mark.at);
-        round_bytes_ += bytes;
+        if (sellers != nullptr) read.parcels.emplace_back(sellers, Parcel{Site::kSeller, order});
+        if (refs != nullptr) read.parcels.emplace_back(refs, Parcel{Site::kRef, order});
+        read.oldest = std::min(read.oldest, change.mark.at);
+        read.bytes += bytes;
       }
-      ++round.changes;
-      if (round_bytes_ >= kBytesARound) return change.mark;
+      ++read.changes;
+      read.reached = change.mark;
+      if (round_bytes_ + read.bytes >= kBytesARound) break;
     }
-    return page.changes.empty() ? end : page.changes.back().mark;
+    return read;
   });
+  for (const auto& [target, parcel] : haul.parcels) target->parcels.push_back(parcel);
+  round.changes += haul.changes;
+  round.oldest = std::min(round.oldest, haul.oldest);
+  round_bytes_ += haul.bytes;
+  return haul.reached;
 }
 
 void Courier::hand_over(Target& target, const std::vector<Mark>& reached) const {

@@ -16,7 +16,7 @@ namespace orderbase::sharded {
 class Witnesses;
 
 // Brings some shards what the others' journals have for them: sellers' copies, lists and ledgers,
-// and the lookup by ref. Each target stores how far it has come in the transaction that delivers,
+// and the lookup by ref. Each target stores how far it has come with the last rows of a delivery,
 // and takes only versions above its own. So any number of couriers may serve it, however stale.
 class Courier {
  public:
@@ -47,11 +47,12 @@ class Courier {
     std::vector<Parcel> parcels;
   };
   using Targets = std::vector<Target*>;
+  struct Haul;
 
   Targets ready_targets(Round& round);
   void load(Target& target) const;
-  Mark collect(Shard source, Mark from, const Mark& end, std::size_t limit, const Targets& targets,
-               Witnesses& witnesses, Round& round);
+  Mark collect(Shard source, const Mark& from, const Mark& end, std::size_t limit,
+               const Targets& targets, Witnesses& witnesses, Round& round);
   void hand_over(Target& target, const std::vector<Mark>& reached) const;
   bool deliver_part(const Target& target, std::span<const Parcel> parcels,
                     std::vector<Mark>* marks) const;

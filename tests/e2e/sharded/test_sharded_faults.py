@@ -6,11 +6,12 @@ import shutil
 import signal
 import socket
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from cluster import Load, balance, create, order, total
 from imports import eventually
-from mysql_servers import new_name
+from mysql_servers import Database, new_name
 
 
 def relay_holder(servers):
@@ -100,6 +101,23 @@ def test_one_database_failing_holds_up_only_its_own(cluster, how):
         assert sorted("problem" in state for state in states) == [False, True]
     eventually(lambda: server.get("/v1/orders", buyer=lost).status == 200)
     eventually(lambda: balance(server, lost) == 10)
+
+
+def test_a_write_that_loses_a_deadlock_is_tried_again(start_server):
+    with Database() as database, ThreadPoolExecutor() as background:
+        server = start_server("--store", database.url("shop"), "--shards", 1, store=None)
+        # InnoDB ends the transaction that has written less.
+        ballast = ",".join(f"({number})" for number in range(500))
+        rival = f"""USE shop_0000; CREATE TABLE ballast (n INT PRIMARY KEY); BEGIN;
+            INSERT INTO ballast VALUES {ballast}; SELECT * FROM changes FOR UPDATE;
+            DO GET_LOCK('ready', 0); DO SLEEP(1.5); SELECT * FROM head FOR UPDATE; ROLLBACK"""
+        survived = background.submit(database.sql, rival)
+        eventually(lambda: database.sql("SELECT IS_FREE_LOCK('ready')") == [["0"]])
+        create(server)
+        survived.result()
+        assert "LATEST DETECTED DEADLOCK" in database.sql("SHOW ENGINE INNODB STATUS")[0][2]
+        assert total(server, buyer="ann") == 1
+        assert server.stop() == 0
 
 
 class Proxy:

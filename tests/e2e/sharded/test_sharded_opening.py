@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 from cluster import SHARDS, create, order, total
+from imports import eventually
 from mysql_servers import Database, new_name, store_flags
 from redis_servers import IN_URL
 from shop import all_at_once
@@ -92,11 +93,21 @@ def test_a_unix_socket(databases, start_server):
     create(start_server("--store", url, "--shards", 1, store=None))
 
 
-def test_a_database_with_no_room_for_prepared_statements(start_server):
-    with Database("--max-prepared-stmt-count=0") as database:
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--max-prepared-stmt-count=0",
+        "--log-bin=log --binlog-format=STATEMENT",
+        "--log-bin=log --binlog-format=MIXED",
+        "--log-bin=log --binlog-format=ROW",
+    ],
+)
+def test_a_database_with_settings_that_bear_on_bulk_writes(start_server, options):
+    with Database(*options.split()) as database:
         server = start_server("--store", database.url(new_name()), "--shards", 1, store=None)
         server.post("/v1/orders/batch", {"orders": [order()] * 50}).expect()
         assert server.get("/v1/orders", buyer="ann", total="true").expect()["total"] == 50
+        eventually(lambda: total(server, seller="shop") == 50)
         assert server.stop() == 0
 
 

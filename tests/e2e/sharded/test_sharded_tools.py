@@ -37,14 +37,25 @@ def test_workers_share_an_import_and_survive_a_database(cluster, start_server, s
 
     server = cluster.serve()
     workers = [start_import(*files, "--rate", 1500, "--writers", 3, *cluster.flags) for _ in "ab"]
-    job = job_when(server, lambda job: all(worker.holds_a_task_of(job) for worker in workers))
-    assert len(job["workers"]) <= 3
+    job_when(server, lambda job: all(worker.holds_a_task_of(job) for worker in workers))
     workers[0].signal(signal.SIGKILL)
     with cluster.home(1).down():
         pass
     tally = result(workers[1].wait())
     assert (tally["rows"], tally["totals"]) == (expected["rows"], expected["totals"])
     assert contents(server) == contents(clean)
+
+
+def test_writers_are_counted_over_all_workers(cluster, start_import, run):
+    files = [f"part-{seed}.csv" for seed in range(4)]
+    for seed, file in enumerate(files):
+        run("generate", "--count", 500, "--seed", seed, "--output", file)
+    server = cluster.serve()
+    workers = [start_import(*files, "--rate", 1000, "--writers", 1, *cluster.flags) for _ in "ab"]
+    at_once = set()
+    job_when(server, lambda job: at_once.add(len(job["workers"])) or job["state"] == "done")
+    assert max(at_once) == 1
+    assert [result(worker.wait())["rows"] for worker in workers] == [2000, 2000]
 
 
 def test_a_back_office_follows_it(cluster, start_server):

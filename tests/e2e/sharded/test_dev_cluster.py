@@ -1,0 +1,50 @@
+"""`./dev cluster --mysql`, as a newcomer runs it."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import urllib.request
+from pathlib import Path
+
+from imports import eventually
+
+DEV = Path(__file__).parents[3] / "dev"
+PORTS = 9
+
+
+def is_taken(port):
+    with socket.socket() as probe:
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            probe.bind(("127.0.0.1", port))
+        except OSError:
+            return True
+    return False
+
+
+def taken_from(first):
+    return [port - first for port in range(first, first + PORTS) if is_taken(port)]
+
+
+def get(port, path):
+    with urllib.request.urlopen(f"http://127.0.0.1:{port}{path}") as reply:
+        return json.load(reply)
+
+
+def test_it_starts_serves_and_stops():
+    first = next(port for port in range(17400, 20000, PORTS) if not taken_from(port))
+    env = os.environ | {"ORDERBASE_PORT": str(first)}
+    command = [DEV, "cluster", "--mysql"]
+    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as dev:
+        try:
+            last_line = next(line for line in dev.stdout if line.startswith("Logs are in"))
+            assert taken_from(first) == [0, 1, 2, 6, 7, 8]
+            eventually(lambda: get(first + 1, "/v1/orders?seller=seller-0")["data"])
+            eventually(lambda: get(first + 2, "/v1/search?total=true")["total"] == 20000)
+        finally:
+            dev.send_signal(signal.SIGTERM)
+    assert dev.returncode == 0
+    assert taken_from(first) == []
+    assert not Path(last_line.split()[3].rstrip(".")).exists()
