@@ -1,5 +1,6 @@
 """Fixtures for tests of the real binary."""
 
+import functools
 import itertools
 
 import pytest
@@ -95,10 +96,16 @@ def server(store, start_server):
 
 
 @pytest.fixture(scope="session")
-def shared_server(store, tmp_path_factory, request):
-    """One server for all the tests that keep to parties of their own."""
+def shared_server_on(databases, tmp_path_factory, request):
+    """It asks for `databases` so that they outlive its servers."""
     for start in server_starter(tmp_path_factory.mktemp("shared"), request):
-        yield start(store=store)
+        yield functools.cache(lambda store, start=start: start(store=store))
+
+
+@pytest.fixture
+def shared_server(store, shared_server_on):
+    """One server for all the tests that keep to parties of their own."""
+    return shared_server_on(store)
 
 
 @pytest.fixture

@@ -55,7 +55,7 @@ def test_writers_are_counted_over_all_workers(cluster, start_import, run):
     at_once = set()
     job_when(server, lambda job: at_once.add(len(job["workers"])) or job["state"] == "done")
     assert max(at_once) == 1
-    assert [result(worker.wait())["rows"] for worker in workers] == [2000, 2000]
+    assert [result(worker.wait())["created"] for worker in workers] == [2000, 2000]
 
 
 def test_a_back_office_follows_it(cluster, start_server):
