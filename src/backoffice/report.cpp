@@ -64,7 +64,8 @@ Result<std::vector<ReportRow>> make_report(const Snapshot& snapshot, const Repor
     group.measure = measure_of(tally, query.sort);
     group.key = key;
     if (best.would_take(group)) best.take({group.measure, key, tally.encoded()});
-    return best.size() <= most && !(comes_sorted && best.size() == wanted);
+    const bool has_all_wanted = comes_sorted && best.size() == wanted;
+    return best.size() <= most && !has_all_wanted;
   });
   if (best.size() > most) {
     return Error{ErrorCode::kTooLarge,

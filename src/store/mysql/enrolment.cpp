@@ -77,6 +77,7 @@ void create_store(std::vector<Candidate>& all, std::size_t shards) {
   }
   log_info(fmt::format("Creating a store of {} shards in {} databases", shards, all.size()));
   std::vector<std::future<void>> creations;
+  creations.reserve(by_address.size());
   for (const auto& [address, candidate] : by_address) {
     creations.push_back(
         std::async(std::launch::async, [&, one = candidate, first = creations.size()] {

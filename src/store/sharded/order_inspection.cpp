@@ -66,8 +66,11 @@ class OrderInspector {
       for (std::size_t bytes = 0; count < ids.size() && bytes < kBytesAStep; ++count) {
         Result<Order> order = truth_of(shelf, home, ids[count]);
         bytes += shelf.last_size();
-        if (order) orders.push_back(*std::move(order));
-        if (!order) unusable.emplace_back(ids[count], order.error().message);
+        if (order) {
+          orders.push_back(*std::move(order));
+        } else {
+          unusable.emplace_back(ids[count], order.error().message);
+        }
       }
       return count;
     });
@@ -170,6 +173,7 @@ class OrderInspector {
 
   std::map<OrderId, Order> read_again(const std::vector<Claim>& claims) const {
     std::vector<OrderId> ids;
+    ids.reserve(claims.size());
     for (const Claim& claim : claims) ids.push_back(claim.order->id);
     std::map<OrderId, Order> orders;
     visit_orders(*shards_, ids,
