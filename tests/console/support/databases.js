@@ -9,7 +9,9 @@ const SERVERS = fileURLToPath(new URL("../../e2e/mysql_servers.py", import.meta.
 export async function withDatabases(use) {
   const command = ["-B", SERVERS, "sh", "-c", 'echo "$ORDERBASE_TEST_MYSQL" && cat'];
   const holder = spawn("/usr/bin/python3", command, { stdio: ["pipe", "pipe", "inherit"] });
-  const [urls] = await once(createInterface({ input: holder.stdout }), "line");
+  const lines = createInterface({ input: holder.stdout });
+  const [urls] = await Promise.race([once(lines, "line"), once(lines, "close")]);
+  if (!urls) throw new Error("The databases did not start.");
   await use(urls.split(" ").flatMap((url) => ["--store", `${url}shop`]));
   holder.stdin.end();
   await once(holder, "close");
