@@ -78,6 +78,12 @@ void set_options(MYSQL* handle, const Location& location, unsigned timeout_secon
   mysql_options(handle, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verifies);
 }
 
+bool has_greeted_without_tls(MYSQL* handle) {
+  unsigned long abilities = 0;
+  mariadb_get_infov(handle, MARIADB_CONNECTION_SERVER_CAPABILITIES, &abilities);
+  return abilities != 0 && (abilities & CLIENT_SSL) == 0;
+}
+
 }  // namespace
 
 StatementFailure::StatementFailure(const Error& error, Cause cause)
@@ -99,9 +105,14 @@ Connection::Connection(const Location& location, std::chrono::seconds timeout)
   if (!handle_) throw std::bad_alloc();
   set_options(handle_.get(), location, timeout.count());
   const Site& site = location.site;
-  if (mysql_real_connect(handle_.get(), site.socket.empty() ? site.host.c_str() : nullptr,
+  const bool is_connected =
+      mysql_real_connect(handle_.get(), site.socket.empty() ? site.host.c_str() : nullptr,
                          location.login.user.c_str(), location.login.password.c_str(), nullptr,
-                         site.port, or_null(site.socket), CLIENT_MULTI_STATEMENTS) == nullptr) {
+                         site.port, or_null(site.socket), CLIENT_MULTI_STATEMENTS) != nullptr;
+  // Unless it verifies, the library tries to log in without, which MySQL calls a wrong password.
+  if (location.login.tls != Tls::kOff && has_greeted_without_tls(handle_.get()))
+    throw Failure(fmt::format("the database {} does not offer TLS", address_));
+  if (!is_connected) {
     const unsigned code = mysql_errno(handle_.get());
     const bool is_full = code == ER_CON_COUNT_ERROR || code == ER_TOO_MANY_USER_CONNECTIONS ||
                          code == ER_USER_LIMIT_REACHED;
@@ -109,9 +120,6 @@ Connection::Connection(const Location& location, std::chrono::seconds timeout)
                    fmt::format("cannot connect to the database {}: {}", address_,
                                mysql_error(handle_.get()))});
   }
-  // Unless it verifies, the library goes on without.
-  if (location.login.tls != Tls::kOff && mysql_get_ssl_cipher(handle_.get()) == nullptr)
-    throw Failure(fmt::format("the database {} does not offer TLS", address_));
   run(kSessionSettings);
   unsigned long abilities = 0;
   mariadb_get_infov(handle_.get(), MARIADB_CONNECTION_EXTENDED_SERVER_CAPABILITIES, &abilities);
