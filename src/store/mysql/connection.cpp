@@ -78,8 +78,9 @@ void set_options(MYSQL* handle, const Location& location, unsigned timeout_secon
   mysql_options(handle, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verifies);
 }
 
-bool has_greeted_without_tls(MYSQL* handle) {
-  unsigned long abilities = 0;
+bool lacks_tls(MYSQL* handle, bool is_connected) {
+  if (is_connected) return mysql_get_ssl_cipher(handle) == nullptr;
+  unsigned long abilities = 0;  // Stays so if the server never greeted.
   mariadb_get_infov(handle, MARIADB_CONNECTION_SERVER_CAPABILITIES, &abilities);
   return abilities != 0 && (abilities & CLIENT_SSL) == 0;
 }
@@ -110,7 +111,7 @@ Connection::Connection(const Location& location, std::chrono::seconds timeout)
                          location.login.user.c_str(), location.login.password.c_str(), nullptr,
                          site.port, or_null(site.socket), CLIENT_MULTI_STATEMENTS) != nullptr;
   // Unless it verifies, the library tries to log in without, which MySQL calls a wrong password.
-  if (location.login.tls != Tls::kOff && has_greeted_without_tls(handle_.get()))
+  if (location.login.tls != Tls::kOff && lacks_tls(handle_.get(), is_connected))
     throw Failure(fmt::format("the database {} does not offer TLS", address_));
   if (!is_connected) {
     const unsigned code = mysql_errno(handle_.get());
