@@ -111,6 +111,13 @@ TEST_P(Mirroring, AnotherIdentityIsAConflictOnlyWhenNewer) {
   }
 }
 
+TEST_P(Mirroring, RefusesARefundOrATimePastTheLimits) {
+  CreateOrder order = mirror({.status = "paid", .updated_at = 10});
+  order.refunded = decimal(std::string(38, '9')) + Decimal(1);
+  EXPECT_EQ(fault_of(send(order)), "invalid_parameter refunded");
+  EXPECT_EQ(fault_of(send(mirror({.updated_at = -2}))), "invalid_parameter updated_at");
+}
+
 TEST_P(Mirroring, TheOriginalCreateStillRepeats) {
   put(create({.ref = "m", .created_at = 10}));
   put(mirror({.amount = "12", .status = "paid", .updated_at = 20}));

@@ -85,10 +85,11 @@ void add_refund(Order& order, const Refund& refund) {
   order.refunded += refund.amount;
 }
 
-// The version's status, and any rise of `refunded` to `total`, give at most one refund.
-void add_version(Order& order, const std::string& status, Timestamp at, Decimal total) {
-  if (stage_of(status) == kRefunded && total != order.amount) total = order.amount;
-  if (total != order.refunded) add_refund(order, {std::nullopt, total - order.refunded, at});
+// A refunded order has nothing left.
+void add_version(Order& order, const std::string& status, Timestamp at) {
+  if (stage_of(status) == kRefunded && order.refunded != order.amount) {
+    add_refund(order, {std::nullopt, order.amount - order.refunded, at});
+  }
   order.history.push_back(
       {at, status, settles(stage_of(status)) ? order.amount - order.refunded : Decimal()});
 }
@@ -100,8 +101,9 @@ Result<Order> first_version(const CreateOrder& command, Timestamp now) {
       command.created_at.value_or(std::min(now, command.updated_at.value_or(now)));
   const Timestamp at = command.updated_at.value_or(created_at);
   if (stage_of(status) == kUnknown) return Error{kInvalidParameter};
+  if (!refunded.within_limits()) return Error{kInvalidParameter};
   if (refunded.sign() > 0 && refunded > command.amount) return Error{kRefundExceedsAmount};
-  if (at < created_at) return Error{kInvalidParameter};
+  if (created_at < 0 || at < created_at) return Error{kInvalidParameter};
 
   if (stage_of(status) == kRefunded) refunded = command.amount;
   Order order{.ref = command.ref,
@@ -115,7 +117,7 @@ Result<Order> first_version(const CreateOrder& command, Timestamp now) {
               .detail = command.detail.value_or(""),
               .created_at = created_at};
   if (!refunded.is_zero()) order.refunds.push_back({std::nullopt, refunded, at});
-  add_version(order, status, at, refunded);
+  add_version(order, status, at);
   return order;
 }
 
@@ -189,8 +191,10 @@ Result<Outcome> Model::mirror(const CreateOrder& command, const Order& stored) {
 
   Order order = TRY(repriced(stored, command.amount, command.items));
   order.detail = command.detail.value_or(order.detail);
-  add_version(order, refunds_all && refunded > stored.refunded ? "refunded" : status, at,
-              command.status == "refunded" ? stored.refunded : refunded);
+  if (command.status != "refunded" && refunded > stored.refunded) {
+    add_refund(order, {std::nullopt, refunded - stored.refunded, at});
+  }
+  add_version(order, refunds_all && refunded > stored.refunded ? "refunded" : status, at);
   Result<Outcome> outcome = update(order, command.require_funds);
   if (outcome) mirrored_at_[order.id] = at;
   return outcome;
@@ -211,7 +215,7 @@ Result<Outcome> Model::patch(const PatchOrder& command, Timestamp now) {
   }
   Order order = TRY(repriced(stored, command.amount, command.items));
   order.detail = merged(order.detail, command.detail.value_or(""));
-  add_version(order, status, at, order.refunded);
+  add_version(order, status, at);
   return update(order, command.require_funds);
 }
 
@@ -228,7 +232,7 @@ Result<Outcome> Model::refund(const RefundOrder& command, Timestamp now) {
   if (command.amount > order.settled()) return Error{kRefundExceedsAmount};
   const std::string status = command.amount == order.settled() ? "refunded" : order.status();
   add_refund(order, {command.ref, command.amount, at});
-  add_version(order, status, at, order.refunded);
+  add_version(order, status, at);
   return update(order, false);
 }
 

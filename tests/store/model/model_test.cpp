@@ -107,8 +107,10 @@ class Trial {
   }
 
   void follow_feed() {
+    // How many pages it takes may depend on timing, which must not move the other dice.
+    Dice sizes(dice_.next());
     for (bool caught_up = false; !caught_up;) {
-      const ChangePage page = must(driver_.store().changes(cursor_, dice_.between(1, 40)));
+      const ChangePage page = must(driver_.store().changes(cursor_, sizes.between(1, 40)));
       ASSERT_TRUE(page.caught_up || page.next_cursor != cursor_);
       absorb(followed_, page.orders);
       cursor_ = page.next_cursor;

@@ -10,18 +10,23 @@ Batch Workload::next_batch(const Orders& orders, Timestamp now) {
   now_ = now;
   Batch batch{.atomic = dice_.percent(25), .return_orders = dice_.percent(70)};
   const int size = dice_.between(1, batch.atomic ? 5 : 24);
-  for (int i = 0; i < size; ++i) batch.commands.push_back(next_command(orders));
+  // Shards draw ids side by side, so only one buyer's are in an order that a seed repeats.
+  std::vector<const Order*> by_buyer;
+  by_buyer.reserve(orders.size());
+  for (const auto& [id, order] : orders) by_buyer.push_back(&order);
+  std::ranges::stable_sort(by_buyer, {}, &Order::buyer);
+  for (int i = 0; i < size; ++i) batch.commands.push_back(next_command(by_buyer));
   return batch;
 }
 
-Command Workload::next_command(const Orders& orders) {
+Command Workload::next_command(const std::vector<const Order*>& orders) {
   const int roll = dice_.between(1, 100);
   if (roll <= 38 || orders.empty() || sent_.empty()) return sent_.emplace_back(new_order());
   if (roll <= 46) return repeat();
   // The first and the last order take many updates, often several in one batch.
-  const Order& order = dice_.percent(80)   ? dice_.among(orders).second
-                       : dice_.percent(20) ? orders.begin()->second
-                                           : orders.rbegin()->second;
+  const Order& order = dice_.percent(80)   ? *dice_.among(orders)
+                       : dice_.percent(20) ? *orders.front()
+                                           : *orders.back();
   if (roll <= 62 && order.ref) return mirror_of(order);
   if (roll <= 84) return patch_of(order);
   return refund_of(order);

@@ -19,7 +19,7 @@ class Workload {
   Batch next_batch(const Orders& orders, Timestamp now);
 
  private:
-  Command next_command(const Orders& orders);
+  Command next_command(const std::vector<const Order*>& orders);
   CreateOrder new_order();
   CreateOrder repeat();
   CreateOrder mirror_of(const Order& order);
