@@ -14,6 +14,15 @@ class MalformedBytes : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// For numbers from stored bytes, where damage must wrap around instead of overflowing.
+inline std::int64_t wrapping_sum(std::int64_t one, std::int64_t other) {
+  return static_cast<std::int64_t>(static_cast<std::uint64_t>(one) + other);
+}
+
+inline std::int64_t wrapping_difference(std::int64_t one, std::int64_t other) {
+  return static_cast<std::int64_t>(static_cast<std::uint64_t>(one) - other);
+}
+
 // Appends the pieces that every stored format and cursor is made of.
 class ByteWriter {
  public:

@@ -1,0 +1,262 @@
+// A byte for the kind of stored value, and then the value as RocksDB hands it over, past its
+// checksums. It must be refused as malformed, or mean something that can be stored and read again.
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "backoffice/row.h"
+#include "counters/embedded/journal.h"
+#include "counters/records.h"
+#include "fuzz/fuzz.h"
+#include "kv/sums.h"
+#include "orders/validate.h"
+#include "store/embedded/entries.h"
+#include "store/embedded/open.h"
+#include "store/embedded/summary.h"
+
+namespace orderbase::fuzz {
+namespace {
+
+namespace em = embedded;
+
+constexpr std::uint64_t kPageNumber = 3;
+
+// Inputs are read with phrases that never change, so that each can be repeated by itself.
+struct Books {
+  std::shared_ptr<kv::Database> database =
+      required(em::open_database({.folder = scratch_folder() / "blocks"}));
+  em::Vocabulary fixed{*database};
+  em::Vocabulary learning{*database};
+  std::string seed_page;
+
+  Books();
+};
+
+Order sample_order() {
+  Order order{.id = make_order_id(kPageNumber * em::kPageRecords, "ada"),
+              .ref = "A-1",
+              .buyer = "ada",
+              .seller = "shop",
+              .type = "order",
+              .symbol = "EUR",
+              .amount = required(Decimal::parse("12345678901234567890.50")),
+              .refunded = Decimal(2),
+              .refunds = {{"r", Decimal(2), 900}},
+              .detail = R"({"a":1})",
+              .created_at = 100,
+              .fingerprint = 77,
+              .confirmed_at = 1000};
+  order.items.push_back({"sku", "Tea", Decimal(3), Decimal(250, 2), R"({"b":2})"});
+  order.history = {
+      {100, "pending"}, {500, "paid", order.amount}, {900, "paid", order.amount - Decimal(2)}};
+  return order;
+}
+
+Books::Books() {
+  em::Page page(kPageNumber, "");
+  for (const em::Record& record : {em::Record{.order = sample_order(), .is_restored = true},
+                                   em::Record{sample_order(), 0, 5, /*version_before=*/2}}) {
+    std::string bytes;
+    em::encode_record(bytes, record, "", fixed);
+    page.append(bytes);
+  }
+  seed_page = page.bytes();
+}
+
+Books& books() {
+  static Books books;
+  return books;
+}
+
+// Nothing if `read` refuses the bytes. Any other exception, or one from a later step, is a fault.
+template <typename Read>
+auto unless_malformed(Read read) -> std::optional<decltype(read())> {
+  try {
+    return read();
+  } catch (const MalformedBytes&) {
+    return std::nullopt;
+  }
+}
+
+bool could_be_stored(const Order& order) {
+  static const Lifecycle lifecycle;
+  return order.amount.within_limits() && validate(RestoreOrder{order}, lifecycle).has_value();
+}
+
+// Each party's ledger entries add up to what the record posted.
+void check_runs(const em::Record& record, const em::Vocabulary& vocabulary) {
+  const Order& order = record.order;
+  em::Runs runs(record, vocabulary);
+  for (const std::string& party : {order.buyer, order.seller}) {
+    std::string run;
+    runs.append_for(party, run);
+    const em::Node node = em::Node::decode(run);
+    Decimal sum;
+    for (const em::Entry& entry : node.entries) sum += em::tally_of(entry).sum;
+    const int sign = static_cast<int>(party == order.seller) - (party == order.buyer);
+    REQUIRE(sum == record.posted() * Decimal(sign));
+    REQUIRE(em::ListPayload::decode(node.standing_entries().at(0)).position == record.position);
+  }
+}
+
+void check_record(const em::Record& record) {
+  REQUIRE(record.version_before <= record.order.version());
+  REQUIRE(!record.previous || record.version_before > 0);
+  if (!could_be_stored(record.order)) return;
+  std::string bytes;
+  em::Vocabulary& learning = books().learning;
+  em::encode_record(bytes, record, em::encode_known_items(record.order.items, learning), learning);
+  const em::Record again = em::decode_record(bytes, record.position, learning);
+  REQUIRE(exported(again.order) == exported(record.order));
+  REQUIRE(std::tie(again.previous, again.version_before, again.is_restored) ==
+          std::tie(record.previous, record.version_before, record.is_restored));
+  check_runs(record, learning);
+
+  Order copy;
+  backoffice::decode_body(backoffice::encode_body(record.order), copy);
+  REQUIRE(exported(copy) == exported(record.order));
+}
+
+void check_page(std::string_view bytes) {
+  const auto page = unless_malformed([&] { return em::Page(kPageNumber, std::string(bytes)); });
+  if (!page) return;
+  ByteReader in(bytes);
+  for (std::size_t i = 0; i < page->size(); ++i) {
+    REQUIRE(page->record(i) == in.sized());
+    const auto record = unless_malformed(
+        [&] { return em::decode_record(page->record(i), page->position(i), books().fixed); });
+    if (record) check_record(*record);
+  }
+  REQUIRE(in.at_end());
+}
+
+void check_summary(const em::Node& node) {
+  const auto summary =
+      unless_malformed([&] { return em::summarize(node.children, node.entries, 1 << 20); });
+  if (!summary || !*summary) return;
+  std::map<std::string_view, std::pair<std::uint64_t, Decimal>> left;
+  const auto add = [&](const em::Tally& tally) {
+    left[tally.kind].first += tally.count;
+    left[tally.kind].second += tally.sum;
+  };
+  for (const em::Child& child : node.children) em::for_each_tally(*child.summary, add);
+  for (const em::Entry& entry : node.entries) add(em::tally_of(entry));
+  std::erase_if(left, [](const auto& kind) { return kind.second.first == 0; });
+  em::for_each_tally(**summary, [&](const em::Tally& tally) {
+    REQUIRE(!left.empty() && left.begin()->first == tally.kind);
+    REQUIRE(left.begin()->second == std::pair(static_cast<std::uint64_t>(tally.count), tally.sum));
+    left.erase(left.begin());
+  });
+  REQUIRE(left.empty());
+}
+
+void check_node(std::string_view bytes) {
+  const auto node = unless_malformed([&] { return em::Node::decode(std::string(bytes)); });
+  if (!node) return;
+  REQUIRE(std::ranges::is_sorted(node->entries, {}, &em::Entry::key));
+  std::size_t divided = 0;
+  for (std::size_t i = 0; i < node->children.size(); ++i) divided += node->entries_for(i).size();
+  REQUIRE(node->is_leaf() || divided == node->entries.size());
+
+  std::string folded = node->is_leaf() ? "" : em::encode_children(node->children);
+  em::append_run(folded, node->entries);
+  const em::Node again = em::Node::decode(folded);
+  const auto of_entry = [](const em::Entry& e) {
+    return std::tie(e.key, e.kind, e.payload, e.is_removal);
+  };
+  const auto of_child = [](const em::Child& c) {
+    return std::tie(c.first, c.node_id, c.room, c.summary);
+  };
+  REQUIRE(std::ranges::equal(again.entries, node->entries, {}, of_entry, of_entry));
+  REQUIRE(std::ranges::equal(again.children, node->children, {}, of_child, of_child));
+  check_summary(*node);
+}
+
+void check_journal(std::string_view bytes) {
+  using counters::embedded::Entry;
+  const auto entry = unless_malformed([&] { return Entry::decode(bytes); });
+  if (!entry) return;
+  const std::string encoded = entry->encode();
+  REQUIRE(encoded.size() <= bytes.size() && Entry::decode(encoded).encode() == encoded);
+}
+
+// A board's index relies on values sorting as their bytes do.
+void check_member(std::string_view bytes) {
+  const auto fields = unless_malformed([&] { return counters::decode_record(bytes); });
+  if (!fields) return;
+  REQUIRE(counters::decode_record(counters::encode_record(*fields)) == *fields);
+  for (const auto& [name, value] : *fields) {
+    const counters::FieldValue& first = fields->begin()->second;
+    REQUIRE((counters::encode_value(value) < counters::encode_value(first)) == (value < first));
+  }
+}
+
+void check_sums(std::string_view bytes) {
+  kv::Sums sums;
+  if (!unless_malformed([&] { return sums.add_encoded(bytes), true; })) return;
+  std::map<std::uint64_t, std::uint64_t> left;
+  const auto add = [&](std::string_view encoded, int sign) {
+    ByteReader in(encoded);
+    for (std::uint64_t index = 0; !in.at_end();) {
+      index += in.varint();
+      left[index] += static_cast<std::uint64_t>(in.signed_varint()) * sign;
+    }
+  };
+  add(bytes, 1);
+  add(sums.encoded(), -1);
+  for (const auto& [index, value] : left) REQUIRE(value == 0);
+}
+
+void check_office_row(std::string_view bytes) {
+  Order order;
+  const auto is_sound = unless_malformed([&] {
+    backoffice::decode_body(bytes, order);
+    for ([[maybe_unused]] const Item& item : order.items) continue;
+    return could_be_stored(order);
+  });
+  if (!is_sound.value_or(false)) return;
+  Order again;
+  backoffice::decode_body(backoffice::encode_body(order), again);
+  REQUIRE(exported(again) == exported(order));
+}
+
+void check_blocks(std::string_view input) {
+  if (input.starts_with('p')) check_page(input.substr(1));
+  if (input.starts_with('n')) check_node(input.substr(1));
+  if (input.starts_with('j')) check_journal(input.substr(1));
+  if (input.starts_with('m')) check_member(input.substr(1));
+  if (input.starts_with('s')) check_sums(input.substr(1));
+  if (input.starts_with('o')) check_office_row(input.substr(1));
+}
+
+Seeds block_seeds() {
+  using counters::FieldChange;
+  const em::Record record{sample_order(), 200, 5, /*version_before=*/1};
+  std::string leaf;
+  em::Runs(record, books().fixed).append_for("ada", leaf);
+  const auto summary = em::summarize({}, em::Node::decode(leaf).entries, 1 << 20);
+  const std::vector<em::Child> children{{{}, 1, 9, summary},
+                                        {{em::Section::kLedger, 600, 4, 2}, 2, 9, summary}};
+  Seeds seeds{"p" + books().seed_page,
+              "n" + leaf,
+              "n" + em::encode_children(children) + leaf,
+              "m" + counters::encode_record({{"a", -12}, {"b", 345}, {"c", "Hello\1"}}),
+              "s\1\2\3\4",
+              "o" + backoffice::encode_body(sample_order()),
+              "j" + counters::embedded::Entry{counters::Floors{1, 2, 3}, 5}.encode()};
+  const counters::MemberChange change{
+      "ada", {{FieldChange::Kind::kAdd, "score", 5}, {FieldChange::Kind::kSet, "city", "Leeds"}}};
+  for (const counters::Write& write :
+       {counters::Write(counters::AddIncrements{{{"views", "home", -2, 1000}}, "ref"}),
+        counters::Write(counters::ChangeMembers{"top", {change}, "ref"}),
+        counters::Write(counters::EraseMember{"top", "ada"})})
+    seeds.push_back("j" + counters::embedded::Entry{write, 2000}.encode());
+  return seeds;
+}
+
+}  // namespace
+
+const Target kBlocks{"blocks", check_blocks, block_seeds};
+
+}  // namespace orderbase::fuzz
