@@ -18,8 +18,9 @@ constexpr std::uintmax_t kMaxLogBytes = std::uintmax_t{1} << 30;
 sql::Connection open_for_writing(const std::filesystem::path& file, std::size_t memory_bytes) {
   sql::Connection db(file, sql::Access::kWrite, memory_bytes / 4);
   // A power cut may undo the last commits, each with its cursor, which the feed then repeats.
+  // Freed space is overwritten, since any order's details may be erased later.
   db.execute(
-      "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF; "
+      "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; "
       "PRAGMA wal_autocheckpoint = 16384; PRAGMA journal_size_limit = 134217728");
   db.execute(fmt::format("INSERT INTO terms (terms, rank) VALUES ('hashsize', {})",
                          std::min(memory_bytes / 16, std::size_t{16} << 20)));
@@ -77,7 +78,9 @@ void CopyWriter::store(const Order& order, std::vector<Reindexing>& reindexing) 
   } else {
     if (read_.with(order.id).step()) before = read_.bytes(0);
     read_.reset();
-    if (recency_of(order) < recency_of(order_in(before))) return;
+    const Order stored = order_in(before);
+    if (recency_of(order) < recency_of(stored)) return;
+    has_erased_ = has_erased_ || order.erased_version > stored.version();
     update_.with(amount, body, order.id).run();
   }
   note_unrolled(order.id, before);
@@ -143,17 +146,23 @@ bool CopyWriter::drop_before(Timestamp time) {
 
 void CopyWriter::commit(Timestamp current_at, const std::stop_token& stop) {
   begin();
-  if (unrolled_ >= max_unrolled_) roll_up();
+  if (unrolled_ >= max_unrolled_ || has_erased_) roll_up();  // `unrolled` has the old bodies
   state_.current_at = current_at;
   state_.write(db_);
   db_.execute("COMMIT");
   has_begun_ = false;
+  log_has_erased_ = std::exchange(has_erased_, false) || log_has_erased_;
 
   // Queries that overlap without a pause would let the log grow for ever, so this waits for them.
   std::error_code missing;
   const std::uintmax_t log_bytes = std::filesystem::file_size(file_.string() + "-wal", missing);
   for (bool is_busy = !missing && log_bytes > kMaxLogBytes; is_busy && !stop.stop_requested();)
     is_busy = db_.integer_of("PRAGMA wal_checkpoint(TRUNCATE)") != 0;
+}
+
+void CopyWriter::forget_erased() {
+  if (log_has_erased_ && !has_begun_)
+    log_has_erased_ = db_.integer_of("PRAGMA wal_checkpoint(TRUNCATE)") != 0;
 }
 
 void CopyWriter::begin() {

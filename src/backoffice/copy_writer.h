@@ -31,6 +31,8 @@ class CopyWriter {
   bool drop_before(Timestamp time);
   // `current_at` is a time by which the cursor has passed all changes, or the one before.
   void commit(Timestamp current_at, const std::stop_token& stop);
+  // Empties the write-ahead log if it holds erased details, unless a query still needs it.
+  void forget_erased();
 
  private:
   // The terms to change, once all rows are written: other writes make FTS5 flush its buffer.
@@ -57,6 +59,8 @@ class CopyWriter {
   sql::Statement remove_terms_;
   std::size_t unrolled_;
   bool has_begun_ = false;
+  bool has_erased_ = false;  // in this transaction
+  bool log_has_erased_ = false;
 };
 
 }  // namespace orderbase::backoffice

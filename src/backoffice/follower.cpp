@@ -107,6 +107,7 @@ Result<> Follower::wait_for_changes(const std::stop_token& stop) {
     writer_->roll_up();
     writer_->commit(current_at_, stop);
   }
+  if (page->orders.empty()) writer_->forget_erased();
   return {};
 }
 

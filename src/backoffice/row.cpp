@@ -7,7 +7,7 @@
 namespace orderbase::backoffice {
 namespace {
 
-enum BodyPart : std::uint8_t { kHasFingerprint = 1, kHasConfirmation = 2 };
+enum BodyPart : std::uint8_t { kHasFingerprint = 1, kHasConfirmation = 2, kWasErased = 4 };
 
 // No ref is empty.
 void read_ref(ByteReader& in, std::optional<std::string>& ref) {
@@ -42,9 +42,11 @@ std::string encode_body(const Order& order) {
     out.sized(refund.ref.value_or(""));
     refund.amount.encode(out);
   }
-  out.byte((order.fingerprint ? kHasFingerprint : 0) | (order.confirmed_at ? kHasConfirmation : 0));
+  out.byte((order.fingerprint ? kHasFingerprint : 0) | (order.confirmed_at ? kHasConfirmation : 0) |
+ (order.erased_version > 0 ? kWasErased : 0));
   if (order.fingerprint) out.fixed(*order.fingerprint);
   if (order.confirmed_at) out.varint(*order.confirmed_at);
+  if (order.erased_version > 0) out.varint(order.erased_version);
   return body;
 }
 
@@ -76,6 +78,7 @@ void decode_body(std::string_view body, Order& order) {
   order.fingerprint = (parts & kHasFingerprint) ? std::optional(in.fixed()) : std::nullopt;
   order.confirmed_at =
       (parts & kHasConfirmation) ? std::optional<Timestamp>(in.varint()) : std::nullopt;
+  order.erased_version = (parts & kWasErased) ? in.varint() : 0;
 }
 
 // A byte for the sign and the number of whole digits, and then the digits.

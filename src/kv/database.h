@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <stdexcept>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,13 +30,17 @@ namespace orderbase::kv {
 // Thrown when a file cannot be read or written, or fails its checksum. The message names it.
 class Failure : public std::runtime_error {
  public:
-  Failure(const std::string& message, bool disk_full)
-      : std::runtime_error(message), disk_full_(disk_full) {}
+  enum class Cause : std::uint8_t {
+    kLasting,   // such as damage, which opening the database again would not mend
+    kDisk,      // it refused a read, a write or a sync
+    kDiskFull,
+  };
 
-  bool disk_full() const { return disk_full_; }
+  Failure(const std::string& message, Cause cause) : std::runtime_error(message), cause_(cause) {}
+  Cause cause() const { return cause_; }
 
  private:
-  bool disk_full_;
+  Cause cause_;
 };
 
 // How a column family is used, which decides how it is laid out.
@@ -129,11 +134,22 @@ struct Options {
   rocksdb::Env* env = nullptr;
 };
 
+// Where a restore gathers its files, inside the data folder.
+inline constexpr std::string_view kRestoringFolder = "restoring";
+inline constexpr std::string_view kFilesFolder = "rocksdb";
+
+class Recovery;
+
 class Database {
  public:
   // Refuses a folder that another process, or this one, has open.
   static Result<std::unique_ptr<Database>> open(const Options& options);
   ~Database();
+
+  // Why a write should not be begun: the disk is nearly full, or it has failed and recovery() is
+  // not through yet. Background work may still use the room that is left.
+  Result<> check_writable() const;
+  Recovery& recovery() const;
 
   // Creates the family if it is missing.
   Family family(Usage usage, std::string_view name);
@@ -156,7 +172,11 @@ class Database {
   void flush();
 
   // Frees the space of what was erased in the range, unless a snapshot is older, and waits.
-  void compact(const Family& family, const Range& range);
+  void compact(const Family& family, const Range& range, const std::stop_token& stop = {});
+  // Returns true once no snapshot is from before the call, or false if it is stopped.
+  bool outlive_snapshots(const std::stop_token& stop) const;
+  // Fills a new folder on the same disk with files that open as the database is now. Most are links.
+  void checkpoint(const std::filesystem::path& folder);
 
   SortedFile new_sorted_file(const Family& family);
   // Makes the files, each of another family, part of the database: durably, and all or none.
@@ -170,5 +190,8 @@ class Database {
 
   std::unique_ptr<State> state_;
 };
+
+// Throws unless each block of a copied table file has its checksum.
+void verify_table_file(const std::filesystem::path& file);
 
 }  // namespace orderbase::kv

@@ -14,7 +14,7 @@ namespace orderbase::kv {
 inline Error error_from(const std::exception& failure) {
   if (dynamic_cast<const MalformedBytes*>(&failure) != nullptr) return damaged(failure.what());
   const auto* storage = dynamic_cast<const Failure*>(&failure);
-  const bool disk_full = storage != nullptr && storage->disk_full();
+  const bool disk_full = storage != nullptr && storage->cause() == Failure::Cause::kDiskFull;
   return {disk_full ? ErrorCode::kDiskFull : ErrorCode::kUnavailable, failure.what()};
 }
 

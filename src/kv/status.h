@@ -6,8 +6,13 @@
 
 namespace orderbase::kv {
 
+inline Failure failure_from(const rocksdb::Status& status) {
+  using enum Failure::Cause;
+  return {status.ToString(), status.IsNoSpace() ? kDiskFull : status.IsIOError() ? kDisk : kLasting};
+}
+
 inline void check(const rocksdb::Status& status) {
-  if (!status.ok()) throw Failure(status.ToString(), status.IsNoSpace());
+  if (!status.ok()) throw failure_from(status);
 }
 
 }  // namespace orderbase::kv

@@ -115,6 +115,7 @@ Tuning::Tuning(const Options& options)
   database_.max_total_wal_size = 3 * write_buffer_bytes_;  // bounds the replay at a restart
   database_.max_background_jobs =
       std::max(3, static_cast<int>(std::thread::hardware_concurrency() / 2));
+  database_.max_bgerror_resume_count = 0;  // that is for Recovery
   database_.max_open_files = 4096;
   database_.skip_stats_update_on_db_open = true;
   database_.bytes_per_sync = kMiB;  // or one large flush would hold up the commits' syncs

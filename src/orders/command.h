@@ -55,12 +55,17 @@ struct RefundOrder {
   std::optional<Timestamp> at;
 };
 
+// Removes the order's own and its items' details, from earlier versions too.
+struct EraseOrder {
+  OrderId id = 0;
+};
+
 // An exported order, to be stored as it is, under its own id.
 struct RestoreOrder {
   Order order;
 };
 
-using Command = std::variant<CreateOrder, PatchOrder, RefundOrder, RestoreOrder>;
+using Command = std::variant<CreateOrder, PatchOrder, RefundOrder, EraseOrder, RestoreOrder>;
 
 // What an accepted command did.
 enum class Effect : std::uint8_t { kCreated, kUnchanged, kUpdated };

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "json/objects.h"
+#include "orders/erase.h"
 #include "orders/fingerprint.h"
 #include "orders/restore.h"
 #include "orders/revision.h"
@@ -207,6 +208,12 @@ Result<Decision> carry_out(RefundOrder&& refund, std::optional<Order>&& stored, 
   return std::move(revision).finish();
 }
 
+Result<Decision> carry_out(EraseOrder erase, std::optional<Order>&& stored, Timestamp now,
+                           const Lifecycle& /*lifecycle*/) {
+  if (!stored) return order_not_found(erase.id);
+  return decide_erase(*std::move(stored), now);
+}
+
 Result<Decision> carry_out(RestoreOrder&& restore, std::optional<Order>&& stored, Timestamp /*now*/,
                            const Lifecycle& /*lifecycle*/) {
   return decide_restore(std::move(restore.order), std::move(stored));
@@ -232,6 +239,7 @@ bool requires_funds(const Command& command) {
 std::optional<OrderId> id_in(const Command& command) {
   if (const auto* patch = std::get_if<PatchOrder>(&command)) return patch->id;
   if (const auto* refund = std::get_if<RefundOrder>(&command)) return refund->id;
+  if (const auto* erase = std::get_if<EraseOrder>(&command)) return erase->id;
   if (const auto* restore = std::get_if<RestoreOrder>(&command)) return restore->order.id;
   return std::nullopt;
 }

@@ -71,6 +71,11 @@ Result<std::vector<Version>> read_versions(json::Value list) {
   return history;
 }
 
+// One that is too large stays so.
+Result<std::uint32_t> read_version_number(json::Value value) {
+  return std::min<std::uint64_t>(TRY(json::read_whole_number(value)), UINT32_MAX);
+}
+
 constexpr auto kExportedFields = std::to_array<json::Field<ExportedOrder>>({
     {"id", kInto<&Order::id, json::read_whole_number>, Presence::kRequired},
     {"ref", kInto<&Order::ref, json::read_text>},
@@ -91,6 +96,7 @@ constexpr auto kExportedFields = std::to_array<json::Field<ExportedOrder>>({
     {"history", kInto<&Order::history, read_versions>, Presence::kRequired},
     {"fingerprint", kInto<&Order::fingerprint, json::read_whole_number>},
     {"confirmed_at", kInto<&Order::confirmed_at, json::read_time>},
+    {"erased_version", kInto<&Order::erased_version, read_version_number>},
     {kExportMark, kInto<&ExportedOrder::format, json::read_whole_number>},
 });
 
@@ -116,6 +122,7 @@ void write_exported(json::Writer& out, const Order& order) {
   write_order_members(out.begin_object(), order);
   if (order.fingerprint) out.key("fingerprint").id(*order.fingerprint);
   if (order.confirmed_at) out.key("confirmed_at").time(*order.confirmed_at);
+  if (order.erased_version > 0) out.key("erased_version").number(order.erased_version);
   out.escaped_key(kExportMark).number(kExportFormat).end_object();
 }
 

@@ -71,11 +71,14 @@ struct Order {
   // The latest time at which a mirrored system said that it was just as it is. That makes no
   // version, but must keep out what the system said earlier.
   std::optional<Timestamp> confirmed_at;
+  // The last version that erased the details, or 0. Whoever keeps earlier ones must strip them.
+  std::uint32_t erased_version = 0;
 
   std::uint32_t version() const { return static_cast<std::uint32_t>(history.size()); }
   const std::string& status() const { return history.back().status; }
   const Decimal& settled() const { return history.back().settled; }
   Timestamp updated_at() const { return history.back().at; }
+  bool is_just_erased() const { return erased_version == version(); }
 
   // What `version` moved from the buyer to the seller. Zero makes no ledger entry.
   Decimal posted_by(std::uint32_t version) const {

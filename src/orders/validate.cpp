@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "orders/erase.h"
 #include "orders/limits.h"
 #include "orders/order_json.h"
 
@@ -63,7 +64,8 @@ Result<> check_restored_id(const Order& order) {
 }
 
 Result<> check_history(const Order& order) {
-  if (order.version() > kMaxVersions + 1)
+  // Past the limit can come a final status, with an erasure before and after it.
+  if (order.version() > kMaxVersions + (order.erased_version == 0 ? 1 : 3))
     return invalid_parameter("history", fmt::format("is limited to {} versions", kMaxVersions));
   Timestamp before = order.created_at;
   for (const Version& version : order.history) {
@@ -146,6 +148,10 @@ Result<> validate(const RefundOrder& refund, const Lifecycle& /*lifecycle*/) {
   return check_time(refund.at, "at");
 }
 
+Result<> validate(const EraseOrder& /*erase*/, const Lifecycle& /*lifecycle*/) {
+  return {};
+}
+
 Result<> validate(const RestoreOrder& restore, const Lifecycle& /*lifecycle*/) {
   const Order& order = restore.order;
   if (order.ref) TRY(check_name(*order.ref, "ref"));
@@ -159,6 +165,8 @@ Result<> validate(const RestoreOrder& restore, const Lifecycle& /*lifecycle*/) {
   TRY(check_history(order));
   TRY(check_refund_list(order));
   TRY(check_earlier_settled(order));
+  if (order.erased_version > order.version() || (order.is_just_erased() && has_details(order)))
+    return invalid_parameter("erased_version", "must be a version of the order, without details");
   TRY(check_items(order.items));
   return check_size(order);
 }

@@ -10,6 +10,7 @@ namespace orderbase {
 Result<> validate(const CreateOrder& create, const Lifecycle& lifecycle);
 Result<> validate(const PatchOrder& patch, const Lifecycle& lifecycle);
 Result<> validate(const RefundOrder& refund, const Lifecycle& lifecycle);
+Result<> validate(const EraseOrder& erase, const Lifecycle& lifecycle);
 // Its statuses may be those of another lifecycle, but its money must add up.
 Result<> validate(const RestoreOrder& restore, const Lifecycle& lifecycle);
 

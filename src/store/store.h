@@ -14,10 +14,12 @@
 #include "orders/order.h"
 #include "store/meta.h"
 #include "store/queries.h"
+#include "store/vitals.h"
 
 // The contract that every store fulfils. All methods are safe to call from any thread.
 namespace orderbase {
 
+class BackupSource;
 class Placement;
 
 struct Batch {
@@ -131,6 +133,9 @@ class Store : public OrderWriter,
  public:
   // Why it takes no writes, if it does not.
   virtual Result<> check_ready() const = 0;
+  virtual Vitals vitals() const = 0;
+  // Null where the store's databases have tools of their own for that.
+  virtual BackupSource* backup_source() { return nullptr; }
 
   // What a sharded store overrides. Its reads wait for the database that has their slot.
   virtual std::optional<std::size_t> database_of(Slot /*slot*/) const { return std::nullopt; }

@@ -8,6 +8,7 @@
 #include "counters/embedded/open.h"
 #include "counters/embedded/writer.h"
 #include "kv/failures.h"
+#include "kv/tenancy.h"
 
 namespace orderbase::counters::embedded {
 namespace {
@@ -31,65 +32,85 @@ Result<> check_format(kv::Database& db) {
                            format, kFormat)};
 }
 
+// What lasts as long as one opening of the database.
+struct Opening {
+  Opening(kv::Database& db, const Options& options) : state(Families(db)), writer(state, options) {}
+
+  State state;
+  Writer writer;
+};
+
 class EmbeddedEngine final : public Engine {
  public:
   EmbeddedEngine(std::shared_ptr<kv::Database> database, const Options& options)
-      : database_(std::move(database)), state_(Families(*database_)), writer_(state_, options) {}
+      : database_(std::move(database)),
+        tenancy_(database_->recovery(), [this, options]() -> Result<std::unique_ptr<Opening>> {
+          TRY(check_format(*database_));
+          return std::make_unique<Opening>(*database_, options);
+        }) {}
+
+  Result<> open() { return tenancy_.begin(); }
 
   void write(Write write, Timestamp now, Done done) override {
-    writer_.submit({std::move(write), now}, std::move(done));
+    const auto opening = tenancy_.use_at_once();
+    if (!opening) return done(opening.error());
+    (*opening)->writer.submit({std::move(write), now}, std::move(done));
   }
 
   Result<std::vector<std::string>> names(Collection collection, std::string_view after,
                                          std::size_t limit) override {
     kv::Range range = kv::Range::with_prefix(head_key(collection, ""));
     range.from = head_key(collection, after) + '\0';
-    return read<std::vector<std::string>>([&] {
-      std::vector<std::string> keys = state_.keys(range, limit);
+    return read<std::vector<std::string>>([&](const State& state) {
+      std::vector<std::string> keys = state.keys(range, limit);
       for (std::string& key : keys) key.erase(0, 1);
       return keys;
     });
   }
 
   Result<std::optional<Extent>> extent(std::string_view name) override {
-    return read<std::optional<Extent>>([&] {
-      const std::optional<CounterHead> head = find_counter(state_, std::string(name));
+    return read<std::optional<Extent>>([&](const State& state) {
+      const std::optional<CounterHead> head = find_counter(state, std::string(name));
       return head ? std::optional(head->extent) : std::nullopt;
     });
   }
 
   Result<std::vector<Bucket>> buckets(std::string_view name, std::string_view member,
                                       const Span& span) override {
+    const auto opening = TRY(tenancy_.use());
     return kv::guarded<std::vector<Bucket>>(
-        [&] { return read_buckets(state_, std::string(name), std::string(member), span); });
+        [&] { return read_buckets(opening->state, std::string(name), std::string(member), span); });
   }
 
   Result<> visit_members(std::string_view name, std::span<const Span> spans,
                          const MemberVisitor& visit) override {
+    const auto opening = TRY(tenancy_.use());
     return kv::guarded<void>([&] {
-      embedded::visit_members(state_, std::string(name), spans, visit);
+      embedded::visit_members(opening->state, std::string(name), spans, visit);
       return Result<>();
     });
   }
 
   Result<BoardPage> page(const BoardQuery& query) override {
-    return read<BoardPage>([&] { return read_page(state_, query); });
+    return read<BoardPage>([&](const State& state) { return read_page(state, query); });
   }
 
   Result<std::optional<RankedMember>> member(std::string_view board, std::string_view member,
                                              const Sorting& sorting) override {
     return read<std::optional<RankedMember>>(
-        [&] { return read_member(state_, board, member, sorting); });
+        [&](const State& state) { return read_member(state, board, member, sorting); });
   }
 
   Result<Floors> floors() override {
-    return read<Floors>([&] { return state_.progress().floors; });
+    return read<Floors>([](const State& state) { return state.progress().floors; });
   }
 
   Result<> clean(const Floors& floors, Timestamp now, const std::stop_token& stop) override {
-    TRY(writer_.raise_floors(floors));
+    const auto opening = TRY(tenancy_.use());
+    TRY(opening->writer.raise_floors(floors));
     return kv::guarded<void>([&] {
-      remove_garbage(state_.families(), floors, now, stop);
+      const kv::EitherStop either(stop, opening.notice);
+      remove_garbage(opening->state.families(), floors, now, either.token());
       return Result<>();
     });
   }
@@ -97,25 +118,24 @@ class EmbeddedEngine final : public Engine {
  private:
   template <typename T, typename Reader>
   Result<T> read(const Reader& reader) const {
+    const auto opening = TRY(tenancy_.use());
     return kv::guarded<T>([&] {
-      const std::shared_lock lock = state_.lock_to_read();
-      return reader();
+      const std::shared_lock lock = opening->state.lock_to_read();
+      return reader(opening->state);
     });
   }
 
   std::shared_ptr<kv::Database> database_;
-  State state_;
-  Writer writer_;
+  kv::Tenancy<Opening> tenancy_;
 };
 
 }  // namespace
 
 Result<std::unique_ptr<Engine>> open_engine(std::shared_ptr<kv::Database> database,
                                             const Options& options) {
-  return kv::guarded<std::unique_ptr<Engine>>([&]() -> Result<std::unique_ptr<Engine>> {
-    TRY(check_format(*database));
-    return std::make_unique<EmbeddedEngine>(std::move(database), options);
-  });
+  auto engine = std::make_unique<EmbeddedEngine>(std::move(database), options);
+  TRY(engine->open());
+  return engine;
 }
 
 }  // namespace orderbase::counters::embedded

@@ -10,6 +10,7 @@
 #include "counters/embedded/apply.h"
 #include "counters/embedded/checkpoint.h"
 #include "kv/failures.h"
+#include "kv/recovery.h"
 
 namespace orderbase::counters::embedded {
 namespace {
@@ -73,10 +74,13 @@ Result<> Writer::raise_floors(const Floors& floors) {
     promise->set_value(raised ? Started(checkpoint_) : raised.error());
   });
   const std::shared_future<void> checkpoint = TRY(started.get());
-  return kv::guarded<void>([&] {
+  try {
     checkpoint.get();
-    return Result<>();
-  });
+    return {};
+  } catch (const std::exception& cause) {
+    state_->families().db->recovery().note(cause);
+    return kv::error_from(cause);
+  }
 }
 
 void Writer::replay() {
@@ -98,10 +102,11 @@ std::vector<Writer::Request> Writer::wait_for_requests() {
 }
 
 void Writer::write_group(std::vector<Request> group) {
-  std::optional<Error> unanswered = failure_;
+  const Result<> writable = state_->families().db->check_writable();
+  std::optional<Error> unanswered = writable ? failure_ : writable.error();
   auto next = group.begin();
   try {
-    if (!failure_) {
+    if (!unanswered) {
       const Families& families = state_->families();
       kv::Batch batch;
       std::uint64_t position = state_->progress().position;
@@ -156,8 +161,10 @@ void Writer::start_checkpoint() {
 
 Error Writer::fail(const std::exception& cause) {
   Error failure = kv::error_from(cause);
-  failure.message = "counters and boards take no writes until a restart: " + failure.message;
-  log_error(failure.message);
+  if (!state_->families().db->recovery().note(cause)) {
+    failure.message = "counters and boards take no writes until a restart: " + failure.message;
+    log_error(failure.message);
+  }
   const std::scoped_lock lock(mutex_);
   failure_ = failure;
   return failure;

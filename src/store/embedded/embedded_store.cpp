@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include "kv/failures.h"
+#include "kv/tenancy.h"
 #include "orders/decide.h"
+#include "store/embedded/checkpoints.h"
 #include "store/embedded/feed.h"
 #include "store/embedded/folder.h"
 #include "store/embedded/ledger.h"
@@ -11,6 +13,7 @@
 #include "store/embedded/meta_table.h"
 #include "store/embedded/open.h"
 #include "store/embedded/rebuild.h"
+#include "store/embedded/shredder.h"
 #include "store/embedded/verify.h"
 #include "store/embedded/writer_thread.h"
 #include "store/refusals.h"
@@ -31,30 +34,59 @@ Committer recover(const Folder& folder, const Options& options) {
            .max_batch_bytes = options.max_batch_bytes}};
 }
 
-class EmbeddedStore final : public Store {
- public:
-  EmbeddedStore(Folder folder, const Options& options)
-      : folder_(std::move(folder)),
-        meta_(*folder_.db, options.clock),
-        feed_(Epochs(*folder_.db, folder_.log_writer().pending().end())),
-        writer_(*folder_.db, recover(folder_, options),
-                [this](Position end) { feed_.advance(end); }) {}
+// What lasts as long as one opening of the database.
+struct OpenStore {
+  OpenStore(Folder opened, const Options& options, Feed& feed, CommitSizes& sizes)
+      : folder(std::move(opened)),
+        meta(*folder.db, options.clock),
+        writer(
+            *folder.db, recover(folder, options), [&feed](Position end) { feed.advance(end); },
+            sizes),
+        shredder(*folder.log_storage, options.tuning.shredding_rest) {}
 
-  ~EmbeddedStore() override {
-    if (!folder_.tuning.flush_on_close) return;
+  ~OpenStore() {
+    if (!folder.tuning.flush_on_close) return;
     // Nothing is lost if this fails: the next opening replays the logs.
     static_cast<void>(kv::guarded<void>([this] {
-      writer_.run([](Committer& committer) { committer.index().start_flush(); });
-      folder_.db->flush();
+      folder.db->recovery().check();
+      writer.run([](Committer& committer) { committer.index().start_flush(); });
+      folder.db->flush();
       return Result<>();
     }));
   }
 
-  Result<> check_ready() const override { return writer_.check_writable(); }
+  Folder folder;
+  MetaTable meta;
+  WriterThread writer;
+  Shredder shredder;
+};
+
+class EmbeddedStore final : public Store, private BackupSource {
+ public:
+  EmbeddedStore(std::shared_ptr<kv::Database> db, Options options)
+      : db_(std::move(db)),
+        options_(std::move(options)),
+        checkpoints_(absolute(options_.folder) / "checkpoints", options_.tuning.backup_patience),
+        tenancy_(db_->recovery(), [this] { return move_in(); }) {}
+
+  Result<> open() { return tenancy_.begin(); }
+
+  Result<> check_ready() const override {
+    return TRY(tenancy_.use_at_once())->writer.check_writable();
+  }
+
+  Vitals vitals() const override {
+    Vitals vitals = commit_sizes_.vitals();
+    vitals.recoveries = db_->recovery().count();
+    return vitals;
+  }
 
   void write(Batch batch, Done done) override {
-    writer_.write(
-        {std::move(batch), folder_.log_storage->vocabulary, folder_.index_settings.ref_seed},
+    const auto store = tenancy_.use_at_once();
+    if (!store) return done(store.error());
+    const Folder& folder = (*store)->folder;
+    (*store)->writer.write(
+        {std::move(batch), folder.log_storage->vocabulary, folder.index_settings.ref_seed},
         std::move(done));
   }
 
@@ -88,62 +120,102 @@ class EmbeddedStore final : public Store {
   }
 
   Result<ChangePage> changes(std::string_view cursor, std::size_t limit) const override {
-    return read<ChangePage>([&](const View& view) { return feed_.read(view.log, cursor, limit); });
+    return read<ChangePage>([&](const View& view) { return feed_->read(view.log, cursor, limit); });
   }
 
   Result<ChangePage> scan(std::string_view cursor, std::size_t limit) override {
-    return read<ChangePage>([&](const View& view) { return feed_.scan(view, cursor, limit); });
+    return read<ChangePage>([&](const View& view) { return feed_->scan(view, cursor, limit); });
   }
 
   std::unique_ptr<Watch> watch(std::string_view cursor, std::function<void()> ready) override {
-    return feed_.watch(cursor, std::move(ready));
+    return feed_->watch(cursor, std::move(ready));
   }
 
   // It has only the one kind, which includes what an incremental one would check.
   Result<VerifyReport> verify(std::stop_token stop, const VerifyOptions& options) override {
-    return maintain<VerifyReport>([&]() -> Result<VerifyReport> {
-      VerifyReport report = verify_store(*folder_.db, writer_, stop);
+    return maintain<VerifyReport>(stop, [&](WriterThread& writer, const std::stop_token& either) {
+      VerifyReport report = verify_store(*db_, writer, either);
       if (!options.repairs || report.differences == 0) return report;
-      rebuild_all(*folder_.db, writer_, stop);
+      rebuild_all(*db_, writer, either);
       report.repaired = report.differences;
       return report;
     });
   }
 
   Result<RebuildReport> rebuild(std::optional<std::string> party, std::stop_token stop) override {
-    return maintain<RebuildReport>([&] {
-      return party ? rebuild_party(writer_, *party, stop) : rebuild_all(*folder_.db, writer_, stop);
+    return maintain<RebuildReport>(stop, [&](WriterThread& writer, const std::stop_token& either) {
+      return party ? rebuild_party(writer, *party, either) : rebuild_all(*db_, writer, either);
     });
   }
 
   Result<MetaPage> read_meta(const MetaQuery& query) override {
-    return kv::guarded<MetaPage>([&] { return meta_.read(query); });
+    const auto store = TRY(tenancy_.use());
+    return kv::guarded<MetaPage>([&] { return store->meta.read(query); });
   }
 
   Result<> change_meta(std::span<const MetaChange> changes) override {
-    TRY(check_ready());
-    return kv::guarded<void>([&] { return meta_.change(changes); });
+    const auto store = TRY(tenancy_.use_at_once());
+    TRY(store->writer.check_writable());
+    return kv::guarded<void>([&] { return store->meta.change(changes); });
   }
 
+  BackupSource* backup_source() override { return this; }
+
  private:
+  Result<Checkpoint> begin_backup() override {
+    const auto keeps_it_open = TRY(tenancy_.use());
+    return kv::guarded<Checkpoint>([&] { return checkpoints_.begin(*db_, options_.clock()); });
+  }
+
+  Result<std::string> read_backup(std::string_view checkpoint, std::string_view file,
+                                  std::uint64_t offset) override {
+    return kv::guarded<std::string>([&] { return checkpoints_.read(checkpoint, file, offset); });
+  }
+
+  Result<> end_backup(std::string_view checkpoint) override {
+    checkpoints_.end(checkpoint);
+    return {};
+  }
+
+  // A recovery loses nothing that the feed has given out, so it needs no new epoch.
+  Result<std::unique_ptr<OpenStore>> move_in() {
+    Folder folder = TRY(Folder::open(options_, db_));
+    try {
+      if (!feed_) feed_ = std::make_unique<Feed>(Epochs(*db_, folder.log_writer().pending().end()));
+      return std::make_unique<OpenStore>(std::move(folder), options_, *feed_, commit_sizes_);
+    } catch (const std::exception& failure) {
+      return Error{
+          kv::error_from(failure).code,
+          fmt::format("cannot open {0}: {1}. If it is damaged, `orderbase rebuild --data {0}` "
+                      "starts again from the orders that it holds",
+                      options_.folder.string(), failure.what())};
+    }
+  }
+
   template <typename T, typename Reader>
   Result<T> read(const Reader& reader) const {
-    const std::shared_ptr<const Moment> moment = writer_.latest();
+    const auto store = TRY(tenancy_.use());
+    const std::shared_ptr<const Moment> moment = store->writer.latest();
     return kv::guarded<T>([&] { return reader(moment->view()); });
   }
 
   template <typename T, typename Work>
-  Result<T> maintain(const Work& work) {
+  Result<T> maintain(const std::stop_token& stop, const Work& work) {
     const std::unique_lock lock(maintenance_, std::try_to_lock);
     if (!lock) return maintenance_is_running();
-    return kv::guarded<T>(work);
+    const auto store = TRY(tenancy_.use());
+    TRY(db_->check_writable());  // it writes a second copy of the derived tables
+    const kv::EitherStop either(stop, store.notice);
+    return kv::guarded<T>([&] { return work(store->writer, either.token()); });
   }
 
-  Folder folder_;
-  MetaTable meta_;
-  Feed feed_;
-  WriterThread writer_;
+  std::shared_ptr<kv::Database> db_;
+  Options options_;
+  CommitSizes commit_sizes_;
+  Checkpoints checkpoints_;
+  std::unique_ptr<Feed> feed_;
   std::mutex maintenance_;
+  kv::Tenancy<OpenStore> tenancy_;
 };
 
 }  // namespace
@@ -151,16 +223,9 @@ class EmbeddedStore final : public Store {
 Result<std::unique_ptr<Store>> open_store(const Options& options,
                                           std::shared_ptr<kv::Database> database) {
   if (!database) database = TRY(open_database(options));
-  Folder folder = TRY(Folder::open(options, std::move(database)));
-  try {
-    return std::make_unique<EmbeddedStore>(std::move(folder), options);
-  } catch (const std::exception& failure) {
-    return Error{
-        kv::error_from(failure).code,
-        fmt::format("cannot open {0}: {1}. If it is damaged, `orderbase rebuild --data {0}` "
-                    "starts again from the orders that it holds",
-                    options.folder.string(), failure.what())};
-  }
+  auto store = std::make_unique<EmbeddedStore>(std::move(database), options);
+  TRY(store->open());
+  return store;
 }
 
 }  // namespace orderbase::embedded

@@ -27,6 +27,8 @@ inline constexpr std::string_view kGenerationKey = "generation";
 inline constexpr std::string_view kOpenPageKey = "open page";
 inline constexpr std::string_view kMetaPrefix = "meta/";
 
+inline constexpr std::string_view kErasedPrefix = "erased";
+
 inline std::string meta_key(std::string_view key) {
   return std::string(kMetaPrefix).append(key);
 }

@@ -105,6 +105,8 @@ void LogWriter::append(Record& record, std::string_view known_items) {
   open_page().append(encoded_);
   unsealed_bytes_ += encoded_.size();
   if (open_page().size() == kPageRecords || open_page().bytes().size() >= page_bytes_) close_page();
+  if (record.order.erased_version > record.version_before)
+    erasures_.add(record, pending_, sealed_end_);
 }
 
 void LogWriter::close_page(std::uint64_t skipped_pages) {
@@ -123,6 +125,7 @@ void LogWriter::skip_past(Position position) {
 void LogWriter::truncate(Position position) {
   while (open_page().number() > position / kPageRecords) pending_.recent_.pop_back();
   open_page().truncate(position % kPageRecords);
+  erasures_.drop_from(position);
 }
 
 void LogWriter::release_committed() {
@@ -136,6 +139,7 @@ std::unique_ptr<kv::Batch> LogWriter::seal() {
   if (std::exchange(sealed_end_, pending_.end()) == pending_.end()) return nullptr;
 
   auto changes = std::make_unique<kv::Batch>(bytes + bytes / 8 + 4 * page_bytes_);
+  if (!erasures_.empty()) erasures_.carry_out(storage_, pending_.recent_, *changes);
   storage_.vocabulary.stage(*changes);
   changes->put(storage_.state, kOpenPageKey, page_key(open_page().number()) + open_page().bytes());
   const auto& recent = pending_.recent_;

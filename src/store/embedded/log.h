@@ -8,14 +8,15 @@
 #include <string>
 
 #include "kv/database.h"
+#include "store/embedded/erasures.h"
 #include "store/embedded/page.h"
 #include "store/embedded/page_cache.h"
 #include "store/embedded/record.h"
 #include "store/embedded/vocabulary.h"
 
 // The log holds every version of every order, in the order of their commits. It is both the
-// record store and the change feed. A closed page is one RocksDB value, written once; the open
-// page is written again by each commit, under a key of its own.
+// record store and the change feed. A closed page is one RocksDB value, which only an erasure
+// writes again; the open page is written by each commit, under a key of its own.
 namespace orderbase::embedded {
 
 // What the writer and all readers of a log share.
@@ -69,6 +70,8 @@ class LogWriter {
   // Gives the record its position and, if it is the order's first, the order its id. A restored
   // order has one, and all later positions lie past its sequence.
   void append(Record& record, std::string_view known_items);
+  // All later positions lie past this one.
+  void skip_past(Position position);
   // Drops the unsealed records from `position` on, which was the end() at some time.
   void truncate(Position position);
 
@@ -82,7 +85,6 @@ class LogWriter {
  private:
   Page& open_page() { return pending_.recent_.back(); }
   void close_page(std::uint64_t skipped_pages = 0);
-  void skip_past(Position position);
 
   LogStorage& storage_;
   std::size_t page_bytes_;
@@ -90,6 +92,7 @@ class LogWriter {
   Position sealed_end_;
   std::size_t unsealed_bytes_ = 0;
   std::string encoded_;
+  Erasures erasures_;
 };
 
 }  // namespace orderbase::embedded

@@ -151,6 +151,7 @@ void encode_record(std::string& bytes, const Record& record, std::string_view kn
     order.refunded.encode(out);
     write_refunds(out, order.refunds);
   }
+  if (order.erased_version > 0) out.varint(order.erased_version);
 }
 
 Record decode_record(std::string_view bytes, Position position, const Vocabulary& vocabulary) {
@@ -182,6 +183,7 @@ Record decode_record(std::string_view bytes, Position position, const Vocabulary
     order.refunded = Decimal::decode(in);
     order.refunds = read_refunds(in);
   }
+  if (!in.at_end()) order.erased_version = in.varint();
   return record;
 }
 

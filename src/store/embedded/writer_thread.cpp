@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "kv/failures.h"
+#include "kv/recovery.h"
 
 namespace orderbase::embedded {
 namespace {
@@ -13,14 +14,20 @@ namespace {
 constexpr std::size_t kMaxWaitingCommands = 200'000;
 // A group ends once it has this much, so that its first batch is not kept waiting for long.
 constexpr std::size_t kGroupBytes = std::size_t{64} << 10;
-constexpr std::size_t kGroupsASnapshot = 256;
+constexpr std::chrono::milliseconds kSnapshotTime(500);
 constexpr std::size_t kLargeGroupBytes = std::size_t{4} << 20;
+
+std::size_t commands_in(const std::vector<Answer>& answers) {
+  std::size_t commands = 0;
+  for (const Answer& answer : answers) commands += answer.result ? answer.result->size() : 0;
+  return commands;
+}
 
 }  // namespace
 
 WriterThread::WriterThread(kv::Database& db, Committer committer,
-                           std::function<void(Position)> on_publish)
-    : committer_(std::move(committer)), sync_(db, std::move(on_publish)) {
+                           std::function<void(Position)> on_publish, CommitSizes& sizes)
+    : db_(db), sizes_(sizes), committer_(std::move(committer)), sync_(db, std::move(on_publish)) {
   sync_.publish(committer_.moment());
   thread_ = std::thread([this] {
     pthread_setname_np(pthread_self(), "writer");
@@ -42,6 +49,7 @@ WriterThread::~WriterThread() {
 }
 
 Result<> WriterThread::check_writable() const {
+  TRY(db_.check_writable());
   const std::scoped_lock lock(mutex_);
   return failure_ ? Result<>(*failure_) : Result<>();
 }
@@ -83,12 +91,14 @@ void WriterThread::take_requests() {
 
 void WriterThread::decide_requests(std::vector<Answer>& answers) {
   if (taken_.empty()) take_requests();
-  for (; !taken_.empty(); taken_.pop_front()) {
-    if (!failure_ && committer_.group_bytes() >= kGroupBytes) return;
-    if (!failure_ && taken_.size() > 1) committer_.anticipate(taken_[1].prepared, 0);
+  if (taken_.empty()) return;
+  if (const Result<> writable = check_writable(); !writable) {
+    for (const Request& request : std::exchange(taken_, {})) request.done(writable.error());
+  }
+  for (; !taken_.empty() && committer_.group_bytes() < kGroupBytes; taken_.pop_front()) {
+    if (taken_.size() > 1) committer_.anticipate(taken_[1].prepared, 0);
     auto& [prepared, done] = taken_.front();
-    answers.push_back(
-        {std::move(done), failure_ ? *failure_ : committer_.execute(std::move(prepared))});
+    answers.push_back({std::move(done), committer_.execute(std::move(prepared))});
   }
 }
 
@@ -99,6 +109,7 @@ void WriterThread::write_group() {
   attempt([&] {
     sync_.wait();
     decide_requests(answers);  // those that came during the wait
+    sizes_.note(commands_in(answers));
     const bool is_large = committer_.group_bytes() >= kLargeGroupBytes;
     sync_.start({committer_.seal(), committer_.moment(), std::exchange(answers, {})});
     if (!is_large) return;
@@ -117,7 +128,7 @@ void WriterThread::run_tasks() {
   for (std::packaged_task<void()>& task : tasks) task();
 }
 
-// A task that throws may have stopped halfway, and only a restart makes sure of what is in use.
+// A task that throws may have stopped halfway, and only a new opening makes sure of what is in use.
 void WriterThread::run_task(const Task& task) {
   attempt([&] {
     sync_.wait();
@@ -131,7 +142,10 @@ void WriterThread::tend_tail(bool idle) {
   attempt([&] {
     Index& index = committer_.index();
     index.tables().collect_flush();
-    if (idle || ++groups_ % kGroupsASnapshot == 0) index.tables().renew_snapshot();
+    if (const auto now = std::chrono::steady_clock::now(); now - snapshot_at_ >= kSnapshotTime) {
+      index.tables().renew_snapshot();
+      snapshot_at_ = now;
+    }
     const bool due = index.is_due_for_flush(idle);
     if (due || idle) sync_.wait();
     if (due) index.start_flush();
@@ -144,8 +158,10 @@ void WriterThread::attempt(const std::function<void()>& step) try {
   if (!failure_) step();
 } catch (const std::exception& cause) {
   Error failure = kv::error_from(cause);
-  failure.message = "the store takes no writes until it is restarted: " + failure.message;
-  log_error(failure.message);
+  if (!db_.recovery().note(cause)) {
+    failure.message = "the store takes no writes until it is restarted: " + failure.message;
+    log_error(failure.message);
+  }
   const std::scoped_lock lock(mutex_);
   failure_ = std::move(failure);
 }

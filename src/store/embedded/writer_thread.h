@@ -26,7 +26,8 @@ class WriterThread {
   using Task = std::function<void(Committer&)>;
 
   // `on_publish` hears of each new end of the log.
-  WriterThread(kv::Database& db, Committer committer, std::function<void(Position)> on_publish);
+  WriterThread(kv::Database& db, Committer committer, std::function<void(Position)> on_publish,
+               CommitSizes& sizes);
   // Finishes the work that it has taken.
   ~WriterThread();
 
@@ -55,10 +56,12 @@ class WriterThread {
   // Does nothing after a failure. One in `step` is the store's failure from then on.
   void attempt(const std::function<void()>& step);
 
+  kv::Database& db_;
+  CommitSizes& sizes_;
   Committer committer_;
   SyncThread sync_;
   std::deque<Request> taken_;
-  std::size_t groups_ = 0;
+  std::chrono::steady_clock::time_point snapshot_at_;
 
   mutable std::mutex mutex_;
   std::optional<Error> failure_;  // which the thread itself reads without the lock

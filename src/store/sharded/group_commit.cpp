@@ -58,6 +58,7 @@ void GroupCommit::attempt(Transaction& transaction, Shard shard, std::vector<Mem
   std::vector<Outbox::Letter> letters = workspace.write(shards_->shape);
   if (shards_->cache != nullptr) cache_keys = workspace.cache_keys();
   transaction.commit();
+  sizes_.note(commands.size());
   shards_->outbox->add(std::move(letters));
   heads_->note_commit(shard, transaction.head().last_change);
 }

@@ -9,6 +9,7 @@
 #include "orders/lifecycle.h"
 #include "store/sharded/heads.h"
 #include "store/sharded/portion.h"
+#include "store/vitals.h"
 
 namespace orderbase::sharded {
 
@@ -35,6 +36,7 @@ class GroupCommit {
   GroupCommit(const Shards& shards, Heads& heads, Settings settings);
 
   void run(Shard shard, std::vector<Member>& members);
+  Vitals vitals() const { return sizes_.vitals(); }
 
  private:
   void attempt(Transaction& transaction, Shard shard, std::vector<Member>& members,
@@ -46,6 +48,7 @@ class GroupCommit {
   Heads* heads_;
   Settings settings_;
   std::atomic<std::uint64_t> last_sequence_;
+  CommitSizes sizes_;
 };
 
 }  // namespace orderbase::sharded

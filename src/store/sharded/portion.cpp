@@ -10,7 +10,7 @@
 namespace orderbase::sharded {
 namespace {
 
-// A patch or a refund names neither party.
+// A command about an id names neither party.
 struct Parties {
   Slot buyer_slot;
   const std::string* buyer = nullptr;

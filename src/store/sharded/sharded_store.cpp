@@ -41,6 +41,7 @@ class ShardedStore final : public Store, private Placement {
     return *known.failure;
   }
 
+  Vitals vitals() const override { return writer_.vitals(); }
   std::size_t shard_count() const override { return shards_.size(); }
   std::optional<std::size_t> database_of(Slot slot) const override {
     return engine_->database_of(shards_.of_slot(slot));

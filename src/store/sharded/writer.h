@@ -23,6 +23,7 @@ class Writer {
   ~Writer();
 
   void write(Batch batch, OrderWriter::Done done);
+  Vitals vitals() const { return commits_.vitals(); }
 
  private:
   struct Errand;

@@ -66,6 +66,10 @@ std::string text(const RefundOrder& refund) {
   return words("refund", refund.id, refund.ref, refund.amount, "at", refund.at);
 }
 
+std::string text(const EraseOrder& erase) {
+  return words("erase", erase.id);
+}
+
 std::string text(const RestoreOrder& restore) {
   return words("restore", describe(restore.order));
 }

@@ -1,0 +1,57 @@
+#include "kv/disk.h"
+
+#include <algorithm>
+#include <vector>
+
+#include <fmt/core.h>
+#include <rocksdb/env.h>
+
+#include "base/log.h"
+#include "kv/status.h"
+
+namespace orderbase::kv {
+namespace {
+
+constexpr std::uint64_t kMaxReserveBytes = std::uint64_t{256} << 20;
+
+}  // namespace
+
+Disk::Disk(rocksdb::Env& env, std::filesystem::path folder)
+    : env_(env),
+      folder_(std::move(folder)),
+      reserve_bytes_(std::min(space(folder_).capacity / 16, kMaxReserveBytes)) {}
+
+void Disk::check_room() const try {
+  check_free(reserve_bytes_);
+  if (was_full_ && was_full_.exchange(false)) log_info("the disk has room for writes again");
+} catch (const Failure& failure) {
+  if (!was_full_.exchange(true)) log_error(failure.what());
+  throw;
+}
+
+void Disk::try_out(const std::filesystem::path& scratch_folder) const {
+  // An opening writes what the write-ahead log holds into tables.
+  std::vector<rocksdb::Env::FileAttributes> files;
+  check(env_.GetChildrenFileAttributes(folder_ / kFilesFolder, &files));
+  std::uint64_t needed_bytes = reserve_bytes_;
+  for (const auto& file : files) needed_bytes += file.name.ends_with(".log") ? file.size_bytes : 0;
+  check_free(needed_bytes);
+
+  constexpr std::size_t kTrialBytes = std::size_t{64} << 10;
+  const std::string trial = scratch_folder / "trial";
+  check(rocksdb::WriteStringToFile(&env_, std::string(kTrialBytes, '?'), trial, true));
+  check(env_.DeleteFile(trial));
+}
+
+void Disk::check_free(std::uint64_t needed_bytes) const {
+  std::uint64_t free_bytes = 0;
+  check(env_.GetFreeSpace(folder_, &free_bytes));
+  if (free_bytes >= needed_bytes) return;
+  constexpr double kMebibyte = 1 << 20;
+  throw Failure(fmt::format("the disk of {} is full: it has {:.1f} MiB free, and writes need {:.1f}",
+                            folder_.string(), static_cast<double>(free_bytes) / kMebibyte,
+                            static_cast<double>(needed_bytes) / kMebibyte),
+                Failure::Cause::kDiskFull);
+}
+
+}  // namespace orderbase::kv

@@ -1,0 +1,34 @@
+#include "orders/erase.h"
+
+#include <algorithm>
+
+#include "orders/fingerprint.h"
+
+namespace orderbase {
+
+bool has_details(const Order& order) {
+  bool found = !order.detail.empty();
+  for (const Item& item : order.items) found = found || !item.detail.empty();
+  return found;
+}
+
+void strip_details(Order& order) {
+  if (order.version() == 1) order.fingerprint = fingerprint_of(order);
+  order.detail.clear();
+  Items stripped;
+  for (Item item : order.items) {
+    item.detail = {};
+    stripped.push_back(item);
+  }
+  order.items = std::move(stripped);
+}
+
+Decision decide_erase(Order stored, Timestamp now) {
+  if (stored.is_just_erased()) return {Effect::kUnchanged, std::move(stored)};
+  strip_details(stored);
+  stored.history.push_back({std::max(now, stored.updated_at()), stored.status(), stored.settled()});
+  stored.erased_version = stored.version();
+  return {Effect::kUpdated, std::move(stored)};
+}
+
+}  // namespace orderbase

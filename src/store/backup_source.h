@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+#include "base/time.h"
+#include "json/value.h"
+#include "json/writer.h"
+
+namespace orderbase {
+
+struct StoreFile {
+  std::string name;
+  std::uint64_t bytes = 0;
+  std::string identity;  // files that share it have the same content
+};
+
+// The files of a store as it was at one moment, which stay for as long as they are being read.
+struct Checkpoint {
+  std::string id;
+  Timestamp at = 0;
+  std::vector<StoreFile> files;
+};
+
+// What a backup copies from, while reads and writes go on. All methods may block, and are safe
+// from any thread.
+class BackupSource {
+ public:
+  virtual ~BackupSource() = default;
+
+  // It has every write that was acknowledged before the call.
+  virtual Result<Checkpoint> begin_backup() = 0;
+  // The next few MiB of a file; none at its end.
+  virtual Result<std::string> read_backup(std::string_view checkpoint, std::string_view file,
+                                          std::uint64_t offset) = 0;
+  virtual Result<> end_backup(std::string_view checkpoint) = 0;
+};
+
+void write_checkpoint(json::Writer& out, const Checkpoint& checkpoint);
+// Its names and identities are safe to use as the names of files.
+Result<Checkpoint> read_checkpoint(json::Value object);
+
+Error has_no_backups();
+
+}  // namespace orderbase
