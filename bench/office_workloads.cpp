@@ -27,7 +27,7 @@ constexpr std::array kHeavyReports{
 Result<> loop_report(const client::Client& server, const char* target,
                      const std::stop_token& stop) {
   while (true) {
-    Result<http::Reply> reply = server.forward("GET", target, {}, stop);
+    Result<http::Reply> reply = server.forward("GET", target, {}, "", stop);
     if (stop.stop_requested()) return {};
     TRY(client::body_or_error(TRY(std::move(reply))));
   }

@@ -1,4 +1,5 @@
-# A script: writes OUTPUT, which defines console_files() with the FILES of FOLDER, and CHART_JS.
+# A script: writes OUTPUT, which defines console_files() with the FILES of FOLDER, CHART_JS and
+# OPENAPI.
 function(embed path name)
   file(READ ${path} bytes HEX)
   file(SIZE ${path} size)
@@ -11,6 +12,7 @@ foreach(name ${FILES})
   embed(${FOLDER}/${name} ${name})
 endforeach()
 embed(${CHART_JS} chart.js)
+embed(${OPENAPI} openapi.json)
 
 file(WRITE ${OUTPUT} "#include \"api/console_files.h\"
 

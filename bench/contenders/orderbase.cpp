@@ -113,7 +113,7 @@ class Orderbase : public Contender {
   Result<> settle() override {
     if (!database_) return {};
     const std::unique_ptr<client::Client> client = TRY(client::Client::connect(url()));
-    TRY(client::body_or_error(TRY(client->forward("POST", "/internal/settle", {}, {}))));
+    TRY(client::body_or_error(TRY(client->forward("POST", "/internal/settle", {}, "", {}))));
     return {};
   }
 

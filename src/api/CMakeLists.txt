@@ -1,22 +1,24 @@
 orderbase_library(api
-  SOURCES accounts.cpp asking.cpp boards.cpp changes.cpp console.cpp counters.cpp cursor.cpp
+  SOURCES access.cpp accounts.cpp asking.cpp boards.cpp changes.cpp console.cpp counters.cpp
+          cursor.cpp description.cpp router.cpp
           export.cpp imports.cpp meta.cpp operations.cpp order_reads.cpp order_writes.cpp query.cpp
           replies.cpp reports.cpp routes.cpp search.cpp search_filter.cpp server.cpp shards.cpp
           system.cpp worker_pool.cpp
   PUBLIC orderbase_backoffice orderbase_counters orderbase_store
   PRIVATE orderbase_client orderbase_console_files orderbase_http orderbase_import_jobs
-          Boost::headers)
+          Boost::headers OpenSSL::Crypto)
 
 find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
 set(console ${PROJECT_SOURCE_DIR}/console)
+set(openapi ${CMAKE_CURRENT_SOURCE_DIR}/openapi.json)
 set(script ${PROJECT_SOURCE_DIR}/cmake/EmbedConsole.cmake)
 file(GLOB_RECURSE names RELATIVE ${console} CONFIGURE_DEPENDS
      ${console}/*.html ${console}/*.js ${console}/*.css ${console}/*.svg)
 list(TRANSFORM names PREPEND ${console}/ OUTPUT_VARIABLE paths)
 add_custom_command(OUTPUT console_files.cpp
   COMMAND ${CMAKE_COMMAND} -DOUTPUT=console_files.cpp -DFOLDER=${console} "-DFILES=${names}"
-          -DCHART_JS=${CHART_JS} -P ${script}
-  DEPENDS ${paths} ${CHART_JS} ${script}
+          -DCHART_JS=${CHART_JS} -DOPENAPI=${openapi} -P ${script}
+  DEPENDS ${paths} ${CHART_JS} ${openapi} ${script}
   VERBATIM)
 orderbase_library(console_files SOURCES ${CMAKE_CURRENT_BINARY_DIR}/console_files.cpp)
 # It is only data, which the linter need not read.

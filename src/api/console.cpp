@@ -11,7 +11,8 @@ namespace orderbase::api {
 namespace {
 
 constexpr std::string_view kPolicy =
-    "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'";
+    "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; base-uri 'none'; "
+    "form-action 'self'; object-src 'none'";
 
 constexpr auto kContentTypes = std::to_array<std::pair<std::string_view, std::string_view>>({
     {".html", "text/html; charset=utf-8"},
@@ -46,6 +47,10 @@ Result<> send_console_file(const DeskCall& call, std::string_view path) {
 
 Result<> open_console(const DeskCall& call) {
   return send_console_file(call, "index.html");
+}
+
+Result<> get_openapi(const DeskCall& call) {
+  return send_console_file(call, "openapi.json");
 }
 
 Result<> get_console_file(const DeskCall& call) {

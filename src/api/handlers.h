@@ -30,6 +30,8 @@ struct DeskCall {
     return {};
   }
 
+  Role role() const { return static_cast<Role>(exchange.visit().rank); }
+
   // For long work: it is asked to stop when the client leaves or the server stops.
   std::stop_token stop_on_interrupt() const {
     const std::stop_source stop;
@@ -117,6 +119,11 @@ Result<> export_orders(const DeskCall& call);
 // console.cpp
 Result<> open_console(const DeskCall& call);
 Result<> get_console_file(const DeskCall& call);
+Result<> get_openapi(const DeskCall& call);
+
+// description.cpp
+Result<> describe_caller(const DeskCall& call);
+Result<> list_routes(const DeskCall& call);
 
 // system.cpp
 Result<> describe_system(const Call& call);
@@ -162,6 +169,7 @@ Result<> report_health(const DeskCall& call);
 Result<> report_readiness(const Call& call);
 Result<> verify_store(const Call& call);
 Result<> rebuild_store(const Call& call);
+Result<> change_permitted_meta(const Call& call);
 Result<> settle_store(const Call& call);
 Result<> pass_on(const DeskCall& call, LoneDesk& desk);
 

@@ -5,6 +5,7 @@
 #include "api/replies.h"
 #include "client/client.h"
 #include "store/last_verify.h"
+#include "store/meta_json.h"
 #include "store/report_json.h"
 
 namespace orderbase::api {
@@ -31,8 +32,12 @@ Result<> report_health(const DeskCall& call) {
 
 Result<> report_readiness(const Call& call) {
   if (call.services.stopping) return Error{ErrorCode::kUnavailable, "the server is stopping"};
-  TRY(call.services.store.check_ready());
-  return report_health(call);
+  Result<> ready = call.services.store.check_ready();
+  if (ready) return report_health(call);
+  // The reason names databases and files, which is not for everyone.
+  if (call.role() == Role::kOpen)
+    ready.error().message = "the server is not ready; ask with a token to see why";
+  return ready;
 }
 
 Result<> verify_store(const Call& call) {
@@ -54,6 +59,20 @@ Result<> rebuild_store(const Call& call) {
   });
 }
 
+// A write token is for importers, so the store's own records, such as a verify's, are beyond it.
+Result<> change_permitted_meta(const Call& call) {
+  if (call.role() == Role::kAdmin) return change_meta(call);
+  return call.keep_books([body = std::move(call.body)](Store& store) -> Result<http::Response> {
+    const std::vector<MetaChange> changes = TRY(parse_meta_changes(body));
+    for (const MetaChange& change : changes) {
+      if (!change.key.starts_with("import/"))
+        return Error{ErrorCode::kForbidden, "changing " + excerpt(change.key) + " needs the role admin"};
+    }
+    TRY(store.change_meta(changes));
+    return http::Response{.body = "{}"};
+  });
+}
+
 Result<> settle_store(const Call& call) {
   return call.services.feed_readers.at(0).submit(call.exchange,
                                                  [&store = call.services.store, to = call.exchange,
@@ -66,17 +85,25 @@ Result<> settle_store(const Call& call) {
 
 Result<> pass_on(const DeskCall& call, LoneDesk& desk) {
   const bool only_reads = call.request.method == "GET" || call.request.method == "HEAD";
-  WorkerPool& pool = call.query.text("wait") ? desk.pollers : desk.couriers;
+  const bool is_poll = call.query.text("wait").has_value();
+  if (is_poll) call.exchange.park();
+  WorkerPool& pool = is_poll ? desk.pollers : desk.couriers;
+  // The caller's token and never our own, so that the server gives it only its own rights.
+  std::string fields = "X-Request-Id: " + call.exchange.visit().id + "\r\n";
+  if (const auto authorization = call.request.header("Authorization"))
+    fields.append("Authorization: ").append(*authorization).append("\r\n");
   return pool.submit(
       call.exchange,
-      [&upstream = desk.upstream, to = call.exchange, request = std::move(call.request), only_reads,
+      [&upstream = desk.upstream, to = call.exchange, request = std::move(call.request), only_reads, fields,
        stop = call.stop_on_interrupt()]() -> Result<> {
         Result<http::Reply> reply = upstream.forward(only_reads ? "GET" : request.method,
-                                                     request.target, request.body, stop);
+                                                     request.target, request.body, fields, stop);
         if (!reply && only_reads) reply.error().code = ErrorCode::kUnavailable;
         if (!reply) return reply.error();
         http::Response response{.status = reply->status, .body = std::move(reply->body)};
         if (response.status == 503) response.headers.push_back({"Retry-After", "1"});
+        if (response.status == 401)
+          response.headers.push_back({"WWW-Authenticate", std::string(kChallenge)});
         post_reply(to, std::move(response));
         return {};
       });

@@ -25,6 +25,8 @@ http::Response error_reply(const Error& error) {
       },
       http_status_of(error.code));
   if (is_worth_retrying(error.code)) response.headers.push_back({"Retry-After", "1"});
+  if (error.code == ErrorCode::kUnauthorized)
+    response.headers.push_back({"WWW-Authenticate", std::string(kChallenge)});
   return response;
 }
 

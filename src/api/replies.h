@@ -15,6 +15,8 @@
 // The shapes that the replies of all routes share.
 namespace orderbase::api {
 
+inline constexpr std::string_view kChallenge = R"(Bearer realm="orderbase")";  // with every 401
+
 // A reply whose body is what `write` gives to a json::Writer.
 template <typename Write>
 http::Response json_reply(Write&& write, int status = 200) {

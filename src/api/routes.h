@@ -1,15 +1,26 @@
 #pragma once
 
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
 #include "api/handlers.h"
-#include "base/result.h"
-#include "http/exchange.h"
-#include "http/message.h"
+#include "api/token.h"
 
 namespace orderbase::api {
 
-// Hands a request to the handler of its route, or returns the error to answer with.
-Result<> route(Services& services, const http::Exchange& exchange, http::Request& request);
-// The same, where the routes of the store are another server's.
-Result<> route(LoneDesk& desk, const http::Exchange& exchange, http::Request& request);
+struct Route {
+  std::string_view method;
+  std::vector<std::string_view> path;  // {id} stands for a 64-bit number, other braces for anything
+  Role role;                           // the least that may call it
+  std::variant<Handler, DeskHandler> handler;
+  std::vector<Accepted> parameters;
+
+  std::string pattern() const;  // "/v1/orders/{id}"
+};
+
+// Every route. A request takes the first that matches.
+const std::vector<Route>& routes();
 
 }  // namespace orderbase::api

@@ -6,9 +6,8 @@
 
 #include <fmt/format.h>
 
-#include "api/handlers.h"
 #include "api/replies.h"
-#include "api/routes.h"
+#include "api/router.h"
 #include "http/server.h"
 
 namespace orderbase::api {
@@ -16,32 +15,13 @@ namespace {
 
 constexpr unsigned kMaxDefaultThreads = 16;
 
-Error another_site(std::string_view header, std::string_view value) {
-  return {ErrorCode::kForbidden,
-          fmt::format("{} is {}, but this server has no access tokens and so answers only requests "
-                      "to localhost that come from no other site",
-                      header, excerpt(value))};
-}
-
-// Any web page can make a browser call localhost, by that name or by one of the page's own. The
-// browser says so in Origin and Host. The port is not ours to check: a tunnel changes it.
-Result<> check_site(const http::Request& request) {
-  const std::string_view host = request.header("Host").value_or("localhost");
-  const Result<http::Address> called = http::Address::parse_url(host, "Host");
-  if (!called || !called->is_loopback()) return another_site("Host", host);
-  const std::optional<std::string_view> origin = request.header("Origin");
-  if (!origin) return {};
-  const Result<http::Address> caller = http::Address::parse_url(*origin, "Origin");
-  if (caller && caller->is_loopback() && caller->port == called->port) return {};
-  return another_site("Origin", *origin);
-}
-
 Result<http::ServerOptions> transport_options(const Options& options) {
   const http::Address address = TRY(http::Address::parse(options.listen, "listen"));
-  if (!address.is_loopback()) {
+  if (!address.is_loopback() && options.tokens.empty()) {
     return invalid_parameter(
         "listen", fmt::format("must be a loopback address such as 127.0.0.1:{}, not {}: without "
-                              "access tokens, anyone who reached the server could change orders",
+                              "access tokens, anyone who reached the server could change orders. "
+"Set ORDERBASE_TOKEN, or [[tokens]] in the configuration file",
                               address.port, excerpt(options.listen)));
   }
   const unsigned threads = std::clamp(std::thread::hardware_concurrency(), 1U, kMaxDefaultThreads);
@@ -65,12 +45,15 @@ class RunningServer final : public Server {
 
   Result<> listen() {
     const auto answer = [this](const http::Exchange& exchange, http::Request& request) {
-      if (const Result<> taken = take(exchange, request); !taken) {
+      if (const Result<> taken = route(services_, exchange, request); !taken) {
         exchange.respond(error_reply(taken.error()));
       }
     };
+    const auto admit = [this](const http::Request& head, http::Visit& visit) {
+      return screen(services_, head, visit);
+    };
     http::ServerOptions options = TRY(transport_options(services_.options));
-    transport_ = TRY(http::Server::start(std::move(options), {answer, error_reply}));
+    transport_ = TRY(http::Server::start(std::move(options), {answer, error_reply, admit}));
     return {};
   }
 
@@ -83,11 +66,6 @@ class RunningServer final : public Server {
   }
 
  private:
-  Result<> take(const http::Exchange& exchange, http::Request& request) {
-    TRY(check_site(request));
-    return route(services_, exchange, request);
-  }
-
   Equipment services_;
   std::unique_ptr<http::Server> transport_;
 };

@@ -4,7 +4,9 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "api/token.h"
 #include "base/result.h"
 #include "base/time.h"
 #include "orders/lifecycle.h"
@@ -27,7 +29,8 @@ namespace orderbase::api {
 inline constexpr std::size_t kMaxBodyBytes = std::size_t{64} << 20;
 
 struct Options {
-  std::string listen = "127.0.0.1:7400";             // loopback only; port 0 picks a free one
+  std::string listen = "127.0.0.1:7400";             // port 0 picks a free one
+  std::vector<Token> tokens;  // with none, it listens on loopback only
   TimeZone timezone;                                 // of dates in a query without `tz`
   std::optional<Lifecycle> lifecycle = Lifecycle();  // the store's, which a lone back office lacks
   std::size_t max_body_bytes = kMaxBodyBytes;

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <utility>
 
+#include "api/access.h"
 #include "api/server.h"
 #include "api/worker_pool.h"
 #include "backoffice/backoffice.h"
@@ -19,6 +20,7 @@ struct Desk {
 
   backoffice::BackOffice* const office;  // null with --no-backoffice
   const Options options;
+  Gate gate{options.tokens};
   WorkerPool analysts{backoffice::kQueriesAtOnce, 256};
   std::atomic<bool> stopping = false;
 };

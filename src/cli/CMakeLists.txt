@@ -5,7 +5,7 @@ add_executable(orderbase
   destination.cpp export.cpp filter_flags.cpp generate.cpp import.cpp import_options.cpp
   import_views.cpp imports.cpp live_shop.cpp main.cpp maintenance.cpp memory.cpp order_file.cpp
   output.cpp output_file.cpp progress_meter.cpp queries.cpp serve.cpp serving.cpp settings.cpp
-  sharded.cpp shards.cpp stop_signals.cpp views.cpp)
+  sharded.cpp shards.cpp stop_signals.cpp tokens.cpp views.cpp)
 target_link_libraries(orderbase PRIVATE
   orderbase_api orderbase_client orderbase_embedded orderbase_embedded_counters orderbase_generator
   orderbase_http orderbase_importer orderbase_sharded Boost::headers CLI11::CLI11 tomlplusplus::tomlplusplus)

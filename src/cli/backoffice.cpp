@@ -1,8 +1,11 @@
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "base/log.h"
 #include "cli/command.h"
 #include "cli/serving.h"
+#include "cli/tokens.h"
 #include "client/client.h"
 
 namespace orderbase::cli {
@@ -18,10 +21,15 @@ Result<Exit> run_backoffice(const Arguments& /*arguments*/, const Settings& sett
                              "127.0.0.1:7401");
   }
   // It starts without the server, and answers from its copy until that is back.
-  client::Client upstream(address);
+  const client::Credentials credentials = TRY(credentials_of(settings));
+  client::Client upstream(address, credentials);
   const std::unique_ptr<backoffice::BackOffice> office = TRY(backoffice::BackOffice::open(
       upstream, backoffice_options(settings, settings.memory.lone_backoffice_bytes)));
-  api::Options options = server_options(settings);
+  api::Options options = TRY(server_options(settings));
+  // What it needed a token to copy, it shows to nobody without one.
+  if (!credentials.token.empty() &&
+      std::ranges::count(options.tokens, credentials.token, &api::Token::secret) == 0)
+    options.tokens.push_back({"token-file", credentials.token, api::Role::kRead});
   options.lifecycle.reset();
   std::unique_ptr<api::Server> server = TRY(api::Server::start(upstream, *office, options));
   log_info(fmt::format("Serving the back office of {} at {}", settings.server, server->url()));

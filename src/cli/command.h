@@ -33,7 +33,7 @@ struct Subcommand {
   std::string_view summary;
   std::vector<std::string_view> examples;
   std::vector<Flag> flags;
-  std::vector<std::string_view> settings;  // those that it uses, which get a flag each
+  SettingNames settings;  // those that it uses, which get a flag each
   // A kInvalidParameter with a `param` is wrong usage. Any other error is a failure.
   Result<Exit> (*run)(const Arguments&, const Settings&);
 };

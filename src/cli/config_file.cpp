@@ -1,11 +1,15 @@
 #include "cli/config_file.h"
 
 #include <algorithm>
+#include <fstream>
 #include <system_error>
 #include <vector>
 
 #include <fmt/format.h>
 #include <toml++/toml.h>
+
+#include "base/text.h"
+#include "cli/tokens.h"
 
 namespace orderbase::cli {
 namespace {
@@ -111,6 +115,46 @@ Result<Lifecycle> read_lifecycle(const Entry& table) {
   return lifecycle;
 }
 
+Result<api::Role> read_role(const Entry& entry) {
+  const std::string name = TRY(read_string(entry));
+  for (const api::Role role : {api::Role::kRead, api::Role::kWrite, api::Role::kAdmin}) {
+    if (name == role_name(role)) return role;
+  }
+  return entry.fault(R"(must be "read", "write" or "admin")");
+}
+
+Result<std::vector<api::Token>> read_tokens(const Entry& list) {
+  const toml::array* array = list.node->as_array();
+  if (array == nullptr) return list.fault("must be written as [[tokens]], once for each");
+  std::vector<api::Token> tokens;
+  for (const toml::node& element : *array) {
+    const Entry table{&element, list.key, element.source()};
+    TRY(check_keys(table, {"name", "secret", "role"}));
+    const Entry name = table.member("name");
+    const Entry secret = table.member("secret");
+    api::Token token;
+    token.name = TRY(read_string(name));
+    token.secret = TRY(read_string(secret));
+    token.role = TRY(read_role(table.member("role")));
+    TRY(check_name(token.name, name.source()));
+    TRY(check_secret(token.secret, secret.source()));
+    for (const api::Token& earlier : tokens) {
+      if (earlier.name == token.name) return name.fault("is that of an earlier token");
+      if (earlier.secret == token.secret) return secret.fault("is that of an earlier token");
+    }
+    tokens.push_back(std::move(token));
+  }
+  return tokens;
+}
+
+// The parser's own words quote what it could not read.
+bool may_hold_secret(const std::filesystem::path& path, std::size_t line_number) {
+  std::ifstream file(path);
+  std::string line;
+  for (std::size_t number = 0; number < line_number; ++number) std::getline(file, line);
+  return line.find("secret") != std::string::npos || line.find("://") != std::string::npos;
+}
+
 Result<toml::table> parse_toml(const std::filesystem::path& path) {
   std::error_code failure;
   if (!std::filesystem::is_regular_file(path, failure)) {
@@ -121,8 +165,11 @@ Result<toml::table> parse_toml(const std::filesystem::path& path) {
   try {
     return toml::parse_file(path.string());
   } catch (const toml::parse_error& error) {
-    return invalid_parameter(fmt::format("{}:{}:", path.string(), error.source().begin.line),
-                             error.description());
+    const std::size_t line = error.source().begin.line;
+    return invalid_parameter(fmt::format("{}:{}:", path.string(), line),
+                             may_hold_secret(path, line)
+                                 ? "this line is not valid TOML; a text goes in quotes, and a key only once"
+                                 : error.description());
   }
 }
 
@@ -135,7 +182,7 @@ Result<ConfigFile> read_config_file(const std::filesystem::path& path,
   const Entry root{&*document, "", document->source()};
   std::vector<std::string_view> known(settings.size());
   std::ranges::transform(settings, known.begin(), &Setting::name);
-  known.emplace_back("lifecycle");
+  known.insert(known.end(), {"lifecycle", "tokens"});
   TRY(check_keys(root, known));
 
   ConfigFile file;
@@ -148,6 +195,9 @@ Result<ConfigFile> read_config_file(const std::filesystem::path& path,
   }
   if (const Entry table = root.member("lifecycle"); table.node != nullptr) {
     file.lifecycle = TRY(read_lifecycle(table));
+  }
+  if (const Entry list = root.member("tokens"); list.node != nullptr) {
+    file.tokens = TRY(read_tokens(list));
   }
   return file;
 }

@@ -16,9 +16,10 @@ namespace orderbase::cli {
 struct ConfigFile {
   std::map<std::string, GivenSetting, std::less<>> settings;
   Lifecycle lifecycle;
+  std::vector<api::Token> tokens;
 };
 
-// Reads TOML: a value for any of `settings`, and a [lifecycle] table. An unknown key or a
+// Reads TOML: a value for any of `settings`, a [lifecycle] table and [[tokens]]. An unknown key or a
 // wrong type is an error that names the key and its line.
 Result<ConfigFile> read_config_file(const std::filesystem::path& path,
                                     std::span<const Setting> settings);

@@ -1,6 +1,7 @@
 #include "cli/destination.h"
 
 #include "cli/sharded.h"
+#include "cli/tokens.h"
 
 namespace orderbase::cli {
 
@@ -31,7 +32,7 @@ Result<Target> target_of(const Settings& settings) {
 
 Result<std::vector<std::string>> store_statuses(const Settings& settings) {
   if (TRY(target_of(settings)) != Target::kServer) return settings.lifecycle.names();
-  return TRY(client::Client::connect(settings.server))->statuses();
+  return TRY(connect_to_server(settings))->statuses();
 }
 
 Result<Destination> Destination::open(const Settings& settings, IfMissing if_missing) {
@@ -44,7 +45,7 @@ Result<Destination> Destination::open(const Settings& settings, IfMissing if_mis
     destination.store_ =
         TRY(open_sharded_store(settings, writes ? sharded::Duty::kRelay : sharded::Duty::kNone));
   } else {
-    destination.client_ = TRY(client::Client::connect(settings.server));
+    destination.client_ = TRY(connect_to_server(settings));
   }
   return destination;
 }

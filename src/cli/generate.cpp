@@ -15,6 +15,7 @@
 #include "cli/order_file.h"
 #include "cli/output.h"
 #include "cli/progress_meter.h"
+#include "cli/tokens.h"
 #include "client/client.h"
 #include "generator/generator.h"
 
@@ -138,7 +139,7 @@ Result<Exit> generate(const Arguments& arguments, const Settings& settings) {
   if (arguments.has("--output")) return generate_file(generator, count, arguments);
   if (arguments.has("--format")) return invalid_parameter("--format", "needs --output");
 
-  const auto client = TRY(client::Client::connect(settings.server));
+  const auto client = TRY(connect_to_server(settings));
   if (rate > 0) TRY(play_live_shop(*client, generator, count, rate));
   const auto [created, exists, rejected] =
       rate > 0 ? Tally{count} : TRY(send_orders(*client, generator, count));

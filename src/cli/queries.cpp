@@ -9,6 +9,7 @@
 #include "cli/command.h"
 #include "cli/filter_flags.h"
 #include "cli/views.h"
+#include "cli/tokens.h"
 #include "client/client.h"
 #include "json/document.h"
 
@@ -35,7 +36,7 @@ struct Query {
 };
 
 Result<Exit> ask(const Query& query, const Arguments& arguments, const Settings& settings) {
-  const auto client = TRY(client::Client::connect(settings.server));
+  const auto client = TRY(connect_to_server(settings));
   const std::string reply = TRY(client->get(query.path, parameters_of(query.flags, arguments)));
   if (arguments.has("--json")) {
     fmt::print("{}{}", reply, reply.ends_with('\n') ? "" : "\n");

@@ -15,7 +15,7 @@ Result<Exit> serve_databases(const Settings& settings, const StopSignals& stop_s
   std::unique_ptr<counters::Counters> counters;
   if (!settings.redis.text.empty()) counters = TRY(open_counters(settings, nullptr));
   const std::unique_ptr<Store> store = TRY(open_sharded_store(settings, sharded::Duty::kServer));
-  api::Options options = server_options(settings);
+  api::Options options = TRY(server_options(settings));
   options.store_kind = "mysql";
   if (!counters) options.counters_kind = "none";
   std::unique_ptr<api::Server> server =
@@ -41,7 +41,7 @@ Result<Exit> serve_folder(const Settings& settings, const StopSignals& stop_sign
   if (settings.has_backoffice)
     office = TRY(backoffice::BackOffice::open(*store, backoffice_options(settings, office_bytes)));
   std::unique_ptr<api::Server> server =
-      TRY(api::Server::start(*store, counters.get(), office.get(), server_options(settings)));
+      TRY(api::Server::start(*store, counters.get(), office.get(), TRY(server_options(settings))));
   const std::vector<std::jthread> checks = start_verifying(*store, settings.verifying);
   log_info(fmt::format("Serving the store in {} at {}", harmless(settings.data.string()),
                        server->url()));

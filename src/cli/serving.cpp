@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "cli/output.h"
+#include "cli/tokens.h"
 
 namespace orderbase::cli {
 
@@ -15,8 +16,9 @@ StopSignals prepare_to_serve() {
   return {};
 }
 
-api::Options server_options(const Settings& settings) {
-  return {.listen = settings.listen,
+Result<api::Options> server_options(const Settings& settings) {
+  std::vector<api::Token> tokens = TRY(accepted_tokens(settings));
+  return api::Options{.listen = settings.listen, .tokens = std::move(tokens),
           .timezone = settings.timezone,
           .lifecycle = settings.lifecycle,
           .max_body_bytes = settings.memory.max_body_bytes,

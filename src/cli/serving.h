@@ -14,7 +14,7 @@ namespace orderbase::cli {
 // To be called before any thread is started.
 StopSignals prepare_to_serve();
 
-api::Options server_options(const Settings& settings);
+Result<api::Options> server_options(const Settings& settings);
 backoffice::Options backoffice_options(const Settings& settings, std::size_t memory_bytes);
 
 // Prints the server's address, and destroys it at a signal.

@@ -37,6 +37,13 @@ Result<> apply_server(const GivenSetting& given, Settings& settings) {
   return {};
 }
 
+Result<> apply_token_file(const GivenSetting& given, Settings& settings) {
+  if (given.text.empty() && given.origin == Origin::kFlag)
+    return invalid_parameter(given.source, "must name a file");
+  settings.token_file = given;
+  return {};
+}
+
 Result<> apply_store(const GivenSetting& given, Settings& settings) {
   std::istringstream words(boost::replace_all_copy(given.text, ",mysql://", " mysql://"));
   settings.store_urls = {std::istream_iterator<std::string>(words), {}};
@@ -137,8 +144,10 @@ constexpr auto kSettings = std::to_array<Setting>({
     {"data", "DIR", "./orderbase-data",
      "Open the store in this folder (serve's default is ./orderbase-data)", apply_data},
     {"listen", "ADDRESS", "127.0.0.1:7400",
-     "A loopback address; port 0 picks a free one (default 127.0.0.1:7400)", apply_listen},
+     "Where to listen, which without tokens must be loopback (default 127.0.0.1:7400)", apply_listen},
     {"server", "URL", "", "The server to talk to (default the local one)", apply_server},
+    {"token-file", "FILE", "", "A file with the token to send to the server (else ORDERBASE_TOKEN)",
+     apply_token_file},
     {"store", "URL", "",
      "A database of a sharded store, as mysql://user:password@host:port/name; once for each",
      apply_store, /*is_list=*/true},
@@ -197,13 +206,21 @@ GivenSetting strongest(const Setting& setting, const Arguments& arguments, const
 
 }  // namespace
 
+SettingNames::SettingNames(std::initializer_list<std::string_view> names) {
+  for (const std::string_view name : names) {
+    push_back(name);
+    if (name == "server") insert(end(), {"token-file"});
+  }
+}
+
 const Setting& setting_named(std::string_view name) {
   return *std::ranges::find(kSettings, name, &Setting::name);
 }
 
 Result<Settings> load_settings(const Arguments& arguments) {
   const ConfigFile file = TRY(load_config_file(arguments));
-  Settings settings{.lifecycle = file.lifecycle};
+  Settings settings{.tokens = file.tokens, .lifecycle = file.lifecycle};
+  if (const char* token = std::getenv(kTokenVariable)) settings.token = token;  // NOLINT(*-mt-unsafe)
   for (const Setting& setting : kSettings) {
     TRY(setting.apply(strongest(setting, arguments, file), settings));
   }

@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "api/token.h"
 #include "base/result.h"
 #include "base/time.h"
 #include "cli/arguments.h"
@@ -16,6 +18,9 @@
 #include "store/verify_schedule.h"
 
 namespace orderbase::cli {
+
+// It has no flag, because other users can see a process's arguments.
+inline constexpr const char* kTokenVariable = "ORDERBASE_TOKEN";
 
 // Where a setting came from, weakest first.
 enum class Origin : std::uint8_t { kDefault, kFile, kEnvironment, kFlag };
@@ -38,6 +43,9 @@ struct Settings {
   Origin store_origin = Origin::kDefault;
   std::optional<std::size_t> shards;
   std::string listen;
+  std::vector<api::Token> tokens;  // the file's; cli/tokens.h puts these three together
+  std::string token;
+  GivenSetting token_file;
   MemoryPlan memory;
   TimeZone timezone;
   Lifecycle lifecycle;
@@ -58,6 +66,11 @@ struct Setting {
   bool is_list = false;  // its text is then words with spaces between
 
   std::string flag() const { return "--" + std::string(name); }
+};
+
+// The settings that a command takes. `server` brings those that say how to reach one.
+struct SettingNames : std::vector<std::string_view> {
+  SettingNames(std::initializer_list<std::string_view> names = {});
 };
 
 // The name must be a setting's.

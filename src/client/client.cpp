@@ -13,7 +13,12 @@ namespace orderbase::client {
 namespace {
 
 Result<std::string> body_of(Result<http::Reply> reply) {
-  if (reply) return body_or_error(*std::move(reply));
+  if (reply) {
+    Result<std::string> body = body_or_error(*std::move(reply));
+    if (!body && body.error().code == ErrorCode::kUnauthorized)
+      body.error().message += "; give one in ORDERBASE_TOKEN, or with --token-file";
+    return body;
+  }
   if (reply.error().code == ErrorCode::kUnavailable) {
     reply.error().message += "; start a server with `orderbase serve`, or name one with --server";
   }
@@ -30,11 +35,17 @@ Result<std::string> without_doubt(Result<std::string> body) {
 
 }  // namespace
 
-Result<std::unique_ptr<Client>> Client::connect(std::string_view url) {
+Result<std::unique_ptr<Client>> Client::connect(std::string_view url, Credentials credentials) {
   http::Address server = TRY(http::Address::parse_url(url, "server"));
-  auto client = std::make_unique<Client>(std::move(server));
+  auto client = std::make_unique<Client>(std::move(server), std::move(credentials));
   TRY(client->get({"healthz"}));
   return client;
+}
+
+void Client::set_credentials(Credentials credentials) {
+  const std::scoped_lock lock(mutex_);
+  credentials_ = std::move(credentials);
+  idle_.clear();
 }
 
 void Client::write(Batch batch, Done done) {
@@ -53,7 +64,7 @@ Result<ChangePage> Client::await_changes(std::string_view cursor, std::size_t li
                             {{"cursor", std::string(cursor)},
                              {"limit", std::to_string(limit)},
                              {"wait", std::to_string(wait.count())}}};
-  http::Client connection(server_, {.connect = kPatience, .silence = wait + kPatience});
+  http::Client connection = new_connection({.connect = kPatience, .silence = wait + kPatience}, own_fields());
   return read_change_page(
       TRY(without_doubt(body_of(connection.request("GET", target.to_string(), {}, stop)))));
 }
@@ -127,8 +138,8 @@ Result<std::string> Client::get(std::vector<std::string> path_segments,
 
 // It may take hours, as a verify does, so it has a connection without a timeout.
 Result<http::Reply> Client::forward(std::string_view method, std::string_view target,
-                                    std::string_view body, const std::stop_token& stop) const {
-  return http::Client(server_, {.silence = std::nullopt}).request(method, target, body, stop);
+                                    std::string_view body, std::string fields, const std::stop_token& stop) const {
+  return new_connection({.silence = std::nullopt}, std::move(fields)).request(method, target, body, stop);
 }
 
 BatchResult Client::send_batch(const Batch& batch) {
@@ -141,6 +152,7 @@ BatchResult Client::send_batch(const Batch& batch) {
 Result<std::string> Client::call(std::string_view method, const http::Target& target,
                                  std::string_view body) {
   http::Client connection = take_connection();
+  connection.set_fields(own_fields());
   Result<std::string> reply = body_of(connection.request(method, target.to_string(), body));
   const std::scoped_lock lock(mutex_);
   idle_.push_back(std::move(connection));
@@ -150,17 +162,29 @@ Result<std::string> Client::call(std::string_view method, const http::Target& ta
 // Hanging up stops the server's work.
 Result<std::string> Client::maintain(const http::Target& target,
                                      const std::stop_token& stop) const {
-  Result<http::Reply> reply = forward("POST", target.to_string(), {}, stop);
+  Result<http::Reply> reply = forward("POST", target.to_string(), {}, own_fields(), stop);
   if (!reply && stop.stop_requested()) return maintenance_was_stopped();
   return without_doubt(body_of(std::move(reply)));
 }
 
 http::Client Client::take_connection() {
-  const std::scoped_lock lock(mutex_);
-  if (idle_.empty()) return http::Client(server_);
-  http::Client connection = std::move(idle_.back());
-  idle_.pop_back();
+  if (const std::scoped_lock lock(mutex_); !idle_.empty()) {
+    http::Client connection = std::move(idle_.back());
+    idle_.pop_back();
+    return connection;
+  }
+  return new_connection({}, "");
+}
+
+http::Client Client::new_connection(http::Timeouts timeouts, std::string fields) const {
+  http::Client connection(server_, timeouts);
+  connection.set_fields(std::move(fields));
   return connection;
+}
+
+std::string Client::own_fields() const {
+  const std::scoped_lock lock(mutex_);
+  return credentials_.token.empty() ? "" : "Authorization: Bearer " + credentials_.token + "\r\n";
 }
 
 }  // namespace orderbase::client

@@ -19,6 +19,10 @@ namespace orderbase::client {
 
 using Parameter = http::Parameter;  // {name, value}, not encoded
 
+struct Credentials {
+  std::string token;  // empty for none
+};
+
 // A running server, seen through the interfaces of a store. Safe to call from several threads at
 // once, each of which gets a connection. The server's refusals come back as they are. With no
 // server the error is kUnavailable; a write whose reply was lost is kOutcomeUnknown.
@@ -29,9 +33,13 @@ class Client final : public OrderWriter,
                      public Placement {
  public:
   // Checks that a server answers at `url`, such as "http://127.0.0.1:7400".
-  static Result<std::unique_ptr<Client>> connect(std::string_view url);
+  static Result<std::unique_ptr<Client>> connect(std::string_view url, Credentials credentials = {});
   // For a caller that waits for the server to be there.
-  explicit Client(http::Address server) : server_(std::move(server)) {}
+  explicit Client(http::Address server, Credentials credentials = {})
+      : server_(std::move(server)), credentials_(std::move(credentials)) {}
+
+  // For the requests from now on.
+  void set_credentials(Credentials credentials);
 
   // Blocks, and calls `done` before it returns. A batch is one request, within the limits of the
   // batch route (else kTooLarge). It holds creates with one `on_conflict`, or restores, and cannot
@@ -60,9 +68,10 @@ class Client final : public OrderWriter,
   Result<std::string> get(std::vector<std::string> path_segments,
                           std::vector<Parameter> query_parameters = {});
 
-  // Someone else's request, with the reply as it came. `stop` hangs up.
+  // Someone else's request, with the reply as it came. It has the header lines in `fields`, and
+  // not this client's token. `stop` hangs up.
   Result<http::Reply> forward(std::string_view method, std::string_view target,
-                              std::string_view body, const std::stop_token& stop) const;
+                              std::string_view body, std::string fields, const std::stop_token& stop) const;
 
  private:
   BatchResult send_batch(const Batch& batch);
@@ -70,9 +79,12 @@ class Client final : public OrderWriter,
                            std::string_view body = {});
   Result<std::string> maintain(const http::Target& target, const std::stop_token& stop) const;
   http::Client take_connection();
+  http::Client new_connection(http::Timeouts timeouts, std::string fields) const;
+  std::string own_fields() const;
 
   http::Address server_;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
+  Credentials credentials_;
   std::vector<http::Client> idle_;
 };
 

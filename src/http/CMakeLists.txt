@@ -1,6 +1,6 @@
 orderbase_library(http
   SOURCES address.cpp client.cpp connection.cpp connection_answer.cpp event_loop.cpp exchange.cpp
-          server.cpp target.cpp wire.cpp
+          request_id.cpp server.cpp target.cpp wire.cpp
   PUBLIC orderbase_base Threads::Threads
   PRIVATE Boost::headers Boost::url)
 

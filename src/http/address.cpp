@@ -15,7 +15,9 @@ namespace orderbase::http {
 namespace {
 
 constexpr std::string_view kScheme = "http://";
+constexpr std::string_view kSecureScheme = "https://";
 constexpr std::uint16_t kDefaultPort = 80;
+constexpr std::uint16_t kDefaultSecurePort = 443;
 
 std::optional<std::string_view> parse_host(std::string_view text) {
   const bool bracketed = text.starts_with('[') && text.ends_with(']');
@@ -47,9 +49,16 @@ Result<Address> Address::parse(std::string_view text, std::string_view param) {
 
 Result<Address> Address::parse_url(std::string_view url, std::string_view param) {
   std::string_view authority = url;
-  if (authority.starts_with(kScheme)) authority.remove_prefix(kScheme.size());
+  const bool is_secure = authority.starts_with(kSecureScheme);
+  if (is_secure) authority.remove_prefix(kSecureScheme.size());
+  if (!is_secure && authority.starts_with(kScheme)) authority.remove_prefix(kScheme.size());
   if (authority.ends_with('/')) authority.remove_suffix(1);
-  if (auto address = parse_authority(authority, kDefaultPort)) return *std::move(address);
+  if (auto address = parse_authority(authority, is_secure ? kDefaultSecurePort : kDefaultPort)) {
+    address->is_secure = is_secure;
+    return *std::move(address);
+  }
+  if (url.find('@') != std::string_view::npos)
+    return invalid_parameter(param, "must look like http://127.0.0.1:7400, without a user or password");
   return invalid_parameter(param, "must look like http://127.0.0.1:7400, not " + excerpt(url));
 }
 

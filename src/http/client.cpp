@@ -153,8 +153,8 @@ Result<Reply> Client::request(std::string_view method, std::string_view target,
   }
   const std::stop_callback on_stop(stop, [open = connection.get()] { open->hang_up(); });
 
-  const std::string head = fmt::format("{} {} HTTP/1.1\r\nHost: {}\r\nContent-Length: {}\r\n\r\n",
-                                       method, target, server_.to_string(), body.size());
+  const std::string head = fmt::format("{} {} HTTP/1.1\r\nHost: {}\r\nContent-Length: {}\r\n{}\r\n",
+                                       method, target, server_.to_string(), body.size(), fields_);
   const Result<bool> sent_all = connection->send(head, body, timeouts_.silence);
   if (!sent_all) return because(ErrorCode::kUnavailable, "cannot send to", sent_all.error());
   Result<Reply> reply = connection->receive(method == "HEAD", timeouts_.silence);

@@ -32,6 +32,9 @@ class Client {
   Client& operator=(Client&& other) noexcept;
   ~Client();
 
+  // Header lines for the requests from now on, each ending in "\r\n".
+  void set_fields(std::string fields) { fields_ = std::move(fields); }
+
   // Any status is a reply. The errors are kUnavailable when the server cannot have had the whole
   // request, and kOutcomeUnknown when it may have and no reply came. Nothing is sent twice.
   // `target` is a path and query, already encoded (see http/target.h). `stop` hangs up early.
@@ -45,6 +48,7 @@ class Client {
 
   Address server_;
   Timeouts timeouts_;
+  std::string fields_;
   std::unique_ptr<Connection> connection_;
 };
 

@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "http/request_id.h"
+
 namespace orderbase::http {
 namespace {
 
@@ -61,12 +63,19 @@ bool Connection::step() {
 
 // False if it needs more input.
 bool Connection::parse() {
+  if (unwanted_bytes_ > 0) {
+    const std::size_t dropped = std::min(unwanted_bytes_, input_.unread().size());
+    input_.consume(dropped);
+    unwanted_bytes_ -= dropped;
+    return true;
+  }
   if (phase_ == Phase::kBody && !claim_body()) {
     await_budget();
     return true;
   }
   const Result<std::size_t> taken = parser_.feed(input_.unread());
   if (!taken) {
+    if (phase_ == Phase::kHead) begin_visit();
     refuse(taken.error());
     return true;
   }
@@ -79,8 +88,22 @@ bool Connection::parse() {
   return *taken > 0;
 }
 
+void Connection::begin_visit() {
+  choose_request_id(parser_.request(), visit_.id);
+  visit_.began = now();
+  visit_.parked.reset();
+  visit_.route.reset();
+  visit_.caller.clear();
+  visit_.rank = 0;
+}
+
 void Connection::begin_body() {
   framing_ = parser_.framing();
+  begin_visit();
+  if (const auto& screen = commons_->handlers.screen) {
+    if (std::optional<Response> refusal = screen(parser_.request(), visit_))
+      return turn_away(*std::move(refusal));
+  }
   if (framing_.body_size > options().max_body_bytes) return refuse(body_too_large(options()));
   if (framing_.expects_continue && !parser_.is_done()) {
     output_.head = kContinue;

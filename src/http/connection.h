@@ -35,7 +35,7 @@ class Connection final : public Socket::Events, public std::enable_shared_from_t
  public:
   Connection(std::shared_ptr<Socket> socket, std::shared_ptr<EventLoop> loop,
              std::shared_ptr<Commons> commons)
-      : commons_(std::move(commons)), loop_(std::move(loop)), socket_(std::move(socket)) {}
+      : commons_(std::move(commons)), loop_(std::move(loop)), socket_(std::move(socket)), visit_{.peer = socket_->peer()} {}
 
   // For the server.
   void start() { advance(); }
@@ -49,6 +49,8 @@ class Connection final : public Socket::Events, public std::enable_shared_from_t
   bool is_handling(std::uint64_t number) const { return number == number_ && !is_closed(); }
   bool client_has_left() const { return input_ended_; }
   bool responses_are_backed_up() const { return commons_->responses.is_overdrawn(); }
+  const Visit& visit() const { return visit_; }
+  void park() { visit_.parked = visit_.parked.value_or(now()); }
   void run(const Exchange::Task& task);
   void respond(Response response);
   void after(Duration delay, Exchange::Task task);
@@ -76,6 +78,7 @@ class Connection final : public Socket::Events, public std::enable_shared_from_t
   void advance();
   bool step();
   bool parse();
+  void begin_visit();
   void begin_body();
   bool claim_body();
   void await_budget();
@@ -87,6 +90,7 @@ class Connection final : public Socket::Events, public std::enable_shared_from_t
 
   // Answering, in connection_answer.cpp.
   void refuse(const Error& error);
+  void turn_away(Response response);
   void interrupt();
   void write_head(const Response& response, std::optional<std::size_t> body_size);
   void send_then(Phase next);
@@ -113,6 +117,8 @@ class Connection final : public Socket::Events, public std::enable_shared_from_t
   RequestParser parser_;
   Framing framing_;
   Budget::Claim body_claim_;
+  std::size_t unwanted_bytes_ = 0;  // of a refused body, which are dropped as they come
+  Visit visit_;
 
   std::uint64_t number_ = 0;  // of the open exchange, or else of the next
   bool is_head_ = false;

@@ -21,6 +21,7 @@ void Connection::run(const Exchange::Task& task) {
 }
 
 void Connection::after(Duration delay, Exchange::Task task) {
+  park();
   timer_ = loop_->after(delay, [this, task = std::move(task)] { run(task); });
 }
 
@@ -58,6 +59,17 @@ void Connection::refuse(const Error& error) {
   respond(commons_->handlers.refusal(error));
 }
 
+// Dropping a small body costs both sides less than a new connection would.
+void Connection::turn_away(Response response) {
+  const bool can_skip =
+      framing_.body_size && *framing_.body_size <= kSmallBodyBytes && !framing_.expects_continue;
+  if (can_skip) unwanted_bytes_ = *framing_.body_size;
+  framing_.keep_alive = framing_.keep_alive && can_skip;
+  is_head_ = parser_.request().method == "HEAD";
+  parser_.begin_next();
+  respond(std::move(response));
+}
+
 void Connection::begin_stream(Response start, Exchange::Task more) {
   if (framing_.is_http_1_0) framing_.keep_alive = false;
   write_head(start, std::nullopt);
@@ -85,7 +97,8 @@ void Connection::finish_stream() {
 
 void Connection::write_head(const Response& response, std::optional<std::size_t> body_size) {
   if (stopping_) framing_.keep_alive = false;
-  append_head(output_.head, response, body_size, framing_);
+  if (commons_->handlers.answered) commons_->handlers.answered(visit_, response);
+  append_head(output_.head, response, body_size, framing_, visit_.id);
 }
 
 // Ends the exchange.

@@ -33,6 +33,11 @@ class AsioSocket final : public Socket {
     socket_.non_blocking(true, ignored_);
   }
 
+  std::string peer() const override {
+    error_code gone;
+    return socket_.remote_endpoint(gone).address().to_string();
+  }
+
   void read(std::span<char> buffer, std::shared_ptr<Events> events) override {
     socket_.async_read_some(asio::buffer(buffer.data(), buffer.size()),
                             [events = std::move(events)](error_code error, std::size_t size) {

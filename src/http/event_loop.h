@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "base/result.h"
@@ -35,6 +36,7 @@ class Socket {
 
   virtual ~Socket() = default;
 
+  virtual std::string peer() const = 0;  // its IP address
   virtual void read(std::span<char> buffer, std::shared_ptr<Events> events) = 0;
   virtual void await_writable(std::shared_ptr<Events> events) = 0;
   // One system call, which does not block. Returns how much it took, or nothing if it is broken.

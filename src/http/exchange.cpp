@@ -14,6 +14,14 @@ void Exchange::respond(Response response) const {
   if (is_open()) connection_->respond(std::move(response));
 }
 
+const Visit& Exchange::visit() const {
+  return connection_->visit();
+}
+
+void Exchange::park() const {
+  if (is_open()) connection_->park();
+}
+
 void Exchange::post(Task task) const {
   connection_->loop().post([exchange = *this, task = std::move(task)] {
     if (exchange.is_open()) exchange.connection_->run(task);

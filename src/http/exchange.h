@@ -24,6 +24,11 @@ class Exchange {
 
   void respond(Response response) const;
 
+  // Valid until the handler returns, and after that for as long as the exchange is open.
+  const Visit& visit() const;
+  // From now on the request waits on purpose, and is not slow for that. after() implies it.
+  void park() const;
+
   // Safe from any thread at any time.
   void post(Task task) const;
   // Whether the server holds more unsent responses than it should. Safe from any thread too.

@@ -1,9 +1,13 @@
 #pragma once
 
+#include <chrono>
+#include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "http/target.h"
 
 namespace orderbase::http {
 
@@ -27,6 +31,21 @@ struct Response {
   std::string body;
   std::string_view content_type = "application/json";  // a literal
   std::vector<Header> headers;
+};
+
+// What is known of a request from its head until its answer, which is longer than Request lives.
+struct Visit {
+  std::string id;    // the client's X-Request-Id, or one made up
+  std::string peer;  // the client's IP address
+  std::chrono::steady_clock::time_point began;
+  // Since when it has waited on purpose, as a long poll does.
+  std::optional<std::chrono::steady_clock::time_point> parked;
+
+  // These are for the handlers to fill in and read.
+  Target target;
+  std::optional<std::size_t> route;
+  std::string caller;
+  int rank = 0;  // of the caller
 };
 
 }  // namespace orderbase::http

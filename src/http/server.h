@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "base/result.h"
@@ -35,7 +36,7 @@ struct ServerOptions {
   std::chrono::milliseconds stop_timeout = std::chrono::seconds(5);
 };
 
-// Both are called on the server's threads, several at once, and should not block.
+// All are called on the server's threads, several at once, and should not block.
 struct Handlers {
   // The request is valid during the call, and its body may be moved away. HEAD is answered as GET
   // would be; the server leaves the body out. A connection's next request waits for the answer.
@@ -43,6 +44,10 @@ struct Handlers {
   // Words the server's own refusals: a malformed or oversized request, a full budget, or a
   // handler that threw.
   std::function<Response(const Error&)> refusal;
+  // Optional. Sees each head before any of its body is kept, and may return a refusal.
+  std::function<std::optional<Response>(const Request&, Visit&)> screen;
+  // Optional. Sees each response before it is sent, or the start of a streamed one.
+  std::function<void(const Visit&, const Response&)> answered;
 };
 
 // An HTTP/1.1 server on threads of its own.

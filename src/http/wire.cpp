@@ -199,7 +199,7 @@ int ResponseParser::status() const {
 }
 
 void append_head(std::string& out, const Response& response, std::optional<std::size_t> body_size,
-                 const Framing& request) {
+                 const Framing& request, std::string_view request_id) {
   const auto status = static_cast<beast::http::status>(response.status);
   const string_view reason = beast::http::obsolete_reason(status);
   out.append("HTTP/1.1 ").append(std::to_string(response.status)).push_back(' ');
@@ -209,6 +209,7 @@ void append_head(std::string& out, const Response& response, std::optional<std::
     if (body_size) out.append("\r\nContent-Length: ").append(std::to_string(*body_size));
     if (!body_size && !request.is_http_1_0) out.append("\r\nTransfer-Encoding: chunked");
   }
+  out.append("\r\nX-Request-Id: ").append(request_id);
   if (!request.keep_alive) out.append("\r\nConnection: close");
   if (request.keep_alive && request.is_http_1_0) out.append("\r\nConnection: keep-alive");
   for (const auto& [name, value] : response.headers) {

@@ -77,6 +77,6 @@ inline constexpr std::string_view kLastChunk = "0\r\n\r\n";
 // The head of the response to a request. Without `body_size` the body follows in chunks or, for
 // HTTP/1.0, until the connection closes.
 void append_head(std::string& out, const Response& response, std::optional<std::size_t> body_size,
-                 const Framing& request);
+                 const Framing& request, std::string_view request_id);
 
 }  // namespace orderbase::http

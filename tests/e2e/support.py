@@ -63,6 +63,13 @@ class Reply:
         return error
 
 
+def receive(connection):
+    """The next reply on a plain socket."""
+    with http.client.HTTPResponse(connection) as reply:
+        reply.begin()
+        return Reply(reply.status, reply.headers, reply.read())
+
+
 class Server:
     """A server in a child process. Each thread that calls it has its own connection."""
 
@@ -72,6 +79,7 @@ class Server:
         self.log = log  # the file that takes its standard error
         self.data = data
         self.env = env
+        self.token = (env or {}).get("ORDERBASE_TOKEN")  # sent unless a request has its own
         self.awaits_relay = False  # so that a sharded store's every read sees every write
         self.process = None
         self.url = self.host = self.port = None
@@ -139,6 +147,8 @@ class Server:
             path += "?" + urlencode({k.rstrip("_"): v for k, v in query.items()}, doseq=True)
         if not isinstance(body, str | bytes | None):
             body = json.dumps(body)
+        if self.token:
+            headers = {"Authorization": f"Bearer {self.token}"} | (headers or {})
         connection = self._connection()
         try:
             payload = body.encode() if isinstance(body, str) else body

@@ -1,11 +1,10 @@
 """What all routes share, and what only a plain socket can send."""
 
 import json
-from http.client import HTTPResponse
 
 import pytest
 from shop import MIB, Shop, all_at_once, at
-from support import Reply
+from support import receive
 
 ROUTES = {
     "/v1/orders": ["GET", "POST"],
@@ -21,12 +20,6 @@ ROUTES = {
     "/internal/verify": ["POST"],
     "/internal/rebuild": ["POST"],
 }
-
-
-def receive(connection):
-    with HTTPResponse(connection) as reply:
-        reply.begin()
-        return Reply(reply.status, reply.headers, reply.read())
 
 
 def send_raw(server, request):

@@ -1,0 +1,104 @@
+#include "api/access.h"
+
+#include <algorithm>
+#include <memory>
+#include <mutex>
+#include <stdexcept>
+
+#include <fmt/format.h>
+#include <openssl/crypto.h>
+#include <openssl/evp.h>
+
+#include "base/text.h"
+#include "http/address.h"
+
+namespace orderbase::api {
+namespace {
+
+Error another_site(std::string_view header, std::string_view value) {
+  return {ErrorCode::kForbidden,
+          fmt::format("{} is {}, but this server has no access tokens and so answers only requests "
+                      "to localhost that come from no other site",
+                      header, excerpt(value))};
+}
+
+// Any web page can make a browser call localhost, by that name or by one of the page's own. The
+// browser says so in Origin and Host. The port is not ours to check: a tunnel changes it.
+Result<> check_site(const http::Request& request) {
+  const std::string_view host = request.header("Host").value_or("localhost");
+  const Result<http::Address> called = http::Address::parse_url(host, "Host");
+  if (!called || !called->is_loopback()) return another_site("Host", host);
+  const std::optional<std::string_view> origin = request.header("Origin");
+  if (!origin) return {};
+  const Result<http::Address> caller = http::Address::parse_url(*origin, "Origin");
+  if (!caller || !caller->is_loopback()) return another_site("Origin", *origin);
+  // A Host without a port has that of the page's scheme.
+  const std::string same_site = (caller->is_secure ? "https://" : "http://") + std::string(host);
+  if (caller->port == TRY(http::Address::parse_url(same_site, "Host")).port) return {};
+  return another_site("Origin", *origin);
+}
+
+std::optional<std::string_view> bearer_of(const http::Request& request) {
+  constexpr std::string_view kScheme = "bearer ";
+  std::string_view value = request.header("Authorization").value_or("");
+  if (lower_case(value.substr(0, kScheme.size())) != kScheme) return std::nullopt;
+  value.remove_prefix(std::min(value.find_first_not_of(' ', kScheme.size()), value.size()));
+  return value;
+}
+
+}  // namespace
+
+Gate::Digest Gate::digest_of(std::string_view secret) {
+  // Looking the algorithm up costs more than running it.
+  static const EVP_MD* const sha256 = EVP_MD_fetch(nullptr, "SHA256", nullptr);
+  Digest digest{};
+  if (EVP_Digest(secret.data(), secret.size(), digest.data(), nullptr, sha256, nullptr) != 1)
+    throw std::runtime_error("OpenSSL cannot compute SHA-256");
+  return digest;
+}
+
+void Gate::replace(const std::vector<Token>& tokens) {
+  std::vector<Holder> holders;
+  holders.reserve(tokens.size());
+  for (const Token& token : tokens)
+    holders.push_back({digest_of(token.secret), {token.name, token.role}});
+  const std::scoped_lock lock(mutex_);
+  holders_.swap(holders);
+}
+
+bool Gate::has_tokens() const {
+  const std::shared_lock lock(mutex_);
+  return !holders_.empty();
+}
+
+// Digests have one length, and all are compared in full, so the time tells nothing of a secret.
+Result<Caller> Gate::identify(const http::Request& request) const {
+  const std::shared_lock lock(mutex_);
+  if (holders_.empty()) {
+    TRY(check_site(request));
+    return Caller{.role = Role::kAdmin};
+  }
+  const std::optional<std::string_view> secret = bearer_of(request);
+  if (!secret) return Caller();
+  const Digest digest = digest_of(*secret);
+  const Caller* found = nullptr;
+  for (const Holder& holder : holders_) {
+    if (CRYPTO_memcmp(holder.digest.data(), digest.data(), digest.size()) == 0)
+      found = &holder.caller;
+  }
+  return found != nullptr ? *found : Caller();
+}
+
+Result<> check_role(const Caller& caller, Role needed, const http::Request& request) {
+  if (caller.role >= needed) return {};
+  if (caller.role != Role::kOpen) {
+    return Error{ErrorCode::kForbidden,
+                 fmt::format("this needs the role {}, and the token {} has the role {}",
+                             role_name(needed), excerpt(caller.name), role_name(caller.role))};
+  }
+  return Error{ErrorCode::kUnauthorized,
+               bearer_of(request) ? "the token is not one of this server's"
+                                  : "this needs a token, sent as `Authorization: Bearer SECRET`"};
+}
+
+}  // namespace orderbase::api
