@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "base/bytes.h"
@@ -80,6 +81,17 @@ std::string seal(std::uint64_t query_hash, std::string_view key) {
   return to_hex(bytes);
 }
 
+// Anyone can compute a checksum, and stores have room only for the values that an order can have.
+template <typename Number>
+Number up_to(Number most, Number read) {
+  if (std::cmp_less(read, 0) || read > most) throw MalformedBytes("no order has this key");
+  return read;
+}
+
+Timestamp read_key_time(ByteReader& in) {
+  return up_to(kLatestTime, in.signed_varint());
+}
+
 template <typename Key>
 Result<Key> unseal(std::uint64_t query_hash, std::string_view cursor,
                    Key (*read_key)(ByteReader&)) {
@@ -140,22 +152,25 @@ Result<std::string> read_cursor(counters::Collection collection, std::string_vie
 
 Result<OrderKey> read_cursor(const ListQuery& query, std::string_view cursor) {
   return unseal<OrderKey>(hash_of_query(query), cursor, [](ByteReader& in) {
-    return OrderKey{.created_at = in.signed_varint(), .id = in.varint()};
+    return OrderKey{.created_at = read_key_time(in), .id = in.varint()};
   });
 }
 
 Result<backoffice::Place> read_cursor(const backoffice::SearchQuery& query,
                                       std::string_view cursor) {
   return unseal<backoffice::Place>(hash_of_query(query), cursor, [](ByteReader& in) {
-    return backoffice::Place{in.signed_varint(), Decimal::decode(in), in.varint()};
+    backoffice::Place place{read_key_time(in), Decimal::decode(in), in.varint()};
+    if (!place.amount.within_limits()) throw MalformedBytes("no order has this amount");
+    return place;
   });
 }
 
 Result<LedgerKey> read_cursor(const LedgerQuery& query, std::string_view cursor) {
   return unseal<LedgerKey>(hash_of_query(query), cursor, [](ByteReader& in) {
-    return LedgerKey{.at = in.signed_varint(),
+    constexpr std::uint64_t kMostVersion = INT32_MAX;  // stores double it
+    return LedgerKey{.at = read_key_time(in),
                      .order_id = in.varint(),
-                     .version = static_cast<std::uint32_t>(in.varint()),
+                     .version = static_cast<std::uint32_t>(up_to(kMostVersion, in.varint())),
                      .side = in.byte() == 0 ? Side::kDebit : Side::kCredit};
   });
 }

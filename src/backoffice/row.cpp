@@ -64,13 +64,13 @@ void decode_body(std::string_view body, Order& order) {
   order.history.resize(in.count());
   if (order.history.empty()) throw MalformedBytes("an order has no version");
   for (Version& version : order.history) {
-    version.at = order.created_at + static_cast<Timestamp>(in.varint());
+    version.at = wrapping_sum(order.created_at, static_cast<Timestamp>(in.varint()));
     version.status = in.sized();
     version.settled = Decimal::decode(in);
   }
   order.refunds.resize(in.count());
   for (Refund& refund : order.refunds) {
-    refund.at = order.created_at + in.signed_varint();
+    refund.at = wrapping_sum(order.created_at, in.signed_varint());
     read_ref(in, refund.ref);
     refund.amount = Decimal::decode(in);
   }

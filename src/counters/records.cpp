@@ -1,6 +1,7 @@
 #include "counters/records.h"
 
 #include <cstdlib>
+#include <utility>
 
 #include "base/bytes.h"
 #include "base/text.h"
@@ -46,7 +47,8 @@ FieldValue decode_value(std::string_view bytes) {
   }
   const std::string digits(in.rest());
   const auto size = parse_unsigned(mark > 'a' ? digits : nines_complement(digits));
-  if (!size) throw MalformedBytes("a field of a board is neither a number nor text");
+  if (!size || !std::in_range<std::int64_t>(*size))
+    throw MalformedBytes("a field of a board is neither a number nor text");
   return static_cast<std::int64_t>(*size) * (mark > 'a' ? 1 : -1);
 }
 

@@ -200,7 +200,7 @@ Seeds cursor_seeds() {
               "s" + content_of(backoffice::SearchQuery(), backoffice::Place::of(order))};
   for (const LedgerKey& key : {LedgerKey{order.created_at, order.id, 1, Side::kCredit},
                                LedgerKey{order.created_at, order.id, 1'000'000'000},
-                               LedgerKey{std::numeric_limits<Timestamp>::max(), kMost}}) {
+                               LedgerKey{kLatestTime, kMost}}) {
     for (const char kind : {'l', 'L'})
       seeds.push_back(kind + content_of(ListQuery(), OrderKey{key.at, key.order_id}));
     for (const char kind : {'e', 'E'}) seeds.push_back(kind + content_of(LedgerQuery(), key));

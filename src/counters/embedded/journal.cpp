@@ -25,7 +25,7 @@ struct Encoder {
       out.sized(name);
       out.sized(member);
       out.signed_varint(by);
-      out.signed_varint(at.value_or(now) - now);
+      out.signed_varint(wrapping_difference(at.value_or(now), now));
     }
   }
 
@@ -77,7 +77,8 @@ AddIncrements read_increments(ByteReader& in, Timestamp now) {
   AddIncrements write{.ref = read_text(in)};
   write.increments.resize(in.count());
   for (Increment& increment : write.increments)
-    increment = {read_text(in), read_text(in), in.signed_varint(), now + in.signed_varint()};
+    increment = {read_text(in), read_text(in), in.signed_varint(),
+                 wrapping_sum(now, in.signed_varint())};
   return write;
 }
 

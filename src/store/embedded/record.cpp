@@ -177,6 +177,8 @@ Record decode_record(std::string_view bytes, Position position, const Vocabulary
   order.history = read_history(in, order, vocabulary.labels);
   if (!record.is_restored)
     record.version_before = order.version() - ((parts & kRepeatsVersion) != 0 ? 0 : 1);
+  if (record.version_before > order.version() || (record.previous && record.version_before == 0))
+    throw MalformedBytes("a stored order follows a version that it does not have");
   order.items = read_items(in, vocabulary.products);
   if (parts & kDetail) order.detail = in.sized();
   if (parts & kRefunds) {

@@ -13,7 +13,7 @@ class Tallies {
   void add(const Tally& tally) {
     Tally& total = by_kind_[tally.kind];
     total.kind = tally.kind;
-    total.count += tally.count;
+    total.count = wrapping_sum(total.count, tally.count);
     total.sum += tally.sum;
   }
 

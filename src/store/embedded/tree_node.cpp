@@ -146,7 +146,7 @@ void append_run(std::string& bytes, std::span<const Entry> entries) {
     const std::uint8_t flags = flags_of(entry, *before) | (before == &kNothing ? kStartsRun : 0);
     out.byte(flags);
     if (!(flags & kSameOrder)) {
-      out.signed_varint(entry.key.at - before->key.at);
+      out.signed_varint(wrapping_difference(entry.key.at, before->key.at));
       out.signed_varint(static_cast<std::int64_t>(entry.key.order_id - before->key.order_id));
     }
     if (flags & kLedger) out.varint(entry.key.step);
