@@ -1,10 +1,11 @@
-// Shows the page that the URL names.
+// Shows the page that the URL names, or the sign-in.
 
 import { h } from "./lib/dom.js";
 import { keepingFocus } from "./lib/focus.js";
 import { t, toggleLanguage } from "./lib/language.js";
 import { currentRoute, onNavigation } from "./lib/route.js";
 import { connect } from "./lib/server.js";
+import { keepToken, onRefusal, token } from "./lib/token.js";
 import { accountPage } from "./pages/account.js";
 import { accountsPage } from "./pages/accounts.js";
 import { boardPage } from "./pages/board.js";
@@ -18,6 +19,7 @@ import { systemPage } from "./pages/system.js";
 import { pageHeader } from "./ui/layout.js";
 import { carryOver } from "./ui/region.js";
 import { createShell } from "./ui/shell.js";
+import { askForToken } from "./ui/sign-in.js";
 import { emptyState, errorState, skeleton } from "./ui/states.js";
 
 /** @import { Child } from "./lib/dom.js" */
@@ -35,10 +37,15 @@ const PAGES = new Map([
   ["system", { index: systemPage }],
 ]);
 
-let shell = createShell(switchLanguage);
+let shell = newShell();
 let leaving = new AbortController();
 let shownPath = "";
 let connected = false;
+let isSigningIn = false;
+
+function newShell() {
+  return createShell({ switchLanguage, signOut: () => signOut(""), redraw });
+}
 
 function unknownPage() {
   return [pageHeader({ title: t.noSuchPage }), emptyState(t.nothingHere, t.checkTheAddress)];
@@ -71,28 +78,50 @@ function showPage() {
   shownPath = path;
 }
 
-function switchLanguage() {
-  toggleLanguage();
+function redraw() {
   keepingFocus(document.body, () => {
     shell.remove();
-    shell = createShell(switchLanguage);
+    shell = newShell();
   });
   shownPath = "";
   start();
 }
 
+function switchLanguage() {
+  toggleLanguage();
+  redraw();
+}
+
+/**
+ * Takes all that the token showed off the screen. The address stays, to be shown after a sign-in.
+ * @param {string} reason
+ */
+async function signOut(reason) {
+  if (isSigningIn) return;
+  [isSigningIn, connected] = [true, false];
+  keepToken("");
+  leaving.abort();
+  shell.remove();
+  await askForToken(reason);
+  isSigningIn = false;
+  redraw();
+}
+
 async function start() {
-  shell.main.replaceChildren(skeleton(8));
+  const starting = shell;
+  starting.main.replaceChildren(skeleton(8));
   try {
     if (!connected) await connect();
   } catch (error) {
-    shell.main.replaceChildren(errorState(error, start));
+    starting.main.replaceChildren(errorState(error, start));
     return;
   }
+  if (!starting.main.isConnected) return;
   connected = true;
-  shell.watchHealth();
+  shell.watchServer();
   showPage();
 }
 
 onNavigation(showPage);
+onRefusal(() => signOut(token && t.tokenRevoked));
 start();

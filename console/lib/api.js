@@ -1,7 +1,9 @@
 import { t } from "./language.js";
 import { withQuery } from "./query.js";
+import { noteRefusalOf, token } from "./token.js";
 
 /** @import { Query } from "./query.js" */
+/** @import { Caller } from "./types.js" */
 /** @typedef {(key: string, value: unknown, context?: {source?: string}) => unknown} Reviver */
 
 export class ApiError extends Error {
@@ -64,7 +66,7 @@ export function keepDigits(_key, value, context) {
  * @returns {Promise<T>}
  */
 export function get(path, query, signal, reviver) {
-  return request(withQuery(path, query), { signal }, reviver);
+  return request(withQuery(path, query), { signal }, jsonReader(reviver));
 }
 
 /**
@@ -75,24 +77,51 @@ export function get(path, query, signal, reviver) {
  * @returns {Promise<T>}
  */
 export function send(method, path, body) {
-  return request(path, { method, body: JSON.stringify(body) });
+  return request(path, { method, body: JSON.stringify(body) }, jsonReader());
 }
 
 /**
  * @param {string} url
- * @param {RequestInit} options
- * @param {Reviver} [reviver]
+ * @param {AbortSignal} signal
  */
-async function request(url, options, reviver) {
+export function getFile(url, signal) {
+  return request(url, { signal }, (response) => response.blob());
+}
+
+/**
+ * @param {string} secret
+ * @returns {Promise<Caller>}
+ */
+export async function holderOf(secret) {
+  // No token has other characters, and `fetch` would fail on some as if the server were down.
+  if (!/^[!-~]+$/.test(secret)) throw new ApiError("unauthorized", t.unknownToken);
+  return request("/v1/whoami", {}, jsonReader(), secret);
+}
+
+/** @param {Reviver} [reviver] */
+function jsonReader(reviver) {
+  return async (/** @type {Response} */ response) => JSON.parse(await response.text(), reviver);
+}
+
+/**
+ * @template T
+ * @param {string} url
+ * @param {RequestInit} options
+ * @param {(response: Response) => Promise<T>} read
+ * @param {string} [secret]
+ */
+async function request(url, options, read, secret = token) {
+  const headers = secret ? { Authorization: `Bearer ${secret}` } : undefined;
   let response, reply;
   try {
-    response = await fetch(url, { ...options, cache: "no-store" });
-    reply = JSON.parse(await response.text(), reviver);
+    response = await fetch(url, { ...options, headers, cache: "no-store" });
+    if (response.ok) return await read(response);
+    reply = await response.json();
   } catch {
     options.signal?.throwIfAborted();
     throw new ApiError("unreachable", t.unreachable);
   }
-  if (response.ok) return reply;
   const { code = "unavailable", message = `HTTP ${response.status}`, param } = reply?.error ?? {};
+  if (code === "unauthorized") noteRefusalOf(secret);
   throw new ApiError(code, message, param);
 }

@@ -1,8 +1,15 @@
-// What the server last said about itself. Pages are built only once `connect` has succeeded.
+// What the server last said about itself and the user. Pages are built only after `connect`.
 
-import { get, nullOn } from "./api.js";
+import { get, holderOf, nullOn } from "./api.js";
+import { keepToken, tokenChange } from "./token.js";
 
-/** @import { BackOffice, System } from "./types.js" */
+/** @import { BackOffice, Caller, Role, System } from "./types.js" */
+
+/** Each may do all that those before it may. */
+const ROLES = ["read", "write", "admin"];
+
+/** @type {Caller} */
+export let caller;
 
 /** @type {System} */
 export let system;
@@ -11,7 +18,22 @@ export let system;
 export let backOffice = null;
 
 export async function connect() {
-  await Promise.all([refreshSystem(), refreshBackOffice()]);
+  await Promise.all([refreshCaller(), refreshSystem(), refreshBackOffice()]);
+}
+
+/** @param {string} secret kept only if the server accepts it */
+export async function signIn(secret) {
+  caller = await holderOf(secret);
+  keepToken(secret);
+}
+
+export async function refreshCaller() {
+  caller = await get("/v1/whoami", {}, tokenChange.signal);
+}
+
+/** @param {Role} role */
+export function hasRole(role) {
+  return ROLES.indexOf(caller.role) >= ROLES.indexOf(role);
 }
 
 export async function refresh() {

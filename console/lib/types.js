@@ -88,6 +88,9 @@
  * @property {string | null} error
  */
 
+/** @typedef {"read" | "write" | "admin"} Role */
+/** @typedef {{name: string | null, role: Role}} Caller nameless on a server without tokens */
+
 /** @typedef {{name: string, settles: boolean, next: string[]}} Status */
 
 /** @typedef {{at: string, orders: number, differences: number, repaired: number}} LastVerify */

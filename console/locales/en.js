@@ -56,6 +56,17 @@ export const en = {
   time: "Time",
   type: "Type",
 
+  // Signing in
+  signIn: "Sign in",
+  signInTitle: "Sign in to Orderbase",
+  signOut: "Sign out",
+  signedInAs: "Signed in as",
+  token: "Access token",
+  tokenAdvice: "Whoever runs this server can give you one. Only this tab keeps it.",
+  unknownToken: "This server does not know that token.",
+  tokenRevoked: "The server no longer accepts your token. Sign in again.",
+  roles: { read: "Read only", write: "Read and write", admin: "Admin" },
+
   // Loading and failure
   loading: "Loading",
   retry: "Try again",
@@ -122,6 +133,12 @@ export const en = {
   sort: "Sort",
   sortings: { newest: "Newest", oldest: "Oldest", largest: "Largest", smallest: "Smallest" },
   exportAs: { csv: "Export as CSV", jsonl: "Export as JSONL" },
+  exporting: "Exporting. The file is saved once it is whole, so keep this tab open.",
+  /** @type {Phrase} */
+  exported: (file) => `Exported ${file}`,
+  /** @type {Phrase} */
+  exportFailed: (reason) => `Nothing was exported. ${reason}`,
+  exportBrokenOff: "The connection failed, or the browser has no room for the file.",
   matches: "Matches",
   /** @type {Phrase} */
   foundAs: (text) => `“${text}” matches`,
@@ -176,6 +193,12 @@ export const en = {
   refundOf: (amount) => `Refunded ${amount}`,
   refundOutcomeUnknown:
     "The refund may or may not have been made. Press Refund again: it will happen only once.",
+  erase: "Erase",
+  eraseOrder: "Erase this order’s details",
+  eraseEffect:
+    "The details of the order and of its items are removed, from earlier versions too. " +
+    "Its parties, ref, items and money stay. Backups and exports made before now keep the details.",
+  erased: "The details are erased",
 
   // Accounts
   partyName: "Buyer or seller",

@@ -53,6 +53,17 @@ export const zh = {
   time: "时间",
   type: "类型",
 
+  // Signing in
+  signIn: "登录",
+  signInTitle: "登录 Orderbase",
+  signOut: "退出登录",
+  signedInAs: "当前身份",
+  token: "访问令牌",
+  tokenAdvice: "请向服务器管理员索取。令牌仅保存在当前标签页。",
+  unknownToken: "服务器无法识别此令牌。",
+  tokenRevoked: "令牌已失效，请重新登录。",
+  roles: { read: "只读", write: "读写", admin: "管理员" },
+
   // Loading and failure
   loading: "加载中",
   retry: "重试",
@@ -116,6 +127,10 @@ export const zh = {
   sort: "排序",
   sortings: { newest: "最新", oldest: "最早", largest: "金额最大", smallest: "金额最小" },
   exportAs: { csv: "导出为 CSV", jsonl: "导出为 JSONL" },
+  exporting: "正在导出。文件完整后才会保存，请勿关闭此标签页。",
+  exported: (file) => `已导出 ${file}`,
+  exportFailed: (reason) => `导出失败。${reason}`,
+  exportBrokenOff: "连接中断，或浏览器没有足够空间存放文件。",
   matches: "匹配方式",
   foundAs: (text) => `“${text}”匹配到`,
   matchKinds: { id: "订单 ID", ref: "单号", party: "交易方", text: "文本" },
@@ -160,6 +175,12 @@ export const zh = {
   cannotBeUndone: "此操作无法撤销。",
   refundOf: (amount) => `已退款 ${amount}`,
   refundOutcomeUnknown: "无法确定退款是否成功。请再次点击“退款”，不会重复退款。",
+  erase: "抹除",
+  eraseOrder: "抹除此订单的详情",
+  eraseEffect:
+    "订单及其商品的详情将被删除，历史版本中的也一并删除。" +
+    "交易方、单号、商品和金额会保留。此前的备份和导出文件中仍有这些详情。",
+  erased: "详情已抹除",
 
   // Accounts
   partyName: "买方或卖方",

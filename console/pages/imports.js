@@ -2,6 +2,7 @@ import { get, send } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { formatNumber } from "../lib/format.js";
 import { t } from "../lib/language.js";
+import { hasRole } from "../lib/server.js";
 import { button, cursorPager, field, input } from "../ui/controls.js";
 import { confirmDialog } from "../ui/dialog.js";
 import { card, facts, figures, pageHeader, plainCard, stack } from "../ui/layout.js";
@@ -39,7 +40,7 @@ const PACE = /** @type {const} */ ([
  * @param {() => Promise<void>} reload
  */
 function controls(job, signal, reload) {
-  if (job.state === "done" || job.state === "cancelled") return null;
+  if (job.state === "done" || job.state === "cancelled" || !hasRole("write")) return null;
   const path = `/v1/imports/${job.id}`;
   const toggle = job.state === "paused" ? "resume" : "pause";
 

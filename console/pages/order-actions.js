@@ -1,11 +1,11 @@
-// Changing an order's status and refunding it. Both say what money will move before it does.
+// Changing an order's status, refunding it and erasing its details. Each first says what it will do.
 
 import { hasCode, send } from "../lib/api.js";
 import { absolute, negate, sign, subtract } from "../lib/decimal.js";
 import { fill, h } from "../lib/dom.js";
 import { formatMoney, formatStatus } from "../lib/format.js";
 import { t } from "../lib/language.js";
-import { statusNamed } from "../lib/server.js";
+import { hasRole, statusNamed } from "../lib/server.js";
 import { button, field, input, select } from "../ui/controls.js";
 import { confirmDialog } from "../ui/dialog.js";
 
@@ -106,9 +106,29 @@ function askForRefund(order, signal, reload) {
  * @param {AbortSignal} signal
  * @param {() => Promise<void>} reload
  */
+function askToErase(order, signal, reload) {
+  confirmDialog(signal, {
+    title: t.eraseOrder,
+    content: [h("p", {}, t.eraseEffect), h("p", { class: "effect" }, t.cannotBeUndone)],
+    action: t.erase,
+    isDestructive: true,
+    reload,
+    act: () => send("POST", `/v1/orders/${order.id}/erase`).then(() => t.erased),
+  });
+}
+
+/**
+ * @param {Order} order
+ * @param {AbortSignal} signal
+ * @param {() => Promise<void>} reload
+ */
 export function orderActions(order, signal, reload) {
+  if (!hasRole("write")) return null;
   const statuses = statusNamed(order.status)?.next ?? [];
   return [
+    // Offered without details too, since an earlier version may have had some.
+    hasRole("admin") &&
+      button(t.erase, () => askToErase(order, signal, reload), { "data-key": "erase" }),
     sign(order.settled) > 0 &&
       button(t.refund, () => askForRefund(order, signal, reload), { "data-key": "refund" }),
     statuses.length > 0 &&

@@ -1,4 +1,3 @@
-import { exportUrl } from "../lib/back-office.js";
 import { fill, h } from "../lib/dom.js";
 import { keepingFocus } from "../lib/focus.js";
 import { formatNumber, formatStatus } from "../lib/format.js";
@@ -7,11 +6,11 @@ import { countByStatus, findMatches, listOrders, storeCanAnswer } from "../lib/o
 import { hrefTo, hrefWith, pageNumberIn } from "../lib/route.js";
 import { backOffice, system } from "../lib/server.js";
 import { linkButton, numberedPager, segmented } from "../ui/controls.js";
-import { icon } from "../ui/icons.js";
 import { pageHeader, plainCard, stack } from "../ui/layout.js";
 import { orderTable } from "../ui/order-table.js";
 import { region } from "../ui/region.js";
 import { backOfficeOff, emptyState, notice, retentionNotice } from "../ui/states.js";
+import { exportControls } from "./order-export.js";
 import { filterControls, filterIn, sortingIn } from "./order-filters.js";
 
 /** @import { Match } from "../lib/order-queries.js" */
@@ -113,15 +112,6 @@ function listedOrders(view, { status, fromStore, counts, number, page }) {
   ];
 }
 
-/** @param {Listing} listing */
-function exportLinks({ filter, status }) {
-  return /** @type {const} */ (["csv", "jsonl"]).map((format) => {
-    const href = exportUrl(format, { ...filter, status });
-    const attributes = { class: "button", href, download: true, "aria-label": t.exportAs[format] };
-    return h("a", attributes, icon("download"), format.toUpperCase());
-  });
-}
-
 /**
  * @param {View} view
  * @param {Found} found
@@ -163,7 +153,7 @@ export function ordersPage(view) {
       const bar = found && match && matchBar(view, found, match);
       if (match?.order) return stack(bar, plainCard(orderTable([match.order])));
       if (!listing) return stack(bar, plainCard(backOfficeOff()));
-      fill(exports, backOffice && exportLinks(listing));
+      fill(exports, backOffice && exportControls({ ...listing.filter, status: listing.status }));
       return stack(
         bar,
         retentionNotice(),

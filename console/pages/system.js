@@ -4,7 +4,7 @@ import { formatBytes, formatDuration, formatNumber } from "../lib/format.js";
 import { t } from "../lib/language.js";
 import { prefer } from "../lib/preferences.js";
 import { navigate } from "../lib/route.js";
-import { refresh, system } from "../lib/server.js";
+import { hasRole, refresh, system } from "../lib/server.js";
 import { zone, zonesOnOffer } from "../lib/time.js";
 import { button, field, select } from "../ui/controls.js";
 import { card, columns, facts, pageHeader, stack } from "../ui/layout.js";
@@ -126,7 +126,8 @@ function verifyCard(system, reload) {
     "aria-disabled": isRunning && "true",
     "data-key": "verify",
   });
-  return card(t.lastVerify, [failure && notice(failure, "warning"), outcome, differences], run);
+  const content = [failure && notice(failure, "warning"), outcome, differences];
+  return card(t.lastVerify, content, hasRole("admin") && run);
 }
 
 /** @param {System["lifecycle"]} lifecycle */

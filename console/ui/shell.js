@@ -5,10 +5,11 @@ import { formatDuration } from "../lib/format.js";
 import { t } from "../lib/language.js";
 import { repeat, rest } from "../lib/live.js";
 import { hrefTo, navigate } from "../lib/route.js";
-import { backOffice, refresh, system } from "../lib/server.js";
+import { backOffice, caller, refresh, refreshCaller, system } from "../lib/server.js";
 import { isDark, onThemeChange, toggleTheme } from "../lib/theme.js";
 import { button, form } from "./controls.js";
 import { icon } from "./icons.js";
+import { callerPanel } from "./sign-in.js";
 import { notice } from "./states.js";
 import { toasts } from "./toast.js";
 
@@ -69,8 +70,13 @@ function warnings() {
   ].filter((text) => typeof text === "string");
 }
 
-/** @param {() => void} switchLanguage */
-export function createShell(switchLanguage) {
+/**
+ * @param {object} actions
+ * @param {() => void} actions.switchLanguage
+ * @param {() => void} actions.signOut
+ * @param {() => void} actions.redraw for when the server gives the token another name or role
+ */
+export function createShell({ switchLanguage, signOut, redraw }) {
   const removal = new AbortController();
   const { signal } = removal;
   const main = h("main", { tabindex: -1 });
@@ -79,6 +85,9 @@ export function createShell(switchLanguage) {
   const links = SECTIONS.map((section) =>
     h("a", { href: hrefTo(section) }, icon(section), t.sections[section]),
   );
+
+  const navigation = h("nav", { "aria-label": t.navigation }, links);
+  const sidebar = h("div", { class: "sidebar" }, navigation);
 
   const element = h(
     "div",
@@ -101,10 +110,11 @@ export function createShell(switchLanguage) {
       button(t.otherLanguage, switchLanguage, { class: "button quiet", "data-key": "language" }),
       themeToggle(signal),
     ),
-    h("div", { class: "sidebar" }, h("nav", { "aria-label": t.navigation }, links)),
+    sidebar,
     h("div", { class: "content" }, health, main),
     toasts,
   );
+  fill(toasts);
   document.body.append(element);
 
   function showHealth() {
@@ -125,11 +135,19 @@ export function createShell(switchLanguage) {
       }
     },
 
-    async watchHealth() {
+    async watchServer() {
+      const shown = caller;
+      const look = async () => {
+        await Promise.all([refreshCaller(), refresh()]);
+        if (signal.aborted) return;
+        if (caller.name === shown.name && caller.role === shown.role) showHealth();
+        else redraw();
+      };
+      sidebar.append(callerPanel(signOut) || "");
       showHealth();
       await rest(HEALTH_EVERY);
       // Each part of a page reports a lost connection for itself.
-      await repeat(() => refresh().then(showHealth, () => fill(health)), HEALTH_EVERY, signal);
+      await repeat(() => look().catch(() => fill(health)), HEALTH_EVERY, signal);
     },
 
     remove() {
