@@ -13,7 +13,8 @@ include(cmake/Dependencies.cmake)
 
 # Lowest layer first. A folder includes only from those before it.
 set(folders base json kv http redis orders counters counters/embedded counters/redis store
-            store/embedded store/sharded store/mysql client generator backoffice importer api cli)
+            store/embedded store/sharded store/mysql client generator backoffice importer api cli
+            cli/reference)
 if(NOT ORDERBASE_REDIS)
   list(FILTER folders EXCLUDE REGEX redis)
 endif()
@@ -23,6 +24,7 @@ endif()
 foreach(folder ${folders})
   add_subdirectory(src/${folder})
 endforeach()
+add_subdirectory(packaging)
 
 if(ORDERBASE_BENCH OR (ORDERBASE_TESTS AND ORDERBASE_REDIS))
   include(cmake/RedisServer.cmake)

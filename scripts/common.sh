@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # Messages and CMake, for ./dev. Progress goes to standard error, so that results can be piped.
 
+# shellcheck disable=SC2034 # the other scripts use it
+readonly PROGRAM=build/release/orderbase
 # The largest translation units take about this much to compile or to lint.
 readonly KIB_A_JOB=$((1500 * 1024))
 

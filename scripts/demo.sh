@@ -5,8 +5,8 @@ readonly DEMO_ORDERS=100000
 readonly DEMO_DAYS=45
 readonly DEMO_LIVE_ORDERS=1000000
 readonly DEFAULT_ADDRESS=127.0.0.1:7400
-readonly PROGRAM=build/release/orderbase
 
+demo_program=
 demo_folder=
 demo_server=
 demo_shop=
@@ -15,24 +15,31 @@ demo_url=
 command_demo() {
   install_for_demo
   command_build
-  demo_folder=$(mktemp -d build/demo.XXXXXX)
+  run_demo "$PWD/$PROGRAM" build "$DEMO_ORDERS"
+}
+
+# run_demo PROGRAM FOLDER ORDERS needs nothing of the checkout, so it also tests an installation.
+run_demo() {
+  local orders=$3
+  demo_program=$1
+  demo_folder=$(mktemp -d "$2/demo.XXXXXX")
   trap stop_demo EXIT
   trap 'exit 0' INT TERM HUP
 
   start_demo_server "${ORDERBASE_LISTEN:-$DEFAULT_ADDRESS}"
-  say "Generating $DEMO_ORDERS orders"
-  "$PROGRAM" generate --count "$DEMO_ORDERS" --days "$DEMO_DAYS" --server "$demo_url" >&2
-  "$PROGRAM" generate --count "$DEMO_LIVE_ORDERS" --seed 2 --rate 1 --server "$demo_url" >&2 &
+  say "Generating $orders orders"
+  "$demo_program" generate --count "$orders" --days "$DEMO_DAYS" --server "$demo_url" >&2
+  "$demo_program" generate --count "$DEMO_LIVE_ORDERS" --seed 2 --rate 1 --server "$demo_url" >&2 &
   demo_shop=$!
   wait_for_the_back_office
-  print_requests_to_try
+  print_requests_to_try "$orders"
   wait "$demo_server" || fail "the server failed: $(tail -n 5 "$demo_folder/log")"
 }
 
 start_demo_server() {
   local line
   mkfifo "$demo_folder/ready"
-  "$PROGRAM" serve --data "$demo_folder/data" --listen "$1" --memory 1GiB \
+  "$demo_program" serve --data "$demo_folder/data" --listen "$1" --memory 1GiB \
     >"$demo_folder/ready" 2>"$demo_folder/log" &
   demo_server=$!
   if ! read -r line <"$demo_folder/ready"; then
@@ -74,11 +81,11 @@ newest_order_id() {
 print_requests_to_try() {
   local id program server_option=
   id=$(newest_order_id)
-  printf -v program %q "$PWD/$PROGRAM"
+  printf -v program %q "$demo_program"
   [[ $demo_url == "http://$DEFAULT_ADDRESS" ]] || server_option=" --server $demo_url"
   cat <<END
 
-Orderbase is running at $demo_url with $DEMO_ORDERS orders and more coming. In another terminal, try:
+Orderbase is running at $demo_url with $1 orders and more coming. In another terminal, try:
 
   # One order, a buyer's latest, and a seller's paid orders with their total
   curl $demo_url/v1/orders/$id

@@ -13,6 +13,11 @@ readonly BUILD_PACKAGES=(
   libmariadb-dev libssl-dev prometheus-cpp-dev libjs-chart.js
 )
 readonly TEST_LIBRARIES=(libgtest-dev libgmock-dev librapidcheck-dev)
+readonly PACKAGING_PACKAGES=(dpkg-dev binutils git)
+# The tests of an installation try its parts with the programs that read them.
+readonly INSTALLATION_TEST_PACKAGES=(
+  systemd strace iproute2 procps man-db bash-completion zsh fish
+)
 readonly BENCH_LIBRARIES=(libpq-dev)
 readonly FORMAT_PACKAGES=(git python3-venv 'clang-format-16|clang-format-17')
 readonly LINT_PACKAGES=('clang-tidy-16|clang-tidy-17' shellcheck lua-check jq)
@@ -30,9 +35,14 @@ install_for_demo() {
   install_packages "${BUILD_PACKAGES[@]}" curl
 }
 
+install_for_package() {
+  install_packages "${BUILD_PACKAGES[@]}" "${PACKAGING_PACKAGES[@]}"
+}
+
 install_for_tests() {
   install_packages "${BUILD_PACKAGES[@]}" "${TEST_LIBRARIES[@]}" python3-pytest curl jq zstd \
-    redis-tools openssl "${MARIADB_PACKAGES[@]}"
+    redis-tools openssl "${MARIADB_PACKAGES[@]}" "${PACKAGING_PACKAGES[@]}" \
+    "${INSTALLATION_TEST_PACKAGES[@]}"
 }
 
 install_for_cluster() {

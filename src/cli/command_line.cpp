@@ -13,31 +13,23 @@
 namespace orderbase::cli {
 namespace {
 
-CLI::Option* add_flag(CLI::App& app, const Flag& flag) {
-  const std::string name(flag.name);
-  const bool is_switch = name.starts_with('-') && flag.value.empty();
-  CLI::Option* option = is_switch ? app.add_flag(name)->disable_flag_override()
-                                  : app.add_option(name)->type_name(std::string(flag.value));
-  option->description(std::string(flag.help));
-  option->required(flag.times == Times::kOnce || flag.times == Times::kOnceOrMore);
-  if (flag.times == Times::kAny) option->take_all();
-  if (flag.times == Times::kOnceOrMore) option->expected(1, -1)->allow_extra_args();
-  return option;
-}
-
-void add_setting(CLI::App& app, const Setting& setting) {
-  add_flag(app, {setting.flag(), setting.value, setting.help,
-                 setting.is_list ? Times::kAny : Times::kAtMostOnce})
-      ->group("Settings, also read from ORDERBASE_<NAME> and the configuration file");
+void add_parameter(CLI::App& app, const Parameter& parameter) {
+  const bool is_switch = !parameter.is_positional() && parameter.value.empty();
+  CLI::Option* option = is_switch ? app.add_flag(parameter.name)->disable_flag_override()
+                                  : app.add_option(parameter.name)->type_name(parameter.value);
+  option->description(parameter.help);
+  option->required(parameter.is_required());
+  if (parameter.times == Times::kAny) option->take_all();
+  if (parameter.times == Times::kOnceOrMore) option->expected(1, -1)->allow_extra_args();
+  if (parameter.is_setting)
+    option->group("Settings, also read from ORDERBASE_<NAME> and the configuration file");
 }
 
 void add_command(CLI::App& parent, const Subcommand& command) {
   CLI::App& app = *parent.add_subcommand(std::string(command.name), std::string(command.summary));
   app.group("Commands");
   app.footer(fmt::format("Examples:\n  {}", fmt::join(command.examples, "\n  ")));
-  for (const Flag& flag : command.flags) add_flag(app, flag);
-  for (const std::string_view name : command.settings) add_setting(app, setting_named(name));
-  add_flag(app, {"--config", "FILE", "A TOML file of settings (or ORDERBASE_CONFIG)"});
+  for (const Parameter& parameter : parameters_of(command)) add_parameter(app, parameter);
 }
 
 std::string overview_footer(std::span<const Subcommand> commands) {
@@ -60,10 +52,31 @@ Invocation invocation_of(const CLI::App& app, std::span<const Subcommand> comman
 
 }  // namespace
 
+std::vector<Parameter> parameters_of(const Subcommand& command) {
+  std::vector<Parameter> parameters;
+  const auto add = [&](const Flag& flag, bool is_setting) {
+    parameters.push_back({std::string(flag.name), std::string(flag.value), std::string(flag.help),
+                          flag.times, is_setting});
+  };
+  for (const Flag& flag : command.flags) add(flag, false);
+  for (const std::string_view name : command.settings) {
+    const Setting& setting = setting_named(name);
+    const Times times = setting.is_list ? Times::kAny : Times::kAtMostOnce;
+    add({setting.flag(), setting.value, setting.help, times}, true);
+  }
+  if (!command.settings.empty())
+    add({"--config", "FILE", "A TOML file of settings (or ORDERBASE_CONFIG)"}, false);
+  return parameters;
+}
+
+std::string_view version_line() {
+  return "orderbase " ORDERBASE_VERSION;
+}
+
 std::variant<Invocation, Exit> parse_command_line(std::span<char*> words,
                                                   std::span<const Subcommand> commands) {
   CLI::App app("Orderbase stores orders and the money that they move.", "orderbase");
-  app.set_version_flag("--version", "orderbase " ORDERBASE_VERSION);
+  app.set_version_flag("--version", std::string(version_line()));
   app.require_subcommand(0, 1);
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
   for (const Subcommand& command : commands) add_command(app, command);

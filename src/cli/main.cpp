@@ -30,18 +30,16 @@ void raise_open_file_limit() {
 }
 
 Result<Exit> run_command(const Invocation& invocation) {
-  const Settings settings = TRY(load_settings(invocation.arguments));
+  // A shell's start-up file asks for completion, whatever is wrong with the configuration.
+  const bool has_settings = !invocation.command->settings.empty();
+  const Settings settings = has_settings ? TRY(load_settings(invocation.arguments)) : Settings{};
   const Exit status = TRY(invocation.command->run(invocation.arguments, settings));
   TRY(flush_output());
   return status;
 }
 
 Exit run(std::span<char*> words) {
-  const std::array commands{serve_command(),   backoffice_command(), get_command(),
-                            list_command(),    balance_command(),    import_command(),
-                            imports_command(), export_command(),     generate_command(),
-                            verify_command(),  rebuild_command(),    shards_command()};
-  const std::variant<Invocation, Exit> parsed = parse_command_line(words, commands);
+  const std::variant<Invocation, Exit> parsed = parse_command_line(words, all_commands());
   if (const Exit* status = std::get_if<Exit>(&parsed)) return *status;
 
   raise_open_file_limit();
@@ -56,6 +54,16 @@ Exit run(std::span<char*> words) {
 }
 
 }  // namespace
+
+std::span<const Subcommand> all_commands() {
+  static const std::array kCommands{serve_command(),      backoffice_command(), get_command(),
+                                    list_command(),       balance_command(),    import_command(),
+                                    imports_command(),    export_command(),     generate_command(),
+                                    verify_command(),     rebuild_command(),    shards_command(),
+                                    completion_command(), manual_command()};
+  return kCommands;
+}
+
 }  // namespace orderbase::cli
 
 int main(int argc, char** argv) {

@@ -1,0 +1,1 @@
+target_sources(orderbase PRIVATE completion.cpp manual.cpp)
