@@ -1,5 +1,5 @@
 orderbase_library(api
-  SOURCES access.cpp accounts.cpp asking.cpp boards.cpp changes.cpp console.cpp counters.cpp
+  SOURCES access.cpp accounts.cpp asking.cpp backups.cpp boards.cpp changes.cpp console.cpp counters.cpp
           cursor.cpp description.cpp router.cpp
           export.cpp imports.cpp meta.cpp operations.cpp order_reads.cpp order_writes.cpp query.cpp
           replies.cpp reports.cpp routes.cpp search.cpp search_filter.cpp server.cpp shards.cpp

@@ -101,6 +101,7 @@ Result<> create_orders(const Call& call);
 Result<> restore_orders(const Call& call);
 Result<> patch_order(const Call& call);
 Result<> refund_order(const Call& call);
+Result<> erase_order(const Call& call);
 
 // accounts.cpp
 Result<> list_balances(const Call& call);
@@ -163,6 +164,11 @@ Result<> list_statuses(const Call& call);
 Result<> list_shards(const Call& call);
 Result<> add_database(const Call& call);
 Result<> move_shard(const Call& call);
+
+// backups.cpp
+Result<> begin_backup(const Call& call);
+Result<> read_backup(const Call& call);
+Result<> end_backup(const Call& call);
 
 // operations.cpp
 Result<> report_health(const DeskCall& call);

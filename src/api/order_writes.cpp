@@ -146,4 +146,11 @@ Result<> refund_order(const Call& call) {
   return call.parse_then(parse, write_one);
 }
 
+Result<> erase_order(const Call& call) {
+  const auto parse = [id = call.order_id()](std::string_view body) {
+    return parse_erase(id, body);
+  };
+  return call.parse_then(parse, write_one);
+}
+
 }  // namespace orderbase::api

@@ -33,7 +33,7 @@ struct Services : Desk {
         counters(given_counters) {}
 
   void stop_workers() {
-    for (WorkerPool* pool : {&parsers, &bookkeepers, &counter_readers, &maintenance, &analysts})
+    for (WorkerPool* pool : {&parsers, &bookkeepers, &counter_readers, &maintenance, &archivists, &analysts})
       pool->stop();
     readers.stop();
     feed_readers.stop();
@@ -44,6 +44,7 @@ struct Services : Desk {
   const Timestamp started_at = system_time();
   WorkerPool parsers{2, 256};
   WorkerPool maintenance{2, 4};    // the second thread lets the store refuse a second run at once
+  WorkerPool archivists{2, 16};    // for backups
   WorkerPool bookkeepers{2, 256};  // for Meta, whose changes wait for the disk
   WorkerPool counter_readers{8, 1024};
   // For a sharded store: these have a pool for each database, and those read them all.

@@ -1,10 +1,10 @@
 include(GNUInstallDirs)
 
 add_executable(orderbase
-  arguments.cpp backoffice.cpp batch_sender.cpp command_line.cpp config_file.cpp counters.cpp
+  arguments.cpp backoffice.cpp backup.cpp batch_sender.cpp command_line.cpp config_file.cpp counters.cpp
   destination.cpp export.cpp filter_flags.cpp generate.cpp import.cpp import_options.cpp
   import_views.cpp imports.cpp live_shop.cpp main.cpp maintenance.cpp memory.cpp order_file.cpp
-  output.cpp output_file.cpp progress_meter.cpp queries.cpp serve.cpp serving.cpp settings.cpp
+  output.cpp progress_meter.cpp queries.cpp serve.cpp serving.cpp settings.cpp
   sharded.cpp shards.cpp stop_signals.cpp tokens.cpp views.cpp)
 target_link_libraries(orderbase PRIVATE
   orderbase_api orderbase_client orderbase_embedded orderbase_embedded_counters orderbase_generator

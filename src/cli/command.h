@@ -49,6 +49,8 @@ Subcommand export_command();
 Subcommand generate_command();
 Subcommand verify_command();
 Subcommand rebuild_command();
+Subcommand backup_command();
+Subcommand restore_command();
 Subcommand shards_command();
 
 }  // namespace orderbase::cli

@@ -74,6 +74,10 @@ Placement* Destination::placement() const {
   return store_ ? store_->placement() : client_.get();
 }
 
+BackupSource* Destination::backup_source() const {
+  return store_ ? store_->backup_source() : client_.get();
+}
+
 Result<std::size_t> Destination::shard_count() const {
   return store_ ? store_->shard_count() : client_->shard_count();
 }

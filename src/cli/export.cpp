@@ -10,7 +10,7 @@
 #include "cli/destination.h"
 #include "cli/filter_flags.h"
 #include "cli/output.h"
-#include "cli/output_file.h"
+#include "base/output_file.h"
 #include "cli/progress_meter.h"
 #include "cli/stop_signals.h"
 #include "orders/limits.h"

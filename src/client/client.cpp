@@ -1,5 +1,6 @@
 #include "client/client.h"
 
+#include <thread>
 #include <utility>
 
 #include "client/messages.h"
@@ -114,6 +115,28 @@ Result<> Client::move_shard(std::size_t shard, std::string_view address, std::st
   TRY(maintain({{"internal", "shards", "move"},
                 {{"shard", std::to_string(shard)}, {"to", std::string(address)}}},
                stop));
+  return {};
+}
+
+Result<StoreImage> Client::begin_backup() {
+  const std::string image = TRY(maintain({.segments = {"internal", "backups"}}, {}));
+  return read_image(TRY(json::Document::parse(image)).root());
+}
+
+Result<std::string> Client::read_backup(std::string_view image, std::string_view file,
+                                        std::uint64_t offset) {
+  // A backup takes long, and should outlast the moments at which the server has no room for it.
+  constexpr int kAttempts = 60;
+  for (int attempt = 1;; ++attempt) {
+    Result<std::string> piece = get({"internal", "backups", std::string(image), std::string(file)},
+                                    {{"offset", std::to_string(offset)}});
+    if (piece || piece.error().code != ErrorCode::kOverloaded || attempt == kAttempts) return piece;
+    std::this_thread::sleep_for(std::chrono::milliseconds(250));
+  }
+}
+
+Result<> Client::end_backup(std::string_view image) {
+  TRY(call("DELETE", {.segments = {"internal", "backups", std::string(image)}}));
   return {};
 }
 

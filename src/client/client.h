@@ -12,6 +12,7 @@
 #include "http/address.h"
 #include "http/client.h"
 #include "http/target.h"
+#include "store/backup_source.h"
 #include "store/placement.h"
 #include "store/store.h"
 
@@ -30,7 +31,8 @@ class Client final : public OrderWriter,
                      public OrderSource,
                      public Maintenance,
                      public Meta,
-                     public Placement {
+                     public Placement,
+                     public BackupSource {
  public:
   // Checks that a server answers at `url`, such as "http://127.0.0.1:7400".
   static Result<std::unique_ptr<Client>> connect(std::string_view url, Credentials credentials = {});
@@ -59,6 +61,11 @@ class Client final : public OrderWriter,
   Result<std::vector<DatabaseState>> list_databases() override;
   Result<std::string> add_database(std::string_view url) override;
   Result<> move_shard(std::size_t shard, std::string_view address, std::stop_token stop) override;
+
+  Result<StoreImage> begin_backup() override;
+  Result<std::string> read_backup(std::string_view image, std::string_view file,
+                                  std::uint64_t offset) override;
+  Result<> end_backup(std::string_view image) override;
 
   // The names in the server's lifecycle.
   Result<std::vector<std::string>> statuses();

@@ -19,7 +19,7 @@ struct StoreFile {
 };
 
 // The files of a store as it was at one moment, which stay for as long as they are being read.
-struct Checkpoint {
+struct StoreImage {
   std::string id;
   Timestamp at = 0;
   std::vector<StoreFile> files;
@@ -32,16 +32,16 @@ class BackupSource {
   virtual ~BackupSource() = default;
 
   // It has every write that was acknowledged before the call.
-  virtual Result<Checkpoint> begin_backup() = 0;
+  virtual Result<StoreImage> begin_backup() = 0;
   // The next few MiB of a file; none at its end.
-  virtual Result<std::string> read_backup(std::string_view checkpoint, std::string_view file,
+  virtual Result<std::string> read_backup(std::string_view image, std::string_view file,
                                           std::uint64_t offset) = 0;
-  virtual Result<> end_backup(std::string_view checkpoint) = 0;
+  virtual Result<> end_backup(std::string_view image) = 0;
 };
 
-void write_checkpoint(json::Writer& out, const Checkpoint& checkpoint);
+void write_image(json::Writer& out, const StoreImage& image);
 // Its names and identities are safe to use as the names of files.
-Result<Checkpoint> read_checkpoint(json::Value object);
+Result<StoreImage> read_image(json::Value object);
 
 Error has_no_backups();
 

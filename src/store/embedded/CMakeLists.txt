@@ -1,5 +1,6 @@
 orderbase_library(embedded
-  SOURCES checkpoints.cpp committer.cpp embedded_store.cpp entries.cpp epochs.cpp erasures.cpp
+  SOURCES backup/restore.cpp backup/shelf.cpp backup/take.cpp
+          checkpoints.cpp committer.cpp embedded_store.cpp entries.cpp epochs.cpp erasures.cpp
           feed.cpp folder.cpp identity.cpp index.cpp ledger.cpp lists.cpp log.cpp meta_table.cpp
           page_cache.cpp phrasebook.cpp rebuild.cpp record.cpp ref_filter.cpp shredder.cpp
           spare_index.cpp summary.cpp sync_thread.cpp tables.cpp tail.cpp tree_check.cpp

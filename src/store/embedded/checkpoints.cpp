@@ -30,9 +30,9 @@ Checkpoints::~Checkpoints() {
   remove("");
 }
 
-Checkpoint Checkpoints::begin(kv::Database& db, Timestamp now) {
-  Checkpoint checkpoint{.id = fmt::format("{:016x}", random_number()), .at = now};
-  const fs::path folder = folder_ / checkpoint.id;
+StoreImage Checkpoints::begin(kv::Database& db, Timestamp now) {
+  StoreImage image{.id = fmt::format("{:016x}", random_number()), .at = now};
+  const fs::path folder = folder_ / image.id;
   const std::scoped_lock lock(mutex_);
   // Backups that were killed must not keep out the next.
   if (held_.size() == kMaxCheckpoints) {
@@ -40,16 +40,16 @@ Checkpoint Checkpoints::begin(kv::Database& db, Timestamp now) {
         std::ranges::min_element(held_, {}, [](const auto& one) { return one.second.read_at; });
     remove(held_.extract(stalest).key());
   }
-  Held& held = held_[checkpoint.id];  // from here on it is removed in time, whatever fails
+  Held& held = held_[image.id];  // from here on it is removed in time, whatever fails
   fs::create_directory(folder_);
   db.checkpoint(folder);
   for (const fs::directory_entry& file : fs::directory_iterator(folder)) {
     const std::string name = file.path().filename();
-    checkpoint.files.push_back({name, file.file_size(), identity_of(file, name)});
+    image.files.push_back({name, file.file_size(), identity_of(file, name)});
   }
-  std::ranges::sort(checkpoint.files, {}, &StoreFile::name);
-  held = {checkpoint.files, Time::now()};
-  return checkpoint;
+  std::ranges::sort(image.files, {}, &StoreFile::name);
+  held = {image.files, Time::now()};
+  return image;
 }
 
 Result<std::string> Checkpoints::read(std::string_view id, std::string_view file,

@@ -18,7 +18,7 @@ class Checkpoints {
   Checkpoints(std::filesystem::path folder, std::chrono::milliseconds patience);
   ~Checkpoints();
 
-  Checkpoint begin(kv::Database& db, Timestamp now);
+  StoreImage begin(kv::Database& db, Timestamp now);
   Result<std::string> read(std::string_view id, std::string_view file, std::uint64_t offset);
   void end(std::string_view id);
 

@@ -162,18 +162,18 @@ class EmbeddedStore final : public Store, private BackupSource {
   BackupSource* backup_source() override { return this; }
 
  private:
-  Result<Checkpoint> begin_backup() override {
+  Result<StoreImage> begin_backup() override {
     const auto keeps_it_open = TRY(tenancy_.use());
-    return kv::guarded<Checkpoint>([&] { return checkpoints_.begin(*db_, options_.clock()); });
+    return kv::guarded<StoreImage>([&] { return checkpoints_.begin(*db_, options_.clock()); });
   }
 
-  Result<std::string> read_backup(std::string_view checkpoint, std::string_view file,
+  Result<std::string> read_backup(std::string_view image, std::string_view file,
                                   std::uint64_t offset) override {
-    return kv::guarded<std::string>([&] { return checkpoints_.read(checkpoint, file, offset); });
+    return kv::guarded<std::string>([&] { return checkpoints_.read(image, file, offset); });
   }
 
-  Result<> end_backup(std::string_view checkpoint) override {
-    checkpoints_.end(checkpoint);
+  Result<> end_backup(std::string_view image) override {
+    checkpoints_.end(image);
     return {};
   }
 

@@ -32,6 +32,7 @@ class Settled final : public Store {
   }
 
   Result<> check_ready() const override { return store_->check_ready(); }
+  Vitals vitals() const override { return store_->vitals(); }
   Result<Order> get(OrderId id) const override { return store_->get(id); }
   Result<OrderPage> list(const ListQuery& query) const override { return store_->list(query); }
   Result<std::vector<Count>> counts(const OrderFilter& filter, CountBy by) const override {

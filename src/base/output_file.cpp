@@ -1,4 +1,4 @@
-#include "cli/output_file.h"
+#include "base/output_file.h"
 
 #include <cerrno>
 #include <cstdio>
@@ -9,7 +9,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-namespace orderbase::cli {
+namespace orderbase {
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {}
 
@@ -33,7 +33,7 @@ Result<> OutputFile::finish() {
   if (::fsync(descriptor_) != 0 || std::rename(draft_.c_str(), target_.c_str()) != 0)
     return failure();
   draft_.clear();
-  return {};
+  return sync_folder(absolute(target_).parent_path());
 }
 
 Result<> OutputFile::open() {
@@ -60,4 +60,14 @@ Error OutputFile::failure() const {
                       std::generic_category().message(errno))};
 }
 
-}  // namespace orderbase::cli
+Result<> sync_folder(const std::filesystem::path& folder) {
+  const int descriptor = ::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  const int code = descriptor < 0 || ::fsync(descriptor) != 0 ? errno : 0;
+  if (descriptor >= 0) ::close(descriptor);
+  // Some folders may be written and not read, and some file systems have no such sync.
+  if (code == 0 || code == EACCES || code == EINVAL) return {};
+  return Error{ErrorCode::kUnavailable, fmt::format("cannot sync {}: {}", folder.string(),
+                                                    std::generic_category().message(code))};
+}
+
+}  // namespace orderbase

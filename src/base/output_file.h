@@ -6,7 +6,7 @@
 
 #include "base/result.h"
 
-namespace orderbase::cli {
+namespace orderbase {
 
 // A file that appears whole or not at all, so that a failure neither leaves a part that looks
 // complete nor spoils the file that was there. "-" is standard output.
@@ -32,4 +32,7 @@ class OutputFile {
   int descriptor_ = -1;
 };
 
-}  // namespace orderbase::cli
+// Makes the names in a folder survive a power cut.
+Result<> sync_folder(const std::filesystem::path& folder);
+
+}  // namespace orderbase
