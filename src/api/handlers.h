@@ -126,6 +126,9 @@ Result<> get_openapi(const DeskCall& call);
 Result<> describe_caller(const DeskCall& call);
 Result<> list_routes(const DeskCall& call);
 
+// metrics.cpp
+Result<> report_metrics(const DeskCall& call);
+
 // system.cpp
 Result<> describe_system(const Call& call);
 Result<> describe_office(const DeskCall& call);

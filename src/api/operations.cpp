@@ -4,6 +4,7 @@
 #include "api/handlers.h"
 #include "api/replies.h"
 #include "client/client.h"
+#include "client/messages.h"
 #include "store/last_verify.h"
 #include "store/meta_json.h"
 #include "store/report_json.h"
@@ -101,6 +102,7 @@ Result<> pass_on(const DeskCall& call, LoneDesk& desk) {
         if (!reply && only_reads) reply.error().code = ErrorCode::kUnavailable;
         if (!reply) return reply.error();
         http::Response response{.status = reply->status, .body = std::move(reply->body)};
+        if (response.status >= 400) response.error = client::body_or_error({response.status, response.body}).error().code;
         if (response.status == 503) response.headers.push_back({"Retry-After", "1"});
         if (response.status == 401)
           response.headers.push_back({"WWW-Authenticate", std::string(kChallenge)});

@@ -24,6 +24,7 @@ http::Response error_reply(const Error& error) {
         out.end_object();
       },
       http_status_of(error.code));
+  response.error = error.code;
   if (is_worth_retrying(error.code)) response.headers.push_back({"Retry-After", "1"});
   if (error.code == ErrorCode::kUnauthorized)
     response.headers.push_back({"WWW-Authenticate", std::string(kChallenge)});
@@ -37,7 +38,7 @@ void post_reply(const http::Exchange& exchange, http::Response response) {
 }
 
 void write_any_text(json::Writer& out, std::string_view text) {
-  out.string(is_utf8(text) ? std::string(text) : excerpt(text));
+  out.string(as_utf8(text));
 }
 
 void write_error(json::Writer& out, const Error& error) {

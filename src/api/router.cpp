@@ -56,6 +56,10 @@ http::Response refuse_unmatched(const http::Request& request, const http::Target
   return response;
 }
 
+bool writes_orders(const Route& route) {
+  return route.method != "GET" && route.path.at(1) == "orders";
+}
+
 Result<> admit(const Desk& desk, const http::Request& head, http::Visit& visit) {
   Result<http::Target> target = http::Target::parse(head.target);
   if (target) {
@@ -68,6 +72,10 @@ Result<> admit(const Desk& desk, const http::Request& head, http::Visit& visit) 
   // Without a token, what is not there looks like what is.
   TRY(check_role(caller, visit.route ? routes()[*visit.route].role : Role::kRead, head));
   if (!target) return target.error();
+  // A refusal is cheapest before the body is read.
+  const Store* store = desk.own_store();
+  if (store != nullptr && visit.route && writes_orders(routes()[*visit.route]))
+    return store->check_backlog();
   return {};
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,6 +11,7 @@
 #include "api/token.h"
 #include "base/result.h"
 #include "base/time.h"
+#include "http/tls.h"
 #include "orders/lifecycle.h"
 #include "store/store.h"
 
@@ -28,9 +31,15 @@ namespace orderbase::api {
 
 inline constexpr std::size_t kMaxBodyBytes = std::size_t{64} << 20;
 
+// What stands between a server and its callers.
+struct Guard {
+  std::vector<Token> tokens;     // with none, it listens on loopback only
+  http::TlsContext::Shared tls;  // null for plain HTTP
+};
+
 struct Options {
   std::string listen = "127.0.0.1:7400";             // port 0 picks a free one
-  std::vector<Token> tokens;  // with none, it listens on loopback only
+  Guard guard;
   TimeZone timezone;                                 // of dates in a query without `tz`
   std::optional<Lifecycle> lifecycle = Lifecycle();  // the store's, which a lone back office lacks
   std::size_t max_body_bytes = kMaxBodyBytes;
@@ -38,8 +47,12 @@ struct Options {
   // Unsent replies have a budget of the same size.
   std::size_t body_budget_bytes = 2 * kMaxBodyBytes;
   unsigned io_threads = 0;  // 0: chosen from the number of cores
+  std::size_t max_connections = 10'000;
+  std::chrono::milliseconds slow_request = std::chrono::seconds(1);  // is logged
 
-  // For the console to show.
+  // For the console and the metrics to show.
+  std::size_t memory_bytes = 0;
+  std::filesystem::path data_folder;  // empty if it has none
   std::string version;
   std::string store_kind = "embedded";
   std::string counters_kind = "embedded";
@@ -61,6 +74,10 @@ class Server {
 
   // "http://127.0.0.1:7400", with the port that it really has.
   virtual std::string url() const = 0;
+
+  // For the requests and connections that are still to come. It refuses to drop the last token, and
+  // to turn TLS on or off.
+  virtual Result<> renew(const Guard& guard) = 0;
 
   // Stops accepting, ends long polls and maintenance, and gives requests in flight a few seconds
   // to finish. Once it returns the server no longer calls what it was given.

@@ -4,10 +4,13 @@
 #include <utility>
 
 #include "api/access.h"
+#include "api/request_log.h"
 #include "api/server.h"
+#include "api/traffic.h"
 #include "api/worker_pool.h"
 #include "backoffice/backoffice.h"
 #include "base/lanes.h"
+#include "http/server.h"
 #include "store/store.h"
 
 // What the routes of one server work with.
@@ -15,13 +18,20 @@ namespace orderbase::api {
 
 // The part that needs no store.
 struct Desk {
-  Desk(backoffice::BackOffice* given_office, Options given_options)
-      : office(given_office), options(std::move(given_options)) {}
+  Desk(backoffice::BackOffice* given_office, Options given_options);
+  virtual ~Desk() = default;
+
+  virtual Store* own_store() const { return nullptr; }
 
   backoffice::BackOffice* const office;  // null with --no-backoffice
   const Options options;
-  Gate gate{options.tokens};
+  const Timestamp started_at = system_time();
+  Gate gate{options.guard.tokens};
+  Traffic traffic;
+  RequestLog log{options.slow_request};
+  std::atomic<const http::Server*> transport = nullptr;  // once it listens
   WorkerPool analysts{backoffice::kQueriesAtOnce, 256};
+  WorkerPool observers{2, 16};  // for metrics, which matter most when all the others are busy
   std::atomic<bool> stopping = false;
 };
 
@@ -32,8 +42,10 @@ struct Services : Desk {
         store(given_store),
         counters(given_counters) {}
 
+  Store* own_store() const override { return &store; }
+
   void stop_workers() {
-    for (WorkerPool* pool : {&parsers, &bookkeepers, &counter_readers, &maintenance, &archivists, &analysts})
+    for (WorkerPool* pool : {&parsers, &bookkeepers, &counter_readers, &maintenance, &archivists, &analysts, &observers})
       pool->stop();
     readers.stop();
     feed_readers.stop();
@@ -41,7 +53,6 @@ struct Services : Desk {
 
   Store& store;
   counters::Counters* const counters;  // null on a sharded store without Redis
-  const Timestamp started_at = system_time();
   WorkerPool parsers{2, 256};
   WorkerPool maintenance{2, 4};    // the second thread lets the store refuse a second run at once
   WorkerPool archivists{2, 16};    // for backups
@@ -59,7 +70,7 @@ struct LoneDesk : Desk {
       : Desk(&given_office, std::move(given_options)), upstream(given_upstream) {}
 
   void stop_workers() {
-    for (WorkerPool* pool : {&couriers, &pollers, &analysts}) pool->stop();
+    for (WorkerPool* pool : {&couriers, &pollers, &analysts, &observers}) pool->stop();
   }
 
   const client::Client& upstream;

@@ -44,6 +44,10 @@ bool is_utf8(std::string_view text) {
   return bits < 0x80 || all_characters(text, [](utf::code_point) { return true; });
 }
 
+std::string as_utf8(std::string_view bytes) {
+  return is_utf8(bytes) ? std::string(bytes) : excerpt(bytes);
+}
+
 Result<> check_name(std::string_view name, std::string_view param) {
   if (name.empty()) return invalid_parameter(param, "must not be empty");
   if (name.size() > kMaxNameBytes) {

@@ -13,6 +13,8 @@ namespace orderbase {
 inline constexpr std::size_t kMaxNameBytes = 255;
 
 bool is_utf8(std::string_view text);
+// For bytes that may not be text, such as a file's name: themselves if they are, else an excerpt.
+std::string as_utf8(std::string_view bytes);
 
 inline bool is_control(char32_t character) {
   return character < 0x20 || (character >= 0x7f && character <= 0x9f);

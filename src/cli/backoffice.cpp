@@ -11,8 +11,22 @@
 namespace orderbase::cli {
 namespace {
 
-Result<Exit> run_backoffice(const Arguments& /*arguments*/, const Settings& settings) {
-  const StopSignals stop_signals = prepare_to_serve();
+// What it needed a token to copy, it shows to nobody without one.
+api::Guard with_own_token(api::Guard guard, const std::string& own) {
+  if (!own.empty() && std::ranges::count(guard.tokens, own, &api::Token::secret) == 0)
+    guard.tokens.push_back({"token-file", own, api::Role::kRead});
+  return guard;
+}
+
+Result<> renew_office(api::Server& server, client::Client& upstream, const Settings& settings) {
+  client::Credentials credentials = TRY(credentials_of(settings));
+  TRY(server.renew(with_own_token(TRY(guard_of(settings)), credentials.token)));
+  upstream.set_credentials(std::move(credentials));
+  return {};
+}
+
+Result<Exit> run_backoffice(const Arguments& arguments, const Settings& settings) {
+  const Serving serving(arguments, settings);
   const http::Address address = TRY(http::Address::parse_url(settings.server, "--server"));
   if (const http::Address own = TRY(http::Address::parse(settings.listen, "--listen"));
       address.is_loopback() && address.port == own.port) {
@@ -26,14 +40,14 @@ Result<Exit> run_backoffice(const Arguments& /*arguments*/, const Settings& sett
   const std::unique_ptr<backoffice::BackOffice> office = TRY(backoffice::BackOffice::open(
       upstream, backoffice_options(settings, settings.memory.lone_backoffice_bytes)));
   api::Options options = TRY(server_options(settings));
-  // What it needed a token to copy, it shows to nobody without one.
-  if (!credentials.token.empty() &&
-      std::ranges::count(options.tokens, credentials.token, &api::Token::secret) == 0)
-    options.tokens.push_back({"token-file", credentials.token, api::Role::kRead});
+  options.guard = with_own_token(std::move(options.guard), credentials.token);
   options.lifecycle.reset();
   std::unique_ptr<api::Server> server = TRY(api::Server::start(upstream, *office, options));
   log_info(fmt::format("Serving the back office of {} at {}", settings.server, server->url()));
-  return serve_until_stopped(std::move(server), stop_signals);
+  return serving.run(std::move(server), [&](api::Server& running, Settings fresh) {
+    fresh.server = settings.server;
+    return renew_office(running, upstream, fresh);
+  });
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "api/replies.h"
+#include "base/text.h"
 #include "cli/command.h"
 #include "cli/destination.h"
 #include "cli/output.h"
@@ -69,7 +69,7 @@ void print_listing(const std::vector<backup::Listed>& backups, bool as_json) {
       out.key("data").begin_array();
       for (const auto& [summary, faults] : backups) {
         write_members(out.begin_object(), summary).key("faults").begin_array();
-        for (const std::string& fault : faults) api::write_any_text(out, fault);
+        for (const std::string& fault : faults) out.string(as_utf8(fault));
         out.end_array().end_object();
       }
       out.end_array();

@@ -20,6 +20,9 @@ constexpr double kMostBytes = 0x1p50;
 constexpr std::size_t kFixedBytes = 48 * kMiB;
 // Request bodies, the commands parsed from them, and unsent replies.
 constexpr std::size_t kBodyBudgets = 3;
+// One takes a tenth of this, and a third while a head of the greatest size arrives.
+constexpr std::size_t kBytesForAConnection = std::size_t{128} << 10;
+constexpr std::size_t kMostConnections = 10'000;
 
 struct Unit {
   std::string_view name;
@@ -69,7 +72,9 @@ Result<MemoryPlan> MemoryPlan::parse(std::string_view size, std::string_view par
   const std::size_t max_body = std::min(api::kMaxBodyBytes, (bytes / kMiB - 64) / 7 * kMiB);
   const std::size_t budget = std::max(max_body, bytes / 16);
   const std::size_t counters = bytes / 16;
-  return MemoryPlan{.max_body_bytes = max_body,
+  return MemoryPlan{.total_bytes = bytes,
+ .max_connections = std::min(bytes / kBytesForAConnection, kMostConnections),
+ .max_body_bytes = max_body,
                     .body_budget_bytes = budget,
                     .store_bytes = bytes - kBodyBudgets * budget - counters - kFixedBytes,
                     .counter_bytes = counters,

@@ -9,6 +9,8 @@ namespace orderbase::cli {
 
 // How --memory, which bounds the whole process, is divided.
 struct MemoryPlan {
+  std::size_t total_bytes = 0;
+  std::size_t max_connections = 0;
   std::size_t max_body_bytes = 0;
   std::size_t body_budget_bytes = 0;
   std::size_t store_bytes = 0;

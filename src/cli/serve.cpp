@@ -11,21 +11,21 @@
 namespace orderbase::cli {
 namespace {
 
-Result<Exit> serve_databases(const Settings& settings, const StopSignals& stop_signals) {
+Result<Exit> serve_databases(const Settings& settings, api::Options served, const Serving& serving) {
   std::unique_ptr<counters::Counters> counters;
   if (!settings.redis.text.empty()) counters = TRY(open_counters(settings, nullptr));
   const std::unique_ptr<Store> store = TRY(open_sharded_store(settings, sharded::Duty::kServer));
-  api::Options options = TRY(server_options(settings));
-  options.store_kind = "mysql";
-  if (!counters) options.counters_kind = "none";
+  served.store_kind = "mysql";
+  served.data_folder.clear();
+  if (!counters) served.counters_kind = "none";
   std::unique_ptr<api::Server> server =
-      TRY(api::Server::start(*store, counters.get(), nullptr, options));
+      TRY(api::Server::start(*store, counters.get(), nullptr, std::move(served)));
   const std::vector<std::jthread> checks = start_verifying(*store, settings.verifying);
   log_info(fmt::format("Serving a store of {} shards at {}", store->shard_count(), server->url()));
-  return serve_until_stopped(std::move(server), stop_signals);
+  return serving.run(std::move(server));
 }
 
-Result<Exit> serve_folder(const Settings& settings, const StopSignals& stop_signals) {
+Result<Exit> serve_folder(const Settings& settings, api::Options served, const Serving& serving) {
   if (settings.verifying.incremental_every_ms || settings.verifying.is_continuous) {
     return invalid_parameter(
         "--verify-changes-every",
@@ -41,17 +41,19 @@ Result<Exit> serve_folder(const Settings& settings, const StopSignals& stop_sign
   if (settings.has_backoffice)
     office = TRY(backoffice::BackOffice::open(*store, backoffice_options(settings, office_bytes)));
   std::unique_ptr<api::Server> server =
-      TRY(api::Server::start(*store, counters.get(), office.get(), TRY(server_options(settings))));
+      TRY(api::Server::start(*store, counters.get(), office.get(), std::move(served)));
   const std::vector<std::jthread> checks = start_verifying(*store, settings.verifying);
   log_info(fmt::format("Serving the store in {} at {}", harmless(settings.data.string()),
                        server->url()));
-  return serve_until_stopped(std::move(server), stop_signals);
+  return serving.run(std::move(server));
 }
 
-Result<Exit> serve(const Arguments& /*arguments*/, const Settings& settings) {
+Result<Exit> serve(const Arguments& arguments, const Settings& settings) {
   const bool is_sharded = TRY(own_store_of(settings)) == Target::kDatabases;
+  const Serving serving(arguments, settings);
+  api::Options served = TRY(server_options(settings));
   const Exit status =
-      TRY((is_sharded ? serve_databases : serve_folder)(settings, prepare_to_serve()));
+      TRY((is_sharded ? serve_databases : serve_folder)(settings, std::move(served), serving));
   log_info("Stopped");
   return status;
 }

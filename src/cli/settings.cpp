@@ -31,7 +31,8 @@ Result<> apply_listen(const GivenSetting& given, Settings& settings) {
 }
 
 Result<> apply_server(const GivenSetting& given, Settings& settings) {
-  const std::string& url = given.origin == Origin::kDefault ? settings.listen : given.text;
+  const std::string local = (settings.tls_certificate.empty() ? "" : "https://") + settings.listen;
+  const std::string& url = given.origin == Origin::kDefault ? local : given.text;
   settings.server = TRY(http::Address::parse_url(url, given.source)).url();
   settings.server_origin = given.origin;
   return {};
@@ -41,6 +42,21 @@ Result<> apply_token_file(const GivenSetting& given, Settings& settings) {
   if (given.text.empty() && given.origin == Origin::kFlag)
     return invalid_parameter(given.source, "must name a file");
   settings.token_file = given;
+  return {};
+}
+
+template <std::filesystem::path Settings::*kFile>
+Result<> apply_file(const GivenSetting& given, Settings& settings) {
+  if (given.origin == Origin::kDefault) return {};
+  if (given.text.empty()) return invalid_parameter(given.source, "must name a file");
+  settings.*kFile = given.base / given.text;
+  return {};
+}
+
+Result<> apply_log_format(const GivenSetting& given, Settings& settings) {
+  if (given.text != "text" && given.text != "json")
+    return invalid_parameter(given.source, "must be text or json, not " + excerpt(given.text));
+  settings.log_format = given.text == "json" ? LogFormat::kJson : LogFormat::kText;
   return {};
 }
 
@@ -108,6 +124,18 @@ Result<Timestamp> read_duration(const GivenSetting& given, std::string_view exam
                                 excerpt(given.text)));
 }
 
+Result<> apply_slow_request(const GivenSetting& given, Settings& settings) {
+  const std::string& text = given.text;
+  const auto time = text.ends_with("ms") ? parse_duration(text.substr(0, text.size() - 2) + "s")
+                                         : parse_duration(text);
+  if (!time) {
+    return invalid_parameter(given.source,
+                             "must be a time such as 250ms or 2s, not " + excerpt(text));
+  }
+  settings.slow_request_ms = text.ends_with("ms") ? *time / 1000 : *time;
+  return {};
+}
+
 Result<> apply_backoffice_window(const GivenSetting& given, Settings& settings) {
   if (given.text != "all") settings.backoffice_window = TRY(read_duration(given, "90d"));
   return {};
@@ -139,15 +167,25 @@ Result<> apply_verify_rate(const GivenSetting& given, Settings& settings) {
   return {};
 }
 
-// Applied in this order: `server` falls back on `listen`.
+// Applied in this order: `server` falls back on `listen` and `tls-cert`.
 constexpr auto kSettings = std::to_array<Setting>({
     {"data", "DIR", "./orderbase-data",
      "Open the store in this folder (serve's default is ./orderbase-data)", apply_data},
     {"listen", "ADDRESS", "127.0.0.1:7400",
      "Where to listen, which without tokens must be loopback (default 127.0.0.1:7400)", apply_listen},
+    {"tls-cert", "FILE", "", "Speak TLS, with this PEM certificate and its issuers'",
+     apply_file<&Settings::tls_certificate>},
+    {"tls-key", "FILE", "", "The certificate's PEM key, unless the same file has it",
+     apply_file<&Settings::tls_key>},
+    {"log-format", "FORMAT", "text", "How the log is written: text or json (default text)",
+     apply_log_format},
+    {"slow-request", "TIME", "1s", "Log the requests that take this long, such as 250ms (default 1s)",
+     apply_slow_request},
     {"server", "URL", "", "The server to talk to (default the local one)", apply_server},
     {"token-file", "FILE", "", "A file with the token to send to the server (else ORDERBASE_TOKEN)",
      apply_token_file},
+    {"tls-ca", "FILE", "", "The PEM certificates to trust in a server (default the system's)",
+     apply_file<&Settings::tls_authorities>},
     {"store", "URL", "",
      "A database of a sharded store, as mysql://user:password@host:port/name; once for each",
      apply_store, /*is_list=*/true},
@@ -209,7 +247,8 @@ GivenSetting strongest(const Setting& setting, const Arguments& arguments, const
 SettingNames::SettingNames(std::initializer_list<std::string_view> names) {
   for (const std::string_view name : names) {
     push_back(name);
-    if (name == "server") insert(end(), {"token-file"});
+    if (name == "server") insert(end(), {"token-file", "tls-ca"});
+    if (name == "listen") insert(end(), {"tls-cert", "tls-key", "log-format", "slow-request"});
   }
 }
 

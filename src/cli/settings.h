@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "api/token.h"
+#include "base/log.h"
 #include "base/result.h"
 #include "base/time.h"
 #include "cli/arguments.h"
@@ -46,6 +47,11 @@ struct Settings {
   std::vector<api::Token> tokens;  // the file's; cli/tokens.h puts these three together
   std::string token;
   GivenSetting token_file;
+  std::filesystem::path tls_certificate;  // these three may be empty
+  std::filesystem::path tls_key;
+  std::filesystem::path tls_authorities;
+  LogFormat log_format = LogFormat::kText;
+  Timestamp slow_request_ms = 0;
   MemoryPlan memory;
   TimeZone timezone;
   Lifecycle lifecycle;
@@ -68,7 +74,8 @@ struct Setting {
   std::string flag() const { return "--" + std::string(name); }
 };
 
-// The settings that a command takes. `server` brings those that say how to reach one.
+// The settings that a command takes. `server` brings those that say how to reach one, and `listen`
+// those that every server has.
 struct SettingNames : std::vector<std::string_view> {
   SettingNames(std::initializer_list<std::string_view> names = {});
 };

@@ -7,17 +7,18 @@
 
 namespace orderbase::cli {
 
-StopSignals::StopSignals() {
+StopSignals::StopSignals(Hangup hangup) {
   sigemptyset(&signals_);
   sigaddset(&signals_, SIGTERM);
   sigaddset(&signals_, SIGINT);
+  if (hangup == Hangup::kIsAwaited) sigaddset(&signals_, SIGHUP);
   pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
 }
 
-std::string_view StopSignals::wait() const {
+int StopSignals::wait() const {
   int number = 0;
   sigwait(&signals_, &number);
-  return number == SIGTERM ? "SIGTERM" : "SIGINT";
+  return number;
 }
 
 std::jthread StopSignals::forward_to(std::stop_source source) const {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <csignal>
+#include <cstdint>
 #include <stop_token>
-#include <string_view>
 #include <thread>
 
 namespace orderbase::cli {
@@ -11,10 +11,12 @@ namespace orderbase::cli {
 // handler is needed, and a signal that comes during the start waits its turn.
 class StopSignals {
  public:
-  StopSignals();
+  enum class Hangup : std::uint8_t { kEnds, kIsAwaited };
 
-  // Returns the signal's name.
-  std::string_view wait() const;
+  explicit StopSignals(Hangup hangup = Hangup::kEnds);
+
+  // Returns the signal's number.
+  int wait() const;
 
   // The first signal requests a stop, and a second ends the process at once. This lasts as long as
   // the thread that it returns.

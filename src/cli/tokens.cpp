@@ -30,6 +30,16 @@ Result<std::string> read_token_file(const GivenSetting& given) {
   return secret;
 }
 
+Result<std::vector<api::Token>> accepted_tokens(const Settings& settings) {
+  std::vector<api::Token> tokens = settings.tokens;
+  if (settings.token.empty()) return tokens;
+  TRY(check_secret(settings.token, kTokenVariable));
+  // A shell may have the variable for the sake of other commands, which must not promote a token.
+  if (std::ranges::count(tokens, settings.token, &api::Token::secret) == 0)
+    tokens.push_back({kTokenVariable, settings.token, api::Role::kAdmin});
+  return tokens;
+}
+
 }  // namespace
 
 Result<> check_secret(std::string_view secret, std::string_view source) {
@@ -41,14 +51,15 @@ Result<> check_secret(std::string_view secret, std::string_view source) {
                                                kMaxSecretBytes));
 }
 
-Result<std::vector<api::Token>> accepted_tokens(const Settings& settings) {
-  std::vector<api::Token> tokens = settings.tokens;
-  if (settings.token.empty()) return tokens;
-  TRY(check_secret(settings.token, kTokenVariable));
-  // A shell may have the variable for the sake of other commands, which must not promote a token.
-  if (std::ranges::count(tokens, settings.token, &api::Token::secret) == 0)
-    tokens.push_back({kTokenVariable, settings.token, api::Role::kAdmin});
-  return tokens;
+Result<api::Guard> guard_of(const Settings& settings) {
+  api::Guard guard;
+  guard.tokens = TRY(accepted_tokens(settings));
+  const std::filesystem::path& certificate = settings.tls_certificate;
+  const std::filesystem::path& key = settings.tls_key;
+  if (certificate.empty() && !key.empty()) return invalid_parameter("--tls-key", "needs --tls-cert");
+  if (!certificate.empty())
+    guard.tls = TRY(http::TlsContext::for_server(certificate, key.empty() ? certificate : key));
+  return guard;
 }
 
 Result<client::Credentials> credentials_of(const Settings& settings) {
@@ -59,6 +70,8 @@ Result<client::Credentials> credentials_of(const Settings& settings) {
   } else if (!settings.token.empty()) {
     TRY(check_secret(settings.token, kTokenVariable));
   }
+  if (settings.server.starts_with("https:"))
+    credentials.tls = TRY(http::TlsContext::for_client(settings.tls_authorities));
   return credentials;
 }
 

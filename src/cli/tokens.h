@@ -4,19 +4,20 @@
 #include <string_view>
 #include <vector>
 
-#include "api/token.h"
+#include "api/server.h"
 #include "base/result.h"
 #include "cli/settings.h"
 #include "client/client.h"
 
-// The tokens that a process accepts and sends. No error here shows a secret.
+// The tokens and certificates that a process accepts and shows. No error here shows a secret.
 namespace orderbase::cli {
 
 // Errors name `source`.
 Result<> check_secret(std::string_view secret, std::string_view source);
 
-// Those of the configuration file, and ORDERBASE_TOKEN as an admin unless the file has its secret.
-Result<std::vector<api::Token>> accepted_tokens(const Settings& settings);
+// The certificate, the tokens of the configuration file, and ORDERBASE_TOKEN as an admin unless the
+// file has its secret.
+Result<api::Guard> guard_of(const Settings& settings);
 
 // What --token-file or ORDERBASE_TOKEN gives, and --tls-ca.
 Result<client::Credentials> credentials_of(const Settings& settings);

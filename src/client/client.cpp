@@ -20,7 +20,8 @@ Result<std::string> body_of(Result<http::Reply> reply) {
       body.error().message += "; give one in ORDERBASE_TOKEN, or with --token-file";
     return body;
   }
-  if (reply.error().code == ErrorCode::kUnavailable) {
+  if (reply.error().code == ErrorCode::kUnavailable &&
+ !reply.error().message.starts_with("cannot speak TLS")) {
     reply.error().message += "; start a server with `orderbase serve`, or name one with --server";
   }
   return std::move(reply.error());
@@ -200,7 +201,8 @@ http::Client Client::take_connection() {
 }
 
 http::Client Client::new_connection(http::Timeouts timeouts, std::string fields) const {
-  http::Client connection(server_, timeouts);
+  const std::scoped_lock lock(mutex_);
+  http::Client connection(server_, timeouts, credentials_.tls);
   connection.set_fields(std::move(fields));
   return connection;
 }

@@ -22,6 +22,7 @@ using Parameter = http::Parameter;  // {name, value}, not encoded
 
 struct Credentials {
   std::string token;  // empty for none
+  http::TlsContext::Shared tls;  // for https
 };
 
 // A running server, seen through the interfaces of a store. Safe to call from several threads at
@@ -79,6 +80,8 @@ class Client final : public OrderWriter,
   // not this client's token. `stop` hangs up.
   Result<http::Reply> forward(std::string_view method, std::string_view target,
                               std::string_view body, std::string fields, const std::stop_token& stop) const;
+  // The header lines with its own token.
+  std::string own_fields() const;
 
  private:
   BatchResult send_batch(const Batch& batch);
@@ -87,7 +90,6 @@ class Client final : public OrderWriter,
   Result<std::string> maintain(const http::Target& target, const std::stop_token& stop) const;
   http::Client take_connection();
   http::Client new_connection(http::Timeouts timeouts, std::string fields) const;
-  std::string own_fields() const;
 
   http::Address server_;
   mutable std::mutex mutex_;

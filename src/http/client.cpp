@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cerrno>
+#include <stdexcept>
 #include <system_error>
 #include <utility>
 
@@ -57,6 +58,16 @@ class Client::Connection {
     }
   }
 
+  Result<> secure(const TlsContext& context, const std::string& host, milliseconds timeout) {
+    tls_ = std::make_unique<TlsStream>(context, socket_);
+    while (true) {
+      const Transfer::State state = tls_->connect(host).state;
+      if (state == kDone) return {};
+      if (state == kEnded || state == kFailed) return last_failure();
+      TRY(await(state == kWantsInput ? POLLIN : POLLOUT, timeout));
+    }
+  }
+
   // Between requests there is nothing to read, unless the server has closed its end.
   bool is_reusable() const { return keep_alive_ && !await(POLLIN, milliseconds(0)); }
 
@@ -67,6 +78,15 @@ class Client::Connection {
   Result<Reply> receive(bool answers_head, std::optional<milliseconds> timeout);
 
  private:
+  using enum Transfer::State;
+
+  Transfer write_some(std::string_view head, std::string_view body) const;
+  Transfer read_some(std::span<char> room) const;
+
+  Error last_failure() const {
+    return tls_ ? Error{ErrorCode::kUnavailable, tls_->failure()} : failure(errno);
+  }
+
   Result<> connect(const addrinfo& address, milliseconds timeout) const {
     if (socket_ < 0) return failure(errno);
     const int on = 1;
@@ -93,25 +113,40 @@ class Client::Connection {
   }
 
   int socket_;
+  std::unique_ptr<TlsStream> tls_;
   InputBuffer input_;
   bool keep_alive_ = false;
 };
 
+Transfer Client::Connection::write_some(std::string_view head, std::string_view body) const {
+  if (tls_) return tls_->write(head, body);
+  std::array parts{iovec{const_cast<char*>(head.data()), head.size()},
+                   iovec{const_cast<char*>(body.data()), body.size()}};
+  const msghdr message{.msg_iov = parts.data(), .msg_iovlen = parts.size()};
+  const ssize_t sent = ::sendmsg(socket_, &message, MSG_NOSIGNAL);
+  if (sent >= 0) return {kDone, static_cast<std::size_t>(sent)};
+  return {errno == EAGAIN ? kWantsRoom : kFailed};
+}
+
+Transfer Client::Connection::read_some(std::span<char> room) const {
+  if (tls_) return tls_->read(room);
+  const ssize_t size = ::recv(socket_, room.data(), room.size(), 0);
+  if (size >= 0) return {size > 0 ? kDone : kEnded, static_cast<std::size_t>(size)};
+  return {errno == EAGAIN ? kWantsInput : kFailed};
+}
+
 // False if the server answered or hung up before it had everything, as it does to a huge body.
 Result<bool> Client::Connection::send(std::string_view head, std::string_view body,
                                       std::optional<milliseconds> timeout) const {
+  // With TLS, input may also be a part of the handshake.
+  const short awaited = tls_ ? POLLRDHUP | POLLOUT : POLLIN | POLLOUT;
   while (!head.empty() || !body.empty()) {
-    std::array parts{iovec{const_cast<char*>(head.data()), head.size()},
-                     iovec{const_cast<char*>(body.data()), body.size()}};
-    const msghdr message{.msg_iov = parts.data(), .msg_iovlen = parts.size()};
-    const ssize_t sent = ::sendmsg(socket_, &message, MSG_NOSIGNAL);
-    if (sent >= 0) {
-      const std::size_t of_head = std::min(static_cast<std::size_t>(sent), head.size());
-      head.remove_prefix(of_head);
-      body.remove_prefix(static_cast<std::size_t>(sent) - of_head);
-    } else if (errno != EAGAIN || TRY(await(POLLIN | POLLOUT, timeout)) != POLLOUT) {
-      return false;
-    }
+    const auto [state, sent] = write_some(head, body);
+    const std::size_t of_head = std::min(sent, head.size());
+    head.remove_prefix(of_head);
+    body.remove_prefix(sent - of_head);
+    if (state == kDone) continue;
+    if (state != kWantsRoom || TRY(await(awaited, timeout)) != POLLOUT) return false;
   }
   return true;
 }
@@ -119,25 +154,27 @@ Result<bool> Client::Connection::send(std::string_view head, std::string_view bo
 Result<Reply> Client::Connection::receive(bool answers_head, std::optional<milliseconds> timeout) {
   ResponseParser parser(answers_head);
   while (!parser.is_done()) {
+    // There is room for a whole record, so TLS keeps back nothing that the socket would not show.
     TRY(await(POLLIN, timeout));
-    const std::span<char> room = input_.prepare(kReadBytes);
-    const ssize_t size = ::recv(socket_, room.data(), room.size(), 0);
-    if (size > 0) {
-      input_.commit(static_cast<std::size_t>(size));
+    const auto [state, size] = read_some(input_.prepare(kReadBytes));
+    if (state == kFailed) return last_failure();
+    if (state == kDone) {
+      input_.commit(size);
       input_.consume(TRY(parser.feed(input_.unread())));
-    } else if (size == 0) {
+    } else if (state == kEnded) {
       parser.feed_end();
       if (!parser.is_done()) return Error{ErrorCode::kUnavailable, "the connection was closed"};
-    } else if (errno != EAGAIN) {
-      return failure(errno);
     }
   }
   keep_alive_ = parser.keep_alive() && input_.unread().empty();
   return Reply{parser.status(), parser.take_body()};
 }
 
-Client::Client(Address server, Timeouts timeouts)
-    : server_(std::move(server)), timeouts_(timeouts) {}
+Client::Client(Address server, Timeouts timeouts, TlsContext::Shared tls)
+    : server_(std::move(server)), timeouts_(timeouts), tls_(std::move(tls)) {
+  if (server_.is_secure && !tls_) throw std::invalid_argument("https needs a TlsContext");
+}
+
 Client::Client(Client&& other) noexcept = default;
 Client& Client::operator=(Client&& other) noexcept = default;
 Client::~Client() = default;
@@ -150,6 +187,9 @@ Result<Reply> Client::request(std::string_view method, std::string_view target,
     auto opened = Connection::open(server_, timeouts_.connect);
     if (!opened) return because(ErrorCode::kUnavailable, "cannot connect to", opened.error());
     connection = *std::move(opened);
+    const Result<> secured =
+        server_.is_secure ? connection->secure(*tls_, server_.host, timeouts_.connect) : Result<>();
+    if (!secured) return because(ErrorCode::kUnavailable, "cannot speak TLS with", secured.error());
   }
   const std::stop_callback on_stop(stop, [open = connection.get()] { open->hang_up(); });
 

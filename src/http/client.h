@@ -9,6 +9,7 @@
 
 #include "base/result.h"
 #include "http/address.h"
+#include "http/tls.h"
 
 namespace orderbase::http {
 
@@ -27,7 +28,8 @@ struct Timeouts {
 // For one thread at a time.
 class Client {
  public:
-  explicit Client(Address server, Timeouts timeouts = {});
+  // A secure address needs `tls`.
+  explicit Client(Address server, Timeouts timeouts = {}, TlsContext::Shared tls = nullptr);
   Client(Client&& other) noexcept;
   Client& operator=(Client&& other) noexcept;
   ~Client();
@@ -48,6 +50,7 @@ class Client {
 
   Address server_;
   Timeouts timeouts_;
+  TlsContext::Shared tls_;
   std::string fields_;
   std::unique_ptr<Connection> connection_;
 };

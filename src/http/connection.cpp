@@ -25,6 +25,10 @@ Error body_too_large(const ServerOptions& options) {
                                             options.max_body_bytes, options.body_limit_advice)};
 }
 
+Error too_many_bodies() {
+  return {ErrorCode::kOverloaded, "the server holds too many request bodies; try again"};
+}
+
 }  // namespace
 
 void Connection::on_read(std::size_t size) {
@@ -100,6 +104,8 @@ void Connection::begin_visit() {
 void Connection::begin_body() {
   framing_ = parser_.framing();
   begin_visit();
+  if (is_surplus_)
+    return refuse({ErrorCode::kOverloaded, "the server has too many connections; try again"});
   if (const auto& screen = commons_->handlers.screen) {
     if (std::optional<Response> refusal = screen(parser_.request(), visit_))
       return turn_away(*std::move(refusal));
@@ -129,17 +135,22 @@ bool Connection::claim_body() {
   return true;
 }
 
-// Room appears on any thread. Asking again is simpler than being told, and this is rare.
 void Connection::await_budget() {
-  if (phase_ != Phase::kAwaitingBudget) enter(Phase::kAwaitingBudget);
+  if (commons_->awaiting_budget >= options().max_awaiting_budget)
+    return turn_away(commons_->handlers.refusal(too_many_bodies()));
+  ++commons_->awaiting_budget;
+  enter(Phase::kAwaitingBudget);
+  retry_budget();
+}
+
+// Room appears on any thread. Asking again is simpler than being told, and this is rare.
+void Connection::retry_budget() {
   timer_ = loop_->after(kBudgetRetry, [this] {
-    if (claim_body()) {
-      enter(Phase::kBody);
-    } else if (now() - waiting_since_ < options().budget_wait) {
-      await_budget();
-    } else {
-      refuse({ErrorCode::kOverloaded, "the server holds too many request bodies; try again"});
-    }
+    const bool has_room = claim_body();
+    if (!has_room && now() - waiting_since_ < options().budget_wait) return retry_budget();
+    --commons_->awaiting_budget;
+    enter(Phase::kBody);
+    if (!has_room) refuse(too_many_bodies());
     advance();
   });
 }
@@ -159,7 +170,7 @@ void Connection::read_more() {
   if (reading_ || input_ended_ || is_closed()) return;
   const bool receiving = phase_ == Phase::kHead || phase_ == Phase::kBody;
   if (!receiving && input_.unread().size() >= kIdleBufferBytes) return;
-  const bool bulk = phase_ == Phase::kLingering ||
+  const bool bulk = phase_ == Phase::kLingering || unwanted_bytes_ > kIdleBufferBytes ||
                     (phase_ == Phase::kBody && body_claim_.size() > kIdleBufferBytes);
   reading_ = true;
   socket_->read(input_.prepare(bulk ? kBulkReadBytes : kIdleBufferBytes), shared_from_this());
@@ -181,6 +192,7 @@ void Connection::check_timeouts(Instant time) {
   const Duration waited = time - waiting_since_;
   const bool idle = phase_ == Phase::kHead && !parser_.has_begun();
   if (stopping_ && (idle || phase_ == Phase::kLingering) && waited > kStoppingGrace) return close();
+  if (is_surplus_ && waited > options().crowded_timeout) return close();
   const bool crowds_others = waited > options().crowded_timeout &&
                              (phase_ == Phase::kBody ? body_claim_ : response_claim_).is_wanted();
   if (!crowds_others && waited <= (idle ? options().idle_timeout : options().slow_timeout)) return;
@@ -205,10 +217,11 @@ void Connection::close() {
   // A handler may still hold the body. Its claim then ends with the last handle on the exchange.
   if (phase_ != Phase::kHandling) body_claim_ = {};
   if (parser_.has_begun() && !parser_.is_done()) parser_.begin_next();
+  if (phase_ == Phase::kAwaitingBudget) --commons_->awaiting_budget;
   phase_ = Phase::kClosed;
   input_ended_ = true;
   socket_.reset();
-  --commons_->connections;
+  --(is_surplus_ ? commons_->surplus_connections : commons_->connections);
   interrupt();
   timer_.reset();
   more_ = nullptr;

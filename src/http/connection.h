@@ -27,6 +27,8 @@ struct Commons {
   Budget large_bodies{options.body_budget_bytes - options.body_budget_bytes / 8};
   Budget responses{options.response_budget_bytes};
   std::atomic<std::size_t> connections = 0;
+  std::atomic<std::size_t> surplus_connections = 0;
+  std::atomic<std::size_t> awaiting_budget = 0;
 };
 
 // One client's requests, one at a time. It belongs to its loop's thread until it has closed; what
@@ -34,8 +36,8 @@ struct Commons {
 class Connection final : public Socket::Events, public std::enable_shared_from_this<Connection> {
  public:
   Connection(std::shared_ptr<Socket> socket, std::shared_ptr<EventLoop> loop,
-             std::shared_ptr<Commons> commons)
-      : commons_(std::move(commons)), loop_(std::move(loop)), socket_(std::move(socket)), visit_{.peer = socket_->peer()} {}
+             std::shared_ptr<Commons> commons, bool is_surplus)
+      : commons_(std::move(commons)), loop_(std::move(loop)), socket_(std::move(socket)), is_surplus_(is_surplus), visit_{.peer = socket_->peer()} {}
 
   // For the server.
   void start() { advance(); }
@@ -82,6 +84,7 @@ class Connection final : public Socket::Events, public std::enable_shared_from_t
   void begin_body();
   bool claim_body();
   void await_budget();
+  void retry_budget();
   void dispatch();
   void read_more();
   void enter(Phase phase);
@@ -108,6 +111,7 @@ class Connection final : public Socket::Events, public std::enable_shared_from_t
   Phase after_sending_ = Phase::kHead;
   Instant waiting_since_ = now();  // the start of the phase, or the last stride in it
   std::size_t stride_bytes_ = 0;
+  bool is_surplus_;  // its one request is refused
   bool advancing_ = false;
   bool reading_ = false;
   bool input_ended_ = false;

@@ -12,7 +12,7 @@ void Connection::run(const Exchange::Task& task) {
   try {
     task(exchange);
   } catch (const std::exception& failure) {
-    log_error(fmt::format("a request failed: {}", failure.what()));
+    log_error(fmt::format("a request failed: {}", failure.what()), {{"request_id", visit_.id}});
     if (more_) return exchange.abort();
     exchange.respond(commons_->handlers.refusal(
         {is_read_only_ ? ErrorCode::kUnavailable : ErrorCode::kOutcomeUnknown,
@@ -59,10 +59,11 @@ void Connection::refuse(const Error& error) {
   respond(commons_->handlers.refusal(error));
 }
 
-// Dropping a small body costs both sides less than a new connection would.
+// Before any of its body is taken. Dropping a usual one costs less than a new connection would.
 void Connection::turn_away(Response response) {
+  constexpr std::size_t kMaxDroppedBytes = std::size_t{1} << 20;
   const bool can_skip =
-      framing_.body_size && *framing_.body_size <= kSmallBodyBytes && !framing_.expects_continue;
+      framing_.body_size && *framing_.body_size <= kMaxDroppedBytes && !framing_.expects_continue;
   if (can_skip) unwanted_bytes_ = *framing_.body_size;
   framing_.keep_alive = framing_.keep_alive && can_skip;
   is_head_ = parser_.request().method == "HEAD";

@@ -26,7 +26,7 @@ using SteadyTimer =
     asio::basic_waitable_timer<std::chrono::steady_clock,
                                asio::wait_traits<std::chrono::steady_clock>, Executor>;
 
-class AsioSocket final : public Socket {
+class AsioSocket : public Socket {
  public:
   explicit AsioSocket(TcpSocket socket) : socket_(std::move(socket)) {
     socket_.set_option(tcp::no_delay(true), ignored_);
@@ -68,9 +68,61 @@ class AsioSocket final : public Socket {
     socket_.close(ignored_);  // Asio's destructor would take the option back
   }
 
+ protected:
+  TcpSocket& socket() { return socket_; }
+
  private:
   TcpSocket socket_;
   error_code ignored_;  // a socket that fails these also fails its next read
+};
+
+class TlsSocket final : public AsioSocket, public std::enable_shared_from_this<TlsSocket> {
+ public:
+  TlsSocket(TcpSocket plain, const TlsContext& context)
+      : AsioSocket(std::move(plain)), stream_(context, socket().native_handle()) {}
+
+  void read(std::span<char> buffer, std::shared_ptr<Events> events) override {
+    using enum Transfer::State;
+    const auto [state, size] = stream_.read(buffer);
+    if (state == kWantsInput || state == kWantsRoom) {
+      return socket().async_wait(
+          state == kWantsInput ? TcpSocket::wait_read : TcpSocket::wait_write,
+          [alive = weak_from_this(), buffer, events = std::move(events)](error_code error) {
+            const std::shared_ptr<TlsSocket> self = alive.lock();
+            if (error || !self) return events->on_broken();
+            self->read(buffer, events);
+          });
+    }
+    if (stream_.has_met_plain_http()) explain_in_plain_http(buffer);
+    asio::post(socket().get_executor(), [events = std::move(events), broke = state == kFailed,
+                                         size = size] {
+      if (broke) return events->on_broken();
+      events->on_read(size);
+    });
+  }
+
+  std::optional<std::size_t> send(std::string_view first, std::string_view second) override {
+    const auto [state, size] = stream_.write(first, second);
+    if (state == Transfer::State::kDone || state == Transfer::State::kWantsRoom) return size;
+    return std::nullopt;
+  }
+
+  void end_output() override {
+    stream_.end_output();
+    AsioSocket::end_output();
+  }
+
+ private:
+  void explain_in_plain_http(std::span<char> scratch) {
+    AsioSocket::send(
+        "HTTP/1.1 400 Bad Request\r\nConnection: close\r\nContent-Type: application/json\r\n\r\n",
+        R"({"error":{"code":"unsupported","message":"this server speaks TLS; use https://",)"
+        R"("param":null}})");
+    error_code ignored;  // input that is left unread would make the close a reset
+    socket().read_some(asio::buffer(scratch.data(), scratch.size()), ignored);
+  }
+
+  TlsStream stream_;
 };
 
 class AsioTimer final : public Timer {
@@ -140,19 +192,24 @@ class AsioListener final : public Listener {
 
   Address address() const override {
     const tcp::endpoint endpoint = acceptor_.local_endpoint();
-    return {endpoint.address().to_string(), endpoint.port()};
+    return {endpoint.address().to_string(), endpoint.port(), *tls_ != nullptr};
   }
 
   void accept(EventLoop& owner, Accepted accepted) override {
     acceptor_.async_accept(
         dynamic_cast<AsioLoop&>(owner).executor(),
-        [accepted = std::move(accepted)](error_code error, TcpSocket socket) {
-          accepted(error ? nullptr : std::make_shared<AsioSocket>(std::move(socket)));
+        [accepted = std::move(accepted), tls = tls_](error_code error, TcpSocket socket) {
+          if (error) return accepted(nullptr);
+          if (*tls) return accepted(std::make_shared<TlsSocket>(std::move(socket), **tls));
+          accepted(std::make_shared<AsioSocket>(std::move(socket)));
         });
   }
 
+  void use_tls(TlsContext::Shared context) override { *tls_ = std::move(context); }
+
  private:
   TcpAcceptor acceptor_;
+  std::shared_ptr<TlsContext::Shared> tls_ = std::make_shared<TlsContext::Shared>();
 };
 
 Result<std::unique_ptr<Listener>> AsioLoop::listen(const Address& address) {

@@ -11,6 +11,7 @@
 
 #include "base/result.h"
 #include "http/address.h"
+#include "http/tls.h"
 
 // The little of Asio that the server needs. Everything here belongs to its loop's thread, and is
 // destroyed there, unless it says otherwise.
@@ -39,7 +40,7 @@ class Socket {
   virtual std::string peer() const = 0;  // its IP address
   virtual void read(std::span<char> buffer, std::shared_ptr<Events> events) = 0;
   virtual void await_writable(std::shared_ptr<Events> events) = 0;
-  // One system call, which does not block. Returns how much it took, or nothing if it is broken.
+  // It does not block. Returns how much it took, or nothing if it is broken.
   virtual std::optional<std::size_t> send(std::string_view first, std::string_view second) = 0;
   virtual void end_output() = 0;
   // Closes it in a way that the other side sees as a failure.
@@ -64,6 +65,8 @@ class Listener {
   // Takes one connection, for `owner`. `accepted` gets null if that failed, as it does when the
   // process has no file descriptor left or the listener is destroyed.
   virtual void accept(EventLoop& owner, Accepted accepted) = 0;
+  // For the connections that it takes from now on.
+  virtual void use_tls(TlsContext::Shared context) = 0;
 };
 
 class EventLoop {

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/error.h"
 #include "http/target.h"
 
 namespace orderbase::http {
@@ -31,6 +32,7 @@ struct Response {
   std::string body;
   std::string_view content_type = "application/json";  // a literal
   std::vector<Header> headers;
+  std::optional<ErrorCode> error;  // that the body tells of
 };
 
 // What is known of a request from its head until its answer, which is longer than Request lives.

@@ -1,6 +1,7 @@
 #include "http/server.h"
 
 #include <algorithm>
+#include <future>
 #include <mutex>
 #include <optional>
 #include <thread>
@@ -36,9 +37,9 @@ class IoThread {
     });
   }
 
-  void adopt(std::shared_ptr<Socket> socket) {
-    loop_->post([this, socket = std::move(socket)]() mutable {
-      connections_.push_back(std::make_shared<Connection>(std::move(socket), loop_, commons_));
+  void adopt(std::shared_ptr<Socket> socket, bool is_surplus) {
+    loop_->post([this, socket = std::move(socket), is_surplus]() mutable {
+      connections_.push_back(std::make_shared<Connection>(std::move(socket), loop_, commons_, is_surplus));
       connections_.back()->start();
     });
   }
@@ -90,6 +91,7 @@ class RunningServer final : public Server {
 
   Result<> listen() {
     listener_ = TRY(accepting_loop().listen(commons_->options.address));
+    listener_->use_tls(commons_->options.tls);
     address_ = listener_->address();
     accept();
     for (const auto& thread : threads_) thread->start();
@@ -98,6 +100,18 @@ class RunningServer final : public Server {
   }
 
   const Address& address() const override { return address_; }
+  std::size_t connections() const override { return commons_->connections; }
+
+  void renew_tls(TlsContext::Shared context) override {
+    std::promise<void> renewed;
+    const std::scoped_lock lock(stop_mutex_);
+    if (!running_) return;
+    accepting_loop().post([&] {
+      listener_->use_tls(std::move(context));
+      renewed.set_value();
+    });
+    renewed.get_future().wait();
+  }
 
   void stop() override {
     const std::scoped_lock lock(stop_mutex_);
@@ -115,13 +129,16 @@ class RunningServer final : public Server {
   EventLoop& accepting_loop() { return threads_.front()->loop(); }
 
   void accept() {
-    if (commons_->connections >= commons_->options.max_connections) return accept_later();
+    const std::size_t most = commons_->options.max_connections;
+    if (commons_->connections + commons_->surplus_connections >= most + most / 8)
+      return accept_later();
     IoThread& owner = *threads_[dealt_++ % threads_.size()];
     listener_->accept(owner.loop(), [this, &owner](std::shared_ptr<Socket> socket) {
       if (!listener_) return;
       if (!socket) return accept_later();
-      ++commons_->connections;
-      owner.adopt(std::move(socket));
+      const bool is_surplus = commons_->connections >= commons_->options.max_connections;
+      ++(is_surplus ? commons_->surplus_connections : commons_->connections);
+      owner.adopt(std::move(socket), is_surplus);
       accept();
     });
   }

@@ -11,13 +11,16 @@
 #include "http/address.h"
 #include "http/exchange.h"
 #include "http/message.h"
+#include "http/tls.h"
 
 namespace orderbase::http {
 
 struct ServerOptions {
   Address address;  // port 0 picks a free one
+  TlsContext::Shared tls;  // null for plain HTTP
   unsigned threads = 1;
-  std::size_t max_connections = 10'000;  // further ones wait to be accepted
+  // An eighth more are told that the server is overloaded, and further ones wait to be accepted.
+  std::size_t max_connections = 10'000;
 
   std::size_t max_body_bytes = std::size_t{64} << 20;
   std::string body_limit_advice;  // ends the refusal of a larger body
@@ -27,6 +30,7 @@ struct ServerOptions {
   // For large responses that clients have yet to take. Past it, a GET of another is refused.
   std::size_t response_budget_bytes = std::size_t{128} << 20;
 
+  std::size_t max_awaiting_budget = 64;  // further bodies are refused at once
   std::chrono::milliseconds budget_wait = std::chrono::seconds(5);
   std::chrono::milliseconds idle_timeout = std::chrono::seconds(120);
   // A client has this long for a head, and for each 256 KiB of a body in either direction.
@@ -59,6 +63,9 @@ class Server {
   virtual ~Server() = default;
 
   virtual const Address& address() const = 0;
+  virtual std::size_t connections() const = 0;
+  // For the connections that are still to come, on a server that was started with TLS.
+  virtual void renew_tls(TlsContext::Shared context) = 0;
 
   // Stops accepting, interrupts open exchanges, and waits up to stop_timeout for the requests in
   // flight. No handler or task runs once it has returned. Not for the server's own threads.

@@ -128,6 +128,11 @@ Result<RefundOrder> parse_refund(OrderId id, std::string_view body) {
   return refund;
 }
 
+Result<EraseOrder> parse_erase(OrderId id, std::string_view body) {
+  if (!body.empty()) TRY(parse_object(body, std::array<json::Field<EraseOrder>, 0>()));
+  return EraseOrder{id};
+}
+
 Result<Items> parse_items(std::string_view text) {
   const json::Document document =
       TRY(json::Document::parse(text, {kMaxNesting - 1, kMaxOrderBytes}));

@@ -14,6 +14,8 @@ namespace orderbase {
 Result<CreateOrder> parse_create(std::string_view body);
 Result<PatchOrder> parse_patch(OrderId id, std::string_view body);
 Result<RefundOrder> parse_refund(OrderId id, std::string_view body);
+// It has no fields, so the body may be left out.
+Result<EraseOrder> parse_erase(OrderId id, std::string_view body);
 
 // The array that an order has as "items".
 Result<Items> parse_items(std::string_view text);

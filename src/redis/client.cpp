@@ -54,9 +54,9 @@ class Run {
     for (Errand& errand : errands) {
       if (!errand.result && !primaries) errand.result = primaries.error();
       if (errand.result) continue;
-      const auto [host, port] = std::exchange(errand.redirected_to, {})
+      const auto node = std::exchange(errand.redirected_to, {})
                                     .value_or((*primaries)->of(errand.command->first_key()));
-      by_node[{host, port}].push_back(&errand);
+      by_node[{node.host, node.port}].push_back(&errand);
     }
     for (const auto& [node, own] : by_node) send({node.first, node.second}, own);
     return true;

@@ -11,7 +11,7 @@ void write_databases(json::Writer& out, const std::vector<DatabaseState>& databa
     out.begin_object().key("address").string(address).key("shards").begin_array();
     for (const std::size_t shard : shards) out.number(shard);
     out.end_array();
-    if (problem) out.key("problem").string(is_utf8(*problem) ? *problem : excerpt(*problem));
+    if (problem) out.key("problem").string(as_utf8(*problem));
     if (relay) out.key("relay").string(relay->holder).key("relay_lag_ms").number(relay->lag_ms);
     out.end_object();
   }

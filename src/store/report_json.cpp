@@ -19,18 +19,14 @@ Result<Difference> read_difference(json::Value object) {
 }
 
 // Damaged data may put any bytes in a report.
-std::string as_text(const std::string& bytes) {
-  return is_utf8(bytes) ? bytes : excerpt(bytes);
-}
-
 void write_difference(json::Writer& out, const Difference& difference) {
   out.begin_object().key("what").string(difference.what);
   if (difference.party.empty()) {
     out.key("party").null();
   } else {
-    out.key("party").string(as_text(difference.party));
+    out.key("party").string(as_utf8(difference.party));
   }
-  out.key("description").string(as_text(difference.description)).end_object();
+  out.key("description").string(as_utf8(difference.description)).end_object();
 }
 
 }  // namespace

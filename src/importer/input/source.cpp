@@ -144,7 +144,7 @@ class Finder {
       return Error{ErrorCode::kTooLarge,
                    fmt::format("an import is limited to {} files", kMaxSources)};
     }
-    if (!is_utf8(source.name)) source.name = excerpt(source.name);
+    source.name = as_utf8(source.name);
     sources_.found.push_back(std::move(source));
     return {};
   }

@@ -75,6 +75,11 @@ class EmbeddedStore final : public Store, private BackupSource {
     return TRY(tenancy_.use_at_once())->writer.check_writable();
   }
 
+  Result<> check_backlog() const override {
+    const auto store = tenancy_.use_at_once();
+    return store ? (*store)->writer.check_backlog() : Result<>();
+  }
+
   Vitals vitals() const override {
     Vitals vitals = commit_sizes_.vitals();
     vitals.recoveries = db_->recovery().count();

@@ -96,7 +96,7 @@ class Comparison {
   void note(std::string_view what, std::string_view party, std::string description) {
     if (report_.differences++ >= VerifyReport::kMaxExamples) return;
     report_.examples.push_back({std::string(what),
-                                is_utf8(party) ? std::string(party) : excerpt(party),
+                                as_utf8(party),
                                 std::move(description)});
   }
 

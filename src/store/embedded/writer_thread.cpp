@@ -11,7 +11,8 @@
 namespace orderbase::embedded {
 namespace {
 
-constexpr std::size_t kMaxWaitingCommands = 200'000;
+// Under a second of work.
+constexpr std::size_t kMaxUndecidedCommands = 100'000;
 // A group ends once it has this much, so that its first batch is not kept waiting for long.
 constexpr std::size_t kGroupBytes = std::size_t{64} << 10;
 constexpr std::chrono::milliseconds kSnapshotTime(500);
@@ -54,13 +55,15 @@ Result<> WriterThread::check_writable() const {
   return failure_ ? Result<>(*failure_) : Result<>();
 }
 
+Result<> WriterThread::check_backlog() const {
+  if (undecided_commands_ < kMaxUndecidedCommands) return {};
+  return Error{ErrorCode::kOverloaded, "too many writes are waiting; try again shortly"};
+}
+
 void WriterThread::write(PreparedBatch prepared, OrderWriter::Done done) {
+  if (const Result<> room = check_backlog(); !room) return done(room.error());
+  undecided_commands_ += prepared.batch.commands.size();
   std::unique_lock lock(mutex_);
-  if (waiting_commands_ >= kMaxWaitingCommands) {
-    lock.unlock();
-    return done(Error{ErrorCode::kOverloaded, "too many writes are waiting; try again shortly"});
-  }
-  waiting_commands_ += prepared.batch.commands.size();
   requests_.push_back({std::move(prepared), std::move(done)});
   lock.unlock();
   work_arrived_.notify_one();
@@ -86,18 +89,21 @@ WriterThread::Wakening WriterThread::wait() {
 void WriterThread::take_requests() {
   const std::scoped_lock lock(mutex_);
   taken_.swap(requests_);
-  waiting_commands_ = 0;
 }
 
 void WriterThread::decide_requests(std::vector<Answer>& answers) {
   if (taken_.empty()) take_requests();
   if (taken_.empty()) return;
   if (const Result<> writable = check_writable(); !writable) {
-    for (const Request& request : std::exchange(taken_, {})) request.done(writable.error());
+    for (const Request& request : std::exchange(taken_, {})) {
+      undecided_commands_ -= request.prepared.batch.commands.size();
+      request.done(writable.error());
+    }
   }
   for (; !taken_.empty() && committer_.group_bytes() < kGroupBytes; taken_.pop_front()) {
     if (taken_.size() > 1) committer_.anticipate(taken_[1].prepared, 0);
     auto& [prepared, done] = taken_.front();
+    undecided_commands_ -= prepared.batch.commands.size();
     answers.push_back({std::move(done), committer_.execute(std::move(prepared))});
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <cstddef>
 #include <deque>
@@ -34,6 +35,7 @@ class WriterThread {
   std::shared_ptr<const Moment> latest() const { return sync_.latest(); }
 
   Result<> check_writable() const;
+  Result<> check_backlog() const;
   void write(PreparedBatch prepared, OrderWriter::Done done);
   // Runs a task while all that was written is durable, and waits for it. Throws what it throws.
   void run(const Task& task);
@@ -67,7 +69,7 @@ class WriterThread {
   std::optional<Error> failure_;  // which the thread itself reads without the lock
   std::condition_variable work_arrived_;
   std::deque<Request> requests_;
-  std::size_t waiting_commands_ = 0;
+  std::atomic<std::size_t> undecided_commands_ = 0;
   std::vector<std::packaged_task<void()>> tasks_;
   bool stopping_ = false;
 

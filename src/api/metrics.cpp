@@ -1,0 +1,178 @@
+// GET /metrics. docs/monitoring.md describes each.
+
+#include <filesystem>
+#include <fstream>
+#include <limits>
+
+#include <prometheus/text_serializer.h>
+#include <unistd.h>
+
+#include "api/handlers.h"
+#include "api/routes.h"
+#include "store/last_verify.h"
+#include "store/placement.h"
+
+namespace orderbase::api {
+namespace {
+
+using prometheus::MetricType;
+
+class Exposition {
+ public:
+  using Labels = std::vector<prometheus::ClientMetric::Label>;
+
+  void gauge(std::string_view name, std::string_view help, auto value, Labels labels = {}) {
+    add(MetricType::Gauge, name, help, std::move(labels)).gauge.value = static_cast<double>(value);
+  }
+
+  void counter(std::string_view name, std::string_view help, std::uint64_t value,
+               Labels labels = {}) {
+    add(MetricType::Counter, name, help, std::move(labels)).counter.value =
+        static_cast<double>(value);
+  }
+
+  // `counts` has one more than `bounds`.
+  void histogram(std::string_view name, std::string_view help, const auto& bounds,
+                 const auto& counts, double sum, Labels labels = {}) {
+    auto& histogram = add(MetricType::Histogram, name, help, std::move(labels)).histogram;
+    histogram.sample_sum = sum;
+    for (std::size_t i = 0; i < counts.size(); ++i) {
+      histogram.sample_count += counts.at(i);
+      histogram.bucket.push_back({histogram.sample_count,
+                                  i < bounds.size() ? static_cast<double>(bounds.at(i))
+                                                    : std::numeric_limits<double>::infinity()});
+    }
+  }
+
+  std::string text() const { return prometheus::TextSerializer().Serialize(families_); }
+
+ private:
+  prometheus::ClientMetric& add(MetricType type, std::string_view name, std::string_view help,
+                                Labels labels) {
+    auto family = std::ranges::find(families_, name, &prometheus::MetricFamily::name);
+    if (family == families_.end())
+      family = families_.insert(family, {std::string(name), std::string(help), type});
+    return family->metric.emplace_back(prometheus::ClientMetric{.label = std::move(labels)});
+  }
+
+  std::vector<prometheus::MetricFamily> families_;
+};
+
+double in_seconds(Timestamp milliseconds) {
+  return static_cast<double>(milliseconds) / 1e3;
+}
+
+void expose_route(Exposition& out, const Exposition::Labels& route,
+                  const Traffic::OfRoute& traffic) {
+  const auto count = [&](std::string_view code, std::uint64_t requests) {
+    Exposition::Labels labels = route;
+    labels.push_back({"code", std::string(code)});
+    out.counter("orderbase_requests_total", "Requests answered, by ok or the error's code.",
+                requests, std::move(labels));
+  };
+  if (std::ranges::all_of(traffic.by_latency, [](const auto& some) { return some == 0; })) return;
+  count("ok", traffic.successes);
+  for (std::size_t code = 0; code < kErrorCodes; ++code) {
+    if (const std::uint64_t errors = traffic.errors.at(code); errors > 0)
+      count(name_of(static_cast<ErrorCode>(code)), errors);
+  }
+  out.histogram("orderbase_request_duration_seconds",
+                "From a request's head to the start of its answer, less a long poll's wait.",
+                kLatencySeconds, traffic.by_latency, static_cast<double>(traffic.nanoseconds) / 1e9,
+                route);
+}
+
+void expose_traffic(Exposition& out, const Desk& desk) {
+  const std::vector<Traffic::OfRoute>& traffic = desk.traffic.routes();
+  for (std::size_t index = 0; index < routes().size(); ++index) {
+    const Route& route = routes()[index];
+    expose_route(out, {{"method", std::string(route.method)}, {"route", route.pattern()}},
+                 traffic[index]);
+  }
+  expose_route(out, {{"method", "other"}, {"route", "other"}}, traffic.back());
+  if (const http::Server* transport = desk.transport)
+    out.gauge("orderbase_connections", "Open connections.", transport->connections());
+  out.gauge("orderbase_connections_limit", "The most connections that are served.",
+            desk.options.max_connections);
+}
+
+void expose_process(Exposition& out, const Desk& desk) {
+  const Options& options = desk.options;
+  out.gauge("orderbase_build_info", "The version, as a label.", 1, {{"version", options.version}});
+  out.gauge("process_start_time_seconds", "When it started.", in_seconds(desk.started_at));
+  std::uint64_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages >> pages;
+  out.gauge("process_resident_memory_bytes", "Memory in use.", pages * sysconf(_SC_PAGESIZE));
+  out.gauge("orderbase_memory_limit_bytes", "The setting memory.", options.memory_bytes);
+  std::error_code no_folder;
+  const std::filesystem::space_info disk = space(options.data_folder, no_folder);
+  if (no_folder) return;
+  out.gauge("orderbase_disk_free_bytes", "Room on the data folder's disk.", disk.available);
+  out.gauge("orderbase_disk_size_bytes", "The size of the data folder's disk.", disk.capacity);
+}
+
+void expose_office(Exposition& out, backoffice::BackOffice& office) {
+  const auto answer = office.status();
+  out.gauge("orderbase_backoffice_following", "Whether the back office follows the change feed.",
+            answer && !answer->value.problem);
+  if (!answer) return;
+  out.gauge("orderbase_backoffice_lag_seconds", "The age of the oldest change that it may lack.",
+            in_seconds(answer->freshness.caught_up ? 0 : answer->freshness.lag_ms));
+  out.gauge("orderbase_backoffice_orders", "Orders in its copy.", answer->value.orders);
+  out.gauge("orderbase_backoffice_disk_bytes", "The size of its copy.", answer->value.disk_bytes);
+}
+
+void expose_verifies(Exposition& out, Store& store) {
+  using enum VerifyKind;
+  for (const auto& [kind, name] : {std::pair(kFull, "full"), std::pair(kIncremental, "incremental"),
+                                   std::pair(kContinuous, "continuous")}) {
+    const Result<Remembered> remembered = recall_verify(store, kind);
+    if (!remembered) return;
+    if (!remembered->last) continue;
+    const LastVerify& last = *remembered->last;
+    out.gauge("orderbase_verify_differences", "Those that the last verify found and left.",
+              last.differences - std::min(last.repaired, last.differences), {{"kind", name}});
+    out.gauge("orderbase_verify_time_seconds", "When the last verify ended.", in_seconds(last.at),
+              {{"kind", name}});
+  }
+}
+
+void expose_databases(Exposition& out, Placement& placement) {
+  for (const DatabaseState& database :
+       placement.list_databases().value_or(std::vector<DatabaseState>())) {
+    const Exposition::Labels labels{{"database", database.address}};
+    out.gauge("orderbase_database_up", "Whether the database answers.", !database.problem, labels);
+    if (!database.relay) continue;
+    out.gauge("orderbase_relay_lag_seconds", "The longest delivery to the database of late.",
+              in_seconds(database.relay->lag_ms), labels);
+  }
+}
+
+void expose_store(Exposition& out, Store& store) {
+  out.gauge("orderbase_ready", "Whether the store takes writes.", store.check_ready().has_value());
+  const Vitals vitals = store.vitals();
+  out.histogram("orderbase_commit_orders", "Orders in each commit.", kCommitSizeBounds,
+                vitals.commits_by_size, static_cast<double>(vitals.committed_commands));
+  out.counter("orderbase_recoveries_total", "Recoveries from a failure of the disk.",
+              vitals.recoveries);
+  expose_verifies(out, store);
+  if (Placement* placement = store.placement()) expose_databases(out, *placement);
+}
+
+}  // namespace
+
+Result<> report_metrics(const DeskCall& call) {
+  return call.desk.observers.submit(
+      call.exchange, [&desk = call.desk, to = call.exchange]() -> Result<> {
+        Exposition out;
+        expose_traffic(out, desk);
+        expose_process(out, desk);
+        if (desk.office != nullptr) expose_office(out, *desk.office);
+        if (Store* store = desk.own_store()) expose_store(out, *store);
+        post_reply(to, {.body = out.text(),
+                        .content_type = "text/plain; version=0.0.4; charset=utf-8"});
+        return {};
+      });
+}
+
+}  // namespace orderbase::api
