@@ -1,10 +1,12 @@
 #pragma once
 
+#include <chrono>
 #include <ostream>
 #include <source_location>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -42,6 +44,17 @@ std::string fault_of(const Result<T>& result) {
 template <typename T>
 bool mentions(const Result<T>& result, std::string_view words) {
   return !result && result.error().message.find(words) != std::string::npos;
+}
+
+// Whether it came true before it would count as hung.
+template <typename Condition>
+bool eventually_true(const Condition& condition) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(60);
+  while (!condition()) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+  return true;
 }
 
 inline Decimal decimal(std::string_view text) {

@@ -71,13 +71,17 @@ TEST_F(EmbeddedCounters, ConcurrentReadersAndTheCallerWaitForTheSync) {
   EXPECT_EQ(total("c"), 1);
 }
 
-TEST_F(EmbeddedCounters, AFailedSyncIsInDoubtAndStopsWritesButNotReads) {
+TEST_F(EmbeddedCounters, AFailedSyncIsInDoubtAndStopsWritesButNotReadsUntilItHasRecovered) {
   own_site().env = disk_.env();
   add({{"c"}});
-  disk_.fail_next_log_sync();
+  disk_.set_health(FragileDisk::Health::kFailsSyncs);
   EXPECT_EQ(add({{"c"}}), "outcome_unknown ");
   EXPECT_EQ(add({{"c"}}), "unavailable ");
   EXPECT_EQ(total("c"), 1);
+  disk_.set_health(FragileDisk::Health::kSound);
+  EXPECT_TRUE(eventually_true([this] { return add({{"d"}}) != "unavailable "; }));
+  EXPECT_EQ(total("d"), 1);
+  EXPECT_TRUE(total("c") == 1 || total("c") == 2);
 }
 
 TEST_F(EmbeddedCounters, ANewerFormatIsRefused) {

@@ -7,6 +7,7 @@ import re
 import select
 import signal
 import socket
+import ssl
 import subprocess
 import threading
 from dataclasses import dataclass
@@ -81,6 +82,7 @@ class Server:
         self.env = env
         self.token = (env or {}).get("ORDERBASE_TOKEN")  # sent unless a request has its own
         self.awaits_relay = False  # so that a sharded store's every read sees every write
+        self.trusted = None  # the file of its certificate, if it speaks TLS
         self.process = None
         self.url = self.host = self.port = None
         self._connections = {}
@@ -97,7 +99,7 @@ class Server:
             )
         readable, _, _ = select.select([self.process.stdout], [], [], PATIENCE)
         line = self.process.stdout.readline().decode() if readable else ""
-        ready = re.fullmatch(r"Listening on (http://\[?(.+?)\]?:(\d+))\n", line)
+        ready = re.fullmatch(r"Listening on (https?://\[?(.+?)\]?:(\d+))\n", line)
         if not ready:
             self.kill()
             raise AssertionError(f"the server printed {line!r} and logged: {self.log.read_text()}")
@@ -131,6 +133,16 @@ class Server:
     def connect(self):
         """A plain socket."""
         return socket.create_connection((self.host, self.port), PATIENCE)
+
+    def new_connection(self):
+        if not self.trusted:
+            return http.client.HTTPConnection(self.host, self.port, timeout=PATIENCE)
+        context = ssl.create_default_context(cafile=self.trusted)
+        return http.client.HTTPSConnection(self.host, self.port, timeout=PATIENCE, context=context)
+
+    def peak_memory_mib(self):
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.search(r"VmHWM:\s+(\d+) kB", status)[1]) / 1024
 
     def request(self, method, path, body=None, headers=None, **query):
         """Sends text and bytes as they are, and any other body as JSON. A list in `query` repeats
@@ -182,8 +194,7 @@ class Server:
         key = (threading.get_ident(), self.port)
         connection = self._connections.get(key)
         if connection is None:
-            connection = http.client.HTTPConnection(self.host, self.port, timeout=PATIENCE)
-            self._connections[key] = connection
+            connection = self._connections[key] = self.new_connection()
         elif connection.sock and _has_hung_up(connection.sock):
             connection.close()
         return connection

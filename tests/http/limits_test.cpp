@@ -185,7 +185,18 @@ TEST_F(ConcurrentLimits, SlowAndIdleClientsAreDroppedButNotWaitingOnes) {
   EXPECT_EQ(waiting.receive().status, 200);
 }
 
-TEST_F(ConcurrentLimits, ConnectionPastTheLimitWaitsItsTurn) {
+TEST_F(ConcurrentLimits, ConnectionJustPastTheLimitIsToldSo) {
+  options_.max_connections = 8;
+  start();
+  std::vector<Client> served;
+  while (served.size() < 8)
+    EXPECT_EQ(served.emplace_back(address()).request("GET", "/").value().status, 200);
+  for (int turn = 0; turn < 3; ++turn)
+    EXPECT_EQ(Client(address()).request("GET", "/").value().status, 503);
+  EXPECT_EQ(served.front().request("GET", "/").value().status, 200);
+}
+
+TEST_F(ConcurrentLimits, ConnectionFarPastTheLimitWaitsItsTurn) {
   options_.max_connections = 1;
   start();
   std::optional<RawClient> first(std::in_place, address());

@@ -10,9 +10,9 @@ target_link_libraries(fragile_disk PUBLIC store_harness rocksdb)
 
 orderbase_test(store_contract
   SOURCES contract/accounts_test.cpp contract/batches_test.cpp contract/concurrency_test.cpp
-          contract/creates_test.cpp contract/feed_test.cpp contract/lists_test.cpp
-          contract/meta_test.cpp contract/mirroring_test.cpp contract/reopening_test.cpp
-          contract/restoring_test.cpp contract/updates_test.cpp
+          contract/creates_test.cpp contract/erasing_test.cpp contract/feed_test.cpp
+          contract/lists_test.cpp contract/meta_test.cpp contract/mirroring_test.cpp
+          contract/reopening_test.cpp contract/restoring_test.cpp contract/updates_test.cpp
   LIBRARIES store_harness)
 
 orderbase_test(store_model
@@ -20,8 +20,8 @@ orderbase_test(store_model
   LIBRARIES store_harness)
 
 orderbase_test(store_embedded
-  SOURCES embedded/crowding_test.cpp embedded/damage_test.cpp embedded/opening_test.cpp
-          embedded/power_cut_test.cpp embedded/sync_test.cpp
+  SOURCES embedded/backup_test.cpp embedded/crowding_test.cpp embedded/damage_test.cpp
+          embedded/opening_test.cpp embedded/power_cut_test.cpp embedded/sync_test.cpp
   LIBRARIES fragile_disk orderbase_kv)
 
 if(ORDERBASE_MYSQL AND ORDERBASE_REDIS)

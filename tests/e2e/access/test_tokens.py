@@ -9,7 +9,7 @@ from imports import eventually, result
 from support import receive
 
 READ, WRITE, ADMIN = (SECRETS[role] for role in ROLES)
-OPEN = {"/", "/healthz", "/readyz", "/openapi.json", "/console/{file}", "/console/{folder}/{file}"}
+OPEN = {"/", "/healthz", "/readyz", "/console/{file}", "/console/{folder}/{file}"}
 
 
 def route_table(server):

@@ -2,9 +2,7 @@
 
 import json
 import random
-import re
 from http.client import HTTPConnection
-from pathlib import Path
 
 import pytest
 from shop import Shop, all_at_once, at
@@ -17,8 +15,7 @@ LARGE_TEXT = random.Random(1).randbytes(500_000).hex()
 def small_shop(store, start_server):
     server = start_server("--memory", f"{MEMORY_MIB}MiB", store=store)
     yield Shop(server)
-    status = Path(f"/proc/{server.process.pid}/status").read_text()
-    assert int(re.search(r"VmHWM:\s+(\d+) kB", status)[1]) < MEMORY_MIB * 1024
+    assert server.peak_memory_mib() < MEMORY_MIB
 
 
 def test_the_largest_batches_at_once(small_shop):

@@ -49,6 +49,7 @@ class FragileDisk::WritableFile : public rocksdb::FSWritableFileOwnerWrapper {
                   IODebugContext* debug) override {
     const std::scoped_lock lock(disk_.mutex_);
     if (!disk_.has_power_for(path_)) return no_power();
+    if (disk_.health_ == Health::kFull) return IOStatus::NoSpace("no space left on device");
     content_->bytes.append(data.ToStringView());
     return target()->Append(data, options, debug);
   }
@@ -64,8 +65,8 @@ class FragileDisk::WritableFile : public rocksdb::FSWritableFileOwnerWrapper {
       disk_.sync_is_held_ = disk_.holding_syncs_;
       disk_.hold_changed_.notify_all();
       disk_.hold_changed_.wait(lock, [this] { return !disk_.holding_syncs_; });
-      if (std::exchange(disk_.fail_next_sync_, false)) return IOStatus::IOError("the sync failed");
     }
+    if (disk_.health_ == Health::kFailsSyncs) return IOStatus::IOError("the sync failed");
     if (!disk_.has_power_for(path_)) return no_power();
     content_->synced = content_->bytes.size();
     if (path_.filename().string().starts_with("MANIFEST")) disk_.ingesting_ = {};
@@ -130,6 +131,15 @@ class FragileDisk::FileSystem : public rocksdb::FileSystemWrapper {
     return change(
         name, [&] { return target()->ReopenWritableFile(name, options, file, debug); },
         [&] { *file = std::make_unique<WritableFile>(disk_, path_of(name), std::move(*file)); });
+  }
+
+  IOStatus GetFreeSpace(const std::string& name, const IOOptions& options, std::uint64_t* bytes,
+                        IODebugContext* debug) override {
+    const std::scoped_lock lock(disk_.mutex_);
+    if (disk_.health_ != Health::kNearlyFull)
+      return target()->GetFreeSpace(name, options, bytes, debug);
+    *bytes = 0;
+    return IOStatus::OK();
   }
 
   IOStatus NewDirectory(const std::string& name, const IOOptions& /*options*/,
@@ -275,9 +285,9 @@ void FragileDisk::release_log_syncs() {
   hold_changed_.notify_all();
 }
 
-void FragileDisk::fail_next_log_sync() {
+void FragileDisk::set_health(Health health) {
   const std::scoped_lock lock(mutex_);
-  fail_next_sync_ = true;
+  health_ = health;
 }
 
 }  // namespace orderbase

@@ -54,8 +54,15 @@ class FragileDisk {
   void hold_log_syncs();
   void wait_for_held_sync();
   void release_log_syncs();
-  // Fails one sync of the log, and nothing else.
-  void fail_next_log_sync();
+
+  // What goes wrong while the power is on, until it is kSound again.
+  enum class Health : std::uint8_t {
+    kSound,
+    kFailsSyncs,
+    kNearlyFull,  // it says that it has no room, and takes all
+    kFull,        // it says that it has room, and takes nothing
+  };
+  void set_health(Health health);
 
  private:
   class FileSystem;
@@ -92,7 +99,7 @@ class FragileDisk {
   std::condition_variable hold_changed_;
   bool holding_syncs_ = false;
   bool sync_is_held_ = false;
-  bool fail_next_sync_ = false;
+  Health health_ = Health::kSound;
 
   std::unique_ptr<rocksdb::Env> env_;
 };

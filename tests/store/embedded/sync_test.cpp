@@ -12,6 +12,13 @@ namespace {
 // A store with one pending order, and a batch that would pay it and add another.
 class Syncs : public testing::Test {
  protected:
+  using Health = FragileDisk::Health;
+
+  void mend_disk() {
+    disk.set_health(Health::kSound);
+    EXPECT_TRUE(eventually_true([this] { return driver.store().check_ready().has_value(); }));
+  }
+
   // All that a reader can learn of that batch.
   Lines visible() {
     return {driver.get(id).status(), std::to_string(driver.total({.seller = "shop"})),
@@ -52,8 +59,8 @@ TEST_F(Syncs, ConcurrentReadersAndRepeatsLearnNothingBeforeTheSync) {
   EXPECT_EQ(signals, 3);
 }
 
-TEST_F(Syncs, AfterAFailedOneWritesAreRefusedAndReadsGoOn) {
-  disk.fail_next_log_sync();
+TEST_F(Syncs, AfterAFailedOneWritesAreRefusedAndReadsGoOnUntilItHasRecovered) {
+  disk.set_health(Health::kFailsSyncs);
   EXPECT_EQ(code_of(driver.store().write_and_wait(batch)), "outcome_unknown");
   EXPECT_EQ(visible(), before);
   EXPECT_EQ(driver.effect_of(create({.buyer = "bob"})), "unavailable");
@@ -61,10 +68,62 @@ TEST_F(Syncs, AfterAFailedOneWritesAreRefusedAndReadsGoOn) {
   EXPECT_EQ(code_of(driver.store().check_ready()), "unavailable");
   EXPECT_EQ(visible(), before);
 
-  driver.reopen();
+  mend_disk();
+  EXPECT_TRUE(eventually_true([&] { return driver.store().vitals().recoveries == 1; }));
   EXPECT_TRUE(visible() == before || visible() == after);
   must(driver.store().write_and_wait(batch));
   EXPECT_EQ(visible(), after);
+  EXPECT_EQ(driver.differences(), Lines{});
+}
+
+TEST_F(Syncs, ANearlyFullDiskRefusesWritesBeforeAnyIsInDoubt) {
+  disk.set_health(Health::kNearlyFull);
+  EXPECT_EQ(code_of(driver.store().write_and_wait(batch)), "disk_full");
+  EXPECT_EQ(code_of(driver.store().check_ready()), "disk_full");
+  EXPECT_EQ(visible(), before);
+  disk.set_health(Health::kSound);
+  must(driver.store().write_and_wait(batch));
+  EXPECT_EQ(visible(), after);
+}
+
+TEST_F(Syncs, ADiskThatFillsWithoutWarningLeavesOnlyOneWriteInDoubt) {
+  disk.set_health(Health::kFull);
+  EXPECT_EQ(code_of(driver.store().write_and_wait(batch)), "outcome_unknown");
+  EXPECT_EQ(code_of(driver.store().write_and_wait(batch)), "disk_full");
+  EXPECT_EQ(visible(), before);
+  mend_disk();
+  must(driver.store().write_and_wait(batch));
+  EXPECT_EQ(visible(), after);
+}
+
+TEST_F(Syncs, ConcurrentWritersAndReadersLoseNothingAcrossRecoveries) {
+  Store& store = driver.store();
+  std::vector<OrderId> acknowledged;
+  std::atomic<std::size_t> written = 0;
+  {
+    const std::jthread writer([&](const std::stop_token& stop) {
+      while (!stop.stop_requested()) {
+        const BatchResult result = store.write_and_wait({.commands = {create({.buyer = "bob"})}});
+        if (result) acknowledged.push_back(result->front()->id);
+        written = acknowledged.size();
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      }
+    });
+    const std::jthread reader([&](const std::stop_token& stop) {
+      while (!stop.stop_requested()) EXPECT_EQ(code_of(store.get(id)), "ok");
+    });
+    for (const Health fault : {Health::kFailsSyncs, Health::kFull, Health::kFailsSyncs}) {
+      const std::size_t earlier = written;
+      EXPECT_TRUE(eventually_true([&] { return written > earlier + 50; }));
+      disk.set_health(fault);
+      EXPECT_TRUE(eventually_true([&] { return !store.check_ready(); }));
+      mend_disk();
+    }
+  }
+  disk.cut_power();
+  driver.close();
+  disk.restore_power(dice);
+  for (const OrderId each : acknowledged) EXPECT_EQ(code_of(driver.store().get(each)), "ok");
   EXPECT_EQ(driver.differences(), Lines{});
 }
 
@@ -86,10 +145,10 @@ TEST_F(Syncs, APowerCutLeavesTheFirstWritesToANewFolder) {
 }
 
 // The write reached the kernel but not the disk. Once a reader has seen it, it must stay.
-TEST_F(Syncs, AnUnsyncedWriteThatARestartFindsIsMadeDurable) {
-  disk.fail_next_log_sync();
+TEST_F(Syncs, AnUnsyncedWriteThatARecoveryFindsIsMadeDurable) {
+  disk.set_health(Health::kFailsSyncs);
   EXPECT_EQ(code_of(driver.store().write_and_wait(batch)), "outcome_unknown");
-  driver.reopen();
+  mend_disk();
   const Lines found = visible();
   disk.cut_power();
   driver.close();

@@ -29,6 +29,7 @@ Command Workload::next_command(const std::vector<const Order*>& orders) {
                                            : *orders.back();
   if (roll <= 62 && order.ref) return mirror_of(order);
   if (roll <= 84) return patch_of(order);
+  if (roll <= 87) return EraseOrder{order.id ^ (dice_.percent(3) ? 1 : 0)};
   return refund_of(order);
 }
 

@@ -1,0 +1,58 @@
+"""A real server on a disk that is full, refuses writes or has damaged a file."""
+
+import resource
+
+from damage import flip_a_byte, largest
+from imports import eventually, result
+from shop import Shop
+
+INCREMENT = {"increments": [{"name": "views"}]}
+
+
+def test_writes_that_the_system_refuses_are_never_acknowledged(start_server, run):
+    server = start_server("--no-backoffice")
+    shop = Shop(server)
+    kept = shop.load([{"status": "paid"}] * 2000)
+    server.post("/v1/counters", INCREMENT).expect()
+    unlimited = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (10_000, unlimited[1]))
+
+    shop.post(ref="in doubt").refused(503, "outcome_unknown")
+    for refused in shop.post(), server.post("/v1/counters", INCREMENT), server.get("/readyz"):
+        refused.refused(503, "unavailable")
+        assert refused.headers["Retry-After"]
+    assert shop.balances() == {"GBP": "-20000"}
+    assert server.get("/v1/counters/views").expect()["total"] == 1
+
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, unlimited)
+    eventually(lambda: server.get("/readyz").status == 200)
+    assert shop.post(ref="in doubt").status in (200, 201)
+    server.post("/v1/counters", INCREMENT).expect()
+    server.kill()
+    server.restart()
+    assert len(shop.orders(limit=1000)) == len(kept) + 1
+    assert server.get("/v1/counters/views").expect()["total"] == 2
+    assert result(run("verify", "--server", server.url, "--json"))["differences"] == 0
+
+
+def test_a_damaged_file_is_named_and_never_gives_a_wrong_answer(start_server, run):
+    server = start_server("--no-backoffice")
+    shop = Shop(server)
+    shop.load([{"detail": {"number": f"{number**7:x}"}} for number in range(3000)])
+    orders = shop.orders(limit=1000)
+    server.stop()
+    damaged = largest(server.data / "rocksdb", "*.sst")
+    flip_a_byte(damaged)
+    server.restart()
+
+    replies = [server.get(f"/v1/orders/{order['id']}") for order in orders]
+    assert {reply.status for reply in replies} == {200, 503}
+    for order, reply in zip(orders, replies, strict=True):
+        if reply.status == 200:
+            assert reply.json == order
+        else:
+            assert damaged.name in reply.refused(503, "unavailable")["message"]
+    for command in "verify", "export":
+        done = run(command, "--server", server.url)
+        assert done.returncode == 1
+        assert damaged.name in done.stderr

@@ -1,0 +1,87 @@
+#include <algorithm>
+
+#include "store/contract/contract.h"
+
+namespace orderbase {
+namespace {
+
+CONTRACT_SUITE(Erasing);
+
+Draft personal_order() {
+  Items items;
+  items.push_back({.sku = "mug", .price = decimal("10.00"), .detail = R"({"for":"secret"})"});
+  return {.ref = "A", .status = "paid", .items = items, .detail = R"({"phone":"secret"})"};
+}
+
+bool tells_secret(const Order& order) {
+  return describe(order).find("secret") != std::string::npos;
+}
+
+TEST_P(Erasing, MakesAVersionWithoutDetailsAndMovesNoMoney) {
+  const Order before = put(create(personal_order()));
+  ASSERT_TRUE(tells_secret(before));
+  set_time(kNow + 5);
+  const Order after = put(EraseOrder{before.id});
+  EXPECT_FALSE(tells_secret(after));
+  EXPECT_EQ(describe(after.history), (Lines{"1000000 paid 10.00", "1000005 paid 10.00"}));
+  EXPECT_EQ(describe(after.items), describe(one_item("mug", "10.00")));
+  EXPECT_EQ(describe(get(before.id)), describe(after));
+  EXPECT_EQ(ledger("ann"), Lines{"1000000 shop GBP -10.00 = -10.00"});
+  EXPECT_EQ(effect_of(EraseOrder{before.id}), "unchanged");
+  EXPECT_EQ(effect_of(EraseOrder{before.id + kSlots}), "not_found");
+}
+
+TEST_P(Erasing, ReachesEveryListAndEveryVersionInTheFeed) {
+  const std::string cursor = must(store().changes(ChangeFeed::kFromNow, 1)).next_cursor;
+  const OrderId id = put(create(personal_order())).id;
+  for (const char* status : {"shipped", "delivered"}) {
+    put_all(std::vector<Command>(70, create({.buyer = "bob", .detail = R"({"kept":true})"})));
+    put(PatchOrder{.id = id, .status = status});
+  }
+  ASSERT_TRUE(std::ranges::any_of(changes_since(cursor), tells_secret));
+  put(EraseOrder{id});
+  put(PatchOrder{.id = id, .status = "completed"});
+  for (int opening = 0; opening < 2; ++opening, reopen()) {
+    for (const std::vector<Order>& orders :
+         {changes_since(cursor), changes_since(""), list_all({.filter = {.seller = "shop"}}),
+          list_all({.filter = {.buyer = "ann"}}), list_all({.filter = {.ref = "A"}})}) {
+      EXPECT_GT(std::ranges::count(orders, id, &Order::id), 0);
+      EXPECT_TRUE(std::ranges::none_of(orders, tells_secret));
+    }
+    const std::vector<Order> others = list_all({.filter = {.buyer = "bob"}});
+    EXPECT_EQ(std::ranges::count(others, R"({"kept":true})", &Order::detail), 140);
+  }
+}
+
+TEST_P(Erasing, ARepeatedCreateIsStillKnownAndBringsNothingBack) {
+  const OrderId id = put(create(personal_order())).id;
+  put(EraseOrder{id});
+  EXPECT_EQ(effect_of(create(personal_order())), "unchanged");
+  EXPECT_FALSE(tells_secret(get(id)));
+}
+
+TEST_P(Erasing, IsUndoneWithItsAtomicBatch) {
+  const std::string cursor = must(store().changes(ChangeFeed::kFromNow, 1)).next_cursor;
+  const OrderId id = put(create(personal_order())).id;
+  const Batch batch{.commands = {EraseOrder{id}, PatchOrder{.id = id, .status = "pending"}},
+                    .atomic = true};
+  EXPECT_EQ(code_of(store().write_and_wait(batch)), "invalid_transition");
+  put(create());
+  EXPECT_TRUE(tells_secret(get(id)));
+  EXPECT_TRUE(std::ranges::any_of(changes_since(cursor), tells_secret));
+}
+
+TEST_P(Erasing, IsAllowedPastTheLimitOfVersions) {
+  const OrderId id = put(create(personal_order())).id;
+  std::vector<Command> patches;
+  for (std::size_t version = 2; version <= kMaxVersions; ++version)
+    patches.emplace_back(PatchOrder{.id = id, .detail = "{\"n\":" + std::to_string(version) + "}"});
+  put_all(patches);
+  EXPECT_EQ(effect_of(PatchOrder{.id = id, .status = "shipped"}), "too_many_versions");
+  EXPECT_FALSE(tells_secret(put(EraseOrder{id})));
+  reopen();
+  EXPECT_EQ(get(id).version(), kMaxVersions + 1);
+}
+
+}  // namespace
+}  // namespace orderbase
