@@ -48,11 +48,11 @@ bool mentions(const Result<T>& result, std::string_view words) {
 
 // Whether it came true before it would count as hung.
 template <typename Condition>
-bool eventually_true(const Condition& condition) {
+bool eventually(const Condition& condition) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(60);
   while (!condition()) {
     if (std::chrono::steady_clock::now() > deadline) return false;
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   return true;
 }

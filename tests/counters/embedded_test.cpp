@@ -79,7 +79,7 @@ TEST_F(EmbeddedCounters, AFailedSyncIsInDoubtAndStopsWritesButNotReadsUntilItHas
   EXPECT_EQ(add({{"c"}}), "unavailable ");
   EXPECT_EQ(total("c"), 1);
   disk_.set_health(FragileDisk::Health::kSound);
-  EXPECT_TRUE(eventually_true([this] { return add({{"d"}}) != "unavailable "; }));
+  EXPECT_TRUE(eventually([this] { return add({{"d"}}) != "unavailable "; }));
   EXPECT_EQ(total("d"), 1);
   EXPECT_TRUE(total("c") == 1 || total("c") == 2);
 }

@@ -83,6 +83,7 @@ class Server:
         self.token = (env or {}).get("ORDERBASE_TOKEN")  # sent unless a request has its own
         self.awaits_relay = False  # so that a sharded store's every read sees every write
         self.trusted = None  # the file of its certificate, if it speaks TLS
+        self.launcher = []  # a command that ends by becoming the server
         self.process = None
         self.url = self.host = self.port = None
         self._connections = {}
@@ -90,7 +91,7 @@ class Server:
     def start(self):
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(
-                [BINARY, self.command, *self.args],
+                [*self.launcher, BINARY, self.command, *self.args],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=log,

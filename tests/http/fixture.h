@@ -11,6 +11,7 @@
 
 #include <gtest/gtest.h>
 
+#include "base/expectations.h"
 #include "http/client.h"
 #include "http/server.h"
 
@@ -18,9 +19,6 @@ namespace orderbase::http {
 
 inline constexpr std::size_t kKiB = 1024;
 inline constexpr std::size_t kMiB = 1024 * kKiB;
-
-// Asks until the condition holds. False if it has not after so long that it never will.
-bool eventually(const std::function<bool()>& condition);
 
 // A client that sends exactly the bytes that it is given.
 class RawClient {

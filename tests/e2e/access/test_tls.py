@@ -57,7 +57,7 @@ def test_old_versions_are_refused(secure, version, works):
 
 def test_commands_check_the_certificate(secure, start_server, run, tmp_path):
     flags = ("--server", secure.url, "--tls-ca", secure.trusted)
-    assert run("generate", "--orders", 20_000, *flags).returncode == 0
+    assert run("generate", "--count", 20_000, *flags).returncode == 0
     assert run("export", *flags).stdout.count("\n") == 20_000
     assert result(run("backup", "shelf", "--json", *flags))["backup"] == 1
     office = start_server(*flags, command="backoffice")

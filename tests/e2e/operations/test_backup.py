@@ -49,7 +49,7 @@ def test_it_has_orders_counters_and_import_jobs(shop, back_up, run, start_server
 
 
 def test_a_later_one_copies_only_what_is_new_and_keep_removes_the_rest(shop, back_up, run, tmp_path):
-    assert run("generate", "--orders", 50_000, "--server", shop.server.url).returncode == 0
+    assert run("generate", "--count", 50_000, "--server", shop.server.url).returncode == 0
     first = result(back_up())
     assert first["copied_bytes"] == first["bytes"]
     shop.create()

@@ -1,12 +1,37 @@
 """A real server on a disk that is full, refuses writes or has damaged a file."""
 
+import contextlib
 import resource
+from pathlib import Path
 
 from damage import flip_a_byte, largest
 from imports import eventually, result
 from shop import Shop
 
 INCREMENT = {"increments": [{"name": "views"}]}
+
+
+def test_a_full_disk_refuses_writes_until_there_is_room(start_server, run):
+    server = start_server()
+    server.stop()
+    mount = 'mount -t tmpfs -o size=64m small "$0" && exec "$@"'
+    server.launcher = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, server.data]
+    shop = Shop(server.start())
+    shop.load([{"status": "paid"}] * 2000)
+
+    ballast = Path(f"/proc/{server.process.pid}/root{server.data}/ballast")
+    with contextlib.suppress(OSError):
+        ballast.write_bytes(bytes(64 << 20))
+    for refused in shop.post(), server.post("/v1/counters", INCREMENT), server.get("/readyz"):
+        assert str(server.data) in refused.refused(503, "disk_full")["message"]
+        assert refused.headers["Retry-After"]
+    assert shop.balances() == {"GBP": "-20000"}
+    assert "\norderbase_ready 0\n" in server.get("/metrics").body.decode()
+
+    ballast.unlink()
+    eventually(lambda: shop.post(status="paid").status == 201)
+    assert shop.balances() == {"GBP": "-20010"}
+    assert result(run("verify", "--server", server.url, "--json"))["differences"] == 0
 
 
 def test_writes_that_the_system_refuses_are_never_acknowledged(start_server, run):

@@ -44,7 +44,7 @@ TEST_F(Backups, ConcurrentWritesAreInEachBackupUpToOneMoment) {
       }
     });
     while (at_least.size() < 5) {
-      EXPECT_TRUE(eventually_true([&] { return acknowledged >= 100 * (at_least.size() + 1); }));
+      EXPECT_TRUE(eventually([&] { return acknowledged >= 100 * (at_least.size() + 1); }));
       at_least.push_back(acknowledged);
       must(backup::take(source(), shelf, std::nullopt));
     }
@@ -90,7 +90,7 @@ TEST_F(Backups, TheStoreLetsGoOfOneThatHasGoneSilent) {
   const auto usual = std::exchange(patience, std::chrono::milliseconds(20));
   const StoreImage image = must(source().begin_backup());
   patience = usual;
-  EXPECT_TRUE(eventually_true([&] { return is_empty(original.opening().folder / "checkpoints"); }));
+  EXPECT_TRUE(eventually([&] { return is_empty(original.opening().folder / "checkpoints"); }));
   EXPECT_TRUE(mentions(source().read_backup(image.id, "CURRENT", 0), "run it again"));
 }
 

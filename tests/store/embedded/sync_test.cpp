@@ -16,7 +16,7 @@ class Syncs : public testing::Test {
 
   void mend_disk() {
     disk.set_health(Health::kSound);
-    EXPECT_TRUE(eventually_true([this] { return driver.store().check_ready().has_value(); }));
+    EXPECT_TRUE(eventually([this] { return driver.store().check_ready().has_value(); }));
   }
 
   // All that a reader can learn of that batch.
@@ -69,7 +69,7 @@ TEST_F(Syncs, AfterAFailedOneWritesAreRefusedAndReadsGoOnUntilItHasRecovered) {
   EXPECT_EQ(visible(), before);
 
   mend_disk();
-  EXPECT_TRUE(eventually_true([&] { return driver.store().vitals().recoveries == 1; }));
+  EXPECT_TRUE(eventually([&] { return driver.store().vitals().recoveries == 1; }));
   EXPECT_TRUE(visible() == before || visible() == after);
   must(driver.store().write_and_wait(batch));
   EXPECT_EQ(visible(), after);
@@ -114,9 +114,9 @@ TEST_F(Syncs, ConcurrentWritersAndReadersLoseNothingAcrossRecoveries) {
     });
     for (const Health fault : {Health::kFailsSyncs, Health::kFull, Health::kFailsSyncs}) {
       const std::size_t earlier = written;
-      EXPECT_TRUE(eventually_true([&] { return written > earlier + 50; }));
+      EXPECT_TRUE(eventually([&] { return written > earlier + 50; }));
       disk.set_health(fault);
-      EXPECT_TRUE(eventually_true([&] { return !store.check_ready(); }));
+      EXPECT_TRUE(eventually([&] { return !store.check_ready(); }));
       mend_disk();
     }
   }
