@@ -6,6 +6,7 @@
 #include <limits>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -24,6 +25,9 @@ struct RoundPlan {
   Seconds duration = std::chrono::hours(1);  // no request is sent after it
   std::size_t sample_stride = 0;             // every so many answers are kept; 0 keeps none
   bool abandon = false;  // return with requests in flight, which spoils the connections
+  // If given, requests go out at this rate as far as connections are free, and one that is refused
+  // as overload is sent again in its turn.
+  std::optional<double> arrivals_a_second;
 };
 
 struct Round {
@@ -31,12 +35,14 @@ struct Round {
   Seconds elapsed{};
   Seconds processor_time{};               // of the load generator
   std::vector<Seconds> latencies;         // one for each reply
+  std::vector<Seconds> refusals;          // how long each took
   std::map<std::size_t, Answer> samples;  // by the request's position
 
   double rate() const { return static_cast<double>(latencies.size()) / elapsed.count(); }
 };
 
-// Keeps a request in flight on each connection until the requests or the time run out.
+// Unless the plan has a rate, keeps a request in flight on each connection until the requests or the
+// time run out.
 Result<Round> drive(std::span<const std::unique_ptr<Connection>> connections,
                     const std::deque<Request>& requests, const RoundPlan& plan);
 

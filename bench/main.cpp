@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include <CLI/CLI.hpp>
+#include <sys/resource.h>
 
 #include "orders.h"
 #include "process.h"
@@ -42,6 +43,10 @@ int run(int argc, char** argv) {
     return app.exit(error) == 0 ? EXIT_SUCCESS : kWrongUsage;
   }
 
+  rlimit files{};  // some workloads have thousands of connections
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
   handle_interruptions();
   const Result<std::string> report = run_tournament(options);
   if (!report) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "driver.h"
@@ -24,6 +25,7 @@ struct Timing {
 struct Measurement {
   double value = 0;
   std::optional<Timing> timing;
+  std::string note;  // for under the table
 };
 
 // What a workload measures, and what it should come to.
@@ -33,6 +35,7 @@ struct Goal {
   Unit unit;
   std::optional<double> times_better;  // the target, against the better peer
   std::optional<double> limit;         // or else a value to stay under
+  std::optional<double> floor;         // or one to reach
 };
 
 Seconds percentile(std::span<Seconds> latencies, std::size_t percent);

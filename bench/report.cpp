@@ -48,12 +48,16 @@ std::string verdict(const Goal& goal, double value, std::optional<double> lead) 
     return fmt::format("under {}: {}", format_value(*goal.limit, goal.unit),
                        outcome(value < *goal.limit));
   }
+  if (goal.floor) {
+    return fmt::format("{}: {}", format_value(*goal.floor, goal.unit),
+                       outcome(value >= *goal.floor));
+  }
   if (!goal.times_better || !lead) return "";
   return fmt::format("{}x: {}", *goal.times_better, outcome(*lead >= *goal.times_better));
 }
 
 Line line_for(const Goal& goal, const Scorecard& card, std::span<const Scorecard> cards) {
-  const auto& [value, timing] = card.measurements.at(goal.name);
+  const auto& [value, timing, note] = card.measurements.at(goal.name);
   const auto lead = card.is_peer || goal.limit ? std::nullopt : lead_over_peers(value, goal, cards);
   return {std::string(goal.title),
           std::string(card.title),
@@ -99,6 +103,7 @@ std::string format_value(double value, Unit unit) {
 std::string format_table(std::span<const Goal> goals, std::span<const Scorecard> cards) {
   std::vector<Line> lines{{"Work", "Contender", "Result", "p50", "p99", "Connections",
                            "Client cores", "To best peer", "Target"}};
+  std::string notes;
   for (const Goal& goal : goals) {
     bool is_first = true;
     for (const Scorecard& card : cards) {
@@ -106,9 +111,11 @@ std::string format_table(std::span<const Goal> goals, std::span<const Scorecard>
       lines.push_back(line_for(goal, card, cards));
       if (!is_first) lines.back().front().clear();
       is_first = false;
+      if (const std::string& note = card.measurements.at(goal.name).note; !note.empty())
+        notes += fmt::format("\n{}: {}.\n", goal.title, note);
     }
   }
-  return markdown(lines);
+  return markdown(lines) + notes;
 }
 
 }  // namespace orderbase::bench

@@ -4,6 +4,8 @@
 #include <chrono>
 #include <utility>
 
+#include <fmt/core.h>
+
 #include "failure.h"
 #include "process.h"
 
@@ -49,6 +51,25 @@ Result<Measurement> Traffic::best_rate(std::span<const std::size_t> ladder, Seco
   return Measurement{round.rate(),
                      Timing{percentile(round.latencies, 50), percentile(round.latencies, 99),
                             connections(), round.processor_time / round.elapsed}};
+}
+
+Result<Measurement> Traffic::share_under_overload(std::span<const std::size_t> ladder,
+                                                  Seconds duration, double times,
+                                                  std::size_t crowd) {
+  const double best = TRY(best_rate(ladder, duration, 1)).value;
+  TRY(set_connections(crowd));
+  Round round = TRY(send({.most_requests = requests_for(duration),
+                          .duration = duration,
+                          .arrivals_a_second = times * best}));
+  const auto offered = static_cast<double>(round.latencies.size() + round.refusals.size());
+  std::string note = fmt::format("{:.0f} requests/s at best, {:.1f} times that were sent, {} refused",
+                                 best, offered / round.elapsed.count() / best, round.refusals.size());
+  if (!round.refusals.empty())
+    note += fmt::format(" with a p99 of {:.0f} ms", percentile(round.refusals, 99).count() * 1e3);
+  return Measurement{round.rate() / best,
+                     Timing{percentile(round.latencies, 50), percentile(round.latencies, 99), crowd,
+                            round.processor_time / round.elapsed},
+                     std::move(note)};
 }
 
 Result<Seconds> Traffic::crash_after(Seconds duration,

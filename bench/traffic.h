@@ -35,6 +35,11 @@ class Traffic {
   Result<Measurement> best_rate(std::span<const std::size_t> ladder, Seconds duration,
                                 std::size_t samples);
 
+  // The same, and then a round in which requests arrive at `times` that rate. Measures the share of
+  // the best rate that is still served.
+  Result<Measurement> share_under_overload(std::span<const std::size_t> ladder, Seconds duration,
+                                           double times, std::size_t crowd);
+
   // Has the server killed in the middle of a round, then checks that the last writes that it
   // acknowledged are there. Returns the time that `kill_and_restart` took.
   Result<Seconds> crash_after(Seconds duration, const std::function<Result<>()>& kill_and_restart);

@@ -32,6 +32,8 @@ enum WriteSeries : std::uint8_t {
   kBeforeACrash,
   kOfficeBatches = 9,
   kOfficeCreates,
+  kFloodOfBatches,
+  kFloodOfCreates,
 };
 
 // The query at a position, the same whenever it is asked for.
@@ -153,6 +155,26 @@ Result<Measurement> spread_creates(const Subject& subject) {
   return single_creates(subject, Orders(kSpreadCreates, 0));
 }
 
+Result<Measurement> overload(const Subject& subject, const Orders& orders, const Series& series,
+                             std::span<const std::size_t> ladder, std::size_t crowd) {
+  constexpr double kTimesCapacity = 5;
+  Measurement measured = TRY(traffic_of(subject, series)
+                                 .share_under_overload(ladder, subject.duration, kTimesCapacity, crowd));
+  TRY(check_accounts(subject, orders));
+  return measured;
+}
+
+Result<Measurement> flood_of_batches(const Subject& subject) {
+  const Orders orders(kFloodOfBatches, Orders::kUsualShare);
+  return overload(subject, orders, batches_of(orders), kBatchLadder, 1'000);
+}
+
+Result<Measurement> flood_of_creates(const Subject& subject) {
+  const Orders orders(kFloodOfCreates, 1);
+  const auto series = [&](std::uint64_t position) { return Create{orders.at(position)}; };
+  return overload(subject, orders, series, kLadder, 10 * kLadder.back());
+}
+
 Result<Measurement> restart(const Subject& subject) {
   Traffic traffic = traffic_of(subject, batches_of(Orders(kBeforeACrash, Orders::kUsualShare)));
   TRY(traffic.tune(kFourConnections, subject.duration));
@@ -196,6 +218,12 @@ constexpr auto kWorkloads = std::to_array<Workload>({
     {{"hot-creates", "Single creates, one hot seller", Unit::kPerSecond, 8},
      hot_creates<kHotCreates>},
     {{"creates", "Single creates, no hot seller", Unit::kPerSecond}, spread_creates},
+    {{"flood-batches", "Batches at 5 times capacity, to best", Unit::kTimes, {}, {}, 0.8},
+     flood_of_batches,
+     false},
+    {{"flood-creates", "Creates from 5,120 clients, to best", Unit::kTimes, {}, {}, 0.8},
+     flood_of_creates,
+     false},
     in_office({"office-batches", "Batches of 500, beside the back office", Unit::kPerSecond},
               batches<kOfficeBatches>),
     in_office({"office-creates", "Hot single creates, beside the back office", Unit::kPerSecond},

@@ -40,7 +40,8 @@ install_for_package() {
 }
 
 install_for_tests() {
-  install_packages "${BUILD_PACKAGES[@]}" "${TEST_LIBRARIES[@]}" python3-pytest curl jq zstd \
+  install_packages "${BUILD_PACKAGES[@]}" "${TEST_LIBRARIES[@]}" python3-pytest \
+    python3-pytest-xdist python3-venv curl jq zstd \
     redis-tools openssl "${MARIADB_PACKAGES[@]}" "${PACKAGING_PACKAGES[@]}" \
     "${INSTALLATION_TEST_PACKAGES[@]}"
 }
@@ -48,6 +49,18 @@ install_for_tests() {
 install_for_cluster() {
   install_packages "${BUILD_PACKAGES[@]}" "${MARIADB_PACKAGES[@]}" redis-tools
 }
+
+# Installing its package would start a Prometheus server.
+install_promtool() (
+  [[ ! -x build/promtool ]] || return 0
+  say "Taking promtool from Debian's prometheus package"
+  folder=$(mktemp -d)
+  trap 'rm -rf "$folder"' EXIT
+  chmod a+rwx "$folder" # apt downloads as a user of its own
+  refresh_package_lists prometheus
+  (cd "$folder" && apt-get download -qq prometheus && dpkg-deb --extract prometheus_*.deb .)
+  install -D "$folder/usr/bin/promtool" build/promtool
+)
 
 # Debian has no MySQL.
 install_mysql() {

@@ -161,8 +161,10 @@ Result<> check_reply(const Request& request, std::string_view status, std::strin
       (kind != "batch" || occurrences(R"(created")", body) == request.least_rows)) {
     return {};
   }
-  return failure(fmt::format("an unexpected reply to a {} request: {} {}", kind, status,
-                             body.substr(0, kQuotedBodyBytes)));
+  Error unexpected = failure(fmt::format("an unexpected reply to a {} request: {} {}", kind, status,
+                                         body.substr(0, kQuotedBodyBytes)));
+  if (body.starts_with(R"({"error":{"code":"overloaded")")) unexpected.code = ErrorCode::kOverloaded;
+  return unexpected;
 }
 
 Result<Answer> read_answer(const Request& request, std::string_view body) {

@@ -150,7 +150,7 @@ void Connection::retry_budget() {
     if (!has_room && now() - waiting_since_ < options().budget_wait) return retry_budget();
     --commons_->awaiting_budget;
     enter(Phase::kBody);
-    if (!has_room) refuse(too_many_bodies());
+    if (!has_room) turn_away(commons_->handlers.refusal(too_many_bodies()));
     advance();
   });
 }

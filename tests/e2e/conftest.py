@@ -95,6 +95,12 @@ def server(store, start_server):
     return start_server(store=store)
 
 
+@pytest.fixture(scope="module")
+def shared_starter(tmp_path_factory, request):
+    """As start_server, for servers that a file's tests share."""
+    yield from server_starter(tmp_path_factory.mktemp("shared"), request)
+
+
 @pytest.fixture(scope="session")
 def shared_server_on(databases, tmp_path_factory, request):
     """It asks for `databases` so that they outlive its servers."""

@@ -1,0 +1,67 @@
+# Example alert rules for Prometheus, for a scrape job named orderbase. docs/monitoring.md describes
+# the metrics.
+groups:
+  - name: orderbase
+    rules:
+      - alert: OrderbaseDown
+        expr: up{job="orderbase"} == 0
+        for: 1m
+        labels: {severity: page}
+        annotations:
+          summary: "{{ $labels.instance }} does not answer"
+      - alert: OrderbaseTakesNoWrites
+        expr: orderbase_ready == 0
+        for: 1m
+        labels: {severity: page}
+        annotations:
+          summary: "{{ $labels.instance }} takes no writes; /readyz says why"
+      - alert: OrderbaseVerifyFoundDifferences
+        expr: orderbase_verify_differences > 0
+        labels: {severity: page}
+        annotations:
+          summary: "Lists or ledgers differ from the orders; run orderbase verify --repair"
+      - alert: OrderbaseRequestsFail
+        expr: >
+          sum by (instance) (rate(orderbase_requests_total{code=~"overloaded|unavailable|disk_full|outcome_unknown"}[5m]))
+          / sum by (instance) (rate(orderbase_requests_total[5m])) > 0.01
+        for: 5m
+        labels: {severity: page}
+        annotations:
+          summary: "{{ $labels.instance }} answers over 1% of requests with 503"
+      - alert: OrderbaseDatabaseDown
+        expr: orderbase_database_up == 0
+        for: 1m
+        labels: {severity: page}
+        annotations:
+          summary: "The database {{ $labels.database }} does not answer"
+      - alert: OrderbaseDiskFillsUp
+        expr: orderbase_disk_free_bytes / orderbase_disk_size_bytes < 0.1
+        for: 10m
+        labels: {severity: ticket}
+        annotations:
+          summary: "The disk of {{ $labels.instance }} is over 90% full"
+      - alert: OrderbaseDiskFailed
+        expr: increase(orderbase_recoveries_total[1h]) > 0
+        labels: {severity: ticket}
+        annotations:
+          summary: "{{ $labels.instance }} has recovered from a failed write; check its disk"
+      - alert: OrderbaseOrdersAreSlow
+        expr: >
+          histogram_quantile(0.99, sum by (instance, le)
+          (rate(orderbase_request_duration_seconds_bucket{route=~"/v1/orders(/.id.)?"}[5m]))) > 0.25
+        for: 10m
+        labels: {severity: ticket}
+        annotations:
+          summary: "{{ $labels.instance }} takes over 250 ms for 1% of its orders"
+      - alert: OrderbaseRelayLags
+        expr: orderbase_relay_lag_seconds > 10
+        for: 5m
+        labels: {severity: ticket}
+        annotations:
+          summary: "Sellers' lists and balances on {{ $labels.database }} are behind"
+      - alert: OrderbaseBackOfficeLags
+        expr: orderbase_backoffice_lag_seconds > 300 or orderbase_backoffice_following == 0
+        for: 15m
+        labels: {severity: ticket}
+        annotations:
+          summary: "Search and reports on {{ $labels.instance }} are behind"
