@@ -1,6 +1,8 @@
 #include "kv/tuning.h"
 
 #include <algorithm>
+#include <array>
+#include <cstdio>
 #include <deque>
 #include <thread>
 
@@ -11,6 +13,7 @@
 #include <rocksdb/table.h>
 
 #include "base/bytes.h"
+#include "base/log.h"
 #include "kv/sums.h"
 
 namespace orderbase::kv {
@@ -99,6 +102,20 @@ void tune_summed(rocksdb::ColumnFamilyOptions& family, rocksdb::BlockBasedTableO
   table.partition_filters = true;
 }
 
+// In place of RocksDB's own file, a failed write to which ends in an assertion.
+class ErrorLog : public rocksdb::Logger {
+ public:
+  ErrorLog() : Logger(rocksdb::ERROR_LEVEL) {}
+
+  using Logger::Logv;
+  void LogHeader(const char* /*format*/, va_list /*arguments*/) override {}
+  [[gnu::format(printf, 2, 0)]] void Logv(const char* format, va_list arguments) override {
+    std::array<char, 1000> line{};
+    if (std::vsnprintf(line.data(), line.size(), format, arguments) > 0)
+      log_warning(std::string("RocksDB: ") + line.data());
+  }
+};
+
 }  // namespace
 
 Tuning::Tuning(const Options& options)
@@ -122,9 +139,7 @@ Tuning::Tuning(const Options& options)
   database_.allow_concurrent_memtable_write = false;
   database_.avoid_unnecessary_blocking_io = true;
   database_.max_manifest_file_size = 32 * kMiB;
-  database_.info_log_level = rocksdb::WARN_LEVEL;
-  database_.max_log_file_size = 4 * kMiB;
-  database_.keep_log_file_num = 3;
+  database_.info_log = std::make_shared<ErrorLog>();
   database_.stats_dump_period_sec = 0;
   database_.stats_persist_period_sec = 0;
 }

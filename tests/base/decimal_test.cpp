@@ -124,5 +124,20 @@ TEST(Decimal, ATruncatedStoredFormIsMalformed) {
   }
 }
 
+TEST(Decimal, HasOneStoredFormHoweverItWasReached) {
+  const auto bytes_of = [](const Decimal& value) {
+    std::string bytes;
+    ByteWriter out(bytes);
+    value.encode(out);
+    return bytes;
+  };
+  for (const char* text : {"-9223372036854775809", "-9223372036854775808", "-9223372036854775807",
+                           "9223372036854775807", "9223372036854775808"}) {
+    const Decimal edge = decimal(text);
+    for (const Decimal& step : {Decimal(5), Decimal(-5)})
+      EXPECT_EQ(bytes_of(edge + step - step), bytes_of(edge)) << text;
+  }
+}
+
 }  // namespace
 }  // namespace orderbase

@@ -48,6 +48,7 @@ TEST(Address, ReadsHostsAndUrls) {
   EXPECT_EQ(Address::parse("[::1]:65535", "listen").value().url(), "http://[::1]:65535");
   EXPECT_EQ(Address::parse_url("http://localhost:7400/", "server").value().port, 7400);
   EXPECT_EQ(Address::parse_url("[::1]", "server").value().port, 80);
+  EXPECT_EQ(Address::parse_url("https://shop", "server").value().url(), "https://shop:443");
 }
 
 TEST(Address, RefusesAnythingElse) {
@@ -56,7 +57,7 @@ TEST(Address, RefusesAnythingElse) {
     EXPECT_FALSE(Address::parse(text, "listen")) << text;
   }
   for (const char* url :
-       {"https://localhost", "http://localhost/v1", "http://me@localhost", "a\r\nb"}) {
+       {"ftp://localhost", "http://localhost/v1", "http://me@localhost", "a\r\nb"}) {
     EXPECT_FALSE(Address::parse_url(url, "server")) << url;
   }
 }

@@ -85,7 +85,7 @@ def test_feed_readers_and_the_back_office_start_again(shop, back_up, run, start_
     restored = start_server(data=tmp_path / "restored", listen=f"127.0.0.1:{server.port}")
     restored.get("/v1/changes", cursor=cursor).refused(410, "cursor_expired")
     for copy in office, restored:
-        eventually(lambda copy=copy: search(copy, total="true")["total"] == 3000)
+        eventually(lambda copy=copy: copy.get("/v1/search", total="true").json.get("total") == 3000)
         assert search(copy, ref="lost")["data"] == []
 
 
