@@ -40,7 +40,7 @@ class Log {
 
   // As a JSON string, unless it is plain text without any of `separators`.
   std::string spell(std::string_view bytes, std::string_view separators) const {
-    std::string text = as_utf8(bytes);
+    std::string text = as_utf8(without_passwords(std::string(bytes)));
     const auto needs_quotes = [separators](char c) {
       return (c >= 0 && is_control(c)) || separators.find(c) != std::string_view::npos;
     };

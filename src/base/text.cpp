@@ -48,6 +48,19 @@ std::string as_utf8(std::string_view bytes) {
   return is_utf8(bytes) ? std::string(bytes) : excerpt(bytes);
 }
 
+std::string without_passwords(std::string text) {
+  for (std::size_t at = 0; (at = text.find("://", at)) != std::string::npos;) {
+    at += 3;
+    const std::string_view url = std::string_view(text).substr(at, text.find(' ', at) - at);
+    const std::size_t colon = url.find(':');
+    const std::size_t end = url.rfind('@');
+    if (end == std::string_view::npos || colon > end) continue;
+    // Examples in messages spell it out.
+    if (url.substr(colon, end - colon) != ":password") text.replace(at + colon, end - colon, ":...");
+  }
+  return text;
+}
+
 Result<> check_name(std::string_view name, std::string_view param) {
   if (name.empty()) return invalid_parameter(param, "must not be empty");
   if (name.size() > kMaxNameBytes) {

@@ -23,6 +23,9 @@ inline bool is_control(char32_t character) {
 // A name is 1 to 255 bytes of UTF-8 without control characters. Errors name `param`.
 Result<> check_name(std::string_view name, std::string_view param);
 
+// For a message that may quote a URL, perhaps one that was given in the wrong place.
+std::string without_passwords(std::string text);
+
 // Changes ASCII letters only.
 std::string lower_case(std::string_view text);
 

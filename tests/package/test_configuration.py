@@ -36,7 +36,8 @@ def test_its_defaults_are_those_of_the_help():
 
 
 def test_it_loads_with_every_line_uncommented(file):
-    file.write_text(uncommented(TEXT))
+    # The example's secret is empty, so that it cannot be used as it stands.
+    file.write_text(uncommented(TEXT).replace('secret = ""', 'secret = "chosen"'))
     done = run_binary("generate", "--count=1", "--output=-", "--config", file)
     assert done.returncode == 0, done.stderr
 

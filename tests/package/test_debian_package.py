@@ -69,7 +69,9 @@ def test_it_depends_on_each_library_that_it_loads(package, installed):
     assert libraries
     for library in libraries:
         owners = installed.run("dpkg-query", "--search", f"*/{library}")
-        assert {line.split(":")[0] for line in owners.splitlines()} & set(depends.replace(",", "").split())
+        fields = "--showformat=${Package}, ${Provides}"
+        names = installed.run("dpkg-query", "--show", fields, owners.split(":")[0]).split(", ")
+        assert set(names) & set(depends.replace(",", "").split()), library
     assert "no symbols" in installed.run("nm", "/usr/bin/orderbase")
 
 

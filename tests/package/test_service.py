@@ -16,6 +16,7 @@ from support import BINARY, PATIENCE, environment, run_binary
 from unit import values
 
 MOST_EXPOSURE = 15  # systemd's scale goes to 100
+ONLY_AS_ROOT = {"fchown"}  # by SQLite
 PRIVATE_DEVICES = {"/dev/null", "/dev/zero", "/dev/random", "/dev/urandom"}
 CHANGES_FILES = re.compile(r"^(mkdir|rename|unlink|rmdir|link|symlink|chmod|truncate)|O_(WRONLY|RDWR)")
 
@@ -50,7 +51,7 @@ def allowed_calls(unit):
 def check_trace(trace, unit, state):
     """`state` stands for the unit's StateDirectory and its private /tmp."""
     lines = re.findall(r"^\d+ +(\w+\(.*)", trace, re.MULTILINE)[1:]  # after the execve
-    assert {line.split("(")[0] for line in lines} - allowed_calls(unit) == set()
+    assert {line.split("(")[0] for line in lines} - allowed_calls(unit) <= ONLY_AS_ROOT
     families = set(re.findall(r" socket(?:pair)?\((AF_\w+)", trace))
     assert "AF_INET" in families
     assert families <= set(values(unit, "RestrictAddressFamilies")[0].split())

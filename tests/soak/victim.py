@@ -3,11 +3,9 @@
 import contextlib
 import http.client
 import json
-import re
 import subprocess
 import threading
 import time
-from pathlib import Path
 from urllib.parse import urlencode
 
 from model import Difference, require_equal
@@ -41,10 +39,9 @@ class Victim:
 
     def peak_memory_mib(self):
         """Of this life."""
-        status = Path(f"/proc/{self.server.process.pid}/status").read_text()
-        if not (peak := re.search(r"VmHWM:\s*(\d+)", status)):
+        if not self.server.running:
             raise Difference("the server ended by itself")
-        return int(peak[1]) / 1024
+        return self.server.peak_memory_mib()
 
 
 class OutcomeUnknown(Exception):

@@ -21,6 +21,8 @@ export class Server {
   url = "";
   /** Its own, and those of the back offices started against it. */
   origins = [];
+  /** What the tests' own requests send. */
+  token = "";
   #folder = mkdtempSync(path.join(tmpdir(), "orderbase-console-"));
   #children = [];
 
@@ -48,6 +50,12 @@ export class Server {
     return child;
   }
 
+  /** Has the server take its tokens from this configuration. */
+  reload(configuration) {
+    this.writeFile("orderbase.toml", configuration);
+    this.#children[0].signal("SIGHUP");
+  }
+
   writeFile(name, text) {
     writeFileSync(path.join(this.#folder, name), text);
   }
@@ -60,7 +68,8 @@ export class Server {
 
   async request(method, route, body) {
     const text = typeof body === "string" ? body : JSON.stringify(body);
-    const response = await fetch(this.url + route, { method, body: text });
+    const headers = this.token ? { Authorization: `Bearer ${this.token}` } : {};
+    const response = await fetch(this.url + route, { method, headers, body: text });
     const reply = await response.json();
     if (!response.ok) throw new Error(`${method} ${route}: ${JSON.stringify(reply)}`);
     return reply;
@@ -101,6 +110,10 @@ class Child {
       if (line.startsWith("Listening on ")) return line.slice("Listening on ".length);
     }
     throw new Error(`The server ended with status ${await this.exitStatus}: ${this.#log}`);
+  }
+
+  signal(name) {
+    this.#process.kill(name);
   }
 
   async kill() {

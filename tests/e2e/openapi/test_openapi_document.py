@@ -72,6 +72,6 @@ def test_a_body_has_every_field_that_its_schema_names(server):
 
 def test_the_error_codes_are_those_of_the_manual(server):
     manual = (ROOT / "docs/api.md").read_text()
-    cells = re.findall(r"^\| [45]\d\d \| (.+?) \|", manual, re.MULTILINE)
+    cells = re.findall(r"^\| [45][\d, ]+ \| (.+?) \|", manual, re.MULTILINE)
     codes = served_by(server)["components"]["schemas"]["ErrorCode"]["enum"]
     assert set(codes) == set(re.findall(r"`(\w+)`", " ".join(cells)))

@@ -41,7 +41,9 @@ def unfinished_import(start_import, tmp_path):
     def leave(server, name):
         rows = "".join(f"{name}{number},USD,2\n" for number in range(1000))
         (tmp_path / f"{name}.csv").write_text("ref,symbol,amount\n" + rows)
-        importer = start_import(f"{name}.csv", "--server", server.url, "--rate", 1)
+        (tmp_path / "token").write_text(server.token)
+        flags = ("--server", server.url, "--token-file", "token", "--rate", 1)
+        importer = start_import(f"{name}.csv", *flags)
         job = job_when(server, lambda job: job["files"] == [f"{name}.csv"])
         importer.kill()
         return job["id"]
