@@ -8,6 +8,8 @@
 #include <boost/locale/encoding_utf.hpp>
 #include <fmt/format.h>
 
+#include "base/text.h"
+
 namespace orderbase::cli {
 namespace {
 

@@ -142,7 +142,7 @@ _orderbase() {{
 {}  )
   if ((CURRENT == 2)); then
     _arguments '--help[List the commands]' '--version[Print the version]' \
-      ':command:_describe command known'
+      ':command: _describe command known'
     return
   fi
   shift words

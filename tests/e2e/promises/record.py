@@ -1,0 +1,91 @@
+"""Records what this build stores and answers, in a new folder beside this file: record.py NAME.
+It needs mariadb-dump, from Debian's mariadb-client. A folder of a release never changes."""
+
+import gzip
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+sys.path.append(str(HERE.parent))
+
+import interface  # noqa: E402
+import story  # noqa: E402
+from mysql_servers import Database  # noqa: E402
+from redis_servers import Single  # noqa: E402
+from support import Server, run_binary  # noqa: E402
+from transcript import Recorder  # noqa: E402
+
+# Enough for a party to have a tree, and one row that is rejected.
+ROWS = [f"r{n},imported,wholesale,EUR,{n}.10,paid,2024-01-01 00:00:{n % 60:02}" for n in range(600)]
+CSV = "\n".join(["ref,buyer,seller,symbol,amount,status,created_at", *ROWS, "r,a,b,EUR,x,paid,"])
+
+
+def command(server, *words, status=0):
+    done = run_binary(*words, "--server", server.url, cwd=server.log.parent)
+    assert done.returncode == status, done.stderr
+    return done.stdout
+
+
+def start(work, *flags):
+    return Server(["--listen=127.0.0.1:0", "--memory=128MiB", *flags], work / "log").start()
+
+
+def record_store(server, out, name, halfway):
+    ask = Recorder(server)
+    first_path = story.write_orders(ask)
+    story.write_counts(ask)
+    story.read_all(ask, first_path, has_office=name == "embedded")
+    ask.save(out / f"{name}-requests.jsonl")
+
+    command(server, "import", out / "orders.csv", "--rejects=rejects.csv", status=3)
+    command(server, "verify", *["--incremental"] * (name == "mysql"))
+    halfway()
+    server.patch(first_path, {"status": "shipped"}).expect()
+    server.post("/v1/counters", {"increments": [{"name": "views"}]}).expect()
+    ask = Recorder(server)
+    story.read_all(ask, first_path, has_office=name == "embedded")
+    story.read_stored(ask)
+    ask.save(out / f"{name}-stored.jsonl")
+    (out / f"{name}-export.jsonl.gz").write_bytes(gzip.compress(command(server, "export").encode()))
+
+
+def record_embedded(work, out):
+    server = start(work, "--data=data")
+    # After a restart and a kill, the folder has both tables and a write-ahead log.
+    record_store(server, out, "embedded", halfway=server.restart)
+    names = {"formats": interface.format_versions(), "flags": interface.flags()}
+    names["routes"] = interface.routes(server)
+    (out / "interface.json").write_text(json.dumps(names, indent=0) + "\n")
+    server.kill()
+    shutil.make_archive(out / "folder", "xztar", work, "data")
+    command(server.restart(), "backup", "backups")
+    server.stop()
+    shutil.make_archive(out / "backups", "xztar", work, "backups")
+
+
+def record_mysql(work, out):
+    with Database() as database, Single(work) as redis:
+        server = start(work, "--store", database.url("shop"), "--shards=2", "--redis", redis.url)
+        server.awaits_relay = True
+        record_store(server, out, "mysql", halfway=lambda: None)
+        server.stop()
+        dump = ["mariadb-dump", "--no-defaults", "-uroot", f"--socket={database.socket}"]
+        dump += ["--compact", "--hex-blob", "--databases", "shop", *database.schemas("shop")]
+        (out / "mysql.sql.gz").write_bytes(gzip.compress(subprocess.check_output(dump)))
+        node = redis.nodes[0]
+        keys = {key.decode(): node.call("DUMP", key).hex() for key in node.call("KEYS", "*")
+                if node.call("TTL", key) not in range(60)}  # without the cache
+        (out / "redis.json.gz").write_bytes(gzip.compress(json.dumps(keys).encode()))
+
+
+if __name__ == "__main__":
+    folder = HERE / sys.argv[1]
+    folder.mkdir()
+    (folder / "orders.csv").write_text(CSV + "\n")
+    for record in record_embedded, record_mysql:
+        with tempfile.TemporaryDirectory() as scratch:
+            record(Path(scratch), folder)

@@ -1,0 +1,103 @@
+"""What an earlier build stored opens whole, and what was asked of it gets the same answers."""
+
+import gzip
+import json
+import shutil
+from pathlib import Path
+
+import interface
+import pytest
+from imports import result
+from mysql_servers import Database
+from redis_servers import Single
+from story import order
+from transcript import replay
+
+RECORDS = sorted(file.parent for file in Path(__file__).parent.glob("*/interface.json"))
+
+
+@pytest.fixture(params=RECORDS, ids=lambda folder: folder.name)
+def record(request):
+    return request.param
+
+
+def names_in(record):
+    return json.loads((record / "interface.json").read_text())
+
+
+def orders_in(export):
+    return {order["id"]: order for order in map(json.loads, export.splitlines())}
+
+
+def assert_has_export(record, name, export):
+    recorded = orders_in(gzip.decompress((record / f"{name}-export.jsonl.gz").read_bytes()))
+    actual = orders_in(export)
+    assert actual.keys() == recorded.keys()
+    for id_, fields in recorded.items():
+        assert actual[id_] | fields | {"export_format": 0} == actual[id_] | {"export_format": 0}
+
+
+def assert_is_whole(server, record, name, run):
+    flags = ("--server", server.url)
+    assert_has_export(record, name, run("export", *flags).stdout)
+    assert result(run("import", record / "orders.csv", "--rejects=r", "--json", *flags), 3)["rows"]
+    assert_has_export(record, name, run("export", *flags).stdout)
+    server.post("/v1/orders", order("new", 9, status="paid")).expect(201)
+    assert result(run("verify", "--json", *flags))["differences"] == 0
+
+
+def test_each_format_of_this_build_has_been_recorded():
+    versions = interface.format_versions()
+    assert len(versions) > 10
+    assert versions in [names_in(record)["formats"] for record in RECORDS], "run record.py"
+
+
+def test_every_flag_route_and_parameter_is_still_there(record, start_server):
+    names = names_in(record)
+    assert set(names["flags"]) <= set(interface.flags())
+    assert set(names["routes"]) <= set(interface.routes(start_server()))
+
+
+def test_requests_get_the_same_answers(record, store, start_server, tmp_path):
+    with Single(tmp_path) as redis:
+        server = start_server(*["--redis", redis.url] * (store == "mysql"), store=store)
+        replay(server, record / f"{store}-requests.jsonl", is_stored=False)
+
+
+def test_a_folder_opens(record, start_server, run, tmp_path):
+    shutil.unpack_archive(record / "folder.tar.xz", tmp_path)
+    server = start_server(data=tmp_path / "data")
+    replay(server, record / "embedded-stored.jsonl", is_stored=True)
+    assert_is_whole(server, record, "embedded", run)
+
+
+def test_a_backup_is_restored(record, start_server, run, tmp_path):
+    shutil.unpack_archive(record / "backups.tar.xz", tmp_path)
+    result(run("restore", "backups", "--data", "data", "--json"))
+    assert_is_whole(start_server(data=tmp_path / "data"), record, "embedded", run)
+
+
+def test_an_export_is_imported(record, run):
+    result(run("import", record / "mysql-export.jsonl.gz", "--data", "data", "--json"))
+    assert_has_export(record, "mysql", run("export", "--data", "data").stdout)
+
+
+def test_a_database_dump_opens(record, start_server, run, tmp_path):
+    with Database() as database, Single(tmp_path) as redis:
+        database.sql(gzip.decompress((record / "mysql.sql.gz").read_bytes()).decode())
+        keys = json.loads(gzip.decompress((record / "redis.json.gz").read_bytes()))
+        for key, value in keys.items():
+            redis.nodes[0].call("RESTORE", key, 0, bytes.fromhex(value))
+        server = start_server("--store", database.url("shop"), "--redis", redis.url, store=None)
+        server.awaits_relay = True
+        replay(server, record / "mysql-stored.jsonl", is_stored=True)
+        assert_is_whole(server, record, "mysql", run)
+        assert server.stop() == 0
+
+
+def test_a_changed_answer_would_be_noticed(start_server, tmp_path):
+    changed = tmp_path / "changed.jsonl"
+    recorded = (RECORDS[0] / "embedded-requests.jsonl").read_text()
+    changed.write_text(recorded.replace('"settled": "5.00"', '"settled": "5.0"'))
+    with pytest.raises(AssertionError, match="settled"):
+        replay(start_server(), changed, is_stored=False)
