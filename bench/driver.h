@@ -41,8 +41,8 @@ struct Round {
   double rate() const { return static_cast<double>(latencies.size()) / elapsed.count(); }
 };
 
-// Unless the plan has a rate, keeps a request in flight on each connection until the requests or the
-// time run out.
+// Unless the plan has a rate, keeps a request in flight on each connection until the requests or
+// the time run out.
 Result<Round> drive(std::span<const std::unique_ptr<Connection>> connections,
                     const std::deque<Request>& requests, const RoundPlan& plan);
 

@@ -62,8 +62,9 @@ Result<Measurement> Traffic::share_under_overload(std::span<const std::size_t> l
                           .duration = duration,
                           .arrivals_a_second = times * best}));
   const auto offered = static_cast<double>(round.latencies.size() + round.refusals.size());
-  std::string note = fmt::format("{:.0f} requests/s at best, {:.1f} times that were sent, {} refused",
-                                 best, offered / round.elapsed.count() / best, round.refusals.size());
+  std::string note =
+      fmt::format("{:.0f} requests/s at best, {:.1f} times that were sent, {} refused", best,
+                  offered / round.elapsed.count() / best, round.refusals.size());
   if (!round.refusals.empty())
     note += fmt::format(" with a p99 of {:.0f} ms", percentile(round.refusals, 99).count() * 1e3);
   return Measurement{round.rate() / best,

@@ -158,8 +158,9 @@ Result<Measurement> spread_creates(const Subject& subject) {
 Result<Measurement> overload(const Subject& subject, const Orders& orders, const Series& series,
                              std::span<const std::size_t> ladder, std::size_t crowd) {
   constexpr double kTimesCapacity = 5;
-  Measurement measured = TRY(traffic_of(subject, series)
-                                 .share_under_overload(ladder, subject.duration, kTimesCapacity, crowd));
+  Measurement measured =
+      TRY(traffic_of(subject, series)
+              .share_under_overload(ladder, subject.duration, kTimesCapacity, crowd));
   TRY(check_accounts(subject, orders));
   return measured;
 }

@@ -163,7 +163,8 @@ Result<> check_reply(const Request& request, std::string_view status, std::strin
   }
   Error unexpected = failure(fmt::format("an unexpected reply to a {} request: {} {}", kind, status,
                                          body.substr(0, kQuotedBodyBytes)));
-  if (body.starts_with(R"({"error":{"code":"overloaded")")) unexpected.code = ErrorCode::kOverloaded;
+  if (body.starts_with(R"({"error":{"code":"overloaded")"))
+    unexpected.code = ErrorCode::kOverloaded;
   return unexpected;
 }
 

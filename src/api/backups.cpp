@@ -32,8 +32,9 @@ Result<> read_backup(const Call& call) {
   constexpr std::uint64_t kMaxOffset = std::numeric_limits<std::int64_t>::max();
   const std::uint64_t offset = TRY(call.query.number("offset", 0, kMaxOffset)).value_or(0);
   return ask_backup_source(
-      call, [image = std::string(call.argument), file = std::string(call.second_argument),
-             offset](BackupSource& source) -> Result<http::Response> {
+      call,
+      [image = std::string(call.argument), file = std::string(call.second_argument),
+       offset](BackupSource& source) -> Result<http::Response> {
         std::string piece = TRY(source.read_backup(image, file, offset));
         return http::Response{.body = std::move(piece), .content_type = "application/octet-stream"};
       });

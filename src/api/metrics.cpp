@@ -38,9 +38,9 @@ class Exposition {
     histogram.sample_sum = sum;
     for (std::size_t i = 0; i < counts.size(); ++i) {
       histogram.sample_count += counts.at(i);
-      histogram.bucket.push_back({histogram.sample_count,
-                                  i < bounds.size() ? static_cast<double>(bounds.at(i))
-                                                    : std::numeric_limits<double>::infinity()});
+      histogram.bucket.push_back(
+          {histogram.sample_count, i < bounds.size() ? static_cast<double>(bounds.at(i))
+                                                     : std::numeric_limits<double>::infinity()});
     }
   }
 
@@ -169,8 +169,8 @@ Result<> report_metrics(const DeskCall& call) {
         expose_process(out, desk);
         if (desk.office != nullptr) expose_office(out, *desk.office);
         if (Store* store = desk.own_store()) expose_store(out, *store);
-        post_reply(to, {.body = out.text(),
-                        .content_type = "text/plain; version=0.0.4; charset=utf-8"});
+        post_reply(
+            to, {.body = out.text(), .content_type = "text/plain; version=0.0.4; charset=utf-8"});
         return {};
       });
 }

@@ -67,7 +67,8 @@ Result<> change_permitted_meta(const Call& call) {
     const std::vector<MetaChange> changes = TRY(parse_meta_changes(body));
     for (const MetaChange& change : changes) {
       if (!change.key.starts_with("import/"))
-        return Error{ErrorCode::kForbidden, "changing " + excerpt(change.key) + " needs the role admin"};
+        return Error{ErrorCode::kForbidden,
+                     "changing " + excerpt(change.key) + " needs the role admin"};
     }
     TRY(store.change_meta(changes));
     return http::Response{.body = "{}"};
@@ -95,14 +96,15 @@ Result<> pass_on(const DeskCall& call, LoneDesk& desk) {
     fields.append("Authorization: ").append(*authorization).append("\r\n");
   return pool.submit(
       call.exchange,
-      [&upstream = desk.upstream, to = call.exchange, request = std::move(call.request), only_reads, fields,
-       stop = call.stop_on_interrupt()]() -> Result<> {
+      [&upstream = desk.upstream, to = call.exchange, request = std::move(call.request), only_reads,
+       fields, stop = call.stop_on_interrupt()]() -> Result<> {
         Result<http::Reply> reply = upstream.forward(only_reads ? "GET" : request.method,
                                                      request.target, request.body, fields, stop);
         if (!reply && only_reads) reply.error().code = ErrorCode::kUnavailable;
         if (!reply) return reply.error();
         http::Response response{.status = reply->status, .body = std::move(reply->body)};
-        if (response.status >= 400) response.error = client::body_or_error({response.status, response.body}).error().code;
+        if (response.status >= 400)
+          response.error = client::body_or_error({response.status, response.body}).error().code;
         if (response.status == 503) response.headers.push_back({"Retry-After", "1"});
         if (response.status == 401)
           response.headers.push_back({"WWW-Authenticate", std::string(kChallenge)});

@@ -22,7 +22,7 @@ Result<http::ServerOptions> transport_options(const Options& options) {
     return invalid_parameter(
         "listen", fmt::format("must be a loopback address such as 127.0.0.1:{}, not {}: without "
                               "access tokens, anyone who reached the server could change orders. "
-"Set ORDERBASE_TOKEN, or [[tokens]] in the configuration file",
+                              "Set ORDERBASE_TOKEN, or [[tokens]] in the configuration file",
                               address.port, excerpt(options.listen)));
   }
   if (!address.is_loopback() && !options.guard.tls)

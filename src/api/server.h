@@ -38,7 +38,7 @@ struct Guard {
 };
 
 struct Options {
-  std::string listen = "127.0.0.1:7400";             // port 0 picks a free one
+  std::string listen = "127.0.0.1:7400";  // port 0 picks a free one
   Guard guard;
   TimeZone timezone;                                 // of dates in a query without `tz`
   std::optional<Lifecycle> lifecycle = Lifecycle();  // the store's, which a lone back office lacks

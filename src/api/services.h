@@ -45,7 +45,8 @@ struct Services : Desk {
   Store* own_store() const override { return &store; }
 
   void stop_workers() {
-    for (WorkerPool* pool : {&parsers, &bookkeepers, &counter_readers, &maintenance, &archivists, &analysts, &observers})
+    for (WorkerPool* pool : {&parsers, &bookkeepers, &counter_readers, &maintenance, &archivists,
+                             &analysts, &observers})
       pool->stop();
     readers.stop();
     feed_readers.stop();

@@ -43,7 +43,7 @@ std::string encode_body(const Order& order) {
     refund.amount.encode(out);
   }
   out.byte((order.fingerprint ? kHasFingerprint : 0) | (order.confirmed_at ? kHasConfirmation : 0) |
- (order.erased_version > 0 ? kWasErased : 0));
+           (order.erased_version > 0 ? kWasErased : 0));
   if (order.fingerprint) out.fixed(*order.fingerprint);
   if (order.confirmed_at) out.varint(*order.confirmed_at);
   if (order.erased_version > 0) out.varint(order.erased_version);

@@ -170,7 +170,7 @@ Decimal Decimal::from_digits(std::string_view digits, bool negative, int scale) 
 Decimal Decimal::from_wide(Wide wide, int scale) {
   // Each value has one form, so that equal sums are stored as equal bytes.
   if (wide.units <= kMaxNarrow && wide.units >= -kMaxNarrow - 1)
- return Decimal(static_cast<std::int64_t>(wide.units), scale);
+    return Decimal(static_cast<std::int64_t>(wide.units), scale);
   Decimal result(0, scale);
   result.wide_ = std::make_shared<const Wide>(std::move(wide));
   return result;

@@ -56,7 +56,8 @@ std::string without_passwords(std::string text) {
     const std::size_t end = url.rfind('@');
     if (end == std::string_view::npos || colon > end) continue;
     // Examples in messages spell it out.
-    if (url.substr(colon, end - colon) != ":password") text.replace(at + colon, end - colon, ":...");
+    if (url.substr(colon, end - colon) != ":password")
+      text.replace(at + colon, end - colon, ":...");
   }
   return text;
 }

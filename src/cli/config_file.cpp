@@ -166,10 +166,11 @@ Result<toml::table> parse_toml(const std::filesystem::path& path) {
     return toml::parse_file(path.string());
   } catch (const toml::parse_error& error) {
     const std::size_t line = error.source().begin.line;
-    return invalid_parameter(fmt::format("{}:{}:", path.string(), line),
-                             may_hold_secret(path, line)
-                                 ? "this line is not valid TOML; a text goes in quotes, and a key only once"
-                                 : error.description());
+    return invalid_parameter(
+        fmt::format("{}:{}:", path.string(), line),
+        may_hold_secret(path, line)
+            ? "this line is not valid TOML; a text goes in quotes, and a key only once"
+            : error.description());
   }
 }
 

@@ -37,7 +37,7 @@ class Destination {
   OrderSource& source() const;
   Maintenance& maintenance() const;
   Meta& meta() const;
-  Placement* placement() const;  // null for a folder
+  Placement* placement() const;         // null for a folder
   BackupSource* backup_source() const;  // null for databases
   Result<std::size_t> shard_count() const;
   // A server's relay goes on by itself, but that of a store opened here ends with the process.

@@ -88,7 +88,8 @@ class LiveShop {
     json::Writer out(body);
     write(out.begin_object().escaped_key(list).begin_array());
     out.end_array().end_object();
-    const auto reply = client::body_or_error(TRY(server_.forward("POST", target, body, server_.own_fields(), {})));
+    const auto reply =
+        client::body_or_error(TRY(server_.forward("POST", target, body, server_.own_fields(), {})));
     // A sharded store may have no counters.
     if (reply || reply.error().code == ErrorCode::kUnsupported) return {};
     return reply.error();

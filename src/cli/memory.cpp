@@ -73,8 +73,8 @@ Result<MemoryPlan> MemoryPlan::parse(std::string_view size, std::string_view par
   const std::size_t budget = std::max(max_body, bytes / 16);
   const std::size_t counters = bytes / 16;
   return MemoryPlan{.total_bytes = bytes,
- .max_connections = std::min(bytes / kBytesForAConnection, kMostConnections),
- .max_body_bytes = max_body,
+                    .max_connections = std::min(bytes / kBytesForAConnection, kMostConnections),
+                    .max_body_bytes = max_body,
                     .body_budget_bytes = budget,
                     .store_bytes = bytes - kBodyBudgets * budget - counters - kFixedBytes,
                     .counter_bytes = counters,

@@ -47,7 +47,9 @@ std::string harmless(std::string_view text) {
 }
 
 void print_error(std::string_view message) {
-  static_cast<void>(std::fputs(fmt::format("orderbase: {}\n", harmless(without_passwords(std::string(message)))).c_str(), stderr));
+  static_cast<void>(std::fputs(
+      fmt::format("orderbase: {}\n", harmless(without_passwords(std::string(message)))).c_str(),
+      stderr));
 }
 
 Result<> flush_output() {

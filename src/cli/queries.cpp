@@ -8,8 +8,8 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/filter_flags.h"
-#include "cli/views.h"
 #include "cli/tokens.h"
+#include "cli/views.h"
 #include "client/client.h"
 #include "json/document.h"
 

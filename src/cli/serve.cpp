@@ -11,7 +11,8 @@
 namespace orderbase::cli {
 namespace {
 
-Result<Exit> serve_databases(const Settings& settings, api::Options served, const Serving& serving) {
+Result<Exit> serve_databases(const Settings& settings, api::Options served,
+                             const Serving& serving) {
   std::unique_ptr<counters::Counters> counters;
   if (!settings.redis.text.empty()) counters = TRY(open_counters(settings, nullptr));
   const std::unique_ptr<Store> store = TRY(open_sharded_store(settings, sharded::Duty::kServer));

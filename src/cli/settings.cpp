@@ -172,15 +172,16 @@ constexpr auto kSettings = std::to_array<Setting>({
     {"data", "DIR", "./orderbase-data",
      "Open the store in this folder (serve's default is ./orderbase-data)", apply_data},
     {"listen", "ADDRESS", "127.0.0.1:7400",
-     "Where to listen, which without tokens must be loopback (default 127.0.0.1:7400)", apply_listen},
+     "Where to listen, which without tokens must be loopback (default 127.0.0.1:7400)",
+     apply_listen},
     {"tls-cert", "FILE", "", "Speak TLS, with this PEM certificate and its issuers'",
      apply_file<&Settings::tls_certificate>},
     {"tls-key", "FILE", "", "The certificate's PEM key, unless the same file has it",
      apply_file<&Settings::tls_key>},
     {"log-format", "FORMAT", "text", "How the log is written: text or json (default text)",
      apply_log_format},
-    {"slow-request", "TIME", "1s", "Log the requests that take this long, such as 250ms (default 1s)",
-     apply_slow_request},
+    {"slow-request", "TIME", "1s",
+     "Log the requests that take this long, such as 250ms (default 1s)", apply_slow_request},
     {"server", "URL", "", "The server to talk to (default the local one)", apply_server},
     {"token-file", "FILE", "", "A file with the token to send to the server (else ORDERBASE_TOKEN)",
      apply_token_file},
@@ -259,7 +260,8 @@ const Setting& setting_named(std::string_view name) {
 Result<Settings> load_settings(const Arguments& arguments) {
   const ConfigFile file = TRY(load_config_file(arguments));
   Settings settings{.tokens = file.tokens, .lifecycle = file.lifecycle};
-  if (const char* token = std::getenv(kTokenVariable)) settings.token = token;  // NOLINT(*-mt-unsafe)
+  if (const char* token = std::getenv(kTokenVariable))
+    settings.token = token;  // NOLINT(*-mt-unsafe)
   for (const Setting& setting : kSettings) {
     TRY(setting.apply(strongest(setting, arguments, file), settings));
   }

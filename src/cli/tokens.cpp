@@ -44,7 +44,8 @@ Result<std::vector<api::Token>> accepted_tokens(const Settings& settings) {
 
 Result<> check_secret(std::string_view secret, std::string_view source) {
   const auto is_visible = [](char c) { return c > ' ' && c <= '~'; };
-  if (!secret.empty() && secret.size() <= kMaxSecretBytes && std::ranges::all_of(secret, is_visible))
+  if (!secret.empty() && secret.size() <= kMaxSecretBytes &&
+      std::ranges::all_of(secret, is_visible))
     return {};
   return invalid_parameter(source, fmt::format("must be 1 to {} ASCII characters without spaces, "
                                                "such as `openssl rand -hex 32` prints",
@@ -56,7 +57,8 @@ Result<api::Guard> guard_of(const Settings& settings) {
   guard.tokens = TRY(accepted_tokens(settings));
   const std::filesystem::path& certificate = settings.tls_certificate;
   const std::filesystem::path& key = settings.tls_key;
-  if (certificate.empty() && !key.empty()) return invalid_parameter("--tls-key", "needs --tls-cert");
+  if (certificate.empty() && !key.empty())
+    return invalid_parameter("--tls-key", "needs --tls-cert");
   if (!certificate.empty())
     guard.tls = TRY(http::TlsContext::for_server(certificate, key.empty() ? certificate : key));
   return guard;

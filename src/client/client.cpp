@@ -21,7 +21,7 @@ Result<std::string> body_of(Result<http::Reply> reply) {
     return body;
   }
   if (reply.error().code == ErrorCode::kUnavailable &&
- !reply.error().message.starts_with("cannot speak TLS")) {
+      !reply.error().message.starts_with("cannot speak TLS")) {
     reply.error().message += "; start a server with `orderbase serve`, or name one with --server";
   }
   return std::move(reply.error());
@@ -66,7 +66,8 @@ Result<ChangePage> Client::await_changes(std::string_view cursor, std::size_t li
                             {{"cursor", std::string(cursor)},
                              {"limit", std::to_string(limit)},
                              {"wait", std::to_string(wait.count())}}};
-  http::Client connection = new_connection({.connect = kPatience, .silence = wait + kPatience}, own_fields());
+  http::Client connection =
+      new_connection({.connect = kPatience, .silence = wait + kPatience}, own_fields());
   return read_change_page(
       TRY(without_doubt(body_of(connection.request("GET", target.to_string(), {}, stop)))));
 }
@@ -162,8 +163,10 @@ Result<std::string> Client::get(std::vector<std::string> path_segments,
 
 // It may take hours, as a verify does, so it has a connection without a timeout.
 Result<http::Reply> Client::forward(std::string_view method, std::string_view target,
-                                    std::string_view body, std::string fields, const std::stop_token& stop) const {
-  return new_connection({.silence = std::nullopt}, std::move(fields)).request(method, target, body, stop);
+                                    std::string_view body, std::string fields,
+                                    const std::stop_token& stop) const {
+  return new_connection({.silence = std::nullopt}, std::move(fields))
+      .request(method, target, body, stop);
 }
 
 BatchResult Client::send_batch(const Batch& batch) {

@@ -21,7 +21,7 @@ namespace orderbase::client {
 using Parameter = http::Parameter;  // {name, value}, not encoded
 
 struct Credentials {
-  std::string token;  // empty for none
+  std::string token;             // empty for none
   http::TlsContext::Shared tls;  // for https
 };
 
@@ -36,7 +36,8 @@ class Client final : public OrderWriter,
                      public BackupSource {
  public:
   // Checks that a server answers at `url`, such as "http://127.0.0.1:7400".
-  static Result<std::unique_ptr<Client>> connect(std::string_view url, Credentials credentials = {});
+  static Result<std::unique_ptr<Client>> connect(std::string_view url,
+                                                 Credentials credentials = {});
   // For a caller that waits for the server to be there.
   explicit Client(http::Address server, Credentials credentials = {})
       : server_(std::move(server)), credentials_(std::move(credentials)) {}
@@ -79,7 +80,8 @@ class Client final : public OrderWriter,
   // Someone else's request, with the reply as it came. It has the header lines in `fields`, and
   // not this client's token. `stop` hangs up.
   Result<http::Reply> forward(std::string_view method, std::string_view target,
-                              std::string_view body, std::string fields, const std::stop_token& stop) const;
+                              std::string_view body, std::string fields,
+                              const std::stop_token& stop) const;
   // The header lines with its own token.
   std::string own_fields() const;
 

@@ -58,7 +58,8 @@ Result<Address> Address::parse_url(std::string_view url, std::string_view param)
     return *std::move(address);
   }
   if (url.find('@') != std::string_view::npos)
-    return invalid_parameter(param, "must look like http://127.0.0.1:7400, without a user or password");
+    return invalid_parameter(param,
+                             "must look like http://127.0.0.1:7400, without a user or password");
   return invalid_parameter(param, "must look like http://127.0.0.1:7400, not " + excerpt(url));
 }
 

@@ -37,7 +37,11 @@ class Connection final : public Socket::Events, public std::enable_shared_from_t
  public:
   Connection(std::shared_ptr<Socket> socket, std::shared_ptr<EventLoop> loop,
              std::shared_ptr<Commons> commons, bool is_surplus)
-      : commons_(std::move(commons)), loop_(std::move(loop)), socket_(std::move(socket)), is_surplus_(is_surplus), visit_{.peer = socket_->peer()} {}
+      : commons_(std::move(commons)),
+        loop_(std::move(loop)),
+        socket_(std::move(socket)),
+        is_surplus_(is_surplus),
+        visit_{.peer = socket_->peer()} {}
 
   // For the server.
   void start() { advance(); }

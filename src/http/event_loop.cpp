@@ -94,11 +94,11 @@ class TlsSocket final : public AsioSocket, public std::enable_shared_from_this<T
           });
     }
     if (stream_.has_met_plain_http()) explain_in_plain_http(buffer);
-    asio::post(socket().get_executor(), [events = std::move(events), broke = state == kFailed,
-                                         size = size] {
-      if (broke) return events->on_broken();
-      events->on_read(size);
-    });
+    asio::post(socket().get_executor(),
+               [events = std::move(events), broke = state == kFailed, size = size] {
+                 if (broke) return events->on_broken();
+                 events->on_read(size);
+               });
   }
 
   std::optional<std::size_t> send(std::string_view first, std::string_view second) override {

@@ -39,7 +39,8 @@ class IoThread {
 
   void adopt(std::shared_ptr<Socket> socket, bool is_surplus) {
     loop_->post([this, socket = std::move(socket), is_surplus]() mutable {
-      connections_.push_back(std::make_shared<Connection>(std::move(socket), loop_, commons_, is_surplus));
+      connections_.push_back(
+          std::make_shared<Connection>(std::move(socket), loop_, commons_, is_surplus));
       connections_.back()->start();
     });
   }

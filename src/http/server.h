@@ -16,7 +16,7 @@
 namespace orderbase::http {
 
 struct ServerOptions {
-  Address address;  // port 0 picks a free one
+  Address address;         // port 0 picks a free one
   TlsContext::Shared tls;  // null for plain HTTP
   unsigned threads = 1;
   // An eighth more are told that the server is overloaded, and further ones wait to be accepted.

@@ -132,7 +132,8 @@ Transfer TlsStream::connect(const std::string& host) {
 Transfer TlsStream::read(std::span<char> buffer) {
   Transfer transfer;
   ERR_clear_error();
-  transfer.state = state_after(SSL_read_ex(session_, buffer.data(), buffer.size(), &transfer.bytes));
+  transfer.state =
+      state_after(SSL_read_ex(session_, buffer.data(), buffer.size(), &transfer.bytes));
   return transfer;
 }
 

@@ -34,7 +34,9 @@ Family Database::family(Usage usage, std::string_view name) {
   const std::string stored = stored_name(usage, name);
   if (!state_->families.contains(stored)) {
     rocksdb::ColumnFamilyHandle* handle = nullptr;
-    state_->write([&] { check(state_->db->CreateColumnFamily(state_->tuning.family(usage), stored, &handle)); });
+    state_->write([&] {
+      check(state_->db->CreateColumnFamily(state_->tuning.family(usage), stored, &handle));
+    });
     state_->families[stored] = state_->own(handle);
     if (usage == Usage::kSequential) lay_floor(state_->families[stored]);
   }

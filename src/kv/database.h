@@ -31,8 +31,8 @@ namespace orderbase::kv {
 class Failure : public std::runtime_error {
  public:
   enum class Cause : std::uint8_t {
-    kLasting,   // such as damage, which opening the database again would not mend
-    kDisk,      // it refused a read, a write or a sync
+    kLasting,  // such as damage, which opening the database again would not mend
+    kDisk,     // it refused a read, a write or a sync
     kDiskFull,
   };
 
@@ -175,7 +175,8 @@ class Database {
   void compact(const Family& family, const Range& range, const std::stop_token& stop = {});
   // Returns true once no snapshot is from before the call, or false if it is stopped.
   bool outlive_snapshots(const std::stop_token& stop) const;
-  // Fills a new folder on the same disk with files that open as the database is now. Most are links.
+  // Fills a new folder on the same disk with files that open as the database is now. Most are
+  // links.
   void checkpoint(const std::filesystem::path& folder);
 
   SortedFile new_sorted_file(const Family& family);

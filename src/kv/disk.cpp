@@ -48,10 +48,11 @@ void Disk::check_free(std::uint64_t needed_bytes) const {
   check(env_.GetFreeSpace(folder_, &free_bytes));
   if (free_bytes >= needed_bytes) return;
   constexpr double kMebibyte = 1 << 20;
-  throw Failure(fmt::format("the disk of {} is full: it has {:.1f} MiB free, and writes need {:.1f}",
-                            folder_.string(), static_cast<double>(free_bytes) / kMebibyte,
-                            static_cast<double>(needed_bytes) / kMebibyte),
-                Failure::Cause::kDiskFull);
+  throw Failure(
+      fmt::format("the disk of {} is full: it has {:.1f} MiB free, and writes need {:.1f}",
+                  folder_.string(), static_cast<double>(free_bytes) / kMebibyte,
+                  static_cast<double>(needed_bytes) / kMebibyte),
+      Failure::Cause::kDiskFull);
 }
 
 }  // namespace orderbase::kv

@@ -85,13 +85,13 @@ Database::State::State(FolderLock folder_lock, Tuning settings, const fs::path& 
       files(folder / kFilesFolder),
       staging(folder / "staging"),
       disk(*tuning.database().env, folder),
-      recovery(std::make_unique<Recovery>(Recovery::Steps{
-          .try_disk = [this] { disk.try_out(staging); },
-          .reopen =
-              [this] {
-                close();
-                open();
-              }})) {}
+      recovery(
+          std::make_unique<Recovery>(Recovery::Steps{.try_disk = [this] { disk.try_out(staging); },
+                                                     .reopen =
+                                                         [this] {
+                                                           close();
+                                                           open();
+                                                         }})) {}
 
 // Before the recovery, which hears of the database's last failures.
 Database::State::~State() {

@@ -1,9 +1,9 @@
 #include "kv/recovery.h"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <chrono>
+
+#include <pthread.h>
 
 #include "base/log.h"
 #include "kv/failures.h"

@@ -8,7 +8,9 @@ namespace orderbase::kv {
 
 inline Failure failure_from(const rocksdb::Status& status) {
   using enum Failure::Cause;
-  return {status.ToString(), status.IsNoSpace() ? kDiskFull : status.IsIOError() ? kDisk : kLasting};
+  return {status.ToString(), status.IsNoSpace()   ? kDiskFull
+                             : status.IsIOError() ? kDisk
+                                                  : kLasting};
 }
 
 inline void check(const rocksdb::Status& status) {

@@ -140,6 +140,7 @@ Tuning::Tuning(const Options& options)
   database_.avoid_unnecessary_blocking_io = true;
   database_.max_manifest_file_size = 32 * kMiB;
   database_.info_log = std::make_shared<ErrorLog>();
+  database_.db_host_id.clear();
   database_.stats_dump_period_sec = 0;
   database_.stats_persist_period_sec = 0;
 }

@@ -55,7 +55,7 @@ class Run {
       if (!errand.result && !primaries) errand.result = primaries.error();
       if (errand.result) continue;
       const auto node = std::exchange(errand.redirected_to, {})
-                                    .value_or((*primaries)->of(errand.command->first_key()));
+                            .value_or((*primaries)->of(errand.command->first_key()));
       by_node[{node.host, node.port}].push_back(&errand);
     }
     for (const auto& [node, own] : by_node) send({node.first, node.second}, own);

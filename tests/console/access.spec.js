@@ -6,7 +6,9 @@ import { order, refOf } from "./support/shop.js";
 
 const tokens = (...roles) =>
   roles
-    .map((role) => `[[tokens]]\nname = "the-${role}"\nsecret = "${role}-secret"\nrole = "${role}"\n`)
+    .map(
+      (role) => `[[tokens]]\nname = "the-${role}"\nsecret = "${role}-secret"\nrole = "${role}"\n`,
+    )
     .join("");
 
 test.use({ configuration: tokens("read", "write", "admin"), expectedFailure: /401/ });
@@ -36,7 +38,9 @@ test("a token opens the page that was asked for, until signing out", async ({ pa
   await button(page, "Sign out").click();
   await expect(page.getByLabel("Access token")).toBeVisible();
   expect(await page.content()).not.toContain("555-0100");
-  expect(await page.evaluate(() => JSON.stringify([sessionStorage, localStorage]))).not.toContain("secret");
+  expect(await page.evaluate(() => JSON.stringify([sessionStorage, localStorage]))).not.toContain(
+    "secret",
+  );
 });
 
 test("only an admin is offered to erase", async ({ page, server }) => {

@@ -6,7 +6,15 @@ import itertools
 import pytest
 
 pytest.register_assert_rewrite(
-    "cluster", "guarded", "imports", "mysql_servers", "office", "redis_servers", "shop", "support", "transcript"
+    "cluster",
+    "guarded",
+    "imports",
+    "mysql_servers",
+    "office",
+    "redis_servers",
+    "shop",
+    "support",
+    "transcript",
 )
 
 from imports import Importer  # noqa: E402

@@ -124,7 +124,7 @@ class Database:
     def _client(self, statements):
         return subprocess.run(
             ["mariadb", "--no-defaults", "-uroot", f"--socket={self.socket}", "-BN"],
-            input=f"SET sql_mode = ''; SET autocommit = 1; {statements}",
+            input=f"SET sql_mode = ''; SET autocommit = 1;\n{statements}",
             capture_output=True,
             encoding="utf-8",
             errors="replace",

@@ -198,9 +198,9 @@ Seeds cursor_seeds() {
   Seeds seeds{"nlikes", "tnow", "t" + api::make_cursor(counters::Collection::kBoards, "top"),
               "f" + std::string(7, '\0') + "A",
               "s" + content_of(backoffice::SearchQuery(), backoffice::Place::of(order))};
-  for (const LedgerKey& key : {LedgerKey{order.created_at, order.id, 1, Side::kCredit},
-                               LedgerKey{order.created_at, order.id, 1'000'000'000},
-                               LedgerKey{kLatestTime, kMost}}) {
+  for (const LedgerKey& key :
+       {LedgerKey{order.created_at, order.id, 1, Side::kCredit},
+        LedgerKey{order.created_at, order.id, 1'000'000'000}, LedgerKey{kLatestTime, kMost}}) {
     for (const char kind : {'l', 'L'})
       seeds.push_back(kind + content_of(ListQuery(), OrderKey{key.at, key.order_id}));
     for (const char kind : {'e', 'E'}) seeds.push_back(kind + content_of(LedgerQuery(), key));

@@ -68,7 +68,7 @@ def test_it_depends_on_each_library_that_it_loads(package, installed):
     libraries = [line.split()[1] for line in headers.splitlines() if "NEEDED" in line]
     assert libraries
     for library in libraries:
-        owners = installed.run("dpkg-query", "--search", f"*/{library}")
+        owners = installed.run("dpkg-query", "--search", f"*-linux-gnu/{library}")
         fields = "--showformat=${Package}, ${Provides}"
         names = installed.run("dpkg-query", "--show", fields, owners.split(":")[0]).split(", ")
         assert set(names) & set(depends.replace(",", "").split()), library

@@ -76,7 +76,9 @@ def in_fish(setup, **options):
 
     def complete(line):
         script = f"{setup}; complete --do-complete 'orderbase {line}'"
-        offers = subprocess.check_output(["fish", "--no-config", "-c", script], text=True, **options)
+        offers = subprocess.check_output(
+            ["fish", "--no-config", "-c", script], text=True, **options
+        )
         words = [offer.split("\t")[0] for offer in offers.splitlines()]
         return " ".join(line.split(" ")[:-1] + words) if len(words) == 1 else line
 
@@ -96,7 +98,9 @@ def complete(request, prefix, tmp_path):
     if name == "bash":
         shell = at_a_terminal([name, "--norc"], "source <(orderbase completion bash)", **options)
     elif name == "zsh":
-        setup = f"fpath=('{prefix}/share/zsh/site-functions'); fpath+=(/usr/share/zsh/functions/**/)"
+        setup = (
+            f"fpath=('{prefix}/share/zsh/site-functions'); fpath+=(/usr/share/zsh/functions/**/)"
+        )
         shell = at_a_terminal([name, "-f"], f"{setup}; autoload compinit; compinit -Du", **options)
     else:
         shell = in_fish("orderbase completion fish | source", **options)

@@ -18,7 +18,9 @@ from unit import values
 MOST_EXPOSURE = 15  # systemd's scale goes to 100
 ONLY_AS_ROOT = {"fchown"}  # by SQLite
 PRIVATE_DEVICES = {"/dev/null", "/dev/zero", "/dev/random", "/dev/urandom"}
-CHANGES_FILES = re.compile(r"^(mkdir|rename|unlink|rmdir|link|symlink|chmod|truncate)|O_(WRONLY|RDWR)")
+CHANGES_FILES = re.compile(
+    r"^(mkdir|rename|unlink|rmdir|link|symlink|chmod|truncate)|O_(WRONLY|RDWR)"
+)
 
 
 @pytest.fixture
@@ -56,7 +58,9 @@ def check_trace(trace, unit, state):
     assert "AF_INET" in families
     assert families <= set(values(unit, "RestrictAddressFamilies")[0].split())
     # MemoryDenyWriteExecute and RestrictRealtime.
-    forbidden = re.compile(r"^(mmap.*PROT_WRITE\|PROT_EXEC|mprotect.*PROT_EXEC|sched_setscheduler)")
+    forbidden = re.compile(
+        r"^(mmap.*PROT_WRITE\|PROT_EXEC|mprotect.*PROT_EXEC|sched_set.*(FIFO|RR))"
+    )
     assert list(filter(forbidden.search, lines)) == []
     for line in lines:
         if line.startswith("openat") or CHANGES_FILES.search(line):

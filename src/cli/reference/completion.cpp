@@ -120,7 +120,9 @@ std::string zsh_specification(const Parameter& parameter) {
   const std::string_view repeat = parameter.repeats() ? "*" : "";
   const std::string help = zsh_text(parameter.help);
   const std::string offer = zsh_offer(candidates_for(parameter));
-  if (parameter.is_positional()) return fmt::format("{}:{}:{}", repeat, help, offer);
+  // Without the guard, free text would keep options from being offered in its place.
+  if (parameter.is_positional())
+    return fmt::format("{}:{}:{}", repeat, help, offer == " " ? R"(_guard "^-*")" : offer);
   if (parameter.value.empty()) return fmt::format("{}[{}]", parameter.name, help);
   return fmt::format("{}{}=[{}]:{}:{}", repeat, parameter.name, help, zsh_text(parameter.value),
                      offer);

@@ -63,8 +63,7 @@ std::unique_lock<std::shared_mutex> State::lock_to_write() {
 }
 
 void State::check_not_spoilt() const {
-  if (!spoilt_.empty())
-    throw std::runtime_error("counters and boards are out of use: " + spoilt_);
+  if (!spoilt_.empty()) throw std::runtime_error("counters and boards are out of use: " + spoilt_);
 }
 
 std::string State::read(std::string_view key) const {

@@ -1,10 +1,10 @@
 #include "store/embedded/shredder.h"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <condition_variable>
 #include <map>
+
+#include <pthread.h>
 
 #include "base/log.h"
 #include "store/embedded/keys.h"
@@ -34,7 +34,8 @@ void Shredder::run(const std::stop_token& stop) {
     pause = rest_;
     try {
       const Time::time_point began = Time::now();
-      pause = shred(stop) ? std::max(pause, kRestsARound * (Time::now() - began)) : kLookingInterval;
+      pause =
+          shred(stop) ? std::max(pause, kRestsARound * (Time::now() - began)) : kLookingInterval;
     } catch (const std::exception& failure) {
       if (stop.stop_requested()) return;
       log_warning(std::string("erased details stay on the disk for now: ") + failure.what());

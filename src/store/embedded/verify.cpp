@@ -95,9 +95,7 @@ class Comparison {
 
   void note(std::string_view what, std::string_view party, std::string description) {
     if (report_.differences++ >= VerifyReport::kMaxExamples) return;
-    report_.examples.push_back({std::string(what),
-                                as_utf8(party),
-                                std::move(description)});
+    report_.examples.push_back({std::string(what), as_utf8(party), std::move(description)});
   }
 
   TablesView actual_;

@@ -72,7 +72,11 @@ def test_the_variable_does_not_promote_a_token_of_the_file(start_server, config)
 
 @pytest.mark.parametrize(
     "framing",
-    ["Content-Length: 60000000", "Transfer-Encoding: chunked", "Content-Length: 9\r\nExpect: 100-continue"],
+    [
+        "Content-Length: 60000000",
+        "Transfer-Encoding: chunked",
+        "Content-Length: 9\r\nExpect: 100-continue",
+    ],
 )
 def test_refusal_comes_before_the_body(guarded, framing):
     with guarded.connect() as connection:

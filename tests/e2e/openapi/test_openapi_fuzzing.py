@@ -17,7 +17,10 @@ STATUSES = ["pending", "paid", "shipped", "delivered", "completed", "cancelled",
 
 def stock_orders(server):
     """Orders in every status, one of them for the largest amount. Returns their ids."""
-    items = [{"sku": "MUG", "name": "马克杯", "quantity": 3, "price": "8.00", "detail": {"a": 1}}, {}]
+    items = [
+        {"sku": "MUG", "name": "马克杯", "quantity": 3, "price": "8.00", "detail": {"a": 1}},
+        {},
+    ]
     orders = [
         {"ref": status, "buyer": "ann", "status": status, "amount": "24.00", "items": items}
         for status in STATUSES

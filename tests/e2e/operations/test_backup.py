@@ -48,7 +48,9 @@ def test_it_has_orders_counters_and_import_jobs(shop, back_up, run, start_server
     assert result(run("verify", "--server", restored.url, "--json"))["differences"] == 0
 
 
-def test_a_later_one_copies_only_what_is_new_and_keep_removes_the_rest(shop, back_up, run, tmp_path):
+def test_a_later_one_copies_only_what_is_new_and_keep_removes_the_rest(
+    shop, back_up, run, tmp_path
+):
     assert run("generate", "--count", 50_000, "--server", shop.server.url).returncode == 0
     first = result(back_up())
     assert first["copied_bytes"] == first["bytes"]
@@ -61,7 +63,9 @@ def test_a_later_one_copies_only_what_is_new_and_keep_removes_the_rest(shop, bac
     third = result(back_up("--keep", 1))
     assert third["removed_backups"] == 2
     assert faults(run, "--check", 0) == {3: []}
-    assert sum(file.stat().st_size for file in (tmp_path / "shelf/files").iterdir()) == third["bytes"]
+    assert (
+        sum(file.stat().st_size for file in (tmp_path / "shelf/files").iterdir()) == third["bytes"]
+    )
     assert "no backup 1" in run("restore", "shelf", "--backup", 1, "--data", "gone").stderr
 
 

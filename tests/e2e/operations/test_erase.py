@@ -49,7 +49,10 @@ def test_it_reaches_the_feed_the_back_office_and_exports(server, start_server, r
     erase(shop, order).expect()
     assert search(office, q=SECRET)["data"] == []
     replies = server.get("/v1/changes", cursor=cursor), office.get("/v1/export")
-    for text in *(reply.body.decode() for reply in replies), run("export", "--server", server.url).stdout:
+    for text in (
+        *(reply.body.decode() for reply in replies),
+        run("export", "--server", server.url).stdout,
+    ):
         assert order["id"] in text
         assert SECRET not in text
     eventually(lambda: not files_with_secret(office.data))
@@ -62,7 +65,10 @@ def test_the_bytes_leave_the_embedded_stores_files(start_server):
     shop.patch(order, status="paid").expect()
     shop.server.restart()
     shop.patch(order, status="shipped").expect()
-    assert {name.rpartition(".")[2] for name in files_with_secret(shop.server.data)} >= {"sst", "log"}
+    assert {name.rpartition(".")[2] for name in files_with_secret(shop.server.data)} >= {
+        "sst",
+        "log",
+    }
 
     erase(shop, order).expect()
     eventually(lambda: "have left the store's files" in shop.server.log.read_text())

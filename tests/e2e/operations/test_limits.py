@@ -27,7 +27,11 @@ def shop(capped):
 def with_raw(shop, **members):
     """The body of a create with these members, which are given as JSON."""
     raw = "".join(f',"{name}":{text}' for name, text in members.items())
-    return json.dumps({key: value for key, value in shop.order().items() if key not in members})[:-1] + raw + "}"
+    return (
+        json.dumps({key: value for key, value in shop.order().items() if key not in members})[:-1]
+        + raw
+        + "}"
+    )
 
 
 def listing(text, count):
@@ -50,14 +54,22 @@ def increments(shop, count):
 LIMITS = {
     "order": (lambda shop, n: create(shop, detail=f'{{"a":"{"x" * n}"}}'), MIB - 1000, 60 * MIB),
     "items": (lambda shop, n: create(shop, items=listing("{}", n)), 10_000, 20_000_000),
-    "batch": (lambda shop, n: batch(shop, "{}" if n > 10**6 else with_raw(shop), n), 10_000, 20_000_000),
+    "batch": (
+        lambda shop, n: batch(shop, "{}" if n > 10**6 else with_raw(shop), n),
+        10_000,
+        20_000_000,
+    ),
     "nesting": (lambda shop, n: create(shop, detail=f'{{"a":{"[" * n}{"]" * n}}}'), 30, 30_000_000),
     "name": (lambda shop, n: create(shop, ref=f'"{"x" * n}"'), 255, 60 * MIB),
     "digits": (lambda shop, n: create(shop, amount="9" * n), 38, 60 * MIB),
     "decimals": (lambda shop, n: create(shop, amount="0." + "1" * n), 18, 60 * MIB),
     "exponent": (lambda shop, n: create(shop, amount=f"1e{n}"), 37, 10**9),
     "page": (lambda shop, n: shop.page(limit=n), 1000, 10**30),
-    "path": (lambda shop, n: shop.server.get(f"/v1/accounts/{segment('x' * n)}/balances"), 255, MIB),
+    "path": (
+        lambda shop, n: shop.server.get(f"/v1/accounts/{segment('x' * n)}/balances"),
+        255,
+        MIB,
+    ),
     "increments": (increments, 10_000, 4_000_000),
 }
 
@@ -89,13 +101,17 @@ def test_more_batches_than_it_can_hold_are_refused_or_written_whole(start_server
     body = json.dumps({"orders": [shop.order(detail={"a": "x" * 500})] * 500}).encode()
     replies = all_at_once(300, lambda _: shop.server.post("/v1/orders/batch", body))
     refused = [reply for reply in replies if reply.status != 200]
-    assert all(reply.refused(503, "overloaded") and reply.headers["Retry-After"] for reply in refused)
+    assert all(
+        reply.refused(503, "overloaded") and reply.headers["Retry-After"] for reply in refused
+    )
     assert shop.page(total="true").expect()["total"] == 500 * (len(replies) - len(refused)) > 0
     assert shop.server.peak_memory_mib() < 128
 
 
 def test_more_connections_than_it_serves_are_told_so(start_server):
-    resource.setrlimit(resource.RLIMIT_NOFILE, (4096, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+    resource.setrlimit(
+        resource.RLIMIT_NOFILE, (4096, resource.getrlimit(resource.RLIMIT_NOFILE)[1])
+    )
     server = start_server("--memory", "128MiB")
     crowd = [server.connect() for _ in range(1024)]
     for connection in crowd:

@@ -57,7 +57,9 @@ def test_a_lone_back_office_has_its_own(start_server):
     office.get("/v1/orders/1").expect(404)
     samples = scrape(office)
     assert samples["orderbase_backoffice_orders"] == 5
-    assert samples['orderbase_requests_total{method="GET",route="/v1/orders/{id}",code="not_found"}']
+    assert samples[
+        'orderbase_requests_total{method="GET",route="/v1/orders/{id}",code="not_found"}'
+    ]
     assert "orderbase_ready" not in samples
 
 
@@ -71,5 +73,7 @@ def test_the_alerts_fire_and_use_only_what_is_served_and_documented(start_server
         run("verify", "--server", server.url)
         served |= {name.partition("{")[0] for name in scrape(server)}
     assert set(re.findall(r"orderbase_\w+", ALERTS.read_text())) <= served
-    documented = re.findall(r"`((?:orderbase|process)_\w+)`", (ROOT / "docs/monitoring.md").read_text())
+    documented = re.findall(
+        r"`((?:orderbase|process)_\w+)`", (ROOT / "docs/monitoring.md").read_text()
+    )
     assert {re.sub("_(bucket|sum|count)$", "", name) for name in served} == set(documented)

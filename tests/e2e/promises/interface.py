@@ -20,7 +20,9 @@ def flags():
         return re.findall(pattern, run_binary(*words, "--help").stdout, re.MULTILINE)
 
     commands = names(r"^  ([a-z]+)  +[A-Z]")
-    return [f"{command} {flag}" for command in commands for flag in names(r"^  (--[\w-]+)", command)]
+    return [
+        f"{command} {flag}" for command in commands for flag in names(r"^  (--[\w-]+)", command)
+    ]
 
 
 def routes(server):

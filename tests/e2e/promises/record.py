@@ -41,7 +41,8 @@ def record_store(server, out, name, halfway):
     story.read_all(ask, first_path, has_office=name == "embedded")
     ask.save(out / f"{name}-requests.jsonl")
 
-    command(server, "import", out / "orders.csv", "--rejects=rejects.csv", status=3)
+    shutil.copy(out / "orders.csv", server.log.parent)
+    command(server, "import", "orders.csv", "--rejects=rejects.csv", status=3)
     command(server, "verify", *["--incremental"] * (name == "mysql"))
     halfway()
     server.patch(first_path, {"status": "shipped"}).expect()
@@ -69,7 +70,14 @@ def record_embedded(work, out):
 
 def record_mysql(work, out):
     with Database() as database, Single(work) as redis:
-        server = start(work, "--store", database.url("shop"), "--shards=2", "--redis", redis.url)
+        server = start(
+            work,
+            "--store",
+            database.url("shop"),
+            "--shards=2",
+            "--redis",
+            redis.url.removesuffix("/2"),
+        )
         server.awaits_relay = True
         record_store(server, out, "mysql", halfway=lambda: None)
         server.stop()
@@ -77,8 +85,12 @@ def record_mysql(work, out):
         dump += ["--compact", "--hex-blob", "--databases", "shop", *database.schemas("shop")]
         (out / "mysql.sql.gz").write_bytes(gzip.compress(subprocess.check_output(dump)))
         node = redis.nodes[0]
-        keys = {key.decode(): node.call("DUMP", key).hex() for key in node.call("KEYS", "*")
-                if node.call("TTL", key) not in range(60)}  # without the cache
+        keys = {
+            key.decode(): node.call("DUMP", key).hex()
+            for key in node.call("KEYS", "*")
+            if node.call("TTL", key) not in range(60)
+        }  # without the cache
+        assert keys
         (out / "redis.json.gz").write_bytes(gzip.compress(json.dumps(keys).encode()))
 
 

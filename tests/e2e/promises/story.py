@@ -54,7 +54,9 @@ def write_counts(ask):
     increments = [{"name": "views", "member": "mug", "by": 5}, {"name": "views"}, {"name": "gone"}]
     ask("POST", "/v1/counters", {"increments": increments, "ref": "once"})
     ask("POST", "/v1/counters", {"increments": increments, "ref": "once"})
-    members = [{"member": f"p{n}", "set": {"title": f"T{n}"}, "add": {"likes": n // 2}} for n in range(5)]
+    members = [
+        {"member": f"p{n}", "set": {"title": f"T{n}"}, "add": {"likes": n // 2}} for n in range(5)
+    ]
     ask("POST", "/v1/boards/posts/members", {"members": members})
     for name in "best", "gone":
         ask("POST", "/v1/boards/posts/snapshots", {"name": name, "by": "likes", "limit": 2})
@@ -67,7 +69,10 @@ def read_all(ask, first_path, has_office):
     ask("POST", "/v1/orders", FIRST)
     ask("POST", "/v1/orders", PRIVATE)
     ask("POST", f"{first_path}/refunds", {"ref": "back", "amount": "2.50"})
-    lists = ["orders?seller=shop&total=true", "orders?party=ann&status=paid&status=shipped&order=asc"]
+    lists = [
+        "orders?seller=shop&total=true",
+        "orders?party=ann&status=paid&status=shipped&order=asc",
+    ]
     lists += ["accounts/shop/entries?symbol=GBP", "counters?", "boards?"]
     lists += ["search?min_amount=0&sort=created_at"] * has_office
     for target in lists:
@@ -78,7 +83,7 @@ def read_all(ask, first_path, has_office):
         first_path.removeprefix("/v1/"),
         "orders?ref=B",
         "orders?buyer=ann&seller=shop&from=2024-03-01&to=2024-03-02&tz=Asia/Tokyo&limit=1&page=2",
-        "orders?limit=0",
+        "orders?ref=A&limit=0",
         "orders/counts?by=status&seller=shop",
         "accounts/shop/balances",
         f"accounts/ann/balances?at={at(100)}",

@@ -88,7 +88,8 @@ def test_a_database_dump_opens(record, start_server, run, tmp_path):
         keys = json.loads(gzip.decompress((record / "redis.json.gz").read_bytes()))
         for key, value in keys.items():
             redis.nodes[0].call("RESTORE", key, 0, bytes.fromhex(value))
-        server = start_server("--store", database.url("shop"), "--redis", redis.url, store=None)
+        flags = ("--store", database.url("shop"), "--redis", redis.url.removesuffix("/2"))
+        server = start_server(*flags, store=None)
         server.awaits_relay = True
         replay(server, record / "mysql-stored.jsonl", is_stored=True)
         assert_is_whole(server, record, "mysql", run)

@@ -4,7 +4,7 @@ import json
 import re
 
 # A message may be worded better, and the others depend on the moment or the machine.
-FREE = {"message", "lag_seconds", "workers", "rate", "seconds_left"}
+FREE = {"message", "lag_seconds", "workers"}
 # A server chooses these, so only their presence and their later use are compared.
 CHOSEN = {"id", "order_id", "next_cursor"}
 TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]{12}Z")

@@ -111,7 +111,8 @@ void remove_unused_files(const Shelf& shelf) {
   std::set<std::string> used;
   for (const std::uint64_t number : shelf.numbers()) {
     const Result<StoreImage> image = shelf.read(number);
-    if (!image) return log_warning(image.error().message + "; no file is removed while it is there");
+    if (!image)
+      return log_warning(image.error().message + "; no file is removed while it is there");
     for (const StoreFile& file : image->files) used.insert(file.identity);
   }
   for (const std::filesystem::path& file : std::filesystem::directory_iterator(shelf.files()))
