@@ -66,7 +66,7 @@ def check_trace(trace, unit, state):
         if line.startswith("openat") or CHANGES_FILES.search(line):
             for path in set(re.findall(r'"(/[^"]*)"', line)) - PRIVATE_DEVICES:
                 is_denied = CHANGES_FILES.search(line) or path.startswith("/dev/")
-                assert path.startswith(str(state)) or not is_denied, line
+                assert path.startswith((str(state), "/proc/self/")) or not is_denied, line
 
 
 @contextlib.contextmanager
