@@ -45,6 +45,11 @@ groups:
         labels: {severity: ticket}
         annotations:
           summary: "{{ $labels.instance }} has recovered from a failed write; check its disk"
+      - alert: OrderbaseReloadFailed
+        expr: orderbase_reload_failed == 1
+        labels: {severity: ticket}
+        annotations:
+          summary: "{{ $labels.instance }} still has its old tokens and certificate; its log says why"
       - alert: OrderbaseOrdersAreSlow
         expr: >
           histogram_quantile(0.99, sum by (instance, le)

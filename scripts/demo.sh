@@ -15,6 +15,7 @@ demo_url=
 command_demo() {
   install_for_demo
   command_build
+  # shellcheck disable=SC2153 # common.sh sets it
   run_demo "$PWD/$PROGRAM" build "$DEMO_ORDERS"
 }
 

@@ -54,6 +54,8 @@ Result<> get_openapi(const DeskCall& call) {
 }
 
 Result<> get_console_file(const DeskCall& call) {
+  if (call.argument == "openapi.json")
+    return Error{ErrorCode::kNotFound, "that is at /openapi.json"};
   if (call.second_argument.empty()) return send_console_file(call, call.argument);
   return send_console_file(call, fmt::format("{}/{}", call.argument, call.second_argument));
 }

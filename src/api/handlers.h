@@ -178,7 +178,6 @@ Result<> report_health(const DeskCall& call);
 Result<> report_readiness(const Call& call);
 Result<> verify_store(const Call& call);
 Result<> rebuild_store(const Call& call);
-Result<> change_permitted_meta(const Call& call);
 Result<> settle_store(const Call& call);
 Result<> pass_on(const DeskCall& call, LoneDesk& desk);
 

@@ -16,9 +16,19 @@ Result<> read_meta(const Call& call) {
   });
 }
 
+// A write token is for importers, so the store's own records, such as a verify's, are beyond it.
 Result<> change_meta(const Call& call) {
-  return call.keep_books([body = std::move(call.body)](Store& store) -> Result<http::Response> {
+  return call.keep_books([body = std::move(call.body), role = call.role(),
+                          visit = call.exchange.visit()](Store& store) -> Result<http::Response> {
     const std::vector<MetaChange> changes = TRY(parse_meta_changes(body));
+    for (const MetaChange& change : changes) {
+      if (change.key.starts_with("import/")) continue;
+      if (role != Role::kAdmin) {
+        return Error{ErrorCode::kForbidden,
+                     "changing " + excerpt(change.key) + " needs the role admin"};
+      }
+      RequestLog::note_record(visit, change.key);
+    }
     TRY(store.change_meta(changes));
     return http::Response{.body = "{}"};
   });

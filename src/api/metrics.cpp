@@ -100,6 +100,8 @@ void expose_process(Exposition& out, const Desk& desk) {
   const Options& options = desk.options;
   out.gauge("orderbase_build_info", "The version, as a label.", 1, {{"version", options.version}});
   out.gauge("process_start_time_seconds", "When it started.", in_seconds(desk.started_at));
+  out.gauge("orderbase_reload_failed", "Whether the last SIGHUP changed nothing.",
+            desk.reload_has_failed.load());
   std::uint64_t pages = 0;
   std::ifstream("/proc/self/statm") >> pages >> pages;
   out.gauge("process_resident_memory_bytes", "Memory in use.", pages * sysconf(_SC_PAGESIZE));

@@ -6,11 +6,13 @@
 #include "client/client.h"
 #include "client/messages.h"
 #include "store/last_verify.h"
-#include "store/meta_json.h"
 #include "store/report_json.h"
 
 namespace orderbase::api {
 namespace {
+
+// The reason names hosts and files, which is not for everyone.
+constexpr std::string_view kNotReady = "the server is not ready; ask with a token to see why";
 
 // Runs `job` on a worker, and stops it when the client leaves or the server stops.
 template <typename Job>
@@ -35,9 +37,7 @@ Result<> report_readiness(const Call& call) {
   if (call.services.stopping) return Error{ErrorCode::kUnavailable, "the server is stopping"};
   Result<> ready = call.services.store.check_ready();
   if (ready) return report_health(call);
-  // The reason names databases and files, which is not for everyone.
-  if (call.role() == Role::kOpen)
-    ready.error().message = "the server is not ready; ask with a token to see why";
+  if (call.role() == Role::kOpen) ready.error().message = kNotReady;
   return ready;
 }
 
@@ -57,21 +57,6 @@ Result<> rebuild_store(const Call& call) {
   const std::optional<std::string> party = TRY(call.query.name("party"));
   return maintain(call, [party](Store& store, const std::stop_token& stop) {
     return store.rebuild(party, stop);
-  });
-}
-
-// A write token is for importers, so the store's own records, such as a verify's, are beyond it.
-Result<> change_permitted_meta(const Call& call) {
-  if (call.role() == Role::kAdmin) return change_meta(call);
-  return call.keep_books([body = std::move(call.body)](Store& store) -> Result<http::Response> {
-    const std::vector<MetaChange> changes = TRY(parse_meta_changes(body));
-    for (const MetaChange& change : changes) {
-      if (!change.key.starts_with("import/"))
-        return Error{ErrorCode::kForbidden,
-                     "changing " + excerpt(change.key) + " needs the role admin"};
-    }
-    TRY(store.change_meta(changes));
-    return http::Response{.body = "{}"};
   });
 }
 
@@ -101,6 +86,7 @@ Result<> pass_on(const DeskCall& call, LoneDesk& desk) {
         Result<http::Reply> reply = upstream.forward(only_reads ? "GET" : request.method,
                                                      request.target, request.body, fields, stop);
         if (!reply && only_reads) reply.error().code = ErrorCode::kUnavailable;
+        if (!reply && is_stranger) reply.error().message = kNotReady;
         if (!reply) return reply.error();
         http::Response response{.status = reply->status, .body = std::move(reply->body)};
         if (response.status >= 400)

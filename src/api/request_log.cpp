@@ -44,6 +44,12 @@ void RequestLog::note_start(const http::Visit& visit) {
   if (is_admin_action(visit)) log_info("admin action", fields_of(visit));
 }
 
+void RequestLog::note_record(const http::Visit& visit, std::string key) {
+  LogFields fields = fields_of(visit);
+  fields.push_back({"record", std::move(key)});
+  log_info("admin action", fields);
+}
+
 void RequestLog::note_answer(const http::Visit& visit, const http::Response& response,
                              std::chrono::nanoseconds took) {
   const auto fields = [&] {

@@ -17,6 +17,8 @@ class RequestLog {
 
   // Also at the start, because the client may leave before there is an answer.
   static void note_start(const http::Visit& visit);
+  // For a route that is an admin's action only for some of the store's records.
+  static void note_record(const http::Visit& visit, std::string key);
   void note_answer(const http::Visit& visit, const http::Response& response,
                    std::chrono::nanoseconds took);
 

@@ -60,10 +60,15 @@ bool writes_orders(const Route& route) {
   return route.method != "GET" && route.path.at(1) == "orders";
 }
 
+bool is_probe(const Route& route) {
+  const std::string_view name = route.path.size() == 1 ? route.path.front() : "";
+  return name == "healthz" || name == "readyz" || name == "metrics";
+}
+
 Result<> admit(const Desk& desk, const http::Request& head, http::Visit& visit) {
   Result<http::Target> target = http::Target::parse(head.target);
   if (target) {
-    visit.target = *std::move(target);
+    std::swap(visit.target, *target);
     visit.route = find_route(head.method, visit.target);
   }
   const Caller caller = TRY(desk.gate.identify(head));
@@ -72,6 +77,7 @@ Result<> admit(const Desk& desk, const http::Request& head, http::Visit& visit) 
   // Without a token, what is not there looks like what is.
   TRY(check_role(caller, visit.route ? routes()[*visit.route].role : Role::kRead, head));
   if (!target) return target.error();
+  visit.is_urgent = visit.route && is_probe(routes()[*visit.route]);
   // A refusal is cheapest before the body is read.
   const Store* store = desk.own_store();
   if (store != nullptr && visit.route && writes_orders(routes()[*visit.route]))

@@ -112,7 +112,7 @@ const std::vector<Route>& routes() {
        {{"cursor"}, {"limit"}, {"wait"}}},
       {"GET", {"internal", "orders"}, kRead, scan_orders, {{"cursor"}, {"limit"}}},
       {"GET", {"internal", "meta"}, kRead, read_meta, {{"prefix"}, {"after"}, {"limit"}}},
-      {"POST", {"internal", "meta"}, kWrite, change_permitted_meta},
+      {"POST", {"internal", "meta"}, kWrite, change_meta},
       {"GET", {"internal", "statuses"}, kRead, list_statuses},
       {"POST",
        {"internal", "verify"},

@@ -25,6 +25,7 @@ Result<http::ServerOptions> transport_options(const Options& options) {
                               "Set ORDERBASE_TOKEN, or [[tokens]] in the configuration file",
                               address.port, excerpt(options.listen)));
   }
+  if (options.guard.tokens.empty()) log_info("No token is set, so every local user is an admin");
   if (!address.is_loopback() && !options.guard.tls)
     log_warning("tokens and orders cross the network in the clear; --tls-cert turns on TLS");
   const unsigned threads = std::clamp(std::thread::hardware_concurrency(), 1U, kMaxDefaultThreads);
@@ -80,6 +81,8 @@ class RunningServer final : public Server {
     transport_->renew_tls(guard.tls);
     return {};
   }
+
+  void note_reload(bool has_failed) override { services_.reload_has_failed = has_failed; }
 
   void stop() override {
     services_.stopping = true;

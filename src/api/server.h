@@ -78,6 +78,8 @@ class Server {
   // For the requests and connections that are still to come. It refuses to drop the last token, and
   // to turn TLS on or off.
   virtual Result<> renew(const Guard& guard) = 0;
+  // For the metrics, since a token that should be gone is still there after a failure.
+  virtual void note_reload(bool has_failed) = 0;
 
   // Stops accepting, ends long polls and maintenance, and gives requests in flight a few seconds
   // to finish. Once it returns the server no longer calls what it was given.

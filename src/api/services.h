@@ -32,6 +32,7 @@ struct Desk {
   std::atomic<const http::Server*> transport = nullptr;  // once it listens
   WorkerPool analysts{backoffice::kQueriesAtOnce, 256};
   WorkerPool observers{2, 16};  // for metrics, which matter most when all the others are busy
+  std::atomic<bool> reload_has_failed = false;
   std::atomic<bool> stopping = false;
 };
 

@@ -123,7 +123,8 @@ Result<bool> CopyFolder::is_usable() const try {
 
 Result<> CopyFolder::lock_folder() {
   lock_.reset();
-  fs::create_directories(options_.folder);
+  if (fs::create_directories(options_.folder))
+    fs::permissions(options_.folder, fs::perms::owner_all);
   lock_ = TRY(FolderLock::take(options_.folder, "give each its own --data"));
   return {};
 }

@@ -88,7 +88,11 @@ std::variant<Invocation, Exit> parse_command_line(std::span<char*> words,
     app.exit(request);
     return Exit::kDone;
   } catch (const CLI::ParseError& mistake) {
-    print_error(fmt::format("{}. See --help", mistake.what()));
+    const bool has_secret = std::ranges::any_of(words, [](std::string_view word) {
+      return word == "--token" || word.starts_with("--token=");
+    });
+    print_error(has_secret ? "a token goes in ORDERBASE_TOKEN, or in the file of --token-file"
+                           : fmt::format("{}. See --help", mistake.what()));
     return Exit::kWrongUsage;
   }
   if (app.get_subcommands().empty()) {

@@ -25,6 +25,7 @@ Result<Exit> Serving::run(std::unique_ptr<api::Server> server, const Renew& rene
     const Result<> renewed = [&]() -> Result<> {
       return renew(*server, TRY(load_settings(arguments_)));
     }();
+    server->note_reload(!renewed);
     if (renewed) {
       log_info("Read the tokens and certificates again on SIGHUP");
     } else {

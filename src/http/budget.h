@@ -48,9 +48,11 @@ class Budget {
   explicit Budget(std::size_t capacity) : capacity_(capacity) {}
 
   // An empty claim if there is no room. An unused budget has room for anything.
-  Claim try_claim(std::size_t size) {
+  // Room that `replaced` has counts as free.
+  Claim try_claim(std::size_t size, const Claim* replaced = nullptr) {
+    const std::size_t own = replaced != nullptr && replaced->budget_ == this ? replaced->size_ : 0;
     std::size_t used = used_.load();
-    while (used == 0 || used + size <= capacity_) {
+    while (used == own || used - own + size <= capacity_) {
       if (used_.compare_exchange_weak(used, used + size)) return {*this, size};
     }
     last_shortage_ = now();

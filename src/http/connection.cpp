@@ -99,17 +99,19 @@ void Connection::begin_visit() {
   visit_.route.reset();
   visit_.caller.clear();
   visit_.rank = 0;
+  visit_.is_urgent = false;
 }
 
 void Connection::begin_body() {
   framing_ = parser_.framing();
   begin_visit();
-  if (is_surplus_)
-    return refuse({ErrorCode::kOverloaded, "the server has too many connections; try again"});
+  if (is_surplus_) framing_.keep_alive = false;
   if (const auto& screen = commons_->handlers.screen) {
     if (std::optional<Response> refusal = screen(parser_.request(), visit_))
       return turn_away(*std::move(refusal));
   }
+  if (is_surplus_ && !visit_.is_urgent)
+    return refuse({ErrorCode::kOverloaded, "the server has too many connections; try again"});
   if (framing_.body_size > options().max_body_bytes) return refuse(body_too_large(options()));
   if (framing_.expects_continue && !parser_.is_done()) {
     output_.head = kContinue;
@@ -118,16 +120,16 @@ void Connection::begin_body() {
   enter(Phase::kBody);
 }
 
-// A body claims all that it can need at once, so half-received ones never wait for each other. It
-// does so only when it begins to arrive: announcing one takes nothing from anybody.
+// A body of a stated size claims all of it at once, so half-received ones never wait for each
+// other. It does so only when it begins to arrive: announcing one takes nothing from anybody.
 bool Connection::claim_body() {
   std::string& body = parser_.request().body;
-  const std::size_t unstated =
-      body.size() <= kSmallBodyBytes ? kSmallBodyBytes : options().max_body_bytes;
-  const std::size_t size = framing_.body_size.value_or(unstated);
+  std::size_t step = kSmallBodyBytes;
+  while (step < body.size()) step *= 4;
+  const std::size_t size = framing_.body_size.value_or(std::min(step, options().max_body_bytes));
   if (size <= body_claim_.size()) return true;
   Budget& budget = size <= kSmallBodyBytes ? commons_->small_bodies : commons_->large_bodies;
-  Budget::Claim claim = budget.try_claim(size);
+  Budget::Claim claim = budget.try_claim(size, &body_claim_);
   if (!claim) return false;
   body_claim_ = std::move(claim);
   // One read more, for the chunk that shows a body to be too large.

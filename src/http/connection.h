@@ -115,7 +115,7 @@ class Connection final : public Socket::Events, public std::enable_shared_from_t
   Phase after_sending_ = Phase::kHead;
   Instant waiting_since_ = now();  // the start of the phase, or the last stride in it
   std::size_t stride_bytes_ = 0;
-  bool is_surplus_;  // its one request is refused
+  bool is_surplus_;  // it has one request, which is refused unless it is urgent
   bool advancing_ = false;
   bool reading_ = false;
   bool input_ended_ = false;

@@ -47,7 +47,8 @@ struct Visit {
   Target target;
   std::optional<std::size_t> route;
   std::string caller;
-  int rank = 0;  // of the caller
+  int rank = 0;            // of the caller
+  bool is_urgent = false;  // served even past the limit of connections
 };
 
 }  // namespace orderbase::http

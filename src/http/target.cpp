@@ -45,6 +45,8 @@ Result<Parameter> parse_parameter(std::string_view text) {
 }  // namespace
 
 Result<Target> Target::parse(std::string_view text) {
+  if (text.starts_with("http://") || text.starts_with("https://"))  // as to a proxy
+    text.remove_prefix(std::min(text.find('/', text.find("//") + 2), text.size()));
   if (!text.starts_with('/')) {
     return Error{ErrorCode::kInvalidParameter, "the path " + excerpt(text) + " must start with /"};
   }

@@ -25,8 +25,12 @@ std::string take_tls_failure() {
 }
 
 Error unusable(std::string_view what, const std::filesystem::path& file) {
-  return invalid_parameter(
-      what, fmt::format("in {} cannot be used: {}", file.string(), take_tls_failure()));
+  constexpr std::size_t kShortestKey = 100;
+  const std::string reason = take_tls_failure();
+  std::error_code missing;
+  if (!exists(file, missing) && file.string().size() >= kShortestKey)  // it may be the key itself
+    return invalid_parameter(what, "must be given as the name of a file that exists");
+  return invalid_parameter(what, fmt::format("in {} cannot be used: {}", file.string(), reason));
 }
 
 int socket_of(BIO* bio) {

@@ -3,6 +3,7 @@
 #include <boost/beast/http/basic_parser.hpp>
 #include <boost/beast/http/error.hpp>
 #include <boost/beast/http/status.hpp>
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include "http/buffers.h"
@@ -66,6 +67,16 @@ class BodyParser : public beast::http::basic_parser<kIsRequest> {
  private:
   std::string* body_;
 };
+
+const std::string& date_now() {
+  thread_local std::time_t second = 0;
+  thread_local std::string text;
+  if (const std::time_t now = std::time(nullptr); now != second) {
+    second = now;
+    text = fmt::format("{:%a, %d %b %Y %T} GMT", fmt::gmtime(now));
+  }
+  return text;
+}
 
 }  // namespace
 
@@ -209,6 +220,7 @@ void append_head(std::string& out, const Response& response, std::optional<std::
     if (body_size) out.append("\r\nContent-Length: ").append(std::to_string(*body_size));
     if (!body_size && !request.is_http_1_0) out.append("\r\nTransfer-Encoding: chunked");
   }
+  out.append("\r\nDate: ").append(date_now());
   out.append("\r\nX-Request-Id: ").append(request_id);
   if (!request.keep_alive) out.append("\r\nConnection: close");
   if (request.keep_alive && request.is_http_1_0) out.append("\r\nConnection: keep-alive");

@@ -19,6 +19,7 @@ Database::~Database() = default;
 
 Result<> Database::check_writable() const {
   return guarded<void>([this] {
+    state_->recovery->check_undamaged();
     state_->recovery->check();
     state_->disk.check_room();
     return Result<>();
@@ -142,7 +143,7 @@ bool Database::outlive_snapshots(const std::stop_token& stop) const {
 }
 
 void Database::checkpoint(const std::filesystem::path& folder) {
-  flush();  // so that there is little to copy
+  if (check_writable()) flush();  // so that there is little to copy
   rocksdb::Checkpoint* created = nullptr;
   check(rocksdb::Checkpoint::Create(state_->db.get(), &created));
   const std::unique_ptr<rocksdb::Checkpoint> maker(created);

@@ -17,9 +17,12 @@ constexpr std::uint64_t kMaxReserveBytes = std::uint64_t{256} << 20;
 }  // namespace
 
 Disk::Disk(rocksdb::Env& env, std::filesystem::path folder)
-    : env_(env),
-      folder_(std::move(folder)),
-      reserve_bytes_(std::min(space(folder_).capacity / 16, kMaxReserveBytes)) {}
+    : env_(env), folder_(std::move(folder)), reserve_bytes_(reserve_under(folder_)) {}
+
+std::uint64_t Disk::reserve_under(std::filesystem::path folder) {
+  for (folder = absolute(folder); !exists(folder);) folder = folder.parent_path();
+  return std::min(space(folder).capacity / 16, kMaxReserveBytes);
+}
 
 void Disk::check_room() const try {
   check_free(reserve_bytes_);
@@ -33,9 +36,9 @@ void Disk::try_out(const std::filesystem::path& scratch_folder) const {
   // An opening writes what the write-ahead log holds into tables.
   std::vector<rocksdb::Env::FileAttributes> files;
   check(env_.GetChildrenFileAttributes(folder_ / kFilesFolder, &files));
-  std::uint64_t needed_bytes = reserve_bytes_;
-  for (const auto& file : files) needed_bytes += file.name.ends_with(".log") ? file.size_bytes : 0;
-  check_free(needed_bytes);
+  std::uint64_t log_bytes = 0;
+  for (const auto& file : files) log_bytes += file.name.ends_with(".log") ? file.size_bytes : 0;
+  check_free(std::max(reserve_bytes_, log_bytes));
 
   constexpr std::size_t kTrialBytes = std::size_t{64} << 10;
   const std::string trial = scratch_folder / "trial";

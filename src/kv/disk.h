@@ -13,6 +13,9 @@ class Disk {
  public:
   Disk(rocksdb::Env& env, std::filesystem::path folder);
 
+  // The room that writes leave free. The folder need not exist yet.
+  static std::uint64_t reserve_under(std::filesystem::path folder);
+
   // Writes stop while there is still room to flush what was taken, and to start again.
   void check_room() const;
   // Whether it has the room to open the database, and syncs a small file.

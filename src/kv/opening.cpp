@@ -53,6 +53,7 @@ class FailureListener : public rocksdb::EventListener {
 
   void OnBackgroundError(rocksdb::BackgroundErrorReason /*reason*/,
                          rocksdb::Status* status) override {
+    if (status->IsCorruption()) recovery_.note_damage(status->ToString());
     recovery_.note(failure_from(*status));
   }
 
@@ -140,7 +141,10 @@ void Database::State::close() {
 }
 
 Result<std::unique_ptr<Database>> Database::open(const Options& options) try {
-  const Tuning tuning(options);
+  Options fitted = options;  // so that the room which writes leave free is enough for a flush
+  fitted.write_buffer_bytes =
+      std::min(options.write_buffer_bytes, Disk::reserve_under(options.folder) / 4 * 3);
+  const Tuning tuning(fitted);
   rocksdb::Env& env = *tuning.database().env;
   const fs::path folder = fs::absolute(options.folder);
   const fs::path files = folder / kFilesFolder;
@@ -155,7 +159,9 @@ Result<std::unique_ptr<Database>> Database::open(const Options& options) try {
     return Error{ErrorCode::kNotFound,
                  fmt::format("there is no store in {}", options.folder.string())};
   }
+  const bool is_new = !exists(folder);
   create_folder(env, files);
+  if (is_new) permissions(folder, fs::perms::owner_all);
   FolderLock lock = TRY(FolderLock::take(options.folder, "reach it with --server"));
   auto state = std::make_unique<State>(std::move(lock), tuning, folder);
   state->open();

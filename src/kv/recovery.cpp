@@ -43,6 +43,21 @@ void Recovery::check() const {
   if (failure_) throw Failure(*failure_);
 }
 
+void Recovery::note_damage(std::string_view what) {
+  const std::scoped_lock lock(mutex_);
+  if (damage_) return;
+  damage_.emplace(std::string("a damaged file keeps the store from taking writes; rebuild it "
+                              "or restore a backup: ")
+                      .append(what),
+                  Failure::Cause::kLasting);
+  log_error(damage_->what());
+}
+
+void Recovery::check_undamaged() const {
+  const std::scoped_lock lock(mutex_);
+  if (damage_) throw Failure(*damage_);
+}
+
 Result<> Recovery::add(Tenant& tenant) {
   const std::scoped_lock lock(tenants_mutex_);
   TRY(guarded<void>([&] {

@@ -41,6 +41,9 @@ class Recovery {
   bool note(const std::exception& cause);
   // Throws what was noted, until it has recovered.
   void check() const;
+  // For damage that RocksDB's own work has met, after which it takes no writes. Nothing mends that.
+  void note_damage(std::string_view what);
+  void check_undamaged() const;
   std::uint64_t count() const { return count_; }
 
   // Moves the tenant in. Both wait for a recovery that is under way.
@@ -61,6 +64,7 @@ class Recovery {
   mutable std::mutex mutex_;
   std::condition_variable_any failed_;
   std::optional<Failure> failure_;
+  std::optional<Failure> damage_;
 
   std::jthread thread_;
 };

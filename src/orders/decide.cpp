@@ -208,10 +208,10 @@ Result<Decision> carry_out(RefundOrder&& refund, std::optional<Order>&& stored, 
   return std::move(revision).finish();
 }
 
-Result<Decision> carry_out(EraseOrder erase, std::optional<Order>&& stored, Timestamp now,
+Result<Decision> carry_out(EraseOrder erase, std::optional<Order>&& stored, Timestamp /*now*/,
                            const Lifecycle& /*lifecycle*/) {
   if (!stored) return order_not_found(erase.id);
-  return decide_erase(*std::move(stored), now);
+  return decide_erase(*std::move(stored));
 }
 
 Result<Decision> carry_out(RestoreOrder&& restore, std::optional<Order>&& stored, Timestamp /*now*/,

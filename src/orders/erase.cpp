@@ -1,7 +1,5 @@
 #include "orders/erase.h"
 
-#include <algorithm>
-
 #include "orders/fingerprint.h"
 
 namespace orderbase {
@@ -23,10 +21,10 @@ void strip_details(Order& order) {
   order.items = std::move(stripped);
 }
 
-Decision decide_erase(Order stored, Timestamp now) {
+Decision decide_erase(Order stored) {
   if (stored.is_just_erased()) return {Effect::kUnchanged, std::move(stored)};
   strip_details(stored);
-  stored.history.push_back({std::max(now, stored.updated_at()), stored.status(), stored.settled()});
+  stored.history.push_back(Version(stored.history.back()));
   stored.erased_version = stored.version();
   return {Effect::kUpdated, std::move(stored)};
 }

@@ -11,7 +11,8 @@ bool has_details(const Order& order);
 void strip_details(Order& order);
 
 // Makes a version also of an order without details, since earlier ones may have had some, and also
-// past the limit of versions. Only a repeat makes none.
-Decision decide_erase(Order stored, Timestamp now);
+// past the limit of versions. Only a repeat makes none. It keeps the time of the version before,
+// or a mirrored update that is still on its way would be taken for an old one.
+Decision decide_erase(Order stored);
 
 }  // namespace orderbase

@@ -19,7 +19,13 @@ Result<std::string> file_name_member(json::Value object, std::string_view key) {
 }  // namespace
 
 void write_image(json::Writer& out, const StoreImage& image) {
-  out.begin_object().key("id").string(image.id).key("at").time(image.at);
+  out.begin_object()
+      .key("id")
+      .string(image.id)
+      .key("store")
+      .string(image.store)
+      .key("at")
+      .time(image.at);
   out.key("files").begin_array();
   for (const auto& [name, bytes, identity] : image.files) {
     out.begin_object().key("name").string(name).key("bytes").number(bytes);
@@ -31,6 +37,7 @@ void write_image(json::Writer& out, const StoreImage& image) {
 Result<StoreImage> read_image(json::Value object) {
   StoreImage image;
   image.id = TRY(json::text_member(object, "id"));
+  image.store = TRY(json::text_member(object, "store"));
   image.at = TRY(parse_time(TRY(json::text_member(object, "at")), "at"));
   for (const json::Value entry : TRY(json::member(object, "files"))) {
     StoreFile& file = image.files.emplace_back();

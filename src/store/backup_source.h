@@ -21,6 +21,7 @@ struct StoreFile {
 // The files of a store as it was at one moment, which stay for as long as they are being read.
 struct StoreImage {
   std::string id;
+  std::string store;  // the same for all images of a store, and of those restored from it
   Timestamp at = 0;
   std::vector<StoreFile> files;
 };

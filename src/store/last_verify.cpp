@@ -1,5 +1,6 @@
 #include "store/last_verify.h"
 
+#include <algorithm>
 #include <array>
 
 #include <fmt/core.h>
@@ -19,8 +20,10 @@ std::string record_key(VerifyKind kind) {
 
 Result<> save_verify(Meta& meta, VerifyKind kind, const VerifyReport& report) {
   const Remembered before = TRY(recall_verify(meta, kind));
-  LastVerify last =
-      kind == VerifyKind::kContinuous ? before.last.value_or(LastVerify()) : LastVerify();
+  LastVerify last = kind == VerifyKind::kFull ? LastVerify() : before.last.value_or(LastVerify());
+  // The next one looks at other orders, so it says nothing of what this one has left.
+  if (kind == VerifyKind::kIncremental)
+    last = {.differences = last.differences - std::min(last.repaired, last.differences)};
   last = {before.now, last.orders + report.orders, last.differences + report.differences,
           last.repaired + report.repaired};
   std::string text;
@@ -28,10 +31,13 @@ Result<> save_verify(Meta& meta, VerifyKind kind, const VerifyReport& report) {
   write_last_verify(out, last);
   TRY(meta.change_meta(std::array{MetaChange{record_key(kind), text, before.version}}));
   if (kind != VerifyKind::kFull || report.differences > report.repaired) return {};
-  const Remembered sums = TRY(recall_verify(meta, VerifyKind::kContinuous));
-  if (!sums.last) return {};
-  return meta.change_meta(
-      std::array{MetaChange{record_key(VerifyKind::kContinuous), std::nullopt, sums.version}});
+  for (const VerifyKind partial : {VerifyKind::kContinuous, VerifyKind::kIncremental}) {
+    const Remembered sums = TRY(recall_verify(meta, partial));
+    if (!sums.last || (partial == VerifyKind::kIncremental && sums.last->differences == 0))
+      continue;
+    TRY(meta.change_meta(std::array{MetaChange{record_key(partial), std::nullopt, sums.version}}));
+  }
+  return {};
 }
 
 }  // namespace

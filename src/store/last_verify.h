@@ -23,8 +23,8 @@ struct Remembered {
   std::uint64_t version = kMissingVersion;
 };
 
-// Continuous ones add up, until a full one leaves no difference. A failure is only logged, because
-// the report matters more than its record.
+// The differences of the other kinds add up, until a full one leaves none. A failure is only
+// logged, because the report matters more than its record.
 void remember_verify(Meta& meta, VerifyKind kind, const VerifyReport& report);
 Result<Remembered> recall_verify(Meta& meta, VerifyKind kind);
 

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <condition_variable>
 #include <fstream>
+#include <set>
 
 #include <fmt/core.h>
 
 #include "base/random.h"
 #include "base/text.h"
+#include "base/thread_pool.h"
 
 namespace orderbase::embedded {
 namespace {
@@ -71,6 +73,20 @@ Result<std::string> Checkpoints::read(std::string_view id, std::string_view file
 void Checkpoints::end(std::string_view id) {
   const std::scoped_lock lock(mutex_);
   if (const auto held = held_.find(id); held != held_.end()) remove(held_.extract(held).key());
+}
+
+bool Checkpoints::outlive(const std::stop_token& stop) {
+  const auto ids = [this] {
+    const std::scoped_lock lock(mutex_);
+    std::set<std::string> all;
+    for (const auto& [id, held] : held_) all.insert(id);
+    return all;
+  };
+  for (const std::string& id : ids()) {
+    while (ids().contains(id))
+      if (!pause_for(std::chrono::milliseconds(100), stop)) return false;
+  }
+  return true;
 }
 
 void Checkpoints::end_silent_ones(const std::stop_token& stop) {

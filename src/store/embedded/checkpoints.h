@@ -21,6 +21,8 @@ class Checkpoints {
   StoreImage begin(kv::Database& db, Timestamp now);
   Result<std::string> read(std::string_view id, std::string_view file, std::uint64_t offset);
   void end(std::string_view id);
+  // Returns true once those that are there now have ended, or false if it is stopped.
+  bool outlive(const std::stop_token& stop);
 
  private:
   using Time = std::chrono::steady_clock;

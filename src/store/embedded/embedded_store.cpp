@@ -36,13 +36,14 @@ Committer recover(const Folder& folder, const Options& options) {
 
 // What lasts as long as one opening of the database.
 struct OpenStore {
-  OpenStore(Folder opened, const Options& options, Feed& feed, CommitSizes& sizes)
+  OpenStore(Folder opened, const Options& options, Feed& feed, CommitSizes& sizes,
+            Checkpoints& checkpoints)
       : folder(std::move(opened)),
         meta(*folder.db, options.clock),
         writer(
             *folder.db, recover(folder, options), [&feed](Position end) { feed.advance(end); },
             sizes),
-        shredder(*folder.log_storage, options.tuning.shredding_rest) {}
+        shredder(*folder.log_storage, checkpoints, options.tuning.shredding_rest) {}
 
   ~OpenStore() {
     if (!folder.tuning.flush_on_close) return;
@@ -168,8 +169,12 @@ class EmbeddedStore final : public Store, private BackupSource {
 
  private:
   Result<StoreImage> begin_backup() override {
-    const auto keeps_it_open = TRY(tenancy_.use());
-    return kv::guarded<StoreImage>([&] { return checkpoints_.begin(*db_, options_.clock()); });
+    const auto store = TRY(tenancy_.use());
+    return kv::guarded<StoreImage>([&] {
+      StoreImage image = checkpoints_.begin(*db_, options_.clock());
+      image.store = fmt::format("{:016x}", hash_of("store", store->folder.index_settings.ref_seed));
+      return image;
+    });
   }
 
   Result<std::string> read_backup(std::string_view image, std::string_view file,
@@ -187,7 +192,8 @@ class EmbeddedStore final : public Store, private BackupSource {
     Folder folder = TRY(Folder::open(options_, db_));
     try {
       if (!feed_) feed_ = std::make_unique<Feed>(Epochs(*db_, folder.log_writer().pending().end()));
-      return std::make_unique<OpenStore>(std::move(folder), options_, *feed_, commit_sizes_);
+      return std::make_unique<OpenStore>(std::move(folder), options_, *feed_, commit_sizes_,
+                                         checkpoints_);
     } catch (const std::exception& failure) {
       return Error{
           kv::error_from(failure).code,

@@ -20,8 +20,11 @@ constexpr int kRestsARound = 9;
 
 }  // namespace
 
-Shredder::Shredder(LogStorage& storage, std::chrono::milliseconds rest)
-    : storage_(storage), rest_(rest), thread_([this](const std::stop_token& stop) { run(stop); }) {}
+Shredder::Shredder(LogStorage& storage, Checkpoints& checkpoints, std::chrono::milliseconds rest)
+    : storage_(storage),
+      checkpoints_(checkpoints),
+      rest_(rest),
+      thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
 void Shredder::run(const std::stop_token& stop) {
   using Time = std::chrono::steady_clock;
@@ -63,6 +66,7 @@ bool Shredder::shred(const std::stop_token& stop) {
   for (const auto& [stretch, pages] : stretches)
     db.compact(storage_.pages, {page_key(pages.first), page_key(pages.second + 1)}, stop);
   db.compact(storage_.state, kv::Range::with_prefix(kOpenPageKey), stop);
+  if (!checkpoints_.outlive(stop)) return false;  // they have links to the old files
   kv::Batch done;
   done.erase(storage_.state, notes);
   db.commit(done);

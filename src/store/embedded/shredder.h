@@ -3,6 +3,7 @@
 #include <chrono>
 #include <thread>
 
+#include "store/embedded/checkpoints.h"
 #include "store/embedded/log.h"
 
 namespace orderbase::embedded {
@@ -11,7 +12,7 @@ namespace orderbase::embedded {
 // thread makes it do so for the pages that Erasures noted, and rests after each round.
 class Shredder {
  public:
-  Shredder(LogStorage& storage, std::chrono::milliseconds rest);
+  Shredder(LogStorage& storage, Checkpoints& checkpoints, std::chrono::milliseconds rest);
 
  private:
   void run(const std::stop_token& stop);
@@ -19,6 +20,7 @@ class Shredder {
   bool shred(const std::stop_token& stop);
 
   LogStorage& storage_;
+  Checkpoints& checkpoints_;
   std::chrono::milliseconds rest_;
   std::jthread thread_;
 };

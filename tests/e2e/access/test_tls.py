@@ -107,6 +107,7 @@ def test_sighup_replaces_the_tokens_or_changes_nothing(guarded, config):
     for mistake in "", "[[tokens]]\nname = 1":
         config.write_text(mistake)
         assert "Changed nothing" in reload(guarded)
+        assert b"\norderbase_reload_failed 1" in ask(guarded, "the-new-one", "GET", "/metrics").body
         guarded.get("/v1/whoami").refused(401, "unauthorized")
         ask(guarded, "the-new-one", "POST", "/v1/orders", order()).expect(201)
 

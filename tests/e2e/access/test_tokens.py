@@ -1,6 +1,7 @@
 """Tokens and their roles, on every route and from every command."""
 
 import re
+import stat
 
 import pytest
 from cluster import order
@@ -160,3 +161,12 @@ def test_a_bad_token_is_named_by_its_line_and_not_shown(run, tmp_path, text, mes
     assert done.returncode == 2
     assert message in done.stderr
     assert "hunter2" not in done.stderr
+
+
+def test_what_needs_no_token_gives_nothing_away(start_server, guarded, config):
+    assert stat.S_IMODE(guarded.data.stat().st_mode) == 0o700
+    guarded.get("/console/openapi.json").refused(404, "not_found")
+    office = start_server("--server", guarded.url, "--config", config, command="backoffice")
+    assert stat.S_IMODE((office.data / "backoffice").stat().st_mode) == 0o700
+    guarded.stop()
+    assert str(guarded.port) not in office.get("/readyz").refused(503, "unavailable")["message"]

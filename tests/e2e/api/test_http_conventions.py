@@ -1,6 +1,7 @@
 """What all routes share, and what only a plain socket can send."""
 
 import json
+from email.utils import parsedate_to_datetime
 
 import pytest
 from shop import MIB, Shop, all_at_once, at
@@ -162,3 +163,9 @@ def test_small_memory_lowers_the_body_limit_and_large_bodies_take_turns(store, s
             reply.refused(503, "overloaded")
             assert reply.headers["Retry-After"]
     assert len(shop.orders()) == sum(reply.status == 200 for reply in replies) > 0
+
+
+def test_a_whole_url_is_a_target_and_replies_are_dated(shared_server):
+    reply = shared_server.get(f"{shared_server.url}/healthz")
+    assert reply.status == 200
+    assert parsedate_to_datetime(reply.headers["Date"]).year >= 2024

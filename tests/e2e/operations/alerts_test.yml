@@ -13,6 +13,8 @@ tests:
       - {series: 'orderbase_requests_total{instance="well",code="not_found"}', values: 0+100x30}
       - {series: 'orderbase_requests_total{instance="ill",code="ok"}', values: 0+100x30}
       - {series: 'orderbase_requests_total{instance="ill",code="overloaded"}', values: 0+2x30}
+      - {series: 'orderbase_reload_failed{instance="well"}', values: 0x30}
+      - {series: 'orderbase_reload_failed{instance="ill"}', values: 1x30}
       - {series: 'orderbase_database_up{instance="well"}', values: 1x30}
       - {series: 'orderbase_database_up{instance="ill"}', values: 0x30}
       - {series: 'orderbase_disk_size_bytes{instance="well"}', values: 100x30}
@@ -35,4 +37,4 @@ tests:
     promql_expr_test:
       - expr: count by (instance, alertstate) (ALERTS)
         eval_time: 25m
-        exp_samples: [{labels: '{instance="ill",alertstate="firing"}', value: 10}]
+        exp_samples: [{labels: '{instance="ill",alertstate="firing"}', value: 11}]

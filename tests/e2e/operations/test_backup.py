@@ -157,3 +157,10 @@ def test_a_sharded_store_points_to_its_databases_tools(start_server, run):
     done = run("backup", "shelf", "--server", start_server(store="mysql").url)
     assert done.returncode == 1
     assert "own tools" in done.stderr
+
+
+def test_another_stores_backups_are_not_pruned(back_up, run, start_server):
+    result(back_up())
+    done = run("backup", "shelf", "--keep", 1, "--server", start_server().url)
+    assert "another store" in done.stderr
+    assert faults(run, "--check", 0) == {1: []}

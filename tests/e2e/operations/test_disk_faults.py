@@ -1,9 +1,11 @@
 """A real server on a disk that is full, refuses writes or has damaged a file."""
 
 import contextlib
+import random
 import resource
 from pathlib import Path
 
+import pytest
 from damage import flip_a_byte, largest
 from imports import eventually, result
 from shop import Shop
@@ -11,15 +13,41 @@ from shop import Shop
 INCREMENT = {"increments": [{"name": "views"}]}
 
 
-def test_a_full_disk_refuses_writes_until_there_is_room(start_server, run):
+@pytest.fixture
+def cramped(start_server):
+    """A server on a disk of 64 MiB."""
     server = start_server()
     server.stop()
     mount = 'mount -t tmpfs -o size=64m small "$0" && exec "$@"'
     server.launcher = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, server.data]
-    shop = Shop(server.start())
+    return server.start()
+
+
+def ballast_of(server):
+    return Path(f"/proc/{server.process.pid}/root{server.data}/ballast")
+
+
+def test_a_disk_that_the_server_fills_needs_only_a_little_room_again(cramped):
+    shop, dice, written = Shop(cramped), random.Random(1), 0
+    ballast_of(cramped).write_bytes(bytes(8 << 20))
+    while True:
+        reply = shop.batch(
+            [shop.order(detail={"a": dice.randbytes(2000).hex()}) for _ in range(50)]
+        )
+        if reply.status != 200:
+            break
+        written += 50
+    reply.refused(503, "disk_full")
+    assert shop.page(total="true").expect()["total"] == written
+    ballast_of(cramped).unlink()
+    eventually(lambda: shop.post().status == 201)
+
+
+def test_a_full_disk_refuses_writes_until_there_is_room(cramped, run):
+    server, shop = cramped, Shop(cramped)
     shop.load([{"status": "paid"}] * 2000)
 
-    ballast = Path(f"/proc/{server.process.pid}/root{server.data}/ballast")
+    ballast = ballast_of(server)
     with contextlib.suppress(OSError):
         ballast.write_bytes(bytes(64 << 20))
     for refused in shop.post(), server.post("/v1/counters", INCREMENT), server.get("/readyz"):
@@ -81,3 +109,15 @@ def test_a_damaged_file_is_named_and_never_gives_a_wrong_answer(start_server, ru
         done = run(command, "--server", server.url)
         assert done.returncode == 1
         assert damaged.name in done.stderr
+
+
+def test_damage_that_a_compaction_meets_stops_writes_and_says_so(start_server):
+    shop = Shop(start_server("--no-backoffice"))
+    first = shop.load([{"detail": {"number": f"{number**7:x}"}} for number in range(3000)])[0]
+    shop.server.stop()
+    damaged = largest(shop.server.data / "rocksdb", "*.sst")
+    flip_a_byte(damaged)
+    shop.server.restart().post(f"/v1/orders/{first}/erase").expect()
+    eventually(lambda: shop.server.get("/readyz").status == 503)
+    assert damaged.name in shop.post().refused(503, "unavailable")["message"]
+    shop.get({"id": first})

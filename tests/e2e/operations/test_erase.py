@@ -70,7 +70,11 @@ def test_the_bytes_leave_the_embedded_stores_files(start_server):
         "log",
     }
 
+    backup = shop.server.post("/internal/backups").expect()["id"]
     erase(shop, order).expect()
+    eventually(lambda: not files_with_secret(shop.server.data / "rocksdb"))
+    assert "have left" not in shop.server.log.read_text()
+    shop.server.request("DELETE", f"/internal/backups/{backup}").expect()
     eventually(lambda: "have left the store's files" in shop.server.log.read_text())
     eventually(lambda: not files_with_secret(shop.server.data))
     assert len(shop.orders(limit=1000)) == 501

@@ -116,12 +116,25 @@ def test_more_connections_than_it_serves_are_told_so(start_server):
     crowd = [server.connect() for _ in range(1024)]
     for connection in crowd:
         connection.sendall(b"GET /healthz HTTP/1.1\r\nPadding: " + b"x" * 30_000)
-    refused = server.get("/healthz")
+    server.get("/healthz").expect()
+    refused = server.get("/v1/whoami")
     assert "connections" in refused.refused(503, "overloaded")["message"]
     assert refused.headers["Retry-After"]
     for connection in crowd:
         connection.sendall(b"\r\n\r\n")
         receive(connection).expect()
         connection.close()
-    eventually(lambda: server.get("/healthz").status == 200)
+    eventually(lambda: server.get("/v1/whoami").status == 200)
     assert server.peak_memory_mib() < 128
+
+
+def test_several_bodies_of_unstated_size_arrive_side_by_side(shop):
+    body = f'{{"orders":{listing(with_raw(shop), 3000)}}}'.encode()
+    connections = [shop.server.connect() for _ in range(4)]
+    for connection in connections:
+        connection.sendall(b"POST /v1/orders/batch HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n")
+        connection.sendall(b"%x\r\n%s\r\n" % (len(body), body))
+    for connection in reversed(connections):
+        with connection:
+            connection.sendall(b"0\r\n\r\n")
+            receive(connection).expect()

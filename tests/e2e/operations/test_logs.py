@@ -42,6 +42,9 @@ def test_admin_actions_are_logged_with_the_tokens_name(start_server, tmp_path):
     assert ended.items() >= (who | {"status": 200}).items()
     (denied,) = events(server, "request denied")
     assert (denied["token"], denied["code"]) == ("the-write", "forbidden")
+    change = {"changes": [{"key": "verify/x", "value": "{}", "if_version": "0"}]}
+    ask(server, SECRETS["admin"], "POST", "/internal/meta", change).expect()
+    assert events(server, "admin action")[-1]["record"] == "verify/x"
 
 
 def test_slow_requests_are_logged_without_search_words_or_a_polls_wait(start_server):
@@ -92,6 +95,8 @@ def test_no_secret_reaches_a_log_an_error_or_a_metric(start_server, databases, r
         ("serve", "--redis", "redis://:hunter2@127.0.0.1:port"),
         ("verify", "--server", "http://me:hunter2@127.0.0.1"),
         ("verify", url),
+        ("verify", "--token=hunter2"),
+        ("serve", "--tls-cert=" + "-----BEGIN PRIVATE KEY-----\n" + "hunter2" * 20),
     ):
         done = run(*mistake)
         assert done.returncode != 0

@@ -1,5 +1,6 @@
 """GET /metrics, and the example alert rules."""
 
+import json
 import re
 import subprocess
 from pathlib import Path
@@ -77,3 +78,15 @@ def test_the_alerts_fire_and_use_only_what_is_served_and_documented(start_server
         r"`((?:orderbase|process)_\w+)`", (ROOT / "docs/monitoring.md").read_text()
     )
     assert {re.sub("_(bucket|sum|count)$", "", name) for name in served} == set(documented)
+
+
+def test_differences_stay_until_a_full_verify_finds_none(start_server, run):
+    server = start_server(store="mysql")
+    left = {"format": 1, "at": "2024-01-01T00:00:00Z", "orders": 9, "differences": 3, "repaired": 1}
+    change = {"key": "verify/last/incremental", "value": json.dumps(left), "if_version": "0"}
+    server.post("/internal/meta", {"changes": [change]}).expect()
+    name = 'orderbase_verify_differences{kind="incremental"}'
+    run("verify", "--incremental", "--server", server.url)
+    assert scrape(server)[name] == 2
+    run("verify", "--server", server.url)
+    assert name not in scrape(server)

@@ -38,7 +38,7 @@ class Recorder:
 
 
 def replay(server, file, is_stored):
-    """With `is_stored`, the server has the recorded data, whose ids, times and cursors must hold."""
+    """With `is_stored`, the server has the recorded data, whose ids and cursors must hold."""
     chosen = {}
 
     def compare(recorded, actual, where):

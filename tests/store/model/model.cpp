@@ -149,7 +149,7 @@ Result<Outcome> Model::apply(const Command& command, Timestamp now, OrderId new_
     return create(*creating, now, new_id);
   }
   if (const auto* patching = std::get_if<PatchOrder>(&command)) return patch(*patching, now);
-  if (const auto* erasing = std::get_if<EraseOrder>(&command)) return erase(erasing->id, now);
+  if (const auto* erasing = std::get_if<EraseOrder>(&command)) return erase(erasing->id);
   return refund(std::get<RefundOrder>(command), now);
 }
 
@@ -237,7 +237,7 @@ Result<Outcome> Model::refund(const RefundOrder& command, Timestamp now) {
   return update(order, false);
 }
 
-Result<Outcome> Model::erase(OrderId id, Timestamp now) {
+Result<Outcome> Model::erase(OrderId id) {
   if (!orders_.contains(id)) return Error{kNotFound};
   Order order = orders_.at(id);
   if (order.erased_version == order.version()) return outcome_of(Effect::kUnchanged, order);
@@ -247,7 +247,7 @@ Result<Outcome> Model::erase(OrderId id, Timestamp now) {
     item.detail = {};
     order.items.push_back(item);
   }
-  order.history.push_back({std::max(now, order.updated_at()), order.status(), order.settled()});
+  order.history.push_back({order.updated_at(), order.status(), order.settled()});
   order.erased_version = order.version();
   return keep(order, Effect::kUpdated, false);
 }

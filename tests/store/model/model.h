@@ -25,7 +25,7 @@ class Model {
   Result<Outcome> refund(const RefundOrder& command, Timestamp now);
 
   // Keeps an order's next version, unless nothing differs in it.
-  Result<Outcome> erase(OrderId id, Timestamp now);
+  Result<Outcome> erase(OrderId id);
   Result<Outcome> update(const Order& order, bool require_funds);
   Result<Outcome> keep(const Order& order, Effect effect, bool require_funds);
 

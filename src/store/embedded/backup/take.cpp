@@ -127,13 +127,17 @@ Result<Taken> take(BackupSource& source, const std::filesystem::path& folder,
     const Shelf shelf = TRY(Shelf::open_or_create(folder));
     const FolderLock lock = TRY(FolderLock::take(folder, "wait for its backup to end"));
     const std::vector<std::uint64_t> earlier = shelf.numbers();
+    const StoreImage image = TRY(source.begin_backup());
+    Copier copier(source, image, shelf, oversight);
     for (const std::uint64_t number : earlier) {
       const Result<StoreImage> known = shelf.read(number);
       if (!known && known.error().code == ErrorCode::kUnsupported) return known.error();
+      // Such as the empty one that a server makes when its disk was not mounted.
+      if (known && known->store != image.store) {
+        return Error{ErrorCode::kUnavailable,
+                     folder.string() + " holds the backups of another store; use a new folder"};
+      }
     }
-
-    const StoreImage image = TRY(source.begin_backup());
-    Copier copier(source, image, shelf, oversight);
     const StoreImage copied = TRY(copier.copy_all());
     const std::uint64_t number = earlier.empty() ? 1 : earlier.back() + 1;
     TRY(shelf.write(number, copied));
