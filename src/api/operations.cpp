@@ -82,7 +82,8 @@ Result<> pass_on(const DeskCall& call, LoneDesk& desk) {
   return pool.submit(
       call.exchange,
       [&upstream = desk.upstream, to = call.exchange, request = std::move(call.request), only_reads,
-       fields, stop = call.stop_on_interrupt()]() -> Result<> {
+       fields, is_stranger = call.role() == Role::kOpen,
+       stop = call.stop_on_interrupt()]() -> Result<> {
         Result<http::Reply> reply = upstream.forward(only_reads ? "GET" : request.method,
                                                      request.target, request.body, fields, stop);
         if (!reply && only_reads) reply.error().code = ErrorCode::kUnavailable;

@@ -92,7 +92,7 @@ test("a refund is checked, and can be in part or of the rest", async ({ page, se
     "-10.10",
     "+10.10",
   ]);
-  await expect(page.getByRole("main").getByRole("button")).toHaveCount(0);
+  await expect(page.getByRole("main").getByRole("button")).toHaveText(["Erase"]);
   expect(await server.get(path)).toMatchObject({ status: "refunded", refunded: "10.10" });
 });
 
