@@ -8,6 +8,7 @@ readonly FUZZ_RUNS=(decimals=20000 times=30000 cursors=10000 orders=10000 mappin
 # Without SECONDS for each target, it starts from the seeds alone and makes a fixed number of runs.
 command_fuzz() {
   local row target corpus=build/fuzz/corpus limits failed=()
+  local -A runs
   [[ $# -le 1 && ${1:-1} =~ ^[1-9][0-9]*$ ]] || wrong_usage "fuzz takes a number of seconds"
   install_packages "${BUILD_PACKAGES[@]}" "${FUZZ_PACKAGES[@]}"
   CXX=$(llvm_tool clang++) configure fuzz
@@ -21,8 +22,11 @@ command_fuzz() {
     target=${row%=*}
     limits=(-seed=1 -runs="${row#*=}")
     (($# == 0)) || limits=(-max_total_time="$1")
-    run_fuzzer "$target" "${limits[@]}" "$corpus/$target" || failed+=("$target")
+    while (($(jobs -pr | wc -l) >= $(job_count))); do sleep 0.2; done
+    run_fuzzer "$target" "${limits[@]}" "$corpus/$target" &
+    runs[$target]=$!
   done
+  for target in "${!runs[@]}"; do wait "${runs[$target]}" || failed+=("$target"); done
   ((${#failed[@]} == 0)) || fail "found faults in: ${failed[*]}"
 }
 
