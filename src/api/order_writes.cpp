@@ -121,6 +121,7 @@ Result<> create_order(const Call& call) {
 }
 
 Result<> create_orders(const Call& call) {
+  TRY(call.services.store.check_backlog());  // it may have grown while the body arrived
   const std::optional<OnConflict> on_conflict = TRY(read_on_conflict(call.query));
   const auto parse = [on_conflict](std::string_view body) {
     return parse_batch(body, on_conflict);

@@ -133,7 +133,7 @@ class Store : public OrderWriter,
  public:
   // Why it takes no writes, if it does not.
   virtual Result<> check_ready() const = 0;
-  // kOverloaded, if any write would get that now. It is quick enough to ask before each.
+  // kOverloaded, if no further write should be let in. It is quick enough to ask before each.
   virtual Result<> check_backlog() const { return {}; }
   virtual Vitals vitals() const = 0;
   // Null where the store's databases have tools of their own for that.

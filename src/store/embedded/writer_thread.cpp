@@ -18,6 +18,10 @@ constexpr std::size_t kGroupBytes = std::size_t{64} << 10;
 constexpr std::chrono::milliseconds kSnapshotTime(500);
 constexpr std::size_t kLargeGroupBytes = std::size_t{4} << 20;
 
+Error too_many_writes() {
+  return {ErrorCode::kOverloaded, "too many writes are waiting; try again shortly"};
+}
+
 std::size_t commands_in(const std::vector<Answer>& answers) {
   std::size_t commands = 0;
   for (const Answer& answer : answers) commands += answer.result ? answer.result->size() : 0;
@@ -57,11 +61,12 @@ Result<> WriterThread::check_writable() const {
 
 Result<> WriterThread::check_backlog() const {
   if (undecided_commands_ < kMaxUndecidedCommands) return {};
-  return Error{ErrorCode::kOverloaded, "too many writes are waiting; try again shortly"};
+  return too_many_writes();
 }
 
 void WriterThread::write(PreparedBatch prepared, OrderWriter::Done done) {
-  if (const Result<> room = check_backlog(); !room) return done(room.error());
+  // With room to spare, so that a batch which was let in is not parsed in vain.
+  if (undecided_commands_ >= 2 * kMaxUndecidedCommands) return done(too_many_writes());
   undecided_commands_ += prepared.batch.commands.size();
   std::unique_lock lock(mutex_);
   requests_.push_back({std::move(prepared), std::move(done)});
