@@ -144,7 +144,8 @@ Result<Decimal> Decimal::parse_number(std::string_view text, std::string_view pa
 
   const std::optional<Spelling> parts = split_decimal({text.begin(), mark});
   std::string_view exponent_text(mark + 1, text.end());
-  if (exponent_text.starts_with('+')) exponent_text.remove_prefix(1);
+  if (exponent_text.starts_with('+') && !exponent_text.starts_with("+-"))
+    exponent_text.remove_prefix(1);
   int exponent = 0;
   const auto [stop, error] = std::from_chars(exponent_text.begin(), exponent_text.end(), exponent);
   if (!parts || error != std::errc() || stop != text.end()) return not_a_decimal(text, param);

@@ -124,6 +124,12 @@ TEST(Decimal, ATruncatedStoredFormIsMalformed) {
   }
 }
 
+TEST(Decimal, AnExponentHasOneSignAtMost) {
+  EXPECT_EQ(must(Decimal::parse_number("325E+1", "amount")), Decimal(3250));
+  for (const char* text : {"325E+-6", "325E-+6", "325E++6"})
+    EXPECT_EQ(fault_of(Decimal::parse_number(text, "amount")), "invalid_parameter amount") << text;
+}
+
 TEST(Decimal, HasOneStoredFormHoweverItWasReached) {
   const auto bytes_of = [](const Decimal& value) {
     std::string bytes;
