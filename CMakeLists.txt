@@ -4,6 +4,7 @@ project(orderbase VERSION 0.1.0 LANGUAGES CXX)
 option(ORDERBASE_TESTS "Build the tests" ON)
 option(ORDERBASE_REDIS "Support --redis, which needs hiredis" ON)
 option(ORDERBASE_MYSQL "Support --store mysql://, which needs MariaDB Connector/C" ON)
+option(ORDERBASE_KAFKA "Support --kafka, which needs librdkafka" ON)
 option(ORDERBASE_BENCH "Build the benchmark, which needs libpq and MariaDB Connector/C" OFF)
 option(ORDERBASE_FUZZ "Build the fuzzers, which need Clang and libFuzzer" OFF)
 set(ORDERBASE_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
@@ -13,13 +14,16 @@ include(cmake/Dependencies.cmake)
 
 # Lowest layer first. A folder includes only from those before it.
 set(folders base json kv http redis orders counters counters/embedded counters/redis store
-            store/embedded store/sharded store/mysql client generator backoffice importer api cli
-            cli/reference)
+            store/embedded store/sharded store/mysql client generator backoffice importer kafka
+            api cli cli/reference)
 if(NOT ORDERBASE_REDIS)
   list(FILTER folders EXCLUDE REGEX redis)
 endif()
 if(NOT ORDERBASE_MYSQL)
   list(FILTER folders EXCLUDE REGEX mysql)
+endif()
+if(NOT ORDERBASE_KAFKA)
+  list(FILTER folders EXCLUDE REGEX kafka)
 endif()
 foreach(folder ${folders})
   add_subdirectory(src/${folder})

@@ -10,7 +10,7 @@ readonly BUILD_PACKAGES=(
   librocksdb-dev libbz2-dev liblz4-dev libsnappy-dev libzstd-dev zlib1g-dev
   libcctz-dev libcli11-dev libexpected-dev libfmt-dev libjemalloc-dev libspdlog-dev
   libtomlplusplus-dev libxxhash-dev libarchive-dev libicu-dev libsqlite3-dev libhiredis-dev
-  libmariadb-dev libssl-dev prometheus-cpp-dev libjs-chart.js
+  libmariadb-dev libssl-dev librdkafka-dev prometheus-cpp-dev libjs-chart.js
 )
 readonly TEST_LIBRARIES=(libgtest-dev libgmock-dev librapidcheck-dev)
 readonly PACKAGING_PACKAGES=(dpkg-dev binutils git)

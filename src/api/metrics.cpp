@@ -150,6 +150,24 @@ void expose_databases(Exposition& out, Placement& placement) {
   }
 }
 
+void expose_bridge(Exposition& out, const kafka::Status& status) {
+  const Exposition::Labels labels{{"direction", std::string(status.direction)},
+                                  {"topic", status.topic}};
+  out.gauge("orderbase_kafka_moving", "Whether nothing holds it up.", !status.problem, labels);
+  out.counter("orderbase_kafka_messages_total", "Messages stored or published.", status.messages,
+              labels);
+  out.counter("orderbase_kafka_set_aside_total", "Dead letters, or orders that were shortened.",
+              status.set_aside, labels);
+  if (status.lag_messages) {
+    out.gauge("orderbase_kafka_lag_messages", "Those left on this server's partitions.",
+              *status.lag_messages, labels);
+  }
+  if (status.lag_ms) {
+    out.gauge("orderbase_kafka_lag_seconds", "The age of the oldest change that the topic may lack.",
+              in_seconds(*status.lag_ms), labels);
+  }
+}
+
 void expose_store(Exposition& out, Store& store) {
   out.gauge("orderbase_ready", "Whether the store takes writes.", store.check_ready().has_value());
   const Vitals vitals = store.vitals();
@@ -169,6 +187,7 @@ Result<> report_metrics(const DeskCall& call) {
         Exposition out;
         expose_traffic(out, desk);
         expose_process(out, desk);
+        for (const auto& bridge : desk.options.bridges) expose_bridge(out, bridge->status());
         if (desk.office != nullptr) expose_office(out, *desk.office);
         if (Store* store = desk.own_store()) expose_store(out, *store);
         post_reply(

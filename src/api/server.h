@@ -12,6 +12,7 @@
 #include "base/result.h"
 #include "base/time.h"
 #include "http/tls.h"
+#include "kafka/bridge.h"
 #include "orders/lifecycle.h"
 #include "store/store.h"
 
@@ -53,6 +54,7 @@ struct Options {
   // For the console and the metrics to show.
   std::size_t memory_bytes = 0;
   std::filesystem::path data_folder;  // empty if it has none
+  std::vector<std::shared_ptr<const kafka::Bridge>> bridges;
   std::string version;
   std::string store_kind = "embedded";
   std::string counters_kind = "embedded";

@@ -37,6 +37,17 @@ void write_office_status(json::Writer& out, const backoffice::Answer<backoffice:
   out.end_object();
 }
 
+void write_bridge(json::Writer& out, const kafka::Status& status) {
+  out.begin_object().key("direction").string(status.direction).key("topic").string(status.topic);
+  write_text_or_null(out.key("problem"), status.problem);
+  if (status.lag_messages) out.key("lag_messages").number(*status.lag_messages);
+  if (status.lag_ms) out.key("lag_ms").number(*status.lag_ms);
+  write_text_or_null(out.key("publisher"), status.publisher);
+  out.key("messages").number(status.messages).key("set_aside").number(status.set_aside);
+  write_text_or_null(out.key("last_set_aside"), status.last_set_aside);
+  out.end_object();
+}
+
 }  // namespace
 
 Result<> describe_system(const Call& call) {
@@ -62,6 +73,9 @@ Result<> describe_system(const Call& call) {
                          ready ? std::nullopt : std::optional(ready.error().message));
       write_databases(out.key("databases"), databases);
       out.end_object().key("counters").string(options.counters_kind);
+      out.key("kafka").begin_array();
+      for (const auto& bridge : options.bridges) write_bridge(out, bridge->status());
+      out.end_array();
       write_lifecycle(out.key("lifecycle"), options.lifecycle.value());
       write_last_verify(out.key("last_verify"), verifies[0]);
       write_last_verify(out.key("last_incremental_verify"), verifies[1]);

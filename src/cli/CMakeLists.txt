@@ -3,12 +3,13 @@ include(GNUInstallDirs)
 add_executable(orderbase
   arguments.cpp backoffice.cpp backup.cpp batch_sender.cpp command_line.cpp config_file.cpp counters.cpp
   destination.cpp export.cpp filter_flags.cpp generate.cpp import.cpp import_options.cpp
-  import_views.cpp imports.cpp live_shop.cpp main.cpp maintenance.cpp memory.cpp order_file.cpp
+  import_views.cpp imports.cpp kafka.cpp month_parts.cpp live_shop.cpp main.cpp maintenance.cpp memory.cpp order_file.cpp
   output.cpp progress_meter.cpp queries.cpp serve.cpp serving.cpp settings.cpp
   sharded.cpp shards.cpp stop_signals.cpp tokens.cpp views.cpp)
 target_link_libraries(orderbase PRIVATE
   orderbase_api orderbase_client orderbase_embedded orderbase_embedded_counters orderbase_generator
-  orderbase_http orderbase_importer orderbase_sharded Boost::headers CLI11::CLI11 tomlplusplus::tomlplusplus)
+  orderbase_http orderbase_importer orderbase_sharded Boost::headers CLI11::CLI11 tomlplusplus::tomlplusplus
+  PkgConfig::archive)
 
 if(ORDERBASE_REDIS)
   target_link_libraries(orderbase PRIVATE orderbase_redis_cache orderbase_redis_counters)
@@ -17,6 +18,10 @@ endif()
 if(ORDERBASE_MYSQL)
   target_link_libraries(orderbase PRIVATE orderbase_mysql)
   target_compile_definitions(orderbase PRIVATE ORDERBASE_MYSQL)
+endif()
+if(ORDERBASE_KAFKA)
+  target_link_libraries(orderbase PRIVATE orderbase_kafka)
+  target_compile_definitions(orderbase PRIVATE ORDERBASE_KAFKA)
 endif()
 
 set_source_files_properties(command_line.cpp serving.cpp PROPERTIES

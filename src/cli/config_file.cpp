@@ -1,6 +1,7 @@
 #include "cli/config_file.h"
 
 #include <algorithm>
+#include <array>
 #include <fstream>
 #include <system_error>
 #include <vector>
@@ -147,12 +148,37 @@ Result<std::vector<api::Token>> read_tokens(const Entry& list) {
   return tokens;
 }
 
+// TOML reads a dotted name without quotes as tables within tables.
+Result<std::vector<kafka::Property>> read_properties(const Entry& table) {
+  std::vector<kafka::Property> properties;
+  const Names keys = TRY(read_keys(table));
+  for (const std::string& key : keys) {
+    const Entry entry = table.member(key);
+    if (entry.node->is_table()) {
+      std::ranges::move(TRY(read_properties(entry)), std::back_inserter(properties));
+      continue;
+    }
+    kafka::Property& property = properties.emplace_back();
+    property.name = entry.key.substr(entry.key.find('.') + 1);
+    property.source = entry.source();
+    if (const auto choice = entry.node->value_exact<bool>()) {
+      property.value = fmt::to_string(*choice);
+    } else if (const auto number = entry.node->value_exact<std::int64_t>()) {
+      property.value = fmt::to_string(*number);
+    } else {
+      property.value = TRY(read_string(entry));
+    }
+  }
+  return properties;
+}
+
 // The parser's own words quote what it could not read.
 bool may_hold_secret(const std::filesystem::path& path, std::size_t line_number) {
   std::ifstream file(path);
   std::string line;
   for (std::size_t number = 0; number < line_number; ++number) std::getline(file, line);
-  return line.find("secret") != std::string::npos || line.find("://") != std::string::npos;
+  return std::ranges::any_of(std::array{"secret", "password", "sasl", "pem", "://"},
+                             [&](const char* sign) { return line.find(sign) != std::string::npos; });
 }
 
 Result<toml::table> parse_toml(const std::filesystem::path& path) {
@@ -183,7 +209,7 @@ Result<ConfigFile> read_config_file(const std::filesystem::path& path,
   const Entry root{&*document, "", document->source()};
   std::vector<std::string_view> known(settings.size());
   std::ranges::transform(settings, known.begin(), &Setting::name);
-  known.insert(known.end(), {"lifecycle", "tokens"});
+  known.insert(known.end(), {"lifecycle", "librdkafka", "tokens"});
   TRY(check_keys(root, known));
 
   ConfigFile file;
@@ -196,6 +222,9 @@ Result<ConfigFile> read_config_file(const std::filesystem::path& path,
   }
   if (const Entry table = root.member("lifecycle"); table.node != nullptr) {
     file.lifecycle = TRY(read_lifecycle(table));
+  }
+  if (const Entry table = root.member("librdkafka"); table.node != nullptr) {
+    file.kafka_properties = TRY(read_properties(table));
   }
   if (const Entry list = root.member("tokens"); list.node != nullptr) {
     file.tokens = TRY(read_tokens(list));

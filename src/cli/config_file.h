@@ -17,9 +17,10 @@ struct ConfigFile {
   std::map<std::string, GivenSetting, std::less<>> settings;
   Lifecycle lifecycle;
   std::vector<api::Token> tokens;
+  std::vector<kafka::Property> kafka_properties;
 };
 
-// Reads TOML: a value for any of `settings`, a [lifecycle] table and [[tokens]]. An unknown key or
+// Reads TOML: a value for any of `settings`, [lifecycle], [librdkafka] and [[tokens]]. An unknown key or
 // a wrong type is an error that names the key and its line.
 Result<ConfigFile> read_config_file(const std::filesystem::path& path,
                                     std::span<const Setting> settings);

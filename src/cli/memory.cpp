@@ -79,6 +79,7 @@ Result<MemoryPlan> MemoryPlan::parse(std::string_view size, std::string_view par
                     .store_bytes = bytes - kBodyBudgets * budget - counters - kFixedBytes,
                     .counter_bytes = counters,
                     .backoffice_bytes = bytes / 8,
+                    .kafka_bytes = bytes / 16,
                     .lone_backoffice_bytes = bytes / 4,
                     .import_bytes = bytes / 8};
 }

@@ -16,6 +16,7 @@ struct MemoryPlan {
   std::size_t store_bytes = 0;
   std::size_t counter_bytes = 0;
   std::size_t backoffice_bytes = 0;       // out of the store's, if it runs beside it
+  std::size_t kafka_bytes = 0;            // the same
   std::size_t lone_backoffice_bytes = 0;  // in a process of its own
   std::size_t import_bytes = 0;           // an import serves no requests, and takes their share
 

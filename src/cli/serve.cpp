@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "cli/counters.h"
 #include "cli/destination.h"
+#include "cli/kafka.h"
 #include "cli/output.h"
 #include "cli/serving.h"
 #include "cli/sharded.h"
@@ -16,6 +17,7 @@ Result<Exit> serve_databases(const Settings& settings, api::Options served,
   std::unique_ptr<counters::Counters> counters;
   if (!settings.redis.text.empty()) counters = TRY(open_counters(settings, nullptr));
   const std::unique_ptr<Store> store = TRY(open_sharded_store(settings, sharded::Duty::kServer));
+  served.bridges = TRY(start_bridges(*store, settings));
   served.store_kind = "mysql";
   served.data_folder.clear();
   if (!counters) served.counters_kind = "none";
@@ -35,12 +37,14 @@ Result<Exit> serve_folder(const Settings& settings, api::Options served, const S
   embedded::Options options = store_options(settings, IfMissing::kCreate);
   const std::size_t office_bytes = settings.has_backoffice ? settings.memory.backoffice_bytes : 0;
   options.memory_bytes -= office_bytes;
+  if (!settings.kafka.cluster.brokers.empty()) options.memory_bytes -= settings.memory.kafka_bytes;
   std::shared_ptr<kv::Database> database = TRY(embedded::open_database(options));
   const std::unique_ptr<Store> store = TRY(embedded::open_store(options, database));
   const auto counters = TRY(open_counters(settings, std::move(database)));
   std::unique_ptr<backoffice::BackOffice> office;
   if (settings.has_backoffice)
     office = TRY(backoffice::BackOffice::open(*store, backoffice_options(settings, office_bytes)));
+  served.bridges = TRY(start_bridges(*store, settings));
   std::unique_ptr<api::Server> server =
       TRY(api::Server::start(*store, counters.get(), office.get(), std::move(served)));
   const std::vector<std::jthread> checks = start_verifying(*store, settings.verifying);
@@ -51,6 +55,7 @@ Result<Exit> serve_folder(const Settings& settings, api::Options served, const S
 
 Result<Exit> serve(const Arguments& arguments, const Settings& settings) {
   const bool is_sharded = TRY(own_store_of(settings)) == Target::kDatabases;
+  TRY(check_kafka(settings.kafka));
   const Serving serving(arguments, settings);
   api::Options served = TRY(server_options(settings));
   const Exit status =
@@ -68,11 +73,12 @@ Subcommand serve_command() {
       .examples = {"orderbase serve --data ./orders",
                    "orderbase serve --listen 127.0.0.1:8400 --memory 512MiB",
                    "orderbase serve --redis redis://:secret@127.0.0.1:6379",
+                   "orderbase serve --kafka kafka1:9092 --kafka-in orders --kafka-out changes",
                    "orderbase serve --store mysql://shop:secret@db1/shop --store "
                    "mysql://shop:secret@db2/shop"},
       .settings = {"data", "store", "shards", "listen", "memory", "timezone", "redis",
                    "counter-retention", "no-backoffice", "backoffice-window", "backoffice-deadline",
-                   "verify-every", "verify-changes-every", "verify-continuously", "verify-rate"},
+                   "verify-every", "verify-changes-every", "verify-continuously", "verify-rate", "kafka", "kafka-in", "kafka-on-conflict", "kafka-dead-letters", "kafka-out"},
       .run = serve};
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <cstdlib>
 #include <iterator>
 #include <optional>
@@ -167,6 +168,41 @@ Result<> apply_verify_rate(const GivenSetting& given, Settings& settings) {
   return {};
 }
 
+Result<> apply_kafka(const GivenSetting& given, Settings& settings) {
+  if (given.text.empty() && given.origin == Origin::kFlag)
+    return invalid_parameter(given.source, "must name brokers, such as kafka1:9092,kafka2:9092");
+  settings.kafka.cluster.brokers = boost::replace_all_copy(given.text, " ", ",");
+  return {};
+}
+
+template <std::string kafka::Options::*kTopic>
+Result<> apply_topic(const GivenSetting& given, Settings& settings) {
+  constexpr std::size_t kMaxTopicBytes = 244;  // Kafka's 249, less the ".dead"
+  if (given.origin == Origin::kDefault) return {};
+  const auto belongs = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '.' || c == '_' || c == '-';
+  };
+  const std::string& topic = given.text;
+  if (topic.empty() || topic.size() > kMaxTopicBytes || !std::ranges::all_of(topic, belongs)) {
+    return invalid_parameter(given.source,
+                             "must name one topic, in letters, digits and ._-, not " + excerpt(topic));
+  }
+  settings.kafka.*kTopic = topic;
+  return {};
+}
+
+Result<> apply_kafka_dead_letters(const GivenSetting& given, Settings& settings) {
+  settings.kafka.dead_letter_topic = settings.kafka.in_topic + ".dead";
+  return apply_topic<&kafka::Options::dead_letter_topic>(given, settings);
+}
+
+Result<> apply_kafka_on_conflict(const GivenSetting& given, Settings& settings) {
+  if (given.text != "error" && given.text != "update")
+    return invalid_parameter(given.source, "must be error or update, not " + excerpt(given.text));
+  settings.kafka.on_conflict = given.text == "update" ? OnConflict::kUpdate : OnConflict::kError;
+  return {};
+}
+
 // Applied in this order: `server` falls back on `listen` and `tls-cert`.
 constexpr auto kSettings = std::to_array<Setting>({
     {"data", "DIR", "./orderbase-data",
@@ -214,6 +250,15 @@ constexpr auto kSettings = std::to_array<Setting>({
      "Check each change of a sharded store just after it was relayed", apply_verify_continuously},
     {"verify-rate", "N", "10000",
      "The most rows a second that a scheduled check reads (default 10000)", apply_verify_rate},
+    {"kafka", "BROKERS", "", "Kafka's brokers, as host:port with commas between", apply_kafka,
+     /*is_list=*/true},
+    {"kafka-in", "TOPIC", "", "Store the orders from this topic", apply_topic<&kafka::Options::in_topic>},
+    {"kafka-on-conflict", "error|update", "error",
+     "With update, its messages mirror another system (default error)", apply_kafka_on_conflict},
+    {"kafka-dead-letters", "TOPIC", "", "Where its bad messages go, if not to its name and .dead",
+     apply_kafka_dead_letters},
+    {"kafka-out", "TOPIC", "", "Publish the change feed to this topic",
+     apply_topic<&kafka::Options::out_topic>},
 });
 
 // An empty variable counts as unset.
@@ -260,6 +305,7 @@ const Setting& setting_named(std::string_view name) {
 Result<Settings> load_settings(const Arguments& arguments) {
   const ConfigFile file = TRY(load_config_file(arguments));
   Settings settings{.tokens = file.tokens, .lifecycle = file.lifecycle};
+  settings.kafka.cluster.properties = file.kafka_properties;
   if (const char* token = std::getenv(kTokenVariable))
     settings.token = token;  // NOLINT(*-mt-unsafe)
   for (const Setting& setting : kSettings) {

@@ -15,6 +15,7 @@
 #include "cli/arguments.h"
 #include "cli/memory.h"
 #include "counters/steps.h"
+#include "kafka/bridge.h"
 #include "orders/lifecycle.h"
 #include "store/verify_schedule.h"
 
@@ -61,6 +62,7 @@ struct Settings {
   std::optional<Timestamp> backoffice_window;  // these two are in milliseconds
   Timestamp backoffice_deadline = 0;
   VerifySchedule verifying;
+  kafka::Options kafka;
 };
 
 struct Setting {

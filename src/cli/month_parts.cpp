@@ -1,0 +1,97 @@
+#include "cli/month_parts.h"
+
+#include <cerrno>
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+#include <zlib.h>
+
+namespace orderbase::cli {
+namespace {
+
+// Orders come in any order of time, so all months are open at once and share this.
+constexpr std::size_t kMaxUnwrittenBytes = std::size_t{8} << 20;
+
+std::error_code last_system_error() {
+  return {errno, std::generic_category()};
+}
+
+}  // namespace
+
+MonthParts::MonthParts(const std::filesystem::path& folder, std::string ending, std::string head,
+                       std::uint64_t part_bytes)
+    : folder_(weakly_canonical(absolute(folder) / "." )),
+      ending_(std::move(ending)),
+      head_(std::move(head)),
+      max_part_bytes_(part_bytes) {
+  if (!folder_.has_filename()) folder_ = folder_.parent_path();
+}
+
+MonthParts::~MonthParts() {
+  std::error_code ignored;
+  if (!draft_.empty()) remove_all(draft_, ignored);
+}
+
+Result<> MonthParts::begin() {
+  if (exists(folder_) && !(is_directory(folder_) && is_empty(folder_)))
+    return Error{ErrorCode::kUnavailable, folder_.string() + " is not an empty folder"};
+  const std::filesystem::path draft = fmt::format("{}.{}.partial", folder_.string(), getpid());
+  std::error_code cause;
+  if (!create_directory(draft, cause)) return failure(cause);
+  draft_ = draft;
+  return {};
+}
+
+Result<> MonthParts::add(const std::string& month, std::string_view lines) {
+  Month& open = months_[month];
+  if (open.part_bytes >= max_part_bytes_) {
+    TRY(write(month, open));
+    open = {.part = open.part + 1};
+  }
+  if (open.part_bytes == 0) open.unwritten = head_;
+  open.unwritten += lines;
+  open.part_bytes += lines.size();
+  unwritten_bytes_ += lines.size();
+  return unwritten_bytes_ < kMaxUnwrittenBytes ? Result<>() : write_all();
+}
+
+Result<> MonthParts::finish() {
+  TRY(write_all());
+  // One call syncs all the parts and their folders.
+  const int descriptor = ::open(draft_.c_str(), O_RDONLY | O_CLOEXEC);
+  std::error_code cause = ::syncfs(descriptor) == 0 ? std::error_code() : last_system_error();
+  ::close(descriptor);
+  if (!cause) rename(draft_, folder_, cause);
+  if (cause) return failure(cause);
+  draft_.clear();
+  return {};
+}
+
+// Each call adds a member to the gzip file, and readers join those.
+Result<> MonthParts::write(const std::string& name, Month& month) {
+  if (month.unwritten.empty()) return {};
+  const std::filesystem::path folder = draft_ / ("month=" + name);
+  std::error_code cause;
+  if (create_directory(folder, cause); cause) return failure(cause);
+  const std::filesystem::path part = folder / fmt::format("part-{:05}.{}.gz", month.part, ending_);
+  gzFile file = gzopen(part.c_str(), "abe3");
+  if (file == nullptr) return failure(last_system_error());
+  std::string text;
+  text.swap(month.unwritten);
+  const bool is_written = gzfwrite(text.data(), text.size(), 1, file) == 1;
+  return gzclose(file) == Z_OK && is_written ? Result<>() : failure(last_system_error());
+}
+
+Result<> MonthParts::write_all() {
+  for (auto& [name, month] : months_) TRY(write(name, month));
+  unwritten_bytes_ = 0;
+  return {};
+}
+
+Error MonthParts::failure(std::error_code cause) const {
+  return {ErrorCode::kUnavailable,
+          fmt::format("cannot write {}: {}", folder_.string(), cause.message())};
+}
+
+}  // namespace orderbase::cli

@@ -1,0 +1,181 @@
+#include "kafka/consumer.h"
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/core.h>
+#include <librdkafka/rdkafka.h>
+
+namespace orderbase::kafka {
+namespace {
+
+constexpr std::size_t kBatchMessages = 4'000;
+constexpr int kAskingMs = 2'000;
+
+using Partitions = std::unique_ptr<rd_kafka_topic_partition_list_t,
+                                   decltype(&rd_kafka_topic_partition_list_destroy)>;
+
+Partitions own(rd_kafka_topic_partition_list_t* list) {
+  return {list, rd_kafka_topic_partition_list_destroy};
+}
+
+std::span<rd_kafka_topic_partition_t> elements_of(const Partitions& list) {
+  return {list->elems, static_cast<std::size_t>(list->cnt)};
+}
+
+std::optional<std::string_view> bytes_at(const void* start, std::size_t size) {
+  if (start == nullptr) return std::nullopt;
+  return std::string_view(static_cast<const char*>(start), size);
+}
+
+}  // namespace
+
+Incoming::Incoming(rd_kafka_message_s* message) : message_(message, rd_kafka_message_destroy) {}
+
+std::int32_t Incoming::partition() const {
+  return message_->partition;
+}
+
+std::int64_t Incoming::offset() const {
+  return message_->offset;
+}
+
+std::int64_t Incoming::timestamp() const {
+  return rd_kafka_message_timestamp(message_.get(), nullptr);
+}
+
+std::optional<std::string_view> Incoming::key() const {
+  return bytes_at(message_->key, message_->key_len);
+}
+
+std::optional<std::string_view> Incoming::value() const {
+  return bytes_at(message_->payload, message_->len);
+}
+
+Properties Incoming::headers() const {
+  Properties found;
+  rd_kafka_headers_t* all = nullptr;
+  if (rd_kafka_message_headers(message_.get(), &all) != RD_KAFKA_RESP_ERR_NO_ERROR) return found;
+  const char* name = nullptr;
+  const void* value = nullptr;
+  std::size_t size = 0;
+  while (rd_kafka_header_get_all(all, found.size(), &name, &value, &size) == 0)
+    found.emplace_back(name, bytes_at(value, size).value_or(""));
+  return found;
+}
+
+Result<std::unique_ptr<Consumer>> Consumer::open(const Cluster& cluster, std::string topic,
+                                                 std::size_t memory_bytes) {
+  // A fetch grows several times when it is unpacked, and each message has a few hundred bytes more.
+  const std::size_t fetch_bytes = std::clamp<std::size_t>(memory_bytes / 32, 1'000'000, 8 << 20);
+  const Setup setup{
+      .side = Setup::Side::kConsumer,
+      .defaults = {{"group.id", "orderbase"},
+                   {"auto.offset.reset", "earliest"},
+                   {"auto.commit.interval.ms", "1000"},
+                   {"session.timeout.ms", "10000"},
+                   {"heartbeat.interval.ms", "1000"},
+                   {"check.crcs", "true"},
+                   {"fetch.wait.max.ms", "100"},
+                   {"fetch.max.bytes", std::to_string(fetch_bytes)},
+                   {"receive.message.max.bytes", "100000000"},
+                   {"queued.max.messages.kbytes",
+                    std::to_string(std::min<std::size_t>(memory_bytes / 4 >> 10, 65'536))},
+                   {"queued.min.messages",
+                    std::to_string(std::min<std::size_t>(memory_bytes / 2048, 100'000))}},
+      .fixed = {{"enable.auto.commit", "true"},
+                {"enable.auto.offset.store", "false"},
+                {"enable.partition.eof", "false"}}};
+  Handle handle = TRY(open_handle(cluster, setup));
+  rd_kafka_poll_set_consumer(handle.get());
+  const Partitions topics = own(rd_kafka_topic_partition_list_new(1));
+  rd_kafka_topic_partition_list_add(topics.get(), topic.c_str(), RD_KAFKA_PARTITION_UA);
+  if (const auto code = rd_kafka_subscribe(handle.get(), topics.get()))
+    return invalid_parameter("--kafka-in", fmt::format("is refused: {}", rd_kafka_err2str(code)));
+  return std::unique_ptr<Consumer>(new Consumer(std::move(handle), std::move(topic), fetch_bytes));
+}
+
+// Leaving commits the offsets, but a broker that is down must not hold up the server's stop.
+Consumer::~Consumer() {
+  rd_kafka_queue_t* queue = rd_kafka_queue_get_consumer(handle_.get());
+  if (rd_kafka_error_t* refusal = rd_kafka_consumer_close_queue(handle_.get(), queue))
+    rd_kafka_error_destroy(refusal);
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(kAskingMs);
+  while (rd_kafka_consumer_closed(handle_.get()) == 0 && std::chrono::steady_clock::now() < deadline)
+    static_cast<void>(take(std::chrono::milliseconds(10)));
+  rd_kafka_queue_destroy(queue);
+}
+
+Result<std::vector<Incoming>> Consumer::take(std::chrono::milliseconds wait) {
+  std::vector<Incoming> taken;
+  for (std::size_t bytes = 0; taken.size() < kBatchMessages && bytes < batch_bytes_;) {
+    rd_kafka_message_t* message =
+        rd_kafka_consumer_poll(handle_.get(), taken.empty() ? static_cast<int>(wait.count()) : 0);
+    if (message == nullptr) break;
+    Incoming owner(message);
+    if (message->err == RD_KAFKA_RESP_ERR_NO_ERROR) {
+      bytes += message->len + message->key_len;
+      taken.push_back(std::move(owner));
+    } else if (taken.empty()) {
+      return failure(rd_kafka_message_errstr(message));
+    }
+  }
+  return taken;
+}
+
+void Consumer::mark_done(std::span<const Incoming> messages) {
+  std::map<std::int32_t, std::int64_t> ends;
+  for (const Incoming& message : messages) ends[message.partition()] = message.offset() + 1;
+  const Partitions list = own(rd_kafka_topic_partition_list_new(0));
+  for (const auto& [partition, end] : ends)
+    rd_kafka_topic_partition_list_add(list.get(), topic_.c_str(), partition)->offset = end;
+  // It refuses a partition that has gone to another member, who then reads these again.
+  rd_kafka_offsets_store(handle_.get(), list.get());
+}
+
+Result<std::uint64_t> Consumer::measure_lag() const {
+  rd_kafka_t* client = handle_.get();
+  const auto check = [this](rd_kafka_resp_err_t code) -> Result<> {
+    if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return {};
+    const bool is_silent = code == RD_KAFKA_RESP_ERR__TIMED_OUT ||
+                           code == RD_KAFKA_RESP_ERR__TRANSPORT ||
+                           code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN;
+    return failure(is_silent ? "no broker answers" : rd_kafka_err2str(code));
+  };
+  rd_kafka_topic_partition_list_t* assigned = nullptr;
+  TRY(check(rd_kafka_assignment(client, &assigned)));
+  const Partitions done = own(assigned);
+  if (done->cnt == 0) {  // there are more members than partitions, or something is wrong
+    const std::unique_ptr<rd_kafka_topic_t, decltype(&rd_kafka_topic_destroy)> topic(
+        rd_kafka_topic_new(client, topic_.c_str(), nullptr), rd_kafka_topic_destroy);
+    const rd_kafka_metadata_t* metadata = nullptr;
+    TRY(check(rd_kafka_metadata(client, 0, topic.get(), &metadata, kAskingMs)));
+    const auto code = metadata->topic_cnt > 0 ? metadata->topics->err : RD_KAFKA_RESP_ERR_NO_ERROR;
+    rd_kafka_metadata_destroy(metadata);
+    TRY(check(code));
+    return 0;
+  }
+  const auto offsets_at = [&](std::int64_t place) -> Result<Partitions> {
+    Partitions list = own(rd_kafka_topic_partition_list_copy(done.get()));
+    for (auto& partition : elements_of(list)) partition.offset = place;
+    TRY(check(rd_kafka_offsets_for_times(client, list.get(), kAskingMs)));
+    return list;
+  };
+  const Partitions starts = TRY(offsets_at(RD_KAFKA_OFFSET_BEGINNING));
+  const Partitions ends = TRY(offsets_at(RD_KAFKA_OFFSET_END));
+  TRY(check(rd_kafka_committed(client, done.get(), kAskingMs)));
+  std::uint64_t lag = 0;
+  for (const auto& partition : elements_of(done)) {
+    const auto in = [&](const Partitions& list) {
+      return rd_kafka_topic_partition_list_find(list.get(), partition.topic, partition.partition)->offset;
+    };
+    lag += std::max<std::int64_t>(in(ends) - std::max(in(starts), partition.offset), 0);
+  }
+  return lag;
+}
+
+Error Consumer::failure(std::string_view reason) const {
+  return {ErrorCode::kUnavailable, fmt::format("cannot read {}: {}", topic_, reason)};
+}
+
+}  // namespace orderbase::kafka

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kafka/handle.h"
+
+struct rd_kafka_message_s;
+
+namespace orderbase::kafka {
+
+// It must not outlive its consumer.
+class Incoming {
+ public:
+  explicit Incoming(rd_kafka_message_s* message);
+
+  std::int32_t partition() const;
+  std::int64_t offset() const;
+  std::int64_t timestamp() const;
+  std::optional<std::string_view> key() const;
+  std::optional<std::string_view> value() const;
+  Properties headers() const;
+
+ private:
+  std::unique_ptr<rd_kafka_message_s, void (*)(rd_kafka_message_s*)> message_;
+};
+
+// A member of a consumer group, on one topic. It leaves the group when it is destroyed.
+class Consumer {
+ public:
+  static Result<std::unique_ptr<Consumer>> open(const Cluster& cluster, std::string topic,
+                                                std::size_t memory_bytes);
+  ~Consumer();
+
+  // Waits so long for the first message, and adds those that are at hand.
+  Result<std::vector<Incoming>> take(std::chrono::milliseconds wait);
+  // Lets the group's offsets move past these, which they do within a second. All that were taken
+  // before them must be done with too.
+  void mark_done(std::span<const Incoming> messages);
+
+  // The messages past the group's offsets, on this member's partitions. It asks the brokers, and is
+  // safe beside the other methods.
+  Result<std::uint64_t> measure_lag() const;
+
+ private:
+  Consumer(Handle handle, std::string topic, std::size_t batch_bytes)
+      : handle_(std::move(handle)), topic_(std::move(topic)), batch_bytes_(batch_bytes) {}
+
+  Error failure(std::string_view reason) const;
+
+  Handle handle_;
+  std::string topic_;
+  std::size_t batch_bytes_;
+};
+
+}  // namespace orderbase::kafka
