@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# ./dev cluster --mysql
+# ./dev cluster
 
 readonly CLUSTER_ORDERS=20000
 readonly CLUSTER_PATIENCE_TENTHS=600
@@ -8,15 +8,39 @@ cluster_folder=
 cluster_processes=()
 
 command_cluster() {
-  [[ $* == --mysql ]] || wrong_usage "cluster takes --mysql"
-  install_for_cluster
+  [[ $* == --mysql || $* == --kafka ]] || wrong_usage "cluster takes --mysql or --kafka"
+  if [[ $1 == --kafka ]]; then install_kafka; else install_for_cluster; fi
   command_build
   # Not under build/, because a socket's path must be short.
   cluster_folder=$(mktemp -d)
   trap stop_cluster EXIT
   trap 'exit 0' INT TERM HUP
+  "start_cluster_on_${1#--}" "${ORDERBASE_PORT:-7400}"
+  printf '\nLogs are in %s. Ctrl-C stops everything and deletes the data.\n' "$cluster_folder"
+  wait
+}
 
-  local port=${ORDERBASE_PORT:-7400} password database server shared=()
+start_cluster_on_kafka() {
+  local url=http://127.0.0.1:$1 broker=127.0.0.1:$(($1 + 4))
+  start_member kafka 'Kafka Server started' scripts/kafka/broker.sh "$cluster_folder/kafka" $(($1 + 4))
+  "$PROGRAM" generate --count "$CLUSTER_ORDERS" --days 30 --output - | kcat -P -b "$broker" -t orders
+  start_member server Listening "$PROGRAM" serve --listen "127.0.0.1:$1" --data "$cluster_folder/data" \
+    --kafka "$broker" --kafka-in orders --kafka-out changes
+  cat <<END
+
+A server at $url stores the topic "orders" of the broker $broker, and publishes to
+"changes". Its console shows both under System. Try:
+
+  echo '{"buyer": "ada", "seller": "shop", "symbol": "GBP", "amount": "12.50"}' | kcat -P -b $broker -t orders
+  kcat -C -b $broker -t changes -o -1 -e
+  ./dev example flink $broker changes
+  $PROGRAM export --by-month --output $cluster_folder/lake --server $url
+  ./dev example spark $cluster_folder/lake --server $url
+END
+}
+
+start_cluster_on_mysql() {
+  local port=$1 password database server shared=()
   password=$(od -An -N12 -tx1 /dev/urandom | tr -d ' ')
   for database in $((port + 6)) $((port + 7)); do
     start_mariadb "$database" "$password"
@@ -31,7 +55,6 @@ command_cluster() {
     --data "$cluster_folder/backoffice" --listen "127.0.0.1:$((port + 2))"
   "$PROGRAM" generate --count "$CLUSTER_ORDERS" --days 30 --server "http://127.0.0.1:$port" >&2
   describe_cluster "$port"
-  wait
 }
 
 # start_member NAME WORDS COMMAND... runs it until its log has the words.
@@ -87,7 +110,5 @@ http://127.0.0.1:$((port + 1)). The back office and the console are at http://12
   $PROGRAM shards move 0 --to 127.0.0.1:$((port + 7))/shop --server $url
   $PROGRAM verify --server $url
   mariadb --socket=$cluster_folder/mariadb-$((port + 6)).socket shop_0002 -e 'SELECT * FROM ledger LIMIT 5'
-
-Logs are in $cluster_folder. Ctrl-C stops everything and deletes the data.
 END
 }

@@ -62,6 +62,28 @@ install_promtool() (
   install -D "$folder/usr/bin/promtool" build/promtool
 )
 
+# Only the tests, the benchmark, the examples and ./dev cluster --kafka need Java.
+install_java() {
+  command -v javac >/dev/null || install_packages default-jdk-headless
+  command -v mvn >/dev/null || install_packages maven
+}
+
+# copy_jars POM FOLDER fetches what the POM depends on from Maven Central.
+copy_jars() {
+  install_java
+  ! cmp --silent "$1" "$2/pom.xml" || return 0
+  say "Fetching the jars of $1 into $2"
+  rm -rf "$2"
+  mvn --batch-mode --quiet --file "$1" -DoutputDirectory="$PWD/$2" \
+    org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies >&2
+  cp "$1" "$2/pom.xml"
+}
+
+install_kafka() {
+  install_packages kcat
+  copy_jars scripts/kafka/pom.xml build/kafka
+}
+
 # Debian has no MySQL.
 install_mysql() {
   [[ ! -x $MYSQL_FOLDER/bin/mysqld ]] || return 0

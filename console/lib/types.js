@@ -111,10 +111,24 @@
  * @property {string} timezone
  * @property {{kind: string, problem: string | null, databases: Database[]}} store
  * @property {string} counters
+ * @property {Topic[]} kafka
  * @property {{initial: string, statuses: Status[]}} lifecycle
  * @property {LastVerify | null} last_verify
  * @property {LastVerify | null} last_incremental_verify
  * @property {LastVerify | null} continuous_verify
+ */
+
+/**
+ * @typedef {object} Topic
+ * @property {"in" | "out"} direction
+ * @property {string} topic
+ * @property {string | null} problem
+ * @property {number} [lag_messages]
+ * @property {number} [lag_ms]
+ * @property {string | null} publisher
+ * @property {number} messages
+ * @property {number} set_aside
+ * @property {string | null} last_set_aside
  */
 
 /**

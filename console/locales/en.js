@@ -298,6 +298,13 @@ export const en = {
   /** @type {(count: number) => string} */
   repaired: (count) => `${count} repaired`,
   lastVerify: "Last verify",
+  kafka: { in: "From Kafka", out: "To Kafka" },
+  topic: "Topic",
+  messagesWaiting: "Messages waiting",
+  messagesSinceStart: "Messages since the start",
+  publisher: "Published by",
+  setAside: { in: "Dead letters", out: "Shortened orders" },
+  latestSetAside: "The latest of them",
   neverVerified: "No verify on record",
   verifyAdvice: "A verify works out every list and ledger again from the orders, and compares.",
   verifyNow: "Verify now",

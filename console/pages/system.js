@@ -15,7 +15,7 @@ import { toast } from "../ui/toast.js";
 import { badge, partyLink, statusBadge, time } from "../ui/values.js";
 
 /** @import { View } from "../lib/route.js" */
-/** @import { BackOffice, Database, Difference, LastVerify, System, Verification } from "../lib/types.js" */
+/** @import { BackOffice, Database, Difference, LastVerify, System, Topic, Verification } from "../lib/types.js" */
 
 const LIVE_EVERY = 2000;
 
@@ -87,6 +87,25 @@ function databaseTable(databases) {
       style: "number",
     },
   ]);
+}
+
+/** @param {Topic} topic */
+function topicCard(topic) {
+  const { direction, problem, lag_messages: left, lag_ms: lag } = topic;
+  return card(
+    t.kafka[direction],
+    facts([
+      [t.topic, topic.topic],
+      [t.status, problem ? badge(t.failing, "bad") : badge(t.healthy, "good")],
+      [t.problem, problem],
+      [t.messagesWaiting, left === undefined ? null : formatNumber(left)],
+      [t.lag, lag === undefined ? null : formatDuration(lag / 1000)],
+      [t.publisher, topic.publisher],
+      [t.messagesSinceStart, formatNumber(topic.messages)],
+      [t.setAside[direction], formatNumber(topic.set_aside)],
+      [t.latestSetAside, topic.last_set_aside],
+    ]),
+  );
 }
 
 /** @param {LastVerify} last */
@@ -167,6 +186,7 @@ export function systemPage({ signal }) {
         ),
         system.store.databases.length > 0 &&
           card(t.databases, databaseTable(system.store.databases)),
+        system.kafka.length > 0 && columns(...system.kafka.map(topicCard)),
         verifyCard(system, reload),
         card(t.lifecycle, lifecycleTable(system.lifecycle)),
       ),

@@ -1,3 +1,4 @@
+#include <functional>
 #include <set>
 
 #include <boost/algorithm/string/predicate.hpp>
@@ -10,6 +11,7 @@
 #include "cli/command.h"
 #include "cli/destination.h"
 #include "cli/filter_flags.h"
+#include "cli/month_parts.h"
 #include "cli/output.h"
 #include "cli/progress_meter.h"
 #include "cli/stop_signals.h"
@@ -29,20 +31,22 @@ std::vector<Flag> export_filter_flags() {
 
 class Exporter {
  public:
-  Exporter(const backoffice::Filter& filter, ExportFormat format, OutputFile& file)
+  using Sink = std::function<Result<>(const std::vector<Order>&)>;
+
+  explicit Exporter(const backoffice::Filter& filter)
       : matcher_(filter),
-        format_(format),
-        file_(file),
         unseen_statuses_(filter.statuses.begin(), filter.statuses.end()) {}
 
   // Returns how many orders it wrote.
-  Result<std::uint64_t> copy(OrderSource& source, const std::stop_token& stop) {
-    TRY(file_.write(export_head(format_)));
+  Result<std::uint64_t> copy(OrderSource& source, const Sink& sink, const std::stop_token& stop) {
     ProgressMeter meter("orders");
     for (ChangePage page; !page.caught_up;) {
       if (stop.stop_requested()) return Error{ErrorCode::kUnavailable, "the export was stopped"};
       page = TRY(source.scan(page.next_cursor, kMaxPageSize));
-      TRY(write(page.orders));
+      for (const Order& order : page.orders) unseen_statuses_.erase(order.status());
+      std::erase_if(page.orders, [this](const Order& order) { return !matcher_.matches(order); });
+      TRY(sink(page.orders));
+      written_ += page.orders.size();
       meter.show(fmt::format("Exported {} orders so far", with_thousands(written_)));
     }
     return written_;
@@ -58,23 +62,46 @@ class Exporter {
   }
 
  private:
-  Result<> write(const std::vector<Order>& orders) {
-    std::string text;
-    for (const Order& order : orders) {
-      unseen_statuses_.erase(order.status());
-      if (!matcher_.matches(order)) continue;
-      append_exported(text, order, format_);
-      ++written_;
-    }
-    return file_.write(text);
-  }
-
   backoffice::Matcher matcher_;
-  ExportFormat format_;
-  OutputFile& file_;
   std::set<std::string> unseen_statuses_;
   std::uint64_t written_ = 0;
 };
+
+// Gives every matching order to a sink, and returns how many there were.
+using Copy = std::function<Result<std::uint64_t>(const Exporter::Sink&)>;
+
+Result<std::uint64_t> export_to_file(const std::string& path, ExportFormat format, const Copy& copy) {
+  OutputFile file(path);
+  TRY(file.write(export_head(format)));
+  const std::uint64_t written = TRY(copy([&](const std::vector<Order>& orders) {
+    std::string text;
+    for (const Order& order : orders) append_exported(text, order, format);
+    return file.write(text);
+  }));
+  TRY(file.finish());
+  return written;
+}
+
+Result<std::uint64_t> export_by_month(const std::string& path, ExportFormat format,
+                                      const TimeZone& zone, const Copy& copy) {
+  constexpr std::size_t kMonthBytes = 7;  // "2025-01"
+  if (path == "-") return invalid_parameter("--by-month", "needs --output FOLDER");
+  MonthParts parts(path, format == ExportFormat::kCsv ? "csv" : "jsonl", export_head(format));
+  TRY(parts.begin());
+  const std::uint64_t written = TRY(copy([&](const std::vector<Order>& orders) -> Result<> {
+    std::string line;
+    for (const Order& order : orders) {
+      line.clear();
+      append_exported(line, order, format);
+      const Timestamp local =
+          std::min(order.created_at + zone.offset_at(order.created_at), kLatestTime);
+      TRY(parts.add(format_time(local).substr(0, kMonthBytes), line));
+    }
+    return {};
+  }));
+  TRY(parts.finish());
+  return written;
+}
 
 Result<Exit> export_orders(const Arguments& arguments, const Settings& settings) {
   const api::Query query = TRY(
@@ -88,12 +115,17 @@ Result<Exit> export_orders(const Arguments& arguments, const Settings& settings)
   const std::stop_source stop;
   const std::jthread signal_watch = StopSignals().forward_to(stop);
   const Destination destination = TRY(Destination::open(settings, IfMissing::kRefuse));
-  OutputFile file(path);
-  Exporter exporter(filter, format, file);
-  const std::uint64_t written = TRY(exporter.copy(destination.source(), stop.get_token()));
-  if (!filter.statuses.empty()) TRY(exporter.check_statuses(TRY(store_statuses(settings))));
-  TRY(file.finish());
-  if (file.is_standard_output()) return Exit::kDone;
+  const Copy copy = [&](const Exporter::Sink& sink) -> Result<std::uint64_t> {
+    Exporter exporter(filter);
+    const std::uint64_t copied = TRY(exporter.copy(destination.source(), sink, stop.get_token()));
+    if (!filter.statuses.empty()) TRY(exporter.check_statuses(TRY(store_statuses(settings))));
+    return copied;
+  };
+  const TimeZone zone = TRY(query.zone(settings.timezone));
+  const std::uint64_t written =
+      TRY(arguments.has("--by-month") ? export_by_month(path, format, zone, copy)
+                                      : export_to_file(path, format, copy));
+  if (path == "-") return Exit::kDone;
   if (arguments.has("--json")) {
     fmt::print("{{\"exported\":{}}}\n", written);
   } else {
@@ -108,10 +140,12 @@ Subcommand export_command() {
   return {.name = "export",
           .summary = "Write out the store's orders, for another store or a spreadsheet",
           .examples = {"orderbase export --output shop.jsonl",
+                       "orderbase export --by-month --output ./lake",
                        "orderbase export --data ./orders --from 2025-01-01 --output 2025.csv"},
           .flags = joined(export_filter_flags(),
                           {{"--output", "FILE", "Where to write (default standard output)"},
                            {"--format", "jsonl|csv", "Default csv for a .csv file, else jsonl"},
+                           {"--by-month", "", "Write a folder of gzip parts for each month, as for Spark"},
                            kJsonFlag}),
           .settings = {"server", "data", "store", "memory", "timezone"},
           .run = export_orders};

@@ -10,6 +10,8 @@
 namespace orderbase::cli {
 namespace {
 
+// A gzip file cannot be split, so this is also the most that one of Spark's tasks reads.
+constexpr std::uint64_t kPartBytes = std::uint64_t{128} << 20;
 // Orders come in any order of time, so all months are open at once and share this.
 constexpr std::size_t kMaxUnwrittenBytes = std::size_t{8} << 20;
 
@@ -19,12 +21,10 @@ std::error_code last_system_error() {
 
 }  // namespace
 
-MonthParts::MonthParts(const std::filesystem::path& folder, std::string ending, std::string head,
-                       std::uint64_t part_bytes)
+MonthParts::MonthParts(const std::filesystem::path& folder, std::string ending, std::string_view head)
     : folder_(weakly_canonical(absolute(folder) / "." )),
       ending_(std::move(ending)),
-      head_(std::move(head)),
-      max_part_bytes_(part_bytes) {
+      head_(head) {
   if (!folder_.has_filename()) folder_ = folder_.parent_path();
 }
 
@@ -45,7 +45,7 @@ Result<> MonthParts::begin() {
 
 Result<> MonthParts::add(const std::string& month, std::string_view lines) {
   Month& open = months_[month];
-  if (open.part_bytes >= max_part_bytes_) {
+  if (open.part_bytes >= kPartBytes) {
     TRY(write(month, open));
     open = {.part = open.part + 1};
   }

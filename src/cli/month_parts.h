@@ -15,8 +15,7 @@ namespace orderbase::cli {
 class MonthParts {
  public:
   // `head` begins each part. The folder must be empty or missing.
-  MonthParts(const std::filesystem::path& folder, std::string ending, std::string head,
-             std::uint64_t part_bytes);
+  MonthParts(const std::filesystem::path& folder, std::string ending, std::string_view head);
   MonthParts(const MonthParts&) = delete;
   MonthParts& operator=(const MonthParts&) = delete;
   ~MonthParts();
@@ -40,7 +39,6 @@ class MonthParts {
   std::filesystem::path draft_;
   std::string ending_;
   std::string head_;
-  std::uint64_t max_part_bytes_;
   std::map<std::string, Month> months_;
   std::size_t unwritten_bytes_ = 0;
 };

@@ -8,7 +8,7 @@ import pytest
 pytest.register_assert_rewrite(
     "cluster",
     "guarded",
-    "imports",
+    "imports", "kafka_broker",
     "mysql_servers",
     "office",
     "redis_servers",
@@ -18,6 +18,7 @@ pytest.register_assert_rewrite(
 )
 
 from imports import Importer  # noqa: E402
+from kafka_broker import Broker  # noqa: E402
 from mysql_servers import UNUSUAL, Database, new_name, store_flags  # noqa: E402
 from shop import Shop  # noqa: E402
 from support import BINARY, Server, run_binary  # noqa: E402
@@ -38,6 +39,12 @@ def store(request):
 def databases():
     with Database() as first, Database(*UNUSUAL) as second:
         yield first, second
+
+
+@pytest.fixture(scope="module")
+def broker(tmp_path_factory):
+    with Broker(tmp_path_factory.mktemp("kafka")) as running:
+        yield running
 
 
 @pytest.fixture
