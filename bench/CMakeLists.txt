@@ -1,7 +1,8 @@
 pkg_check_modules(libpq REQUIRED IMPORTED_TARGET libpq)
 
 add_executable(orderbase-bench
-  columns.cpp driver.cpp host.cpp import_workloads.cpp main.cpp measurement.cpp model.cpp
+  columns.cpp driver.cpp host.cpp import_workloads.cpp kafka_workloads.cpp lag.cpp main.cpp
+  measurement.cpp model.cpp
   office_searches.cpp office_workloads.cpp order_files.cpp process.cpp referee.cpp report.cpp
   socket.cpp tournament.cpp traffic.cpp workloads.cpp
   contenders/bare_connection.cpp contenders/http_connection.cpp contenders/http_messages.cpp
@@ -11,11 +12,12 @@ add_executable(orderbase-bench
 add_dependencies(orderbase-bench orderbase)
 target_include_directories(orderbase-bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(orderbase-bench PRIVATE
-  orderbase_client orderbase_generator orderbase_http CLI11::CLI11 fmt::fmt
+  orderbase_client orderbase_generator orderbase_http orderbase_kafka CLI11::CLI11 fmt::fmt
   PkgConfig::libpq PkgConfig::mariadb)
 
 target_compile_definitions(orderbase-bench PRIVATE
   ORDERBASE_BENCH_SQL="${CMAKE_CURRENT_SOURCE_DIR}/sql"
   ORDERBASE_PROGRAM="${PROJECT_BINARY_DIR}/orderbase"
   ORDERBASE_VERSION="${PROJECT_VERSION}"
+  KAFKA_BROKER="${PROJECT_SOURCE_DIR}/scripts/kafka/broker.sh"
   REDIS_SERVER="${REDIS_FOLDER}/redis-server")

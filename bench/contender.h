@@ -46,6 +46,10 @@ class Contender {
   virtual Result<> settle() { return {}; }
 
   // Peers need not offer the rest.
+  // Restarts the server with these as well.
+  virtual Result<> use_flags(const std::vector<std::string>& /*flags*/) {
+    return failure("there are no flags here");
+  }
   virtual std::string url() const { return {}; }
   virtual std::chrono::duration<double> first_catch_up() const { return {}; }
   virtual Result<std::uint64_t> copy_bytes() { return failure("there is no back office here"); }

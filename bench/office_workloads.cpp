@@ -10,12 +10,11 @@
 #include "client/client.h"
 #include "client/messages.h"
 #include "generator/random.h"
+#include "lag.h"
 #include "orders.h"
 
 namespace orderbase::bench {
 namespace {
-
-using std::chrono::steady_clock;
 
 constexpr std::uint64_t kPacedSeries = 8;  // after those of the other workloads
 
@@ -46,59 +45,15 @@ Result<std::vector<Seconds>> read_by_id(const Subject& subject, std::uint64_t se
   return TRY(drive(connection, requests, {.duration = subject.duration})).latencies;
 }
 
-// From an order's acknowledgement until a route finds it by its seller, again and again.
-Result<std::vector<Seconds>> probe_lag(client::Client& server, const std::string& route,
-                                       const std::stop_token& stop) {
-  std::vector<Seconds> lags;
-  do {
-    const std::string ref = "probe-" + std::to_string(lags.size());
-    Batch batch;
-    batch.commands.emplace_back(
-        CreateOrder{.ref = ref, .buyer = "probe", .seller = ref, .symbol = "XTS"});
-    TRY(TRY(server.write_and_wait(std::move(batch))).front());
-    const steady_clock::time_point acknowledged = steady_clock::now();
-    while (TRY(server.get({"v1", route}, {{"seller", ref}})).find(ref) == std::string::npos)
-      std::this_thread::sleep_for(std::chrono::milliseconds(5));
-    lags.emplace_back(steady_clock::now() - acknowledged);
-  } while (!stop.stop_requested());
-  return lags;
-}
-
-// 2,000 a second, in bursts. Returns the rate that it reached.
-Result<double> create_at_a_pace(const Subject& subject, std::size_t at_once, Seconds duration) {
-  const Orders orders(kPacedSeries, Orders::kUsualShare);
-  Connections connections;
-  while (connections.size() < at_once) connections.push_back(TRY(subject.contender.connect()));
-  const steady_clock::time_point started = steady_clock::now();
-  std::uint64_t created = 0;
-  const std::chrono::microseconds interval(500 * at_once);
-  for (auto next = started; next < started + duration; next += interval) {
-    std::deque<Request> requests;
-    while (requests.size() < at_once) {
-      const Query create = Create{orders.at(created++)};
-      requests.push_back(subject.contender.prepare(create));
-      subject.referee.note_sent(create);
-    }
-    std::this_thread::sleep_until(next);
-    TRY(drive(connections, requests, {}));
-  }
-  return static_cast<double>(created) / Seconds(steady_clock::now() - started).count();
-}
-
-// Its value is the longest.
+// Its value is the longest time until that route finds an order by its seller.
 Result<Measurement> lag_of(const Subject& subject, const std::string& route, std::size_t at_once) {
-  constexpr double kLeastRate = 1'950;
   const auto server = TRY(client::Client::connect(subject.contender.url()));
-  const std::stop_source stop;
-  auto probing =
-      std::async(std::launch::async, probe_lag, std::ref(*server), route, stop.get_token());
-  const Result<double> rate = create_at_a_pace(subject, at_once, 3 * subject.duration);
-  stop.request_stop();
-  std::vector<Seconds> lags = TRY(probing.get());
-  if (!rate) return rate.error();
-  if (*rate < kLeastRate) fmt::print(stderr, "The creates reached only {:.0f}/s\n", *rate);
-  return Measurement{std::ranges::max(lags).count(),
-                     Timing{percentile(lags, 50), percentile(lags, 99), at_once}};
+  const auto await_found = [&](const std::string& name) -> Result<> {
+    while (TRY(server->get({"v1", route}, {{"seller", name}})).find(name) == std::string::npos)
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    return {};
+  };
+  return measure_lag(subject, {kPacedSeries, at_once, Since::kAcknowledged, await_found});
 }
 
 }  // namespace

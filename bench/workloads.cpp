@@ -3,8 +3,11 @@
 #include <array>
 #include <utility>
 
+#include <fmt/core.h>
+
 #include "generator/random.h"
 #include "import_workloads.h"
+#include "kafka_workloads.h"
 #include "office_workloads.h"
 #include "orders.h"
 #include "traffic.h"
@@ -34,6 +37,7 @@ enum WriteSeries : std::uint8_t {
   kOfficeCreates,
   kFloodOfBatches,
   kFloodOfCreates,
+  kBesideKafka,
 };
 
 // The query at a position, the same whenever it is asked for.
@@ -176,6 +180,13 @@ Result<Measurement> flood_of_creates(const Subject& subject) {
   return overload(subject, orders, series, kLadder, 10 * kLadder.back());
 }
 
+Result<Measurement> kafka_to_batches(const Subject& subject) {
+  const double by_http = TRY(batches<kBesideKafka>(subject)).value;
+  const double by_kafka = TRY(drain_backlog(subject)).value;
+  return Measurement{.value = by_kafka / by_http,
+                     .note = fmt::format("{:.0f}/s, against {:.0f}/s", by_kafka, by_http)};
+}
+
 Result<Measurement> restart(const Subject& subject) {
   Traffic traffic = traffic_of(subject, batches_of(Orders(kBeforeACrash, Orders::kUsualShare)));
   TRY(traffic.tune(kFourConnections, subject.duration));
@@ -215,10 +226,12 @@ constexpr auto kWorkloads = std::to_array<Workload>({
     in_office({"isolation", "p99 by id beside two reports, to quiet", Unit::kTimes, {}, 2},
               reads_beside_reports),
     in_office({"lag", "Longest lag at 2,000 creates a second", Unit::kSeconds, {}, 1}, copy_lag),
+    {{"kafka-out", "From a create to its message, p99", Unit::kSeconds}, publishing_lag, false},
     {{"batches", "Creates in batches of 500", Unit::kPerSecond, 5}, batches<kBatches>},
     {{"hot-creates", "Single creates, one hot seller", Unit::kPerSecond, 8},
      hot_creates<kHotCreates>},
     {{"creates", "Single creates, no hot seller", Unit::kPerSecond}, spread_creates},
+    {{"kafka-in", "Draining a topic, to batches", Unit::kTimes, {}, {}, 0.6}, kafka_to_batches, false},
     {{"flood-batches", "Batches at 5 times capacity, to best", Unit::kTimes, {}, {}, 0.8},
      flood_of_batches,
      false},

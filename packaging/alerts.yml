@@ -70,3 +70,14 @@ groups:
         labels: {severity: ticket}
         annotations:
           summary: "Search and reports on {{ $labels.instance }} are behind"
+      - alert: OrderbaseKafkaLags
+        expr: orderbase_kafka_moving == 0 or orderbase_kafka_lag_seconds > 60 or orderbase_kafka_lag_messages > 1e6
+        for: 5m
+        labels: {severity: ticket}
+        annotations:
+          summary: "The topic {{ $labels.topic }} is behind; the console's System page says why"
+      - alert: OrderbaseKafkaSetAside
+        expr: increase(orderbase_kafka_set_aside_total[1h]) > 0
+        labels: {severity: ticket}
+        annotations:
+          summary: "{{ $labels.topic }} has had dead letters or shortened orders"

@@ -39,6 +39,7 @@ class Orderbase : public Contender {
     std::vector<std::string> command{ORDERBASE_PROGRAM, "serve",    "--listen",
                                      "127.0.0.1:0",     "--memory", kMemory};
     command.insert(command.end(), store_.begin(), store_.end());
+    command.insert(command.end(), flags_.begin(), flags_.end());
     if (cache_)
       command.insert(command.end(), {"--redis", fmt::format("redis://127.0.0.1:{}", cache_port_)});
     if (!has_backoffice_) command.emplace_back("--no-backoffice");
@@ -107,6 +108,11 @@ class Orderbase : public Contender {
                                    folder_}));
       TRY(cache_->wait_until([this] { return connect_to_loopback(cache_port_).has_value(); }));
     }
+    return restart();
+  }
+
+  Result<> use_flags(const std::vector<std::string>& flags) override {
+    flags_ = flags;
     return restart();
   }
 
@@ -197,6 +203,7 @@ class Orderbase : public Contender {
 
   std::filesystem::path folder_;
   std::vector<std::string> store_;
+  std::vector<std::string> flags_;
   int import_batch_;
   std::optional<MariadbServer> database_;
   std::unique_ptr<Process> cache_;

@@ -1,4 +1,7 @@
-"""A real Kafka broker on loopback, with kcat as its outside client."""
+"""A real Kafka broker on loopback, with kcat as its outside client.
+
+As a program, it prints the address of one, which runs until the input ends.
+"""
 
 import contextlib
 import itertools
@@ -6,6 +9,9 @@ import json
 import random
 import socket
 import subprocess
+import sys
+import tempfile
+from pathlib import Path
 
 from imports import eventually
 from support import PATIENCE, ROOT
@@ -118,3 +124,9 @@ class Broker:
 def state_of(server, direction):
     topics = server.get("/internal/system").expect()["kafka"]
     return next(topic for topic in topics if topic["direction"] == direction)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch, Broker(Path(scratch)) as broker:
+        print(broker.address, flush=True)
+        sys.stdin.read()

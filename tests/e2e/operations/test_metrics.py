@@ -5,6 +5,8 @@ import re
 import subprocess
 from pathlib import Path
 
+from imports import eventually
+from kafka_broker import state_of
 from office import search
 from shop import Shop
 from support import ROOT
@@ -64,13 +66,15 @@ def test_a_lone_back_office_has_its_own(start_server):
     assert "orderbase_ready" not in samples
 
 
-def test_the_alerts_fire_and_use_only_what_is_served_and_documented(start_server, run):
+def test_the_alerts_fire_and_use_only_what_is_served_and_documented(start_server, run, broker):
     promtool("check", "rules", ALERTS)
     promtool("test", "rules", Path(__file__).with_name("alerts_test.yml"))
     served = set()
     for store in "embedded", "mysql":
-        server = start_server(store=store)
+        topics = ("--kafka-in", broker.new_topic(), "--kafka-out", broker.new_topic())
+        server = start_server("--kafka", broker.address, *topics, store=store)
         Shop(server).create()
+        eventually(lambda one=server: "lag_messages" in state_of(one, "in"))
         run("verify", "--server", server.url)
         served |= {name.partition("{")[0] for name in scrape(server)}
     assert set(re.findall(r"orderbase_\w+", ALERTS.read_text())) <= served

@@ -1,0 +1,115 @@
+#include "kafka_workloads.h"
+
+#include <algorithm>
+#include <thread>
+
+#include <fmt/core.h>
+
+#include "client/client.h"
+#include "json/document.h"
+#include "json/members.h"
+#include "kafka/consumer.h"
+#include "kafka/producer.h"
+#include "lag.h"
+#include "orders/order_json.h"
+#include "socket.h"
+
+namespace orderbase::bench {
+namespace {
+
+enum KafkaSeries : std::uint8_t { kBacklog = 14, kBesidePublishing };  // after all the others
+
+struct Broker {
+  ScratchFolder folder;
+  std::string address;
+  std::unique_ptr<Process> process;
+
+  static Result<Broker> start(const std::filesystem::path& scratch) {
+    Broker broker{TRY(ScratchFolder::create_in(scratch))};
+    const std::string port = std::to_string(TRY(free_port()));
+    broker.address = "127.0.0.1:" + port;
+    broker.process = TRY(Process::start({{KAFKA_BROKER, "kafka", port}, broker.folder.path()}));
+    TRY(broker.process->wait_until(
+        [&] { return broker.process->output().find("Kafka Server started") != std::string::npos; }));
+    return broker;
+  }
+};
+
+Result<> fill(const Subject& subject, const Broker& broker, const Orders& orders,
+              std::uint64_t count) {
+  constexpr std::uint64_t kAtOnce = 10'000;
+  kafka::Producer producer = TRY(kafka::Producer::open({broker.address}, "orders"));
+  for (std::uint64_t first = 0; first < count; first += kAtOnce) {
+    const CreateBatch batch = orders.batch(first, std::min(kAtOnce, count - first));
+    std::vector<kafka::Outgoing> messages;
+    for (const CreateOrder& order : batch.orders) {
+      json::Writer out(messages.emplace_back().value.emplace());
+      write_create(out, order);
+    }
+    TRY(producer.send(messages, {[] { return Result<>(); }, [](auto, auto&) { return false; }}));
+    subject.referee.note_sent(batch);
+  }
+  return {};
+}
+
+// Restarts the server on a topic. Returns the messages a second until it has moved at least so
+// many, and has no more to publish.
+Result<double> rate_of_moving(const Subject& subject, const Broker& broker, const char* flag,
+                              const char* topic, std::uint64_t least) {
+  TRY(subject.contender.use_flags({"--kafka", broker.address, flag, topic}));
+  const auto started = std::chrono::steady_clock::now();
+  const auto server = TRY(client::Client::connect(subject.contender.url()));
+  for (; !interrupted(); std::this_thread::sleep_for(std::chrono::milliseconds(20))) {
+    const auto system = TRY(json::Document::parse(TRY(server->get({"internal", "system"}))));
+    const json::Value state = *TRY(json::member(system.root(), "kafka")).begin();
+    if (TRY(json::count_member(state, "set_aside")) > 0) return failure("a message was set aside");
+    const std::uint64_t moved = TRY(json::count_member(state, "messages"));
+    const Seconds elapsed = std::chrono::steady_clock::now() - started;
+    if (moved >= least && json::count_member(state, "lag_ms").value_or(0) == 0)
+      return static_cast<double>(moved) / elapsed.count();
+    if (elapsed > std::chrono::minutes(20)) return failure("the messages do not move");
+  }
+  return failure("interrupted");
+}
+
+}  // namespace
+
+Result<Measurement> drain_backlog(const Subject& subject) {
+  const Broker broker = TRY(Broker::start(subject.scratch));
+  const Orders orders(kBacklog, Orders::kUsualShare);
+  const std::uint64_t count = subject.referee.stored_ids().size() / 5 * 2;
+  TRY(fill(subject, broker, orders, count));
+  const double rate = TRY(rate_of_moving(subject, broker, "--kafka-in", "orders", count));
+  TRY(subject.referee.check_accounts_of(orders.at(0)));
+  TRY(subject.referee.check_accounts_of(orders.at(count - 1)));
+  TRY(subject.contender.use_flags({}));
+  return Measurement{rate};
+}
+
+Result<Measurement> publishing_lag(const Subject& subject) {
+  const Broker broker = TRY(Broker::start(subject.scratch));
+  const double rate = TRY(rate_of_moving(subject, broker, "--kafka-out", "changes",
+                                         subject.referee.stored_ids().size()));
+  const kafka::Cluster from_the_end{broker.address, {{"auto.offset.reset", "latest"}}};
+  const auto reader = TRY(kafka::Consumer::open(from_the_end, "changes", std::size_t{64} << 20));
+  // It has found the end once its lag is all that was published, which it never commits.
+  while (TRY(reader->measure_lag()) == 0) TRY(reader->take(std::chrono::milliseconds(100)));
+  TRY(reader->take(std::chrono::seconds(2)));
+
+  const auto await_message = [&](const std::string& name) -> Result<> {
+    while (true) {
+      const std::vector<kafka::Incoming> taken = TRY(reader->take(std::chrono::seconds(30)));
+      if (taken.empty()) return failure("an order did not reach the topic");
+      for (const kafka::Incoming& message : taken)
+        if (message.value().value_or("").find(name) != std::string_view::npos) return {};
+    }
+  };
+  Measurement measured =
+      TRY(measure_lag(subject, {kBesidePublishing, 20, Since::kSent, await_message}));
+  measured.value = measured.timing->p99.count();
+  measured.note = fmt::format("the stored orders were first published at {:.0f}/s", rate);
+  TRY(subject.contender.use_flags({}));
+  return measured;
+}
+
+}  // namespace orderbase::bench
