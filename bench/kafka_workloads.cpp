@@ -29,8 +29,9 @@ struct Broker {
     const std::string port = std::to_string(TRY(free_port()));
     broker.address = "127.0.0.1:" + port;
     broker.process = TRY(Process::start({{KAFKA_BROKER, "kafka", port}, broker.folder.path()}));
-    TRY(broker.process->wait_until(
-        [&] { return broker.process->output().find("Kafka Server started") != std::string::npos; }));
+    TRY(broker.process->wait_until([&] {
+      return broker.process->output().find("Kafka Server started") != std::string::npos;
+    }));
     return broker;
   }
 };
@@ -92,9 +93,12 @@ Result<Measurement> publishing_lag(const Subject& subject) {
                                          subject.referee.stored_ids().size()));
   const kafka::Cluster from_the_end{broker.address, {{"auto.offset.reset", "latest"}}};
   const auto reader = TRY(kafka::Consumer::open(from_the_end, "changes", std::size_t{64} << 20));
-  // It has found the end once its lag is all that was published, which it never commits.
-  while (TRY(reader->measure_lag()) == 0) TRY(reader->take(std::chrono::milliseconds(100)));
-  TRY(reader->take(std::chrono::seconds(2)));
+  const auto server = TRY(client::Client::connect(subject.contender.url()));
+  do {  // until the reader has found the end
+    if (interrupted()) return failure("interrupted");
+    const CreateOrder sign{.buyer = "probe", .seller = "probe", .symbol = "XTS"};
+    TRY(server->write_and_wait({.commands = {sign}}));
+  } while (TRY(reader->take(std::chrono::milliseconds(200))).empty());
 
   const auto await_message = [&](const std::string& name) -> Result<> {
     while (true) {

@@ -14,7 +14,8 @@ namespace {
 
 using std::chrono::steady_clock;
 
-Result<std::vector<Seconds>> probe_lag(client::Client& server, const LagPlan& plan, const std::stop_token& stop) {
+Result<std::vector<Seconds>> probe_lag(client::Client& server, const LagPlan& plan,
+                                       const std::stop_token& stop) {
   std::vector<Seconds> lags;
   do {
     const std::string ref = fmt::format("probe-{}-{}.", plan.series, lags.size());
@@ -58,8 +59,8 @@ Result<Measurement> measure_lag(const Subject& subject, const LagPlan& plan) {
   constexpr double kLeastRate = 1'950;
   const auto server = TRY(client::Client::connect(subject.contender.url()));
   const std::stop_source stop;
-  auto probing =
-      std::async(std::launch::async, probe_lag, std::ref(*server), std::cref(plan), stop.get_token());
+  auto probing = std::async(std::launch::async, probe_lag, std::ref(*server), std::cref(plan),
+                            stop.get_token());
   const Result<double> rate = create_at_a_pace(subject, plan, 3 * subject.duration);
   stop.request_stop();
   std::vector<Seconds> lags = TRY(probing.get());

@@ -34,7 +34,8 @@ install_spark() {
   install_packages python3-venv
   say "Installing Spark from PyPI into $SPARK_FOLDER"
   /usr/bin/python3 -m venv --clear "$SPARK_FOLDER"
-  "$SPARK_FOLDER/bin/pip" install --quiet --disable-pip-version-check --requirement "$wanted" >&2
+  "$SPARK_FOLDER/bin/pip" install --quiet --disable-pip-version-check --use-pep517 \
+    --requirement "$wanted" >&2
   cp "$wanted" "$SPARK_FOLDER"
 }
 

@@ -159,12 +159,13 @@ void expose_bridge(Exposition& out, const kafka::Status& status) {
   out.counter("orderbase_kafka_set_aside_total", "Dead letters, or orders that were shortened.",
               status.set_aside, labels);
   if (status.lag_messages) {
-    out.gauge("orderbase_kafka_lag_messages", "Those left on this server's partitions.",
+    out.gauge("orderbase_kafka_lag_messages", "Those past the group's offsets.",
               *status.lag_messages, labels);
   }
   if (status.lag_ms) {
-    out.gauge("orderbase_kafka_lag_seconds", "The age of the oldest change that the topic may lack.",
-              in_seconds(*status.lag_ms), labels);
+    out.gauge("orderbase_kafka_lag_seconds",
+              "The age of the oldest change that the topic may lack.", in_seconds(*status.lag_ms),
+              labels);
   }
 }
 

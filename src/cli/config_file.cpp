@@ -177,8 +177,9 @@ bool may_hold_secret(const std::filesystem::path& path, std::size_t line_number)
   std::ifstream file(path);
   std::string line;
   for (std::size_t number = 0; number < line_number; ++number) std::getline(file, line);
-  return std::ranges::any_of(std::array{"secret", "password", "sasl", "pem", "://"},
-                             [&](const char* sign) { return line.find(sign) != std::string::npos; });
+  return std::ranges::any_of(
+      std::array{"secret", "password", "sasl", "pem", "://"},
+      [&](const char* sign) { return line.find(sign) != std::string::npos; });
 }
 
 Result<toml::table> parse_toml(const std::filesystem::path& path) {

@@ -20,8 +20,8 @@ struct ConfigFile {
   std::vector<kafka::Property> kafka_properties;
 };
 
-// Reads TOML: a value for any of `settings`, [lifecycle], [librdkafka] and [[tokens]]. An unknown key or
-// a wrong type is an error that names the key and its line.
+// Reads TOML: a value for any of `settings`, [lifecycle], [librdkafka] and [[tokens]]. An unknown
+// key or a wrong type is an error that names the key and its line.
 Result<ConfigFile> read_config_file(const std::filesystem::path& path,
                                     std::span<const Setting> settings);
 

@@ -34,8 +34,7 @@ class Exporter {
   using Sink = std::function<Result<>(const std::vector<Order>&)>;
 
   explicit Exporter(const backoffice::Filter& filter)
-      : matcher_(filter),
-        unseen_statuses_(filter.statuses.begin(), filter.statuses.end()) {}
+      : matcher_(filter), unseen_statuses_(filter.statuses.begin(), filter.statuses.end()) {}
 
   // Returns how many orders it wrote.
   Result<std::uint64_t> copy(OrderSource& source, const Sink& sink, const std::stop_token& stop) {
@@ -70,7 +69,8 @@ class Exporter {
 // Gives every matching order to a sink, and returns how many there were.
 using Copy = std::function<Result<std::uint64_t>(const Exporter::Sink&)>;
 
-Result<std::uint64_t> export_to_file(const std::string& path, ExportFormat format, const Copy& copy) {
+Result<std::uint64_t> export_to_file(const std::string& path, ExportFormat format,
+                                     const Copy& copy) {
   OutputFile file(path);
   TRY(file.write(export_head(format)));
   const std::uint64_t written = TRY(copy([&](const std::vector<Order>& orders) {
@@ -142,11 +142,12 @@ Subcommand export_command() {
           .examples = {"orderbase export --output shop.jsonl",
                        "orderbase export --by-month --output ./lake",
                        "orderbase export --data ./orders --from 2025-01-01 --output 2025.csv"},
-          .flags = joined(export_filter_flags(),
-                          {{"--output", "FILE", "Where to write (default standard output)"},
-                           {"--format", "jsonl|csv", "Default csv for a .csv file, else jsonl"},
-                           {"--by-month", "", "Write a folder of gzip parts for each month, as for Spark"},
-                           kJsonFlag}),
+          .flags = joined(
+              export_filter_flags(),
+              {{"--output", "FILE", "Where to write (default standard output)"},
+               {"--format", "jsonl|csv", "Default csv for a .csv file, else jsonl"},
+               {"--by-month", "", "Write a folder of gzip parts for each month, as for Spark"},
+               kJsonFlag}),
           .settings = {"server", "data", "store", "memory", "timezone"},
           .run = export_orders};
 }

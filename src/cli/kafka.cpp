@@ -10,7 +10,8 @@ Result<> check_kafka(const kafka::Options& options) {
   }
   if (in.empty() && out.empty())
     return invalid_parameter("--kafka", "needs --kafka-in TOPIC, --kafka-out TOPIC or both");
-  if (in.empty() || (in != out && options.dead_letter_topic != in && options.dead_letter_topic != out))
+  if (in.empty() ||
+      (in != out && options.dead_letter_topic != in && options.dead_letter_topic != out))
     return {};
   return invalid_parameter("--kafka-in",
                            "and the topics for --kafka-out and for dead letters must all differ");

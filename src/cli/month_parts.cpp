@@ -21,10 +21,9 @@ std::error_code last_system_error() {
 
 }  // namespace
 
-MonthParts::MonthParts(const std::filesystem::path& folder, std::string ending, std::string_view head)
-    : folder_(weakly_canonical(absolute(folder) / "." )),
-      ending_(std::move(ending)),
-      head_(head) {
+MonthParts::MonthParts(const std::filesystem::path& folder, std::string ending,
+                       std::string_view head)
+    : folder_(weakly_canonical(absolute(folder) / ".")), ending_(std::move(ending)), head_(head) {
   if (!folder_.has_filename()) folder_ = folder_.parent_path();
 }
 

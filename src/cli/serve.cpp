@@ -67,19 +67,35 @@ Result<Exit> serve(const Arguments& arguments, const Settings& settings) {
 }  // namespace
 
 Subcommand serve_command() {
-  return {
-      .name = "serve",
-      .summary = "Run the server",
-      .examples = {"orderbase serve --data ./orders",
-                   "orderbase serve --listen 127.0.0.1:8400 --memory 512MiB",
-                   "orderbase serve --redis redis://:secret@127.0.0.1:6379",
-                   "orderbase serve --kafka kafka1:9092 --kafka-in orders --kafka-out changes",
-                   "orderbase serve --store mysql://shop:secret@db1/shop --store "
-                   "mysql://shop:secret@db2/shop"},
-      .settings = {"data", "store", "shards", "listen", "memory", "timezone", "redis",
-                   "counter-retention", "no-backoffice", "backoffice-window", "backoffice-deadline",
-                   "verify-every", "verify-changes-every", "verify-continuously", "verify-rate", "kafka", "kafka-in", "kafka-on-conflict", "kafka-dead-letters", "kafka-out"},
-      .run = serve};
+  return {.name = "serve",
+          .summary = "Run the server",
+          .examples = {"orderbase serve --data ./orders",
+                       "orderbase serve --listen 127.0.0.1:8400 --memory 512MiB",
+                       "orderbase serve --redis redis://:secret@127.0.0.1:6379",
+                       "orderbase serve --kafka kafka1:9092 --kafka-in orders --kafka-out changes",
+                       "orderbase serve --store mysql://shop:secret@db1/shop --store "
+                       "mysql://shop:secret@db2/shop"},
+          .settings = {"data",
+                       "store",
+                       "shards",
+                       "listen",
+                       "memory",
+                       "timezone",
+                       "redis",
+                       "counter-retention",
+                       "no-backoffice",
+                       "backoffice-window",
+                       "backoffice-deadline",
+                       "verify-every",
+                       "verify-changes-every",
+                       "verify-continuously",
+                       "verify-rate",
+                       "kafka",
+                       "kafka-in",
+                       "kafka-on-conflict",
+                       "kafka-dead-letters",
+                       "kafka-out"},
+          .run = serve};
 }
 
 }  // namespace orderbase::cli

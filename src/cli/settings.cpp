@@ -184,8 +184,8 @@ Result<> apply_topic(const GivenSetting& given, Settings& settings) {
   };
   const std::string& topic = given.text;
   if (topic.empty() || topic.size() > kMaxTopicBytes || !std::ranges::all_of(topic, belongs)) {
-    return invalid_parameter(given.source,
-                             "must name one topic, in letters, digits and ._-, not " + excerpt(topic));
+    return invalid_parameter(
+        given.source, "must name one topic, in letters, digits and ._-, not " + excerpt(topic));
   }
   settings.kafka.*kTopic = topic;
   return {};
@@ -252,7 +252,8 @@ constexpr auto kSettings = std::to_array<Setting>({
      "The most rows a second that a scheduled check reads (default 10000)", apply_verify_rate},
     {"kafka", "BROKERS", "", "Kafka's brokers, as host:port with commas between", apply_kafka,
      /*is_list=*/true},
-    {"kafka-in", "TOPIC", "", "Store the orders from this topic", apply_topic<&kafka::Options::in_topic>},
+    {"kafka-in", "TOPIC", "", "Store the orders from this topic",
+     apply_topic<&kafka::Options::in_topic>},
     {"kafka-on-conflict", "error|update", "error",
      "With update, its messages mirror another system (default error)", apply_kafka_on_conflict},
     {"kafka-dead-letters", "TOPIC", "", "Where its bad messages go, if not to its name and .dead",

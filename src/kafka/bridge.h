@@ -14,7 +14,8 @@
 // Orders from one topic, and the change feed to another.
 namespace orderbase::kafka {
 
-// One of librdkafka's settings. A name that starts with "consumer." or "producer." is for that side.
+// One of librdkafka's settings. A name that starts with "consumer." or "producer." is for that
+// side.
 struct Property {
   std::string name;
   std::string value;
@@ -39,7 +40,7 @@ struct Status {
   std::string_view direction;  // "in" or "out"
   std::string topic;
   std::optional<std::string> problem;         // why nothing moves
-  std::optional<std::uint64_t> lag_messages;  // in: on this server's partitions
+  std::optional<std::uint64_t> lag_messages;  // in: the whole group's
   std::optional<Timestamp> lag_ms;            // out: the age of the oldest change that it may lack
   std::optional<std::string> publisher;       // out: the server whose turn it is
   // These count from the start of the process. Set aside are dead letters and shortened orders.

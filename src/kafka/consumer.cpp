@@ -101,7 +101,8 @@ Consumer::~Consumer() {
   if (rd_kafka_error_t* refusal = rd_kafka_consumer_close_queue(handle_.get(), queue))
     rd_kafka_error_destroy(refusal);
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(kAskingMs);
-  while (rd_kafka_consumer_closed(handle_.get()) == 0 && std::chrono::steady_clock::now() < deadline)
+  while (rd_kafka_consumer_closed(handle_.get()) == 0 &&
+         std::chrono::steady_clock::now() < deadline)
     static_cast<void>(take(std::chrono::milliseconds(10)));
   rd_kafka_queue_destroy(queue);
 }
@@ -142,19 +143,16 @@ Result<std::uint64_t> Consumer::measure_lag() const {
                            code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN;
     return failure(is_silent ? "no broker answers" : rd_kafka_err2str(code));
   };
-  rd_kafka_topic_partition_list_t* assigned = nullptr;
-  TRY(check(rd_kafka_assignment(client, &assigned)));
-  const Partitions done = own(assigned);
-  if (done->cnt == 0) {  // there are more members than partitions, or something is wrong
-    const std::unique_ptr<rd_kafka_topic_t, decltype(&rd_kafka_topic_destroy)> topic(
-        rd_kafka_topic_new(client, topic_.c_str(), nullptr), rd_kafka_topic_destroy);
-    const rd_kafka_metadata_t* metadata = nullptr;
-    TRY(check(rd_kafka_metadata(client, 0, topic.get(), &metadata, kAskingMs)));
-    const auto code = metadata->topic_cnt > 0 ? metadata->topics->err : RD_KAFKA_RESP_ERR_NO_ERROR;
-    rd_kafka_metadata_destroy(metadata);
-    TRY(check(code));
-    return 0;
-  }
+  const std::unique_ptr<rd_kafka_topic_t, decltype(&rd_kafka_topic_destroy)> topic(
+      rd_kafka_topic_new(client, topic_.c_str(), nullptr), rd_kafka_topic_destroy);
+  const rd_kafka_metadata_t* found = nullptr;
+  TRY(check(rd_kafka_metadata(client, 0, topic.get(), &found, kAskingMs)));
+  const std::shared_ptr<const rd_kafka_metadata_t> metadata(found, rd_kafka_metadata_destroy);
+  if (metadata->topic_cnt == 0) return failure("the broker does not know it");
+  TRY(check(metadata->topics->err));
+  const Partitions done = own(rd_kafka_topic_partition_list_new(0));
+  rd_kafka_topic_partition_list_add_range(done.get(), topic_.c_str(), 0,
+                                          metadata->topics->partition_cnt - 1);
   const auto offsets_at = [&](std::int64_t place) -> Result<Partitions> {
     Partitions list = own(rd_kafka_topic_partition_list_copy(done.get()));
     for (auto& partition : elements_of(list)) partition.offset = place;
@@ -167,9 +165,10 @@ Result<std::uint64_t> Consumer::measure_lag() const {
   std::uint64_t lag = 0;
   for (const auto& partition : elements_of(done)) {
     const auto in = [&](const Partitions& list) {
-      return rd_kafka_topic_partition_list_find(list.get(), partition.topic, partition.partition)->offset;
+      return rd_kafka_topic_partition_list_find(list.get(), partition.topic, partition.partition)
+          ->offset;
     };
-    lag += std::max<std::int64_t>(in(ends) - std::max(in(starts), partition.offset), 0);
+    lag += std::max<std::int64_t>(in(ends)-std::max(in(starts), partition.offset), 0);
   }
   return lag;
 }

@@ -44,8 +44,8 @@ class Consumer {
   // before them must be done with too.
   void mark_done(std::span<const Incoming> messages);
 
-  // The messages past the group's offsets, on this member's partitions. It asks the brokers, and is
-  // safe beside the other methods.
+  // The messages past the group's offsets, on all partitions. It asks the brokers, and is safe
+  // beside the other methods.
   Result<std::uint64_t> measure_lag() const;
 
  private:

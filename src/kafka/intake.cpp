@@ -28,8 +28,9 @@ struct Load {
 // Stored refs depend on this. The time tells a message from the one that had its place before the
 // topic was made again.
 std::string ref_for(std::string_view topic, const Incoming& message) {
-  const std::uint64_t hash = hash_of(message.value().value_or(""),
-                                     hash_of(topic, static_cast<std::uint64_t>(message.timestamp())));
+  const std::uint64_t hash =
+      hash_of(message.value().value_or(""),
+              hash_of(topic, static_cast<std::uint64_t>(message.timestamp())));
   return fmt::format("kafka-{}-{}-{:016x}", message.partition(), message.offset(), hash);
 }
 
@@ -38,7 +39,8 @@ Outgoing dead_letter(std::string_view topic, const Incoming& message, const Erro
   if (const auto key = message.key()) letter.key = *key;
   if (const auto value = message.value()) letter.value = *value;
   // It may have been a dead letter before.
-  std::erase_if(letter.headers, [](const auto& one) { return one.first.starts_with("orderbase."); });
+  std::erase_if(letter.headers,
+                [](const auto& one) { return one.first.starts_with("orderbase."); });
   letter.headers.insert(letter.headers.end(),
                         {{"orderbase.code", std::string(name_of(reason.code))},
                          {"orderbase.message", reason.message},
@@ -50,7 +52,8 @@ Outgoing dead_letter(std::string_view topic, const Incoming& message, const Erro
 
 bool keep_only_the_reason(std::size_t /*index*/, Outgoing& letter) {
   if (letter.headers.back().first == "orderbase.shortened") return false;
-  std::erase_if(letter.headers, [](const auto& one) { return !one.first.starts_with("orderbase."); });
+  std::erase_if(letter.headers,
+                [](const auto& one) { return !one.first.starts_with("orderbase."); });
   letter.headers.emplace_back("orderbase.shortened", "true");
   letter.key.reset();
   letter.value = "";
@@ -119,7 +122,8 @@ class Intake final : public Bridge {
 
   std::future<BatchResult> begin(Batch batch) {
     const auto promise = std::make_shared<std::promise<BatchResult>>();
-    store_.write(std::move(batch), [promise](BatchResult all) { promise->set_value(std::move(all)); });
+    store_.write(std::move(batch),
+                 [promise](BatchResult all) { promise->set_value(std::move(all)); });
     return promise->get_future();
   }
 
@@ -167,14 +171,16 @@ class Intake final : public Bridge {
     TRY(dead_letters_.send(letters, {heed_stop, keep_only_the_reason}));
     const auto& [index, reason] = *load.refused.rbegin();
     const Incoming& last = load.messages[index];
-    board_.note_set_aside(letters.size(), fmt::format("offset {} of partition {} went to {}: {}",
-                                                      last.offset(), last.partition(),
-                                                      options_.dead_letter_topic, name_of(reason.code)));
+    board_.note_set_aside(
+        letters.size(),
+        fmt::format("offset {} of partition {} went to {}: {}", last.offset(), last.partition(),
+                    options_.dead_letter_topic, name_of(reason.code)));
     return {};
   }
 
   // Nothing is taken meanwhile. After long, the group gives this member's partitions to the others.
   bool hold(const Result<>& failure, const std::stop_token& stop) {
+    if (stop.stop_requested()) return false;
     is_held_ = true;
     board_.note(failure);
     return pause_for(250ms, stop);
@@ -186,9 +192,8 @@ class Intake final : public Bridge {
     constexpr std::uint64_t kBacklog = 1'000;
     for (auto pause = 0ms; pause_for(pause, stop);) {
       const Result<std::uint64_t> lag = consumer_->measure_lag();
-      board_.change([&](Status& status) {
-        status.lag_messages = lag ? std::optional(*lag) : std::nullopt;
-      });
+      board_.change(
+          [&](Status& status) { status.lag_messages = lag ? std::optional(*lag) : std::nullopt; });
       if (!is_held_) board_.note(lag ? Result<>() : lag.error());
       pause = lag.value_or(0) > kBacklog && !is_held_ ? 50ms : 500ms;
     }

@@ -55,7 +55,8 @@ Result<> Lease::read() {
   version_ = page.entries.front().version;
   const json::Document document = TRY(json::Document::parse(page.entries.front().value));
   const json::Value record = document.root();
-  if (const std::uint64_t format = TRY(json::count_member(record, "format")); format > kLeaseFormat) {
+  if (const std::uint64_t format = TRY(json::count_member(record, "format"));
+      format > kLeaseFormat) {
     return Error{ErrorCode::kUnsupported,
                  fmt::format("the record {} is in format {}, which is newer than this orderbase "
                              "knows (format {}); upgrade orderbase",

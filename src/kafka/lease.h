@@ -14,7 +14,8 @@ struct Place {
   Timestamp whole_at = 0;  // it has every change from before then
 };
 
-// The turn to publish to one topic, kept in the store's Meta together with the place. For one thread.
+// The turn to publish to one topic, kept in the store's Meta together with the place. For one
+// thread.
 class Lease {
  public:
   Lease(Meta& meta, std::string_view topic);

@@ -17,18 +17,17 @@ Result<Handle> open_producer_handle(const Cluster& cluster) {
     *static_cast<int*>(message->_private) = message->err;
   };
   return open_handle(
-      cluster, {.side = Setup::Side::kProducer,
-                .defaults = {{"enable.idempotence", "true"},
-                             {"compression.type", "lz4"},
-                             {"partitioner", "murmur2_random"},  // as Java's clients
-                             {"message.max.bytes", "16777216"},  // the topic's limit decides
-                             {"message.timeout.ms", "10000"}},
-                .fixed = {{"acks", "all"},
-                          {"request.required.acks", "all"},
-                          {"delivery.report.only.error", "false"}},
-                .finish = [=](rd_kafka_conf_t* conf) {
-                  rd_kafka_conf_set_dr_msg_cb(conf, note_verdict);
-                }});
+      cluster,
+      {.side = Setup::Side::kProducer,
+       .defaults = {{"enable.idempotence", "true"},
+                    {"compression.type", "lz4"},
+                    {"partitioner", "murmur2_random"},  // as Java's clients
+                    {"message.max.bytes", "16777216"},  // the topic's limit decides
+                    {"message.timeout.ms", "10000"}},
+       .fixed = {{"acks", "all"},
+                 {"request.required.acks", "all"},
+                 {"delivery.report.only.error", "false"}},
+       .finish = [=](rd_kafka_conf_t* conf) { rd_kafka_conf_set_dr_msg_cb(conf, note_verdict); }});
 }
 
 rd_kafka_resp_err_t enqueue(rd_kafka_t* client, const std::string& topic, const Outgoing& message,
@@ -40,9 +39,9 @@ rd_kafka_resp_err_t enqueue(rd_kafka_t* client, const std::string& topic, const 
   const auto& [key, value] = std::tie(message.key, message.value);
   const rd_kafka_resp_err_t refusal = rd_kafka_producev(
       client, RD_KAFKA_VTYPE_TOPIC, topic.c_str(),  //
-      RD_KAFKA_VTYPE_KEY, key ? key->data() : nullptr, key ? key->size() : 0,
-      RD_KAFKA_VTYPE_VALUE, value ? value->data() : nullptr, value ? value->size() : 0,
-      RD_KAFKA_VTYPE_HEADERS, headers, RD_KAFKA_VTYPE_OPAQUE, &verdict, RD_KAFKA_VTYPE_END);
+      RD_KAFKA_VTYPE_KEY, key ? key->data() : nullptr, key ? key->size() : 0, RD_KAFKA_VTYPE_VALUE,
+      value ? value->data() : nullptr, value ? value->size() : 0, RD_KAFKA_VTYPE_HEADERS, headers,
+      RD_KAFKA_VTYPE_OPAQUE, &verdict, RD_KAFKA_VTYPE_END);
   if (refusal != RD_KAFKA_RESP_ERR_NO_ERROR && headers != nullptr)
     rd_kafka_headers_destroy(headers);
   return refusal;
@@ -110,7 +109,9 @@ Result<std::vector<int>> Producer::attempt(std::span<const Outgoing> messages, I
     return {};
   };
   for (std::size_t i = 0; i < chosen.size(); ++i) {
-    const auto offer = [&] { return enqueue(handle_.get(), topic_, messages[chosen[i]], verdicts[i]); };
+    const auto offer = [&] {
+      return enqueue(handle_.get(), topic_, messages[chosen[i]], verdicts[i]);
+    };
     rd_kafka_resp_err_t refusal = offer();
     if (refusal == RD_KAFKA_RESP_ERR__QUEUE_FULL) {
       TRY(flush());

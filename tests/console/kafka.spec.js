@@ -12,7 +12,9 @@ const BROKER = fileURLToPath(new URL("../e2e/kafka_broker.py", import.meta.url))
 const test = base.extend({
   // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from it
   async broker({}, use) {
-    const holder = spawn("/usr/bin/python3", ["-B", BROKER], { stdio: ["pipe", "pipe", "inherit"] });
+    const holder = spawn("/usr/bin/python3", ["-B", BROKER], {
+      stdio: ["pipe", "pipe", "inherit"],
+    });
     const [address] = await once(createInterface({ input: holder.stdout }), "line");
     await use(address);
     holder.stdin.end();

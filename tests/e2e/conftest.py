@@ -8,7 +8,8 @@ import pytest
 pytest.register_assert_rewrite(
     "cluster",
     "guarded",
-    "imports", "kafka_broker",
+    "imports",
+    "kafka_broker",
     "mysql_servers",
     "office",
     "redis_servers",
@@ -41,7 +42,7 @@ def databases():
         yield first, second
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def broker(tmp_path_factory):
     with Broker(tmp_path_factory.mktemp("kafka")) as running:
         yield running

@@ -18,7 +18,9 @@ GENERATED = 20_000
 
 
 def example(*words):
-    done = subprocess.run([ROOT / "dev", "example", *words], capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        [ROOT / "dev", "example", *words], capture_output=True, text=True, check=False
+    )
     assert done.returncode == 0, done.stderr[-3000:]
     return [json.loads(line) for line in done.stdout.splitlines()]
 
@@ -40,7 +42,9 @@ def shop():
                 server.patch(path, {"status": "paid"}).expect()
                 server.post(f"{path}/refunds", {"ref": "back", "amount": "0.01"})
             for amount in "9999999999999999999.000000000000000001", "0.1", "0.2":
-                server.post("/v1/orders", order(symbol="币", amount=amount, status="paid")).expect(201)
+                server.post("/v1/orders", order(symbol="币", amount=amount, status="paid")).expect(
+                    201
+                )
             eventually(lambda: state_of(server, "out")["messages"] > GENERATED + 200)
             eventually(lambda: state_of(server, "out").get("lag_ms") == 0)
             yield server
@@ -75,7 +79,9 @@ def test_spark_sums_exactly_and_ranks_buyers_on_a_board(shop, tmp_path):
 
     def totals(rows, month, count):
         sums = ("amount", "settled")
-        return {(r[month][:7], r["symbol"]): [r[count], *(Decimal(r[s]) for s in sums)] for r in rows}
+        return {
+            (r[month][:7], r["symbol"]): [r[count], *(Decimal(r[s]) for s in sums)] for r in rows
+        }
 
     expected = totals(report(shop, group_by="month"), "period", "count")
     assert totals(lines, "month", "orders") == expected

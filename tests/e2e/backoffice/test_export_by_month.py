@@ -18,7 +18,10 @@ def export(start_server, run):
 
 def parts_in(folder):
     files = sorted(file for file in folder.rglob("*") if file.is_file())
-    return {str(one.relative_to(folder)): gzip.decompress(one.read_bytes()).splitlines() for one in files}
+    return {
+        str(one.relative_to(folder)): gzip.decompress(one.read_bytes()).splitlines()
+        for one in files
+    }
 
 
 def test_months_are_those_of_the_zone(export, tmp_path):

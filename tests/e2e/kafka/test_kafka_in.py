@@ -14,7 +14,9 @@ from shop import at
 
 def unnumbered(count, first=0):
     """Orders without refs, which only their place in the topic tells apart."""
-    return [order(buyer=f"b{n % 50}", amount="1", status="paid") for n in range(first, first + count)]
+    return [
+        order(buyer=f"b{n % 50}", amount="1", status="paid") for n in range(first, first + count)
+    ]
 
 
 def await_drained(*servers, orders):
@@ -33,7 +35,9 @@ def test_bad_messages_become_dead_letters_and_the_rest_go_on(broker, bridged, st
         json.dumps(order(status="paid", require_funds=True)): "insufficient_funds",
     }
     good = order(ref="A", amount="1")
-    lines = [f"key|{line}" for line in (json.dumps(good), *bad, json.dumps(good), json.dumps(order()))]
+    lines = [
+        f"key|{line}" for line in (json.dumps(good), *bad, json.dumps(good), json.dumps(order()))
+    ]
     broker.send(topic, lines, "-p", 2, "-K", "|", "-H", "trace=7")
     server = bridged("--kafka-in", topic, store=store)
     await_drained(server, orders=2)
@@ -41,7 +45,9 @@ def test_bad_messages_become_dead_letters_and_the_rest_go_on(broker, bridged, st
     letters = broker.read(f"{topic}.dead")
     assert {one["payload"]: one["headers"]["orderbase.code"] for one in letters} == bad
     for offset, letter in enumerate(letters, 1):
-        origin = [letter["headers"][f"orderbase.{name}"] for name in ("topic", "partition", "offset")]
+        origin = [
+            letter["headers"][f"orderbase.{name}"] for name in ("topic", "partition", "offset")
+        ]
         assert origin == [topic, "2", str(offset)]
         assert (letter["key"], letter["headers"]["trace"]) == ("key", "7")
     assert "lost" in letters[2]["headers"]["orderbase.message"]
@@ -76,7 +82,9 @@ def test_kills_in_mid_batch_store_each_order_once(broker, bridged):
     server = bridged("--kafka-in", topic, "--no-backoffice", "--memory", "128MiB")
     stored = 0
     for _ in range(2):
-        stored = eventually(lambda least=stored: (now := total(server, seller="shop")) > least and now)
+        stored = eventually(
+            lambda least=stored: (now := total(server, seller="shop")) > least and now
+        )
         assert server.peak_memory_mib() < 128
         server.kill()
         server.restart()

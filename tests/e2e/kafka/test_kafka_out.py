@@ -12,7 +12,9 @@ from shop import Shop
 
 def last_on(broker, topic):
     messages = broker.read(topic)
-    assert len({(one["key"], one["partition"]) for one in messages}) == len({one["key"] for one in messages})
+    assert len({(one["key"], one["partition"]) for one in messages}) == len(
+        {one["key"] for one in messages}
+    )
     return {one["key"]: json.loads(one["payload"]) for one in messages}
 
 
@@ -73,7 +75,10 @@ def test_one_server_publishes_at_a_time(broker, bridged, databases):
     trade(second)
     await_published(broker, topic, second)
     waiting = state_of(second, "out")
-    assert (waiting["messages"], waiting["publisher"].rpartition(":")[2]) == (0, str(first.process.pid))
+    assert (waiting["messages"], waiting["publisher"].rpartition(":")[2]) == (
+        0,
+        str(first.process.pid),
+    )
     first.kill()
     trade(second)
     await_published(broker, topic, second)
@@ -91,7 +96,9 @@ def test_an_order_too_large_for_the_topic_is_shortened_and_reported(broker, brid
     shop.server.stop()
 
     server = bridged("--kafka-out", topic, data=shop.server.data)
-    eventually(lambda: state_of(server, "out").get("lag_ms") == 0 and state_of(server, "out")["messages"])
+    eventually(
+        lambda: state_of(server, "out").get("lag_ms") == 0 and state_of(server, "out")["messages"]
+    )
     last = last_on(broker, topic)
     assert len(last) == 203
     assert last[large["id"]] == large | {"detail": {}, "shortened": True}
