@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -35,6 +36,12 @@ MonthParts::~MonthParts() {
 Result<> MonthParts::begin() {
   if (exists(folder_) && !(is_directory(folder_) && is_empty(folder_)))
     return Error{ErrorCode::kUnavailable, folder_.string() + " is not an empty folder"};
+  // The draft takes its place, which a mount point cannot give up, nor a shell's own folder.
+  struct stat own {};
+  struct stat above {};
+  if (::stat(folder_.c_str(), &own) == 0 && ::stat(folder_.parent_path().c_str(), &above) == 0 &&
+      (own.st_dev != above.st_dev || equivalent(folder_, ".")))
+    return Error{ErrorCode::kUnavailable, "name a new folder inside " + folder_.string()};
   const std::filesystem::path draft = fmt::format("{}.{}.partial", folder_.string(), getpid());
   std::error_code cause;
   if (!create_directory(draft, cause)) return failure(cause);

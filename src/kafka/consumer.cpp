@@ -1,6 +1,7 @@
 #include "kafka/consumer.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include <fmt/core.h>
@@ -66,33 +67,39 @@ Properties Incoming::headers() const {
 
 Result<std::unique_ptr<Consumer>> Consumer::open(const Cluster& cluster, std::string topic,
                                                  std::size_t memory_bytes) {
-  // A fetch grows several times when it is unpacked, and each message has a few hundred bytes more.
-  const std::size_t fetch_bytes = std::clamp<std::size_t>(memory_bytes / 32, 1'000'000, 8 << 20);
-  const Setup setup{
-      .side = Setup::Side::kConsumer,
-      .defaults = {{"group.id", "orderbase"},
-                   {"auto.offset.reset", "earliest"},
-                   {"auto.commit.interval.ms", "1000"},
-                   {"session.timeout.ms", "10000"},
-                   {"heartbeat.interval.ms", "1000"},
-                   {"check.crcs", "true"},
-                   {"fetch.wait.max.ms", "100"},
-                   {"fetch.max.bytes", std::to_string(fetch_bytes)},
-                   {"receive.message.max.bytes", "100000000"},
-                   {"queued.max.messages.kbytes",
-                    std::to_string(std::min<std::size_t>(memory_bytes / 4 >> 10, 65'536))},
-                   {"queued.min.messages",
-                    std::to_string(std::min<std::size_t>(memory_bytes / 2048, 100'000))}},
-      .fixed = {{"enable.auto.commit", "true"},
-                {"enable.auto.offset.store", "false"},
-                {"enable.partition.eof", "false"}}};
+  // A fetch grows many times when it is unpacked, and each message has a few hundred bytes more.
+  const std::size_t fetch_bytes = std::clamp<std::size_t>(memory_bytes / 128, 64 << 10, 2 << 20);
+  Setup setup{.side = Setup::Side::kConsumer,
+              .defaults = {{"group.id", "orderbase"},
+                           {"auto.offset.reset", "earliest"},
+                           {"auto.commit.interval.ms", "1000"},
+                           {"session.timeout.ms", "10000"},
+                           {"heartbeat.interval.ms", "1000"},
+                           {"check.crcs", "true"},
+                           {"fetch.wait.max.ms", "100"},
+                           {"queued.max.messages.kbytes",
+                            std::to_string(std::min<std::size_t>(memory_bytes / 4 >> 10, 65'536))},
+                           {"queued.min.messages",
+                            std::to_string(std::min<std::size_t>(memory_bytes / 2048, 100'000))}},
+              .fixed = {{"enable.auto.commit", "true"},
+                        {"enable.auto.offset.store", "false"},
+                        {"enable.partition.eof", "false"}}};
+  // They must fit each other, and librdkafka fits the one to the other that the user has given.
+  const std::array sizes{"fetch.max.bytes", "message.max.bytes"};
+  if (std::ranges::none_of(cluster.properties, [&](const Property& given) {
+        return !given.name.starts_with("producer.") &&
+               (given.name.ends_with(sizes[0]) || given.name.ends_with(sizes[1]));
+      })) {
+    for (const char* name : sizes) setup.defaults.emplace_back(name, std::to_string(fetch_bytes));
+  }
   Handle handle = TRY(open_handle(cluster, setup));
   rd_kafka_poll_set_consumer(handle.get());
   const Partitions topics = own(rd_kafka_topic_partition_list_new(1));
   rd_kafka_topic_partition_list_add(topics.get(), topic.c_str(), RD_KAFKA_PARTITION_UA);
   if (const auto code = rd_kafka_subscribe(handle.get(), topics.get()))
     return invalid_parameter("--kafka-in", fmt::format("is refused: {}", rd_kafka_err2str(code)));
-  return std::unique_ptr<Consumer>(new Consumer(std::move(handle), std::move(topic), fetch_bytes));
+  return std::unique_ptr<Consumer>(
+      new Consumer(std::move(handle), std::move(topic), 4 * fetch_bytes));
 }
 
 // Leaving commits the offsets, but a broker that is down must not hold up the server's stop.
@@ -134,8 +141,22 @@ void Consumer::mark_done(std::span<const Incoming> messages) {
   rd_kafka_offsets_store(handle_.get(), list.get());
 }
 
-Result<std::uint64_t> Consumer::measure_lag() const {
+bool Consumer::rewind() {
+  rd_kafka_topic_partition_list_t* assigned = nullptr;
+  if (rd_kafka_assignment(handle_.get(), &assigned) != RD_KAFKA_RESP_ERR_NO_ERROR) return false;
+  const Partitions list = own(assigned);
+  if (list->cnt == 0) return false;
+  for (auto& partition : elements_of(list)) partition.offset = RD_KAFKA_OFFSET_BEGINNING;
+  const std::shared_ptr<rd_kafka_error_t> refusal(
+      rd_kafka_seek_partitions(handle_.get(), list.get(), kAskingMs), rd_kafka_error_destroy);
+  return !refusal &&
+         std::ranges::none_of(elements_of(list), [](const auto& one) { return one.err != 0; });
+}
+
+Result<Consumer::Survey> Consumer::survey() {
   rd_kafka_t* client = handle_.get();
+  if (std::array<char, 256> why{}; rd_kafka_fatal_error(client, why.data(), why.size()) != 0)
+    return failure(fmt::format("{}; restart the server", why.data()));
   const auto check = [this](rd_kafka_resp_err_t code) -> Result<> {
     if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return {};
     const bool is_silent = code == RD_KAFKA_RESP_ERR__TIMED_OUT ||
@@ -153,24 +174,36 @@ Result<std::uint64_t> Consumer::measure_lag() const {
   const Partitions done = own(rd_kafka_topic_partition_list_new(0));
   rd_kafka_topic_partition_list_add_range(done.get(), topic_.c_str(), 0,
                                           metadata->topics->partition_cnt - 1);
-  const auto offsets_at = [&](std::int64_t place) -> Result<Partitions> {
-    Partitions list = own(rd_kafka_topic_partition_list_copy(done.get()));
+  const auto offsets_at = [&](std::int64_t place) -> Result<std::vector<std::int64_t>> {
+    const Partitions list = own(rd_kafka_topic_partition_list_copy(done.get()));
     for (auto& partition : elements_of(list)) partition.offset = place;
     TRY(check(rd_kafka_offsets_for_times(client, list.get(), kAskingMs)));
-    return list;
+    std::vector<std::int64_t> offsets(list->cnt);
+    for (const auto& partition : elements_of(list)) {
+      TRY(check(partition.err));
+      offsets.at(partition.partition) = partition.offset;
+    }
+    return offsets;
   };
-  const Partitions starts = TRY(offsets_at(RD_KAFKA_OFFSET_BEGINNING));
-  const Partitions ends = TRY(offsets_at(RD_KAFKA_OFFSET_END));
+  const Timestamp now = system_time();
+  const std::vector<std::int64_t> starts = TRY(offsets_at(RD_KAFKA_OFFSET_BEGINNING));
+  const std::vector<std::int64_t> ends = TRY(offsets_at(RD_KAFKA_OFFSET_END));
+  const std::vector<std::int64_t> since_last = TRY(offsets_at(surveyed_at_));
+  std::vector<std::int64_t> landmarks = TRY(offsets_at(now));
   TRY(check(rd_kafka_committed(client, done.get(), kAskingMs)));
-  std::uint64_t lag = 0;
+
+  Survey survey;
   for (const auto& partition : elements_of(done)) {
-    const auto in = [&](const Partitions& list) {
-      return rd_kafka_topic_partition_list_find(list.get(), partition.topic, partition.partition)
-          ->offset;
-    };
-    lag += std::max<std::int64_t>(in(ends)-std::max(in(starts), partition.offset), 0);
+    const auto i = static_cast<std::size_t>(partition.partition);
+    const auto or_end = [&](std::int64_t offset) { return offset < 0 ? ends[i] : offset; };
+    survey.lag += std::max<std::int64_t>(ends[i] - std::max(starts[i], partition.offset), 0);
+    if (i < landmarks_.size() && or_end(since_last[i]) < landmarks_[i])
+      survey.was_made_again = true;
+    landmarks[i] = std::min(or_end(landmarks[i]), ends[i]);
   }
-  return lag;
+  surveyed_at_ = now;
+  landmarks_ = std::move(landmarks);
+  return survey;
 }
 
 Error Consumer::failure(std::string_view reason) const {

@@ -44,9 +44,15 @@ class Consumer {
   // before them must be done with too.
   void mark_done(std::span<const Incoming> messages);
 
-  // The messages past the group's offsets, on all partitions. It asks the brokers, and is safe
-  // beside the other methods.
-  Result<std::uint64_t> measure_lag() const;
+  // Goes back to the start of its partitions. False if it has none yet, or could not.
+  bool rewind();
+
+  struct Survey {
+    std::uint64_t lag = 0;        // messages past the group's offsets, on all partitions
+    bool was_made_again = false;  // since the last survey, so that its place means nothing now
+  };
+  // Asks the brokers. For one thread, which need not be that of the other methods.
+  Result<Survey> survey();
 
  private:
   Consumer(Handle handle, std::string topic, std::size_t batch_bytes)
@@ -57,6 +63,9 @@ class Consumer {
   Handle handle_;
   std::string topic_;
   std::size_t batch_bytes_;
+  // Each partition's first offset from that time on, or else its end. It never falls in one topic.
+  Timestamp surveyed_at_ = 0;
+  std::vector<std::int64_t> landmarks_;
 };
 
 }  // namespace orderbase::kafka

@@ -37,6 +37,16 @@ Result<> set(rd_kafka_conf_t* conf, const std::string& name, const std::string& 
   return invalid_parameter(source, fmt::format("is refused by librdkafka: {}", reason.data()));
 }
 
+Result<> check_not_fixed(const Properties& fixed, std::string_view name, std::string_view value,
+                         std::string_view source) {
+  constexpr std::string_view kAlias = "topic.";
+  if (name.starts_with(kAlias)) name.remove_prefix(kAlias.size());
+  const auto kept = std::ranges::find(fixed, name, &Properties::value_type::first);
+  if (kept == fixed.end() || kept->second == value || (kept->second == "all" && value == "-1"))
+    return {};
+  return invalid_parameter(source, fmt::format("must stay \"{}\"", kept->second));
+}
+
 }  // namespace
 
 Result<Handle> open_handle(const Cluster& cluster, const Setup& setup) {
@@ -51,16 +61,15 @@ Result<Handle> open_handle(const Cluster& cluster, const Setup& setup) {
                           {"reconnect.backoff.max.ms", "2000"},
                           {"topic.metadata.refresh.interval.ms", "5000"}};
   for (const Properties& ours : {common, setup.defaults, fixed})
-    for (const auto& [name, value] : ours) TRY(set(conf.get(), name, value, name));
+    for (const auto& [name, value] : ours)
+      if (!value.empty()) TRY(set(conf.get(), name, value, name));
 
   // A side's own come last, and so win.
   for (const bool is_own : {false, true}) {
     for (const auto& [given_name, value, source] : cluster.properties) {
       const std::optional<std::string> name = name_for(setup.side, given_name);
       if (!name || (*name != given_name) != is_own) continue;
-      const auto kept = std::ranges::find(fixed, *name, &Properties::value_type::first);
-      if (kept != fixed.end() && kept->second != value)
-        return invalid_parameter(source, fmt::format("must stay \"{}\"", kept->second));
+      TRY(check_not_fixed(fixed, *name, value, source));
       TRY(set(conf.get(), *name, value, source));
     }
   }

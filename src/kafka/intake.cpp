@@ -18,6 +18,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr Timestamp kFailureMs = 10'000;
+
 // Messages on their way into the store.
 struct Load {
   std::vector<Incoming> messages;
@@ -34,9 +36,14 @@ std::string ref_for(std::string_view topic, const Incoming& message) {
   return fmt::format("kafka-{}-{}-{:016x}", message.partition(), message.offset(), hash);
 }
 
+// For a key, without which a compacted topic takes nothing.
+std::string origin_of(const Incoming& message) {
+  return fmt::format("{}-{}", message.partition(), message.offset());
+}
+
 Outgoing dead_letter(std::string_view topic, const Incoming& message, const Error& reason) {
   Outgoing letter{.headers = message.headers()};
-  if (const auto key = message.key()) letter.key = *key;
+  letter.key = message.key().value_or(origin_of(message));
   if (const auto value = message.value()) letter.value = *value;
   // It may have been a dead letter before.
   std::erase_if(letter.headers,
@@ -50,12 +57,12 @@ Outgoing dead_letter(std::string_view topic, const Incoming& message, const Erro
   return letter;
 }
 
-bool keep_only_the_reason(std::size_t /*index*/, Outgoing& letter) {
+bool keep_only_the_reason(Outgoing& letter) {
   if (letter.headers.back().first == "orderbase.shortened") return false;
   std::erase_if(letter.headers,
                 [](const auto& one) { return !one.first.starts_with("orderbase."); });
   letter.headers.emplace_back("orderbase.shortened", "true");
-  letter.key.reset();
+  letter.key = letter.key.value_or("").substr(0, kMaxNameBytes);
   letter.value = "";
   return true;
 }
@@ -90,8 +97,11 @@ class Intake final : public Bridge {
   }
 
   Load take(std::chrono::milliseconds wait) {
+    if (must_rewind_ && consumer_->rewind()) must_rewind_ = false;
     Result<std::vector<Incoming>> taken = consumer_->take(wait);
-    if (!taken) log_warning(taken.error().message);
+    if (!taken) board_.note(taken.error());
+    // What keeps it from reading is told again and again, and its end is not told at all.
+    if (!taken || !taken->empty()) failing_until_ = taken ? 0 : system_time() + kFailureMs;
     Load load;
     if (taken) load.messages = *std::move(taken);
     for (std::size_t index = 0; index < load.messages.size(); ++index)
@@ -168,7 +178,9 @@ class Intake final : public Bridge {
       if (stop.stop_requested()) return Error{ErrorCode::kUnavailable, "the server is stopping"};
       return {};
     };
-    TRY(dead_letters_.send(letters, {heed_stop, keep_only_the_reason}));
+    TRY(dead_letters_.send(letters, {heed_stop, [](std::size_t /*index*/, Outgoing& letter) {
+                                       return keep_only_the_reason(letter);
+                                     }}));
     const auto& [index, reason] = *load.refused.rbegin();
     const Incoming& last = load.messages[index];
     board_.note_set_aside(
@@ -191,11 +203,16 @@ class Intake final : public Bridge {
   void watch_lag(const std::stop_token& stop) {
     constexpr std::uint64_t kBacklog = 1'000;
     for (auto pause = 0ms; pause_for(pause, stop);) {
-      const Result<std::uint64_t> lag = consumer_->measure_lag();
-      board_.change(
-          [&](Status& status) { status.lag_messages = lag ? std::optional(*lag) : std::nullopt; });
-      if (!is_held_) board_.note(lag ? Result<>() : lag.error());
-      pause = lag.value_or(0) > kBacklog && !is_held_ ? 50ms : 500ms;
+      const Result<Consumer::Survey> survey = consumer_->survey();
+      board_.change([&](Status& status) {
+        status.lag_messages = survey ? std::optional(survey->lag) : std::nullopt;
+      });
+      if (survey && survey->was_made_again && !must_rewind_.exchange(true))
+        log_warning("the topic was made again, so it is read from its start",
+                    {{"topic", options_.in_topic}});
+      if (!is_held_ && system_time() >= failing_until_)
+        board_.note(survey ? Result<>() : survey.error());
+      pause = survey && survey->lag > kBacklog && !is_held_ ? 50ms : 500ms;
     }
   }
 
@@ -205,6 +222,8 @@ class Intake final : public Bridge {
   Producer dead_letters_;
   StatusBoard board_;
   std::atomic<bool> is_held_ = false;
+  std::atomic<bool> must_rewind_ = false;
+  std::atomic<Timestamp> failing_until_ = 0;
   std::jthread watcher_;
   std::jthread reader_;
 };

@@ -21,11 +21,13 @@ Result<Handle> open_producer_handle(const Cluster& cluster) {
       {.side = Setup::Side::kProducer,
        .defaults = {{"enable.idempotence", "true"},
                     {"compression.type", "lz4"},
-                    {"partitioner", "murmur2_random"},  // as Java's clients
-                    {"message.max.bytes", "16777216"},  // the topic's limit decides
+                    {"partitioner", "murmur2_random"},              // as Java's clients
+                    {"message.max.bytes", "16777216"},              // the topic's limit decides
+                    {"topic.metadata.propagation.max.ms", "5000"},  // to name a missing one
                     {"message.timeout.ms", "10000"}},
        .fixed = {{"acks", "all"},
                  {"request.required.acks", "all"},
+                 {"transactional.id", ""},
                  {"delivery.report.only.error", "false"}},
        .finish = [=](rd_kafka_conf_t* conf) { rd_kafka_conf_set_dr_msg_cb(conf, note_verdict); }});
 }

@@ -3,6 +3,7 @@
 import json
 import random
 import resource
+import signal
 
 import pytest
 from cluster import order, total
@@ -90,6 +91,7 @@ def test_kills_in_mid_batch_store_each_order_once(broker, bridged):
         server.restart()
     assert stored < 200_000
     await_drained(server, orders=200_000)
+    assert "made again" not in server.log.read_text()
     assert server.peak_memory_mib() < 128
 
 
@@ -103,6 +105,26 @@ def test_a_topic_that_is_made_again_brings_new_orders(broker, bridged):
     broker.await_topic(topic)
     broker.send(topic, unnumbered(5), "-p", 0)
     await_drained(server.restart(), orders=8)
+
+
+def test_so_does_one_that_is_made_again_behind_a_running_servers_back(broker, bridged):
+    topic = broker.new_topic()
+    broker.send(topic, unnumbered(10), "-p", 0)
+    server = bridged("--kafka-in", topic, session_ms=60_000)
+    await_drained(server, orders=10)
+    server.process.send_signal(signal.SIGSTOP)
+    try:
+        broker.administer("--delete", "--topic", topic)
+        broker.await_topic(topic)
+        broker.send(topic, unnumbered(30), "-p", 0)
+    finally:
+        server.process.send_signal(signal.SIGCONT)
+    await_drained(server, orders=40)
+
+
+def test_a_member_that_may_not_join_says_so(broker, bridged):
+    server = bridged("--kafka-in", broker.new_topic(), session_ms=500)
+    assert "session timeout" in eventually(lambda: state_of(server, "in")["problem"])
 
 
 def test_it_waits_for_a_store_that_takes_no_writes(broker, bridged):
@@ -156,6 +178,7 @@ def test_librdkafkas_settings_pass_through_and_stay_secret(broker, start_server,
     def log_in(password):
         (tmp_path / "sasl.toml").write_text(
             '[librdkafka]\n"security.protocol" = "sasl_plaintext"\nsasl.mechanism = "PLAIN"\n'
+            'acks = -1\nmessage.max.bytes = 10485760\nconsumer.group.id = "guarded"\n'
             f'sasl.username = "shop"\nsasl.password = "{password}"'
         )
         flags = ("--kafka", broker.guarded_address, "--kafka-in", topic, "--kafka-out", out)
@@ -179,6 +202,8 @@ def test_librdkafkas_settings_pass_through_and_stay_secret(broker, start_server,
         (["--kafka=BROKER", "--kafka-in=^a.*"], "", "must name one topic"),
         (["--kafka=BROKER", "--kafka-out=a"], "colour = 1", ":2: librdkafka.colour is refused"),
         (["--kafka=BROKER", "--kafka-out=a"], "acks = 0", ':2: librdkafka.acks must stay "all"'),
+        (["--kafka=BROKER", "--kafka-out=a"], "topic.acks = 0", 'must stay "all"'),
+        (["--kafka=BROKER", "--kafka-out=a"], 'transactional.id = "a"', 'must stay ""'),
         (["--kafka=BROKER", "--kafka-in=a"], "enable.auto.offset.store = true", "must stay"),
     ],
 )
