@@ -47,7 +47,8 @@ class Broker:
             "listener.security.protocol.map=CLIENTS:PLAINTEXT,CONTROLLER:PLAINTEXT,"
             "GUARDED:SASL_PLAINTEXT",
             "listener.name.guarded.sasl.enabled.mechanisms=PLAIN",
-            f'listener.name.guarded.plain.sasl.jaas.config={LOGIN} required user_shop="{PASSWORD}";',
+            f"listener.name.guarded.plain.sasl.jaas.config={LOGIN} "
+            f'required user_shop="{PASSWORD}";',
             "group.min.session.timeout.ms=1000",
         ]
         self.start()

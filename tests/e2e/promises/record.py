@@ -14,6 +14,8 @@ sys.path.append(str(HERE.parent))
 
 import interface  # noqa: E402
 import story  # noqa: E402
+from imports import eventually  # noqa: E402
+from kafka_broker import Broker, state_of  # noqa: E402
 from mysql_servers import Database  # noqa: E402
 from redis_servers import Single  # noqa: E402
 from support import Server, run_binary  # noqa: E402
@@ -55,9 +57,15 @@ def record_store(server, out, name, halfway):
 
 
 def record_embedded(work, out):
-    server = start(work, "--data=data")
-    # After a restart and a kill, the folder has both tables and a write-ahead log.
-    record_store(server, out, "embedded", halfway=server.restart)
+    def restart_without_kafka():
+        eventually(lambda: state_of(server, "out")["messages"] > len(ROWS))
+        server.args = server.args[:-2]
+        server.restart()
+
+    with Broker(work) as broker:
+        server = start(work, "--data=data", f"--kafka={broker.address}", "--kafka-out=recorded")
+        # After a restart and a kill, the folder has both tables and a write-ahead log.
+        record_store(server, out, "embedded", halfway=restart_without_kafka)
     names = {"formats": interface.format_versions(), "flags": interface.flags()}
     names["routes"] = interface.routes(server)
     (out / "interface.json").write_text(json.dumps(names, indent=0) + "\n")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import interface
 import pytest
-from imports import result
+from imports import eventually, result
 from mysql_servers import Database
 from redis_servers import Single
 from story import order
@@ -69,6 +69,13 @@ def test_a_folder_opens(record, start_server, run, tmp_path):
     server = start_server(data=tmp_path / "data")
     replay(server, record / "embedded-stored.jsonl", is_stored=True)
     assert_is_whole(server, record, "embedded", run)
+
+
+def test_a_topic_goes_on_from_its_stored_cursor(record, start_server, broker, tmp_path):
+    shutil.unpack_archive(record / "folder.tar.xz", tmp_path)
+    before = len(broker.read("recorded"))
+    start_server("--kafka", broker.address, "--kafka-out=recorded", data=tmp_path / "data")
+    assert eventually(lambda: len(broker.read("recorded")) - before) < 100
 
 
 def test_a_backup_is_restored(record, start_server, run, tmp_path):
