@@ -27,8 +27,9 @@ struct Broker {
   static Result<Broker> start(const std::filesystem::path& scratch) {
     Broker broker{TRY(ScratchFolder::create_in(scratch))};
     const std::string port = std::to_string(TRY(free_port()));
+    const std::string ports = port + "," + std::to_string(TRY(free_port()));
     broker.address = "127.0.0.1:" + port;
-    broker.process = TRY(Process::start({{KAFKA_BROKER, "kafka", port}, broker.folder.path()}));
+    broker.process = TRY(Process::start({{KAFKA_BROKER, "kafka", ports}, broker.folder.path()}));
     TRY(broker.process->wait_until([&] {
       return broker.process->output().find("Kafka Server started") != std::string::npos;
     }));

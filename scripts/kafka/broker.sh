@@ -1,9 +1,11 @@
 #!/usr/bin/env bash
-# broker.sh FOLDER PORT [SETTING=VALUE...] becomes a Kafka broker on loopback, with its data in the
-# folder. Its KRaft controller takes the next port. It prints "Kafka Server started" when it is ready.
+# broker.sh FOLDER PORT[,PORT] [SETTING=VALUE...] becomes a Kafka broker on loopback, with its data in
+# the folder. Its KRaft controller takes the second port, or else the next. It prints "Kafka Server
+# started" when it is ready.
 set -euo pipefail
 
-folder=$1 port=$2
+folder=$1 port=${2%,*} controller=${2#*,}
+[[ $2 == *,* ]] || controller=$((port + 1))
 shift 2
 java=(java -cp "$(dirname "${BASH_SOURCE[0]}")/../../build/kafka/*" -Xmx512m -XX:+UseSerialGC
   -XX:TieredStopAtLevel=1 -Xshare:auto)
@@ -11,9 +13,9 @@ mkdir -p "$folder"
 cat >"$folder/server.properties" <<END
 process.roles=broker,controller
 node.id=1
-controller.quorum.voters=1@127.0.0.1:$((port + 1))
+controller.quorum.voters=1@127.0.0.1:$controller
 controller.listener.names=CONTROLLER
-listeners=CLIENTS://127.0.0.1:$port,CONTROLLER://127.0.0.1:$((port + 1))
+listeners=CLIENTS://127.0.0.1:$port,CONTROLLER://127.0.0.1:$controller
 inter.broker.listener.name=CLIENTS
 listener.security.protocol.map=CLIENTS:PLAINTEXT,CONTROLLER:PLAINTEXT
 log.dirs=$folder/data

@@ -172,6 +172,7 @@ class Intake final : public Bridge {
   Result<> bury(const Load& load, const std::stop_token& stop) {
     if (load.refused.empty()) return {};
     std::vector<Outgoing> letters;
+    letters.reserve(load.refused.size());
     for (const auto& [index, reason] : load.refused)
       letters.push_back(dead_letter(options_.in_topic, load.messages[index], reason));
     const auto heed_stop = [&stop]() -> Result<> {
