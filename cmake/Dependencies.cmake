@@ -23,6 +23,9 @@ endif()
 if(ORDERBASE_MYSQL OR ORDERBASE_BENCH)
   pkg_check_modules(mariadb REQUIRED IMPORTED_TARGET libmariadb)
 endif()
+if(ORDERBASE_MONGODB OR ORDERBASE_BENCH)
+  pkg_check_modules(mongoc REQUIRED IMPORTED_TARGET libmongoc-1.0)
+endif()
 
 find_library(CCTZ_LIBRARY cctz REQUIRED)
 

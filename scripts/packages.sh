@@ -10,7 +10,7 @@ readonly BUILD_PACKAGES=(
   librocksdb-dev libbz2-dev liblz4-dev libsnappy-dev libzstd-dev zlib1g-dev
   libcctz-dev libcli11-dev libexpected-dev libfmt-dev libjemalloc-dev libspdlog-dev
   libtomlplusplus-dev libxxhash-dev libarchive-dev libicu-dev libsqlite3-dev libhiredis-dev
-  libmariadb-dev libssl-dev librdkafka-dev prometheus-cpp-dev libjs-chart.js
+  libmariadb-dev libmongoc-dev libssl-dev librdkafka-dev prometheus-cpp-dev libjs-chart.js
 )
 readonly TEST_LIBRARIES=(libgtest-dev libgmock-dev librapidcheck-dev)
 readonly PACKAGING_PACKAGES=(dpkg-dev binutils git)
@@ -20,10 +20,11 @@ readonly INSTALLATION_TEST_PACKAGES=(
 )
 readonly BENCH_LIBRARIES=(libpq-dev)
 readonly FORMAT_PACKAGES=(git python3-venv 'clang-format-16|clang-format-17')
-readonly LINT_PACKAGES=('clang-tidy-16|clang-tidy-17' shellcheck lua-check jq)
+readonly LINT_PACKAGES=('clang-tidy-16|clang-tidy-17' shellcheck lua-check mypy jq)
 # The -core packages hold the programs without a system service.
 readonly MARIADB_PACKAGES=(mariadb-server-core mariadb-client-core)
 readonly MYSQL_FOLDER=build/mysql
+readonly MONGODB_FOLDER=build/mongodb
 
 package_lists_are_fresh=false
 
@@ -41,7 +42,7 @@ install_for_package() {
 
 install_for_tests() {
   install_packages "${BUILD_PACKAGES[@]}" "${TEST_LIBRARIES[@]}" python3-pytest \
-    python3-pytest-xdist python3-venv curl jq zstd \
+    python3-pytest-xdist python3-pymongo python3-venv curl jq zstd \
     redis-tools openssl "${MARIADB_PACKAGES[@]}" "${PACKAGING_PACKAGES[@]}" \
     "${INSTALLATION_TEST_PACKAGES[@]}"
 }
@@ -84,13 +85,21 @@ install_kafka() {
   copy_jars scripts/kafka/pom.xml build/kafka
 }
 
-# Debian has no MySQL.
+# install_from_conda_forge PACKAGE FOLDER, for the servers that Debian does not have.
+install_from_conda_forge() {
+  command -v micromamba >/dev/null || fail "micromamba is needed to install $1 from conda-forge"
+  say "Installing $1 from conda-forge into $2"
+  micromamba create --yes --quiet --prefix "$PWD/$2" --channel conda-forge "$1" >&2
+}
+
 install_mysql() {
-  [[ ! -x $MYSQL_FOLDER/bin/mysqld ]] || return 0
-  command -v micromamba >/dev/null || fail "the tests on MySQL need micromamba to install it"
-  say "Installing MySQL from conda-forge into $MYSQL_FOLDER"
-  micromamba create --yes --quiet --prefix "$PWD/$MYSQL_FOLDER" --channel conda-forge \
-    'mysql-server>=8.4' >&2
+  [[ -x $MYSQL_FOLDER/bin/mysqld ]] || install_from_conda_forge 'mysql-server>=8.4' "$MYSQL_FOLDER"
+}
+
+install_mongodb() {
+  install_packages python3-pymongo
+  command -v mongod >/dev/null || [[ -x $MONGODB_FOLDER/bin/mongod ]] ||
+    install_from_conda_forge mongodb=8.0 "$MONGODB_FOLDER"
 }
 
 # A browser from elsewhere will do, if it is on the PATH or CHROMIUM names it.

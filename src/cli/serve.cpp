@@ -18,7 +18,7 @@ Result<Exit> serve_databases(const Settings& settings, api::Options served,
   if (!settings.redis.text.empty()) counters = TRY(open_counters(settings, nullptr));
   const std::unique_ptr<Store> store = TRY(open_sharded_store(settings, sharded::Duty::kServer));
   served.bridges = TRY(start_bridges(*store, settings));
-  served.store_kind = "mysql";
+  served.store_kind = sharded_kind_of(settings);
   served.data_folder.clear();
   if (!counters) served.counters_kind = "none";
   std::unique_ptr<api::Server> server =
@@ -74,7 +74,8 @@ Subcommand serve_command() {
                    "orderbase serve --listen 127.0.0.1:8400 --memory 512MiB",
                    "orderbase serve --redis redis://:secret@127.0.0.1:6379",
                    "orderbase serve --kafka kafka1:9092 --kafka-in orders --kafka-out changes",
-                   "orderbase serve --store mysql://shop@db1/shop --store mysql://shop@db2/shop"},
+                   "orderbase serve --store mysql://shop@db1/shop --store mysql://shop@db2/shop",
+"orderbase serve --store mongodb://mongos1,mongos2/shop"},
       .settings = {"data",
                    "store",
                    "shards",

@@ -68,7 +68,7 @@ Result<> apply_store(const GivenSetting& given, Settings& settings) {
   if (!settings.store_urls.empty()) settings.store_origin = given.origin;
   if (given.origin != Origin::kFlag || !settings.store_urls.empty()) return {};
   return invalid_parameter(given.source,
-                           "must be a URL such as mysql://user:password@host:3306/name");
+                           "must be a URL such as mysql://user:password@host:3306/name or mongodb://host/name");
 }
 
 Result<std::uint64_t> read_count(const GivenSetting& given, std::uint64_t most) {
@@ -224,7 +224,7 @@ constexpr auto kSettings = std::to_array<Setting>({
     {"tls-ca", "FILE", "", "The PEM certificates to trust in a server (default the system's)",
      apply_file<&Settings::tls_authorities>},
     {"store", "URL", "",
-     "A database of a sharded store, as mysql://user:password@host:port/name; once for each",
+     "A sharded store: mongodb://host/name, or mysql://user:password@host/name for each server",
      apply_store, /*is_list=*/true},
     {"shards", "N", "", "How many shards a new sharded store gets (default 16)", apply_shards},
     {"memory", "SIZE", "2GiB", "The most memory to use, 128MiB or more (default 2GiB)",

@@ -24,30 +24,32 @@ orderbase_test(store_embedded
           embedded/opening_test.cpp embedded/power_cut_test.cpp embedded/sync_test.cpp
   LIBRARIES fragile_disk orderbase_kv)
 
-if(ORDERBASE_MYSQL AND ORDERBASE_REDIS)
+if(ORDERBASE_MYSQL AND ORDERBASE_MONGODB AND ORDERBASE_REDIS)
   target_sources(store_harness PRIVATE harness/sharded_stores.cpp)
-  target_link_libraries(store_harness PUBLIC orderbase_mysql orderbase_redis_cache)
+  target_link_libraries(store_harness PUBLIC orderbase_mongodb orderbase_mysql orderbase_redis_cache)
   target_compile_definitions(store_harness PRIVATE WITH_SHARDED_STORES)
-  orderbase_test(store_sharded ONLY_ON_MYSQL
-    SOURCES sharded/cache_test.cpp sharded/location_test.cpp sharded/outbox_test.cpp
-            sharded/relay_test.cpp sharded/repair_test.cpp
+  orderbase_test(store_sharded ONLY_ON_DATABASES
+    SOURCES sharded/cache_test.cpp sharded/engine_test.cpp sharded/location_test.cpp
+            sharded/outbox_test.cpp sharded/relay_test.cpp sharded/repair_test.cpp
     LIBRARIES store_harness)
   target_compile_options(store_sharded_test PRIVATE -Og)
 
   # Each starts servers of its own.
-  function(test_on_mysql name program filter)
-    add_test(NAME mysql.${name}
-      COMMAND /usr/bin/python3 -B ${PROJECT_SOURCE_DIR}/tests/e2e/mysql_servers.py
+  function(test_on engine name program filter)
+    add_test(NAME ${engine}.${name}
+      COMMAND /usr/bin/python3 -B ${PROJECT_SOURCE_DIR}/tests/e2e/${engine}_servers.py
               $<TARGET_FILE:${program}_test> --gtest_brief=1 --gtest_filter=${filter})
-    set_tests_properties(mysql.${name} PROPERTIES
+    set_tests_properties(${engine}.${name} PROPERTIES
       ENVIRONMENT ORDERBASE_REDIS_FOLDER=${REDIS_FOLDER} COST 100)
   endfunction()
-  test_on_mysql(contract store_contract "*/mysql-*Concurrent*")
-  test_on_mysql(contract_tiny store_contract "*/mysql_tiny*-*Concurrent*")
-  test_on_mysql(contract.Concurrent store_contract "*Concurrent*")
-  test_on_mysql(model store_model "*")
-  test_on_mysql(sharded store_sharded "-*Concurrent*")
-  test_on_mysql(sharded.Concurrent store_sharded "*Concurrent*")
+  foreach(engine mysql mongodb)
+    test_on(${engine} contract store_contract "*/${engine}-*Concurrent*")
+    test_on(${engine} contract_tiny store_contract "*/${engine}_tiny*-*Concurrent*")
+    test_on(${engine} contract.Concurrent store_contract "*Concurrent*")
+    test_on(${engine} model store_model "*")
+    test_on(${engine} sharded store_sharded "-*Concurrent*")
+    test_on(${engine} sharded.Concurrent store_sharded "*Concurrent*")
+  endforeach()
 endif()
 
 # The linker gives the store these programs' copies of standard templates, so at -O0 it would crawl.

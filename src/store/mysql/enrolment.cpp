@@ -116,7 +116,7 @@ std::vector<Identity> identify_databases(const Options& options) {
   if (!std::ranges::all_of(all, &Candidate::is_ready)) lock_for_creation(all);
   auto first = std::ranges::find_if(all, &Candidate::is_ready);
   if (first == all.end()) {
-    create_store(all, options.shards.value_or(kDefaultShards));
+    create_store(all, options.shards.value_or(sharded::kDefaultShards));
     first = all.begin();
   }
 
@@ -127,12 +127,7 @@ std::vector<Identity> identify_databases(const Options& options) {
       throw given_twice(one);
     identities.push_back(*one.identity);
   }
-  if (const std::size_t shards = first->identity->shards;
-      options.shards.value_or(shards) != shards) {
-    throw Failure(
-        fmt::format("the store has {} shards, not {}: their number is fixed when it is created",
-                    shards, *options.shards));
-  }
+  sharded::check_shard_count(first->identity->shards, options.shards);
   for (Candidate& one : all) {
     if (!std::exchange(one.identity->is_ready, true)) one.catalog().write(*one.identity);
   }

@@ -59,18 +59,10 @@ class MysqlEngine final : public sharded::Engine {
 
   Result<std::vector<DatabaseState>> list_databases() override {
     map_.meet_new_members(std::chrono::minutes(5));
-    std::vector<DatabaseState> all;
-    for (std::size_t number = 0; number < databases(); ++number) {
-      const Result<> answered =
-          guarded<void>([&] { sharded::with_retries([&] { last_changes(number); }); });
-      all.push_back({.address = map_.at(number).location().site.address(),
-                     .problem = answered ? std::nullopt : std::optional(answered.error().message)});
-    }
-    for (Shard shard = 0; shard < shards(); ++shard) {
-      if (const std::size_t home = database_of(shard); home < all.size())
-        all[home].shards.push_back(shard);
-    }
-    return all;
+    std::vector<std::string> addresses(databases());
+    for (std::size_t number = 0; number < addresses.size(); ++number)
+      addresses[number] = map_.at(number).location().site.address();
+    return sharded::states_of(*this, addresses);
   }
 
   Result<std::string> add_database(std::string_view url) override {

@@ -11,8 +11,6 @@
 
 namespace orderbase::mysql {
 
-inline constexpr std::size_t kDefaultShards = 16;
-
 struct Options {
   std::vector<Location> locations;    // one or more, in any order
   std::optional<std::size_t> shards;  // of a new store; an old one must have as many

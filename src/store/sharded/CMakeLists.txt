@@ -1,5 +1,5 @@
 orderbase_library(sharded
-  SOURCES book.cpp cached_reads.cpp checkpoint.cpp courier.cpp derived.cpp failure.cpp feed.cpp
+  SOURCES book.cpp cached_reads.cpp checkpoint.cpp courier.cpp derived.cpp engine.cpp failure.cpp feed.cpp
           fetch.cpp group_commit.cpp heads.cpp inspection.cpp journal.cpp ledger.cpp
           lost_order_inspection.cpp meta_table.cpp order_inspection.cpp outbox.cpp party_lists.cpp
           portion.cpp ref_lists.cpp relay.cpp rows.cpp sharded_store.cpp shelf.cpp

@@ -4,7 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "base/time.h"
@@ -41,7 +43,7 @@ class Session {
  public:
   virtual ~Session() = default;
 
-  // In one round trip.
+  // In as few round trips as the database allows.
   virtual std::vector<Rows> read_all(std::span<const Query> queries) = 0;
   Rows read(const Query& query) { return std::move(read_all({&query, 1}).front()); }
 
@@ -87,12 +89,12 @@ class Engine : public Placement {
   virtual std::vector<ShardMark> last_changes(std::size_t database) = 0;
 };
 
-inline std::vector<Shard> shards_in(const Engine& engine, std::size_t database) {
-  std::vector<Shard> shards;
-  for (Shard shard = 0; shard < engine.shards(); ++shard) {
-    if (engine.database_of(shard) == database) shards.push_back(shard);
-  }
-  return shards;
-}
+std::vector<Shard> shards_in(const Engine& engine, std::size_t database);
+// Asks each database, whose addresses these are, whether it answers.
+std::vector<DatabaseState> states_of(Engine& engine, const std::vector<std::string>& addresses);
+
+inline constexpr std::size_t kDefaultShards = 16;
+// Throws if a store is opened with another number than it has.
+void check_shard_count(std::size_t stored, std::optional<std::size_t> given);
 
 }  // namespace orderbase::sharded

@@ -8,6 +8,7 @@
 
 #include "base/expectations.h"
 #include "base/text.h"
+#include "store/mongodb/open.h"
 #include "store/mysql/open.h"
 #include "store/sharded/open.h"
 #include "store/sharded/redis_cache.h"
@@ -91,20 +92,24 @@ Result<std::unique_ptr<Store>> open_settled(const Opening& opening, bool is_tiny
 }  // namespace
 
 std::vector<StoreKind> sharded_kinds() {
-  if (variable("ORDERBASE_TEST_MYSQL").empty()) return {};
-  return {{"mysql", [](const Opening& opening) { return open_settled(opening, false); }, false},
-          {"mysql_tiny_cached", [](const Opening& opening) { return open_settled(opening, true); },
+  const bool has_mongodb = !variable("ORDERBASE_TEST_MONGODB").empty();
+  if (!has_mongodb && variable("ORDERBASE_TEST_MYSQL").empty()) return {};
+  const std::string name = has_mongodb ? "mongodb" : "mysql";
+  return {{name, [](const Opening& opening) { return open_settled(opening, false); }, false},
+          {name + "_tiny_cached", [](const Opening& opening) { return open_settled(opening, true); },
            false}};
 }
 
 std::unique_ptr<sharded::Engine> open_engine(const Opening& opening) {
+  constexpr std::size_t kShards = 3;
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
-  mysql::Options options{.shards = 3};
+  const std::string name = fmt::format("shop{:x}", hash_of(opening.folder.string()));
+  if (const std::string url = variable("ORDERBASE_TEST_MONGODB"); !url.empty())
+    return must(mongodb::open_engine({.url = url + name, .shards = kShards}));
+  mysql::Options options{.shards = kShards};
   std::istringstream urls(variable("ORDERBASE_TEST_MYSQL"));
-  for (std::string url; urls >> url;) {
-    options.locations.push_back(must(mysql::Location::parse(
-        fmt::format("{}shop{:x}", url, hash_of(opening.folder.string())), "url")));
-  }
+  for (std::string url; urls >> url;)
+    options.locations.push_back(must(mysql::Location::parse(url + name, "url")));
   if (options.locations.empty()) throw std::runtime_error("run this through mysql_servers.py");
   return must(mysql::open_engine(options));
 }

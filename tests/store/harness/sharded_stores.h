@@ -7,13 +7,13 @@
 #include "store/sharded/engine.h"
 #include "store/sharded/shape.h"
 
-// Stores on the servers that tests/e2e/mysql_servers.py starts.
+// Stores on the servers that tests/e2e/mysql_servers.py or mongodb_servers.py starts.
 namespace orderbase {
 
 // So small that a few dozen orders have summaries at every level, some of them too large to keep.
 inline constexpr sharded::Shape kTinyShape{2, 1, 120};
 
-// None, unless that program runs the tests.
+// None, unless one of those programs runs the tests.
 std::vector<StoreKind> sharded_kinds();
 
 // Each folder stands for a store of its own, of three shards.

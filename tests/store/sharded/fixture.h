@@ -13,7 +13,7 @@ class ShardedTest : public testing::Test, public Driver {
  protected:
   explicit ShardedTest(const Shape& shape = {})
       : Driver(
-            {"mysql", [shape](const Opening& opening) { return open_unsettled(opening, shape); }}),
+            {"sharded", [shape](const Opening& opening) { return open_unsettled(opening, shape); }}),
         engine(open_engine(opening())),
         shards{*engine, nullptr, shape} {}
 

@@ -1,0 +1,150 @@
+#include "store/mongodb/enrolment.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/log.h"
+#include "base/random.h"
+#include "orders/order.h"
+#include "store/mongodb/chunk_map.h"
+#include "store/mongodb/connection.h"
+#include "store/mongodb/documents.h"
+
+namespace orderbase::mongodb {
+namespace {
+
+constexpr std::uint64_t kMongodbFormat = 1;
+constexpr std::uint64_t kWireVersionOf7 = 21;
+constexpr const char* kStoreCollection = "store";
+
+struct Record {
+  std::uint64_t store_id;
+  std::size_t shards;
+  bool is_ready;
+};
+
+class Enrolment {
+ public:
+  explicit Enrolment(Cluster& cluster) : location_(&cluster.location()), connection_(cluster) {}
+
+  Identity run(const Options& options) {
+    const bool is_mongos = check_server();
+    std::optional<Record> record = read_record();
+    if (!options.create_if_missing && !(record && record->is_ready))
+      throw Failure(fmt::format("there is no store in MongoDB at {}", location_->address));
+    if (!record) record = begin_creation(options.shards.value_or(sharded::kDefaultShards));
+    sharded::check_shard_count(record->shards, options.shards);
+    // Also for a store that was restored from a dump, or began on a replica set.
+    if (is_mongos && options.create_if_missing && !find_sharded_rows(connection_, rows_name()))
+      administer(Bson("shardCollection", rows_name(), "key", Bson("_id", 1)));
+    if (!record->is_ready) {
+      if (is_mongos) spread(record->shards);
+      finish_creation(*record);
+    }
+    return {record->store_id, record->shards, is_mongos};
+  }
+
+ private:
+  std::string rows_name() const { return location_->database + "." + kRowsCollection; }
+
+  bool check_server() {
+    const Bson hello = connection_.run(Bson("hello", 1));
+    if (hello["maxWireVersion"].number() < kWireVersionOf7)
+      throw Failure(fmt::format("MongoDB at {} is older than 7.0", location_->address));
+    const bool is_mongos = hello["msg"].is_text() && hello["msg"].text() == "isdbgrid";
+    if (is_mongos || hello["setName"].exists()) return is_mongos;
+    throw Failure(fmt::format(
+        "MongoDB at {} is a standalone server, which has no transactions. Give the address of "
+        "mongos or of a replica set; one mongod becomes a set with --replSet and rs.initiate()",
+        location_->address));
+  }
+
+  std::optional<Record> read_record() {
+    std::optional<Record> record;
+    connection_.find(kStoreCollection, Bson("_id", "store"), {}, [&](const Value& document) {
+      if (const std::uint64_t format = document["format"].number(); format > kMongodbFormat) {
+        throw Failure({ErrorCode::kUnsupported,
+                       fmt::format("the store in MongoDB at {} has format {}, which is newer than "
+                                   "this orderbase reads ({}); upgrade orderbase",
+                                   location_->address, format, kMongodbFormat)});
+      }
+      record = {document["store"].number(), document["shards"].number(),
+                document["is_ready"].is_true()};
+      if (record->shards < 1 || record->shards > kSlots)
+        throw MalformedBytes("the store's record in MongoDB has no valid number of shards");
+    });
+    return record;
+  }
+
+  Record begin_creation(std::size_t shards) {
+    bool has_rows = false;
+    connection_.find(kRowsCollection, {}, Bson("limit", 1), [&](const Value&) { has_rows = true; });
+    if (!has_rows) {
+      log_info(fmt::format("Creating a store of {} shards in MongoDB", shards));
+      insert_unless_there(kStoreCollection,
+                          Bson("_id", "store", "format", kMongodbFormat, "store", random_number(),
+                               "shards", shards, "is_ready", false));
+    }
+    if (const std::optional<Record> record = read_record()) return *record;
+    throw Failure(fmt::format(
+        "MongoDB at {} has a collection `rows` but no record in `store`; restore that, or name "
+        "another database",
+        location_->address));
+  }
+
+  // Each of MongoDB's shards gets a run of the store's.
+  void spread(std::size_t shards) {
+    std::vector<std::string> names;
+    connection_.find(
+        "shards", Bson("draining", Bson("$ne", true)), Bson("sort", Bson("_id", 1)),
+        [&names](const Value& shard) { names.emplace_back(shard["_id"].text()); }, "config");
+    const std::size_t runs = std::min(names.size(), shards);
+    const auto bound = [&](std::size_t run) {
+      if (run == 0 || run == runs) return Bson("_id", run == 0 ? lowest_key() : highest_key());
+      return Bson("_id", start_of(run * shards / runs));
+    };
+    for (std::size_t run = 0; runs > 1 && run < runs; ++run) {
+      administer(Bson("moveRange", rows_name(), "min", bound(run), "max", bound(run + 1), "toShard",
+                      names[run]));
+    }
+  }
+
+  void finish_creation(const Record& record) {
+    BsonArray heads;
+    for (Shard shard = 0; shard < record.shards; ++shard) {
+      const Bson fields = std::move(fields_of({}).add("store", record.store_id, "commits", 0));
+      heads.push(Bson("q", Bson("_id", head_id_of(shard)), "u", Bson("$setOnInsert", fields),
+                      "upsert", true));
+    }
+    update(kRowsCollection, heads);
+    update(kStoreCollection, BsonArray::of(Bson("q", Bson("_id", "store"), "u",
+                                                Bson("$set", Bson("is_ready", true)))));
+  }
+
+  void insert_unless_there(const char* collection, const Bson& fields) {
+    update(collection, BsonArray::of(Bson("q", Bson("_id", fields["_id"]), "u",
+                                          Bson("$setOnInsert", fields), "upsert", true)));
+  }
+
+  void update(const char* collection, const BsonArray& updates) {
+    sharded::with_retries([&] {
+      connection_.run(Bson("update", collection, "updates", updates, "writeConcern", majority()));
+    });
+  }
+
+  void administer(const Bson& command) {
+    sharded::with_retries([&] { connection_.run(command, "admin"); });
+  }
+
+  const Location* location_;
+  Connection connection_;
+};
+
+}  // namespace
+
+Identity identify_store(Cluster& cluster, const Options& options) {
+  return sharded::with_retries([&] { return Enrolment(cluster).run(options); });
+}
+
+}  // namespace orderbase::mongodb

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include <mongoc/mongoc.h>
+
+#include "base/result.h"
+
+namespace orderbase::mongodb {
+
+struct Location {
+  // Reads a connection string. Errors name `param`, and never quote the password.
+  static Result<Location> parse(const std::string& url, std::string_view param);
+
+  std::shared_ptr<mongoc_uri_t> uri;
+  std::string database;
+  std::string address;  // "mongos1:27017,mongos2:27017/shop"
+};
+
+}  // namespace orderbase::mongodb

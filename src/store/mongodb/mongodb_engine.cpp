@@ -1,0 +1,83 @@
+#include <thread>
+
+#include "base/thread_pool.h"
+#include "store/mongodb/chunk_map.h"
+#include "store/mongodb/open.h"
+#include "store/mongodb/sessions.h"
+
+namespace orderbase::mongodb {
+namespace {
+
+using sharded::guarded;
+
+Error placed_by_mongodb() {
+  return {ErrorCode::kUnsupported,
+          "on MongoDB its balancer places the data: grow the cluster with sh.addShard(), and "
+          "shrink it with removeShard"};
+}
+
+// A failure needs no report, since requests meet the same one.
+template <typename Chore>
+std::jthread every_second(Chore chore) {
+  return std::jthread([chore](const std::stop_token& stop) {
+    while (pause_for(std::chrono::seconds(1), stop)) static_cast<void>(guarded<void>(chore));
+  });
+}
+
+// Its databases are MongoDB's shards, or the one replica set.
+class MongodbEngine final : public sharded::Engine {
+ public:
+  MongodbEngine(Location location, const Options& options)
+      : context_(std::move(location), options),
+        map_(context_.cluster, context_.store),
+        patrol_(every_second([this] { context_.writers.patrol(); })),
+        mapper_(every_second([this] { map_.refresh(); })) {}
+
+  std::uint64_t store_id() const override { return context_.store.store_id; }
+  std::size_t shards() const override { return context_.store.shards; }
+  std::size_t databases() const override { return map_.size(); }
+  std::size_t database_of(Shard shard) const override { return map_.home_of(shard); }
+
+  std::unique_ptr<sharded::Session> read(Shard shard, sharded::View view) override {
+    return begin_reading(context_, shard, view);
+  }
+
+  std::unique_ptr<sharded::Transaction> write(Shard shard) override {
+    return begin_writing(context_, shard);
+  }
+
+  std::vector<sharded::ShardMark> last_changes(std::size_t database) override {
+    return read_last_changes(context_, sharded::shards_in(*this, database));
+  }
+
+  Result<std::vector<DatabaseState>> list_databases() override {
+    static_cast<void>(guarded<void>([this] { map_.refresh(); }));  // each row says what is wrong
+    return sharded::states_of(*this, map_.names());
+  }
+
+  Result<std::string> add_database(std::string_view /*url*/) override {
+    return placed_by_mongodb();
+  }
+
+  Result<> move_shard(std::size_t /*shard*/, std::string_view /*address*/,
+                      std::stop_token /*stop*/) override {
+    return placed_by_mongodb();
+  }
+
+ private:
+  Context context_;
+  ChunkMap map_;
+  std::jthread patrol_;
+  std::jthread mapper_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<sharded::Engine>> open_engine(const Options& options) {
+  Location location = TRY(Location::parse(options.url, options.param));
+  return guarded<std::unique_ptr<sharded::Engine>>([&]() -> std::unique_ptr<sharded::Engine> {
+    return std::make_unique<MongodbEngine>(std::move(location), options);
+  });
+}
+
+}  // namespace orderbase::mongodb

@@ -1,0 +1,171 @@
+// A majority read can miss acknowledged writes just after an election, and mongos can choose too old
+// a snapshot. So a read first asks the primary for the shard's head, which every commit writes, and
+// then reads at the time of that answer, once a majority has come so far.
+
+#include <map>
+
+#include <fmt/core.h>
+
+#include "store/mongodb/sessions.h"
+
+namespace orderbase::mongodb {
+namespace {
+
+using sharded::Lookup;
+using sharded::Query;
+using sharded::Rows;
+using sharded::Scan;
+
+constexpr int kReadTimeoutMs = 10'000;
+
+Bson any_of(const BsonArray& ids) {
+  return {"_id", Bson("$in", ids)};
+}
+
+Bson options_at(const Bson* snapshot) {
+  Bson options;
+  if (snapshot != nullptr) options.add("readConcern", *snapshot, "maxTimeMS", kReadTimeoutMs);
+  return options;
+}
+
+// A few documents as the primary has them now, which a failover may yet take back.
+class Glimpse {
+ public:
+  Glimpse(Connection& connection, const BsonArray& ids)
+      : reply_(connection.run(Bson("find", kRowsCollection, "filter", any_of(ids), "batchSize",
+                                   kWholeBatch, "singleBatch", true, "readConcern",
+                                   Bson("level", "local"), "maxTimeMS", kReadTimeoutMs))) {
+    for (const Value& document : reply_["cursor"]["firstBatch"].items())
+      documents_.emplace(document["_id"].text(), document);
+  }
+
+  Value operator[](const std::string& id) const {
+    const auto found = documents_.find(id);
+    return found == documents_.end() ? Value() : found->second;
+  }
+
+  Bson snapshot() const { return {"level", "snapshot", "atClusterTime", reply_["operationTime"]}; }
+
+ private:
+  Bson reply_;
+  std::map<std::string_view, Value> documents_;
+};
+
+class Reading final : public sharded::Session {
+ public:
+  Reading(Context& context, Shard shard, sharded::View view)
+      : context_(&context), connection_(context.cluster), shard_(shard), view_(view) {}
+
+  std::vector<Rows> read_all(std::span<const Query> queries) override {
+    std::vector<Rows> results;
+    for (const Query& query : queries) results.push_back(read_one(query));
+    return results;
+  }
+
+  Timestamp now() override { return connection_.now(); }
+  void await_durability() override {}
+
+ private:
+  Rows read_one(const Query& query) {
+    const auto* lookup = std::get_if<Lookup>(&query);
+    if (lookup != nullptr && lookup->keys.empty()) return {};
+    if (!snapshot_) {
+      if (std::optional<Rows> rows = begin(lookup)) return *std::move(rows);
+    }
+    return run_query(connection_, shard_, query, &*snapshot_);
+  }
+
+  // A single row comes along with the head, which is read after it. It is the answer if the head
+  // shows no commit beyond those that are known to be durable.
+  std::optional<Rows> begin(const Lookup* lookup) {
+    const bool brings_row = view_ == sharded::View::kLatest && lookup != nullptr &&
+                            lookup->keys.size() == 1 &&
+                            lookup->max_text_bytes == sharded::kWholeTexts;
+    const std::string head_id = head_id_of(shard_);
+    const std::string row_id = brings_row ? id_of(shard_, *lookup->table, lookup->keys[0]) : head_id;
+    const Glimpse glimpse(connection_, BsonArray::of(row_id, head_id));
+    const StoredHead head = context_->head_in(glimpse[head_id], shard_);
+    snapshot_ = glimpse.snapshot();
+    if (!brings_row || head.commits != context_->durable_commits[shard_]) return std::nullopt;
+    const Value row = glimpse[row_id];
+    return row.exists() ? Rows{row_in(row, *lookup->table, /*has_whole_texts=*/true)} : Rows();
+  }
+
+  Context* context_;
+  Connection connection_;
+  Shard shard_;
+  sharded::View view_;
+  std::optional<Bson> snapshot_;
+};
+
+}  // namespace
+
+StoredHead Context::head_in(const Value& document, Shard shard) const {
+  if (document["store"].exists()) {
+    if (const StoredHead head = StoredHead::of(document); head.store_id == store.store_id)
+      return head;
+  }
+  throw Failure(fmt::format("MongoDB at {} no longer holds shard {} of this store",
+                            cluster.location().address, shard));
+}
+
+Rows run_query(Connection& connection, Shard shard, const Query& query, const Bson* snapshot) {
+  Rows rows;
+  const auto find = [&](const auto& asked, const Bson& filter, Bson options) {
+    const bool has_whole_texts = asked.max_text_bytes == sharded::kWholeTexts;
+    if (!has_whole_texts)
+      options.add("projection", projection_of(*asked.table, asked.max_text_bytes));
+    connection.find(kRowsCollection, filter, options, [&](const Value& document) {
+      rows.push_back(row_in(document, *asked.table, has_whole_texts));
+    });
+  };
+  if (const auto* scan = std::get_if<Scan>(&query)) {
+    Bson options = options_at(snapshot);
+    options.add("sort", Bson("_id", scan->is_descending ? -1 : 1), "limit", scan->limit);
+    if (scan->limit > 0) find(*scan, filter_of(shard, *scan->table, scan->range), std::move(options));
+    return rows;
+  }
+  const auto& lookup = std::get<Lookup>(query);
+  Parts ids([&](const BsonArray& part) { find(lookup, any_of(part), options_at(snapshot)); });
+  for (const sharded::Key& key : lookup.keys) ids.push(id_of(shard, *lookup.table, key));
+  ids.finish();
+  return rows;
+}
+
+std::unique_ptr<sharded::Session> begin_reading(Context& context, Shard shard, sharded::View view) {
+  return std::make_unique<Reading>(context, shard, view);
+}
+
+std::vector<sharded::ShardMark> read_last_changes(Context& context,
+                                                  const std::vector<Shard>& shards) {
+  if (shards.empty()) return {};
+  Connection connection(context.cluster);
+  BsonArray ids;
+  for (const Shard shard : shards) ids.push(head_id_of(shard));
+  const Glimpse glimpse(connection, ids);
+
+  std::vector<sharded::ShardMark> marks;
+  std::map<std::string, Shard, std::less<>> unsure;
+  BsonArray unsure_ids;
+  for (const Shard shard : shards) {
+    const std::string id = head_id_of(shard);
+    const StoredHead stored = context.head_in(glimpse[id], shard);
+    if (stored.commits == context.durable_commits[shard]) {
+      marks.push_back({shard, stored.head.last_change});
+    } else {
+      unsure.emplace(id, shard);
+      unsure_ids.push(id);
+    }
+  }
+  if (unsure.empty()) return marks;
+  const Bson snapshot = glimpse.snapshot();
+  connection.find(kRowsCollection, any_of(unsure_ids), options_at(&snapshot), [&](const Value& head) {
+    const Shard shard = unsure.at(std::string(head["_id"].text()));
+    const StoredHead stored = context.head_in(head, shard);
+    context.durable_commits[shard] = stored.commits;
+    marks.push_back({shard, stored.head.last_change});
+  });
+  return marks;
+}
+
+}  // namespace orderbase::mongodb

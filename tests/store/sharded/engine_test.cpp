@@ -1,0 +1,122 @@
+// What the sharded store relies on in any engine.
+
+#include <algorithm>
+#include <future>
+
+#include "store/harness/dice.h"
+#include "store/sharded/fixture.h"
+#include "store/sharded/tables.h"
+
+namespace orderbase::sharded {
+namespace {
+
+using Engines = ShardedTest;
+
+// Whether the cells after the prefix, as far as the bound goes, are on its inner side.
+bool is_within(const Key& rest, const Bound& bound, bool is_lower) {
+  const Key start(rest.begin(), rest.begin() + bound.key.size());
+  if (start == bound.key) return bound.is_inclusive || bound.key.empty();
+  return (start > bound.key) == is_lower;
+}
+
+TEST_F(Engines, AScanGivesTheRowsOfItsRangeInOrder) {
+  const Lines names{"a", "a ", "a!", "ab", "b", "~", "é", "縗"};
+  const std::vector<std::uint64_t> times{0, 9, 10, 1000, kLatestTime};
+  const std::vector<std::uint64_t> ids{0, 9, 10, 99, 1'000'000, std::uint64_t{1} << 63};
+  Rows all;
+  for (const std::string& name : names) {
+    for (const std::uint64_t time : times) {
+      for (const std::uint64_t id : ids) all.push_back({name, time, id, "r", "t", "s", "u", name});
+    }
+  }
+  for (const Shard shard : {0, 1, 2}) {
+    edit(shard, [&](Transaction& open) {
+      for (const Row& row : all) open.insert(kLists, row);
+    });
+  }
+  Dice dice(1);
+  const auto cells = [&](std::size_t first, std::size_t end) {
+    const Row& row = all[dice.between(0, all.size() - 1)];
+    return Key(row.begin() + first, row.begin() + end);
+  };
+  const std::unique_ptr<Session> session = engine->read(1, View::kSnapshot);
+  for (int round = 0; round < 300; ++round) {
+    const std::size_t fixed = dice.between(0, 2);
+    const auto bound = [&] {
+      return Bound{cells(fixed, dice.between(fixed, 3)), dice.between(0, 1) == 1};
+    };
+    const Scan scan{&kLists, {cells(0, fixed), bound(), bound()}, std::size_t(dice.between(1, 300)), round % 2 == 1};
+    Rows expected;
+    std::ranges::copy_if(all, std::back_inserter(expected), [&](const Row& row) {
+      const Key rest(row.begin() + fixed, row.end());
+      return Key(row.begin(), row.begin() + fixed) == scan.range.prefix &&
+             is_within(rest, scan.range.from, true) && is_within(rest, scan.range.to, false);
+    });
+    if (scan.is_descending) std::ranges::reverse(expected);
+    expected.resize(std::min(expected.size(), scan.limit));
+    ASSERT_EQ(session->read(scan), expected) << "round " << round;
+  }
+}
+
+TEST_F(Engines, LongTextsCanBeLeftOutAndManyOfThemWritten) {
+  const std::string large(std::size_t{6} << 20, 'x');
+  edit(1, [&](Transaction& open) {
+    for (const char* name : {"a", "b", "c", "d"}) open.put(kMeta, {name, large});
+    open.put(kMeta, {"e", "$é"});
+  });
+  const std::unique_ptr<Session> session = engine->read(1, View::kLatest);
+  EXPECT_EQ(session->read(Scan{&kMeta, {.from = {{"d"}}}, 9, false, 3}),
+            (Rows{{"d", Cell()}, {"e", "$é"}}));
+  EXPECT_EQ(session->read(Lookup{&kMeta, {{"e"}}, 2}), (Rows{{"e", Cell()}}));
+  const Rows rows = session->read(Scan{&kMeta, {}, 4});
+  EXPECT_EQ(std::ranges::count(rows, Cell(large), [](const Row& row) { return row[1]; }), 4);
+}
+
+TEST_F(Engines, ATransactionSeesItsWritesWithErasuresFirstBetweenReads) {
+  edit(1, [](Transaction& open) {
+    open.put(kMeta, {"kept", "1"});
+    open.erase(kMeta, {"kept"});
+    open.put(kMeta, {"gone", "1"});
+    open.read(Lookup{&kRelay, {{"other"}}});
+    open.erase(kMeta, {"gone"});
+    open.put(kMeta, {"last", "1"});
+    open.put(kMeta, {"last", "2"});
+    EXPECT_EQ(open.read(Scan{&kMeta, {}, 9}), (Rows{{"kept", "1"}, {"last", "2"}}));
+  });
+  EXPECT_THROW(edit(1,
+                    [](Transaction& open) {
+                      open.erase(kMeta, {"kept"});
+                      open.insert(kMeta, {"last", "3"});
+                    }),
+               Failure);
+  EXPECT_EQ(rows_of(1, kMeta), (Rows{{"kept", "1"}, {"last", "2"}}));
+}
+
+TEST_F(Engines, ASnapshotMissesLaterCommits) {
+  edit(1, [](Transaction& open) { open.put(kMeta, {"k", "old"}); });
+  const std::unique_ptr<Session> snapshot = engine->read(1, View::kSnapshot);
+  snapshot->read(Lookup{&kMeta, {{"other"}}});
+  edit(1, [](Transaction& open) { open.put(kMeta, {"k", "new"}); });
+  EXPECT_EQ(snapshot->read(Lookup{&kMeta, {{"k"}}}), (Rows{{"k", "old"}}));
+  EXPECT_EQ(rows_of(1, kMeta), (Rows{{"k", "new"}}));
+}
+
+TEST_F(Engines, ConcurrentProcessesWriteAShardOneAtATime) {
+  const auto add_fifty = [this] {
+    const std::unique_ptr<Engine> own = open_engine(opening());
+    for (int i = 0; i < 50; ++i) {
+      Shards{*own}.write(2, [](Transaction& open) {
+        const Rows seen = open.read(Scan{&kMeta, {}, 1000});
+        open.put(kMeta, {std::to_string(seen.size()), ""});
+        open.commit();
+      });
+    }
+  };
+  std::future<void> other = std::async(std::launch::async, add_fifty);
+  add_fifty();
+  other.get();
+  EXPECT_EQ(rows_of(2, kMeta).size(), 100U);
+}
+
+}  // namespace
+}  // namespace orderbase::sharded
