@@ -6,7 +6,7 @@ option(ORDERBASE_REDIS "Support --redis, which needs hiredis" ON)
 option(ORDERBASE_MYSQL "Support --store mysql://, which needs MariaDB Connector/C" ON)
 option(ORDERBASE_MONGODB "Support --store mongodb://, which needs libmongoc" ON)
 option(ORDERBASE_KAFKA "Support --kafka, which needs librdkafka" ON)
-option(ORDERBASE_BENCH "Build the benchmark, which needs libpq, MariaDB Connector/C and libmongoc" OFF)
+option(ORDERBASE_BENCH "Build the benchmark, which needs libpq and all of the above" OFF)
 option(ORDERBASE_FUZZ "Build the fuzzers, which need Clang and libFuzzer" OFF)
 set(ORDERBASE_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 

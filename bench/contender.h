@@ -75,5 +75,8 @@ Result<std::unique_ptr<Contender>> start_mariadb(const std::filesystem::path& fo
 // On one MariaDB server. `import_batch` is the --batch that it is loaded with.
 Result<std::unique_ptr<Contender>> start_sharded(const std::filesystem::path& folder,
                                                  Commits commits, int import_batch);
+// These two each start a sharded cluster.
+Result<std::unique_ptr<Contender>> start_mongodb(const std::filesystem::path& folder);
+Result<std::unique_ptr<Contender>> start_on_mongodb(const std::filesystem::path& folder);
 
 }  // namespace orderbase::bench

@@ -49,7 +49,7 @@ constexpr auto kEntrants = std::to_array<Entrant<Contender>>({
     {"mariadb", "MariaDB", start_peer<Commits::kSynced>, true},
 });
 
-constexpr auto kShardedEntrants = std::to_array<Entrant<Contender>>({
+constexpr auto kMysqlEntrants = std::to_array<Entrant<Contender>>({
     {"orderbase", "Orderbase on MariaDB", start_on_peer<Commits::kSynced, kDefaultImportBatch>,
      false},
     {"orderbase", "The same, --batch 20", start_on_peer<Commits::kSynced, 20>, false, true},
@@ -57,6 +57,11 @@ constexpr auto kShardedEntrants = std::to_array<Entrant<Contender>>({
      false, true},
     {"mariadb", "MariaDB", start_peer<Commits::kSynced>, true},
     {"mariadb", "MariaDB, unsynced", start_peer<Commits::kUnsynced>, true, true},
+});
+
+constexpr auto kMongodbEntrants = std::to_array<Entrant<Contender>>({
+    {"orderbase", "Orderbase on MongoDB", start_on_mongodb, false},
+    {"mongodb", "MongoDB", start_mongodb, true},
 });
 
 constexpr auto kCountingEntrants = std::to_array<Entrant<CountingContender>>({
@@ -192,6 +197,7 @@ Result<std::string> compete_on_counting(const Options& options) {
 std::vector<std::string> contender_names() {
   std::vector<std::string> names;
   add_names(names, kEntrants);
+  add_names(names, kMongodbEntrants);
   add_names(names, kCountingEntrants);
   return names;
 }
@@ -199,7 +205,8 @@ std::vector<std::string> contender_names() {
 std::vector<std::string> workload_names() {
   std::vector<std::string> names;
   add_names(names, goals_of(all_workloads()));
-  add_names(names, goals_of(sharded_workloads()));
+  add_names(names, goals_of(mysql_workloads()));
+  add_names(names, goals_of(mongodb_workloads()));
   add_names(names, goals_of(counting_workloads()));
   return names;
 }
@@ -208,7 +215,9 @@ Result<std::string> run_tournament(const Options& options) {
   std::string report = TRY(compete_on_orders(kEntrants, all_workloads(), options));
   Options smaller = options;
   smaller.orders /= 5;
-  report += TRY(compete_on_orders(kShardedEntrants, sharded_workloads(), smaller));
+  report += TRY(compete_on_orders(kMysqlEntrants, mysql_workloads(), smaller));
+  smaller.orders /= 5;
+  report += TRY(compete_on_orders(kMongodbEntrants, mongodb_workloads(), smaller));
   report += TRY(compete_on_counting(options));
   report += fmt::format("Measured rounds of {} s, on {}.\n", options.seconds, describe_hardware());
   if (const Options full; options.orders < full.orders)

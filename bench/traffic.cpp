@@ -27,12 +27,16 @@ Result<> Traffic::tune(std::span<const std::size_t> ladder, Seconds round) {
   if (ladder.size() == 1) return {};
   std::size_t best = ladder.front();
   double best_trial_rate = 0;
+  int poor_trials = 0;
   for (const std::size_t count : ladder) {
     TRY(set_connections(count));
     TRY(send({.most_requests = count * kRequestsToWarmAConnection, .duration = trial}));
     const double rate = TRY(send({.most_requests = requests_for(trial), .duration = trial})).rate();
     if (rate > best_trial_rate) best = count;
     best_trial_rate = std::max(best_trial_rate, rate);
+    // Where writers conflict, a larger crowd would take minutes to finish.
+    poor_trials = rate < best_trial_rate / 2 ? poor_trials + 1 : 0;
+    if (poor_trials == 2) break;
   }
   return set_connections(best);
 }

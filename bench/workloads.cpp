@@ -256,7 +256,7 @@ constexpr auto kWorkloads = std::to_array<Workload>({
     {{"memory", "Peak resident memory", Unit::kBytes, {}, 1 << 30}, memory, false},
 });
 
-constexpr auto kShardedWorkloads = std::to_array<Workload>({
+constexpr auto kMysqlWorkloads = std::to_array<Workload>({
     {{"mysql-import", "Import, ready to query", Unit::kPerSecond}, load_rate},
     {{"mysql-reads", "Reads: 90% by id, 9% buyer, 1% seller", Unit::kPerSecond}, reads},
     {.goal = {"mysql-cached-reads", "The same reads, with the cache", Unit::kPerSecond},
@@ -274,10 +274,23 @@ constexpr auto kShardedWorkloads = std::to_array<Workload>({
     {{"mysql-memory", "Peak resident memory", Unit::kBytes, {}, 512 << 20}, memory, false},
 });
 
+constexpr auto kMongodbWorkloads = std::to_array<Workload>({
+    {{"mongodb-import", "Import, ready to query", Unit::kPerSecond}, load_rate},
+    {{"mongodb-reads", "Reads: 90% by id, 9% buyer, 1% seller", Unit::kPerSecond}, reads},
+    {{"mongodb-batches", "Creates in batches of 500", Unit::kPerSecond}, batches<kBatches>},
+    {{"mongodb-hot-creates", "Single creates, one hot seller", Unit::kPerSecond, 3},
+     hot_creates<kHotCreates>},
+    {{"mongodb-memory", "Peak resident memory", Unit::kBytes, {}, 512 << 20}, memory, false},
+});
+
 }  // namespace
 
-std::span<const Workload> sharded_workloads() {
-  return kShardedWorkloads;
+std::span<const Workload> mongodb_workloads() {
+  return kMongodbWorkloads;
+}
+
+std::span<const Workload> mysql_workloads() {
+  return kMysqlWorkloads;
 }
 
 std::span<const Workload> all_workloads() {

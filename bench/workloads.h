@@ -30,8 +30,9 @@ struct Workload {
 
 // In the order that they must run in: those that read the stored orders come before any write.
 std::span<const Workload> all_workloads();
-// The same for Orderbase on MariaDB. The first is the import.
-std::span<const Workload> sharded_workloads();
+// The same for Orderbase on MariaDB and on MongoDB. The first of each is the import.
+std::span<const Workload> mysql_workloads();
+std::span<const Workload> mongodb_workloads();
 
 // One of a series of reads, given the ids of the stored orders.
 Query mixed_read(std::span<const OrderId> ids, std::uint64_t position);

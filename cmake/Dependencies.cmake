@@ -23,7 +23,7 @@ endif()
 if(ORDERBASE_MYSQL OR ORDERBASE_BENCH)
   pkg_check_modules(mariadb REQUIRED IMPORTED_TARGET libmariadb)
 endif()
-if(ORDERBASE_MONGODB OR ORDERBASE_BENCH)
+if(ORDERBASE_MONGODB)
   pkg_check_modules(mongoc REQUIRED IMPORTED_TARGET libmongoc-1.0)
 endif()
 

@@ -13,6 +13,7 @@
 #include "contenders/http_connection.h"
 #include "contenders/http_messages.h"
 #include "contenders/mariadb_server.h"
+#include "contenders/mongodb_cluster.h"
 #include "host.h"
 #include "json/document.h"
 #include "json/members.h"
@@ -29,7 +30,7 @@ class Orderbase : public Contender {
  public:
   // `store` are the flags that name it.
   Orderbase(std::filesystem::path folder, std::vector<std::string> store, int import_batch,
-            std::optional<MariadbServer> database = {})
+            std::unique_ptr<Process> database = {})
       : folder_(std::move(folder)),
         store_(std::move(store)),
         import_batch_(import_batch),
@@ -70,7 +71,7 @@ class Orderbase : public Contender {
     remove_all(folder_ / kImportFolder);
     loaded.ids = TRY(find_ids(orders, count));
     TRY(server_->wait_until_idle());
-    if (database_) TRY(database_->process->wait_until_idle());
+    if (database_) TRY(database_->wait_until_idle());
     return loaded;
   }
 
@@ -205,7 +206,7 @@ class Orderbase : public Contender {
   std::vector<std::string> store_;
   std::vector<std::string> flags_;
   int import_batch_;
-  std::optional<MariadbServer> database_;
+  std::unique_ptr<Process> database_;
   std::unique_ptr<Process> cache_;
   std::uint16_t cache_port_ = 0;
   std::unique_ptr<Process> server_;
@@ -230,7 +231,16 @@ Result<std::unique_ptr<Contender>> start_sharded(const std::filesystem::path& fo
   const std::string url = fmt::format("mysql://bench:{}@127.0.0.1:{}/shop",
                                       database.access.password, database.access.port);
   auto orderbase = std::make_unique<Orderbase>(folder, std::vector<std::string>{"--store", url},
-                                               import_batch, std::move(database));
+                                               import_batch, std::move(database.process));
+  TRY(orderbase->start());
+  return orderbase;
+}
+
+Result<std::unique_ptr<Contender>> start_on_mongodb(const std::filesystem::path& folder) {
+  MongodbCluster cluster = TRY(MongodbCluster::start(folder));
+  auto orderbase =
+      std::make_unique<Orderbase>(folder, std::vector<std::string>{"--store", cluster.url},
+                                  kDefaultImportBatch, std::move(cluster.process));
   TRY(orderbase->start());
   return orderbase;
 }
