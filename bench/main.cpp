@@ -34,7 +34,8 @@ void declare_options(CLI::App& app, Options& options) {
 }
 
 int run(int argc, char** argv) {
-  CLI::App app("Measures Orderbase beside PostgreSQL, MariaDB, MongoDB and Redis.", "orderbase-bench");
+  CLI::App app("Measures Orderbase beside PostgreSQL, MariaDB, MongoDB and Redis.",
+               "orderbase-bench");
   Options options;
   declare_options(app, options);
   try {

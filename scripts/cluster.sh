@@ -8,8 +8,12 @@ cluster_folder=
 cluster_processes=()
 
 command_cluster() {
-  [[ $* == --mysql || $* == --kafka ]] || wrong_usage "cluster takes --mysql or --kafka"
-  if [[ $1 == --kafka ]]; then install_kafka; else install_for_cluster; fi
+  case $* in
+    --mysql) install_for_cluster ;;
+    --mongodb) install_packages redis-tools && install_mongodb ;;
+    --kafka) install_kafka ;;
+    *) wrong_usage "cluster takes --mysql, --mongodb or --kafka" ;;
+  esac
   command_build
   # Not under build/, because a socket's path must be short.
   cluster_folder=$(mktemp -d)
@@ -40,21 +44,54 @@ END
 }
 
 start_cluster_on_mysql() {
-  local port=$1 password database server shared=()
-  password=$(od -An -N12 -tx1 /dev/urandom | tr -d ' ')
+  local port=$1 url=http://127.0.0.1:$1 password database stores=()
+  password=$(new_password)
   for database in $((port + 6)) $((port + 7)); do
     start_mariadb "$database" "$password"
-    shared+=(--store "mysql://shop:$password@127.0.0.1:$database/shop")
+    stores+=(--store "mysql://shop:$password@127.0.0.1:$database/shop")
   done
+  start_servers "$port" "two MariaDB servers" "${stores[@]}" --verify-continuously
+  cat <<END
+  $PROGRAM shards move 0 --to 127.0.0.1:$((port + 7))/shop --server $url
+  mariadb --socket=$cluster_folder/mariadb-$((port + 6)).socket shop_0002 -e 'SELECT * FROM ledger LIMIT 5'
+END
+}
+
+start_cluster_on_mongodb() {
+  local store=mongodb://127.0.0.1:$(($1 + 5))/shop
+  start_member mongodb 'cluster is ready' /usr/bin/python3 -B scripts/mongodb/mongodb_cluster.py \
+    "$cluster_folder" $(($1 + 5)) --wiredTigerCacheSizeGB=0.5
+  start_servers "$1" "the MongoDB cluster $store" --store "$store"
+  echo "  $PROGRAM serve --listen 127.0.0.1:0 --store ${store%/*}/another"
+}
+
+# start_servers PORT WHERE SERVE_FLAG... also starts Redis and a back office, and stores orders.
+start_servers() {
+  local port=$1 url=http://127.0.0.1:$1 where=$2 password server
+  shift 2
+  password=$(new_password)
   start_redis $((port + 8)) "$password"
-  shared+=(--redis "redis://:$password@127.0.0.1:$((port + 8))" --verify-continuously)
   for server in "$port" $((port + 1)); do
-    start_member "server-$server" Listening "$PROGRAM" serve --listen "127.0.0.1:$server" "${shared[@]}"
+    start_member "server-$server" Listening "$PROGRAM" serve --listen "127.0.0.1:$server" "$@" \
+      --redis "redis://:$password@127.0.0.1:$((port + 8))"
   done
-  start_member backoffice Listening "$PROGRAM" backoffice --server "http://127.0.0.1:$port" \
+  start_member backoffice Listening "$PROGRAM" backoffice --server "$url" \
     --data "$cluster_folder/backoffice" --listen "127.0.0.1:$((port + 2))"
-  "$PROGRAM" generate --count "$CLUSTER_ORDERS" --days 30 --server "http://127.0.0.1:$port" >&2
-  describe_cluster "$port"
+  "$PROGRAM" generate --count "$CLUSTER_ORDERS" --days 30 --server "$url" >&2
+  cat <<END
+
+Two servers share a store of 16 shards in $where,
+at $url and http://127.0.0.1:$((port + 1)). The back office and the console are at
+http://127.0.0.1:$((port + 2))/. Try:
+
+  curl '$url/v1/orders?seller=seller-0&total=true&limit=3'
+  $PROGRAM shards list --server $url
+  $PROGRAM verify --server $url
+END
+}
+
+new_password() {
+  od -An -N12 -tx1 /dev/urandom | tr -d ' '
 }
 
 # start_member NAME WORDS COMMAND... runs it until its log has the words.
@@ -96,19 +133,4 @@ stop_cluster() {
     if kill "$process" 2>/dev/null; then wait "$process" || true; fi
   done
   rm -rf "$cluster_folder"
-}
-
-describe_cluster() {
-  local port=$1 url=http://127.0.0.1:$1
-  cat <<END
-
-Two servers share a store of 16 shards in two MariaDB servers, at $url and
-http://127.0.0.1:$((port + 1)). The back office and the console are at http://127.0.0.1:$((port + 2))/. Try:
-
-  curl '$url/v1/orders?seller=seller-0&total=true&limit=3'
-  $PROGRAM shards list --server $url
-  $PROGRAM shards move 0 --to 127.0.0.1:$((port + 7))/shop --server $url
-  $PROGRAM verify --server $url
-  mariadb --socket=$cluster_folder/mariadb-$((port + 6)).socket shop_0002 -e 'SELECT * FROM ledger LIMIT 5'
-END
 }

@@ -20,7 +20,7 @@ command_lint() {
   install_node_modules
   # A build folder of its own gives clang-tidy every source, whatever build/release has turned on.
   cmake --preset release -B build/lint -DORDERBASE_TESTS=ON -DORDERBASE_BENCH=ON >/dev/null
-  for check in clang-format ruff shellcheck luacheck prettier eslint tsc clang-tidy; do
+  for check in clang-format ruff mypy shellcheck luacheck prettier eslint tsc clang-tidy; do
     say "Checking with $check"
     "check_with_${check/-/_}" || failed+=("$check")
   done
@@ -33,6 +33,11 @@ check_with_clang_format() {
 
 check_with_ruff() {
   ruff check && ruff format --check
+}
+
+check_with_mypy() {
+  sources 'scripts/*.py' 'examples/*.py' |
+    xargs -0 mypy --strict --no-warn-return-any --ignore-missing-imports --cache-dir=build/mypy
 }
 
 check_with_shellcheck() {

@@ -76,8 +76,9 @@ struct MongodbShop::Writes {
     orders.push(order);
     const Decimal settled = Decimal::parse_sum(cells[kSettled]).value();
     if (settled.is_zero()) return id;
-    for (const auto& [party, other, amount] : {std::tuple(cells[kBuyer], cells[kSeller], -settled),
-                                               std::tuple(cells[kSeller], cells[kBuyer], settled)}) {
+    for (const auto& [party, other, amount] :
+         {std::tuple(cells[kBuyer], cells[kSeller], -settled),
+          std::tuple(cells[kSeller], cells[kBuyer], settled)}) {
       ledger.push(Bson("slot", slot_of(party), "party", party, "at", order["created_at"],
                        "order_id", id, "counterparty", other, "symbol", cells[kSymbol], "amount",
                        decimal_of(amount.to_string())));
@@ -128,12 +129,14 @@ std::vector<OrderId> MongodbShop::load(const Orders& orders, std::uint64_t count
     run(Bson("insert", "balances", "documents", part, "ordered", false));
   });
   for (const auto& [account, sum] : writes.balances)
-    balances.push(balance_key(account.first, account.second).add("balance", decimal_of(sum.to_string())));
+    balances.push(
+        balance_key(account.first, account.second).add("balance", decimal_of(sum.to_string())));
   balances.finish();
   run(Bson("createIndexes", "orders", "indexes",
-           BsonArray::of(index_on("by_ref", Bson("slot", 1, "buyer", 1, "seller", 1, "ref", 1), true),
-                         index_on("by_buyer", Bson("slot", 1, "buyer", 1, "created_at", 1, "_id", 1)),
-                         index_on("by_seller", Bson("seller", 1, "created_at", 1, "_id", 1, "slot", 1)))));
+           BsonArray::of(
+               index_on("by_ref", Bson("slot", 1, "buyer", 1, "seller", 1, "ref", 1), true),
+               index_on("by_buyer", Bson("slot", 1, "buyer", 1, "created_at", 1, "_id", 1)),
+               index_on("by_seller", Bson("seller", 1, "created_at", 1, "_id", 1, "slot", 1)))));
   run(Bson("createIndexes", "ledger", "indexes",
            BsonArray::of(index_on("by_party", Bson("slot", 1, "party", 1, "at", 1)))));
   // These two begin with the shard key, which then needs no index of its own.
@@ -148,7 +151,8 @@ Answer MongodbShop::answer(const Request& request) {
     const OrderId id = std::stoull(request.parts.at(0));
     return find_orders(Bson("slot", slot_of(id), "_id", id), 1);
   }
-  if (kind == "buyer_page" || kind == "seller_page") return find_orders(list_of(request), kPageSize);
+  if (kind == "buyer_page" || kind == "seller_page")
+    return find_orders(list_of(request), kPageSize);
   if (kind == "seller_total") {
     const Bson reply = run(Bson("count", "orders", "query", list_of(request)));
     return {{text_of(reply["n"])}};
@@ -196,7 +200,8 @@ Answer MongodbShop::find_orders(const Bson& filter, std::uint64_t limit) {
 }
 
 void MongodbShop::send_rows(Writes& writes) {
-  for (const auto& [name, rows] : {std::pair("orders", &writes.orders), {"ledger", &writes.ledger}}) {
+  for (const auto& [name, rows] :
+       {std::pair("orders", &writes.orders), {"ledger", &writes.ledger}}) {
     if (!rows->empty())
       run(Bson("insert", name, "documents", std::exchange(*rows, {}), "ordered", false));
   }

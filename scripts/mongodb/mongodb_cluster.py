@@ -61,6 +61,7 @@ class Node:
 
     def connect(self, **options: Any) -> Any:
         options |= {"directConnection": True, "connect": False, "serverSelectionTimeoutMS": 5000}
+        options |= {"uuidRepresentation": "standard"}
         return pymongo.MongoClient(self.address, **options)
 
     def start(self) -> None:
@@ -94,11 +95,14 @@ class ReplicaSet:
         self.nodes = [Node("mongod", folder, options) for _ in range(members)]
         self.hosts = ",".join(node.address for node in self.nodes)
 
-    def start(self, **settings: int) -> None:
+    def url(self, name: str) -> str:
+        return f"mongodb://{self.hosts}/{name}"
+
+    def start(self) -> None:
         for node in self.nodes:
             node.start()
         members = [{"_id": n, "host": node.address} for n, node in enumerate(self.nodes)]
-        config = {"_id": self.name, "members": members, "settings": settings}
+        config = {"_id": self.name, "members": members}
         self.nodes[0].client.admin.command("replSetInitiate", config)
         self.primary()
 

@@ -67,8 +67,9 @@ Result<> apply_store(const GivenSetting& given, Settings& settings) {
   settings.store_source = given.source;
   if (!settings.store_urls.empty()) settings.store_origin = given.origin;
   if (given.origin != Origin::kFlag || !settings.store_urls.empty()) return {};
-  return invalid_parameter(given.source,
-                           "must be a URL such as mysql://user:password@host:3306/name or mongodb://host/name");
+  return invalid_parameter(
+      given.source,
+      "must be a URL such as mysql://user:password@host:3306/name or mongodb://host/name");
 }
 
 Result<std::uint64_t> read_count(const GivenSetting& given, std::uint64_t most) {

@@ -1,5 +1,6 @@
 """A sharded store as its tests see it, and load to put on it."""
 
+import contextlib
 import http.client
 import itertools
 import random
@@ -16,15 +17,12 @@ SLOTS = 1024
 
 
 class Cluster:
-    def __init__(self, databases, start_server, run):
-        self.databases = list(databases)
+    """What the two kinds below share."""
+
+    def __init__(self, start_server, run):
         self.name = new_name()
         self._start_server = start_server
         self._run = run
-
-    @property
-    def flags(self):
-        return store_flags(self.databases, self.name)
 
     def serve(self, *args, **options):
         return self._start_server(*self.flags, "--shards", SHARDS, *args, store=None, **options)
@@ -32,16 +30,6 @@ class Cluster:
     def run(self, *args):
         """A command that opens the store itself."""
         return self._run(*args, *self.flags)
-
-    def schema(self, shard):
-        return f"{self.name}_{shard:04}"
-
-    def home(self, shard):
-        [home] = [one for one in self.databases if self.schema(shard) in one.schemas(self.name)]
-        return home
-
-    def sql(self, shard, statement):
-        return self.home(shard).sql(f"USE {self.schema(shard)}; {statement}")
 
     def parties(self, server):
         """A name in each shard."""
@@ -54,6 +42,60 @@ class Cluster:
 
     def verify(self, *args, status=0):
         return result(self.run("verify", "--json", *args), status)
+
+
+class MysqlCluster(Cluster):
+    def __init__(self, databases, start_server, run):
+        super().__init__(start_server, run)
+        self.databases = list(databases)
+
+    @property
+    def flags(self):
+        return store_flags(self.databases, self.name)
+
+    def schema(self, shard):
+        return f"{self.name}_{shard:04}"
+
+    def home(self, shard):
+        [home] = [one for one in self.databases if self.schema(shard) in one.schemas(self.name)]
+        return home
+
+    def sql(self, shard, statement):
+        return self.home(shard).sql(f"USE {self.schema(shard)}; {statement}")
+
+    def down(self, shard):
+        return self.home(shard).down()
+
+
+class MongodbCluster(Cluster):
+    def __init__(self, mongodb, start_server, run):
+        super().__init__(start_server, run)
+        self.mongodb = mongodb
+
+    @property
+    def database(self):
+        return self.mongodb.client[self.name]
+
+    @property
+    def flags(self):
+        return ["--store", self.mongodb.url(self.name)]
+
+    def home(self, shard):
+        """The replica set that has it in a new store."""
+        return self.mongodb.shards[shard * 2 // SHARDS]
+
+    @contextlib.contextmanager
+    def down(self, shard):
+        node = self.home(shard).primary()
+        node.kill()
+        yield
+        node.start()
+        self.home(shard).primary()
+
+    def chunks(self):
+        config = self.mongodb.client.config
+        uuid = config.collections.find_one(f"{self.name}.rows")["uuid"]
+        return list(config.chunks.find({"uuid": uuid}).sort("min"))
 
 
 def order(**fields):
@@ -90,6 +132,7 @@ class Load:
         self.servers = servers
         self.orders = {}
         self.failures = Counter()
+        self.longest_wait = 0
         self._errors = []
         self._stopping = threading.Event()
         self._threads = [
@@ -128,6 +171,11 @@ class Load:
             assert {one["ref"]: one for found in lists for one in found} == self.orders
             assert sum(map(len, lists)) == len(self.orders)
 
+    def conclude(self, cluster, server):
+        self.check(server)
+        report = cluster.verify()
+        assert (report["orders"], report["examples"]) == (len(self.orders), [])
+
     def _work(self, seed):
         dice = random.Random(seed)
         try:
@@ -161,4 +209,7 @@ class Load:
             time.sleep(0.02)
             return None
 
-        return eventually(attempt)
+        started = time.monotonic()
+        answer = eventually(attempt)
+        self.longest_wait = max(self.longest_wait, time.monotonic() - started)
+        return answer

@@ -20,6 +20,7 @@ pytest.register_assert_rewrite(
 
 from imports import Importer  # noqa: E402
 from kafka_broker import Broker  # noqa: E402
+from mongodb_servers import sharded_cluster  # noqa: E402
 from mysql_servers import UNUSUAL, Database, new_name, store_flags  # noqa: E402
 from shop import Shop  # noqa: E402
 from support import BINARY, Server, run_binary  # noqa: E402
@@ -30,7 +31,10 @@ def pytest_sessionstart():
         raise pytest.UsageError(f"{BINARY} is missing: build it, or set ORDERBASE_BINARY")
 
 
-@pytest.fixture(scope="session", params=["embedded", "mysql"])
+@pytest.fixture(
+    scope="session",
+    params=["embedded", "mysql", pytest.param("mongodb", marks=pytest.mark.mongodb)],
+)
 def store(request):
     """The name of each store in turn."""
     return request.param
@@ -40,6 +44,12 @@ def store(request):
 def databases():
     with Database() as first, Database(*UNUSUAL) as second:
         yield first, second
+
+
+@pytest.fixture(scope="session")
+def mongodb():
+    with sharded_cluster() as cluster:
+        yield cluster
 
 
 @pytest.fixture(scope="session")
@@ -83,10 +93,12 @@ def server_starter(folder, request):
             chosen += ["--data", data]
         if store == "mysql":
             chosen += [*store_flags(request.getfixturevalue("databases"), new_name()), "--shards=3"]
+        if store == "mongodb":
+            chosen += ["--store", request.getfixturevalue("mongodb").url(new_name()), "--shards=3"]
         server = Server(
             [*chosen, *args], folder / f"server-{number}.log", data, env, command
         ).start()
-        server.awaits_relay = store == "mysql"
+        server.awaits_relay = store in ("mysql", "mongodb")
         servers.append(server)
         return server
 
@@ -124,10 +136,18 @@ def shared_server_on(databases, tmp_path_factory, request):
         yield functools.cache(lambda store, start=start: start(store=store))
 
 
+@pytest.fixture(scope="session")
+def shared_server_on_mongodb(mongodb, tmp_path_factory, request):
+    for start in server_starter(tmp_path_factory.mktemp("shared"), request):
+        yield start(store="mongodb")
+
+
 @pytest.fixture
-def shared_server(store, shared_server_on):
+def shared_server(store, request):
     """One server for all the tests that keep to parties of their own."""
-    return shared_server_on(store)
+    if store == "mongodb":
+        return request.getfixturevalue("shared_server_on_mongodb")
+    return request.getfixturevalue("shared_server_on")(store)
 
 
 @pytest.fixture

@@ -32,11 +32,11 @@ def sharded_cluster(members=(1, 1), options=()):
 
 
 @contextlib.contextmanager
-def replica_set(members=1, options=(), **settings):
+def replica_set(members=1, options=()):
     with tempfile.TemporaryDirectory() as folder:
         replicas = ReplicaSet("set", Path(folder), [*SMALL, *FAIL_POINTS, *options], members)
         try:
-            replicas.start(**settings)
+            replicas.start()
             yield replicas
         finally:
             replicas.kill()

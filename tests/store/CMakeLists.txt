@@ -50,6 +50,9 @@ if(ORDERBASE_MYSQL AND ORDERBASE_MONGODB AND ORDERBASE_REDIS)
     test_on(${engine} sharded store_sharded "-*Concurrent*")
     test_on(${engine} sharded.Concurrent store_sharded "*Concurrent*")
   endforeach()
+  set_tests_properties(mongodb.contract_tiny mongodb.contract.Concurrent mongodb.model
+    mongodb.sharded PROPERTIES LABELS long)
+  test_on(mongodb engine store_sharded "Engines.*")
 endif()
 
 # The linker gives the store these programs' copies of standard templates, so at -O0 it would crawl.

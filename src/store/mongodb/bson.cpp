@@ -43,8 +43,8 @@ bool Value::enter(bson_iter_t& iterator) const {
 
 Value Value::operator[](std::string_view name) const {
   bson_iter_t iterator;
-  const bool is_found =
-      enter(iterator) && bson_iter_find_w_len(&iterator, name.data(), static_cast<int>(name.size()));
+  const bool is_found = enter(iterator) &&
+                        bson_iter_find_w_len(&iterator, name.data(), static_cast<int>(name.size()));
   return is_found ? Value(*bson_iter_value(&iterator)) : Value();
 }
 

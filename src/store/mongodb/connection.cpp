@@ -190,21 +190,19 @@ Failure Connection::failure_of(const bson_error_t& error, const bson_t& reply) {
                    mongoc_error_has_label(&reply, "TransientTransactionError"));
   has_lost_contact_ = true;
   const bool is_down = error.domain == MONGOC_ERROR_SERVER_SELECTION;
-  Failure failure(
-      fmt::format("MongoDB at {} {}: {}", cluster_->location().address,
-                  is_down ? "has no primary that answers" : "cannot be used",
-                  as_utf8(error.message)),
-      error.domain == MONGOC_ERROR_STREAM ? Outlook::kPassing : Outlook::kLasting);
+  Failure failure(fmt::format("MongoDB at {} {}: {}", cluster_->location().address,
+                              is_down ? "has no primary that answers" : "cannot be used",
+                              as_utf8(error.message)),
+                  error.domain == MONGOC_ERROR_STREAM ? Outlook::kPassing : Outlook::kLasting);
   if (is_down) cluster_->note_down(failure.error());
   return failure;
 }
 
-Failure Connection::refusal(std::uint64_t code, std::string_view message,
-                                   bool is_transient) const {
+Failure Connection::refusal(std::uint64_t code, std::string_view message, bool is_transient) const {
   const bool is_passing = is_transient || std::ranges::count(kPassingCodes, code) > 0;
-  return Failure(fmt::format("MongoDB at {} answered with error {}: {}", cluster_->location().address,
-                      code, as_utf8(message)),
-          is_passing ? Outlook::kPassing : Outlook::kLasting);
+  return Failure(fmt::format("MongoDB at {} answered with error {}: {}",
+                             cluster_->location().address, code, as_utf8(message)),
+                 is_passing ? Outlook::kPassing : Outlook::kLasting);
 }
 
 }  // namespace orderbase::mongodb

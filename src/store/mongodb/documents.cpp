@@ -33,7 +33,8 @@ void append_cell(std::string& id, Kind kind, const Cell& cell) {
 Cell cell_in(std::string_view text, Kind kind) {
   if (kind == Kind::kName) return std::string(text);
   if (kind == Kind::kTime) {
-    if (const Result<Timestamp> time = parse_time(text, "")) return static_cast<std::uint64_t>(*time);
+    if (const Result<Timestamp> time = parse_time(text, ""))
+      return static_cast<std::uint64_t>(*time);
   } else if (!text.empty()) {
     if (const std::optional<std::uint64_t> number = parse_unsigned(text.substr(1))) return *number;
   }

@@ -1,6 +1,6 @@
-// A majority read can miss acknowledged writes just after an election, and mongos can choose too old
-// a snapshot. So a read first asks the primary for the shard's head, which every commit writes, and
-// then reads at the time of that answer, once a majority has come so far.
+// A majority read can miss acknowledged writes just after an election, and mongos can choose too
+// old a snapshot. So a read first asks the primary for the shard's head, which every commit writes,
+// and then reads at the time of that answer, once a majority has come so far.
 
 #include <map>
 
@@ -82,7 +82,8 @@ class Reading final : public sharded::Session {
                             lookup->keys.size() == 1 &&
                             lookup->max_text_bytes == sharded::kWholeTexts;
     const std::string head_id = head_id_of(shard_);
-    const std::string row_id = brings_row ? id_of(shard_, *lookup->table, lookup->keys[0]) : head_id;
+    const std::string row_id =
+        brings_row ? id_of(shard_, *lookup->table, lookup->keys[0]) : head_id;
     const Glimpse glimpse(connection_, BsonArray::of(row_id, head_id));
     const StoredHead head = context_->head_in(glimpse[head_id], shard_);
     snapshot_ = glimpse.snapshot();
@@ -122,7 +123,8 @@ Rows run_query(Connection& connection, Shard shard, const Query& query, const Bs
   if (const auto* scan = std::get_if<Scan>(&query)) {
     Bson options = options_at(snapshot);
     options.add("sort", Bson("_id", scan->is_descending ? -1 : 1), "limit", scan->limit);
-    if (scan->limit > 0) find(*scan, filter_of(shard, *scan->table, scan->range), std::move(options));
+    if (scan->limit > 0)
+      find(*scan, filter_of(shard, *scan->table, scan->range), std::move(options));
     return rows;
   }
   const auto& lookup = std::get<Lookup>(query);
@@ -159,12 +161,13 @@ std::vector<sharded::ShardMark> read_last_changes(Context& context,
   }
   if (unsure.empty()) return marks;
   const Bson snapshot = glimpse.snapshot();
-  connection.find(kRowsCollection, any_of(unsure_ids), options_at(&snapshot), [&](const Value& head) {
-    const Shard shard = unsure.at(std::string(head["_id"].text()));
-    const StoredHead stored = context.head_in(head, shard);
-    context.durable_commits[shard] = stored.commits;
-    marks.push_back({shard, stored.head.last_change});
-  });
+  connection.find(kRowsCollection, any_of(unsure_ids), options_at(&snapshot),
+                  [&](const Value& head) {
+                    const Shard shard = unsure.at(std::string(head["_id"].text()));
+                    const StoredHead stored = context.head_in(head, shard);
+                    context.durable_commits[shard] = stored.commits;
+                    marks.push_back({shard, stored.head.last_change});
+                  });
   return marks;
 }
 

@@ -32,7 +32,7 @@ class Writing final : public sharded::Transaction {
   void await_durability() override {}
 
   sharded::Head& head() override {
-    locked();
+    if (!is_committed_) locked();
     return head_;
   }
 
@@ -58,6 +58,7 @@ class Writing final : public sharded::Transaction {
     }
     locked().commit();
     context_->durable_commits[shard_] = found_.commits;
+    is_committed_ = true;
     turn_.reset();
   }
 
@@ -74,9 +75,9 @@ class Writing final : public sharded::Transaction {
     if (turn_) return turn_->connection();
     Connection& connection = turn_.emplace(context_->writers, shard_).connection();
     connection.begin();
-    const Bson reply = connection.run(
-        Bson("findAndModify", kRowsCollection, "query", Bson("_id", head_id_of(shard_)), "update",
-             Bson("$inc", Bson("commits", 1), "$currentDate", Bson("locked_at", true)), "new", true));
+    const Bson reply = connection.run(Bson(
+        "findAndModify", kRowsCollection, "query", Bson("_id", head_id_of(shard_)), "update",
+        Bson("$inc", Bson("commits", 1), "$currentDate", Bson("locked_at", true)), "new", true));
     found_ = context_->head_in(reply["value"], shard_);
     head_ = found_.head;
     locked_at_ = static_cast<Timestamp>(reply["value"]["locked_at"].number());
@@ -120,6 +121,7 @@ class Writing final : public sharded::Transaction {
   StoredHead found_;
   sharded::Head head_;
   Timestamp locked_at_ = 0;
+  bool is_committed_ = false;
   std::size_t reads_ = 0;
   std::map<const Table*, std::map<std::string, Write>> writes_;
 };

@@ -1,5 +1,5 @@
 """Records what this build stores and answers, in a new folder beside this file: record.py NAME.
-It needs mariadb-dump, from Debian's mariadb-client. A folder of a release never changes."""
+It needs MongoDB, and mariadb-dump from Debian's mariadb-client. A release's folder never changes."""
 
 import gzip
 import json
@@ -16,6 +16,7 @@ import interface  # noqa: E402
 import story  # noqa: E402
 from imports import eventually  # noqa: E402
 from kafka_broker import Broker, state_of  # noqa: E402
+from mongodb_servers import replica_set  # noqa: E402
 from mysql_servers import Database  # noqa: E402
 from redis_servers import Single  # noqa: E402
 from support import Server, run_binary  # noqa: E402
@@ -45,7 +46,7 @@ def record_store(server, out, name, halfway):
 
     shutil.copy(out / "orders.csv", server.log.parent)
     command(server, "import", "orders.csv", "--rejects=rejects.csv", status=3)
-    command(server, "verify", *["--incremental"] * (name == "mysql"))
+    command(server, "verify", *["--incremental"] * (name != "embedded"))
     halfway()
     server.patch(first_path, {"status": "shipped"}).expect()
     server.post("/v1/counters", {"increments": [{"name": "views"}]}).expect()
@@ -76,6 +77,17 @@ def record_embedded(work, out):
     shutil.make_archive(out / "backups", "xztar", work, "backups")
 
 
+def record_redis(redis, file):
+    node = redis.nodes[0]
+    keys = {
+        key.decode(): node.call("DUMP", key).hex()
+        for key in node.call("KEYS", "*")
+        if node.call("TTL", key) not in range(60)
+    }  # without the cache
+    assert keys
+    file.write_bytes(gzip.compress(json.dumps(keys).encode()))
+
+
 def record_mysql(work, out):
     with Database() as database, Single(work) as redis:
         server = start(
@@ -92,20 +104,32 @@ def record_mysql(work, out):
         dump = ["mariadb-dump", "--no-defaults", "-uroot", f"--socket={database.socket}"]
         dump += ["--compact", "--hex-blob", "--databases", "shop", *database.schemas("shop")]
         (out / "mysql.sql.gz").write_bytes(gzip.compress(subprocess.check_output(dump)))
-        node = redis.nodes[0]
-        keys = {
-            key.decode(): node.call("DUMP", key).hex()
-            for key in node.call("KEYS", "*")
-            if node.call("TTL", key) not in range(60)
-        }  # without the cache
-        assert keys
-        (out / "redis.json.gz").write_bytes(gzip.compress(json.dumps(keys).encode()))
+        record_redis(redis, out / "redis.json.gz")
+
+
+def record_mongodb(work, out):
+    with replica_set() as replicas, Single(work) as redis:
+        server = start(
+            work,
+            "--store",
+            replicas.url("shop"),
+            "--shards=2",
+            "--redis",
+            redis.url.removesuffix("/2"),
+        )
+        server.awaits_relay = True
+        record_store(server, out, "mongodb", halfway=lambda: None)
+        server.stop()
+        for name in "store", "rows":
+            batches = replicas.primary().client.shop[name].find_raw_batches()
+            (out / f"mongodb-{name}.bson.gz").write_bytes(gzip.compress(b"".join(batches)))
+        record_redis(redis, out / "mongodb-redis.json.gz")
 
 
 if __name__ == "__main__":
     folder = HERE / sys.argv[1]
     folder.mkdir()
     (folder / "orders.csv").write_text(CSV + "\n")
-    for record in record_embedded, record_mysql:
+    for record in record_embedded, record_mysql, record_mongodb:
         with tempfile.TemporaryDirectory() as scratch:
             record(Path(scratch), folder)

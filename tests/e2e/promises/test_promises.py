@@ -5,10 +5,11 @@ import json
 import shutil
 from pathlib import Path
 
+import bson
 import interface
 import pytest
 from imports import eventually, result
-from mysql_servers import Database
+from mysql_servers import Database, new_name
 from redis_servers import Single
 from story import order
 from transcript import replay
@@ -60,7 +61,7 @@ def test_every_flag_route_and_parameter_is_still_there(record, start_server):
 
 def test_requests_get_the_same_answers(record, store, start_server, tmp_path):
     with Single(tmp_path) as redis:
-        server = start_server(*["--redis", redis.url] * (store == "mysql"), store=store)
+        server = start_server(*["--redis", redis.url] * (store != "embedded"), store=store)
         replay(server, record / f"{store}-requests.jsonl", is_stored=False)
 
 
@@ -89,18 +90,33 @@ def test_an_export_is_imported(record, run):
     assert_has_export(record, "mysql", run("export", "--data", "data").stdout)
 
 
-def test_a_database_dump_opens(record, start_server, run, tmp_path):
-    with Database() as database, Single(tmp_path) as redis:
-        database.sql(gzip.decompress((record / "mysql.sql.gz").read_bytes()).decode())
-        keys = json.loads(gzip.decompress((record / "redis.json.gz").read_bytes()))
-        for key, value in keys.items():
+def assert_dump_is_whole(record, name, url, keys_file, start_server, run, tmp_path):
+    with Single(tmp_path) as redis:
+        for key, value in json.loads(gzip.decompress((record / keys_file).read_bytes())).items():
             redis.nodes[0].call("RESTORE", key, 0, bytes.fromhex(value))
-        flags = ("--store", database.url("shop"), "--redis", redis.url.removesuffix("/2"))
-        server = start_server(*flags, store=None)
+        server = start_server("--store", url, "--redis", redis.url.removesuffix("/2"), store=None)
         server.awaits_relay = True
-        replay(server, record / "mysql-stored.jsonl", is_stored=True)
-        assert_is_whole(server, record, "mysql", run)
+        replay(server, record / f"{name}-stored.jsonl", is_stored=True)
+        assert_is_whole(server, record, name, run)
         assert server.stop() == 0
+
+
+def test_a_mysql_dump_opens(record, start_server, run, tmp_path):
+    with Database() as database:
+        database.sql(gzip.decompress((record / "mysql.sql.gz").read_bytes()).decode())
+        url = database.url("shop")
+        assert_dump_is_whole(record, "mysql", url, "redis.json.gz", start_server, run, tmp_path)
+
+
+@pytest.mark.mongodb
+def test_a_replica_sets_dump_opens_on_a_cluster(record, mongodb, start_server, run, tmp_path):
+    database = mongodb.client[new_name()]
+    for name in "store", "rows":
+        dump = gzip.decompress((record / f"mongodb-{name}.bson.gz").read_bytes())
+        database[name].insert_many(bson.decode_all(dump))
+    url, keys = mongodb.url(database.name), "mongodb-redis.json.gz"
+    assert_dump_is_whole(record, "mongodb", url, keys, start_server, run, tmp_path)
+    assert database.command("collStats", "rows")["sharded"]
 
 
 def test_a_changed_answer_would_be_noticed(start_server, tmp_path):

@@ -1,7 +1,7 @@
 """Fixtures for tests of a store on several databases."""
 
 import pytest
-from cluster import Cluster
+from cluster import MysqlCluster
 from mysql_servers import Database
 from redis_servers import Single
 
@@ -9,7 +9,7 @@ from redis_servers import Single
 @pytest.fixture
 def cluster(databases, start_server, run):
     """A new store's name on the two shared databases. A test that stops one starts it again."""
-    return Cluster(databases, start_server, run)
+    return MysqlCluster(databases, start_server, run)
 
 
 @pytest.fixture(scope="session")

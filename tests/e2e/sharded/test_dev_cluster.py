@@ -1,4 +1,4 @@
-"""`./dev cluster --mysql`, as a newcomer runs it."""
+"""`./dev cluster`, as a newcomer runs it."""
 
 import json
 import os
@@ -8,6 +8,7 @@ import subprocess
 import urllib.request
 from pathlib import Path
 
+import pytest
 from imports import eventually
 
 DEV = Path(__file__).parents[3] / "dev"
@@ -33,14 +34,21 @@ def get(port, path):
         return json.load(reply)
 
 
-def test_it_starts_serves_and_stops():
+@pytest.mark.parametrize(
+    ("kind", "ports"),
+    [
+        ("--mysql", [6, 7]),
+        pytest.param("--mongodb", [5], marks=[pytest.mark.mongodb, pytest.mark.long]),
+    ],
+)
+def test_it_starts_serves_and_stops(kind, ports):
     first = next(port for port in range(17400, 20000, PORTS) if not taken_from(port))
     env = os.environ | {"ORDERBASE_PORT": str(first)}
-    command = [DEV, "cluster", "--mysql"]
+    command = [DEV, "cluster", kind]
     with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as dev:
         try:
             last_line = next(line for line in dev.stdout if line.startswith("Logs are in"))
-            assert taken_from(first) == [0, 1, 2, 6, 7, 8]
+            assert taken_from(first) == [0, 1, 2, *ports, 8]
             eventually(lambda: get(first + 1, "/v1/orders?seller=seller-0")["data"])
             eventually(lambda: get(first + 2, "/v1/search?total=true")["total"] == 20000)
         finally:

@@ -23,12 +23,6 @@ def relay_holder(servers):
     return eventually(holder)
 
 
-def conclude(cluster, load, server):
-    load.check(server)
-    report = cluster.verify()
-    assert (report["orders"], report["examples"]) == (len(load.orders), [])
-
-
 def test_killing_databases(cluster):
     servers = [cluster.serve(), cluster.serve()]
     with Load(servers) as load:
@@ -37,7 +31,7 @@ def test_killing_databases(cluster):
             with database.down():
                 eventually(lambda failures=failures: load.failures.total() > failures)
             load.go_on()
-    conclude(cluster, load, servers[0])
+    load.conclude(cluster, servers[0])
 
 
 def test_killing_the_relays_holder_and_redis(cluster, redis):
@@ -52,7 +46,7 @@ def test_killing_the_relays_holder_and_redis(cluster, redis):
             holder.kill()
         load.go_on()
     assert load.failures["connection"] > 0
-    conclude(cluster, load, next(one for one in servers if one.running))
+    load.conclude(cluster, next(one for one in servers if one.running))
 
 
 def test_a_holder_that_stalls_and_wakes(cluster):

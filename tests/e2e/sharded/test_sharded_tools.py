@@ -2,8 +2,16 @@
 
 import signal
 
-from cluster import SHARDS, create
+import pytest
+from cluster import SHARDS, MongodbCluster, MysqlCluster, create
 from imports import contents, eventually, job_when, result
+
+
+@pytest.fixture(params=["mysql", pytest.param("mongodb", marks=pytest.mark.mongodb)])
+def cluster(request, start_server, run):
+    if request.param == "mysql":
+        return MysqlCluster(request.getfixturevalue("databases"), start_server, run)
+    return MongodbCluster(request.getfixturevalue("mongodb"), start_server, run)
 
 
 def test_a_shop_moves_here_from_the_embedded_store_and_back(cluster, start_server, run):
@@ -39,7 +47,7 @@ def test_workers_share_an_import_and_survive_a_database(cluster, start_server, s
     workers = [start_import(*files, "--rate", 1500, "--writers", 3, *cluster.flags) for _ in "ab"]
     job_when(server, lambda job: all(worker.holds_a_task_of(job) for worker in workers))
     workers[0].signal(signal.SIGKILL)
-    with cluster.home(1).down():
+    with cluster.down(1):
         pass
     tally = result(workers[1].wait())
     assert (tally["rows"], tally["totals"]) == (expected["rows"], expected["totals"])

@@ -96,8 +96,8 @@ std::vector<StoreKind> sharded_kinds() {
   if (!has_mongodb && variable("ORDERBASE_TEST_MYSQL").empty()) return {};
   const std::string name = has_mongodb ? "mongodb" : "mysql";
   return {{name, [](const Opening& opening) { return open_settled(opening, false); }, false},
-          {name + "_tiny_cached", [](const Opening& opening) { return open_settled(opening, true); },
-           false}};
+          {name + "_tiny_cached",
+           [](const Opening& opening) { return open_settled(opening, true); }, false}};
 }
 
 std::unique_ptr<sharded::Engine> open_engine(const Opening& opening) {

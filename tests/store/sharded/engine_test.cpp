@@ -45,7 +45,10 @@ TEST_F(Engines, AScanGivesTheRowsOfItsRangeInOrder) {
     const auto bound = [&] {
       return Bound{cells(fixed, dice.between(fixed, 3)), dice.between(0, 1) == 1};
     };
-    const Scan scan{&kLists, {cells(0, fixed), bound(), bound()}, std::size_t(dice.between(1, 300)), round % 2 == 1};
+    const Scan scan{&kLists,
+                    {cells(0, fixed), bound(), bound()},
+                    std::size_t(dice.between(1, 300)),
+                    round % 2 == 1};
     Rows expected;
     std::ranges::copy_if(all, std::back_inserter(expected), [&](const Row& row) {
       const Key rest(row.begin() + fixed, row.end());

@@ -12,8 +12,8 @@ namespace orderbase::sharded {
 class ShardedTest : public testing::Test, public Driver {
  protected:
   explicit ShardedTest(const Shape& shape = {})
-      : Driver(
-            {"sharded", [shape](const Opening& opening) { return open_unsettled(opening, shape); }}),
+      : Driver({"sharded",
+                [shape](const Opening& opening) { return open_unsettled(opening, shape); }}),
         engine(open_engine(opening())),
         shards{*engine, nullptr, shape} {}
 

@@ -1,0 +1,93 @@
+"""Elections and moving chunks, under load. With -s, each prints a request's longest wait."""
+
+import pytest
+from cluster import Load, MongodbCluster
+from imports import eventually, result
+from mongodb_servers import replica_set, sharded_cluster
+
+pytestmark = [pytest.mark.mongodb, pytest.mark.long]
+
+
+def finish(what, load, cluster, servers):
+    print(f"\n{what}: the longest wait was {load.longest_wait:.1f} s; {dict(load.failures)}")
+    load.conclude(cluster, servers[0])
+    assert [server.stop() for server in servers] == [0] * len(servers)
+
+
+def kill_the_primary(replicas, load):
+    old = replicas.primary()
+    old.kill()
+    assert replicas.primary() is not old
+    load.go_on(300)
+    old.start()
+
+
+def test_killing_the_primary_of_a_shard(start_server, run):
+    with sharded_cluster(members=(3, 1)) as mongodb:
+        cluster = MongodbCluster(mongodb, start_server, run)
+        servers = [cluster.serve(), cluster.serve()]
+        cursor = servers[0].get("/v1/changes", cursor="now").expect()["next_cursor"]
+        with Load(servers) as load:
+            for _ in range(2):
+                kill_the_primary(mongodb.shards[0], load)
+                load.go_on()
+        changed = {}
+        while not (page := servers[1].get("/v1/changes", cursor=cursor, limit=1000).expect())[
+            "caught_up"
+        ]:
+            changed |= {one["ref"]: one for one in page["data"]}
+            cursor = page["next_cursor"]
+        assert changed | {one["ref"]: one for one in page["data"]} == load.orders
+        finish("A shard's primary killed", load, cluster, servers)
+
+
+def test_killing_the_primary_of_a_lone_replica_set(start_server, run):
+    with replica_set(members=3) as replicas:
+        cluster = MongodbCluster(replicas, start_server, run)
+        servers = [cluster.serve(), cluster.serve()]
+        with Load(servers) as load:
+            kill_the_primary(replicas, load)
+        finish("A replica set's primary killed", load, cluster, servers)
+
+
+def test_adding_a_shard_and_moving_chunks_to_it(start_server, run):
+    with sharded_cluster() as mongodb:
+        cluster = MongodbCluster(mongodb, start_server, run)
+        servers = [cluster.serve(), cluster.serve()]
+        admin, rows = mongodb.client.admin, f"{cluster.name}.rows"
+        with Load(servers) as load:
+            (added := mongodb.new_shard()).start()
+            mongodb.add(added)
+            # A whole shard of the store, and parts of two, whose transactions then span shards.
+            for first, end in [("0001", "0002"), ("0002\tl", "0002\tp"), ("0003\tr", "0004")]:
+                admin.command(
+                    "moveRange", rows, min={"_id": first}, max={"_id": end}, toShard="shard2"
+                )
+                load.go_on()
+        assert admin.command("serverStatus")["transactions"]["commitTypes"]["twoPhaseCommit"][
+            "successful"
+        ]
+        listed = result(run("shards", "list", "--json", "--server", servers[0].url))["data"]
+        assert [one["shards"] for one in listed] == [[0], [2], [1, 3]]
+        finish("Chunks moved", load, cluster, servers)
+
+
+def test_the_balancer_fills_a_new_shard_by_itself(start_server, run):
+    with sharded_cluster(members=[1]) as mongodb:
+        cluster = MongodbCluster(mongodb, start_server, run)
+        servers = [cluster.serve()]
+        run("generate", "--count", 4000, "--server", servers[0].url)
+        with Load(servers) as load:
+            mongodb.client.admin.command(
+                "configureCollectionBalancing", f"{cluster.name}.rows", chunkSize=1
+            )
+            (added := mongodb.new_shard()).start()
+            mongodb.add(added)
+            eventually(lambda: added.primary().client[cluster.name].rows.count_documents({}) > 8000)
+            load.go_on()
+        print(f"\nBalanced: the longest wait was {load.longest_wait:.1f} s")
+        for stored in load.orders.values():
+            assert servers[0].get(f"/v1/orders/{stored['id']}").expect() == stored
+        report = cluster.verify()
+        assert (report["orders"], report["examples"]) == (4000 + len(load.orders), [])
+        assert servers[0].stop() == 0
