@@ -82,10 +82,10 @@ class Node:
         return self.is_running() and self.client.admin.command("hello")["isWritablePrimary"]
 
     def kill(self) -> None:
+        self.client.close()  # first, or it would wait for the server
         if self.process:
             self.process.kill()
             self.process.wait()
-        self.client.close()
 
 
 class ReplicaSet:

@@ -141,7 +141,7 @@ void Connection::commit() {
         mongoc_error_has_label(&reply.document, "UnknownTransactionCommitResult");
     if (!is_unknown && mongoc_error_has_label(&reply.document, "TransientTransactionError"))
       throw Failure(failure.error(), Outlook::kPassing);
-    if (!is_unknown || SteadyClock::now() > deadline) {
+    if (!(is_unknown || failure.is_passing()) || SteadyClock::now() > deadline) {
       has_lost_contact_ = true;
       throw Failure({ErrorCode::kOutcomeUnknown,
                      std::string(failure.what()) + "; the write may have been stored"});

@@ -75,14 +75,17 @@ Result<Location> Location::parse(const std::string& url, std::string_view param)
   last_driver_warning.clear();
   const std::shared_ptr<mongoc_uri_t> uri(mongoc_uri_new_with_error(url.c_str(), nullptr),
                                           mongoc_uri_destroy);
-  // The driver's own message may quote a part of a password.
-  if (!uri) {
+  // The driver's message may quote a part of a password, and so may a host after its first @.
+  if (!uri || std::ranges::count(url.substr(0, url.find('?')), '@') > 1) {
     return invalid_parameter(param,
                              "must be a URL such as mongodb://user:password@host:27017/name, with "
                              "valid options, and with @ : / ? % in the password percent-encoded");
   }
-  if (last_driver_warning.starts_with("Unsupported URI option"))
-    return invalid_parameter(param, "has an option that is not known: " + last_driver_warning);
+  if (constexpr std::string_view kUnknown = "Unsupported URI option ";
+      last_driver_warning.starts_with(kUnknown)) {
+    return invalid_parameter(
+        param, "has the unknown option " + last_driver_warning.substr(kUnknown.size()));
+  }
   TRY(check_guarantees(uri.get(), param));
   const char* given_name = mongoc_uri_get_database(uri.get());
   const std::string name = given_name == nullptr || *given_name == '\0' ? "orderbase" : given_name;

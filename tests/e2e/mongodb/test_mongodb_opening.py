@@ -82,7 +82,7 @@ def test_one_replica_set_will_do(start_server):
         ("/shop?w=1", 2, "must leave out w"),
         ("/shop?w=majority&journal=false", 2, "must leave out w and journal"),
         ("/shop?readPreference=secondary", 2, "must leave out readPreference"),
-        ("/shop?replicaSte=set", 2, "replicaSte"),
+        ("/shop?replicaSte=set", 2, 'unknown option "replicaste"'),
         ("/admin", 2, "a database of its own"),
         ("@x/shop", 2, "percent-encoded"),
         ("/shop mongodb://other/shop", 2, "takes one URL"),

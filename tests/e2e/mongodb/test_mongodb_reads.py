@@ -55,7 +55,8 @@ def test_explain_shows_one_shard_and_an_index_for_each_front_office_read(cluster
             assert plan["stage"] == "SINGLE_SHARD", path
             [part] = plan["shards"]
             stages = stages_of(part["winningPlan"])
-            assert (part["shardName"], stages[-1]) == (name, "IXSCAN") and "SORT" not in stages
+            assert part["shardName"] == name
+            assert stages[-1] in ("IXSCAN", "EXPRESS_IXSCAN", "IDHACK") and "SORT" not in stages
 
 
 def test_a_write_is_a_transaction_on_one_shard(cluster):

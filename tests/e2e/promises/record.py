@@ -9,6 +9,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+import bson
+
 HERE = Path(__file__).resolve().parent
 sys.path.append(str(HERE.parent))
 
@@ -121,8 +123,8 @@ def record_mongodb(work, out):
         record_store(server, out, "mongodb", halfway=lambda: None)
         server.stop()
         for name in "store", "rows":
-            batches = replicas.primary().client.shop[name].find_raw_batches()
-            (out / f"mongodb-{name}.bson.gz").write_bytes(gzip.compress(b"".join(batches)))
+            documents = map(bson.encode, replicas.primary().client.shop[name].find())
+            (out / f"mongodb-{name}.bson.gz").write_bytes(gzip.compress(b"".join(documents)))
         record_redis(redis, out / "mongodb-redis.json.gz")
 
 
