@@ -163,9 +163,9 @@ class Load:
         for stored in self.orders.values():
             expected[stored["buyer"]] -= Decimal(stored["settled"])
             expected[stored["seller"]] += Decimal(stored["settled"])
-        assert sum(expected.values()) == 0
         for party, amount in expected.items():
             eventually(lambda party=party, amount=amount: balance(server, party) == amount)
+        assert sum(balance(server, party) for party in {*self.BUYERS, *self.SELLERS}) == 0
         for side, parties in (("buyer", self.BUYERS), ("seller", self.SELLERS)):
             lists = [server.walk("/v1/orders", limit=1000, **{side: party}) for party in parties]
             assert {one["ref"]: one for found in lists for one in found} == self.orders
@@ -196,16 +196,21 @@ class Load:
             self._errors.append(error)
 
     def _send(self, dice, *request):
+        may_be_stored = request[0] == "GET"
+
         def attempt():
+            nonlocal may_be_stored
             try:
                 reply = dice.choice(self.servers).request(*request)
             except (OSError, http.client.HTTPException):
                 self.failures["connection"] += 1
+                may_be_stored = True
                 return None
             if reply.status != 503:
-                assert reply.status in (200, 201), reply.body
+                assert reply.status == 201 or (reply.status == 200 and may_be_stored), reply.body
                 return reply.json
             self.failures[reply.json["error"]["code"]] += 1
+            may_be_stored |= reply.json["error"]["code"] == "outcome_unknown"
             time.sleep(0.02)
             return None
 

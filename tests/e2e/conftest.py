@@ -10,6 +10,7 @@ pytest.register_assert_rewrite(
     "guarded",
     "imports",
     "kafka_broker",
+    "mongodb_faults",
     "mysql_servers",
     "office",
     "redis_servers",

@@ -93,6 +93,7 @@ void Connection::find(const char* collection, const Bson& filter, const Bson& op
                       const Visit& visit, const char* database) {
   Bson command("find", collection, "filter", filter, "batchSize", kWholeBatch);
   bson_concat(command.raw(), options.raw());
+  check_up();
   // A cursor stays on the server that made it. A transaction sees to that by itself.
   const std::uint32_t server = is_in_transaction() ? 0 : select_server();
   for (const char* batch = "firstBatch";; batch = "nextBatch") {
@@ -109,7 +110,7 @@ Timestamp Connection::now() {
 
 Value Connection::session_id() {
   if (!session_) {
-    cluster_->check_up();
+    check_up();
     const auto options = owned<mongoc_session_opts_destroy>(mongoc_session_opts_new());
     // The lock on a shard's head orders its transactions.
     mongoc_session_opts_set_causal_consistency(options.get(), false);
@@ -158,8 +159,11 @@ bool Connection::is_in_transaction() const {
   return session_ && mongoc_client_session_in_transaction(session_.get());
 }
 
+void Connection::check_up() {
+  cluster_->outage().check([this] { select_server(); });
+}
+
 std::uint32_t Connection::select_server() {
-  cluster_->check_up();
   bson_error_t error;
   const auto primary = owned<mongoc_server_description_destroy>(
       mongoc_client_select_server(client_.get(), /*for_writes=*/true, nullptr, &error));
@@ -168,7 +172,7 @@ std::uint32_t Connection::select_server() {
 }
 
 Bson Connection::send(const Bson& command, const char* database, Bson options) {
-  cluster_->check_up();
+  check_up();
   session_id();  // a cursor belongs to a session too
   mongoc_client_session_append(session_.get(), options.raw(), nullptr);
   if (database == nullptr) database = cluster_->location().database.c_str();
@@ -194,7 +198,7 @@ Failure Connection::failure_of(const bson_error_t& error, const bson_t& reply) {
                               is_down ? "has no primary that answers" : "cannot be used",
                               as_utf8(error.message)),
                   error.domain == MONGOC_ERROR_STREAM ? Outlook::kPassing : Outlook::kLasting);
-  if (is_down) cluster_->note_down(failure.error());
+  if (is_down) cluster_->outage().begin(failure.error());
   return failure;
 }
 

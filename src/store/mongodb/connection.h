@@ -45,6 +45,7 @@ class Connection {
       std::unique_ptr<mongoc_client_session_t, decltype(&mongoc_client_session_destroy)>;
 
   bool is_in_transaction() const;
+  void check_up();
   std::uint32_t select_server();
   Bson send(const Bson& command, const char* database, Bson options);
   Failure failure_of(const bson_error_t& error, const bson_t& reply);

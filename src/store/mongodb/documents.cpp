@@ -75,7 +75,9 @@ Bson projection_of(const Table& table, std::size_t max_text_bytes) {
     } else if (max_text_bytes > 0) {
       const std::string field = fmt::format("${}", name);
       const Bson is_short("$lte", BsonArray::of(Bson("$binarySize", field), max_text_bytes));
-      projection.add(name, Bson("$cond", BsonArray::of(is_short, field, "$$REMOVE")));
+      const Bson if_short("$cond", BsonArray::of(is_short, field, "$$REMOVE"));
+      const Bson is_text("$eq", BsonArray::of(Bson("$type", field), "string"));
+      projection.add(name, Bson("$cond", BsonArray::of(is_text, if_short, "")));
     }
   }
   return projection;

@@ -53,6 +53,13 @@ class Enrolment {
     if (hello["maxWireVersion"].number() < kWireVersionOf7)
       throw Failure(fmt::format("MongoDB at {} is older than 7.0", location_->address));
     const bool is_mongos = hello["msg"].is_text() && hello["msg"].text() == "isdbgrid";
+    if (hello["hosts"].items().size() > 1 &&
+        mongoc_uri_get_option_as_bool(location_->uri.get(), MONGOC_URI_DIRECTCONNECTION, false)) {
+      throw Failure(fmt::format(
+          "MongoDB at {} has several members, so leave out directConnection: it would not follow "
+          "the primary",
+          location_->address));
+    }
     if (is_mongos || hello["setName"].exists()) return is_mongos;
     throw Failure(fmt::format(
         "MongoDB at {} is a standalone server, which has no transactions. Give the address of "

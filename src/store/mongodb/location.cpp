@@ -96,6 +96,9 @@ Result<Location> Location::parse(const std::string& url, std::string_view param)
   set_default(uri.get(), MONGOC_URI_SERVERSELECTIONTIMEOUTMS, kSelectionTimeoutMs);
   set_default(uri.get(), MONGOC_URI_CONNECTTIMEOUTMS, kSelectionTimeoutMs);
   set_default(uri.get(), MONGOC_URI_SOCKETTIMEOUTMS, kSocketTimeoutMs);
+  // Given one host, the driver would stay with it after it had ceased to be the primary.
+  if (!mongoc_uri_has_option(uri.get(), MONGOC_URI_DIRECTCONNECTION))
+    mongoc_uri_set_option_as_bool(uri.get(), MONGOC_URI_DIRECTCONNECTION, false);
   if (mongoc_uri_get_appname(uri.get()) == nullptr) mongoc_uri_set_appname(uri.get(), "orderbase");
   return Location{uri, name, as_utf8(hosts_of(uri.get())) + "/" + name};
 }

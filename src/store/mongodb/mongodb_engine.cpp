@@ -1,3 +1,5 @@
+#include <map>
+#include <mutex>
 #include <thread>
 
 #include "base/thread_pool.h"
@@ -30,6 +32,7 @@ class MongodbEngine final : public sharded::Engine {
   MongodbEngine(Location location, const Options& options)
       : context_(std::move(location), options),
         map_(context_.cluster, context_.store),
+        herald_(every_second([this] { context_.writers.announce(); })),
         patrol_(every_second([this] { context_.writers.patrol(); })),
         mapper_(every_second([this] { map_.refresh(); })) {}
 
@@ -39,15 +42,29 @@ class MongodbEngine final : public sharded::Engine {
   std::size_t database_of(Shard shard) const override { return map_.home_of(shard); }
 
   std::unique_ptr<sharded::Session> read(Shard shard, sharded::View view) override {
+    check_up(shard);
     return begin_reading(context_, shard, view);
   }
 
   std::unique_ptr<sharded::Transaction> write(Shard shard) override {
+    check_up(shard);
     return begin_writing(context_, shard);
   }
 
+  // The store asks many times a second, so this is where an outage is noticed, and its end.
   std::vector<sharded::ShardMark> last_changes(std::size_t database) override {
-    return read_last_changes(context_, sharded::shards_in(*this, database));
+    constexpr std::chrono::seconds kLongWait(5);
+    const auto read = [&] {
+      return read_last_changes(context_, sharded::shards_in(*this, database));
+    };
+    outage_of(database).check([&read] { read(); });
+    const SteadyClock::time_point start = SteadyClock::now();
+    try {
+      return read();
+    } catch (const Failure& failure) {
+      if (SteadyClock::now() - start > kLongWait) outage_of(database).begin(failure.error());
+      throw;
+    }
   }
 
   Result<std::vector<DatabaseState>> list_databases() override {
@@ -65,8 +82,21 @@ class MongodbEngine final : public sharded::Engine {
   }
 
  private:
+  Outage& outage_of(std::size_t database) {
+    const std::scoped_lock lock(mutex_);
+    return outages_[database];
+  }
+
+  void check_up(Shard shard) {
+    if (const std::optional<Error> problem = outage_of(database_of(shard)).problem())
+      throw Failure(*problem);
+  }
+
   Context context_;
   ChunkMap map_;
+  std::mutex mutex_;
+  std::map<std::size_t, Outage> outages_;  // by database
+  std::jthread herald_;
   std::jthread patrol_;
   std::jthread mapper_;
 };

@@ -51,6 +51,20 @@ class Glimpse {
   std::map<std::string_view, Value> documents_;
 };
 
+// A head with fewer commits than were known before it was asked for is that of a deposed primary,
+// or of a store that has been restored. Only a true primary answers a linearizable read.
+void check_not_behind(Context& context, Connection& connection, Shard shard, std::uint64_t seen,
+                      std::uint64_t known) {
+  if (seen >= known) return;
+  const Bson linearizable("level", "linearizable");
+  connection.find(kRowsCollection, Bson("_id", head_id_of(shard)), options_at(&linearizable),
+                  [&](const Value& head) {
+                    context.durable_commits[shard].compare_exchange_strong(
+                        known, context.head_in(head, shard).commits);
+                  });
+  throw Failure("MongoDB has answered from an old state; try again", sharded::Outlook::kPassing);
+}
+
 class Reading final : public sharded::Session {
  public:
   Reading(Context& context, Shard shard, sharded::View view)
@@ -84,10 +98,12 @@ class Reading final : public sharded::Session {
     const std::string head_id = head_id_of(shard_);
     const std::string row_id =
         brings_row ? id_of(shard_, *lookup->table, lookup->keys[0]) : head_id;
+    const std::uint64_t known = context_->durable_commits[shard_];
     const Glimpse glimpse(connection_, BsonArray::of(row_id, head_id));
     const StoredHead head = context_->head_in(glimpse[head_id], shard_);
+    check_not_behind(*context_, connection_, shard_, head.commits, known);
     snapshot_ = glimpse.snapshot();
-    if (!brings_row || head.commits != context_->durable_commits[shard_]) return std::nullopt;
+    if (!brings_row || head.commits != known) return std::nullopt;
     const Value row = glimpse[row_id];
     return row.exists() ? Rows{row_in(row, *lookup->table, /*has_whole_texts=*/true)} : Rows();
   }
@@ -108,6 +124,12 @@ StoredHead Context::head_in(const Value& document, Shard shard) const {
   }
   throw Failure(fmt::format("MongoDB at {} no longer holds shard {} of this store",
                             cluster.location().address, shard));
+}
+
+void Context::note_durable(Shard shard, std::uint64_t commits) {
+  std::atomic<std::uint64_t>& count = durable_commits[shard];
+  for (std::uint64_t seen = count; seen < commits && !count.compare_exchange_weak(seen, commits);) {
+  }
 }
 
 Rows run_query(Connection& connection, Shard shard, const Query& query, const Bson* snapshot) {
@@ -144,6 +166,8 @@ std::vector<sharded::ShardMark> read_last_changes(Context& context,
   Connection connection(context.cluster);
   BsonArray ids;
   for (const Shard shard : shards) ids.push(head_id_of(shard));
+  const std::vector<std::uint64_t> known(context.durable_commits.begin(),
+                                         context.durable_commits.end());
   const Glimpse glimpse(connection, ids);
 
   std::vector<sharded::ShardMark> marks;
@@ -152,7 +176,8 @@ std::vector<sharded::ShardMark> read_last_changes(Context& context,
   for (const Shard shard : shards) {
     const std::string id = head_id_of(shard);
     const StoredHead stored = context.head_in(glimpse[id], shard);
-    if (stored.commits == context.durable_commits[shard]) {
+    check_not_behind(context, connection, shard, stored.commits, known[shard]);
+    if (stored.commits == known[shard]) {
       marks.push_back({shard, stored.head.last_change});
     } else {
       unsure.emplace(id, shard);
@@ -165,7 +190,7 @@ std::vector<sharded::ShardMark> read_last_changes(Context& context,
                   [&](const Value& head) {
                     const Shard shard = unsure.at(std::string(head["_id"].text()));
                     const StoredHead stored = context.head_in(head, shard);
-                    context.durable_commits[shard] = stored.commits;
+                    context.note_durable(shard, stored.commits);
                     marks.push_back({shard, stored.head.last_change});
                   });
   return marks;

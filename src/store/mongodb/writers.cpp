@@ -1,5 +1,8 @@
 #include "store/mongodb/writers.h"
 
+#include <algorithm>
+#include <thread>
+
 #include <fmt/core.h>
 
 #include "base/process_name.h"
@@ -10,15 +13,19 @@ namespace {
 
 constexpr const char* kWritersCollection = "writers";
 constexpr Timestamp kSilenceMs = 3'000;
+constexpr std::chrono::milliseconds kLongestGap(20);
 
 // Reads wait for all earlier writes to be durable, so none is left for the journal's next flush.
 Bson journaled() {
   return {"w", 1, "j", true};
 }
 
-void kill_sessions(Connection& connection, const BsonArray& ids) {
+void kill_sessions(Connection& connection, const BsonArray& ids) try {
   // An empty list would mean all of this user's.
-  if (!ids.empty()) connection.run(Bson("killSessions", ids), "admin");
+  if (!ids.empty()) connection.run(Bson("killSessions", ids, "maxTimeMS", kSilenceMs), "admin");
+} catch (const Failure& failure) {
+  // mongos reports each member that is down, though the others have done it.
+  if (!failure.is_passing() || connection.has_lost_contact()) throw;
 }
 
 void remove_writer(Connection& connection, const Bson& filter) {
@@ -33,6 +40,10 @@ Writers::Turn::Turn(Writers& writers, Shard shard) : writers_(&writers), shard_(
   Line& line = writers.lines_[shard];
   const std::uint64_t ticket = line.next_ticket++;
   line.has_moved.wait(lock, [&] { return line.served == ticket; });
+  const SteadyClock::time_point free_at = line.free_at;
+  lock.unlock();
+  std::this_thread::sleep_until(free_at);
+  began_at_ = SteadyClock::now();
 }
 
 Writers::Turn::~Turn() {
@@ -42,6 +53,10 @@ Writers::Turn::~Turn() {
   }
   const std::scoped_lock lock(writers_->mutex_);
   Line& line = writers_->lines_[shard_];
+  // Other processes cannot queue, so they are left a gap in which to take the shard.
+  const SteadyClock::time_point now = SteadyClock::now();
+  if (writers_->has_rivals_)
+    line.free_at = now + std::min<SteadyClock::duration>((now - began_at_) / 8, kLongestGap);
   ++line.served;
   line.has_moved.notify_all();
 }
@@ -58,17 +73,21 @@ Writers::Writers(Cluster& cluster, std::size_t shards)
 
 Writers::~Writers() {
   // Otherwise another process does it.
-  if (session_ids_.empty() || !abandoned_.empty() || cluster_->is_down()) return;
+  if (session_ids_.empty() || !abandoned_.empty() || cluster_->outage().problem()) return;
   static_cast<void>(sharded::guarded<void>([this] {
     Connection connection(*cluster_);
     remove_writer(connection, Bson("_id", name_));
   }));
 }
 
+void Writers::announce() {
+  Connection connection(*cluster_);
+  announce(connection);
+}
+
 void Writers::patrol() {
   Connection connection(*cluster_);
   kill_abandoned(connection);
-  announce(connection);
   kill_the_silent(connection);
 }
 
@@ -129,7 +148,8 @@ void Writers::kill_abandoned(Connection& connection) {
 
 // One that was only slow loses nothing: its transactions are run again.
 void Writers::kill_the_silent(Connection& connection) {
-  // Its own entry, which it has just renewed, tells the time by the clock that wrote the others.
+  // Its own entry, which is a second old at most, tells the time by the clock that wrote the
+  // others.
   std::uint64_t now = 0;
   std::vector<Bson> others;
   connection.find(kWritersCollection, {}, Bson("maxTimeMS", kSilenceMs), [&](const Value& writer) {
@@ -139,6 +159,7 @@ void Writers::kill_the_silent(Connection& connection) {
       others.emplace_back("writer", writer);
     }
   });
+  has_rivals_ = !others.empty();
   for (const Bson& other : others) {
     const Value writer = other["writer"];
     if (writer["seen_at"].number() + kSilenceMs > now) continue;

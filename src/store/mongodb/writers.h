@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <cstddef>
 #include <cstdint>
@@ -34,6 +35,7 @@ class Writers {
    private:
     Writers* writers_;
     Shard shard_;
+    SteadyClock::time_point began_at_;
     std::unique_ptr<Connection> connection_;
   };
 
@@ -42,13 +44,15 @@ class Writers {
   Writers& operator=(const Writers&) = delete;
   ~Writers();
 
-  // About once a second.
+  // Each about once a second, on a thread of its own: a patrol may wait for a dead member.
+  void announce();
   void patrol();
 
  private:
   struct Line {
     std::uint64_t next_ticket = 0;
     std::uint64_t served = 0;
+    SteadyClock::time_point free_at;
     std::condition_variable has_moved;
   };
 
@@ -60,6 +64,7 @@ class Writers {
 
   Cluster* cluster_;
   const std::string name_;
+  std::atomic<bool> has_rivals_ = false;
   std::mutex mutex_;
   std::vector<Line> lines_;
   std::vector<std::unique_ptr<Connection>> idle_;

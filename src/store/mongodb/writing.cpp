@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <map>
+#include <thread>
 
+#include "base/random.h"
 #include "store/mongodb/sessions.h"
 
 namespace orderbase::mongodb {
@@ -57,7 +59,7 @@ class Writing final : public sharded::Transaction {
       locked().run(Bson("update", kRowsCollection, "updates", BsonArray::of(update)));
     }
     locked().commit();
-    context_->durable_commits[shard_] = found_.commits;
+    context_->note_durable(shard_, found_.commits);
     is_committed_ = true;
     turn_.reset();
   }
@@ -71,13 +73,29 @@ class Writing final : public sharded::Transaction {
 
   // Writing the head makes any other transaction of the shard fail, and this one if its snapshot
   // lacks a commit.
+  Bson take_head(Connection& connection) const {
+    using namespace std::chrono_literals;
+    const Bson change("$inc", Bson("commits", 1), "$currentDate", Bson("locked_at", true));
+    const Bson command("findAndModify", kRowsCollection, "query", Bson("_id", head_id_of(shard_)),
+                       "update", change, "new", true);
+    for (const SteadyClock::time_point start = SteadyClock::now();;) {
+      try {
+        connection.begin();
+        return connection.run(command);
+      } catch (const Failure& failure) {
+        if (!failure.is_passing() || connection.has_lost_contact() ||
+            SteadyClock::now() - start > 1s)
+          throw;
+      }
+      connection.abort();
+      std::this_thread::sleep_for(1ms * (random_number() % 15));
+    }
+  }
+
   Connection& locked() {
     if (turn_) return turn_->connection();
     Connection& connection = turn_.emplace(context_->writers, shard_).connection();
-    connection.begin();
-    const Bson reply = connection.run(Bson(
-        "findAndModify", kRowsCollection, "query", Bson("_id", head_id_of(shard_)), "update",
-        Bson("$inc", Bson("commits", 1), "$currentDate", Bson("locked_at", true)), "new", true));
+    const Bson reply = take_head(connection);
     found_ = context_->head_in(reply["value"], shard_);
     head_ = found_.head;
     locked_at_ = static_cast<Timestamp>(reply["value"]["locked_at"].number());

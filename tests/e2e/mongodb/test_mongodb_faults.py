@@ -1,29 +1,16 @@
 """Errors in a transaction, and processes that die or stall in one."""
 
-import contextlib
 import signal
-import time
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from cluster import Load, balance, create, order, total
 from imports import eventually
+from mongodb_faults import assert_lock_is_freed, failing
 from mongodb_servers import replica_set
 
 pytestmark = pytest.mark.mongodb
-
-
-@contextlib.contextmanager
-def failing(node, command, times=3, **how):
-    """Has the node's next few such commands from Orderbase fail, and proves that they did."""
-    data = {"failCommands": [command], "appName": "orderbase", "failInternalCommands": True} | how
-    admin = node.client.admin
-    before = admin.command("configureFailPoint", "failCommand", mode={"times": times}, data=data)
-    try:
-        yield
-    finally:
-        after = admin.command("configureFailPoint", "failCommand", mode="off")
-    assert after["count"] > before["count"]
 
 
 @pytest.mark.parametrize(
@@ -58,36 +45,53 @@ def test_a_commit_that_cannot_be_settled_has_an_unknown_outcome(cluster):
     assert total(server, buyer="ann") == 1
 
 
-def open_transactions(cluster):
-    stages = [{"$currentOp": {"allUsers": True}}, {"$match": {"type": "idleSession"}}]
-    return list(cluster.mongodb.client.admin.aggregate(stages))
-
-
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGSTOP])
 def test_a_server_that_dies_or_stalls_in_a_transaction_loses_its_lock(cluster, how):
-    victim = cluster.serve()
-    create(victim)
-    victim.post("/internal/settle").expect()
-    router = cluster.mongodb.routers[0]
-    slowly = {"blockConnection": True, "blockTimeMS": 1000, "namespace": f"{cluster.name}.rows"}
+    assert_lock_is_freed(cluster, how)
+
+
+def test_a_store_that_goes_back_to_a_backup(cluster):
+    server = cluster.serve()
+    create(server)
+    server.post("/internal/settle").expect()
+    rows = cluster.database.rows
+    backup = list(rows.find())
+    for _ in range(20):
+        lost = create(server)
+    cursor = server.get("/v1/changes", cursor="now").expect()["next_cursor"]
+    server.post("/internal/settle").expect()
+
+    def restore(session):
+        rows.delete_many({}, session=session)
+        rows.insert_many(backup, session=session)
+
+    with cluster.mongodb.client.start_session() as session:
+        session.with_transaction(restore)
+    server.get(f"/v1/orders/{lost['id']}").refused(404, "not_found")
+    server.get("/v1/changes", cursor=cursor).refused(410, "cursor_expired")
+    create(server, amount="1")
+    eventually(lambda: balance(server, "shop") == 11)
+
+
+def test_a_write_gets_in_between_another_servers_long_transactions(cluster):
+    busy, other = cluster.serve(), cluster.serve()
+    batch = {"orders": [order(seller="ann")] * 1000}
+    is_done = threading.Event()
+
+    def flood():
+        for _ in range(200):
+            if not is_done.is_set():
+                busy.post("/v1/orders/batch", batch).expect()
+
     with ThreadPoolExecutor() as threads:
-        # Of its transactions, only an order's has an update.
-        with failing(router, "update", 1, **slowly):
-            pending = threads.submit(victim.post, "/v1/orders", order())
-            time.sleep(0.5)
-            victim.process.send_signal(how)
+        floods = [threads.submit(flood) for _ in range(3)]
         try:
-            eventually(lambda: open_transactions(cluster))
-            # MongoDB by itself would keep the lock for a minute, longer than a write is tried.
-            other = cluster.serve()
-            create(other)
+            eventually(lambda: total(busy, buyer="ann"))
+            for _ in range(10):
+                create(other)
+            assert not any(one.done() for one in floods)
         finally:
-            victim.process.send_signal(signal.SIGCONT)
-        if how == signal.SIGKILL:
-            victim.kill()
-        else:
-            pending.result().expect(201)
-    assert total(other, buyer="ann") == (2 if how == signal.SIGKILL else 3)
+            is_done.set()
 
 
 def test_losing_one_of_two_mongos(cluster, second_router, start_server):

@@ -107,6 +107,9 @@ def test_documents_that_were_edited_by_hand_are_found_and_mended(cluster):
     rows.delete_one({"_id": entries[0]})
     rows.update_one({"_id": entries[1]}, {"$set": {"amount": 2.0}})
     rows.update_one({"_id": entries[2]}, {"$unset": {"symbol": True}})
-    assert cluster.verify("--repair", status=3)["repaired"] >= 3
+    rows.update_one(
+        {"_id": rows.find_one({"_id": {"$regex": "copies"}})["_id"]}, {"$set": {"document": {}}}
+    )
+    assert cluster.verify("--repair", status=3)["repaired"] >= 4
     assert balance(server, "shop") == 6
     assert cluster.verify()["examples"] == []
