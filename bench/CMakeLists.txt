@@ -8,8 +8,9 @@ add_executable(orderbase-bench
   contenders/bare_connection.cpp contenders/http_connection.cpp contenders/http_messages.cpp
   contenders/mariadb.cpp contenders/mariadb_connection.cpp contenders/mariadb_server.cpp
   contenders/mongodb.cpp contenders/mongodb_cluster.cpp contenders/mongodb_shop.cpp
-  contenders/orderbase.cpp contenders/postgres.cpp contenders/sql.cpp
-  counting/counting_workloads.cpp counting/orderbase.cpp counting/redis.cpp)
+  contenders/orderbase.cpp contenders/orderbase_server.cpp contenders/postgres.cpp contenders/sql.cpp
+  counting/counting_workloads.cpp counting/orderbase.cpp counting/redis.cpp
+  scale/market.cpp scale/scale.cpp scale/scale_reads.cpp)
 add_dependencies(orderbase-bench orderbase)
 target_include_directories(orderbase-bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(orderbase-bench PRIVATE

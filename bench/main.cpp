@@ -7,6 +7,7 @@
 
 #include "orders.h"
 #include "process.h"
+#include "scale/scale.h"
 #include "tournament.h"
 
 namespace orderbase::bench {
@@ -14,6 +15,7 @@ namespace {
 
 constexpr int kWrongUsage = 2;
 constexpr std::uint64_t kFewestOrders = 1'000;
+constexpr std::uint64_t kFewestAtScale = 500'000;
 
 void declare_options(CLI::App& app, Options& options) {
   app.add_option("--orders", options.orders, "Orders stored before anything is measured")
@@ -38,6 +40,10 @@ int run(int argc, char** argv) {
                "orderbase-bench");
   Options options;
   declare_options(app, options);
+  std::optional<std::uint64_t> scale;
+  app.add_option("--scale", scale, "Instead, grow one store to this many orders and measure it")
+      ->check(CLI::Range(kFewestAtScale, Orders::kMaxCount))
+      ->excludes("--orders", "--seconds", "--only", "--work");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -49,7 +55,7 @@ int run(int argc, char** argv) {
   files.rlim_cur = files.rlim_max;
   setrlimit(RLIMIT_NOFILE, &files);
   handle_interruptions();
-  const Result<std::string> report = run_tournament(options);
+  const Result<std::string> report = scale ? run_at_scale(*scale, options.scratch) : run_tournament(options);
   if (!report) {
     std::cerr << "orderbase-bench: " << (interrupted() ? "interrupted" : report.error().message)
               << '\n';

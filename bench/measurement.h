@@ -38,6 +38,6 @@ struct Goal {
   std::optional<double> floor;         // or one to reach
 };
 
-Seconds percentile(std::span<Seconds> latencies, std::size_t percent);
+Seconds percentile(std::span<Seconds> latencies, double percent);
 
 }  // namespace orderbase::bench

@@ -23,6 +23,13 @@ class Orders {
   static Orders stored() { return {0, kUsualShare}; }
   static std::string large_seller() { return generator::seller_name(0); }
 
+  // The same series, without its first orders.
+  Orders from(std::uint64_t index) const {
+    Orders rest = *this;
+    rest.first_ += index;
+    return rest;
+  }
+
   CreateOrder at(std::uint64_t index) const { return generator_.order(first_ + index); }
 
   CreateBatch batch(std::uint64_t first, std::uint64_t count = kBatchSize) const {

@@ -134,6 +134,12 @@ std::string Process::output() const {
   return read_file(output_path(launch_)).value_or("");
 }
 
+Result<std::uint64_t> Process::written_bytes() const {
+  const auto bytes = labelled_value(TRY(read_file(fmt::format("/proc/{}/io", pid_))), "write_bytes");
+  if (!bytes) return trouble("is not running");
+  return std::stoull(*bytes);
+}
+
 Result<std::uint64_t> Process::peak_memory() const {
   const auto kibibytes =
       labelled_value(TRY(read_file(fmt::format("/proc/{}/status", pid_))), "VmHWM");

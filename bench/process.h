@@ -51,6 +51,8 @@ class Process {
   std::string output() const;
   // The most memory that it has had resident, in bytes.
   Result<std::uint64_t> peak_memory() const;
+  // How much it has sent to the disk.
+  Result<std::uint64_t> written_bytes() const;
 
  private:
   // The exit status, once it has ended.

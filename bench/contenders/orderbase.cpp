@@ -14,6 +14,7 @@
 #include "contenders/http_messages.h"
 #include "contenders/mariadb_server.h"
 #include "contenders/mongodb_cluster.h"
+#include "contenders/orderbase_server.h"
 #include "host.h"
 #include "json/document.h"
 #include "json/members.h"
@@ -37,26 +38,21 @@ class Orderbase : public Contender {
         database_(std::move(database)) {}
 
   Result<> start() {
-    std::vector<std::string> command{ORDERBASE_PROGRAM, "serve",    "--listen",
-                                     "127.0.0.1:0",     "--memory", kMemory};
+    std::vector<std::string> command{"--memory", kMemory};
     command.insert(command.end(), store_.begin(), store_.end());
     command.insert(command.end(), flags_.begin(), flags_.end());
     if (cache_)
       command.insert(command.end(), {"--redis", fmt::format("redis://127.0.0.1:{}", cache_port_)});
     if (!has_backoffice_) command.emplace_back("--no-backoffice");
-    server_ = TRY(Process::start({std::move(command), folder_}));
-    return server_->wait_until([this] {
-      const auto port = labelled_value(server_->output(), "Listening on http://127.0.0.1");
-      if (port) port_ = std::stoi(*port);
-      return port.has_value();
-    });
+    server_ = TRY(OrderbaseServer::start(folder_, std::move(command)));
+    return {};
   }
 
   Result<std::string> version() override { return ORDERBASE_VERSION; }
 
   Result<Loaded> load(const Orders& orders, std::uint64_t count) override {
     TRY(write_order_files(folder_ / kImportFolder, orders, {count}));
-    TRY(server_->stop());
+    TRY(server_.process->stop());
     const auto started = std::chrono::steady_clock::now();
     std::vector<std::string> options{"--memory", kMemory, "--batch", std::to_string(import_batch_)};
     options.insert(options.end(), store_.begin(), store_.end());
@@ -70,7 +66,7 @@ class Orderbase : public Contender {
     Loaded loaded{.time = std::chrono::steady_clock::now() - started};
     remove_all(folder_ / kImportFolder);
     loaded.ids = TRY(find_ids(orders, count));
-    TRY(server_->wait_until_idle());
+    TRY(server_.process->wait_until_idle());
     if (database_) TRY(database_->wait_until_idle());
     return loaded;
   }
@@ -81,7 +77,7 @@ class Orderbase : public Contender {
 
   Request prepare(const Query& query) const override { return http_request(query); }
 
-  Result<std::unique_ptr<Connection>> connect() override { return connect_to_orderbase(port_); }
+  Result<std::unique_ptr<Connection>> connect() override { return connect_to_orderbase(server_.port); }
 
   Result<std::uint64_t> disk_bytes() override { return bytes_in("data/rocksdb"); }
 
@@ -96,7 +92,7 @@ class Orderbase : public Contender {
     const bool is_first_time = is_wanted && first_catch_up_.count() == 0;
     if (is_first_time) TRY(catch_up());
     // Later, the copy is behind by all that was written without it, and stays busy.
-    return is_wanted && !is_first_time ? Result<>() : server_->wait_until_idle();
+    return is_wanted && !is_first_time ? Result<>() : server_.process->wait_until_idle();
   }
 
   Result<> use_cache(bool is_wanted) override {
@@ -125,24 +121,24 @@ class Orderbase : public Contender {
   }
 
   std::chrono::duration<double> first_catch_up() const override { return first_catch_up_; }
-  std::string url() const override { return fmt::format("http://127.0.0.1:{}", port_); }
+  std::string url() const override { return server_.url(); }
 
   // Over all the processes so far, so it is called before each one ends.
   Result<std::uint64_t> peak_memory() override {
-    peak_memory_ = std::max(peak_memory_, TRY(server_->peak_memory()));
+    peak_memory_ = std::max(peak_memory_, TRY(server_.process->peak_memory()));
     return peak_memory_;
   }
 
   Result<> kill_and_restart() override {
     TRY(peak_memory());
-    server_.reset();
+    server_.process.reset();
     return start();
   }
 
  private:
   Result<> restart() {
     TRY(peak_memory());
-    TRY(server_->stop());
+    TRY(server_.process->stop());
     return start();
   }
 
@@ -170,13 +166,6 @@ class Orderbase : public Contender {
     }
     first_catch_up_ = std::chrono::steady_clock::now() - started;
     return {};
-  }
-
-  static Result<std::unique_ptr<Process>> import_from(const std::filesystem::path& folder,
-                                                      std::vector<std::string> options) {
-    options.insert(options.begin(),
-                   {ORDERBASE_PROGRAM, "import", std::string(kImportFolder), "--json"});
-    return Process::start({std::move(options), folder});
   }
 
   // From the change feed, which must have each order exactly once.
@@ -209,8 +198,7 @@ class Orderbase : public Contender {
   std::unique_ptr<Process> database_;
   std::unique_ptr<Process> cache_;
   std::uint16_t cache_port_ = 0;
-  std::unique_ptr<Process> server_;
-  std::uint16_t port_ = 0;
+  OrderbaseServer server_;
   std::uint64_t peak_memory_ = 0;
   bool has_backoffice_ = false;
   std::chrono::duration<double> first_catch_up_{};

@@ -1,0 +1,197 @@
+#include "scale/scale.h"
+
+#include <algorithm>
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include "contenders/orderbase_server.h"
+#include "failure.h"
+#include "order_files.h"
+#include "report.h"
+#include "scale/scale_reads.h"
+#include "socket.h"
+
+namespace orderbase::bench {
+namespace {
+
+namespace fs = std::filesystem;
+
+// With room for a compaction, and for the tables that verify derives.
+constexpr std::uint64_t kDiskBytesAnOrder = 330;
+
+template <typename Work>
+Result<Seconds> timed(const Work& work) {
+  const auto started = std::chrono::steady_clock::now();
+  TRY(work());
+  return Seconds(std::chrono::steady_clock::now() - started);
+}
+
+// A column of the report.
+class Figures {
+ public:
+  void add(std::string_view title, std::string value) {
+    fmt::print(stderr, "  {}: {}\n", title, value);
+    rows.emplace_back(title, std::move(value));
+  }
+
+  void add(std::string_view title, double value, Unit unit) { add(title, format_value(value, unit)); }
+  void add(std::string_view title, Seconds time) { add(title, time.count(), Unit::kSeconds); }
+
+  void add(std::string_view state, std::vector<ReadTimes> all) {
+    for (auto& [title, latencies] : all) {
+      const auto at = [&times = latencies](double percent) {
+        return percentile(times, percent).count() * 1e3;
+      };
+      add(fmt::format("{}, {}", title, state),
+          fmt::format("{:.2f} / {:.2f} / {:.2f}", at(50), at(99), at(99.9)));
+    }
+  }
+
+  std::vector<std::pair<std::string, std::string>> rows;
+};
+
+class Trial {
+ public:
+  Trial(fs::path folder, std::uint64_t orders)
+      : folder_(std::move(folder)), orders_(orders), market_(orders + orders / kImportedShare) {}
+
+  Result<Figures> measure_at(std::uint64_t size) {
+    fmt::print(stderr, "Growing to {} orders\n", fmt::group_digits(size));
+    if (!server_.process) TRY(start());
+    Figures figures;
+    TRY(measure_writes(size, figures));
+    TRY(measure_reads(figures));
+    figures.add("`verify`", TRY(timed([this] { return verify(); })));
+    figures.add("Import into the live store", TRY(import_rate()), Unit::kPerSecond);
+    TRY(check_totals(*client_, market_));
+    TRY(note_memory());
+    figures.add("Peak memory so far", static_cast<double>(peak_memory_), Unit::kBytes);
+    return figures;
+  }
+
+ private:
+  static constexpr std::uint64_t kImportedShare = 200;
+
+  Result<> start() {
+    server_ = TRY(OrderbaseServer::start(
+        folder_, {"--data", "data", "--memory", "2GiB", "--no-backoffice"}));
+    client_ = TRY(client::Client::connect(server_.url()));
+    return {};
+  }
+
+  Result<> note_memory() {
+    peak_memory_ = std::max(peak_memory_, TRY(server_.process->peak_memory()));
+    return {};
+  }
+
+  Result<> measure_writes(std::uint64_t size, Figures& figures) {
+    const auto bytes_before = static_cast<double>(table_bytes());
+    const std::uint64_t written_before = TRY(server_.process->written_bytes());
+    const Market::Growth most = TRY(market_.grow(*client_, size - size / 5));
+    const Market::Growth last = TRY(market_.grow(*client_, size));
+    figures.add("Batches of 500, over the last fifth", last.rate, Unit::kPerSecond);
+    figures.add("Longest wait for a batch", std::max(most.longest_wait, last.longest_wait));
+
+    std::uint64_t written = TRY(server_.process->written_bytes()) - written_before;
+    TRY(note_memory());
+    figures.add("Restart after a kill", TRY(timed([this] {
+                  server_.process.reset();
+                  return start();
+                })));
+    TRY(check_totals(*client_, market_));
+    TRY(server_.process->wait_until_idle());
+    written += TRY(server_.process->written_bytes());
+    const auto bytes = static_cast<double>(table_bytes());
+    figures.add("Disk an order", bytes / static_cast<double>(size), Unit::kBytes);
+    figures.add("Write amplification", static_cast<double>(written) / (bytes - bytes_before),
+                Unit::kTimes);
+    return {};
+  }
+
+  Result<> measure_reads(Figures& figures) {
+    const std::size_t count = std::clamp<std::size_t>(orders_ / 10'000, 20, 1'000);
+    TRY(note_memory());
+    TRY(server_.process->stop());
+    TRY(start());
+    TRY(server_.process->wait_until_idle());
+    figures.add("cold", TRY(time_cold_reads(*client_, market_, count, [this] { evict(); })));
+    figures.add("cached", TRY(time_cached_reads(*client_, market_, count)));
+    return {};
+  }
+
+  Result<> verify() {
+    const VerifyReport report = TRY(client_->verify({}));
+    if (report.orders == market_.size() && report.differences == 0) return {};
+    return failure(fmt::format("verify found {} orders and {} differences", report.orders,
+                               report.differences));
+  }
+
+  Result<double> import_rate() {
+    const std::uint64_t count = orders_ / kImportedShare;
+    const ScratchFolder own = TRY(ScratchFolder::create_in(folder_));
+    TRY(write_order_files(own.path() / kImportFolder, market_.take_for_import(count), {count}));
+    const Seconds time = TRY(timed([&]() -> Result<> {
+      return check_import(*TRY(import_from(own.path(), {"--server", server_.url()})), count);
+    }));
+    return static_cast<double>(count) / time.count();
+  }
+
+  std::vector<fs::path> table_files() const {
+    std::vector<fs::path> files;
+    for (const fs::path file : fs::directory_iterator(folder_ / "data/rocksdb")) {
+      if (file.extension() == ".sst") files.push_back(file);
+    }
+    return files;
+  }
+
+  std::uint64_t table_bytes() const {
+    std::uint64_t bytes = 0;
+    for (const fs::path& file : table_files()) {
+      std::error_code is_gone;
+      if (const std::uint64_t size = fs::file_size(file, is_gone); !is_gone) bytes += size;
+    }
+    return bytes;
+  }
+
+  // From the system's page cache.
+  void evict() const {
+    for (const fs::path& file : table_files()) {
+      const Descriptor opened(open(file.c_str(), O_RDONLY | O_CLOEXEC));
+      posix_fadvise(opened.number(), 0, 0, POSIX_FADV_DONTNEED);
+    }
+  }
+
+  fs::path folder_;
+  std::uint64_t orders_;
+  Market market_;
+  OrderbaseServer server_;
+  std::unique_ptr<client::Client> client_;
+  std::uint64_t peak_memory_ = 0;
+};
+
+}  // namespace
+
+Result<std::string> run_at_scale(std::uint64_t orders, const fs::path& scratch) {
+  if (const std::uint64_t room = fs::space(scratch).available / kDiskBytesAnOrder; room < orders) {
+    return failure(fmt::format("{} has room for about {} orders; give --scale that or less",
+                               scratch.string(), room));
+  }
+  const ScratchFolder folder = TRY(ScratchFolder::create_in(scratch));
+  Trial trial(folder.path(), orders);
+  std::string report = "| Orders |";
+  std::vector<Figures> columns;
+  for (const std::uint64_t size : {orders / 100, orders / 10, orders}) {
+    columns.push_back(TRY(trial.measure_at(size)));
+    report += fmt::format(" {} |", fmt::group_digits(size));
+  }
+  report += "\n|---|---|---|---|\n";
+  for (std::size_t row = 0; row < columns.front().rows.size(); ++row) {
+    report += fmt::format("| {} |", columns.front().rows[row].first);
+    for (const Figures& column : columns) report += fmt::format(" {} |", column.rows[row].second);
+    report += '\n';
+  }
+  return report + fmt::format("\nReads are p50 / p99 / p99.9 in ms. On {}.\n", describe_hardware());
+}
+
+}  // namespace orderbase::bench
