@@ -55,7 +55,8 @@ int run(int argc, char** argv) {
   files.rlim_cur = files.rlim_max;
   setrlimit(RLIMIT_NOFILE, &files);
   handle_interruptions();
-  const Result<std::string> report = scale ? run_at_scale(*scale, options.scratch) : run_tournament(options);
+  const Result<std::string> report =
+      scale ? run_at_scale(*scale, options.scratch) : run_tournament(options);
   if (!report) {
     std::cerr << "orderbase-bench: " << (interrupted() ? "interrupted" : report.error().message)
               << '\n';

@@ -135,7 +135,8 @@ std::string Process::output() const {
 }
 
 Result<std::uint64_t> Process::written_bytes() const {
-  const auto bytes = labelled_value(TRY(read_file(fmt::format("/proc/{}/io", pid_))), "write_bytes");
+  const auto bytes =
+      labelled_value(TRY(read_file(fmt::format("/proc/{}/io", pid_))), "write_bytes");
   if (!bytes) return trouble("is not running");
   return std::stoull(*bytes);
 }

@@ -77,7 +77,9 @@ class Orderbase : public Contender {
 
   Request prepare(const Query& query) const override { return http_request(query); }
 
-  Result<std::unique_ptr<Connection>> connect() override { return connect_to_orderbase(server_.port); }
+  Result<std::unique_ptr<Connection>> connect() override {
+    return connect_to_orderbase(server_.port);
+  }
 
   Result<std::uint64_t> disk_bytes() override { return bytes_in("data/rocksdb"); }
 

@@ -66,7 +66,8 @@ Result<Seconds> Market::send_batch(client::Client& client, std::uint64_t first, 
   const Timestamp now = *market_order(end).created_at;
   for (std::uint64_t i = 0; i < (end - first) / kCreatesAnUpdate; ++i) {
     const std::uint64_t known = random.below(first / kKnownStride + 1);
-    if (ids_[known] != 0) batch.commands.emplace_back(updated(market_order(known * kKnownStride), now));
+    if (ids_[known] != 0)
+      batch.commands.emplace_back(updated(market_order(known * kKnownStride), now));
   }
 
   const auto sent_at = std::chrono::steady_clock::now();

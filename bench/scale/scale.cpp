@@ -35,7 +35,9 @@ class Figures {
     rows.emplace_back(title, std::move(value));
   }
 
-  void add(std::string_view title, double value, Unit unit) { add(title, format_value(value, unit)); }
+  void add(std::string_view title, double value, Unit unit) {
+    add(title, format_value(value, unit));
+  }
   void add(std::string_view title, Seconds time) { add(title, time.count(), Unit::kSeconds); }
 
   void add(std::string_view state, std::vector<ReadTimes> all) {
@@ -74,8 +76,8 @@ class Trial {
   static constexpr std::uint64_t kImportedShare = 200;
 
   Result<> start() {
-    server_ = TRY(OrderbaseServer::start(
-        folder_, {"--data", "data", "--memory", "2GiB", "--no-backoffice"}));
+    server_ = TRY(
+        OrderbaseServer::start(folder_, {"--data", "data", "--memory", "2GiB", "--no-backoffice"}));
     client_ = TRY(client::Client::connect(server_.url()));
     return {};
   }

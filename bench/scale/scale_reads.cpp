@@ -49,15 +49,21 @@ const auto kReadKinds = std::to_array<ReadKind>({
        return {{"v1", "orders", std::to_string(topic.id)}, {}, '"' + *topic.order.ref + '"'};
      }},
     {"An order by ref",
-     [](const Topic& topic) { return list({{"ref", *topic.order.ref}}, topic.its_id()); }},
-    {"A buyer's newest 20", [](const Topic& topic) { return list({{"buyer", topic.order.buyer}}); }},
+     [](const Topic& topic) {
+       return list({{"ref", *topic.order.ref}}, topic.its_id());
+     }},
+    {"A buyer's newest 20",
+     [](const Topic& topic) {
+       return list({{"buyer", topic.order.buyer}});
+     }},
     {"A seller's 20 before a time",
      [](const Topic& topic) {
        return list({{"seller", topic.order.seller}, {"to", topic.just_after()}}, topic.its_id());
      }},
     {"Large seller: any page",
      [](const Topic& topic) {
-       const std::uint64_t page = 1 + topic.random.below(topic.market.large_sellers_orders() / kPageSize);
+       const std::uint64_t page =
+           1 + topic.random.below(topic.market.large_sellers_orders() / kPageSize);
        return list({{"seller", Orders::large_seller()}, {"page", std::to_string(page)}});
      }},
     {"Large seller: filtered page and total",
@@ -88,7 +94,9 @@ const auto kReadKinds = std::to_array<ReadKind>({
        return read;
      }},
     {"Trader: past balances",
-     [](const Topic& topic) { return account(kTrader, "balances", {{"at", topic.some_time()}}); }},
+     [](const Topic& topic) {
+       return account(kTrader, "balances", {{"at", topic.some_time()}});
+     }},
 });
 
 std::vector<Read> reads_of(const ReadKind& kind, const Market& market, std::size_t count,
@@ -129,7 +137,8 @@ Result<std::vector<ReadTimes>> time_cached_reads(client::Client& client, const M
 }
 
 Result<std::vector<ReadTimes>> time_cold_reads(client::Client& client, const Market& market,
-                                               std::size_t count, const std::function<void()>& evict) {
+                                               std::size_t count,
+                                               const std::function<void()>& evict) {
   constexpr std::size_t kReadsAnEviction = 10;
   std::vector<ReadTimes> all;
   for (const ReadKind& kind : kReadKinds) {
@@ -144,7 +153,8 @@ Result<std::vector<ReadTimes>> time_cold_reads(client::Client& client, const Mar
 
 Result<> check_totals(client::Client& client, const Market& market) {
   const auto total = [](const char* role, std::string party, std::uint64_t count) {
-    return list({{role, std::move(party)}, {"total", "true"}}, fmt::format(R"("total":{}}})", count));
+    return list({{role, std::move(party)}, {"total", "true"}},
+                fmt::format(R"("total":{}}})", count));
   };
   TRY(time_of(client, total("seller", Orders::large_seller(), market.large_sellers_orders())));
   TRY(time_of(client, total("buyer", std::string(kLargeBuyer), market.large_buyers_orders())));

@@ -4,8 +4,8 @@ add_executable(orderbase
   arguments.cpp backoffice.cpp backup.cpp batch_sender.cpp command_line.cpp config_file.cpp counters.cpp
   destination.cpp export.cpp filter_flags.cpp generate.cpp import.cpp import_options.cpp
   import_views.cpp imports.cpp kafka.cpp month_parts.cpp live_shop.cpp main.cpp maintenance.cpp memory.cpp order_file.cpp
-  output.cpp progress_meter.cpp queries.cpp serve.cpp serving.cpp settings.cpp
-  sharded.cpp shards.cpp stop_signals.cpp tokens.cpp views.cpp)
+  output.cpp progress_meter.cpp queries.cpp serve.cpp serving.cpp setting_table.cpp
+  settings.cpp sharded.cpp shards.cpp stop_signals.cpp tokens.cpp views.cpp)
 target_link_libraries(orderbase PRIVATE
   orderbase_api orderbase_client orderbase_embedded orderbase_embedded_counters orderbase_generator
   orderbase_http orderbase_importer orderbase_sharded Boost::headers CLI11::CLI11 tomlplusplus::tomlplusplus

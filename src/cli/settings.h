@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <initializer_list>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -82,6 +83,8 @@ struct SettingNames : std::vector<std::string_view> {
   SettingNames(std::initializer_list<std::string_view> names = {});
 };
 
+// In the order in which they are applied.
+std::span<const Setting> all_settings();
 // The name must be a setting's.
 const Setting& setting_named(std::string_view name);
 

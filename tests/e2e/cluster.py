@@ -40,6 +40,23 @@ class Cluster:
             if len(found) == SHARDS:
                 return [found[shard] for shard in range(SHARDS)]
 
+    def front_office_reads(self, server):
+        """Stores some orders. Returns a path of each kind, with the shard that answers it."""
+        parties = self.parties(server)
+        stored = [create(server, ref="r", buyer=buyer, seller=parties[3]) for buyer in parties[:3]]
+        server.post("/internal/settle").expect()
+        reads = [(shard_of(one), f"/v1/orders/{one['id']}") for one in stored]
+        return reads + [
+            (1, f"/v1/orders?buyer={parties[1]}&total=true"),
+            (1, f"/v1/orders?buyer={parties[1]}&seller={parties[3]}"),
+            (1, f"/v1/orders?buyer={parties[1]}&ref=r"),
+            (3, f"/v1/orders?seller={parties[3]}&status=paid&page=2&limit=1&order=asc"),
+            (3, f"/v1/orders?seller={parties[3]}&total=true"),
+            (3, f"/v1/orders/counts?party={parties[3]}&by=status"),
+            (3, f"/v1/accounts/{parties[3]}/balances?at=2100-01-01"),
+            (3, f"/v1/accounts/{parties[3]}/entries"),
+        ]
+
     def verify(self, *args, status=0):
         return result(self.run("verify", "--json", *args), status)
 

@@ -3,7 +3,7 @@
 import contextlib
 
 import pytest
-from cluster import balance, create, shard_of
+from cluster import balance, create
 from imports import eventually
 
 pytestmark = pytest.mark.mongodb
@@ -32,20 +32,7 @@ def stages_of(plan):
 
 def test_explain_shows_one_shard_and_an_index_for_each_front_office_read(cluster):
     server = cluster.serve()
-    parties = cluster.parties(server)
-    stored = [create(server, ref="r", buyer=buyer, seller=parties[3]) for buyer in parties[:3]]
-    server.post("/internal/settle").expect()
-    reads = [(shard_of(one), f"/v1/orders/{one['id']}") for one in stored]
-    reads += [
-        (1, f"/v1/orders?buyer={parties[1]}&total=true"),
-        (1, f"/v1/orders?buyer={parties[1]}&seller={parties[3]}"),
-        (1, f"/v1/orders?buyer={parties[1]}&ref=r"),
-        (3, f"/v1/orders?seller={parties[3]}&status=paid&page=2&limit=1&order=asc"),
-        (3, f"/v1/orders/counts?party={parties[3]}&by=status"),
-        (3, f"/v1/accounts/{parties[3]}/balances?at=2100-01-01"),
-        (3, f"/v1/accounts/{parties[3]}/entries"),
-    ]
-    for shard, path in reads:
+    for shard, path in cluster.front_office_reads(server):
         with profiled(cluster) as commands:
             assert server.get(path).expect().get("data", True)
         assert {name for name, _ in commands} == {cluster.home(shard).name}, path

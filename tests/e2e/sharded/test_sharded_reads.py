@@ -3,7 +3,7 @@
 import contextlib
 import re
 
-from cluster import create, shard_of, total
+from cluster import create, total
 from imports import eventually, result
 
 
@@ -27,20 +27,7 @@ def rows_read(cluster):
 
 def test_a_front_office_read_touches_one_shard(cluster):
     server = cluster.serve()
-    parties = cluster.parties(server)
-    stored = [create(server, ref="r", buyer=buyer, seller=parties[3]) for buyer in parties[:3]]
-    server.post("/internal/settle").expect()
-    reads = [(shard_of(one), f"/v1/orders/{one['id']}") for one in stored]
-    reads += [
-        (1, f"/v1/orders?buyer={parties[1]}&total=true"),
-        (1, f"/v1/orders?buyer={parties[1]}&seller={parties[3]}"),
-        (1, f"/v1/orders?buyer={parties[1]}&ref=r"),
-        (3, f"/v1/orders?seller={parties[3]}&total=true"),
-        (3, f"/v1/orders/counts?party={parties[3]}&by=status"),
-        (3, f"/v1/accounts/{parties[3]}/balances"),
-        (3, f"/v1/accounts/{parties[3]}/entries"),
-    ]
-    for shard, path in reads:
+    for shard, path in cluster.front_office_reads(server):
         with shards_read(cluster) as shards:
             assert server.get(path).expect().get("data", True)
         assert shards == {shard}, path
