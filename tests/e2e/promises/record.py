@@ -1,5 +1,5 @@
 """Records what this build stores and answers, in a new folder beside this file: record.py NAME.
-It needs MongoDB, and mariadb-dump from Debian's mariadb-client. A release's folder never changes."""
+It needs MongoDB, and mariadb-dump from mariadb-client. A release's folder never changes."""
 
 import gzip
 import json
