@@ -141,8 +141,8 @@ class Trial {
 
   std::vector<fs::path> table_files() const {
     std::vector<fs::path> files;
-    for (const fs::path file : fs::directory_iterator(folder_ / "data/rocksdb")) {
-      if (file.extension() == ".sst") files.push_back(file);
+    for (const fs::directory_entry& file : fs::directory_iterator(folder_ / "data/rocksdb")) {
+      if (file.path().extension() == ".sst") files.push_back(file.path());
     }
     return files;
   }
