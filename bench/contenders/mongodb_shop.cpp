@@ -218,7 +218,7 @@ void MongodbShop::send_balances(const Writes& writes) {
 }
 
 Bson MongodbShop::run(const Bson& command, const char* database) {
-  const Bson options;
+  Bson options;
   if (mongoc_client_session_in_transaction(session_.get()))
     mongoc_client_session_append(session_.get(), options.raw(), nullptr);
   bson_t reply;

@@ -33,7 +33,7 @@ class Market {
   // Sends batches without a pause, with an update of an older order for every 100 new ones.
   Result<Growth> grow(client::Client& client, std::uint64_t size);
   // The next orders, which the caller is to import.
-  Orders take_for_import(std::uint64_t count);
+  Orders take_for_import(std::uint64_t orders);
 
   std::uint64_t size() const { return size_; }
   std::uint64_t large_sellers_orders() const { return large_sellers_orders_; }

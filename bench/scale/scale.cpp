@@ -40,9 +40,9 @@ class Figures {
   }
   void add(std::string_view title, Seconds time) { add(title, time.count(), Unit::kSeconds); }
 
-  void add(std::string_view state, std::vector<ReadTimes> all) {
-    for (auto& [title, latencies] : all) {
-      const auto at = [&times = latencies](double percent) {
+  void add(std::string_view state, const std::vector<ReadTimes>& all) {
+    for (const auto& [title, latencies] : all) {
+      auto at = [times = latencies](double percent) mutable {
         return percentile(times, percent).count() * 1e3;
       };
       add(fmt::format("{}, {}", title, state),

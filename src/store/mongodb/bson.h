@@ -66,7 +66,8 @@ class Bson {
 
   Value operator[](std::string_view name) const { return Value(*document_)[name]; }
   std::size_t bytes() const { return document_->len; }
-  bson_t* raw() const { return document_.get(); }
+  const bson_t* raw() const { return document_.get(); }
+  bson_t* raw() { return document_.get(); }
 
  private:
   struct Destroy {

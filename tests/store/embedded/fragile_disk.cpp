@@ -49,7 +49,7 @@ class FragileDisk::WritableFile : public rocksdb::FSWritableFileOwnerWrapper {
                   IODebugContext* debug) override {
     const std::scoped_lock lock(disk_.mutex_);
     if (!disk_.has_power_for(path_)) return no_power();
-    if (disk_.health_ == Health::kFull) return IOStatus::NoSpace("no space left on device");
+    if (disk_.strikes(Health::kFull, path_)) return IOStatus::NoSpace("no space left on device");
     content_->bytes.append(data.ToStringView());
     return target()->Append(data, options, debug);
   }
@@ -66,7 +66,7 @@ class FragileDisk::WritableFile : public rocksdb::FSWritableFileOwnerWrapper {
       disk_.hold_changed_.notify_all();
       disk_.hold_changed_.wait(lock, [this] { return !disk_.holding_syncs_; });
     }
-    if (disk_.health_ == Health::kFailsSyncs) return IOStatus::IOError("the sync failed");
+    if (disk_.strikes(Health::kFailsSyncs, path_)) return IOStatus::IOError("the sync failed");
     if (!disk_.has_power_for(path_)) return no_power();
     content_->synced = content_->bytes.size();
     if (path_.filename().string().starts_with("MANIFEST")) disk_.ingesting_ = {};
@@ -288,6 +288,13 @@ void FragileDisk::release_log_syncs() {
 void FragileDisk::set_health(Health health) {
   const std::scoped_lock lock(mutex_);
   health_ = health;
+  has_struck_ = false;
+}
+
+bool FragileDisk::strikes(Health fault, const Path& path) {
+  if (health_ != fault) return false;
+  has_struck_ = has_struck_ || activity_of(path) == Activity::kLog;
+  return has_struck_;
 }
 
 }  // namespace orderbase

@@ -55,7 +55,8 @@ class FragileDisk {
   void wait_for_held_sync();
   void release_log_syncs();
 
-  // What goes wrong while the power is on, until it is kSound again.
+  // What goes wrong while the power is on, until it is kSound again. A failure begins with the log,
+  // so that a commit meets it before any work in the background does.
   enum class Health : std::uint8_t {
     kSound,
     kFailsSyncs,
@@ -85,6 +86,7 @@ class FragileDisk {
   // These need mutex_.
   Activity activity_of(const Path& path) const;
   bool has_power_for(const Path& path);
+  bool strikes(Health fault, const Path& path);
 
   mutable std::mutex mutex_;
   Names names_;
@@ -100,6 +102,7 @@ class FragileDisk {
   bool holding_syncs_ = false;
   bool sync_is_held_ = false;
   Health health_ = Health::kSound;
+  bool has_struck_ = false;
 
   std::unique_ptr<rocksdb::Env> env_;
 };
