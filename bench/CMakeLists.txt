@@ -15,7 +15,7 @@ add_dependencies(orderbase-bench orderbase)
 target_include_directories(orderbase-bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(orderbase-bench PRIVATE
   orderbase_client orderbase_generator orderbase_http orderbase_kafka orderbase_mongodb
-  CLI11::CLI11 fmt::fmt PkgConfig::libpq PkgConfig::mariadb PkgConfig::mongoc)
+  CLI11::CLI11 fmt::fmt PkgConfig::libpq PkgConfig::mariadb mongo::mongoc_static)
 
 target_compile_definitions(orderbase-bench PRIVATE
   ORDERBASE_BENCH_SQL="${CMAKE_CURRENT_SOURCE_DIR}/sql"

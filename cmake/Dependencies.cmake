@@ -24,7 +24,8 @@ if(ORDERBASE_MYSQL OR ORDERBASE_BENCH)
   pkg_check_modules(mariadb REQUIRED IMPORTED_TARGET libmariadb)
 endif()
 if(ORDERBASE_MONGODB)
-  pkg_check_modules(mongoc REQUIRED IMPORTED_TARGET libmongoc-1.0)
+  # Linked statically, so that src/store/mongodb/location.cpp can run before its constructor.
+  find_package(mongoc-1.0 REQUIRED)
 endif()
 
 find_library(CCTZ_LIBRARY cctz REQUIRED)

@@ -10,6 +10,7 @@ readonly PACKAGE_DEPENDS='procps, systemd | systemd-standalone-sysusers | system
 # Files that the binary has built in, from packages that it then does not depend on.
 readonly BUILT_IN_FILES=(
   /usr/include/boost/version.hpp /usr/include/CLI/App.hpp /usr/include/rocksdb/db.h
+  /usr/include/libmongoc-1.0/mongoc/mongoc.h
   /usr/include/tl/expected.hpp /usr/share/javascript/chart.js
 )
 

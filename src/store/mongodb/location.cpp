@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstdlib>
 #include <mutex>
 #include <vector>
 
@@ -18,6 +19,12 @@ constexpr int kSocketTimeoutMs = 30'000;
 
 // The driver reports an option that it does not know only to its log.
 thread_local std::string last_driver_warning;
+
+// The driver starts itself before main(), in every command, and would keep counters in a file of
+// /dev/shm that a killed process leaves behind.
+[[gnu::constructor(101)]] void keep_driver_out_of_shared_memory() {
+  setenv("MONGOC_DISABLE_SHM", "1", /*overwrite=*/0);  // NOLINT(*-mt-unsafe): there is one thread
+}
 
 void start_driver() {
   static std::once_flag started;
