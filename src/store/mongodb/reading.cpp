@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "base/atomics.h"
 #include "store/mongodb/sessions.h"
 
 namespace orderbase::mongodb {
@@ -126,12 +127,6 @@ StoredHead Context::head_in(const Value& document, Shard shard) const {
                             cluster.location().address, shard));
 }
 
-void Context::note_durable(Shard shard, std::uint64_t commits) {
-  std::atomic<std::uint64_t>& count = durable_commits[shard];
-  for (std::uint64_t seen = count; seen < commits && !count.compare_exchange_weak(seen, commits);) {
-  }
-}
-
 Rows run_query(Connection& connection, Shard shard, const Query& query, const Bson* snapshot) {
   Rows rows;
   const auto find = [&](const auto& asked, const Bson& filter, Bson options) {
@@ -190,7 +185,7 @@ std::vector<sharded::ShardMark> read_last_changes(Context& context,
                   [&](const Value& head) {
                     const Shard shard = unsure.at(std::string(head["_id"].text()));
                     const StoredHead stored = context.head_in(head, shard);
-                    context.note_durable(shard, stored.commits);
+                    raise_to(context.durable_commits[shard], stored.commits);
                     marks.push_back({shard, stored.head.last_change});
                   });
   return marks;

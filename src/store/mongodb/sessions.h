@@ -22,7 +22,6 @@ struct Context {
 
   // Throws unless the document is a head of this store.
   StoredHead head_in(const Value& document, Shard shard) const;
-  void note_durable(Shard shard, std::uint64_t commits);
 
   Cluster cluster;
   const Identity store;

@@ -2,6 +2,7 @@
 #include <map>
 #include <thread>
 
+#include "base/atomics.h"
 #include "base/random.h"
 #include "store/mongodb/sessions.h"
 
@@ -59,7 +60,7 @@ class Writing final : public sharded::Transaction {
       locked().run(Bson("update", kRowsCollection, "updates", BsonArray::of(update)));
     }
     locked().commit();
-    context_->note_durable(shard_, found_.commits);
+    raise_to(context_->durable_commits[shard_], found_.commits);
     is_committed_ = true;
     turn_.reset();
   }

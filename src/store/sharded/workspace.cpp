@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/atomics.h"
 #include "orders/order_json.h"
 #include "store/refusals.h"
 #include "store/sharded/derived.h"
@@ -19,11 +20,6 @@ void visit_ref(const Command& command, const Visit& visit) {
   if (create != nullptr && create->ref) visit(*create->ref, create->buyer, create->seller);
   if (restore != nullptr && restore->order.ref)
     visit(*restore->order.ref, restore->order.buyer, restore->order.seller);
-}
-
-void raise_to(std::atomic<std::uint64_t>& value, std::uint64_t least) {
-  for (std::uint64_t seen = value; seen < least && !value.compare_exchange_weak(seen, least);) {
-  }
 }
 
 }  // namespace

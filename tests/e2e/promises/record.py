@@ -79,6 +79,13 @@ def record_embedded(work, out):
     shutil.make_archive(out / "backups", "xztar", work, "backups")
 
 
+def record_sharded(work, out, name, url, redis):
+    server = start(work, "--store", url, "--shards=2", "--redis", redis.url.removesuffix("/2"))
+    server.awaits_relay = True
+    record_store(server, out, name, halfway=lambda: None)
+    server.stop()
+
+
 def record_redis(redis, file):
     node = redis.nodes[0]
     keys = {
@@ -92,17 +99,7 @@ def record_redis(redis, file):
 
 def record_mysql(work, out):
     with Database() as database, Single(work) as redis:
-        server = start(
-            work,
-            "--store",
-            database.url("shop"),
-            "--shards=2",
-            "--redis",
-            redis.url.removesuffix("/2"),
-        )
-        server.awaits_relay = True
-        record_store(server, out, "mysql", halfway=lambda: None)
-        server.stop()
+        record_sharded(work, out, "mysql", database.url("shop"), redis)
         dump = ["mariadb-dump", "--no-defaults", "-uroot", f"--socket={database.socket}"]
         dump += ["--compact", "--hex-blob", "--databases", "shop", *database.schemas("shop")]
         (out / "mysql.sql.gz").write_bytes(gzip.compress(subprocess.check_output(dump)))
@@ -111,17 +108,7 @@ def record_mysql(work, out):
 
 def record_mongodb(work, out):
     with replica_set() as replicas, Single(work) as redis:
-        server = start(
-            work,
-            "--store",
-            replicas.url("shop"),
-            "--shards=2",
-            "--redis",
-            redis.url.removesuffix("/2"),
-        )
-        server.awaits_relay = True
-        record_store(server, out, "mongodb", halfway=lambda: None)
-        server.stop()
+        record_sharded(work, out, "mongodb", replicas.url("shop"), redis)
         for name in "store", "rows":
             documents = map(bson.encode, replicas.primary().client.shop[name].find())
             (out / f"mongodb-{name}.bson.gz").write_bytes(gzip.compress(b"".join(documents)))
