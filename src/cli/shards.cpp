@@ -11,17 +11,9 @@
 namespace orderbase::cli {
 namespace {
 
-using Databases = std::vector<DatabaseState>;
-
-// By address, so that an interrupted rebalance chooses the same moves again.
-Result<Databases> sorted_databases(Placement& placement) {
-  Databases databases = TRY(placement.list_databases());
-  std::ranges::sort(databases, {}, &DatabaseState::address);
-  return databases;
-}
-
 Result<Exit> show_databases(Placement& placement, bool as_json) {
-  const Databases databases = TRY(sorted_databases(placement));
+  std::vector<DatabaseState> databases = TRY(placement.list_databases());
+  std::ranges::sort(databases, {}, &DatabaseState::address);
   std::string text;
   json::Writer out(text);
   write_databases(out.begin_object().key("data"), databases);
@@ -55,27 +47,10 @@ Result<> move_aloud(Placement& placement, std::size_t shard, const std::string& 
 
 Result<> rebalance(Placement& placement, const std::vector<std::string>& to_empty,
                    const std::stop_token& stop) {
-  Databases databases = TRY(sorted_databases(placement));
-  for (const std::string& address : to_empty) {
-    if (std::ranges::count(databases, address, &DatabaseState::address) > 0) continue;
-    return invalid_parameter("--without", "must be an address that `orderbase shards list` shows");
-  }
-  const auto load_of = [&](const DatabaseState& one) {
-    return std::pair(std::ranges::count(to_empty, one.address) > 0, one.shards.size());
-  };
-  const auto surplus_of = [&](const DatabaseState& one) {
-    return one.shards.empty() ? std::pair(false, std::size_t{0}) : load_of(one);
-  };
-  while (true) {
-    DatabaseState& from = *std::ranges::max_element(databases, {}, surplus_of);
-    DatabaseState& to = *std::ranges::min_element(databases, {}, load_of);
-    if (load_of(to).first)
-      return invalid_parameter("--without", "must leave a database for the shards");
-    if (!load_of(from).first && from.shards.size() <= to.shards.size() + 1) return {};
-    TRY(move_aloud(placement, from.shards.back(), to.address, stop));
-    to.shards.push_back(from.shards.back());
-    from.shards.pop_back();
-  }
+  const std::vector<DatabaseState> databases = TRY(placement.list_databases());
+  for (const ShardMove& move : TRY(plan_rebalance(databases, to_empty)))
+    TRY(move_aloud(placement, move.shard, move.to, stop));
+  return {};
 }
 
 Result<> check_shards_usage(const std::string& action, const Arguments& arguments) {

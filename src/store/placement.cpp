@@ -1,9 +1,37 @@
 #include "store/placement.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "json/members.h"
 
 namespace orderbase {
+
+Result<std::vector<ShardMove>> plan_rebalance(std::vector<DatabaseState> databases,
+                                              const std::vector<std::string>& to_empty) {
+  std::ranges::sort(databases, {}, &DatabaseState::address);
+  for (const std::string& address : to_empty) {
+    if (std::ranges::count(databases, address, &DatabaseState::address) > 0) continue;
+    return invalid_parameter("--without", "must be an address that `orderbase shards list` shows");
+  }
+  const auto load_of = [&](const DatabaseState& one) {
+    return std::pair(std::ranges::count(to_empty, one.address) > 0, one.shards.size());
+  };
+  const auto surplus_of = [&](const DatabaseState& one) {
+    return one.shards.empty() ? std::pair(false, std::size_t{0}) : load_of(one);
+  };
+  std::vector<ShardMove> moves;
+  while (true) {
+    DatabaseState& from = *std::ranges::max_element(databases, {}, surplus_of);
+    DatabaseState& to = *std::ranges::min_element(databases, {}, load_of);
+    if (load_of(to).first)
+      return invalid_parameter("--without", "must leave a database for the shards");
+    if (!load_of(from).first && from.shards.size() <= to.shards.size() + 1) return moves;
+    moves.push_back({from.shards.back(), to.address});
+    to.shards.push_back(from.shards.back());
+    from.shards.pop_back();
+  }
+}
 
 void write_databases(json::Writer& out, const std::vector<DatabaseState>& databases) {
   out.begin_array();
@@ -37,6 +65,10 @@ Result<std::vector<DatabaseState>> read_databases(json::Value array) {
 Error not_sharded() {
   return {ErrorCode::kUnsupported,
           "the embedded store has no shards; a store given by --store has"};
+}
+
+Error no_such_shard(std::size_t shards) {
+  return invalid_parameter("SHARD", "must be from 0 to " + std::to_string(shards - 1));
 }
 
 }  // namespace orderbase

@@ -39,10 +39,21 @@ class Placement {
                               std::stop_token stop) = 0;
 };
 
+struct ShardMove {
+  std::size_t shard = 0;
+  std::string to;
+};
+
+// The fewest moves that leave the databases of `to_empty` so, and the others within a shard of each
+// other. The same state always gives the same moves, so an interrupted run goes on alike.
+Result<std::vector<ShardMove>> plan_rebalance(std::vector<DatabaseState> databases,
+                                              const std::vector<std::string>& to_empty);
+
 // As an array.
 void write_databases(json::Writer& out, const std::vector<DatabaseState>& databases);
 Result<std::vector<DatabaseState>> read_databases(json::Value array);
 
 Error not_sharded();
+Error no_such_shard(std::size_t shards);
 
 }  // namespace orderbase

@@ -61,12 +61,23 @@ Value date(std::uint64_t milliseconds) {
                 .value = {.v_datetime = static_cast<std::int64_t>(milliseconds)}});
 }
 
+Value null() {
+  return Value({.value_type = BSON_TYPE_NULL});
+}
+
 Value lowest_key() {
   return Value(bson_value_t{.value_type = BSON_TYPE_MINKEY});
 }
 
 Value highest_key() {
   return Value(bson_value_t{.value_type = BSON_TYPE_MAXKEY});
+}
+
+Bson::Bson(const Value& document) {
+  const bson_value_t& raw = document.raw();
+  if (raw.value_type == BSON_TYPE_DOCUMENT)
+    document_.reset(bson_new_from_data(raw.value.v_doc.data, raw.value.v_doc.data_len));
+  if (!document_) throw MalformedBytes("MongoDB sent something else where a document belongs");
 }
 
 void Bson::append(std::string_view name, const Value& value) {

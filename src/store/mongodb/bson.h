@@ -41,6 +41,7 @@ class Value {
 };
 
 Value date(std::uint64_t milliseconds);
+Value null();
 Value lowest_key();
 Value highest_key();
 
@@ -50,6 +51,7 @@ class BsonArray;
 class Bson {
  public:
   Bson() : document_(bson_new()) {}
+  explicit Bson(const Value& document);
   explicit Bson(const bson_t& other) : document_(bson_copy(&other)) {}
 
   template <typename First, typename... Rest>

@@ -4,12 +4,15 @@
 
 namespace orderbase::mongodb {
 
-std::optional<Bson> find_sharded_rows(Connection& connection, const std::string& name) {
-  std::optional<Bson> found;
-  connection.find(
-      "collections", Bson("_id", name, "unsplittable", Bson("$ne", true)), {},
-      [&found](const Value& collection) { found.emplace("uuid", collection["uuid"]); }, "config");
-  return found;
+std::string rows_name(const Connection& connection) {
+  return connection.location().database + "." + kRowsCollection;
+}
+
+std::optional<Bson> find_sharded_rows(Connection& connection) {
+  const Bson filter("_id", rows_name(connection), "unsplittable", Bson("$ne", true));
+  const std::optional<Bson> collection = connection.find_one("collections", filter, "config");
+  if (!collection) return std::nullopt;
+  return Bson("uuid", (*collection)["uuid"]);
 }
 
 ChunkMap::ChunkMap(Cluster& cluster, const Identity& store)
@@ -27,8 +30,7 @@ void ChunkMap::refresh() {
       "shards", {}, Bson("sort", Bson("_id", 1)),
       [this](const Value& shard) { number_of(shard["_id"].text()); }, "config");
   if (!changed_chunks_["uuid"].exists()) {
-    std::optional<Bson> rows =
-        find_sharded_rows(connection, cluster_->location().database + "." + kRowsCollection);
+    std::optional<Bson> rows = find_sharded_rows(connection);
     if (!rows) return;
     changed_chunks_ = *std::move(rows);
   }

@@ -12,8 +12,10 @@
 
 namespace orderbase::mongodb {
 
+// With the database's name before it.
+std::string rows_name(const Connection& connection);
 // The collection's `uuid`, in a document, if it is sharded.
-std::optional<Bson> find_sharded_rows(Connection& connection, const std::string& name);
+std::optional<Bson> find_sharded_rows(Connection& connection);
 
 // Which of MongoDB's shards has the head of each of the store's. It only divides work, so that each
 // has threads and a relay of its own: mongos routes every request. Safe from any thread.

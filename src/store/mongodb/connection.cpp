@@ -104,6 +104,21 @@ void Connection::find(const char* collection, const Bson& filter, const Bson& op
   }
 }
 
+std::optional<Bson> Connection::find_one(const char* collection, const Bson& filter,
+                                         const char* database) {
+  std::optional<Bson> found;
+  find(
+      collection, filter, Bson("limit", 1),
+      [&found](const Value& document) { found.emplace(document); }, database);
+  return found;
+}
+
+std::uint64_t Connection::update(const char* collection, const BsonArray& updates) {
+  Bson command("update", collection, "updates", updates);
+  if (!is_in_transaction()) command.add("writeConcern", majority());
+  return run(command)["n"].number();
+}
+
 Timestamp Connection::now() {
   return static_cast<Timestamp>(run(Bson("hello", 1))["localTime"].number());
 }
@@ -114,7 +129,6 @@ Value Connection::session_id() {
     const auto options = owned<mongoc_session_opts_destroy>(mongoc_session_opts_new());
     // The lock on a shard's head orders its transactions.
     mongoc_session_opts_set_causal_consistency(options.get(), false);
-    mongoc_session_opts_set_default_transaction_opts(options.get(), transaction_options().get());
     bson_error_t error;
     session_.reset(mongoc_client_start_session(client_.get(), options.get(), &error));
     if (!session_) throw failure_of(error, *Bson().raw());
@@ -125,7 +139,7 @@ Value Connection::session_id() {
 void Connection::begin() {
   session_id();
   bson_error_t error;
-  if (!mongoc_client_session_start_transaction(session_.get(), nullptr, &error))
+  if (!mongoc_client_session_start_transaction(session_.get(), transaction_options().get(), &error))
     throw failure_of(error, *Bson().raw());
 }
 

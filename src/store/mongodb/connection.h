@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "base/time.h"
@@ -28,7 +29,12 @@ class Connection {
   Bson run(const Bson& command, const char* database = nullptr);
   void find(const char* collection, const Bson& filter, const Bson& options, const Visit& visit,
             const char* database = nullptr);
+  std::optional<Bson> find_one(const char* collection, const Bson& filter,
+                               const char* database = nullptr);
+  // Outside a transaction it waits for a majority. Returns how many documents matched.
+  std::uint64_t update(const char* collection, const BsonArray& updates);
   Timestamp now();
+  const Location& location() const { return cluster_->location(); }
 
   // The id of the session in which its commands run.
   Value session_id();

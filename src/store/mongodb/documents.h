@@ -7,13 +7,14 @@
 #include "store/sharded/engine.h"
 
 // Every row of every shard is a document of one collection, whose `_id` is the shard, the table and
-// the row's key, and is the shard key too. So MongoDB keeps a shard's rows together, yet may split
-// one that grows. docs/mongodb.md describes the format.
+// the row's key, and is the shard key too. So a shard is one range, which MongoDB can move in
+// chunks. docs/mongodb.md describes the format.
 namespace orderbase::mongodb {
 
 using sharded::Shard;
 
 inline constexpr const char* kRowsCollection = "rows";
+inline constexpr const char* kStoreCollection = "store";
 
 // No `_id` of the shard is lower.
 std::string start_of(Shard shard);

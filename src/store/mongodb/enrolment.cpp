@@ -1,7 +1,5 @@
 #include "store/mongodb/enrolment.h"
 
-#include <algorithm>
-
 #include <fmt/core.h>
 
 #include "base/log.h"
@@ -10,13 +8,13 @@
 #include "store/mongodb/chunk_map.h"
 #include "store/mongodb/connection.h"
 #include "store/mongodb/documents.h"
+#include "store/mongodb/zones.h"
 
 namespace orderbase::mongodb {
 namespace {
 
 constexpr std::uint64_t kMongodbFormat = 1;
 constexpr std::uint64_t kWireVersionOf7 = 21;
-constexpr const char* kStoreCollection = "store";
 
 struct Record {
   std::uint64_t store_id;
@@ -36,18 +34,13 @@ class Enrolment {
     if (!record) record = begin_creation(options.shards.value_or(sharded::kDefaultShards));
     sharded::check_shard_count(record->shards, options.shards);
     // Also for a store that was restored from a dump, or began on a replica set.
-    if (is_mongos && options.create_if_missing && !find_sharded_rows(connection_, rows_name()))
-      administer(Bson("shardCollection", rows_name(), "key", Bson("_id", 1)));
-    if (!record->is_ready) {
-      if (is_mongos) spread(record->shards);
-      finish_creation(*record);
-    }
+    if (is_mongos && options.create_if_missing && !find_sharded_rows(connection_))
+      shard_rows(*record);
+    if (!record->is_ready) finish_creation(*record);
     return {record->store_id, record->shards, is_mongos};
   }
 
  private:
-  std::string rows_name() const { return location_->database + "." + kRowsCollection; }
-
   bool check_server() {
     const Bson hello = connection_.run(Bson("hello", 1));
     if (hello["maxWireVersion"].number() < kWireVersionOf7)
@@ -68,26 +61,24 @@ class Enrolment {
   }
 
   std::optional<Record> read_record() {
-    std::optional<Record> record;
-    connection_.find(kStoreCollection, Bson("_id", "store"), {}, [&](const Value& document) {
-      if (const std::uint64_t format = document["format"].number(); format > kMongodbFormat) {
-        throw Failure({ErrorCode::kUnsupported,
-                       fmt::format("the store in MongoDB at {} has format {}, which is newer than "
-                                   "this orderbase reads ({}); upgrade orderbase",
-                                   location_->address, format, kMongodbFormat)});
-      }
-      record = {document["store"].number(), document["shards"].number(),
-                document["is_ready"].is_true()};
-      if (record->shards < 1 || record->shards > kSlots)
-        throw MalformedBytes("the store's record in MongoDB has no valid number of shards");
-    });
+    const std::optional<Bson> found = connection_.find_one(kStoreCollection, Bson("_id", "store"));
+    if (!found) return std::nullopt;
+    const Bson& document = *found;
+    if (const std::uint64_t format = document["format"].number(); format > kMongodbFormat) {
+      throw Failure({ErrorCode::kUnsupported,
+                     fmt::format("the store in MongoDB at {} has format {}, which is newer than "
+                                 "this orderbase reads ({}); upgrade orderbase",
+                                 location_->address, format, kMongodbFormat)});
+    }
+    const Record record{document["store"].number(), document["shards"].number(),
+                        document["is_ready"].is_true()};
+    if (record.shards < 1 || record.shards > kSlots)
+      throw MalformedBytes("the store's record in MongoDB has no valid number of shards");
     return record;
   }
 
   Record begin_creation(std::size_t shards) {
-    bool has_rows = false;
-    connection_.find(kRowsCollection, {}, Bson("limit", 1), [&](const Value&) { has_rows = true; });
-    if (!has_rows) {
+    if (!connection_.find_one(kRowsCollection, {})) {
       log_info(fmt::format("Creating a store of {} shards in MongoDB", shards));
       insert_unless_there(kStoreCollection,
                           Bson("_id", "store", "format", kMongodbFormat, "store", random_number(),
@@ -100,21 +91,11 @@ class Enrolment {
         location_->address));
   }
 
-  // Each of MongoDB's shards gets a run of the store's.
-  void spread(std::size_t shards) {
-    std::vector<std::string> names;
-    connection_.find(
-        "shards", Bson("draining", Bson("$ne", true)), Bson("sort", Bson("_id", 1)),
-        [&names](const Value& shard) { names.emplace_back(shard["_id"].text()); }, "config");
-    const std::size_t runs = std::min(names.size(), shards);
-    const auto bound = [&](std::size_t run) {
-      if (run == 0 || run == runs) return Bson("_id", run == 0 ? lowest_key() : highest_key());
-      return Bson("_id", start_of(run * shards / runs));
-    };
-    for (std::size_t run = 0; runs > 1 && run < runs; ++run) {
-      administer(Bson("moveRange", rows_name(), "min", bound(run), "max", bound(run + 1), "toShard",
-                      names[run]));
-    }
+  // With the zones in place first, an empty collection starts out spread.
+  void shard_rows(const Record& record) {
+    Zones(connection_, record.store_id, record.shards).tend();
+    connection_.run(Bson("shardCollection", rows_name(connection_), "key", Bson("_id", 1)),
+                    "admin");
   }
 
   void finish_creation(const Record& record) {
@@ -124,24 +105,15 @@ class Enrolment {
       heads.push(Bson("q", Bson("_id", head_id_of(shard)), "u", Bson("$setOnInsert", fields),
                       "upsert", true));
     }
-    update(kRowsCollection, heads);
-    update(kStoreCollection, BsonArray::of(Bson("q", Bson("_id", "store"), "u",
-                                                Bson("$set", Bson("is_ready", true)))));
+    connection_.update(kRowsCollection, heads);
+    connection_.update(kStoreCollection, BsonArray::of(Bson("q", Bson("_id", "store"), "u",
+                                                            Bson("$set", Bson("is_ready", true)))));
   }
 
   void insert_unless_there(const char* collection, const Bson& fields) {
-    update(collection, BsonArray::of(Bson("q", Bson("_id", fields["_id"]), "u",
+    connection_.update(collection,
+                       BsonArray::of(Bson("q", Bson("_id", fields["_id"]), "u",
                                           Bson("$setOnInsert", fields), "upsert", true)));
-  }
-
-  void update(const char* collection, const BsonArray& updates) {
-    sharded::with_retries([&] {
-      connection_.run(Bson("update", collection, "updates", updates, "writeConcern", majority()));
-    });
-  }
-
-  void administer(const Bson& command) {
-    sharded::with_retries([&] { connection_.run(command, "admin"); });
   }
 
   const Location* location_;

@@ -2,21 +2,19 @@
 #include <mutex>
 #include <thread>
 
+#include <fmt/core.h>
+
+#include "base/log.h"
 #include "base/thread_pool.h"
 #include "store/mongodb/chunk_map.h"
 #include "store/mongodb/open.h"
 #include "store/mongodb/sessions.h"
+#include "store/mongodb/zones.h"
 
 namespace orderbase::mongodb {
 namespace {
 
 using sharded::guarded;
-
-Error placed_by_mongodb() {
-  return {ErrorCode::kUnsupported,
-          "on MongoDB its balancer places the data: grow the cluster with sh.addShard(), and "
-          "shrink it with removeShard"};
-}
 
 // A failure needs no report, since requests meet the same one.
 template <typename Chore>
@@ -34,7 +32,8 @@ class MongodbEngine final : public sharded::Engine {
         map_(context_.cluster, context_.store),
         herald_(every_second([this] { context_.writers.announce(); })),
         patrol_(every_second([this] { context_.writers.patrol(); })),
-        mapper_(every_second([this] { map_.refresh(); })) {}
+        mapper_(every_second([this] { map_.refresh(); })),
+        placer_(every_second([this] { tend_zones(); })) {}
 
   std::uint64_t store_id() const override { return context_.store.store_id; }
   std::size_t shards() const override { return context_.store.shards; }
@@ -73,15 +72,47 @@ class MongodbEngine final : public sharded::Engine {
   }
 
   Result<std::string> add_database(std::string_view /*url*/) override {
-    return placed_by_mongodb();
+    return Error{ErrorCode::kUnsupported,
+                 "on MongoDB, grow the cluster with sh.addShard(): the new shard gets its share by "
+                 "itself"};
   }
 
-  Result<> move_shard(std::size_t /*shard*/, std::string_view /*address*/,
-                      std::stop_token /*stop*/) override {
-    return placed_by_mongodb();
+  Result<> move_shard(std::size_t shard, std::string_view address, std::stop_token stop) override {
+    if (shard >= shards()) return no_such_shard(shards());
+    if (!context_.store.is_behind_mongos)
+      return Error{ErrorCode::kUnsupported, "on one replica set a shard has nowhere to move to"};
+    return guarded<void>([&] {
+      with_zones([&](Zones zones) { zones.assign(shard, address); });
+      while (!with_zones([shard](Zones zones) { return zones.has_arrived(shard); })) {
+        if (!pause_for(std::chrono::milliseconds(250), stop))
+          throw Failure(fmt::format("MongoDB goes on moving shard {} by itself", shard));
+      }
+      map_.refresh();
+    });
   }
 
  private:
+  template <typename Work>
+  std::invoke_result_t<Work, Zones> with_zones(const Work& work) {
+    return sharded::with_retries([&] {
+      Connection connection(context_.cluster);
+      return work(Zones(connection, store_id(), shards()));
+    });
+  }
+
+  // No request would show a failure here, such as that of a user who may not set zones.
+  void tend_zones() {
+    constexpr std::size_t kFailuresBeforeWarning = 10;
+    if (!context_.store.is_behind_mongos) return;
+    const Result<> tended = guarded<void>([this] {
+      Connection connection(context_.cluster);
+      Zones(connection, store_id(), shards()).tend();
+    });
+    failures_to_tend_ = tended ? 0 : failures_to_tend_ + 1;
+    if (failures_to_tend_ == kFailuresBeforeWarning)
+      log_warning("Cannot give the shards their homes in MongoDB: " + tended.error().message);
+  }
+
   Outage& outage_of(std::size_t database) {
     const std::scoped_lock lock(mutex_);
     return outages_[database];
@@ -96,9 +127,11 @@ class MongodbEngine final : public sharded::Engine {
   ChunkMap map_;
   std::mutex mutex_;
   std::map<std::size_t, Outage> outages_;  // by database
+  std::size_t failures_to_tend_ = 0;
   std::jthread herald_;
   std::jthread patrol_;
   std::jthread mapper_;
+  std::jthread placer_;
 };
 
 }  // namespace

@@ -57,7 +57,7 @@ class Writing final : public sharded::Transaction {
     flush();
     if (head_.last_change != found_.head.last_change || head_.sequence != found_.head.sequence) {
       const Bson update("q", Bson("_id", head_id_of(shard_)), "u", Bson("$set", fields_of(head_)));
-      locked().run(Bson("update", kRowsCollection, "updates", BsonArray::of(update)));
+      locked().update(kRowsCollection, BsonArray::of(update));
     }
     locked().commit();
     raise_to(context_->durable_commits[shard_], found_.commits);

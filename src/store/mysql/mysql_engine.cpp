@@ -71,8 +71,7 @@ class MysqlEngine final : public sharded::Engine {
   }
 
   Result<> move_shard(std::size_t shard, std::string_view address, std::stop_token stop) override {
-    if (shard >= shards())
-      return invalid_parameter("SHARD", fmt::format("must be from 0 to {}", shards() - 1));
+    if (shard >= shards()) return no_such_shard(shards());
     Database* target = map_.find(address);
     if (target == nullptr) {
       return invalid_parameter("--to",

@@ -47,3 +47,9 @@ def assert_lock_is_freed(cluster, how):
             pending.result().expect(201)
     assert total(other, buyer="ann") == (2 if how == signal.SIGKILL else 3)
     assert other.stop() == 0
+
+
+def finish(what, load, cluster, servers):
+    print(f"\n{what}: the longest wait was {load.longest_wait:.1f} s; {dict(load.failures)}")
+    load.conclude(cluster, servers[0])
+    assert [server.stop() for server in servers] == [0] * len(servers)

@@ -1,20 +1,14 @@
-"""Elections and moving chunks, under load. Each prints a request's longest wait."""
+"""Elections, under load. Each prints a request's longest wait."""
 
 import signal
 
 import pytest
 from cluster import Load, MongodbCluster, create
-from imports import eventually, result
-from mongodb_faults import assert_lock_is_freed
+from imports import eventually
+from mongodb_faults import assert_lock_is_freed, finish
 from mongodb_servers import replica_set, sharded_cluster
 
 pytestmark = [pytest.mark.mongodb, pytest.mark.long]
-
-
-def finish(what, load, cluster, servers):
-    print(f"\n{what}: the longest wait was {load.longest_wait:.1f} s; {dict(load.failures)}")
-    load.conclude(cluster, servers[0])
-    assert [server.stop() for server in servers] == [0] * len(servers)
 
 
 def kill_the_primary(replicas, load):
@@ -78,47 +72,3 @@ def test_a_shard_that_stays_down_is_refused_and_holds_up_no_feed(start_server, r
             assert server.get("/v1/changes", cursor=cursor).expect()["data"] == [stored]
         eventually(lambda: server.get("/v1/orders", buyer=parties[3]).status == 200)
         assert server.stop() == 0
-
-
-def test_adding_a_shard_and_moving_chunks_to_it(start_server, run):
-    with sharded_cluster() as mongodb:
-        cluster = MongodbCluster(mongodb, start_server, run)
-        servers = [cluster.serve(), cluster.serve()]
-        admin, rows = mongodb.client.admin, f"{cluster.name}.rows"
-        with Load(servers) as load:
-            (added := mongodb.new_shard()).start()
-            mongodb.add(added)
-            # A whole shard of the store, and parts of two, whose transactions then span shards.
-            for first, end in [("0001", "0002"), ("0002\tl", "0002\tp"), ("0003\tr", "0004")]:
-                admin.command(
-                    "moveRange", rows, min={"_id": first}, max={"_id": end}, toShard="shard2"
-                )
-                load.go_on()
-        assert admin.command("serverStatus")["transactions"]["commitTypes"]["twoPhaseCommit"][
-            "successful"
-        ]
-        listed = result(run("shards", "list", "--json", "--server", servers[0].url))["data"]
-        assert [one["shards"] for one in listed] == [[0], [2], [1, 3]]
-        finish("Chunks moved", load, cluster, servers)
-
-
-def test_the_balancer_fills_a_new_shard_by_itself(start_server, run):
-    with sharded_cluster(members=[1]) as mongodb:
-        cluster = MongodbCluster(mongodb, start_server, run)
-        servers = [cluster.serve()]
-        run("generate", "--count", 4000, "--server", servers[0].url)
-        with Load(servers) as load:
-            mongodb.client.admin.command(
-                "configureCollectionBalancing", f"{cluster.name}.rows", chunkSize=1
-            )
-            (added := mongodb.new_shard()).start()
-            mongodb.add(added)
-            eventually(lambda: added.primary().client[cluster.name].rows.count_documents({}) > 8000)
-            load.go_on()
-        print(f"\nBalanced: the longest wait was {load.longest_wait:.1f} s")
-        print([(chunk["min"]["_id"], chunk["shard"]) for chunk in cluster.chunks()])
-        for stored in load.orders.values():
-            assert servers[0].get(f"/v1/orders/{stored['id']}").expect() == stored
-        report = cluster.verify()
-        assert (report["orders"], report["examples"]) == (4000 + len(load.orders), [])
-        assert servers[0].stop() == 0

@@ -27,7 +27,9 @@ def test_servers_that_start_at_once_create_one_store_over_all_shards(cluster):
     listed = result(cluster.run("shards", "list", "--json"))["data"]
     assert {one["address"]: one["shards"] for one in listed} == {"shard0": [0, 1], "shard1": [2, 3]}
     assert servers[0].get("/internal/system").expect()["store"]["kind"] == "mongodb"
-    assert "sh.addShard" in refusal(cluster.run("shards", "move", 0, "--to", "shard1"))
+    assert "sh.addShard" in refusal(cluster.run("shards", "add", "mongodb://127.0.0.1/shop"))
+    assert "a shard of MongoDB" in cluster.run("shards", "move", 0, "--to", "shard9").stderr
+    assert "from 0 to 3" in cluster.run("shards", "move", SHARDS, "--to", "shard1").stderr
 
 
 def test_a_creation_that_was_interrupted_is_finished(cluster):

@@ -1,63 +1,18 @@
 """Where a request goes in the cluster, and what it sees."""
 
-import contextlib
-
 import pytest
 from cluster import balance, create
-from imports import eventually
+from mongodb_routing import assert_reads_reach_one_shard, assert_writes_reach_one_shard
 
 pytestmark = pytest.mark.mongodb
 
 
-@contextlib.contextmanager
-def profiled(cluster):
-    """Collects (shard, command) for all that touches the rows, but for every server's polling."""
-    databases = {one.name: one.primary().client[cluster.name] for one in cluster.mongodb.shards}
-    for database in databases.values():
-        database.system.profile.drop()
-        database.command("profile", 2)
-    commands = []
-    yield commands
-    for name, database in databases.items():
-        database.command("profile", 0)
-        for entry in database.system.profile.find({"ns": f"{cluster.name}.rows"}):
-            text = str(entry["command"])
-            if any(f"\\t{table}" in text for table in ("orders", "lists", "ledger", "refs", "sum")):
-                commands.append((name, entry["command"]))
-
-
-def stages_of(plan):
-    return [plan["stage"], *(stages_of(plan["inputStage"]) if "inputStage" in plan else [])]
-
-
 def test_explain_shows_one_shard_and_an_index_for_each_front_office_read(cluster):
-    server = cluster.serve()
-    for shard, path in cluster.front_office_reads(server):
-        with profiled(cluster) as commands:
-            assert server.get(path).expect().get("data", True)
-        assert {name for name, _ in commands} == {cluster.home(shard).name}, path
-        for name, command in commands:
-            query = {key: command[key] for key in ("find", "filter", "sort") if key in command}
-            plan = cluster.database.command("explain", query)["queryPlanner"]["winningPlan"]
-            assert plan["stage"] == "SINGLE_SHARD", path
-            [part] = plan["shards"]
-            stages = stages_of(part["winningPlan"])
-            assert part["shardName"] == name
-            assert stages[-1] in ("IXSCAN", "EXPRESS_IXSCAN", "IDHACK") and "SORT" not in stages
+    assert_reads_reach_one_shard(cluster, cluster.serve(), lambda shard: cluster.home(shard).name)
 
 
 def test_a_write_is_a_transaction_on_one_shard(cluster):
-    def commits():
-        kinds = cluster.mongodb.client.admin.command("serverStatus")["transactions"]["commitTypes"]
-        return {kind: counts["initiated"] for kind, counts in kinds.items()}
-
-    server = cluster.serve()
-    before = commits()
-    parties = cluster.parties(server)
-    for party in parties:
-        create(server, ref="r", buyer=party, seller=parties[0])
-    eventually(lambda: balance(server, parties[0]) == 30)
-    assert {kind for kind, count in commits().items() if count > before[kind]} == {"singleShard"}
+    assert_writes_reach_one_shard(cluster, cluster.serve())
 
 
 def test_a_write_is_seen_at_once_through_another_server_and_mongos(
