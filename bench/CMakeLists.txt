@@ -3,8 +3,9 @@ pkg_check_modules(libpq REQUIRED IMPORTED_TARGET libpq)
 add_executable(orderbase-bench
   columns.cpp driver.cpp host.cpp import_workloads.cpp kafka_workloads.cpp lag.cpp main.cpp
   measurement.cpp model.cpp
-  office_searches.cpp office_workloads.cpp order_files.cpp process.cpp referee.cpp report.cpp
-  socket.cpp tournament.cpp traffic.cpp workloads.cpp
+  office_searches.cpp office_workloads.cpp order_files.cpp process.cpp read_workloads.cpp
+  referee.cpp report.cpp series.cpp socket.cpp tournament.cpp traffic.cpp workloads.cpp
+  write_workloads.cpp
   contenders/bare_connection.cpp contenders/http_connection.cpp contenders/http_messages.cpp
   contenders/mariadb.cpp contenders/mariadb_connection.cpp contenders/mariadb_server.cpp
   contenders/mongodb.cpp contenders/mongodb_cluster.cpp contenders/mongodb_shop.cpp

@@ -5,6 +5,7 @@
 
 #include "order_files.h"
 #include "process.h"
+#include "read_workloads.h"
 
 namespace orderbase::bench {
 namespace {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <span>
 
 #include "base/result.h"
@@ -33,8 +32,5 @@ std::span<const Workload> all_workloads();
 // The same for Orderbase on MariaDB and on MongoDB. The first of each is the import.
 std::span<const Workload> mysql_workloads();
 std::span<const Workload> mongodb_workloads();
-
-// One of a series of reads, given the ids of the stored orders.
-Query mixed_read(std::span<const OrderId> ids, std::uint64_t position);
 
 }  // namespace orderbase::bench

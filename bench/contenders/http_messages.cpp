@@ -175,7 +175,7 @@ Result<Answer> read_answer(const Request& request, std::string_view body) {
   if (request.kind == "page") return rows_in(reply, "data", order_row);
   if (request.kind == "search") return rows_in(reply, "data", id_row);
   if (request.kind == "report") return rows_in(reply, "data", report_row);
-  if (request.kind == "write") return Answer(1);
+  if (request.kind == "anything") return Answer(1);
   if (request.kind == "board") return Answer(1, TRY(board_row(reply)));
   if (request.kind == "rank")
     return Answer(1, {std::to_string(TRY(json::count_member(reply, "rank")) - 1)});

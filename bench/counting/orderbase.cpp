@@ -27,7 +27,7 @@ class CountingOrderbase : public CountingContender {
       out.end_object();
     }
     out.end_array().end_object();
-    return http_post("write", "/v1/counters", body);
+    return http_post("anything", "/v1/counters", body);
   }
 
   Request total(std::string_view counter) const override {
@@ -43,7 +43,7 @@ class CountingOrderbase : public CountingContender {
       out.key("score").number(score).key("city").string(city).end_object().end_object();
     }
     out.end_array().end_object();
-    return http_post("write", fmt::format("/v1/boards/{}/members", board), body);
+    return http_post("anything", fmt::format("/v1/boards/{}/members", board), body);
   }
 
   Request page(std::string_view board, std::uint64_t offset) const override {
