@@ -24,6 +24,7 @@ class ZeroedArray {
     madvise(start, size * sizeof(T), MADV_HUGEPAGE);
   }
 
+  std::size_t size() const { return elements_.get_deleter().bytes / sizeof(T); }
   T& operator[](std::size_t index) { return elements_.get()[index]; }
   const T& operator[](std::size_t index) const { return elements_.get()[index]; }
 

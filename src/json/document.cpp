@@ -18,15 +18,24 @@ Error invalid_json(std::string message) {
   return {ErrorCode::kInvalidJson, std::move(message)};
 }
 
+// An array or an object that has not ended yet.
+struct OpenValue {
+  // The keys of nearly every object differ at a glance, which spares comparing them.
+  void note_key(std::string_view key) {
+    const std::size_t look = key.empty() ? 0 : key.size() * 1 + key.front() * 2 + key.back();
+    const std::uint64_t bit = std::uint64_t{1} << look % 64;
+    has_like_keys |= (looks & bit) != 0;
+    looks |= bit;
+  }
+
+  std::uint32_t node = 0;
+  bool has_like_keys = false;
+  std::uint64_t looks = 0;
+};
+
 std::optional<std::string_view> repeated_key(Value object) {
   boost::container::small_vector<std::string_view, 16> keys;
   for (const Value member : object) keys.push_back(member.key());
-  if (keys.size() <= keys.static_capacity) {
-    for (auto key = keys.begin(); key != keys.end(); ++key) {
-      if (std::find(keys.begin(), key, *key) != key) return *key;
-    }
-    return std::nullopt;
-  }
   std::sort(keys.begin(), keys.end());
   const auto repeat = std::adjacent_find(keys.begin(), keys.end());
   return repeat == keys.end() ? std::nullopt : std::optional(*repeat);
@@ -66,7 +75,9 @@ class Tape {
   }
 
   void end_key() {
-    if (spend(3)) key_size_ = used_ - key_offset_;
+    if (!spend(3)) return;
+    key_size_ = used_ - key_offset_;
+    open_.back().note_key(pending_key());
   }
 
   void end_scalar(Type type) {
@@ -80,16 +91,17 @@ class Tape {
     }
     if (!spend(2)) return;
     add_node(type);
-    open_.push_back(nodes.size() - 1);
+    open_.push_back({static_cast<std::uint32_t>(nodes.size() - 1)});
   }
 
   void close() {
     --depth_;
     if (refusal) return;
-    Node& node = nodes[open_.back()];
-    node.span = nodes.size() - open_.back();
+    const OpenValue closed = open_.back();
     open_.pop_back();
-    if (node.type != Type::kObject) return;
+    Node& node = nodes[closed.node];
+    node.span = nodes.size() - closed.node;
+    if (!closed.has_like_keys) return;
     if (const auto key = repeated_key({&node, strings.data()})) {
       refusal = invalid_json(fmt::format("an object has the key {} twice", excerpt(*key)));
     }
@@ -111,7 +123,7 @@ class Tape {
   }
 
   void add_node(Type type) {
-    const bool follows_comma = !open_.empty() && open_.back() != nodes.size() - 1;
+    const bool follows_comma = !open_.empty() && open_.back().node != nodes.size() - 1;
     spend(follows_comma ? 1 : 0);
     nodes.push_back({type, 1, key_offset_, key_size_, used_ - key_offset_ - key_size_});
     key_offset_ = used_;
@@ -119,7 +131,7 @@ class Tape {
   }
 
   Limits limits_;
-  boost::container::small_vector<std::size_t, 8> open_;
+  boost::container::small_vector<OpenValue, 8> open_;
   std::size_t depth_ = 0;
   std::size_t bytes_ = 0;
   std::uint32_t used_ = 0;  // of `strings`, which grows ahead of need

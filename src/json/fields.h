@@ -24,6 +24,11 @@ Result<bool> read_is_array(Value value);
 Error inside(Error error, std::string_view parent);
 Error unknown_field(std::string_view key);
 
+// As ==, but for a few bytes a loop is quicker than a call.
+inline bool is_short_match(std::string_view key, std::string_view name) {
+  return key.size() == name.size() && std::ranges::mismatch(key, name).in1 == key.end();
+}
+
 enum class Presence : std::uint8_t { kOptional, kRequired, kNullIsAValue };
 
 template <typename Target>
@@ -45,7 +50,9 @@ Result<Target> read_object(Value object, const std::array<Field<Target>, kCount>
   Result<Target> target;
   std::array<bool, kCount> given{};
   for (const Value member : object) {
-    const auto* field = std::ranges::find(fields, member.key(), &Field<Target>::name);
+    const auto* field = std::ranges::find_if(fields, [key = member.key()](const auto& known) {
+      return is_short_match(key, known.name);
+    });
     if (field == fields.end()) return unknown_field(member.key());
     if (member.is_null() && field->presence != Presence::kNullIsAValue) continue;
     TRY(field->read(member, *target));

@@ -159,7 +159,8 @@ void Database::checkpoint(const std::filesystem::path& folder) {
 SortedFile Database::new_sorted_file(const Family& family) {
   const Usage usage =
       usage_of(family->GetName()) == Usage::kSummed ? Usage::kSummed : Usage::kIngested;
-  const rocksdb::Options options(state_->tuning.database(), state_->tuning.family(usage));
+  rocksdb::Options options(state_->tuning.database(), state_->tuning.family(usage));
+  if (usage == Usage::kIngested) options.compression = rocksdb::kNoCompression;  // soon merged
   auto writer = std::make_unique<rocksdb::SstFileWriter>(
       rocksdb::EnvOptions(options), options, family.get(), /*invalidate_page_cache=*/false);
   std::string path = state_->staging / fmt::format("{}.sst", ++state_->staged_files);

@@ -72,8 +72,7 @@ rocksdb::BlockBasedTableOptions table_options(std::shared_ptr<rocksdb::Cache> ca
 
 void tune_sequential(rocksdb::ColumnFamilyOptions& family, rocksdb::BlockBasedTableOptions& table) {
   // Files never overlap, so they move down the levels without being written again.
-  family.compression = rocksdb::kZSTD;
-  family.compression_opts.level = 1;
+  family.compression = rocksdb::kLZ4Compression;
   family.level0_file_num_compaction_trigger = 1;
   table.block_size = 2048;  // a value of a few KiB gets a block to itself
 }
@@ -86,7 +85,9 @@ void tune_ingested(rocksdb::ColumnFamilyOptions& family, rocksdb::BlockBasedTabl
   family.compaction_options_universal.max_size_amplification_percent = 300;
   family.level0_slowdown_writes_trigger = 40;
   family.level0_stop_writes_trigger = 60;
+  // Only the older half, which is seldom written again.
   family.compression = rocksdb::kLZ4Compression;
+  family.compaction_options_universal.compression_size_percent = 50;
   family.merge_operator = std::make_shared<Concatenation>();
   table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
   table.partition_filters = true;

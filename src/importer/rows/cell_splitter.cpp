@@ -1,28 +1,13 @@
 #include "importer/rows/cell_splitter.h"
 
 #include <algorithm>
-#include <bit>
-#include <cstdint>
-#include <cstring>
 #include <utility>
-
-#include <boost/endian/conversion.hpp>
 
 namespace orderbase::importer {
 namespace {
 
 bool is_padding(char c) {
   return c == ' ' || c == '\t';
-}
-
-constexpr std::size_t kWordBytes = 8;
-
-// Of a word. All of them, if it has none.
-std::size_t bytes_before_quote(const char* bytes) {
-  constexpr std::uint64_t kOnes = 0x0101'0101'0101'0101;
-  const std::uint64_t others =
-      boost::endian::load_little_u64(reinterpret_cast<const unsigned char*>(bytes)) ^ (kOnes * '"');
-  return std::countr_zero((others - kOnes) & ~others & (kOnes << 7)) / kWordBytes;
 }
 
 }  // namespace
@@ -99,26 +84,21 @@ bool CellSplitter::take_quoted(std::string_view& text) {
 }
 
 // A doubled quote becomes one. JSON in a cell has one every few bytes, which is too often for
-// memchr(), so this copies a word at a time and goes on from its first quote.
+// memchr() or for a branch.
 bool CellSplitter::copy_to_lone_quote(std::string_view& text) {
   char* out = &quoted_[quoted_size_];
-  bool is_lone = false;
-  while (!text.empty()) {
-    std::size_t plain = 0;
-    if (text.size() > kWordBytes) {
-      std::memcpy(out, text.data(), kWordBytes);
-      plain = bytes_before_quote(text.data());
-    }
-    const char next = text[plain];
-    text.remove_prefix(plain + 1);
-    out += plain;
-    is_lone = next == '"' && !text.starts_with('"');
-    if (is_lone) break;
-    *out++ = next;
-    if (next == '"') text.remove_prefix(1);
+  unsigned is_unpaired = 0;  // the byte before
+  const char* next = text.begin();
+  for (const char* end = text.end(); next != end; ++next) {
+    const unsigned is_quote = *next == '"' ? 1 : 0;
+    if (is_unpaired > is_quote) break;
+    is_unpaired ^= is_quote;
+    *out = *next;
+    out += 1 - is_unpaired;
   }
+  text.remove_prefix(next - text.begin());
   quoted_size_ = out - quoted_.data();
-  return is_lone;
+  return is_unpaired != 0;
 }
 
 void CellSplitter::add_cell(std::string_view cell) {

@@ -14,6 +14,19 @@ namespace {
 
 constexpr std::size_t kMaxKnownBalances = 16'384;
 
+// Another core has written it.
+template <typename T>
+void prefetch_object(const T& object) {
+  constexpr std::size_t kCacheLine = 64;
+  for (std::size_t offset = 0; offset < sizeof(T); offset += kCacheLine)
+    __builtin_prefetch(reinterpret_cast<const char*>(&object) + offset, /*for writing*/ 1);
+}
+
+const CreateOrder* create_at(const PreparedBatch& prepared, std::size_t command) {
+  const std::vector<Command>& commands = prepared.batch.commands;
+  return command < commands.size() ? std::get_if<CreateOrder>(&commands[command]) : nullptr;
+}
+
 }  // namespace
 
 PreparedBatch::PreparedBatch(Batch unprepared, const Vocabulary& vocabulary, std::uint64_t ref_seed)
@@ -66,7 +79,9 @@ BatchResult Committer::execute_commands(PreparedBatch prepared) {
   std::vector<Result<Outcome>> outcomes;
   outcomes.reserve(batch.commands.size());
   for (std::size_t i = 0; i < batch.commands.size(); ++i) {
-    anticipate(prepared, i + 1);
+    if (i + 3 < batch.commands.size()) prefetch_object(batch.commands[i + 3]);
+    anticipate(prepared, i + 2);
+    anticipate_closely(prepared, i + 1);
     Result<Outcome> outcome =
         execute_command(std::move(batch.commands[i]), prepared.groundwork[i], now, batch);
     if (!outcome && batch.atomic) return in_batch(std::move(outcome.error()), i);
@@ -75,18 +90,29 @@ BatchResult Committer::execute_commands(PreparedBatch prepared) {
   return outcomes;
 }
 
-void Committer::anticipate(const PreparedBatch& prepared, std::size_t command) {
-  if (command >= prepared.groundwork.size()) return;
-  const auto* create = std::get_if<CreateOrder>(&prepared.batch.commands[command]);
+void Committer::anticipate(const PreparedBatch& prepared, std::size_t command) const {
+  const CreateOrder* create = create_at(prepared, command);
   if (create == nullptr) return;
-  const Tables& tables = index_->tables();
-  tables.prefetch(Table::kParties, root_key(create->buyer));
-  tables.prefetch(Table::kParties, root_key(create->seller));
-  const std::string_view key = prepared.groundwork[command].ref_key;
-  if (key.empty()) return;
+  const Tail& tail = index_->tables().tail();
+  tail.prefetch_bucket(Table::kParties, root_key(create->buyer));
+  tail.prefetch_bucket(Table::kParties, root_key(create->seller));
+  if (create->detail) __builtin_prefetch(create->detail->data());
+  const auto& [known_items, key] = prepared.groundwork[command];
+  __builtin_prefetch(known_items.data());
+  if (!create->ref) return;
+  __builtin_prefetch(create->ref->data());
   ref_filter_->prefetch(key);
-  tables.prefetch(Table::kRefs, key);
-  tables.prefetch(Table::kRefGroups, key.substr(0, kRefPrefixBytes));
+  tail.prefetch_bucket(Table::kRefs, key);
+  tail.prefetch_bucket(Table::kRefGroups, std::string_view(key).substr(0, kRefPrefixBytes));
+}
+
+// What the memory that anticipate() fetched leads to.
+void Committer::anticipate_closely(const PreparedBatch& prepared, std::size_t command) const {
+  const CreateOrder* create = create_at(prepared, command);
+  if (create == nullptr) return;
+  const Tail& tail = index_->tables().tail();
+  tail.prefetch_key(Table::kParties, root_key(create->buyer));
+  tail.prefetch_key(Table::kParties, root_key(create->seller));
 }
 
 std::optional<Record> Committer::find_subject(const Command& command, std::string_view ref_key) {
@@ -126,7 +152,7 @@ Result<Outcome> Committer::execute_command(Command&& command,
                 .is_restored = is_restored};
   if (decision->effect != Effect::kUnchanged || decision->confirms) {
     log_.append(record, previous ? "" : std::string_view(groundwork.known_items));
-    index_->apply(record);
+    index_->apply(record, groundwork.ref_key);
     post_to_known_balances(record);
   }
   Outcome outcome{decision->effect, record.order.id};
@@ -172,7 +198,7 @@ View Committer::pending() const {
 }
 
 std::shared_ptr<const Moment> Committer::moment() {
-  memory_.resize(index_->tables().tail_bytes() + index_->tables().flushing_bytes() + commit_bytes_);
+  memory_.resize(index_->tables().memory_bytes() + commit_bytes_);
   commit_bytes_ -= commit_bytes_ / 16;  // slowly, because a large commit lingers in a memtable
   return std::make_shared<const Moment>(
       Moment{log_.view(), index_->tables().view(), index_->settings().ref_seed});

@@ -47,8 +47,8 @@ class Committer {
 
   // If the result is an error, all that stays of the batch is phrases in the books.
   BatchResult execute(PreparedBatch prepared);
-  // Starts to fetch from memory what a command will need, while the one before it is executed.
-  void anticipate(const PreparedBatch& prepared, std::size_t command);
+  // Starts to fetch from memory what a command will need, while those before it are executed.
+  void anticipate(const PreparedBatch& prepared, std::size_t command) const;
   // Of the records written and read since the last seal().
   std::size_t group_bytes() const { return log_.unsealed_bytes() + group_weight_; }
   // The changes that make all that was executed durable, if any. Those from the call before must
@@ -69,6 +69,7 @@ class Committer {
 
  private:
   View pending() const;
+  void anticipate_closely(const PreparedBatch& prepared, std::size_t command) const;
   BatchResult execute_commands(PreparedBatch prepared);
   std::optional<Record> find_subject(const Command& command, std::string_view ref_key);
   Result<Outcome> execute_command(Command&& command, const PreparedBatch::Groundwork& groundwork,

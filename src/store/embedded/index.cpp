@@ -32,11 +32,15 @@ Index::Checkpoint Index::read_checkpoint(const TablesView& tables) {
   return {in.varint(), in.varint()};
 }
 
-void Index::apply(const Record& record) {
+void Index::apply(const Record& record, std::string_view known_ref_key) {
   const Order& order = record.order;
   if (record.previous || record.is_restored)
     tables_.put(Table::kPointers, pointer_key(order.id), varint_bytes(record.position));
-  if (!record.previous && order.ref) add_ref(order, *order.ref);
+  if (!record.previous && order.ref) {
+    add_ref(order.id, known_ref_key.empty()
+                          ? ref_key(settings_.ref_seed, *order.ref, order.buyer, order.seller)
+                          : known_ref_key);
+  }
   Runs runs(record, vocabulary_);
   const auto add_run = [&](const std::string& party) {
     run_.clear();
@@ -48,11 +52,10 @@ void Index::apply(const Record& record) {
   unflushed_bytes_ += record.weight();
 }
 
-void Index::add_ref(const Order& order, std::string_view ref) {
-  const std::string key = ref_key(settings_.ref_seed, ref, order.buyer, order.seller);
-  const std::string id = varint_bytes(order.id);
-  tables_.append(Table::kRefs, key, id);
-  tables_.append(Table::kRefGroups, std::string_view(key).substr(0, kRefPrefixBytes), id);
+void Index::add_ref(OrderId id, std::string_view key) {
+  const std::string value = varint_bytes(id);
+  tables_.append(Table::kRefs, key, value);
+  tables_.append(Table::kRefGroups, key.substr(0, kRefPrefixBytes), value);
 }
 
 std::uint64_t Index::catch_up(const LogView& log, const std::stop_token& stop) {

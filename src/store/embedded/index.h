@@ -40,8 +40,8 @@ class Index {
   TreeWriter& trees() { return trees_; }
   void set_tail_bytes(std::size_t bytes) { settings_.tail_bytes = bytes; }
 
-  // Takes the log's records in order, each once.
-  void apply(const Record& record);
+  // Takes the log's records in order, each once. The key of its ref may be left out.
+  void apply(const Record& record, std::string_view known_ref_key = {});
   // Applies the records that it lacks, and returns how many of them created an order.
   std::uint64_t catch_up(const LogView& log, const std::stop_token& stop = {});
 
@@ -60,7 +60,7 @@ class Index {
   };
 
   static Checkpoint read_checkpoint(const TablesView& tables);
-  void add_ref(const Order& order, std::string_view ref);
+  void add_ref(OrderId id, std::string_view key);
 
   const Vocabulary& vocabulary_;
   IndexSettings settings_;

@@ -3,8 +3,8 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -21,14 +21,18 @@ namespace orderbase::embedded {
 // One thread calls learn(); any thread may call the rest meanwhile.
 class Phrasebook {
  public:
+  using Place = std::uint32_t;  // where a phrase starts in memory; the first is at zero
+
   Phrasebook();
 
   // Writes the token of `text`, after giving it a number if it has none and there is room.
   void learn(ByteWriter& out, std::string_view text);
   void write(ByteWriter& out, std::string_view text) const;
   // Writes the token that learn() would, unless that would learn the text. Texts tend to follow
-  // each other as they first did, like a SKU and its name, so the `expected` number is tried first.
-  bool write_known(ByteWriter& out, std::string_view text, std::uint32_t& expected) const;
+  // each other as they first did, like a SKU and its name, so the `expected` place is tried first.
+  bool write_known(ByteWriter& out, std::string_view text, Place& expected) const;
+  // Starts to fetch from memory what finding these texts will need, all at once.
+  void prefetch(std::span<const std::string_view> texts) const;
   std::string token(std::string_view text) const;
   // The view points into the book or into the input.
   std::string_view read(ByteReader& in) const;
@@ -47,20 +51,30 @@ class Phrasebook {
   static constexpr std::size_t kMaxPhraseBytes = 255;
   static constexpr std::size_t kSlots = std::size_t{2} * kMaxPhrases;
 
+  // A phrase is its number, its size and its text, together so that one trip to memory gets all.
+  static constexpr std::size_t kHeadBytes = 4;
+  static constexpr int kPlaceBits = 23;
+  static constexpr std::size_t kAllBytes = kMaxBytes + kMaxPhraseBytes + kHeadBytes * kMaxPhrases;
+  static_assert(kAllBytes < 1 << kPlaceBits);
+
   struct Probe {
     std::size_t slot;
-    std::optional<std::uint32_t> number;
+    std::uint32_t tag;
+    std::optional<Place> place;
   };
 
   Probe probe(std::string_view text) const;
-  std::optional<std::uint32_t> add(std::string_view text, std::size_t slot);
+  std::optional<Place> add(std::string_view text, const Probe& missed);
   bool has_room_for(std::string_view text) const;
-  std::string_view phrase(std::uint32_t number) const;
+  void write_token(ByteWriter& out, std::optional<Place> place, std::string_view text) const;
+  std::uint32_t head_at(Place place) const;
+  std::string_view text_at(Place place) const;
 
   std::uint64_t seed_;
-  ZeroedArray<char> texts_;
-  ZeroedArray<std::uint32_t> offsets_;
-  ZeroedArray<std::atomic<std::uint32_t>> slots_;  // a phrase's number plus one, or zero
+  ZeroedArray<char> phrases_;
+  ZeroedArray<Place> places_;  // by number, and then the end of the last
+  // Zero, or some bits of a text's hash and then its place plus one.
+  ZeroedArray<std::atomic<std::uint32_t>> slots_;
   std::atomic<std::uint32_t> size_ = 0;
 };
 

@@ -1,5 +1,8 @@
 #include "store/embedded/record.h"
 
+#include <boost/container/small_vector.hpp>
+#include <boost/container/static_vector.hpp>
+
 namespace orderbase::embedded {
 namespace {
 
@@ -19,8 +22,11 @@ enum ItemPart : std::uint8_t { kSku = 1, kName = 2, kQuantity = 4, kPrice = 8, k
 // Most versions settle nothing or the whole amount.
 enum class Settled : std::uint8_t { kNothing, kAmount, kOther };
 
-template <typename WriteText>
-void write_items(ByteWriter& out, const Items& items, WriteText write_text) {
+// Enough for a usual order. Texts are fetched for so many at once, so that the waits overlap.
+constexpr std::size_t kItemsAtOnce = 8;
+
+template <typename ItemList, typename WriteText>
+void write_items(ByteWriter& out, const ItemList& items, WriteText write_text) {
   out.varint(items.size());
   for (const Item& item : items) {
     out.byte((item.sku ? kSku : 0) | (item.name ? kName : 0) | (item.quantity ? kQuantity : 0) |
@@ -107,12 +113,21 @@ std::vector<Refund> read_refunds(ByteReader& in) {
 
 std::string encode_known_items(const Items& items, const Vocabulary& vocabulary) {
   constexpr std::size_t kUsualItemBytes = 15;
+  boost::container::small_vector<Item, kItemsAtOnce> unpacked;
+  boost::container::static_vector<std::string_view, kItemsAtOnce> first_texts;
+  for (const Item& item : items) {
+    unpacked.push_back(item);
+    if (unpacked.size() <= kItemsAtOnce)
+      first_texts.push_back(item.sku.value_or(item.name.value_or("")));
+  }
+  vocabulary.products.prefetch({first_texts.data(), first_texts.size()});
+
   std::string bytes;
   bytes.reserve(items.size() * kUsualItemBytes);
   ByteWriter out(bytes);
   bool all_known = true;
-  std::uint32_t expected = 0;
-  write_items(out, items, [&](std::string_view text) {
+  Phrasebook::Place expected = 0;
+  write_items(out, unpacked, [&](std::string_view text) {
     all_known = all_known && vocabulary.products.write_known(out, text, expected);
   });
   return all_known ? std::move(bytes) : std::string();

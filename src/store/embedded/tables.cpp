@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <limits>
 #include <optional>
 
 namespace orderbase::embedded {
@@ -22,8 +23,7 @@ StoredTables open_tables(kv::Database& db, std::uint64_t generation) {
   return stored;
 }
 
-std::optional<kv::SortedFile> write_table(const Tail& tail, Table table,
-                                          const StoredTables& stored) {
+std::optional<kv::SortedFile> write_table(Tail& tail, Table table, const StoredTables& stored) {
   std::optional<kv::SortedFile> file;
   tail.for_each_sorted(table, [&](std::string_view key, const Tail::Value& value) {
     if (!file) file.emplace(stored.db->new_sorted_file(stored.family(table)));
@@ -34,7 +34,7 @@ std::optional<kv::SortedFile> write_table(const Tail& tail, Table table,
   return file;
 }
 
-StoredTables flush(std::shared_ptr<const Tail> full, StoredTables stored) {
+StoredTables flush(std::shared_ptr<Tail> full, StoredTables stored) {
   const auto tail = std::move(full);  // or the future would keep it
   std::vector<kv::SortedFile> files;
   for (const Table table : kTables) {
@@ -68,14 +68,14 @@ std::string TablesView::read_unflushed(Table table, std::string_view key) const 
 Tail::Value TablesView::read_tails(Table table, std::string_view key) const {
   Tail::Value newer = active_ ? active_->read(table, key, stamp_) : Tail::Value();
   if (newer.replaces || !flushing_) return newer;
-  Tail::Value value = flushing_->read(table, key, stamp_);
+  Tail::Value value = flushing_->read(table, key, std::numeric_limits<Stamp>::max());
   value.bytes += newer.bytes;
   return value;
 }
 
 Tables::Tables(kv::Database& db, std::uint64_t generation, std::size_t tail_bytes)
     : pending_(open_tables(db, generation)) {
-  pending_.active_ = std::make_shared<Tail>(tail_bytes);
+  pending_.active_ = std::make_shared<Tail>(tail_bytes, pool_);
 }
 
 void Tables::drop_generations_except(kv::Database& db, std::uint64_t generation) {
@@ -90,22 +90,35 @@ void Tables::drop_generations_except(kv::Database& db, std::uint64_t generation)
 
 TablesView Tables::view() {
   TablesView view = pending_;
-  ++pending_.stamp_;
+  has_been_viewed_ = true;
   forget_savepoints();
   return view;
 }
 
 void Tables::put(Table table, std::string_view key, std::string_view value) {
-  pending_.active_->add(table, key, value, /*replaces=*/true, pending_.stamp_);
+  pending_.active_->add(table, key, value, /*replaces=*/true, stamp_for_change());
 }
 
 void Tables::append(Table table, std::string_view key, std::string_view bytes) {
-  pending_.active_->add(table, key, bytes, /*replaces=*/false, pending_.stamp_);
+  pending_.active_->add(table, key, bytes, /*replaces=*/false, stamp_for_change());
+}
+
+// Only a change takes a new stamp, so a tail is full long before they could run out.
+Stamp Tables::stamp_for_change() {
+  if (std::exchange(has_been_viewed_, false)) ++pending_.stamp_;
+  return pending_.stamp_;
+}
+
+std::size_t Tables::memory_bytes() const {
+  return tail_bytes() + (pending_.flushing_ ? pending_.flushing_->used_bytes() : 0) +
+         pool_->spare_bytes();
 }
 
 std::shared_future<StoredTables> Tables::start_flush(std::size_t next_tail_bytes) {
   finish_flush();
-  pending_.flushing_ = std::exchange(pending_.active_, std::make_shared<Tail>(next_tail_bytes));
+  pending_.flushing_ =
+      std::exchange(pending_.active_, std::make_shared<Tail>(next_tail_bytes, pool_));
+  pending_.stamp_ = 0;
   flush_ = std::async(std::launch::async, flush, pending_.flushing_, pending_.stored_);
   return flush_;
 }

@@ -67,17 +67,17 @@ class Tables {
 
   void put(Table table, std::string_view key, std::string_view value);
   void append(Table table, std::string_view key, std::string_view bytes);
-  void prefetch(Table table, std::string_view key) const { pending_.active_->prefetch(table, key); }
   void erase(Table table, std::string_view key) { put(table, key, {}); }
 
   std::size_t savepoint() const { return pending_.active_->savepoint(); }
   void roll_back(std::size_t savepoint) { pending_.active_->roll_back(savepoint); }
   void forget_savepoints() { pending_.active_->forget_savepoints(); }
 
+  const Tail& tail() const { return *pending_.active_; }
   std::size_t tail_bytes() const { return pending_.active_->used_bytes(); }
-  std::size_t flushing_bytes() const {
-    return pending_.flushing_ ? pending_.flushing_->used_bytes() : 0;
-  }
+  // With the tail that is being flushed, and what is kept for the next.
+  std::size_t memory_bytes() const;
+  void release_spare_memory() { pool_->release(); }
   // Starts to write the tail to RocksDB, all or nothing, after waiting for the flush before it.
   // Ends all savepoints.
   std::shared_future<StoredTables> start_flush(std::size_t next_tail_bytes);
@@ -87,9 +87,12 @@ class Tables {
   void renew_snapshot();
 
  private:
+  Stamp stamp_for_change();
   void finish_flush();
 
+  std::shared_ptr<BlockPool> pool_ = std::make_shared<BlockPool>();
   TablesView pending_;
+  bool has_been_viewed_ = false;  // at the present stamp
   std::shared_future<StoredTables> flush_;
 };
 

@@ -5,11 +5,14 @@
 #include <limits>
 #include <random>
 
+#include <boost/endian/conversion.hpp>
+#include <boost/sort/pdqsort/pdqsort.hpp>
+
 namespace orderbase::embedded {
 namespace {
 
 constexpr std::size_t kBytesPerBucket = 128;
-constexpr std::size_t kMaxBlockBytes = std::size_t{2} << 20;
+constexpr std::size_t kKeysAtOnce = 16;
 
 // The bytes that were allocated with a header, just after it.
 template <typename Header>
@@ -17,11 +20,10 @@ std::string_view bytes_after(const Header& header) {
   return {reinterpret_cast<const char*>(&header + 1), header.size};
 }
 
-std::uint64_t sort_prefix(std::string_view key) {
-  std::uint64_t prefix = 0;
-  for (std::size_t i = 0; i < sizeof prefix; ++i) {
-    prefix = prefix << 8 | (i < key.size() ? static_cast<std::uint8_t>(key[i]) : 0);
-  }
+std::array<std::uint64_t, 2> sort_prefix(std::string_view key) {
+  std::array<std::uint64_t, 2> prefix{};
+  key.copy(reinterpret_cast<char*>(prefix.data()), sizeof prefix);
+  for (std::uint64_t& word : prefix) boost::endian::big_to_native_inplace(word);
   return prefix;
 }
 
@@ -30,8 +32,8 @@ std::uint64_t sort_prefix(std::string_view key) {
 struct Tail::Change {
   const Change* older;
   Stamp stamp;
-  std::uint32_t size;
-  bool replaces;
+  std::uint32_t size : 31;
+  bool replaces : 1;
 };
 
 struct Tail::Key {
@@ -41,13 +43,18 @@ struct Tail::Key {
   Table table;
 };
 
-Tail::Tail(std::size_t expected_bytes)
+Tail::Tail(std::size_t expected_bytes, std::shared_ptr<BlockPool> pool)
     : seed_(std::random_device()()),
       bucket_count_(std::bit_ceil(expected_bytes / kBytesPerBucket)),
       buckets_(bucket_count_),
       marks_(bucket_count_),
-      block_bytes_(std::min(expected_bytes, kMaxBlockBytes)),
+      pool_(std::move(pool)),
+      block_bytes_(std::min(expected_bytes, BlockPool::kBlockBytes)),
       used_bytes_(bucket_count_ * (sizeof(void*) + sizeof(std::uint16_t))) {}
+
+Tail::~Tail() {
+  for (BlockPool::Block& block : blocks_) pool_->give(std::move(block));
+}
 
 void Tail::add(Table table, std::string_view key, std::string_view bytes, bool replaces,
                Stamp stamp) {
@@ -65,15 +72,22 @@ void Tail::add(Table table, std::string_view key, std::string_view bytes, bool r
   undo_.push_back(holder);
 }
 
-void Tail::prefetch(Table table, std::string_view key) const {
+void Tail::prefetch_bucket(Table table, std::string_view key) const {
   const std::size_t bucket = hash_in(table, key) & (bucket_count_ - 1);
   __builtin_prefetch(&marks_[bucket]);
   __builtin_prefetch(&buckets_[bucket]);
 }
 
+void Tail::prefetch_key(Table table, std::string_view key) const {
+  const std::size_t bucket = hash_in(table, key) & (bucket_count_ - 1);
+  __builtin_prefetch(buckets_[bucket].load(std::memory_order_relaxed));
+}
+
 Tail::Value Tail::read(Table table, std::string_view key, Stamp stamp) const {
   const Key* holder = find(hash_in(table, key) & (bucket_count_ - 1), table, key);
-  return holder == nullptr ? Value() : value_of(*holder, stamp);
+  Value value;
+  if (holder != nullptr) fill(value, *holder, stamp);
+  return value;
 }
 
 void Tail::roll_back(std::size_t savepoint) {
@@ -84,30 +98,49 @@ void Tail::roll_back(std::size_t savepoint) {
 }
 
 void Tail::for_each_sorted(Table table,
-                           const std::function<void(std::string_view, const Value&)>& visit) const {
-  std::vector<SortableKey> sorted = keys_.at(static_cast<std::size_t>(table));
-  std::ranges::sort(sorted, [](const SortableKey& left, const SortableKey& right) {
-    if (left.prefix != right.prefix) return left.prefix < right.prefix;
-    return bytes_after(*left.key) < bytes_after(*right.key);
-  });
+                           const std::function<void(std::string_view, const Value&)>& visit) {
+  std::vector<SortableKey>& sorted = keys_.at(static_cast<std::size_t>(table));
+  boost::sort::pdqsort_branchless(sorted.begin(), sorted.end(),
+                                  [](const SortableKey& left, const SortableKey& right) {
+                                    if (left.prefix[0] != right.prefix[0])
+                                      return left.prefix[0] < right.prefix[0];
+                                    if (left.prefix[1] != right.prefix[1])
+                                      return left.prefix[1] < right.prefix[1];
+                                    return bytes_after(*left.key) < bytes_after(*right.key);
+                                  });
+  Value value;
   for (std::size_t i = 0; i < sorted.size(); ++i) {
-    constexpr std::size_t kAhead = 8;  // sorted keys are scattered in memory
-    if (i + 2 * kAhead < sorted.size()) {
-      __builtin_prefetch(sorted[i + 2 * kAhead].key);
-      __builtin_prefetch(sorted[i + kAhead].key->newest.load(std::memory_order_relaxed));
-    }
+    if (i % kKeysAtOnce == 0) prefetch_changes(std::span(sorted).subspan(i));
     const Key& key = *sorted[i].key;
-    const Value value = value_of(key, std::numeric_limits<Stamp>::max());
+    fill(value, key, std::numeric_limits<Stamp>::max());
     if (value.replaces || !value.bytes.empty()) visit(bytes_after(key), value);
   }
 }
 
-Tail::Value Tail::value_of(const Key& key, Stamp stamp) {
+// Sorted keys and their changes are scattered in memory. This follows several chains side by side,
+// so that the waits overlap.
+void Tail::prefetch_changes(std::span<const SortableKey> keys) {
+  std::array<const Change*, kKeysAtOnce> next{};
+  for (std::size_t i = 0; i < std::min(keys.size(), kKeysAtOnce); ++i) {
+    next[i] = keys[i].key->newest.load(std::memory_order_relaxed);
+    __builtin_prefetch(next[i]);
+    if (i + kKeysAtOnce < keys.size()) __builtin_prefetch(keys[i + kKeysAtOnce].key);
+  }
+  for (auto* end = next.end(); end != next.begin();) {
+    end = std::remove(next.begin(), end, nullptr);
+    for (const Change*& change : std::span(next.begin(), end)) {
+      change = change->replaces ? nullptr : change->older;
+      __builtin_prefetch(change);
+    }
+  }
+}
+
+void Tail::fill(Value& value, const Key& key, Stamp stamp) {
   const Change* newest = key.newest.load(std::memory_order_acquire);
   while (newest != nullptr && newest->stamp > stamp) newest = newest->older;
 
   // The changes are linked from the newest, so the value is filled from its end.
-  Value value;
+  value.replaces = false;
   std::size_t size = 0;
   for (const Change* change = newest; change != nullptr && !value.replaces;
        change = change->older) {
@@ -119,11 +152,13 @@ Tail::Value Tail::value_of(const Key& key, Stamp stamp) {
     size -= change->size;
     bytes_after(*change).copy(&value.bytes[size], change->size);
   }
-  return value;
 }
 
+// The parties have every other bucket to themselves. They are found again and again, and would
+// otherwise lie behind refs, which seldom are.
 std::uint64_t Tail::hash_in(Table table, std::string_view key) const {
-  return hash_of(key, seed_ + static_cast<std::uint8_t>(table));
+  const std::uint64_t hash = hash_of(key, seed_ + static_cast<std::uint8_t>(table));
+  return table == Table::kParties ? hash | 1 : hash & ~std::uint64_t{1};
 }
 
 Tail::Key* Tail::find(std::size_t bucket, Table table, std::string_view key) const {
@@ -141,7 +176,7 @@ Tail::Key* Tail::insert(std::size_t bucket, Table table, std::string_view key) {
   buckets_[bucket].store(holder, std::memory_order_release);
   if (const auto index = static_cast<std::size_t>(table); index < kStoredTables) {
     keys_[index].push_back({sort_prefix(key), holder});
-    used_bytes_ += 2 * sizeof(SortableKey);  // here, and in the copy that is sorted
+    used_bytes_ += sizeof(SortableKey);
   }
   return holder;
 }
@@ -152,7 +187,7 @@ Header* Tail::allocate(std::string_view trailing_bytes) {
   const std::size_t size = (sizeof(Header) + trailing_bytes.size() + kAlign - 1) / kAlign * kAlign;
   if (size > free_bytes_) {
     free_bytes_ = std::max(size, block_bytes_);
-    free_ = &blocks_.emplace_back(free_bytes_)[0];
+    free_ = &blocks_.emplace_back(pool_->take(free_bytes_))[0];
   }
   auto* header = new (free_) Header();
   header->size = trailing_bytes.size();

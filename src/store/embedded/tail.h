@@ -5,17 +5,21 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/zeroed_array.h"
+#include "store/embedded/block_pool.h"
 #include "store/embedded/keys.h"
 
 namespace orderbase::embedded {
 
-// Orders changes in time: a reader with a stamp sees the changes at or below it.
-using Stamp = std::uint64_t;
+// Orders changes in time: a reader with a stamp sees the changes at or below it. Each tail counts
+// from zero.
+using Stamp = std::uint32_t;
 
 // The changes to derived tables that are not in RocksDB yet. It is a hash table, where a memtable
 // is a skip list: inserts are cheap, and the keys are sorted once, at the end.
@@ -29,11 +33,17 @@ class Tail {
     bool replaces = false;  // else the bytes go after whatever the key held before this tail
   };
 
-  explicit Tail(std::size_t expected_bytes);
+  explicit Tail(std::size_t expected_bytes,
+                std::shared_ptr<BlockPool> pool = std::make_shared<BlockPool>());
+  Tail(const Tail&) = delete;
+  Tail& operator=(const Tail&) = delete;
+  ~Tail();
 
   void add(Table table, std::string_view key, std::string_view bytes, bool replaces, Stamp stamp);
-  // Starts to fetch what add() will need for this key.
-  void prefetch(Table table, std::string_view key) const;
+  // These start to fetch what add() will need for a key: its bucket, and a while later the key in
+  // it.
+  void prefetch_bucket(Table table, std::string_view key) const;
+  void prefetch_key(Table table, std::string_view key) const;
   Value read(Table table, std::string_view key, Stamp stamp) const;
 
   // Changes can be taken back until a reader has their stamp.
@@ -45,7 +55,7 @@ class Tail {
 
   // For a tail that takes no more changes.
   void for_each_sorted(Table table,
-                       const std::function<void(std::string_view key, const Value&)>& visit) const;
+                       const std::function<void(std::string_view key, const Value&)>& visit);
 
  private:
   struct Change;
@@ -53,11 +63,12 @@ class Tail {
 
   // The first bytes of a key, so that sorting seldom has to follow the pointer.
   struct SortableKey {
-    std::uint64_t prefix;
+    std::array<std::uint64_t, 2> prefix;
     const Key* key;
   };
 
-  static Value value_of(const Key& key, Stamp stamp);
+  static void prefetch_changes(std::span<const SortableKey> keys);
+  static void fill(Value& value, const Key& key, Stamp stamp);
   std::uint64_t hash_in(Table table, std::string_view key) const;
   Key* find(std::size_t bucket, Table table, std::string_view key) const;
   Key* insert(std::size_t bucket, Table table, std::string_view key);
@@ -70,7 +81,8 @@ class Tail {
   // For each bucket, a bit for each of its keys. Most keys are new, and this tells so without
   // following the bucket's chain through memory.
   ZeroedArray<std::uint16_t> marks_;
-  std::vector<ZeroedArray<char>> blocks_;
+  std::shared_ptr<BlockPool> pool_;
+  std::vector<BlockPool::Block> blocks_;
   char* free_ = nullptr;
   std::size_t free_bytes_ = 0;
   std::size_t block_bytes_;

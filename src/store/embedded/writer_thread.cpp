@@ -160,8 +160,10 @@ void WriterThread::tend_tail(bool idle) {
     const bool due = index.is_due_for_flush(idle);
     if (due || idle) sync_.wait();
     if (due) index.start_flush();
+    if (!idle) return;
+    index.tables().release_spare_memory();
     // The last moment would keep a flushed tail in memory.
-    if (idle) sync_.publish(committer_.moment());
+    sync_.publish(committer_.moment());
   });
 }
 
