@@ -23,17 +23,15 @@ inline std::int64_t wrapping_difference(std::int64_t one, std::int64_t other) {
   return static_cast<std::int64_t>(static_cast<std::uint64_t>(one) - other);
 }
 
-// Appends the pieces that every stored format and cursor is made of.
-class ByteWriter {
+inline constexpr std::size_t kMaxVarintBytes = 10;
+
+// The pieces that every stored format and cursor is made of, for a Writer with byte() and raw().
+template <typename Writer>
+class Pieces {
  public:
-  explicit ByteWriter(std::string& out) : out_(&out) {}
-
-  void byte(std::uint8_t value) { out_->push_back(static_cast<char>(value)); }
-  void raw(std::string_view bytes) { out_->append(bytes); }
-
   void varint(std::uint64_t value) {
-    for (; value >= 0x80; value >>= 7) byte(static_cast<std::uint8_t>(value | 0x80));
-    byte(static_cast<std::uint8_t>(value));
+    for (; value >= 0x80; value >>= 7) writer().byte(static_cast<std::uint8_t>(value | 0x80));
+    writer().byte(static_cast<std::uint8_t>(value));
   }
 
   // Short for values near zero, of either sign.
@@ -44,17 +42,49 @@ class ByteWriter {
   // Big-endian, so that keys sort as their numbers do.
   void fixed(std::uint64_t value, int width = 8) {
     for (int shift = 8 * (width - 1); shift >= 0; shift -= 8) {
-      byte(static_cast<std::uint8_t>(value >> shift));
+      writer().byte(static_cast<std::uint8_t>(value >> shift));
     }
   }
 
   void sized(std::string_view bytes) {
     varint(bytes.size());
-    raw(bytes);
+    writer().raw(bytes);
   }
 
  private:
+  Writer& writer() { return static_cast<Writer&>(*this); }
+};
+
+// Appends to a string.
+class ByteWriter : public Pieces<ByteWriter> {
+ public:
+  explicit ByteWriter(std::string& out) : out_(&out) {}
+
+  void byte(std::uint8_t value) { out_->push_back(static_cast<char>(value)); }
+  void raw(std::string_view bytes) { out_->append(bytes); }
+
+ private:
   std::string* out_;
+};
+
+// The same with no check for each byte, for many short pieces that are known to fit in `room`
+// bytes. The string is not to be used until this has been destroyed.
+class BoundedByteWriter : public Pieces<BoundedByteWriter> {
+ public:
+  BoundedByteWriter(std::string& out, std::size_t room) : out_(&out) {
+    out.resize(out.size() + room);
+    next_ = out.data() + out.size() - room;
+  }
+  BoundedByteWriter(const BoundedByteWriter&) = delete;
+  BoundedByteWriter& operator=(const BoundedByteWriter&) = delete;
+  ~BoundedByteWriter() { out_->resize(next_ - out_->data()); }
+
+  void byte(std::uint8_t value) { *next_++ = static_cast<char>(value); }
+  void raw(std::string_view bytes) { next_ += bytes.copy(next_, bytes.size()); }
+
+ private:
+  std::string* out_;
+  char* next_ = nullptr;
 };
 
 // Reads what ByteWriter wrote. Returned views point into the input. Throws MalformedBytes

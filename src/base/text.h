@@ -39,4 +39,13 @@ std::optional<std::string> from_hex(std::string_view text);
 // XXH3. Stored formats and ids depend on its values.
 std::uint64_t hash_of(std::string_view bytes, std::uint64_t seed = 0);
 
+// As ==, but for a few bytes a loop is quicker than a call.
+inline bool same_short_text(std::string_view one, std::string_view other) {
+  if (one.size() != other.size()) return false;
+  for (std::size_t i = 0; i < one.size(); ++i) {
+    if (one[i] != other[i]) return false;
+  }
+  return true;
+}
+
 }  // namespace orderbase

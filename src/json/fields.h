@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "base/result.h"
+#include "base/text.h"
 #include "base/time.h"
 #include "json/value.h"
 
@@ -23,11 +24,6 @@ Result<bool> read_is_array(Value value);
 // The error of a nested field, with its path from `parent` on.
 Error inside(Error error, std::string_view parent);
 Error unknown_field(std::string_view key);
-
-// As ==, but for a few bytes a loop is quicker than a call.
-inline bool is_short_match(std::string_view key, std::string_view name) {
-  return key.size() == name.size() && std::ranges::mismatch(key, name).in1 == key.end();
-}
 
 enum class Presence : std::uint8_t { kOptional, kRequired, kNullIsAValue };
 
@@ -51,7 +47,7 @@ Result<Target> read_object(Value object, const std::array<Field<Target>, kCount>
   std::array<bool, kCount> given{};
   for (const Value member : object) {
     const auto* field = std::ranges::find_if(fields, [key = member.key()](const auto& known) {
-      return is_short_match(key, known.name);
+      return same_short_text(key, known.name);
     });
     if (field == fields.end()) return unknown_field(member.key());
     if (member.is_null() && field->presence != Presence::kNullIsAValue) continue;

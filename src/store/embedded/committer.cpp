@@ -113,6 +113,8 @@ void Committer::anticipate_closely(const PreparedBatch& prepared, std::size_t co
   const Tail& tail = index_->tables().tail();
   tail.prefetch_key(Table::kParties, root_key(create->buyer));
   tail.prefetch_key(Table::kParties, root_key(create->seller));
+  const std::string_view seller = create->seller;
+  log_.pending().vocabulary().sellers.prefetch({&seller, 1});
 }
 
 std::optional<Record> Committer::find_subject(const Command& command, std::string_view ref_key) {

@@ -14,7 +14,8 @@ struct Budget {
       // Past its cap, a larger tail would make a restart slower than it makes writes quicker.
       : tail(std::min(total / 6, std::size_t{128} << 20)),
         write_buffers(std::min(total / 16, std::size_t{192} << 20)),
-        ref_filter(total / 16),
+        // More of a large memory, which is given for many orders: each wants two bytes.
+        ref_filter(std::max(total / 16, total / 5 - std::min(total / 5, std::size_t{128} << 20))),
         block_cache(total / 8),
         // It lends to the tails: one fills, one is flushed, and a verify has two of half the size.
         page_cache(total - write_buffers - ref_filter - block_cache) {}

@@ -23,6 +23,11 @@ std::shared_ptr<const Moment> SyncThread::latest() const {
   return latest_;
 }
 
+bool SyncThread::is_busy() const {
+  const std::scoped_lock lock(mutex_);
+  return group_.has_value();
+}
+
 void SyncThread::wait() {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [this] { return !group_; });

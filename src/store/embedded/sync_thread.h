@@ -41,6 +41,7 @@ class SyncThread {
 
   // Waits for the last group, and throws if its sync failed.
   void wait();
+  bool is_busy() const;
   // Both need a wait() since the last group.
   void start(Group group);
   void publish(std::shared_ptr<const Moment> moment);
@@ -55,7 +56,7 @@ class SyncThread {
   mutable std::mutex latest_mutex_;
   std::shared_ptr<const Moment> latest_;
 
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::optional<Group> group_;  // until it has been answered
   std::exception_ptr failure_;

@@ -99,8 +99,8 @@ void Tables::put(Table table, std::string_view key, std::string_view value) {
   pending_.active_->add(table, key, value, /*replaces=*/true, stamp_for_change());
 }
 
-void Tables::append(Table table, std::string_view key, std::string_view bytes) {
-  pending_.active_->add(table, key, bytes, /*replaces=*/false, stamp_for_change());
+Tail::Holding Tables::append(Table table, std::string_view key, std::string_view bytes) {
+  return pending_.active_->add(table, key, bytes, /*replaces=*/false, stamp_for_change());
 }
 
 // Only a change takes a new stamp, so a tail is full long before they could run out.

@@ -66,7 +66,7 @@ class Tables {
   TablesView view();
 
   void put(Table table, std::string_view key, std::string_view value);
-  void append(Table table, std::string_view key, std::string_view bytes);
+  Tail::Holding append(Table table, std::string_view key, std::string_view bytes);
   void erase(Table table, std::string_view key) { put(table, key, {}); }
 
   std::size_t savepoint() const { return pending_.active_->savepoint(); }

@@ -41,6 +41,8 @@ struct Tail::Key {
   std::atomic<const Change*> newest;
   std::uint32_t size;
   Table table;
+  bool is_whole;
+  std::uint16_t appends;
 };
 
 Tail::Tail(std::size_t expected_bytes, std::shared_ptr<BlockPool> pool)
@@ -56,8 +58,8 @@ Tail::~Tail() {
   for (BlockPool::Block& block : blocks_) pool_->give(std::move(block));
 }
 
-void Tail::add(Table table, std::string_view key, std::string_view bytes, bool replaces,
-               Stamp stamp) {
+Tail::Holding Tail::add(Table table, std::string_view key, std::string_view bytes, bool replaces,
+                        Stamp stamp) {
   const std::uint64_t hash = hash_in(table, key);
   const std::size_t bucket = hash & (bucket_count_ - 1);
   const auto mark = static_cast<std::uint16_t>(1U << (hash >> 60));
@@ -70,6 +72,9 @@ void Tail::add(Table table, std::string_view key, std::string_view bytes, bool r
   change->replaces = replaces;
   holder->newest.store(change, std::memory_order_release);
   undo_.push_back(holder);
+  holder->appends = replaces ? 0 : holder->appends + 1;
+  holder->is_whole |= replaces;
+  return {holder->appends, holder->is_whole};
 }
 
 void Tail::prefetch_bucket(Table table, std::string_view key) const {

@@ -33,13 +33,20 @@ class Tail {
     bool replaces = false;  // else the bytes go after whatever the key held before this tail
   };
 
+  // What it has of a key: a hint, which a rollback leaves as it is.
+  struct Holding {
+    std::uint16_t appends = 0;  // since the last replacement; it wraps around
+    bool is_whole = false;      // nothing older counts
+  };
+
   explicit Tail(std::size_t expected_bytes,
                 std::shared_ptr<BlockPool> pool = std::make_shared<BlockPool>());
   Tail(const Tail&) = delete;
   Tail& operator=(const Tail&) = delete;
   ~Tail();
 
-  void add(Table table, std::string_view key, std::string_view bytes, bool replaces, Stamp stamp);
+  Holding add(Table table, std::string_view key, std::string_view bytes, bool replaces,
+              Stamp stamp);
   // These start to fetch what add() will need for a key: its bucket, and a while later the key in
   // it.
   void prefetch_bucket(Table table, std::string_view key) const;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/bytes.h"
+#include "base/text.h"
 
 namespace orderbase::embedded {
 namespace {
@@ -26,8 +27,9 @@ std::uint8_t flags_of(const Entry& entry, const Entry& before) {
   const bool same_order =
       entry.key.at == before.key.at && entry.key.order_id == before.key.order_id;
   return (entry.key.section == Section::kLedger ? kLedger : 0) | (entry.is_removal ? kRemoval : 0) |
-         (same_order ? kSameOrder : 0) | (entry.kind == before.kind ? kSameKind : 0) |
-         (entry.payload == before.payload ? kSamePayload : 0);
+         (same_order ? kSameOrder : 0) |
+         (same_short_text(entry.kind, before.kind) ? kSameKind : 0) |
+         (same_short_text(entry.payload, before.payload) ? kSamePayload : 0);
 }
 
 // In unsigned arithmetic, where damaged input wraps instead of overflowing.
@@ -140,7 +142,11 @@ std::string encode_children(std::span<const Child> children) {
 
 void append_run(std::string& bytes, std::span<const Entry> entries) {
   static constexpr Entry kNothing;
-  ByteWriter out(bytes);
+  constexpr std::size_t kMostBytesOfNumbers = 1 + 5 * kMaxVarintBytes;
+  std::size_t room = 0;
+  for (const Entry& entry : entries)
+    room += kMostBytesOfNumbers + entry.kind.size() + entry.payload.size();
+  BoundedByteWriter out(bytes, room);
   const Entry* before = &kNothing;
   for (const Entry& entry : entries) {
     const std::uint8_t flags = flags_of(entry, *before) | (before == &kNothing ? kStartsRun : 0);

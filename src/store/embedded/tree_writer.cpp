@@ -31,10 +31,7 @@ TreeWriter::TreeWriter(Tables& tables, TreeShape shape, std::uint64_t next_node_
     : tables_(tables), shape_(shape), next_node_id_(next_node_id), dice_(next_node_id) {}
 
 void TreeWriter::add(std::string_view party, const std::string& root, std::string_view run) {
-  tables_.append(Table::kParties, root, run);
-  // Counting each party's entries would take a read or memory for each. Looking at random costs
-  // neither, and finds a full root after half a buffer's worth of runs on average.
-  if (dice_() % (shape_.buffer_entries / 2 + 1) != 0) return;
+  if (!is_worth_a_look(tables_.append(Table::kParties, root, run))) return;
   const std::size_t savepoint = tables_.savepoint();
   try {
     fold_root_if_due(party, root);
@@ -47,11 +44,20 @@ void TreeWriter::add(std::string_view party, const std::string& root, std::strin
   }
 }
 
+// The tail counts the runs of a root that was folded in it. To count those of the others would take
+// a read or memory for each party, so they are looked at by chance: after half a buffer's worth on
+// average, and more seldom where a run is the only one of late, as most buyers' are.
+bool TreeWriter::is_worth_a_look(Tail::Holding root) {
+  const std::size_t buffer = shape_.buffer_entries;
+  if (root.is_whole) return root.appends % buffer == 0;
+  return dice_() % ((root.appends == 1 ? 2 * buffer : buffer / 2) + 1) == 0;
+}
+
 void TreeWriter::fold_root_if_due(std::string_view party, const std::string& root) {
   Node node = Node::decode(tables_.pending().read(Table::kParties, root));
   if (node.unfolded_entries < room_in(node.folded_bytes)) return;
   std::vector<Piece> pieces = fold(party, std::move(node), 0);
-  while (pieces.size() > 1) pieces = build_inner_nodes(store(party, std::move(pieces)));
+  while (pieces.size() > 1) pieces = build_inner_nodes(store(party, std::move(pieces)), 0);
   tables_.put(Table::kParties, root, pieces.front().bytes);
 }
 
@@ -64,7 +70,7 @@ std::vector<TreeWriter::Piece> TreeWriter::fold(std::string_view party, Node nod
     std::ranges::move(push_down(party, std::move(node.children[i]), entries, depth + 1),
                       std::back_inserter(children));
   }
-  return build_inner_nodes(children);
+  return build_inner_nodes(children, depth);
 }
 
 // Gives a child its entries, and returns what takes its place.
@@ -104,8 +110,10 @@ std::vector<TreeWriter::Piece> TreeWriter::build_leaves(std::span<const Entry> e
   return pieces;
 }
 
-std::vector<TreeWriter::Piece> TreeWriter::build_inner_nodes(
-    std::span<const Child> children) const {
+std::vector<TreeWriter::Piece> TreeWriter::build_inner_nodes(std::span<const Child> children,
+                                                             std::size_t depth) const {
+  // No parent will want its summary.
+  if (depth == 0 && children.size() <= shape_.fanout) return {{encode_children(children)}};
   std::vector<Piece> pieces;
   for (const std::span<const Child> part : split_evenly(children, shape_.fanout)) {
     Piece& piece = pieces.emplace_back();

@@ -32,12 +32,13 @@ class TreeWriter {
     Child child;
   };
 
+  bool is_worth_a_look(Tail::Holding root);
   void fold_root_if_due(std::string_view party, const std::string& root);
   std::vector<Piece> fold(std::string_view party, Node node, std::size_t depth);
   std::vector<Child> push_down(std::string_view party, Child child, std::span<const Entry> entries,
                                std::size_t depth);
   std::vector<Piece> build_leaves(std::span<const Entry> entries) const;
-  std::vector<Piece> build_inner_nodes(std::span<const Child> children) const;
+  std::vector<Piece> build_inner_nodes(std::span<const Child> children, std::size_t depth) const;
   std::vector<Child> store(std::string_view party, std::vector<Piece> pieces);
   std::size_t room_in(std::size_t folded_bytes) const;
 

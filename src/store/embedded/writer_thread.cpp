@@ -13,8 +13,10 @@ namespace {
 
 // Under a second of work.
 constexpr std::size_t kMaxUndecidedCommands = 100'000;
-// A group ends once it has this much, so that its first batch is not kept waiting for long.
-constexpr std::size_t kGroupBytes = std::size_t{64} << 10;
+// A group ends once it has this much, so that its first batch is not kept waiting for long. It may
+// grow further while the one before it is still being synced.
+constexpr std::size_t kGroupBytes = std::size_t{32} << 10;
+constexpr std::size_t kWaitingGroupBytes = std::size_t{512} << 10;
 constexpr std::chrono::milliseconds kSnapshotTime(500);
 constexpr std::size_t kLargeGroupBytes = std::size_t{4} << 20;
 
@@ -96,6 +98,11 @@ void WriterThread::take_requests() {
   taken_.swap(requests_);
 }
 
+bool WriterThread::group_has_room() const {
+  const std::size_t bytes = committer_.group_bytes();
+  return bytes < kGroupBytes || (bytes < kWaitingGroupBytes && sync_.is_busy());
+}
+
 void WriterThread::decide_requests(std::vector<Answer>& answers) {
   if (taken_.empty()) take_requests();
   if (taken_.empty()) return;
@@ -105,11 +112,13 @@ void WriterThread::decide_requests(std::vector<Answer>& answers) {
       request.done(writable.error());
     }
   }
-  for (; !taken_.empty() && committer_.group_bytes() < kGroupBytes; taken_.pop_front()) {
+  while (!taken_.empty() && group_has_room()) {
     if (taken_.size() > 1) committer_.anticipate(taken_[1].prepared, 0);
     auto& [prepared, done] = taken_.front();
     undecided_commands_ -= prepared.batch.commands.size();
     answers.push_back({std::move(done), committer_.execute(std::move(prepared))});
+    taken_.pop_front();
+    if (taken_.empty() && sync_.is_busy()) take_requests();
   }
 }
 

@@ -50,6 +50,7 @@ class WriterThread {
 
   Wakening wait();
   void take_requests();
+  bool group_has_room() const;
   void decide_requests(std::vector<Answer>& answers);
   void write_group();
   void run_tasks();
