@@ -20,7 +20,7 @@ Result<Exit> show_databases(Placement& placement, bool as_json) {
   out.end_object();
   TextTable table;
   table.add({"DATABASE", "STATE", "RELAY", "SHARDS"});
-  for (const auto& [address, shards, problem, relay] : databases) {
+  for (const auto& [address, shards, problem, relay, is_retired] : databases) {
     table.add({address, problem ? "down" : "up",
                relay ? fmt::format("{}, {} ms behind", relay->holder, relay->lag_ms) : "none",
                shards.empty() ? "none" : fmt::to_string(fmt::join(shards, " "))});

@@ -35,7 +35,7 @@ Result<std::vector<ShardMove>> plan_rebalance(std::vector<DatabaseState> databas
 
 void write_databases(json::Writer& out, const std::vector<DatabaseState>& databases) {
   out.begin_array();
-  for (const auto& [address, shards, problem, relay] : databases) {
+  for (const auto& [address, shards, problem, relay, is_retired] : databases) {
     out.begin_object().key("address").string(address).key("shards").begin_array();
     for (const std::size_t shard : shards) out.number(shard);
     out.end_array();

@@ -24,6 +24,7 @@ struct DatabaseState {
   std::vector<std::size_t> shards;
   std::optional<std::string> problem;
   std::optional<RelayState> relay;  // of the deliveries to this database
+  bool is_retired = false;          // an engine keeps its number, and a store leaves it out
 };
 
 // Safe from any thread.

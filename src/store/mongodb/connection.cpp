@@ -33,6 +33,7 @@ constexpr auto kPassingCodes = std::to_array<std::uint64_t>({
     133,    // FailedToSatisfyReadPreference
     134,    // ReadConcernMajorityNotAvailableYet
     175,    // QueryPlanKilled
+    178,    // RangeOverlapConflict, while two processes set zones
     189,    // PrimarySteppedDown
     237,    // CursorKilled
     239,    // SnapshotTooOld

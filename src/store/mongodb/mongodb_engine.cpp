@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <map>
 #include <mutex>
 #include <thread>
@@ -68,7 +69,9 @@ class MongodbEngine final : public sharded::Engine {
 
   Result<std::vector<DatabaseState>> list_databases() override {
     static_cast<void>(guarded<void>([this] { map_.refresh(); }));  // each row says what is wrong
-    return sharded::states_of(*this, map_.names());
+    std::vector<DatabaseState> all = sharded::states_of(*this, map_.names());
+    if (context_.store.is_behind_mongos) static_cast<void>(guarded<void>([&] { show_homes(all); }));
+    return all;
   }
 
   Result<std::string> add_database(std::string_view /*url*/) override {
@@ -98,6 +101,19 @@ class MongodbEngine final : public sharded::Engine {
       Connection connection(context_.cluster);
       return work(Zones(connection, store_id(), shards()));
     });
+  }
+
+  // In place of where the heads are by now, or a rebalance would plan from a state that is passing.
+  void show_homes(std::vector<DatabaseState>& all) {
+    Connection connection(context_.cluster);
+    const auto [homes, usable] = Zones(connection, store_id(), shards()).plan();
+    for (DatabaseState& database : all) {
+      database.is_retired = std::ranges::count(usable, database.address) == 0;
+      database.shards.clear();
+      for (Shard shard = 0; shard < homes.size(); ++shard) {
+        if (homes[shard] == database.address) database.shards.push_back(shard);
+      }
+    }
   }
 
   // No request would show a failure here, such as that of a user who may not set zones.

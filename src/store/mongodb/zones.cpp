@@ -39,13 +39,17 @@ bool is_among(std::string_view name, const Names& names) {
   return std::ranges::find(names, name) != names.end();
 }
 
+std::string zone_of(std::string_view home) {
+  return std::string(kZonePrefix).append(home);
+}
+
 // One for each run of shards with the same home.
 std::set<ZoneRange> ranges_of(const Names& homes) {
   std::set<ZoneRange> ranges;
   for (Shard first = 0, end = 1; first < homes.size(); ++end) {
     if (end < homes.size() && homes[end] == homes[first]) continue;
     ranges.insert({first == 0 ? "" : start_of(first), end == homes.size() ? "" : start_of(end),
-                   std::string(kZonePrefix) + homes[first]});
+                   zone_of(homes[first])});
     first = end;
   }
   return ranges;
@@ -68,6 +72,10 @@ void Zones::tend() {
   apply(plan);
 }
 
+Zones::Plan Zones::plan() {
+  return adapted(read_plan().plan);
+}
+
 void Zones::assign(Shard shard, std::string_view home) {
   const Stored stored = read_plan();
   Plan plan = adapted(stored.plan);
@@ -75,6 +83,7 @@ void Zones::assign(Shard shard, std::string_view home) {
     throw Failure(invalid_parameter(
         "--to", "must be a shard of MongoDB that `orderbase shards list` shows, and not draining"));
   }
+  create_zone(home);  // first, so that a move by a user without the right leaves no trace
   plan.homes[shard] = home;
   replace(stored, plan);
   apply(plan);
@@ -87,12 +96,17 @@ bool Zones::has_arrived(Shard shard) {
   elsewhere->add("shard", Bson("$ne", home), "min", Bson("$lt", Bson("_id", start_of(shard + 1))),
                  "max", Bson("$gt", Bson("_id", start_of(shard))));
   if (!connection_->find_one("chunks", *elsewhere, "config")) return true;
-  if (connection_->run(Bson("balancerStatus", 1), "admin")["mode"].text() == "off") {
-    throw Failure(
-        fmt::format("MongoDB's balancer is off; shard {} will move to {} after sh.startBalancer()",
-                    shard, home));
-  }
-  return false;
+  if (is_balanced()) return false;
+  throw Failure(fmt::format(
+      "MongoDB's balancer is off, at least for {}; shard {} will move to {} once it is on",
+      rows_name(*connection_), shard, home));
+}
+
+bool Zones::is_balanced() {
+  const Bson is_exempt("_id", rows_name(*connection_), "$or",
+                       BsonArray::of(Bson("noBalance", true), Bson("permitMigrations", false)));
+  return connection_->run(Bson("balancerStatus", 1), "admin")["mode"].text() != "off" &&
+         !connection_->find_one("collections", is_exempt, "config");
 }
 
 Zones::Stored Zones::read_plan() {
@@ -146,6 +160,10 @@ void Zones::replace(const Stored& stored, const Plan& plan) {
     throw Failure("another process is placing the shards", sharded::Outlook::kPassing);
 }
 
+void Zones::create_zone(std::string_view home) {
+  connection_->run(Bson("addShardToZone", home, "zone", zone_of(home)), "admin");
+}
+
 void Zones::apply(const Plan& plan) {
   const std::string rows = rows_name(*connection_);
   const auto set_zone = [&](const Value& min, const Value& max, const auto& zone) {
@@ -164,8 +182,7 @@ void Zones::apply(const Plan& plan) {
       "config");
   for (const Bson& range : outdated) set_zone(range["min"], range["max"], null());
   for (const auto& [min, max, zone] : missing) {
-    connection_->run(Bson("addShardToZone", zone.substr(kZonePrefix.size()), "zone", zone),
-                     "admin");
+    create_zone(std::string_view(zone).substr(kZonePrefix.size()));
     const Bson range("min", bound_at(min, lowest_key()), "max", bound_at(max, highest_key()));
     set_zone(range["min"], range["max"], zone);
   }

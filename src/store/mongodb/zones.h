@@ -19,16 +19,6 @@ namespace orderbase::mongodb {
 // and then makes the zones agree with it.
 class Zones {
  public:
-  Zones(Connection& connection, std::uint64_t store_id, std::size_t shards)
-      : connection_(&connection), store_id_(store_id), shards_(shards) {}
-
-  // Gives an even share to a MongoDB shard that is new, and replaces a home that is gone.
-  void tend();
-  void assign(Shard shard, std::string_view home);
-  // Whether the balancer has brought all of it to its home. Throws if it never will.
-  bool has_arrived(Shard shard);
-
- private:
   struct Plan {
     bool operator==(const Plan&) const = default;
 
@@ -37,6 +27,18 @@ class Zones {
     std::vector<std::string> known;
   };
 
+  Zones(Connection& connection, std::uint64_t store_id, std::size_t shards)
+      : connection_(&connection), store_id_(store_id), shards_(shards) {}
+
+  // Gives an even share to a MongoDB shard that is new, and replaces a home that is gone.
+  void tend();
+  // As tend() would leave it.
+  Plan plan();
+  void assign(Shard shard, std::string_view home);
+  // Whether the balancer has brought all of it to its home. Throws if it never will.
+  bool has_arrived(Shard shard);
+
+ private:
   struct Stored {
     Plan plan;
     Bson filter;  // finds the record for as long as it has this plan
@@ -46,6 +48,8 @@ class Zones {
   std::vector<std::string> read_usable_homes();
   Plan adapted(Plan plan);
   void replace(const Stored& stored, const Plan& plan);
+  bool is_balanced();
+  void create_zone(std::string_view home);
   void apply(const Plan& plan);
 
   Connection* connection_;

@@ -142,6 +142,7 @@ class ShardedStore final : public Store, private Placement {
                               return read_relay_state(shards_, database);
                             }).value_or(std::nullopt);
     }
+    std::erase_if(all, [](const DatabaseState& database) { return database.is_retired; });
     return all;
   }
 

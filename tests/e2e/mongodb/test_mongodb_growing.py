@@ -97,11 +97,18 @@ def test_a_shard_is_emptied_and_removed(start_server, run):
         admin.command("balancerStop")
         assert "balancer is off" in cluster.run("shards", "move", 3, "--to", "shard0").stderr
         admin.command("balancerStart")
+        collection = {"_id": f"{cluster.name}.rows"}
+        mongodb.client.config.collections.update_one(collection, {"$set": {"noBalance": True}})
+        assert "balancer is off" in cluster.run("shards", "move", 2, "--to", "shard0").stderr
+        assert listed(run, server) == {"shard0": [0, 1, 2, 3], "shard1": []}
+        mongodb.client.config.collections.update_one(collection, {"$set": {"noBalance": False}})
+        listed(run, server, "move", 2, "--to", "shard1")
         emptied = listed(run, server, "rebalance", "--without", "shard1")
         assert emptied == {"shard0": [0, 1, 2, 3], "shard1": []}
         assert admin.command("removeShard", "shard1")["state"] == "started"
         assert "not draining" in cluster.run("shards", "move", 3, "--to", "shard1").stderr
         assert [server.get(f"/v1/orders/{one['id']}").expect() for one in stored] == stored
         eventually(lambda: cluster.database.store.find_one()["known"] == ["shard0"])
-        assert holders(cluster) == [{"shard0"}] * SHARDS
+        assert listed(run, server, "rebalance") == {"shard0": [0, 1, 2, 3]}
+        wait_for_homes(cluster, 0, 0, 0, 0)
         assert server.stop() == 0

@@ -123,4 +123,8 @@ def test_the_documented_rights_are_enough(start_server, run, tmp_path):
         eventually(lambda: balance(server, "shop") == 10)
         eventually(lambda: mongodb.client.shop.writers.count_documents({}) == 1)
         assert result(run("verify", "--json", "--store", url))["differences"] == 0
+        assert "not authorized" in refusal(
+            run("shards", "move", 0, "--to", "shard1", "--store", url)
+        )
+        assert mongodb.client.shop.store.find_one()["homes"][0] == "shard0"
         assert server.stop() == 0
