@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
 #include "store/embedded/entries.h"
 #include "store/embedded/tree_reader.h"
 
@@ -20,10 +22,11 @@ Selection ledger_of(const std::vector<std::string>& symbols, const Phrasebook& l
 }
 
 Sums sum_by_symbol(const TreeReader& tree, const Selection& selection, const Phrasebook& labels) {
+  boost::unordered_flat_map<std::string, Decimal> by_kind;
+  tree.tally(selection, [&](const Tally& tally) { by_kind[std::string(tally.kind)] += tally.sum; });
   Sums sums;
-  tree.tally(selection, [&](const Tally& tally) {
-    sums[text_of(Kind::decode(tally.kind).symbol, labels)] += tally.sum;
-  });
+  for (auto& [kind, sum] : by_kind)
+    sums[text_of(Kind::decode(kind).symbol, labels)] = std::move(sum);
   return sums;
 }
 

@@ -8,36 +8,56 @@
 namespace orderbase::embedded {
 namespace {
 
-class Tallies {
- public:
-  void add(const Tally& tally) {
-    Tally& total = by_kind_[tally.kind];
-    total.kind = tally.kind;
-    total.count = wrapping_sum(total.count, tally.count);
-    total.sum += tally.sum;
+void add_to(Tally& total, const Tally& tally) {
+  total.count = wrapping_sum(total.count, tally.count);
+  total.sum += tally.sum;
+}
+
+void append_tally(ByteWriter& out, const Tally& tally) {
+  if (tally.count == 0) return;
+  out.sized(tally.kind);
+  out.signed_varint(tally.count);
+  tally.sum.encode(out);
+}
+
+std::string summary_of(std::span<const Entry> entries) {
+  boost::unordered_flat_map<std::string_view, Tally> by_kind;
+  for (const Entry& entry : entries)
+    add_to(by_kind.try_emplace(entry.kind, Tally{entry.kind}).first->second, tally_of(entry));
+  std::vector<const Tally*> sorted;
+  sorted.reserve(by_kind.size());
+  for (const auto& [kind, tally] : by_kind) sorted.push_back(&tally);
+  std::ranges::sort(sorted, {}, &Tally::kind);
+
+  std::string summary;
+  ByteWriter out(summary);
+  for (const Tally* tally : sorted) append_tally(out, *tally);
+  return summary;
+}
+
+// Both are in order of kind. A trader's have thousands of kinds, too many to sort at each change.
+std::string merged(std::string_view one, std::string_view other) {
+  std::string summary;
+  summary.reserve(one.size() + other.size());
+  ByteWriter out(summary);
+  ByteReader left(one);
+  ByteReader right(other);
+  while (!left.at_end() && !right.at_end()) {
+    const int order = ByteReader(left).sized().compare(ByteReader(right).sized());
+    Tally tally = read_tally(order <= 0 ? left : right);
+    if (order == 0) add_to(tally, read_tally(right));
+    append_tally(out, tally);
   }
+  out.raw(left.rest());
+  out.raw(right.rest());
+  return summary;
+}
 
-  std::string encode() const {
-    std::vector<const Tally*> sorted;
-    sorted.reserve(by_kind_.size());
-    for (const auto& [kind, tally] : by_kind_) {
-      if (tally.count != 0) sorted.push_back(&tally);
-    }
-    std::ranges::sort(sorted, {}, &Tally::kind);
-
-    std::string bytes;
-    ByteWriter out(bytes);
-    for (const Tally* tally : sorted) {
-      out.sized(tally->kind);
-      out.signed_varint(tally->count);
-      tally->sum.encode(out);
-    }
-    return bytes;
-  }
-
- private:
-  boost::unordered_flat_map<std::string_view, Tally> by_kind_;
-};
+std::string summary_of(std::span<const Child> children) {
+  if (children.size() <= 1) return children.empty() ? "" : children.front().summary.value();
+  const std::size_t half = children.size() / 2;
+  return merged(summary_of(children.first(half)), summary_of(children.subspan(half)));
+}
 
 }  // namespace
 
@@ -50,13 +70,9 @@ Tally tally_of(const Entry& entry) {
 
 std::optional<std::string> summarize(std::span<const Child> children,
                                      std::span<const Entry> entries, std::size_t max_bytes) {
-  Tallies tallies;
-  for (const Child& child : children) {
-    if (!child.summary) return std::nullopt;
-    for_each_tally(*child.summary, [&tallies](const Tally& tally) { tallies.add(tally); });
-  }
-  for (const Entry& entry : entries) tallies.add(tally_of(entry));
-  std::string summary = tallies.encode();
+  if (std::ranges::any_of(children, [](const Child& child) { return !child.summary; }))
+    return std::nullopt;
+  std::string summary = merged(summary_of(children), summary_of(entries));
   if (summary.size() > max_bytes) return std::nullopt;
   return summary;
 }

@@ -23,12 +23,13 @@ struct Tally {
 
 Tally tally_of(const Entry& entry);
 
+inline Tally read_tally(ByteReader& in) {
+  return {in.sized(), in.signed_varint(), Decimal::decode(in)};  // evaluated from left to right
+}
+
 template <typename Visitor>
 void for_each_tally(std::string_view summary, Visitor visit) {
-  for (ByteReader in(summary); !in.at_end();) {
-    // A braced list is evaluated from left to right.
-    visit(Tally{in.sized(), in.signed_varint(), Decimal::decode(in)});
-  }
+  for (ByteReader in(summary); !in.at_end();) visit(read_tally(in));
 }
 
 // The summary of some subtrees and entries together: none if one of the subtrees has none, or if

@@ -17,15 +17,26 @@ struct KeyRange {
   EntryKey to{Section::kLedger, kLatest};
 };
 
+std::uint64_t count_wanted(const Selection& selection, std::string_view summary,
+                           std::span<const Entry> above) {
+  std::int64_t wanted = 0;
+  for_each_tally(summary, [&](const Tally& tally) {
+    if (selection.wants_kind(tally.kind)) wanted += tally.count;
+  });
+  for (const Entry& entry : above) {
+    if (selection.wants_kind(entry.kind)) wanted += entry.is_removal ? -1 : 1;
+  }
+  return wanted;
+}
+
 // One pass over the subtrees that a selection touches.
 struct Walk {
   const TreeReader& tree;
   const Selection& selection;
   Direction direction;
   // Offered a subtree that lies wholly in the selection's range, with the entries above that
-  // belong to it and the number of wanted ones. Returns whether that makes reading it needless.
-  std::function<bool(std::string_view summary, std::span<const Entry> above, std::uint64_t wanted)>
-      absorb;
+  // belong to it. Returns whether that makes reading it needless.
+  std::function<bool(std::string_view summary, std::span<const Entry> above)> absorb;
   const std::function<bool(const Entry&)>& visit;
 
   // Returns false once the visitor has had enough.
@@ -81,15 +92,8 @@ struct Walk {
   bool answered_by_summary(const Child& child, std::span<const Entry> above,
                            const KeyRange& range) const {
     if (!child.summary) return false;
-    std::int64_t wanted = 0;
-    for_each_tally(*child.summary, [&](const Tally& tally) {
-      if (selection.wants_kind(tally.kind)) wanted += tally.count;
-    });
-    for (const Entry& entry : above) {
-      if (selection.wants_kind(entry.kind)) wanted += entry.is_removal ? -1 : 1;
-    }
-    if (wanted == 0) return true;
-    return covers(range) && !selection.wants_entry && absorb(*child.summary, above, wanted);
+    if (covers(range) && !selection.wants_entry && absorb(*child.summary, above)) return true;
+    return count_wanted(selection, *child.summary, above) == 0;
   }
 };
 
@@ -124,7 +128,7 @@ void TreeReader::tally(const Selection& selection,
   const auto visit_wanted = [&](const Tally& tally) {
     if (selection.wants_kind(tally.kind)) visit(tally);
   };
-  const auto absorb = [&](std::string_view summary, std::span<const Entry> above, std::uint64_t) {
+  const auto absorb = [&](std::string_view summary, std::span<const Entry> above) {
     for_each_tally(summary, visit_wanted);
     for (const Entry& entry : above) visit_wanted(tally_of(entry));
     return true;
@@ -138,8 +142,8 @@ void TreeReader::tally(const Selection& selection,
 
 std::uint64_t TreeReader::count(const Selection& selection) const {
   std::uint64_t total = 0;
-  const auto absorb = [&total](std::string_view, std::span<const Entry>, std::uint64_t wanted) {
-    total += wanted;
+  const auto absorb = [&](std::string_view summary, std::span<const Entry> above) {
+    total += count_wanted(selection, summary, above);
     return true;
   };
   const std::function<bool(const Entry&)> count_entry = [&total](const Entry&) {
@@ -157,8 +161,8 @@ void TreeReader::scan(const Selection& selection, Direction direction, std::uint
     skip -= entries;
     return true;
   };
-  const auto absorb = [&](std::string_view, std::span<const Entry>, std::uint64_t wanted) {
-    return skips(wanted);
+  const auto absorb = [&](std::string_view summary, std::span<const Entry> above) {
+    return skip > 0 && skips(count_wanted(selection, summary, above));
   };
   const std::function<bool(const Entry&)> visit_unskipped = [&](const Entry& entry) {
     return skips(1) || visit(entry);
