@@ -6,6 +6,7 @@
 #include "json/document.h"
 #include "json/objects.h"
 #include "json/writer.h"
+#include "orders/order_json.h"
 
 namespace orderbase::bench {
 namespace {
@@ -20,17 +21,7 @@ Decimal refunded_by(const CreateOrder& order) {
 std::string items_json(const Items& items) {
   std::string text;
   json::Writer out(text);
-  out.begin_array();
-  for (const Item& item : items) {
-    out.begin_object();
-    if (item.sku) out.key("sku").string(*item.sku);
-    if (item.name) out.key("name").string(*item.name);
-    if (item.quantity) out.key("quantity").decimal(*item.quantity);
-    if (item.price) out.key("price").decimal(*item.price);
-    if (!item.detail.empty()) out.key("detail").raw(item.detail);
-    out.end_object();
-  }
-  out.end_array();
+  write_item_list(out, items);
   return text;
 }
 

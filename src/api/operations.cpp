@@ -3,16 +3,11 @@
 
 #include "api/handlers.h"
 #include "api/replies.h"
-#include "client/client.h"
-#include "client/messages.h"
 #include "store/last_verify.h"
 #include "store/report_json.h"
 
 namespace orderbase::api {
 namespace {
-
-// The reason names hosts and files, which is not for everyone.
-constexpr std::string_view kNotReady = "the server is not ready; ask with a token to see why";
 
 // Runs `job` on a worker, and stops it when the client leaves or the server stops.
 template <typename Job>
@@ -68,36 +63,6 @@ Result<> settle_store(const Call& call) {
                                                    post_reply(to, {.body = "{}"});
                                                    return {};
                                                  });
-}
-
-Result<> pass_on(const DeskCall& call, LoneDesk& desk) {
-  const bool only_reads = call.request.method == "GET" || call.request.method == "HEAD";
-  const bool is_poll = call.query.text("wait").has_value();
-  if (is_poll) call.exchange.park();
-  WorkerPool& pool = is_poll ? desk.pollers : desk.couriers;
-  // The caller's token and never our own, so that the server gives it only its own rights.
-  std::string fields = "X-Request-Id: " + call.exchange.visit().id + "\r\n";
-  if (const auto authorization = call.request.header("Authorization"))
-    fields.append("Authorization: ").append(*authorization).append("\r\n");
-  return pool.submit(
-      call.exchange,
-      [&upstream = desk.upstream, to = call.exchange, request = std::move(call.request), only_reads,
-       fields, is_stranger = call.role() == Role::kOpen,
-       stop = call.stop_on_interrupt()]() -> Result<> {
-        Result<http::Reply> reply = upstream.forward(only_reads ? "GET" : request.method,
-                                                     request.target, request.body, fields, stop);
-        if (!reply && only_reads) reply.error().code = ErrorCode::kUnavailable;
-        if (!reply && is_stranger) reply.error().message = kNotReady;
-        if (!reply) return reply.error();
-        http::Response response{.status = reply->status, .body = std::move(reply->body)};
-        if (response.status >= 400)
-          response.error = client::body_or_error({response.status, response.body}).error().code;
-        if (response.status == 503) response.headers.push_back({"Retry-After", "1"});
-        if (response.status == 401)
-          response.headers.push_back({"WWW-Authenticate", std::string(kChallenge)});
-        post_reply(to, std::move(response));
-        return {};
-      });
 }
 
 }  // namespace orderbase::api

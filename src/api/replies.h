@@ -15,6 +15,10 @@
 // The shapes that the replies of all routes share.
 namespace orderbase::api {
 
+// The reason names hosts and files, which is not for everyone.
+inline constexpr std::string_view kNotReady =
+    "the server is not ready; ask with a token to see why";
+
 inline constexpr std::string_view kChallenge = R"(Bearer realm="orderbase")";  // with every 401
 
 // A reply whose body is what `write` gives to a json::Writer.

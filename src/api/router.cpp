@@ -57,7 +57,7 @@ http::Response refuse_unmatched(const http::Request& request, const http::Target
 }
 
 bool writes_orders(const Route& route) {
-  return route.method != "GET" && route.path.at(1) == "orders";
+  return route.method != "GET" && route.path.size() > 1 && route.path[1] == "orders";
 }
 
 bool is_probe(const Route& route) {

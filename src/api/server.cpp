@@ -14,7 +14,7 @@
 namespace orderbase::api {
 namespace {
 
-constexpr unsigned kMaxDefaultThreads = 16;
+constexpr unsigned kMaxThreads = 16;
 
 Result<http::ServerOptions> transport_options(const Options& options) {
   const http::Address address = TRY(http::Address::parse(options.listen, "listen"));
@@ -28,11 +28,11 @@ Result<http::ServerOptions> transport_options(const Options& options) {
   if (options.guard.tokens.empty()) log_info("No token is set, so every local user is an admin");
   if (!address.is_loopback() && !options.guard.tls)
     log_warning("tokens and orders cross the network in the clear; --tls-cert turns on TLS");
-  const unsigned threads = std::clamp(std::thread::hardware_concurrency(), 1U, kMaxDefaultThreads);
+  const unsigned threads = std::clamp(std::thread::hardware_concurrency(), 1U, kMaxThreads);
   return http::ServerOptions{
       .address = address,
       .tls = options.guard.tls,
-      .threads = options.io_threads > 0 ? options.io_threads : threads,
+      .threads = threads,
       .max_connections = options.max_connections,
       .max_body_bytes = options.max_body_bytes,
       .body_limit_advice =

@@ -47,7 +47,6 @@ struct Options {
   // Shared by the bodies of all requests in flight; one of any size fits when it is alone.
   // Unsent replies have a budget of the same size.
   std::size_t body_budget_bytes = 2 * kMaxBodyBytes;
-  unsigned io_threads = 0;  // 0: chosen from the number of cores
   std::size_t max_connections = 10'000;
   std::chrono::milliseconds slow_request = std::chrono::seconds(1);  // is logged
 

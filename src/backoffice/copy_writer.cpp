@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "backoffice/amount_key.h"
 #include "backoffice/rollups.h"
 #include "backoffice/row.h"
 #include "backoffice/terms.h"

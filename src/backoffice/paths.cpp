@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "backoffice/amount_key.h"
 #include "backoffice/row.h"
 #include "backoffice/terms.h"
 

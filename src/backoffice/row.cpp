@@ -1,8 +1,7 @@
 #include "backoffice/row.h"
 
-#include <algorithm>
-
 #include "base/bytes.h"
+#include "orders/field_count.h"
 
 namespace orderbase::backoffice {
 namespace {
@@ -17,6 +16,9 @@ void read_ref(ByteReader& in, std::optional<std::string>& ref) {
 }
 
 }  // namespace
+
+static_assert(kFieldsOf<Order> == 16,
+              "append a new field to the body, and raise the copy's format");
 
 std::string encode_body(const Order& order) {
   std::string body;
@@ -79,20 +81,6 @@ void decode_body(std::string_view body, Order& order) {
   order.confirmed_at =
       (parts & kHasConfirmation) ? std::optional<Timestamp>(in.varint()) : std::nullopt;
   order.erased_version = (parts & kWasErased) ? in.varint() : 0;
-}
-
-// A byte for the sign and the number of whole digits, and then the digits.
-std::string amount_key(const Decimal& amount) {
-  constexpr int kZero = 0x80;
-  std::string digits = amount.to_string();
-  digits.erase(0, digits.find_first_not_of("-0"));
-  const int whole = static_cast<int>(std::min(digits.find('.'), digits.size()));
-  std::erase(digits, '.');
-  digits.erase(digits.find_last_not_of('0') + 1);
-  const auto head = static_cast<char>(kZero + amount.sign() * (whole + 1));
-  if (amount.sign() >= 0) return head + digits;
-  for (char& digit : digits) digit = static_cast<char>('0' + '9' - digit);
-  return head + digits + '\xff';  // so that -1.2 follows -1.25
 }
 
 }  // namespace orderbase::backoffice

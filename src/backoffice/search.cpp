@@ -9,6 +9,7 @@
 
 #include <fmt/core.h>
 
+#include "backoffice/amount_key.h"
 #include "backoffice/best.h"
 #include "backoffice/matcher.h"
 #include "backoffice/paths.h"

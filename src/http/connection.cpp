@@ -15,6 +15,7 @@ using std::chrono::milliseconds;
 // off.
 constexpr std::size_t kStrideBytes = std::size_t{256} << 10;
 constexpr std::size_t kBulkReadBytes = std::size_t{64} << 10;
+constexpr std::size_t kMaxAwaitingBudget = 64;  // further bodies are refused at once
 constexpr milliseconds kBudgetRetry{5};
 // A client that was just answered may have its next request on the way. Answering that one too,
 // with "Connection: close", saves it from wondering whether it was carried out.
@@ -138,7 +139,7 @@ bool Connection::claim_body() {
 }
 
 void Connection::await_budget() {
-  if (commons_->awaiting_budget >= options().max_awaiting_budget)
+  if (commons_->awaiting_budget >= kMaxAwaitingBudget)
     return turn_away(commons_->handlers.refusal(too_many_bodies()));
   ++commons_->awaiting_budget;
   enter(Phase::kAwaitingBudget);

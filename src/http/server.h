@@ -30,7 +30,6 @@ struct ServerOptions {
   // For large responses that clients have yet to take. Past it, a GET of another is refused.
   std::size_t response_budget_bytes = std::size_t{128} << 20;
 
-  std::size_t max_awaiting_budget = 64;  // further bodies are refused at once
   std::chrono::milliseconds budget_wait = std::chrono::seconds(5);
   std::chrono::milliseconds idle_timeout = std::chrono::seconds(120);
   // A client has this long for a head, and for each 256 KiB of a body in either direction.

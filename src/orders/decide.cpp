@@ -6,6 +6,7 @@
 
 #include "json/objects.h"
 #include "orders/erase.h"
+#include "orders/field_count.h"
 #include "orders/fingerprint.h"
 #include "orders/restore.h"
 #include "orders/revision.h"
@@ -42,6 +43,9 @@ Result<Timestamp> next_version_time(const Order& order, std::optional<Timestamp>
   return invalid_parameter(param, fmt::format("must not be before the order's last change, at {}",
                                               format_time(order.updated_at())));
 }
+
+static_assert(kFieldsOf<CreateOrder> == 14,
+              "carry a new field into the order, and into a mirrored one");
 
 Order first_version(CreateOrder&& create, Timestamp now, const Lifecycle& lifecycle) {
   Order order{

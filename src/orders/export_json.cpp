@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "json/fields.h"
+#include "orders/field_count.h"
 #include "orders/field_readers.h"
 #include "orders/order_json.h"
 
@@ -75,6 +76,8 @@ Result<std::vector<Version>> read_versions(json::Value list) {
 Result<std::uint32_t> read_version_number(json::Value value) {
   return std::min<std::uint64_t>(TRY(json::read_whole_number(value)), UINT32_MAX);
 }
+
+static_assert(kFieldsOf<Order> == 16, "read a new field back, and raise the export's format");
 
 constexpr auto kExportedFields = std::to_array<json::Field<ExportedOrder>>({
     {"id", kInto<&Order::id, json::read_whole_number>, Presence::kRequired},

@@ -6,6 +6,7 @@
 #include "base/bytes.h"
 #include "base/text.h"
 #include "json/objects.h"
+#include "orders/field_count.h"
 
 namespace orderbase {
 namespace {
@@ -46,6 +47,8 @@ bool same_items(const Items& left, const Items& right) {
 bool same_detail(std::string_view left, std::string_view right) {
   return left == right || json::canonical(left) == json::canonical(right);
 }
+
+static_assert(kFieldsOf<Order> == 16, "hash a new field, but only where an order has it");
 
 std::uint64_t fingerprint_of(const Order& order) {
   if (order.fingerprint) return *order.fingerprint;

@@ -1,5 +1,6 @@
 #include "orders/order_json.h"
 
+#include "orders/field_count.h"
 #include "orders/limits.h"
 
 namespace orderbase {
@@ -62,6 +63,8 @@ void write_order(json::Writer& out, const Order& order) {
   out.end_object();
 }
 
+static_assert(kFieldsOf<Order> == 16, "write a new field, and count it in json_size_bound()");
+
 void write_order_members(json::Writer& out, const Order& order) {
   out.key("id").id(order.id);
   write_ref(out, order.ref);
@@ -81,6 +84,8 @@ void write_order_members(json::Writer& out, const Order& order) {
   out.key("version").number(order.version());
   write_history(out, order.history);
 }
+
+static_assert(kFieldsOf<CreateOrder> == 14, "write a new field, or a client would drop it");
 
 void write_create(json::Writer& out, const CreateOrder& create) {
   out.begin_object();

@@ -5,10 +5,13 @@
 
 #include <fmt/core.h>
 
+#include "orders/field_count.h"
 #include "orders/fingerprint.h"
 
 namespace orderbase {
 namespace {
+
+static_assert(kFieldsOf<Order> == 16, "compare a new field in identity_of() or same_content()");
 
 // What no update changes.
 auto identity_of(const Order& order) {

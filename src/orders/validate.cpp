@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "orders/erase.h"
+#include "orders/field_count.h"
 #include "orders/limits.h"
 #include "orders/order_json.h"
 
@@ -113,6 +114,8 @@ Result<> check_earlier_settled(const Order& order) {
 }
 
 }  // namespace
+
+static_assert(kFieldsOf<Order> == 16, "check a new field in a create, a patch and a restore");
 
 Result<> validate(const CreateOrder& create, const Lifecycle& lifecycle) {
   if (create.ref) TRY(check_name(*create.ref, "ref"));

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
+#include "backoffice/amount_key.h"
 #include "backoffice/office.h"
 #include "backoffice/periods.h"
-#include "backoffice/row.h"
 #include "store/harness/dice.h"
 
 namespace orderbase::backoffice {

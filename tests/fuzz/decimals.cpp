@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "backoffice/row.h"
+#include "backoffice/amount_key.h"
 #include "base/decimal.h"
 #include "fuzz/fuzz.h"
 

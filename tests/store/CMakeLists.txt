@@ -40,7 +40,8 @@ if(ORDERBASE_MYSQL AND ORDERBASE_MONGODB AND ORDERBASE_REDIS)
       COMMAND /usr/bin/python3 -B ${PROJECT_SOURCE_DIR}/tests/e2e/${engine}_servers.py
               $<TARGET_FILE:${program}_test> --gtest_brief=1 --gtest_filter=${filter})
     set_tests_properties(${engine}.${name} PROPERTIES
-      ENVIRONMENT ORDERBASE_REDIS_FOLDER=${REDIS_FOLDER} COST 100)
+      ENVIRONMENT ORDERBASE_REDIS_FOLDER=${REDIS_FOLDER} COST 100
+      FAIL_REGULAR_EXPRESSION "] 0 tests from")
   endfunction()
   foreach(engine mysql mongodb)
     test_on(${engine} contract store_contract "*/${engine}-*Concurrent*")

@@ -43,7 +43,7 @@ struct OpenStore {
         writer(
             *folder.db, recover(folder, options), [&feed](Position end) { feed.advance(end); },
             sizes),
-        shredder(*folder.log_storage, checkpoints, options.tuning.shredding_rest) {}
+        shredder(*folder.log_storage, checkpoints) {}
 
   ~OpenStore() {
     if (!folder.tuning.flush_on_close) return;

@@ -36,7 +36,6 @@ struct Tuning {
   std::optional<std::size_t> tail_bytes;  // by default a share of the memory
   TreeShape tree;
   bool flush_on_close = true;  // without it, the next opening replays the log as after a crash
-  std::chrono::milliseconds shredding_rest = std::chrono::minutes(1);  // at the least
   std::chrono::milliseconds backup_patience = std::chrono::minutes(10);
   std::uint64_t first_sequence = 0;  // a new store's ids start past it
 };

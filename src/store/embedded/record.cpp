@@ -3,6 +3,8 @@
 #include <boost/container/small_vector.hpp>
 #include <boost/container/static_vector.hpp>
 
+#include "orders/field_count.h"
+
 namespace orderbase::embedded {
 namespace {
 
@@ -132,6 +134,8 @@ std::string encode_known_items(const Items& items, const Vocabulary& vocabulary)
   });
   return all_known ? std::move(bytes) : std::string();
 }
+
+static_assert(kFieldsOf<Order> == 16, "append a new field to the record, and raise the format");
 
 void encode_record(std::string& bytes, const Record& record, std::string_view known_items,
                    Vocabulary& vocabulary) {

@@ -13,6 +13,7 @@ namespace orderbase::embedded {
 namespace {
 
 constexpr std::chrono::seconds kLookingInterval(1);
+constexpr std::chrono::minutes kLeastRest(1);
 // About one of RocksDB's files, which is written again however few of its pages are asked for.
 constexpr std::uint64_t kPagesAStretch = 32'768;
 // So that it takes no more than a tenth of the time.
@@ -20,10 +21,9 @@ constexpr int kRestsARound = 9;
 
 }  // namespace
 
-Shredder::Shredder(LogStorage& storage, Checkpoints& checkpoints, std::chrono::milliseconds rest)
+Shredder::Shredder(LogStorage& storage, Checkpoints& checkpoints)
     : storage_(storage),
       checkpoints_(checkpoints),
-      rest_(rest),
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
 void Shredder::run(const std::stop_token& stop) {
@@ -34,7 +34,7 @@ void Shredder::run(const std::stop_token& stop) {
   std::condition_variable_any never;
   for (Time::duration pause = kLookingInterval;
        !never.wait_for(lock, stop, pause, [&stop] { return stop.stop_requested(); });) {
-    pause = rest_;
+    pause = kLeastRest;
     try {
       const Time::time_point began = Time::now();
       pause =

@@ -12,7 +12,7 @@ namespace orderbase::embedded {
 // thread makes it do so for the pages that Erasures noted, and rests after each round.
 class Shredder {
  public:
-  Shredder(LogStorage& storage, Checkpoints& checkpoints, std::chrono::milliseconds rest);
+  Shredder(LogStorage& storage, Checkpoints& checkpoints);
 
  private:
   void run(const std::stop_token& stop);
@@ -21,7 +21,6 @@ class Shredder {
 
   LogStorage& storage_;
   Checkpoints& checkpoints_;
-  std::chrono::milliseconds rest_;
   std::jthread thread_;
 };
 

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "json/objects.h"
+#include "orders/field_count.h"
 
 namespace orderbase {
 namespace {
@@ -75,6 +76,9 @@ std::string text(const RestoreOrder& restore) {
 }
 
 }  // namespace
+
+static_assert(kFieldsOf<Order> == 16,
+              "describe a new field, and give it to the model and the workload");
 
 std::string describe(const Order& order) {
   return words(order.id, order.ref, order.buyer, order.seller, order.type, order.symbol,
