@@ -17,6 +17,7 @@ import tempfile
 from pathlib import Path
 
 from redis_servers import IN_URL, PASSWORD, Single, free_port, wait_until
+from support import freeze
 
 MYSQLD = os.environ.get("ORDERBASE_TEST_MYSQLD")
 # As docs/mysql.md gives them.
@@ -102,9 +103,11 @@ class Database:
 
     @contextlib.contextmanager
     def frozen(self):
-        self.process.send_signal(signal.SIGSTOP)
-        yield
-        self.process.send_signal(signal.SIGCONT)
+        freeze(self.process)
+        try:
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
 
     def address(self, name):
         return f"127.0.0.1:{self.port}/{name}"

@@ -25,6 +25,12 @@ def environment(extra=None):
     return kept | (extra or {})
 
 
+def freeze(process):
+    """Returns once it has stopped: on a busy machine its threads go on for a while."""
+    process.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, process.pid, os.WSTOPPED)
+
+
 def run_binary(*args, env=None, **options):
     """Runs a command to its end. `options` go to subprocess.run."""
     defaults = {"capture_output": True, "encoding": "utf-8", "timeout": PATIENCE}

@@ -11,6 +11,7 @@ from imports import eventually
 from kafka_broker import PASSWORD, state_of
 from mysql_servers import new_name, store_flags
 from shop import at
+from support import freeze
 
 
 def unnumbered(count, first=0):
@@ -112,7 +113,7 @@ def test_so_does_one_that_is_made_again_behind_a_running_servers_back(broker, br
     broker.send(topic, unnumbered(10), "-p", 0)
     server = bridged("--kafka-in", topic, session_ms=60_000)
     await_drained(server, orders=10)
-    server.process.send_signal(signal.SIGSTOP)
+    freeze(server.process)
     try:
         broker.administer("--delete", "--topic", topic)
         broker.await_topic(topic)

@@ -12,6 +12,7 @@ import pytest
 from cluster import Load, balance, create, order, total
 from imports import eventually
 from mysql_servers import Database, new_name
+from support import freeze
 
 
 def relay_holder(servers):
@@ -54,7 +55,7 @@ def test_a_holder_that_stalls_and_wakes(cluster):
     holder = relay_holder(servers)
     [other] = [one for one in servers if one is not holder]
     with Load(servers) as load:
-        holder.process.send_signal(signal.SIGSTOP)
+        freeze(holder.process)
         try:
             # It may hold the lock of any shard.
             for party in cluster.parties(other):

@@ -5,6 +5,7 @@ import signal
 import pytest
 from cluster import SHARDS, Load, create, total
 from imports import eventually, result
+from support import freeze
 
 
 def layout(done):
@@ -43,7 +44,7 @@ def test_a_server_with_a_stale_map_writes_to_the_new_place(cluster):
     party = cluster.parties(stale)[1]
     before = total(stale, buyer=party)
     target = cluster.home(0).address(cluster.name)
-    stale.process.send_signal(signal.SIGSTOP)
+    freeze(stale.process)
     try:
         assert 1 in layout(cluster.run("shards", "move", 1, "--to", target, "--json"))[target]
     finally:
