@@ -37,7 +37,8 @@ def panel(work: str, figures: list[str]) -> Iterator[str]:
         top = 24 + row * ROW_HEIGHT
         width = max(1, round(LONGEST_BAR * size_of(figure) / largest))
         yield f'<text y="{top + 12}">{name}</text>'
-        yield f'<rect x="{NAME_WIDTH}" y="{top}" width="{width}" height="15" fill="{COLOURS[name]}"/>'
+        colour = COLOURS[name]
+        yield f'<rect x="{NAME_WIDTH}" y="{top}" width="{width}" height="15" fill="{colour}"/>'
         yield f'<text x="{NAME_WIDTH + width + 6}" y="{top + 12}">{escape(figure)}</text>'
 
 

@@ -17,6 +17,7 @@ from redis_servers import (
     read_reply,
     wait_until,
 )
+from support import freeze
 
 NAMES = [f"name-{i}" for i in range(12)]
 ORDER = {"buyer": "ann", "seller": "shop", "symbol": "GBP", "amount": "1"}
@@ -155,7 +156,7 @@ def test_a_lost_reply_is_in_doubt_and_its_retry_counts_once(start_server, tmp_pa
         # Once the cleaner has made its round, a connection is idle, and the write will be sent.
         wait_until(lambda: b"cmdstat_zrange:calls=7" in redis.primary.call("INFO", "commandstats"))
         server.get("/v1/counters/c").expect()
-        redis.primary.process.send_signal(signal.SIGSTOP)
+        freeze(redis.primary.process)
         server.post("/v1/counters", body).refused(503, "outcome_unknown")
         server.get("/v1/counters/c").refused(503, "unavailable")
         server.post("/v1/orders", ORDER).expect(201)
@@ -169,7 +170,7 @@ def test_a_request_waits_for_one_hung_node_and_not_for_each(start_server, tmp_pa
         server = start_server("--redis", redis.url)
         assert send(server, "a")
         for node in redis.nodes:
-            node.process.send_signal(signal.SIGSTOP)
+            freeze(node.process)
         error = server.get("/v1/counters").refused(503, "unavailable")
         first = min(redis.nodes, key=lambda node: node.port)
         assert first.address in error["message"]
