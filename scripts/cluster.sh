@@ -112,7 +112,8 @@ start_member() {
 
 start_mariadb() {
   local port=$1 password=$2 folder=$cluster_folder/mariadb-$1
-  local options=(--no-defaults "--datadir=$folder" "--user=$(id -un)" --skip-name-resolve)
+  local options=(--no-defaults "--datadir=$folder" "--tmpdir=$folder" "--user=$(id -un)"
+    --skip-name-resolve)
   mariadb-install-db "${options[@]}" --skip-test-db >/dev/null
   echo "GRANT ALL ON \`shop%\`.* TO shop@'127.0.0.1' IDENTIFIED BY '$password';" >"$folder.sql"
   start_member "mariadb-$port" 'ready for connections' /usr/sbin/mariadbd "${options[@]}" \

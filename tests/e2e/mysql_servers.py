@@ -48,6 +48,8 @@ def empty_data():
     """A folder to copy, which is quicker than making another."""
     holder = tempfile.TemporaryDirectory()
     options = ["--no-defaults", f"--datadir={holder.name}/data", f"--user={getpass.getuser()}"]
+    # A server that starts deletes the temporary tables that it finds, even another's.
+    options += [f"--tmpdir={holder.name}"]
     if MYSQLD:
         command = [MYSQLD, *options, "--initialize-insecure"]
     else:
@@ -82,6 +84,7 @@ class Database:
     def start(self):
         command = [MYSQLD or "/usr/sbin/mariadbd", "--no-defaults", f"--user={getpass.getuser()}"]
         command += [f"--datadir={self.folder}/data", f"--socket={self.socket}"]
+        command += [f"--tmpdir={self.folder}"]
         command += [f"--port={self.port}", "--bind-address=127.0.0.1", "--skip-name-resolve"]
         with (self.folder / "log").open("ab") as log:
             self.process = subprocess.Popen([*command, *SMALL, *self.options], stderr=log)

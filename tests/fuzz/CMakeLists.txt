@@ -8,7 +8,8 @@ target_compile_options(fuzz_targets PRIVATE -O0 $<$<BOOL:${ORDERBASE_FUZZ}>:-fno
 
 if(ORDERBASE_FUZZ)
   # The rest of these files' libraries would double the build.
-  set(parsers api/cursor.cpp backoffice/row.cpp counters/embedded/journal.cpp counters/records.cpp)
+  set(parsers api/cursor.cpp backoffice/amount_key.cpp backoffice/row.cpp
+              counters/embedded/journal.cpp counters/records.cpp)
   list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/src/)
   add_executable(orderbase-fuzz ${parsers})
   set_target_properties(orderbase-fuzz PROPERTIES UNITY_BUILD OFF)
