@@ -14,7 +14,6 @@ void add_to(Tally& total, const Tally& tally) {
 }
 
 void append_tally(ByteWriter& out, const Tally& tally) {
-  if (tally.count == 0) return;
   out.sized(tally.kind);
   out.signed_varint(tally.count);
   tally.sum.encode(out);
@@ -35,28 +34,34 @@ std::string summary_of(std::span<const Entry> entries) {
   return summary;
 }
 
+enum class EmptyTallies : std::uint8_t { kKept, kDropped };
+
 // Both are in order of kind. A trader's have thousands of kinds, too many to sort at each change.
-std::string merged(std::string_view one, std::string_view other) {
+std::string merged(std::string_view one, std::string_view other, EmptyTallies empty) {
   std::string summary;
   summary.reserve(one.size() + other.size());
   ByteWriter out(summary);
   ByteReader left(one);
   ByteReader right(other);
-  while (!left.at_end() && !right.at_end()) {
-    const int order = ByteReader(left).sized().compare(ByteReader(right).sized());
+  std::optional<std::string_view> kind_before;
+  while (!left.at_end() || !right.at_end()) {
+    int order = left.at_end() ? 1 : -1;
+    if (!left.at_end() && !right.at_end())
+      order = ByteReader(left).sized().compare(ByteReader(right).sized());
     Tally tally = read_tally(order <= 0 ? left : right);
     if (order == 0) add_to(tally, read_tally(right));
-    append_tally(out, tally);
+    if (kind_before >= tally.kind) throw MalformedBytes("the kinds of a summary are out of order");
+    kind_before = tally.kind;
+    if (tally.count != 0 || empty == EmptyTallies::kKept) append_tally(out, tally);
   }
-  out.raw(left.rest());
-  out.raw(right.rest());
   return summary;
 }
 
 std::string summary_of(std::span<const Child> children) {
   if (children.size() <= 1) return children.empty() ? "" : children.front().summary.value();
   const std::size_t half = children.size() / 2;
-  return merged(summary_of(children.first(half)), summary_of(children.subspan(half)));
+  return merged(summary_of(children.first(half)), summary_of(children.subspan(half)),
+                EmptyTallies::kKept);
 }
 
 }  // namespace
@@ -72,7 +77,7 @@ std::optional<std::string> summarize(std::span<const Child> children,
                                      std::span<const Entry> entries, std::size_t max_bytes) {
   if (std::ranges::any_of(children, [](const Child& child) { return !child.summary; }))
     return std::nullopt;
-  std::string summary = merged(summary_of(children), summary_of(entries));
+  std::string summary = merged(summary_of(children), summary_of(entries), EmptyTallies::kDropped);
   if (summary.size() > max_bytes) return std::nullopt;
   return summary;
 }
