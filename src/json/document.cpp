@@ -22,7 +22,7 @@ Error invalid_json(std::string message) {
 struct OpenValue {
   // The keys of nearly every object differ at a glance, which spares comparing them.
   void note_key(std::string_view key) {
-    const std::size_t look = key.empty() ? 0 : key.size() * 1 + key.front() * 2 + key.back();
+    const std::size_t look = key.empty() ? 0 : key.size() + key.front() * 2 + key.back();
     const std::uint64_t bit = std::uint64_t{1} << look % 64;
     has_like_keys |= (looks & bit) != 0;
     looks |= bit;

@@ -39,8 +39,7 @@ class Tail {
     bool is_whole = false;      // nothing older counts
   };
 
-  explicit Tail(std::size_t expected_bytes,
-                std::shared_ptr<BlockPool> pool = std::make_shared<BlockPool>());
+  Tail(std::size_t expected_bytes, std::shared_ptr<BlockPool> pool);
   Tail(const Tail&) = delete;
   Tail& operator=(const Tail&) = delete;
   ~Tail();
