@@ -134,7 +134,7 @@ def test_it_waits_for_a_store_that_takes_no_writes(broker, bridged):
     server = bridged("--kafka-in", topic)
     await_drained(server, orders=1000)
     unlimited = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE)
-    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (20_000, unlimited[1]))
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (0, unlimited[1]))
     broker.send(topic, unnumbered(1000))
     eventually(lambda: "takes no writes" in (state_of(server, "in")["problem"] or ""))
     eventually(lambda: state_of(server, "in").get("lag_messages") == 1000)

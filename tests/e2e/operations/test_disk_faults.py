@@ -62,13 +62,19 @@ def test_a_full_disk_refuses_writes_until_there_is_room(cramped, run):
     assert result(run("verify", "--server", server.url, "--json"))["differences"] == 0
 
 
+def has_cleaned_its_counters(server):
+    tables = (server.data / "rocksdb").glob("*.sst")
+    return any(b"small/counters" in table.read_bytes() for table in tables)
+
+
 def test_writes_that_the_system_refuses_are_never_acknowledged(start_server, run):
     server = start_server("--no-backoffice")
+    eventually(lambda: has_cleaned_its_counters(server))  # or that could be the write that fails
     shop = Shop(server)
     kept = shop.load([{"status": "paid"}] * 2000)
     server.post("/v1/counters", INCREMENT).expect()
     unlimited = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE)
-    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (10_000, unlimited[1]))
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (0, unlimited[1]))
 
     shop.post(ref="in doubt").refused(503, "outcome_unknown")
     for refused in shop.post(), server.post("/v1/counters", INCREMENT), server.get("/readyz"):
