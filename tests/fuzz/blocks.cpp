@@ -131,24 +131,34 @@ void check_page(std::string_view bytes) {
   REQUIRE(in.at_end());
 }
 
-void check_summary(const em::Node& node) {
-  const auto summary =
-      unless_malformed([&] { return em::summarize(node.children, node.entries, 1 << 20); });
-  if (!summary || !*summary) return;
+void check_totals(std::string_view totals, std::string_view tallies,
+                  std::span<const em::Entry> entries = {}) {
   std::map<std::string_view, std::pair<std::uint64_t, Decimal>> left;
   const auto add = [&](const em::Tally& tally) {
     left[tally.kind].first += tally.count;
     left[tally.kind].second += tally.sum;
   };
-  for (const em::Child& child : node.children) em::for_each_tally(*child.summary, add);
-  for (const em::Entry& entry : node.entries) add(em::tally_of(entry));
+  em::for_each_tally(tallies, add);
+  for (const em::Entry& entry : entries) add(em::tally_of(entry));
   std::erase_if(left, [](const auto& kind) { return kind.second.first == 0; });
-  em::for_each_tally(**summary, [&](const em::Tally& tally) {
+  em::for_each_tally(totals, [&](const em::Tally& tally) {
     REQUIRE(!left.empty() && left.begin()->first == tally.kind);
     REQUIRE(left.begin()->second == std::pair(static_cast<std::uint64_t>(tally.count), tally.sum));
     left.erase(left.begin());
   });
   REQUIRE(left.empty());
+}
+
+void check_summary(const std::string& summary, std::span<const em::Entry> entries) {
+  const auto totals =
+      unless_malformed([&] { return em::merged(summary, em::add_up("", entries)); });
+  if (!totals) return;
+  check_totals(*totals, summary, entries);
+  const auto named = unless_malformed([&] { return em::without_pools(*totals); });
+  if (!named) return;
+  const em::Division division = em::divide(*named, em::commonest_symbols(*named, 1));
+  REQUIRE(em::symbols_in(division.summary).size() <= 1);
+  check_totals(*named, em::without_pools(division.summary) + division.annex);
 }
 
 void check_node(std::string_view bytes) {
@@ -166,11 +176,11 @@ void check_node(std::string_view bytes) {
     return std::tie(e.key, e.kind, e.payload, e.is_removal);
   };
   const auto of_child = [](const em::Child& c) {
-    return std::tie(c.first, c.node_id, c.room, c.summary);
+    return std::tie(c.first, c.node_id, c.room, c.summary, c.annex_room);
   };
   REQUIRE(std::ranges::equal(again.entries, node->entries, {}, of_entry, of_entry));
   REQUIRE(std::ranges::equal(again.children, node->children, {}, of_child, of_child));
-  check_summary(*node);
+  check_summary(node->is_leaf() ? "" : node->children[0].summary.value_or(""), node->entries);
 }
 
 void check_journal(std::string_view bytes) {
@@ -235,7 +245,7 @@ Seeds block_seeds() {
   const em::Record record{sample_order(), 200, 5, /*version_before=*/1};
   std::string leaf;
   em::Runs(record, books().fixed).append_for("ada", leaf);
-  const auto summary = em::summarize({}, em::Node::decode(leaf).entries, 1 << 20);
+  const std::string summary = em::add_up("", em::Node::decode(leaf).entries);
   const std::vector<em::Child> children{{{}, 1, 9, summary},
                                         {{em::Section::kLedger, 600, 4, 2}, 2, 9, summary}};
   Seeds seeds{"p" + books().seed_page,

@@ -1,6 +1,5 @@
 #include "store/embedded/entries.h"
 
-#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -13,15 +12,6 @@ Role role_of(std::string_view party, const Order& order) {
 }
 
 }  // namespace
-
-Kind Kind::decode(std::string_view bytes) {
-  ByteReader in(bytes);
-  Kind kind{.role = static_cast<Role>(in.byte())};
-  if (kind.role != Role::kLedger) kind.type = Phrasebook::skip(in);
-  kind.symbol = Phrasebook::skip(in);
-  kind.status = in.rest();
-  return kind;
-}
 
 ListPayload ListPayload::decode(const Entry& entry) {
   ByteReader in(entry.payload);
@@ -98,20 +88,6 @@ void Runs::append_for(std::string_view party, std::string& run) {
     append_run(run, {entries.data(), std::exchange(count, 0)});
   }
   append_run(run, {entries.data(), count});
-}
-
-TokenSet::TokenSet(const std::vector<std::string>& texts, const Phrasebook& book) {
-  for (const std::string& text : texts) sorted_.push_back(book.token(text));
-  std::ranges::sort(sorted_);
-}
-
-bool TokenSet::matches(std::string_view token) const {
-  return sorted_.empty() || std::binary_search(sorted_.begin(), sorted_.end(), token);
-}
-
-std::string text_of(std::string_view token, const Phrasebook& book) {
-  ByteReader in(token);
-  return std::string(book.read(in));
 }
 
 }  // namespace orderbase::embedded

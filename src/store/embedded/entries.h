@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "base/decimal.h"
+#include "store/embedded/kind.h"
 #include "store/embedded/record.h"
 #include "store/embedded/tree_node.h"
 #include "store/embedded/vocabulary.h"
@@ -17,18 +17,6 @@
 //   list     role, type, symbol, status   where the latest version is; for a buyer, the seller
 //   ledger   kLedger, symbol              the amount
 namespace orderbase::embedded {
-
-// The first byte of a kind.
-enum class Role : std::uint8_t { kBuyer, kSeller, kBoth, kLedger };
-
-struct Kind {
-  static Kind decode(std::string_view bytes);
-
-  Role role;
-  std::string_view type;
-  std::string_view symbol;
-  std::string_view status;
-};
 
 struct ListPayload {
   static ListPayload decode(const Entry& entry);
@@ -57,18 +45,5 @@ class Runs {
   std::string payload_;
   std::size_t sellers_payload_bytes_ = 0;
 };
-
-// The tokens of a filter's values. With none, every token matches.
-class TokenSet {
- public:
-  TokenSet(const std::vector<std::string>& texts, const Phrasebook& book);
-
-  bool matches(std::string_view token) const;
-
- private:
-  std::vector<std::string> sorted_;
-};
-
-std::string text_of(std::string_view token, const Phrasebook& book);
 
 }  // namespace orderbase::embedded

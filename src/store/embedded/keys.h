@@ -52,7 +52,7 @@ inline std::string page_key(std::uint64_t number) {
 enum class Table : std::uint8_t {
   kRefs,       // ref_key: the ids of the orders that have it
   kPointers,   // pointer_key: the position of an updated or restored order's latest version
-  kParties,    // root_key and node_key: the nodes of each party's tree; and kCheckpointKey
+  kParties,    // root_key, node_key and annex_key: each party's tree; and kCheckpointKey
   kRefGroups,  // in memory only: the refs' keys by their prefix, which RocksDB finds by a scan
 };
 
@@ -98,6 +98,10 @@ inline std::string draft_root_key(std::string_view party) {
 // The hash keeps a party's nodes together, and a damaged node from leading to another party's.
 inline std::string node_key(std::string_view party, std::uint64_t node_id) {
   return fixed_key(fixed_key("n", hash_of(party), 4), node_id);
+}
+
+inline std::string annex_key(std::string_view party, std::uint64_t node_id) {
+  return fixed_key(fixed_key("a", hash_of(party), 4), node_id);
 }
 
 }  // namespace orderbase::embedded

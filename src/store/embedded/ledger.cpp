@@ -14,16 +14,13 @@ namespace {
 using Sums = std::map<std::string, Decimal, std::less<>>;
 
 Selection ledger_of(const std::vector<std::string>& symbols, const Phrasebook& labels) {
-  return {.section = Section::kLedger,
-          .wants_kind = [tokens = TokenSet(symbols, labels)](std::string_view bytes) {
-            const Kind kind = Kind::decode(bytes);
-            return kind.role == Role::kLedger && tokens.matches(kind.symbol);
-          }};
+  return {.section = Section::kLedger, .kinds = {.symbols = TokenSet(symbols, labels)}};
 }
 
 Sums sum_by_symbol(const TreeReader& tree, const Selection& selection, const Phrasebook& labels) {
   boost::unordered_flat_map<std::string, Decimal> by_kind;
-  tree.tally(selection, [&](const Tally& tally) { by_kind[std::string(tally.kind)] += tally.sum; });
+  tree.tally(selection, Pools::kOpened,
+             [&](const Tally& tally) { by_kind[std::string(tally.kind)] += tally.sum; });
   Sums sums;
   for (auto& [kind, sum] : by_kind)
     sums[text_of(Kind::decode(kind).symbol, labels)] = std::move(sum);

@@ -4,6 +4,8 @@
 #include <map>
 #include <memory>
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
 #include "store/embedded/entries.h"
 #include "store/embedded/tree_reader.h"
 #include "store/page_budget.h"
@@ -74,15 +76,8 @@ class PartyList {
   PartyList(const View& view, const OrderFilter& filter, std::string_view party, Role side)
       : labels_(view.log.vocabulary().labels), tree_(view.tables, party) {
     selection_.restrict_to(filter.created);
-    selection_.wants_kind =
-        [side, types = TokenSet(filter.types, labels_), symbols = TokenSet(filter.symbols, labels_),
-         statuses = TokenSet(filter.statuses, labels_)](std::string_view bytes) {
-          const Kind kind = Kind::decode(bytes);
-          return kind.role != Role::kLedger &&
-                 (kind.role == side || kind.role == Role::kBoth || side == Role::kBoth) &&
-                 types.matches(kind.type) && symbols.matches(kind.symbol) &&
-                 statuses.matches(kind.status);
-        };
+    selection_.kinds = {side, TokenSet(filter.types, labels_), TokenSet(filter.symbols, labels_),
+                        TokenSet(filter.statuses, labels_)};
   }
 
   void keep_only(std::function<bool(const Entry&)> wanted) {
@@ -92,14 +87,17 @@ class PartyList {
   std::uint64_t total() const { return tree_.count(selection_); }
 
   Counts counts(CountBy by) const {
-    Counts counts;
-    tree_.tally(selection_, [&](const Tally& tally) {
+    boost::unordered_flat_map<std::string, std::int64_t> by_token;
+    const Pools pools = by == CountBy::kSymbol ? Pools::kOpened : Pools::kTaken;
+    tree_.tally(selection_, pools, [&](const Tally& tally) {
       const Kind kind = Kind::decode(tally.kind);
       const std::string_view token = by == CountBy::kType     ? kind.type
                                      : by == CountBy::kSymbol ? kind.symbol
                                                               : kind.status;
-      counts[text_of(token, labels_)] += tally.count;
+      by_token[std::string(token)] += tally.count;
     });
+    Counts counts;
+    for (const auto& [token, count] : by_token) counts[text_of(token, labels_)] = count;
     return counts;
   }
 

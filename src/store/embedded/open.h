@@ -27,6 +27,7 @@ struct TreeShape {
   std::size_t leaf_entries = 256;    // the most in a leaf; 2 or more
   std::size_t fanout = 16;           // the most children of a node; 3 or more
   std::size_t buffer_entries = 256;  // changes that a node collects before it is folded
+  std::size_t named_symbols = 16;    // the most in a summary; the others are in its annex
   std::size_t summary_bytes = std::size_t{256} << 10;  // a more varied subtree has no summary
 };
 

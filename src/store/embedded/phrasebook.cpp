@@ -61,12 +61,6 @@ std::string_view Phrasebook::read(ByteReader& in) const {
   return text_at(places_[head >> 1]);
 }
 
-std::string_view Phrasebook::skip(ByteReader& in) {
-  const std::string_view start = in.rest();
-  if (const std::uint64_t head = in.varint(); (head & 1) == 0) in.raw(head >> 1);
-  return start.substr(0, start.size() - in.rest().size());
-}
-
 std::string Phrasebook::save_from(std::uint32_t first) const {
   std::string saved;
   ByteWriter out(saved);

@@ -37,7 +37,11 @@ class Phrasebook {
   // The view points into the book or into the input.
   std::string_view read(ByteReader& in) const;
   // The bytes of the next token, unread.
-  static std::string_view skip(ByteReader& in);
+  static std::string_view skip(ByteReader& in) {
+    const std::string_view start = in.rest();
+    if (const std::uint64_t head = in.varint(); (head & 1) == 0) in.raw(head >> 1);
+    return start.substr(0, start.size() - in.rest().size());
+  }
 
   std::uint32_t size() const { return size_.load(std::memory_order_acquire); }
   // The stored form of the phrases from number `first` on, and its inverse.

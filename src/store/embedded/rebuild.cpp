@@ -7,7 +7,7 @@
 #include "store/embedded/entries.h"
 #include "store/embedded/keys.h"
 #include "store/embedded/spare_index.h"
-#include "store/embedded/tree_reader.h"
+#include "store/embedded/subtrees.h"
 
 namespace orderbase::embedded {
 namespace {
@@ -89,11 +89,13 @@ class PartyRebuild {
   void erase_below(const TablesView& tables, const Node& node, std::size_t depth) {
     if (node.is_leaf()) return;
     for (const Child& child : node.children) {
-      erase_below(tables, load_node(tables, party_, child, depth + 1), depth + 1);
+      erase_below(tables, Subtrees(tables, party_).load(child, depth + 1), depth + 1);
     }
     writer_.run([&](Committer& committer) {
+      Tables& live = committer.index().tables();
       for (const Child& child : node.children) {
-        committer.index().tables().erase(Table::kParties, node_key(party_, child.node_id));
+        live.erase(Table::kParties, node_key(party_, child.node_id));
+        if (child.annex_room > 0) live.erase(Table::kParties, annex_key(party_, child.node_id));
       }
     });
   }

@@ -1,9 +1,13 @@
 #include "store/embedded/summary.h"
 
 #include <algorithm>
-#include <vector>
+#include <optional>
+#include <utility>
 
 #include <boost/unordered/unordered_flat_map.hpp>
+
+#include "base/text.h"
+#include "store/embedded/kind.h"
 
 namespace orderbase::embedded {
 namespace {
@@ -13,55 +17,12 @@ void add_to(Tally& total, const Tally& tally) {
   total.sum += tally.sum;
 }
 
-void append_tally(ByteWriter& out, const Tally& tally) {
+void append_tally(std::string& tallies, const Tally& tally) {
+  if (tally.count == 0) return;
+  ByteWriter out(tallies);
   out.sized(tally.kind);
   out.signed_varint(tally.count);
   tally.sum.encode(out);
-}
-
-std::string summary_of(std::span<const Entry> entries) {
-  boost::unordered_flat_map<std::string_view, Tally> by_kind;
-  for (const Entry& entry : entries)
-    add_to(by_kind.try_emplace(entry.kind, Tally{entry.kind}).first->second, tally_of(entry));
-  std::vector<const Tally*> sorted;
-  sorted.reserve(by_kind.size());
-  for (const auto& [kind, tally] : by_kind) sorted.push_back(&tally);
-  std::ranges::sort(sorted, {}, &Tally::kind);
-
-  std::string summary;
-  ByteWriter out(summary);
-  for (const Tally* tally : sorted) append_tally(out, *tally);
-  return summary;
-}
-
-enum class EmptyTallies : std::uint8_t { kKept, kDropped };
-
-// Both are in order of kind. A trader's have thousands of kinds, too many to sort at each change.
-std::string merged(std::string_view one, std::string_view other, EmptyTallies empty) {
-  std::string summary;
-  summary.reserve(one.size() + other.size());
-  ByteWriter out(summary);
-  ByteReader left(one);
-  ByteReader right(other);
-  std::optional<std::string_view> kind_before;
-  while (!left.at_end() || !right.at_end()) {
-    int order = left.at_end() ? 1 : -1;
-    if (!left.at_end() && !right.at_end())
-      order = ByteReader(left).sized().compare(ByteReader(right).sized());
-    Tally tally = read_tally(order <= 0 ? left : right);
-    if (order == 0) add_to(tally, read_tally(right));
-    if (kind_before >= tally.kind) throw MalformedBytes("the kinds of a summary are out of order");
-    kind_before = tally.kind;
-    if (tally.count != 0 || empty == EmptyTallies::kKept) append_tally(out, tally);
-  }
-  return summary;
-}
-
-std::string summary_of(std::span<const Child> children) {
-  if (children.size() <= 1) return children.empty() ? "" : children.front().summary.value();
-  const std::size_t half = children.size() / 2;
-  return merged(summary_of(children.first(half)), summary_of(children.subspan(half)),
-                EmptyTallies::kKept);
 }
 
 }  // namespace
@@ -73,13 +34,92 @@ Tally tally_of(const Entry& entry) {
   return {entry.kind, 1, Decimal::decode(payload)};
 }
 
-std::optional<std::string> summarize(std::span<const Child> children,
-                                     std::span<const Entry> entries, std::size_t max_bytes) {
-  if (std::ranges::any_of(children, [](const Child& child) { return !child.summary; }))
-    return std::nullopt;
-  std::string summary = merged(summary_of(children), summary_of(entries), EmptyTallies::kDropped);
-  if (summary.size() > max_bytes) return std::nullopt;
-  return summary;
+std::string add_up(std::string_view tallies, std::span<const Entry> entries) {
+  boost::unordered_flat_map<std::string_view, Tally> by_kind;
+  const auto add = [&by_kind](const Tally& tally) {
+    add_to(by_kind.try_emplace(tally.kind, Tally{tally.kind}).first->second, tally);
+  };
+  for_each_tally(tallies, add);
+  for (const Entry& entry : entries) add(tally_of(entry));
+  std::vector<const Tally*> sorted;
+  sorted.reserve(by_kind.size());
+  for (const auto& [kind, tally] : by_kind) sorted.push_back(&tally);
+  std::ranges::sort(sorted, {}, &Tally::kind);
+
+  std::string totals;
+  for (const Tally* tally : sorted) append_tally(totals, *tally);
+  return totals;
+}
+
+std::string merged(std::string_view one, std::string_view other) {
+  std::string totals;
+  totals.reserve(one.size() + other.size());
+  ByteReader left(one);
+  ByteReader right(other);
+  std::optional<std::string_view> kind_before;
+  while (!left.at_end() || !right.at_end()) {
+    int order = left.at_end() ? 1 : -1;
+    if (!left.at_end() && !right.at_end())
+      order = ByteReader(left).sized().compare(ByteReader(right).sized());
+    Tally tally = read_tally(order <= 0 ? left : right);
+    if (order == 0) add_to(tally, read_tally(right));
+    if (kind_before >= tally.kind) throw MalformedBytes("the kinds of a summary are out of order");
+    kind_before = tally.kind;
+    append_tally(totals, tally);
+  }
+  return totals;
+}
+
+std::string without_pools(std::string_view summary) {
+  std::string named;
+  for_each_tally(summary, [&named](const Tally& tally) {
+    if (!Kind::decode(tally.kind).is_pool()) append_tally(named, tally);
+  });
+  return named;
+}
+
+Symbols symbols_in(std::string_view summary) {
+  Symbols symbols;
+  for_each_tally(summary, [&symbols](const Tally& tally) {
+    const Kind kind = Kind::decode(tally.kind);
+    const auto is_its = [&kind](std::string_view seen) {
+      return same_short_text(seen, kind.symbol);
+    };
+    if (!kind.is_pool() && std::ranges::none_of(symbols, is_its)) symbols.push_back(kind.symbol);
+  });
+  std::ranges::sort(symbols);
+  return symbols;
+}
+
+Symbols commonest_symbols(std::string_view tallies, std::size_t most) {
+  boost::unordered_flat_map<std::string_view, std::uint64_t> counts;
+  for_each_tally(tallies, [&counts](const Tally& tally) {
+    counts[Kind::decode(tally.kind).symbol] += tally.count;
+  });
+  Symbols symbols;
+  symbols.reserve(counts.size());
+  for (const auto& [symbol, count] : counts) symbols.push_back(symbol);
+  if (symbols.size() > most) {
+    const auto rank = [&](std::string_view symbol) { return std::pair(counts.at(symbol), symbol); };
+    std::ranges::nth_element(symbols, symbols.begin() + most, std::greater(), rank);
+    symbols.resize(most);
+  }
+  std::ranges::sort(symbols);
+  return symbols;
+}
+
+Division divide(std::string_view tallies, const Symbols& named) {
+  Division division;
+  std::string pools;
+  for_each_tally(tallies, [&](const Tally& tally) {
+    const Kind kind = Kind::decode(tally.kind);
+    if (std::ranges::binary_search(named, kind.symbol))
+      return append_tally(division.summary, tally);
+    append_tally(division.annex, tally);
+    append_tally(pools, {kind.pool(), tally.count});  // amounts of different symbols never add
+  });
+  if (!pools.empty()) division.summary = merged(division.summary, add_up(pools));
+  return division;
 }
 
 }  // namespace orderbase::embedded

@@ -1,7 +1,6 @@
 #include "store/embedded/tree_check.h"
 
 #include <deque>
-#include <limits>
 #include <map>
 
 #include <fmt/core.h>
@@ -10,12 +9,6 @@
 
 namespace orderbase::embedded {
 namespace {
-
-Selection all_of(Section section) {
-  return {.section = section, .wants_kind = [section](std::string_view kind) {
-            return (Kind::decode(kind).role == Role::kLedger) == (section == Section::kLedger);
-          }};
-}
 
 // A section's entries in order, read a page at a time and with no regard to summaries' counts.
 class EntryStream {
@@ -28,9 +21,7 @@ class EntryStream {
     bool operator==(const Copy&) const = default;
   };
 
-  EntryStream(const TreeReader& tree, Section section)
-      : tree_(tree),
-        rest_{.section = section, .wants_kind = [](std::string_view) { return true; }} {
+  EntryStream(const TreeReader& tree, Section section) : tree_(tree), rest_{.section = section} {
     refill();
   }
 
@@ -83,18 +74,24 @@ void compare_entries(EntryStream actual, EntryStream expected, const DifferenceS
   }
 }
 
-void check_summaries(const TreeReader& tree, const Node& node, std::size_t depth,
+bool is_summarized_well(const Subtrees& subtrees, const Child& child, const Node& below) {
+  const std::optional<std::string> claimed = subtrees.tallies_of({&child, 1});
+  if (!child.summary || !claimed) return true;
+  if (divide(*claimed, symbols_in(*child.summary)).summary != child.summary) return false;
+  // A parent keeps its summary up to date by itself, so it can have one where a child lost its.
+  const std::optional<std::string> found = subtrees.tallies_of(below.children, below.entries);
+  return !found || found == claimed;
+}
+
+void check_summaries(const Subtrees& subtrees, const Node& node, std::size_t depth,
                      const DifferenceSink& report) {
   for (const Child& child : node.children) {
-    const Node below = tree.load(child, depth + 1);
-    const auto summary =
-        summarize(below.children, below.entries, std::numeric_limits<std::size_t>::max());
-    // A parent keeps its summary up to date by itself, so it can have one where a child lost its.
-    if (child.summary && summary && child.summary != summary) {
+    const Node below = subtrees.load(child, depth + 1);
+    if (!is_summarized_well(subtrees, child, below)) {
       report("summary",
              fmt::format("the summary of node {} is not that of its entries", child.node_id));
     }
-    check_summaries(tree, below, depth + 1, report);
+    check_summaries(subtrees, below, depth + 1, report);
   }
 }
 
@@ -102,7 +99,7 @@ void check_summaries(const TreeReader& tree, const Node& node, std::size_t depth
 std::map<std::string, std::pair<std::int64_t, Decimal>> totals_of(const TreeReader& tree) {
   std::map<std::string, std::pair<std::int64_t, Decimal>> totals;
   for (const Section section : {Section::kList, Section::kLedger}) {
-    tree.tally(all_of(section), [&totals](const Tally& tally) {
+    tree.tally({.section = section}, Pools::kOpened, [&totals](const Tally& tally) {
       auto& [count, sum] = totals[std::string(tally.kind)];
       count += tally.count;
       sum += tally.sum;
@@ -124,7 +121,7 @@ void compare_trees(const TreeReader& actual, const TreeReader& expected,
   for (const Section section : {Section::kList, Section::kLedger}) {
     compare_entries({actual, section}, {expected, section}, note);
   }
-  check_summaries(actual, actual.root(), 0, note);
+  check_summaries(actual.subtrees(), actual.root(), 0, note);
   // An entry that was applied twice reads as one, but is tallied as two.
   if (!differs && totals_of(actual) != totals_of(expected)) {
     report("summary", "the totals are not those of the entries");

@@ -62,6 +62,7 @@ std::vector<Child> read_children(ByteReader& in) {
     child.node_id = in.varint();
     child.room = in.varint();
     if (in.byte() != 0) child.summary = in.sized();
+    child.annex_room = in.varint();
   }
   if (children.empty() ||
       !std::ranges::is_sorted(children.begin() + 1, children.end(), {}, &Child::first)) {
@@ -136,6 +137,7 @@ std::string encode_children(std::span<const Child> children) {
     out.varint(child.room);
     out.byte(child.summary ? 1 : 0);
     if (child.summary) out.sized(*child.summary);
+    out.varint(child.annex_room);
   }
   return bytes;
 }

@@ -7,7 +7,6 @@
 namespace orderbase::embedded {
 namespace {
 
-constexpr std::size_t kMaxDepth = 64;
 constexpr Timestamp kEarliest = std::numeric_limits<Timestamp>::min();
 constexpr Timestamp kLatest = std::numeric_limits<Timestamp>::max();
 
@@ -17,26 +16,53 @@ struct KeyRange {
   EntryKey to{Section::kLedger, kLatest};
 };
 
-std::uint64_t count_wanted(const Selection& selection, std::string_view summary,
-                           std::span<const Entry> above) {
-  std::int64_t wanted = 0;
-  for_each_tally(summary, [&](const Tally& tally) {
-    if (selection.wants_kind(tally.kind)) wanted += tally.count;
-  });
-  for (const Entry& entry : above) {
-    if (selection.wants_kind(entry.kind)) wanted += entry.is_removal ? -1 : 1;
+// A subtree that has a summary, with the entries above that belong to it.
+struct Summarized {
+  const Subtrees& subtrees;
+  const Child& child;
+  std::string_view summary;
+  std::span<const Entry> above;
+
+  template <typename Visitor>
+  void tally(const Selection& selection, Pools pools, const Visitor& visit) const {
+    const KindFilter& filter = selection.kinds;
+    const bool takes_pools = pools == Pools::kTaken && filter.symbols.tokens().empty();
+    bool is_in_a_pool = false;
+    const auto offer = [&](const Tally& tally) {
+      const Kind kind = Kind::decode(tally.kind);
+      if ((kind.role == Role::kLedger) != (selection.section == Section::kLedger)) return;
+      if (kind.is_pool() && !takes_pools) {
+        is_in_a_pool |= filter.matches_but_for_symbol(kind);
+      } else if (filter.matches(kind)) {
+        visit(tally);
+      }
+    };
+    for_each_tally(summary, offer);
+    if (is_in_a_pool && !names_all(filter.symbols)) for_each_tally(subtrees.annex_of(child), offer);
+    for (const Entry& entry : above) offer(tally_of(entry));
   }
-  return wanted;
-}
+
+  std::uint64_t count(const Selection& selection) const {
+    std::uint64_t total = 0;
+    tally(selection, Pools::kTaken, [&total](const Tally& tally) { total += tally.count; });
+    return total;
+  }
+
+ private:
+  bool names_all(const TokenSet& symbols) const {
+    return !symbols.tokens().empty() &&
+           std::ranges::includes(symbols_in(summary), symbols.tokens());
+  }
+};
 
 // One pass over the subtrees that a selection touches.
 struct Walk {
-  const TreeReader& tree;
+  const Subtrees& subtrees;
   const Selection& selection;
   Direction direction;
-  // Offered a subtree that lies wholly in the selection's range, with the entries above that
-  // belong to it. Returns whether that makes reading it needless.
-  std::function<bool(std::string_view summary, std::span<const Entry> above)> absorb;
+  // Offered a subtree that lies wholly in the selection's range. Returns whether reading it has
+  // become needless.
+  std::function<bool(const Summarized&)> absorb;
   const std::function<bool(const Entry&)>& visit;
 
   // Returns false once the visitor has had enough.
@@ -50,7 +76,7 @@ struct Walk {
           index + 1 == node.children.size() ? range.to : node.children[index + 1].first};
       const std::span<const Entry> above = node.entries_for(index);
       if (!touches(part) || answered_by_summary(child, above, part)) continue;
-      Node below = tree.load(child, depth + 1);
+      Node below = subtrees.load(child, depth + 1);
       below.overlay(above);
       if (!through(below, part, depth + 1)) return false;
     }
@@ -74,7 +100,8 @@ struct Walk {
   bool wants(const Entry& entry) const {
     return entry.key.section == selection.section &&
            (!selection.from || entry.key >= *selection.from) &&
-           (!selection.to || entry.key < *selection.to) && selection.wants_kind(entry.kind) &&
+           (!selection.to || entry.key < *selection.to) &&
+           selection.kinds.matches(Kind::decode(entry.kind)) &&
            (!selection.wants_entry || selection.wants_entry(entry));
   }
 
@@ -92,8 +119,9 @@ struct Walk {
   bool answered_by_summary(const Child& child, std::span<const Entry> above,
                            const KeyRange& range) const {
     if (!child.summary) return false;
-    if (covers(range) && !selection.wants_entry && absorb(*child.summary, above)) return true;
-    return count_wanted(selection, *child.summary, above) == 0;
+    const Summarized subtree{subtrees, child, *child.summary, above};
+    if (covers(range) && !selection.wants_entry) return absorb(subtree);
+    return subtree.count(selection) == 0;
   }
 };
 
@@ -117,40 +145,24 @@ TreeReader::TreeReader(const TablesView& tables, std::string_view party)
     : TreeReader(tables, party, tables.read(Table::kParties, root_key(party))) {}
 
 TreeReader::TreeReader(const TablesView& tables, std::string_view party, std::string root)
-    : tables_(tables), party_(party), root_(Node::decode(std::move(root))) {}
+    : subtrees_(tables, party), root_(Node::decode(std::move(root))) {}
 
-Node TreeReader::load(const Child& child, std::size_t depth) const {
-  return load_node(tables_, party_, child, depth);
-}
-
-void TreeReader::tally(const Selection& selection,
+void TreeReader::tally(const Selection& selection, Pools pools,
                        const std::function<void(const Tally&)>& visit) const {
-  const auto visit_wanted = [&](const Tally& tally) {
-    if (selection.wants_kind(tally.kind)) visit(tally);
-  };
-  const auto absorb = [&](std::string_view summary, std::span<const Entry> above) {
-    for_each_tally(summary, visit_wanted);
-    for (const Entry& entry : above) visit_wanted(tally_of(entry));
+  const auto absorb = [&](const Summarized& subtree) {
+    subtree.tally(selection, pools, visit);
     return true;
   };
   const std::function<bool(const Entry&)> visit_entry = [&](const Entry& entry) {
     visit(tally_of(entry));
     return true;
   };
-  Walk{*this, selection, Direction::kOldestFirst, absorb, visit_entry}.through(root_, {}, 0);
+  Walk{subtrees_, selection, Direction::kOldestFirst, absorb, visit_entry}.through(root_, {}, 0);
 }
 
 std::uint64_t TreeReader::count(const Selection& selection) const {
   std::uint64_t total = 0;
-  const auto absorb = [&](std::string_view summary, std::span<const Entry> above) {
-    total += count_wanted(selection, summary, above);
-    return true;
-  };
-  const std::function<bool(const Entry&)> count_entry = [&total](const Entry&) {
-    ++total;
-    return true;
-  };
-  Walk{*this, selection, Direction::kOldestFirst, absorb, count_entry}.through(root_, {}, 0);
+  tally(selection, Pools::kTaken, [&total](const Tally& tally) { total += tally.count; });
   return total;
 }
 
@@ -161,21 +173,11 @@ void TreeReader::scan(const Selection& selection, Direction direction, std::uint
     skip -= entries;
     return true;
   };
-  const auto absorb = [&](std::string_view summary, std::span<const Entry> above) {
-    return skip > 0 && skips(count_wanted(selection, summary, above));
-  };
+  const auto absorb = [&](const Summarized& subtree) { return skips(subtree.count(selection)); };
   const std::function<bool(const Entry&)> visit_unskipped = [&](const Entry& entry) {
     return skips(1) || visit(entry);
   };
-  Walk{*this, selection, direction, absorb, visit_unskipped}.through(root_, {}, 0);
-}
-
-Node load_node(const TablesView& tables, std::string_view party, const Child& child,
-               std::size_t depth) {
-  if (depth > kMaxDepth) throw MalformedBytes("a party's tree has a cycle");
-  std::string bytes = tables.read(Table::kParties, node_key(party, child.node_id));
-  if (bytes.empty()) throw MalformedBytes("a node of a party's tree is missing");
-  return Node::decode(std::move(bytes));
+  Walk{subtrees_, selection, direction, absorb, visit_unskipped}.through(root_, {}, 0);
 }
 
 }  // namespace orderbase::embedded

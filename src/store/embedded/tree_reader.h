@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "store/embedded/kind.h"
+#include "store/embedded/subtrees.h"
 #include "store/embedded/summary.h"
 #include "store/embedded/tables.h"
 #include "store/embedded/tree_node.h"
@@ -19,8 +21,7 @@ struct Selection {
   Section section = Section::kList;
   std::optional<EntryKey> from;  // inclusive
   std::optional<EntryKey> to;    // exclusive
-  // Must refuse the kinds of the other section.
-  std::function<bool(std::string_view kind)> wants_kind;
+  KindFilter kinds;
   // A further test, if given. Summaries cannot answer it, so every candidate is read.
   std::function<bool(const Entry&)> wants_entry;
 
@@ -28,6 +29,9 @@ struct Selection {
   void restrict_to(const TimeRange& range);
   void start_after(EntryKey key, Direction direction);
 };
+
+// Whether a reader of tallies must tell their symbols apart, or can do with a pool.
+enum class Pools : std::uint8_t { kOpened, kTaken };
 
 // Reads one party's tree. Throws kv::Failure or MalformedBytes. What a visitor is given is valid
 // during its call.
@@ -37,23 +41,19 @@ class TreeReader {
   TreeReader(const TablesView& tables, std::string_view party, std::string root);
 
   const Node& root() const { return root_; }
-  Node load(const Child& child, std::size_t depth) const;
+  const Subtrees& subtrees() const { return subtrees_; }
 
   // Visits tallies that add up to the selection. One kind may come many times.
-  void tally(const Selection& selection, const std::function<void(const Tally&)>& visit) const;
+  void tally(const Selection& selection, Pools pools,
+             const std::function<void(const Tally&)>& visit) const;
   std::uint64_t count(const Selection& selection) const;
   // Visits the entries after the first `skip`, for as long as the visitor returns true.
   void scan(const Selection& selection, Direction direction, std::uint64_t skip,
             const std::function<bool(const Entry&)>& visit) const;
 
  private:
-  const TablesView& tables_;
-  std::string_view party_;
+  Subtrees subtrees_;
   Node root_;
 };
-
-// Reads a node below the root. A missing one is damage, as is a depth that only a cycle reaches.
-Node load_node(const TablesView& tables, std::string_view party, const Child& child,
-               std::size_t depth);
 
 }  // namespace orderbase::embedded

@@ -6,11 +6,20 @@
 #include <stdexcept>
 
 #include "base/log.h"
+#include "store/embedded/subtrees.h"
 #include "store/embedded/summary.h"
-#include "store/embedded/tree_reader.h"
 
 namespace orderbase::embedded {
 namespace {
+
+constexpr std::size_t kAnnexGrowthShare = 4;
+constexpr std::size_t kLeastAnnexRoom = 64;
+
+std::vector<Child> only(Child child) {
+  std::vector<Child> children;
+  children.push_back(std::move(child));
+  return children;
+}
 
 // Splits into as few parts of at most `most` as will do, of even size.
 template <typename T>
@@ -57,7 +66,7 @@ void TreeWriter::fold_root_if_due(std::string_view party, const std::string& roo
   Node node = Node::decode(tables_.pending().read(Table::kParties, root));
   if (node.unfolded_entries < room_in(node.folded_bytes)) return;
   std::vector<Piece> pieces = fold(party, std::move(node), 0);
-  while (pieces.size() > 1) pieces = build_inner_nodes(store(party, std::move(pieces)), 0);
+  while (pieces.size() > 1) pieces = build_inner_nodes(party, store(party, std::move(pieces)));
   tables_.put(Table::kParties, root, pieces.front().bytes);
 }
 
@@ -70,30 +79,31 @@ std::vector<TreeWriter::Piece> TreeWriter::fold(std::string_view party, Node nod
     std::ranges::move(push_down(party, std::move(node.children[i]), entries, depth + 1),
                       std::back_inserter(children));
   }
-  return build_inner_nodes(children, depth);
+  return build_inner_nodes(party, children);
 }
 
 // Gives a child its entries, and returns what takes its place.
 std::vector<Child> TreeWriter::push_down(std::string_view party, Child child,
                                          std::span<const Entry> entries, std::size_t depth) {
-  if (entries.size() >= child.room && !entries.empty()) {
-    Node node = load_node(tables_.pending(), party, child, depth);
-    node.overlay(entries);
-    std::vector<Piece> pieces = fold(party, std::move(node), depth);
-    pieces.front().child.node_id = child.node_id;
-    pieces.front().child.first = child.first;
-    return store(party, std::move(pieces));
-  }
-  if (!entries.empty()) {
+  if (entries.empty()) return only(std::move(child));
+  if (entries.size() < child.room) {
     std::string run;
     append_run(run, entries);
     tables_.append(Table::kParties, node_key(party, child.node_id), run);
     child.room -= entries.size();
-    child.summary = summarize({&child, 1}, entries, shape_.summary_bytes);
+  } else {
+    Node node = Subtrees(tables_.pending(), party).load(child, depth);
+    node.overlay(entries);
+    std::vector<Piece> pieces = fold(party, std::move(node), depth);
+    child.room = pieces.front().child.room;
+    if (pieces.size() > 1) {
+      pieces.front().child = std::move(child);
+      return store(party, std::move(pieces));
+    }
+    tables_.put(Table::kParties, node_key(party, child.node_id), pieces.front().bytes);
   }
-  std::vector<Child> same;
-  same.push_back(std::move(child));
-  return same;
+  add_to_summary(party, child, entries);
+  return only(std::move(child));
 }
 
 std::vector<TreeWriter::Piece> TreeWriter::build_leaves(std::span<const Entry> entries) const {
@@ -103,24 +113,21 @@ std::vector<TreeWriter::Piece> TreeWriter::build_leaves(std::span<const Entry> e
   for (const std::span<const Entry> part : split_evenly(entries, shape_.leaf_entries)) {
     Piece& piece = pieces.emplace_back();
     append_run(piece.bytes, part);
-    piece.child = {.first = part.front().key,
-                   .room = room_in(0),
-                   .summary = summarize({}, part, shape_.summary_bytes)};
+    piece.child = {.first = part.front().key, .room = room_in(0)};
+    if (part.size() < entries.size()) piece.tallies = add_up("", part);
   }
   return pieces;
 }
 
-std::vector<TreeWriter::Piece> TreeWriter::build_inner_nodes(std::span<const Child> children,
-                                                             std::size_t depth) const {
-  // No parent will want its summary.
-  if (depth == 0 && children.size() <= shape_.fanout) return {{encode_children(children)}};
+std::vector<TreeWriter::Piece> TreeWriter::build_inner_nodes(
+    std::string_view party, std::span<const Child> children) const {
   std::vector<Piece> pieces;
   for (const std::span<const Child> part : split_evenly(children, shape_.fanout)) {
     Piece& piece = pieces.emplace_back();
     piece.bytes = encode_children(part);
-    piece.child = {.first = part.front().first,
-                   .room = room_in(piece.bytes.size()),
-                   .summary = summarize(part, {}, shape_.summary_bytes)};
+    piece.child = {.first = part.front().first, .room = room_in(piece.bytes.size())};
+    if (part.size() < children.size())
+      piece.tallies = Subtrees(tables_.pending(), party).tallies_of(part);
   }
   return pieces;
 }
@@ -131,9 +138,41 @@ std::vector<Child> TreeWriter::store(std::string_view party, std::vector<Piece> 
   for (Piece& piece : pieces) {
     if (piece.child.node_id == 0) piece.child.node_id = next_node_id_++;
     tables_.put(Table::kParties, node_key(party, piece.child.node_id), piece.bytes);
+    summarize(party, piece.child, piece.tallies);
     children.push_back(std::move(piece.child));
   }
   return children;
+}
+
+void TreeWriter::summarize(std::string_view party, Child& child,
+                           const std::optional<std::string>& tallies) {
+  std::string annex;
+  child.summary.reset();
+  if (tallies && tallies->size() <= shape_.summary_bytes) {
+    Division division = divide(*tallies, commonest_symbols(*tallies, shape_.named_symbols));
+    child.summary = std::move(division.summary);
+    annex = std::move(division.annex);
+  }
+  if (!annex.empty() || child.annex_room > 0)
+    tables_.put(Table::kParties, annex_key(party, child.node_id), annex);
+  child.annex_room = annex.empty() ? 0 : annex.size() / kAnnexGrowthShare + kLeastAnnexRoom;
+}
+
+// An annex is only appended to, which takes no read, until it has grown by a share.
+void TreeWriter::add_to_summary(std::string_view party, Child& child,
+                                std::span<const Entry> entries) {
+  if (!child.summary) return;
+  const Division change = divide(add_up("", entries), symbols_in(*child.summary));
+  std::string summary = merged(*child.summary, change.summary);
+  const bool annex_is_full = !change.annex.empty() && change.annex.size() >= child.annex_room;
+  if (annex_is_full || summary.size() > shape_.summary_bytes) {
+    const Subtrees subtrees(tables_.pending(), party);
+    return summarize(party, child, subtrees.tallies_of({&child, 1}, entries));
+  }
+  child.summary = std::move(summary);
+  if (change.annex.empty()) return;
+  tables_.append(Table::kParties, annex_key(party, child.node_id), change.annex);
+  child.annex_room -= change.annex.size();
 }
 
 // A node with large summaries costs more to write again, so it collects more first.

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <random>
 #include <span>
 #include <string>
@@ -26,10 +27,11 @@ class TreeWriter {
   void add(std::string_view party, const std::string& root, std::string_view run);
 
  private:
-  // A node that has been built, and how its parent will know it once it has an id.
+  // A node that has been built.
   struct Piece {
     std::string bytes;
-    Child child;
+    Child child;                         // as yet without an id or a summary
+    std::optional<std::string> tallies;  // only where a node has become several
   };
 
   bool is_worth_a_look(Tail::Holding root);
@@ -38,8 +40,11 @@ class TreeWriter {
   std::vector<Child> push_down(std::string_view party, Child child, std::span<const Entry> entries,
                                std::size_t depth);
   std::vector<Piece> build_leaves(std::span<const Entry> entries) const;
-  std::vector<Piece> build_inner_nodes(std::span<const Child> children, std::size_t depth) const;
+  std::vector<Piece> build_inner_nodes(std::string_view party,
+                                       std::span<const Child> children) const;
   std::vector<Child> store(std::string_view party, std::vector<Piece> pieces);
+  void summarize(std::string_view party, Child& child, const std::optional<std::string>& tallies);
+  void add_to_summary(std::string_view party, Child& child, std::span<const Entry> entries);
   std::size_t room_in(std::size_t folded_bytes) const;
 
   Tables& tables_;

@@ -68,6 +68,10 @@ class Vandal {
     write(Table::kParties, root_key(party), bytes);
   }
 
+  std::string key_of_last_annex(const std::string& party) {
+    return annex_key(party, node(root_key(party)).children.back().node_id);
+  }
+
   std::string key_of_first_leaf(const std::string& party) {
     std::string key = root_key(party);
     while (!node(key).is_leaf()) key = node_key(party, node(key).children.front().node_id);
@@ -184,6 +188,47 @@ TEST_F(Damage, APartyThatHasNoOrders) {
 TEST_F(Damage, AWrongSummary) {
   vandal().inflate_summary("shop");
   EXPECT_EQ(total({.seller = "shop"}), orders.size() + 1);
+  EXPECT_EQ(found(), Lines{"summary/shop"});
+  expect_mended_by_rebuilding("shop");
+}
+
+class AnnexDamage : public Damage {
+ protected:
+  void SetUp() override {
+    Damage::SetUp();
+    std::vector<Command> commands;
+    for (int i = 0; i < 100; ++i) {
+      commands.emplace_back(create({.ref = "in " + std::to_string(i),
+                                    .buyer = "b0",
+                                    .amount = "1",
+                                    .status = "paid",
+                                    .created_at = 1000 + i}));
+      std::get<CreateOrder>(commands.back()).symbol = "S" + std::to_string(i);
+    }
+    put_all(commands);
+    absorb(orders, changes_since(""));
+    ASSERT_EQ(differences(), Lines{});
+  }
+};
+
+TEST_F(AnnexDamage, AMissingOneFailsOnlyTheReadsThatNeedIt) {
+  {
+    Vandal tables = vandal();
+    tables.write(Table::kParties, tables.key_of_last_annex("shop"), "");
+  }
+  EXPECT_EQ(total({.seller = "shop"}), orders.size());
+  EXPECT_EQ(code_of(store().balances("shop", {})), "unavailable");
+  EXPECT_EQ(found(), Lines{"node/shop"});
+  expect_mended_by_rebuilding("shop");
+}
+
+TEST_F(AnnexDamage, OneThatCountsTwice) {
+  {
+    Vandal tables = vandal();
+    const std::string key = tables.key_of_last_annex("shop");
+    const std::string annex = tables.read(Table::kParties, key);
+    tables.write(Table::kParties, key, annex + annex);
+  }
   EXPECT_EQ(found(), Lines{"summary/shop"});
   expect_mended_by_rebuilding("shop");
 }

@@ -25,6 +25,7 @@ embedded::Options tiny_options(const Opening& opening) {
   tree.leaf_entries = dice.between(2, 8);
   tree.fanout = dice.between(3, 4);
   tree.buffer_entries = dice.between(1, 8);
+  tree.named_symbols = dice.between(1, 4);
   if (opening.variant % 3 == 2) tree.summary_bytes = dice.between(20, 80);
   return options;
 }
