@@ -3,24 +3,10 @@
 #include <limits>
 
 #include "store/feed_cursor.h"
+#include "store/listed_watch.h"
 #include "store/page_budget.h"
 
 namespace orderbase::embedded {
-
-class Feed::Watch final : public ChangeFeed::Watch {
- public:
-  Watch(Feed& feed, std::uint64_t number) : feed_(feed), number_(number) {}
-
-  ~Watch() override {
-    std::unique_lock lock(feed_.mutex_);
-    const auto unused_callback = feed_.watchers_.extract(number_);
-    lock.unlock();  // destroying a callback may destroy other watches
-  }
-
- private:
-  Feed& feed_;
-  std::uint64_t number_;
-};
 
 template <typename Take>
 Result<ChangePage> Feed::read_page(const LogView& log, std::string_view cursor, std::size_t limit,
@@ -61,7 +47,8 @@ std::unique_ptr<ChangeFeed::Watch> Feed::watch(std::string_view cursor,
   // A reader may have seen a commit that advance() has not been told of yet.
   const Result<Position> seen = decode(cursor, std::numeric_limits<Position>::max());
   std::unique_lock lock(mutex_);
-  auto watch = std::make_unique<Watch>(*this, ++next_watcher_);
+  auto watch =
+      std::make_unique<ListedWatch<std::function<void()>>>(mutex_, watchers_, ++next_watcher_);
   if (seen && *seen >= end_) {
     watchers_.emplace(next_watcher_, std::move(ready));
   } else {

@@ -27,8 +27,6 @@ class Feed {
   void advance(Position end);
 
  private:
-  class Watch;
-
   // `take` gives the order that a record stands for, if any.
   template <typename Take>
   Result<ChangePage> read_page(const LogView& log, std::string_view cursor, std::size_t limit,

@@ -24,13 +24,14 @@ struct Record {
 
 class Enrolment {
  public:
-  explicit Enrolment(Cluster& cluster) : location_(&cluster.location()), connection_(cluster) {}
+  explicit Enrolment(Cluster& cluster) : connection_(cluster) {}
 
   Identity run(const Options& options) {
     const bool is_mongos = check_server();
     std::optional<Record> record = read_record();
     if (!options.create_if_missing && !(record && record->is_ready))
-      throw Failure(fmt::format("there is no store in MongoDB at {}", location_->address));
+      throw Failure(
+          fmt::format("there is no store in MongoDB at {}", connection_.location().address));
     if (!record) record = begin_creation(options.shards.value_or(sharded::kDefaultShards));
     sharded::check_shard_count(record->shards, options.shards);
     // Also for a store that was restored from a dump, or began on a replica set.
@@ -44,20 +45,21 @@ class Enrolment {
   bool check_server() {
     const Bson hello = connection_.run(Bson("hello", 1));
     if (hello["maxWireVersion"].number() < kWireVersionOf7)
-      throw Failure(fmt::format("MongoDB at {} is older than 7.0", location_->address));
+      throw Failure(fmt::format("MongoDB at {} is older than 7.0", connection_.location().address));
     const bool is_mongos = hello["msg"].is_text() && hello["msg"].text() == "isdbgrid";
     if (hello["hosts"].items().size() > 1 &&
-        mongoc_uri_get_option_as_bool(location_->uri.get(), MONGOC_URI_DIRECTCONNECTION, false)) {
+        mongoc_uri_get_option_as_bool(connection_.location().uri.get(), MONGOC_URI_DIRECTCONNECTION,
+                                      false)) {
       throw Failure(fmt::format(
           "MongoDB at {} has several members, so leave out directConnection: it would not follow "
           "the primary",
-          location_->address));
+          connection_.location().address));
     }
     if (is_mongos || hello["setName"].exists()) return is_mongos;
     throw Failure(fmt::format(
         "MongoDB at {} is a standalone server, which has no transactions. Give the address of "
         "mongos or of a replica set; one mongod becomes a set with --replSet and rs.initiate()",
-        location_->address));
+        connection_.location().address));
   }
 
   std::optional<Record> read_record() {
@@ -68,7 +70,7 @@ class Enrolment {
       throw Failure({ErrorCode::kUnsupported,
                      fmt::format("the store in MongoDB at {} has format {}, which is newer than "
                                  "this orderbase reads ({}); upgrade orderbase",
-                                 location_->address, format, kMongodbFormat)});
+                                 connection_.location().address, format, kMongodbFormat)});
     }
     const Record record{document["store"].number(), document["shards"].number(),
                         document["is_ready"].is_true()};
@@ -88,7 +90,7 @@ class Enrolment {
     throw Failure(fmt::format(
         "MongoDB at {} has a collection `rows` but no record in `store`; restore that, or name "
         "another database",
-        location_->address));
+        connection_.location().address));
   }
 
   // With the zones in place first, an empty collection starts out spread.
@@ -116,7 +118,6 @@ class Enrolment {
                                           Bson("$setOnInsert", fields), "upsert", true)));
   }
 
-  const Location* location_;
   Connection connection_;
 };
 

@@ -33,8 +33,9 @@ class MongodbEngine final : public sharded::Engine {
         map_(context_.cluster, context_.store),
         herald_(every_second([this] { context_.writers.announce(); })),
         patrol_(every_second([this] { context_.writers.patrol(); })),
-        mapper_(every_second([this] { map_.refresh(); })),
-        placer_(every_second([this] { tend_zones(); })) {}
+        mapper_(every_second([this] { map_.refresh(); })) {
+    if (context_.store.is_behind_mongos) placer_ = every_second([this] { tend_zones(); });
+  }
 
   std::uint64_t store_id() const override { return context_.store.store_id; }
   std::size_t shards() const override { return context_.store.shards; }
@@ -105,8 +106,7 @@ class MongodbEngine final : public sharded::Engine {
 
   // In place of where the heads are by now, or a rebalance would plan from a state that is passing.
   void show_homes(std::vector<DatabaseState>& all) {
-    Connection connection(context_.cluster);
-    const auto [homes, usable] = Zones(connection, store_id(), shards()).plan();
+    const auto [homes, usable] = with_zones([](Zones zones) { return zones.plan(); });
     for (DatabaseState& database : all) {
       database.is_retired = std::ranges::count(usable, database.address) == 0;
       database.shards.clear();
@@ -119,11 +119,8 @@ class MongodbEngine final : public sharded::Engine {
   // No request would show a failure here, such as that of a user who may not set zones.
   void tend_zones() {
     constexpr std::size_t kFailuresBeforeWarning = 10;
-    if (!context_.store.is_behind_mongos) return;
-    const Result<> tended = guarded<void>([this] {
-      Connection connection(context_.cluster);
-      Zones(connection, store_id(), shards()).tend();
-    });
+    const Result<> tended =
+        guarded<void>([this] { with_zones([](Zones zones) { zones.tend(); }); });
     failures_to_tend_ = tended ? 0 : failures_to_tend_ + 1;
     if (failures_to_tend_ == kFailuresBeforeWarning)
       log_warning("Cannot give the shards their homes in MongoDB: " + tended.error().message);

@@ -2,25 +2,11 @@
 
 #include <algorithm>
 
+#include "store/listed_watch.h"
 #include "store/sharded/failure.h"
 #include "store/sharded/per_database.h"
 
 namespace orderbase::sharded {
-
-class Heads::Watch final : public ChangeFeed::Watch {
- public:
-  Watch(Heads& heads, std::uint64_t number) : heads_(heads), number_(number) {}
-
-  ~Watch() override {
-    std::unique_lock lock(heads_.mutex_);
-    const auto unused_callback = heads_.watchers_.extract(number_);
-    lock.unlock();  // destroying a callback may destroy other watches
-  }
-
- private:
-  Heads& heads_;
-  std::uint64_t number_;
-};
 
 Heads::Heads(Engine& engine)
     : engine_(&engine), known_{{engine.shards(), Mark()}}, noted_at_(engine.shards()) {
@@ -92,7 +78,7 @@ void Heads::advance(Shard shard, const Mark& mark, Watchers& woken) {
 std::unique_ptr<ChangeFeed::Watch> Heads::watch(std::vector<std::uint64_t> positions,
                                                 std::function<void()> ready) {
   std::unique_lock lock(mutex_);
-  auto watch = std::make_unique<Watch>(*this, ++events_);
+  auto watch = std::make_unique<ListedWatch<Watcher>>(mutex_, watchers_, ++events_);
   const auto is_seen = [](const std::optional<Mark>& mark, std::uint64_t position) {
     return !mark || mark->position <= position;
   };

@@ -37,8 +37,6 @@ class Heads {
                                            std::function<void()> ready);
 
  private:
-  class Watch;
-
   struct Watcher {
     std::vector<std::uint64_t> positions;
     std::function<void()> ready;
