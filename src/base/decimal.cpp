@@ -24,11 +24,6 @@ namespace {
 constexpr std::int64_t kMaxNarrow = std::numeric_limits<std::int64_t>::max();
 constexpr int kNarrowDigits = 18;
 
-// The first byte of the stored form is the scale and these flags.
-constexpr std::uint8_t kWideFlag = 0x80;
-constexpr std::uint8_t kNegativeWideFlag = 0x40;
-constexpr std::uint8_t kScaleMask = 0x3f;
-
 constexpr auto kPowersOfTen = [] {
   std::array<std::int64_t, kNarrowDigits + 1> powers{1};
   for (std::size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;
@@ -231,13 +226,10 @@ void Decimal::encode(ByteWriter& out) const {
   out.sized(magnitude);
 }
 
-Decimal Decimal::decode(ByteReader& in) {
-  const std::uint8_t head = in.byte();
-  const int scale = head & kScaleMask;
-  if ((head & kWideFlag) == 0) return Decimal(in.signed_varint(), scale);
+Decimal Decimal::decode_wide(std::uint8_t head, ByteReader& in) {
   BigInt units;
   for (const char byte : in.sized()) units = units << 8 | static_cast<std::uint8_t>(byte);
-  return from_wide({(head & kNegativeWideFlag) != 0 ? -units : units}, scale);
+  return from_wide({(head & kNegativeWideFlag) != 0 ? -units : units}, head & kScaleMask);
 }
 
 Decimal Decimal::operator-() const {
@@ -245,7 +237,7 @@ Decimal Decimal::operator-() const {
   return from_wide({-units_at(scale_).units}, scale_);
 }
 
-Decimal& Decimal::operator+=(const Decimal& other) {
+Decimal& Decimal::add_unlike(const Decimal& other) {
   const int scale = std::max(scale_, other.scale_);
   if (!wide_ && !other.wide_) {
     const auto left = narrow_shifted(units_, scale - scale_);

@@ -47,11 +47,23 @@ class Decimal {
 
   // The stored form: two bytes or more.
   void encode(ByteWriter& out) const;
-  static Decimal decode(ByteReader& in);
+  static Decimal decode(ByteReader& in) {
+    const std::uint8_t head = in.byte();
+    if (head & kWideFlag) return decode_wide(head, in);
+    return Decimal(in.signed_varint(), head & kScaleMask);
+  }
 
   // A sum has the decimals of its most precise term, and a product those of both factors.
   Decimal operator-() const;
-  Decimal& operator+=(const Decimal& other);
+  Decimal& operator+=(const Decimal& other) {
+    std::int64_t sum = 0;
+    if (scale_ != other.scale_ || wide_ || other.wide_ ||
+        __builtin_add_overflow(units_, other.units_, &sum)) {
+      return add_unlike(other);
+    }
+    units_ = sum;
+    return *this;
+  }
   Decimal& operator-=(const Decimal& other) { return *this += -other; }
   friend Decimal operator+(Decimal left, const Decimal& right) { return left += right; }
   friend Decimal operator-(Decimal left, const Decimal& right) { return left -= right; }
@@ -63,6 +75,13 @@ class Decimal {
  private:
   struct Wide;
 
+  // In the first byte of the stored form.
+  static constexpr std::uint8_t kWideFlag = 0x80;
+  static constexpr std::uint8_t kNegativeWideFlag = 0x40;
+  static constexpr std::uint8_t kScaleMask = 0x3f;
+
+  static Decimal decode_wide(std::uint8_t head, ByteReader& in);
+  Decimal& add_unlike(const Decimal& other);
   static Decimal from_wide(Wide wide, int scale);
   static Decimal from_digits(std::string_view digits, bool negative, int scale);
   Wide units_at(int scale) const;

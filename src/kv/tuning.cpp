@@ -20,6 +20,8 @@ namespace orderbase::kv {
 namespace {
 
 constexpr std::size_t kMiB = std::size_t{1} << 20;
+// Of the cache, what indexes and filters may keep from the blocks that they lead to.
+constexpr double kIndexShare = 0.8;
 
 // Joins what SortedFile::append() adds to a key.
 class Concatenation : public rocksdb::MergeOperator {
@@ -120,7 +122,7 @@ class ErrorLog : public rocksdb::Logger {
 }  // namespace
 
 Tuning::Tuning(const Options& options)
-    : cache_(rocksdb::NewLRUCache(options.cache_bytes / 8 * 7, 4)),
+    : cache_(rocksdb::NewLRUCache(options.cache_bytes / 8 * 7, 4, false, kIndexShare)),
       sequential_cache_(rocksdb::NewLRUCache(options.cache_bytes / 8, 2)),
       // Several families take writes, but the limit on the write-ahead log bounds them together.
       write_buffer_bytes_(std::clamp(options.write_buffer_bytes / 3, kMiB, 64 * kMiB)) {

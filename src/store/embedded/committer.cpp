@@ -22,27 +22,7 @@ void prefetch_object(const T& object) {
     __builtin_prefetch(reinterpret_cast<const char*>(&object) + offset, /*for writing*/ 1);
 }
 
-const CreateOrder* create_at(const PreparedBatch& prepared, std::size_t command) {
-  const std::vector<Command>& commands = prepared.batch.commands;
-  return command < commands.size() ? std::get_if<CreateOrder>(&commands[command]) : nullptr;
-}
-
 }  // namespace
-
-PreparedBatch::PreparedBatch(Batch unprepared, const Vocabulary& vocabulary, std::uint64_t ref_seed)
-    : batch(std::move(unprepared)), groundwork(batch.commands.size()) {
-  for (std::size_t i = 0; i < batch.commands.size(); ++i) {
-    const auto prepare = [&](const auto& order, const Items* items) {
-      if (items != nullptr) groundwork[i].known_items = encode_known_items(*items, vocabulary);
-      if (order.ref)
-        groundwork[i].ref_key = ref_key(ref_seed, *order.ref, order.buyer, order.seller);
-    };
-    if (const auto* create = std::get_if<CreateOrder>(&batch.commands[i]))
-      prepare(*create, create->items ? &*create->items : nullptr);
-    if (const auto* restore = std::get_if<RestoreOrder>(&batch.commands[i]))
-      prepare(restore->order, &restore->order.items);
-  }
-}
 
 Committer::Committer(LogWriter log, std::unique_ptr<Index> index, Settings settings)
     : log_(std::move(log)),
@@ -91,13 +71,13 @@ BatchResult Committer::execute_commands(PreparedBatch prepared) {
 }
 
 void Committer::anticipate(const PreparedBatch& prepared, std::size_t command) const {
-  const CreateOrder* create = create_at(prepared, command);
+  const CreateOrder* create = prepared.create_at(command);
   if (create == nullptr) return;
   const Tail& tail = index_->tables().tail();
   tail.prefetch_bucket(Table::kParties, root_key(create->buyer));
   tail.prefetch_bucket(Table::kParties, root_key(create->seller));
   if (create->detail) __builtin_prefetch(create->detail->data());
-  const auto& [known_items, key] = prepared.groundwork[command];
+  const auto& [known_items, key, subject] = prepared.groundwork[command];
   __builtin_prefetch(known_items.data());
   if (!create->ref) return;
   __builtin_prefetch(create->ref->data());
@@ -108,7 +88,7 @@ void Committer::anticipate(const PreparedBatch& prepared, std::size_t command) c
 
 // What the memory that anticipate() fetched leads to.
 void Committer::anticipate_closely(const PreparedBatch& prepared, std::size_t command) const {
-  const CreateOrder* create = create_at(prepared, command);
+  const CreateOrder* create = prepared.create_at(command);
   if (create == nullptr) return;
   const Tail& tail = index_->tables().tail();
   tail.prefetch_key(Table::kParties, root_key(create->buyer));
@@ -117,10 +97,12 @@ void Committer::anticipate_closely(const PreparedBatch& prepared, std::size_t co
   log_.pending().vocabulary().sellers.prefetch({&seller, 1});
 }
 
-std::optional<Record> Committer::find_subject(const Command& command, std::string_view ref_key) {
+std::optional<Record> Committer::find_subject(const Command& command,
+                                              const PreparedBatch::Groundwork& groundwork) {
+  if (groundwork.subject) return pending().at(*groundwork.subject);
   const auto find_by_ref = [&](const auto& order) -> std::optional<Record> {
     // Added before it is known to be stored: a key too many costs only a lookup.
-    if (!order.ref || !ref_filter_->test_and_add(ref_key)) return std::nullopt;
+    if (!order.ref || !ref_filter_->test_and_add(groundwork.ref_key)) return std::nullopt;
     return pending().find_by_ref(*order.ref, order.buyer, order.seller);
   };
   if (const auto* create = std::get_if<CreateOrder>(&command)) return find_by_ref(*create);
@@ -135,7 +117,7 @@ Result<Outcome> Committer::execute_command(Command&& command,
   if (batch_weight_ > settings_.max_batch_bytes) return too_many_large_orders();
   std::optional<Position> previous;
   Facts facts{.now = now};
-  if (std::optional<Record> subject = find_subject(command, groundwork.ref_key)) {
+  if (std::optional<Record> subject = find_subject(command, groundwork)) {
     if (subject->weight() > kLargeOrderBytes && batch.admit_large_order)
       TRY(batch.admit_large_order());
     batch_weight_ += subject->weight();
@@ -203,7 +185,7 @@ std::shared_ptr<const Moment> Committer::moment() {
   memory_.resize(index_->tables().memory_bytes() + commit_bytes_);
   commit_bytes_ -= commit_bytes_ / 16;  // slowly, because a large commit lingers in a memtable
   return std::make_shared<const Moment>(
-      Moment{log_.view(), index_->tables().view(), index_->settings().ref_seed});
+      Moment{log_.view(), index_->tables().view(), index_->settings().ref_seed, ref_filter_});
 }
 
 std::unique_ptr<Index> Committer::replace_index(std::unique_ptr<Index> index) {
@@ -215,7 +197,7 @@ std::unique_ptr<Index> Committer::replace_index(std::unique_ptr<Index> index) {
 
 void Committer::load_ref_filter() {
   ref_filter_.reset();  // first, so that there is memory for only one
-  ref_filter_ = std::make_unique<RefFilter>(settings_.ref_filter_bytes, index_->start_flush());
+  ref_filter_ = std::make_shared<RefFilter>(settings_.ref_filter_bytes, index_->start_flush());
 }
 
 }  // namespace orderbase::embedded

@@ -12,25 +12,12 @@
 #include "orders/lifecycle.h"
 #include "store/embedded/index.h"
 #include "store/embedded/log.h"
+#include "store/embedded/prepared_batch.h"
 #include "store/embedded/ref_filter.h"
 #include "store/embedded/view.h"
 #include "store/store.h"
 
 namespace orderbase::embedded {
-
-// A batch, and the work on it that did not need the writer's thread.
-struct PreparedBatch {
-  // In case a command creates an order.
-  struct Groundwork {
-    std::string known_items;
-    std::string ref_key;  // empty without a ref
-  };
-
-  PreparedBatch(Batch unprepared, const Vocabulary& vocabulary, std::uint64_t ref_seed);
-
-  Batch batch;
-  std::vector<Groundwork> groundwork;  // for each command
-};
 
 // The store as its one writing thread sees it. It decides each batch against everything before it,
 // committed or not. Other threads see none of that until they are given a moment().
@@ -71,7 +58,8 @@ class Committer {
   View pending() const;
   void anticipate_closely(const PreparedBatch& prepared, std::size_t command) const;
   BatchResult execute_commands(PreparedBatch prepared);
-  std::optional<Record> find_subject(const Command& command, std::string_view ref_key);
+  std::optional<Record> find_subject(const Command& command,
+                                     const PreparedBatch::Groundwork& groundwork);
   Result<Outcome> execute_command(Command&& command, const PreparedBatch::Groundwork& groundwork,
                                   Timestamp now, const Batch& batch);
   Decimal buyer_balance(const Command& command, const std::optional<Order>& stored);
@@ -82,7 +70,7 @@ class Committer {
   LogWriter log_;
   std::unique_ptr<Index> index_;
   Settings settings_;
-  std::unique_ptr<RefFilter> ref_filter_;
+  std::shared_ptr<RefFilter> ref_filter_;
   PageCache::Loan memory_;  // for the tails, and for the copies that RocksDB makes of a commit
   std::size_t commit_bytes_ = 0;
   std::size_t batch_weight_ = 0;  // of the stored orders that the current batch has read

@@ -90,10 +90,9 @@ class EmbeddedStore final : public Store, private BackupSource {
   void write(Batch batch, Done done) override {
     const auto store = tenancy_.use_at_once();
     if (!store) return done(store.error());
-    const Folder& folder = (*store)->folder;
-    (*store)->writer.write(
-        {std::move(batch), folder.log_storage->vocabulary, folder.index_settings.ref_seed},
-        std::move(done));
+    WriterThread& writer = (*store)->writer;
+    PreparedBatch prepared(std::move(batch), *writer.latest());
+    writer.write(std::move(prepared), std::move(done));
   }
 
   Result<Order> get(OrderId id) const override {

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "base/text.h"
-
 namespace orderbase::embedded {
 
 std::string Kind::pool() const {
@@ -14,13 +12,6 @@ TokenSet::TokenSet(const std::vector<std::string>& texts, const Phrasebook& book
   for (const std::string& text : texts) sorted_.push_back(book.token(text));
   std::ranges::sort(sorted_);
   sorted_.erase(std::unique(sorted_.begin(), sorted_.end()), sorted_.end());
-}
-
-bool TokenSet::contains(std::string_view token) const {
-  constexpr std::size_t kFewTokens = 8;
-  if (sorted_.size() > kFewTokens) return std::binary_search(sorted_.begin(), sorted_.end(), token);
-  return std::ranges::any_of(sorted_,
-                             [token](std::string_view own) { return same_short_text(own, token); });
 }
 
 std::string text_of(std::string_view token, const Phrasebook& book) {

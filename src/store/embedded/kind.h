@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "base/text.h"
 #include "store/embedded/phrasebook.h"
 
 // The kind of an entry is what a query can choose it by: in a list a role and the tokens of type,
@@ -29,7 +31,7 @@ struct Kind {
   }
 
   // Whether it stands for all the symbols that a summary does not name.
-  bool is_pool() const { return symbol == kOtherSymbols; }
+  bool is_pool() const { return same_short_text(symbol, kOtherSymbols); }
   // The bytes of the kind that would stand for this one.
   std::string pool() const;
 
@@ -49,7 +51,15 @@ class TokenSet {
   std::span<const std::string> tokens() const { return sorted_; }
 
  private:
-  bool contains(std::string_view token) const;
+  bool contains(std::string_view token) const {
+    constexpr std::size_t kFewTokens = 8;
+    if (sorted_.size() > kFewTokens)
+      return std::binary_search(sorted_.begin(), sorted_.end(), token);
+    for (const std::string& own : sorted_) {
+      if (same_short_text(own, token)) return true;
+    }
+    return false;
+  }
 
   std::vector<std::string> sorted_;
 };

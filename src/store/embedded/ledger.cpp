@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include <boost/unordered/unordered_flat_map.hpp>
-
+#include "store/embedded/by_kind.h"
 #include "store/embedded/entries.h"
 #include "store/embedded/tree_reader.h"
 
@@ -18,9 +17,9 @@ Selection ledger_of(const std::vector<std::string>& symbols, const Phrasebook& l
 }
 
 Sums sum_by_symbol(const TreeReader& tree, const Selection& selection, const Phrasebook& labels) {
-  boost::unordered_flat_map<std::string, Decimal> by_kind;
+  ByKind<Decimal> by_kind;
   tree.tally(selection, Pools::kOpened,
-             [&](const Tally& tally) { by_kind[std::string(tally.kind)] += tally.sum; });
+             [&](const Tally& tally) { by_kind[tally.kind] += tally.sum; });
   Sums sums;
   for (auto& [kind, sum] : by_kind)
     sums[text_of(Kind::decode(kind).symbol, labels)] = std::move(sum);

@@ -4,8 +4,7 @@
 #include <map>
 #include <memory>
 
-#include <boost/unordered/unordered_flat_map.hpp>
-
+#include "store/embedded/by_kind.h"
 #include "store/embedded/entries.h"
 #include "store/embedded/tree_reader.h"
 #include "store/page_budget.h"
@@ -87,14 +86,14 @@ class PartyList {
   std::uint64_t total() const { return tree_.count(selection_); }
 
   Counts counts(CountBy by) const {
-    boost::unordered_flat_map<std::string, std::int64_t> by_token;
+    ByKind<std::int64_t> by_token;
     const Pools pools = by == CountBy::kSymbol ? Pools::kOpened : Pools::kTaken;
     tree_.tally(selection_, pools, [&](const Tally& tally) {
       const Kind kind = Kind::decode(tally.kind);
       const std::string_view token = by == CountBy::kType     ? kind.type
                                      : by == CountBy::kSymbol ? kind.symbol
                                                               : kind.status;
-      by_token[std::string(token)] += tally.count;
+      by_token[token] += tally.count;
     });
     Counts counts;
     for (const auto& [token, count] : by_token) counts[text_of(token, labels_)] = count;

@@ -5,6 +5,17 @@
 #include "base/log.h"
 
 namespace orderbase::embedded {
+namespace {
+
+// All of a key's bits are in one word.
+std::uint64_t bits_of(std::uint64_t hash) {
+  constexpr int kBitsPerKey = 5;
+  std::uint64_t bits = 0;
+  for (int i = 0; i < kBitsPerKey; ++i) bits |= std::uint64_t{1} << ((hash >> 6 * i) % 64);
+  return bits;
+}
+
+}  // namespace
 
 RefFilter::RefFilter(std::size_t bytes, std::shared_future<StoredTables> tables)
     : word_count_(std::max<std::size_t>(bytes / sizeof(std::uint64_t), 1)),
@@ -23,13 +34,17 @@ bool RefFilter::test_and_add(std::string_view ref_key) {
   return set_bits(ref_key) || !complete;
 }
 
-// All of a key's bits are in one word. Returns whether they were set already.
-bool RefFilter::set_bits(std::string_view ref_key) {
-  constexpr int kBitsPerKey = 5;
+bool RefFilter::has_seen(std::string_view ref_key) const {
   const std::uint64_t hash = hash_of(ref_key);
-  std::uint64_t mask = 0;
-  for (int i = 0; i < kBitsPerKey; ++i) mask |= std::uint64_t{1} << ((hash >> 6 * i) % 64);
-  return (word_of(hash).fetch_or(mask, std::memory_order_relaxed) & mask) == mask;
+  const std::uint64_t bits = bits_of(hash);
+  return (words_[word_of(hash)].load(std::memory_order_relaxed) & bits) == bits;
+}
+
+// Returns whether they were set already.
+bool RefFilter::set_bits(std::string_view ref_key) {
+  const std::uint64_t hash = hash_of(ref_key);
+  const std::uint64_t bits = bits_of(hash);
+  return (words_[word_of(hash)].fetch_or(bits, std::memory_order_relaxed) & bits) == bits;
 }
 
 void RefFilter::load(const StoredTables& tables, const std::stop_token& stop) {

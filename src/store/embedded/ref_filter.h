@@ -15,7 +15,7 @@ namespace orderbase::embedded {
 // A Bloom filter over all ref keys. Nearly every create has a new ref, and learning that here
 // takes one memory access, where RocksDB looks into a filter for each of its runs. It is loaded in
 // the background and has a fixed size; until it is loaded, or once it is crowded, it only helps
-// less. For the writer's thread.
+// less. Safe from any thread.
 class RefFilter {
  public:
   // `tables` must hold every ref from before the filter was made.
@@ -23,12 +23,14 @@ class RefFilter {
 
   // Adds a key, and returns whether it may have been there before.
   bool test_and_add(std::string_view ref_key);
-  void prefetch(std::string_view ref_key) { __builtin_prefetch(&word_of(hash_of(ref_key))); }
+  // Whether it probably has the key. While it is being loaded, it has only some.
+  bool has_seen(std::string_view ref_key) const;
+  void prefetch(std::string_view ref_key) const {
+    __builtin_prefetch(&words_[word_of(hash_of(ref_key))]);
+  }
 
  private:
-  std::atomic<std::uint64_t>& word_of(std::uint64_t hash) {
-    return words_[(hash >> 32) * word_count_ >> 32];
-  }
+  std::size_t word_of(std::uint64_t hash) const { return (hash >> 32) * word_count_ >> 32; }
   bool set_bits(std::string_view ref_key);
   void load(const StoredTables& tables, const std::stop_token& stop);
 

@@ -4,9 +4,8 @@
 #include <optional>
 #include <utility>
 
-#include <boost/unordered/unordered_flat_map.hpp>
-
 #include "base/text.h"
+#include "store/embedded/by_kind.h"
 #include "store/embedded/kind.h"
 
 namespace orderbase::embedded {
@@ -35,9 +34,11 @@ Tally tally_of(const Entry& entry) {
 }
 
 std::string add_up(std::string_view tallies, std::span<const Entry> entries) {
-  boost::unordered_flat_map<std::string_view, Tally> by_kind;
+  ByKind<Tally> by_kind;
   const auto add = [&by_kind](const Tally& tally) {
-    add_to(by_kind.try_emplace(tally.kind, Tally{tally.kind}).first->second, tally);
+    Tally& total = by_kind[tally.kind];
+    total.kind = tally.kind;
+    add_to(total, tally);
   };
   for_each_tally(tallies, add);
   for (const Entry& entry : entries) add(tally_of(entry));
@@ -92,18 +93,18 @@ Symbols symbols_in(std::string_view summary) {
 }
 
 Symbols commonest_symbols(std::string_view tallies, std::size_t most) {
-  boost::unordered_flat_map<std::string_view, std::uint64_t> counts;
+  ByKind<std::pair<std::uint64_t, std::string_view>> counts;
   for_each_tally(tallies, [&counts](const Tally& tally) {
-    counts[Kind::decode(tally.kind).symbol] += tally.count;
+    const std::string_view symbol = Kind::decode(tally.kind).symbol;
+    auto& count = counts[symbol];
+    count = {count.first + tally.count, symbol};
   });
-  Symbols symbols;
-  symbols.reserve(counts.size());
-  for (const auto& [symbol, count] : counts) symbols.push_back(symbol);
-  if (symbols.size() > most) {
-    const auto rank = [&](std::string_view symbol) { return std::pair(counts.at(symbol), symbol); };
-    std::ranges::nth_element(symbols, symbols.begin() + most, std::greater(), rank);
-    symbols.resize(most);
-  }
+  std::vector<std::pair<std::uint64_t, std::string_view>> ranked;
+  ranked.reserve(counts.size());
+  for (const auto& [symbol, count] : counts) ranked.push_back(count);
+  Symbols symbols(std::min(most, ranked.size()));
+  std::ranges::nth_element(ranked, ranked.begin() + std::ssize(symbols), std::greater());
+  for (std::size_t i = 0; i < symbols.size(); ++i) symbols[i] = ranked[i].second;
   std::ranges::sort(symbols);
   return symbols;
 }

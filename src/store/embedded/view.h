@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string_view>
 
@@ -9,6 +10,8 @@
 #include "store/embedded/tables.h"
 
 namespace orderbase::embedded {
+
+class RefFilter;
 
 // The whole store at one moment. Reads throw kv::Failure or MalformedBytes.
 struct View {
@@ -37,6 +40,7 @@ struct Moment {
   LogView log;
   TablesView tables;
   std::uint64_t ref_seed;
+  std::weak_ptr<const RefFilter> ref_filter;  // which goes on to later moments
 
   View view() const { return {log, tables, ref_seed}; }
 };
