@@ -139,6 +139,7 @@ Tuning::Tuning(const Options& options)
   database_.max_open_files = 4096;
   database_.skip_stats_update_on_db_open = true;
   database_.bytes_per_sync = kMiB;  // or one large flush would hold up the commits' syncs
+  database_.compaction_readahead_size = kMiB / 2;  // or each block of each input is a system call
   database_.allow_concurrent_memtable_write = false;
   database_.avoid_unnecessary_blocking_io = true;
   database_.max_manifest_file_size = 32 * kMiB;

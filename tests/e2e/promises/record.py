@@ -18,14 +18,17 @@ import interface  # noqa: E402
 import story  # noqa: E402
 from imports import eventually  # noqa: E402
 from kafka_broker import Broker, state_of  # noqa: E402
-from mongodb_servers import replica_set  # noqa: E402
+from mongodb_servers import replica_set, sharded_cluster  # noqa: E402
 from mysql_servers import Database  # noqa: E402
 from redis_servers import Single  # noqa: E402
 from support import Server, run_binary  # noqa: E402
 from transcript import Recorder  # noqa: E402
 
-# Enough for a party to have a tree, and one row that is rejected.
-ROWS = [f"r{n},imported,wholesale,EUR,{n}.10,paid,2024-01-01 00:00:{n % 60:02}" for n in range(600)]
+# Enough for a party to have a tree with annexes, and one row that is rejected.
+ROWS = [
+    f"r{n},imported,wholesale,S{n % 40},{n}.10,paid,2024-01-01 00:00:{n % 60:02}"
+    for n in range(600)
+]
 CSV = "\n".join(["ref,buyer,seller,symbol,amount,status,created_at", *ROWS, "r,a,b,EUR,x,paid,"])
 
 
@@ -106,19 +109,29 @@ def record_mysql(work, out):
         record_redis(redis, out / "redis.json.gz")
 
 
-def record_mongodb(work, out):
-    with replica_set() as replicas, Single(work) as redis:
-        record_sharded(work, out, "mongodb", replicas.url("shop"), redis)
-        for name in "store", "rows":
-            documents = map(bson.encode, replicas.primary().client.shop[name].find())
-            (out / f"mongodb-{name}.bson.gz").write_bytes(gzip.compress(b"".join(documents)))
-        record_redis(redis, out / "mongodb-redis.json.gz")
+def record_mongodb(work, out, name, url, client):
+    with Single(work) as redis:
+        record_sharded(work, out, name, url, redis)
+        for collection in "store", "rows":
+            dump = b"".join(map(bson.encode, client.shop[collection].find()))
+            (out / f"{name}-{collection}.bson.gz").write_bytes(gzip.compress(dump))
+        record_redis(redis, out / f"{name}-redis.json.gz")
+
+
+def record_replica_set(work, out):
+    with replica_set() as replicas:
+        record_mongodb(work, out, "mongodb", replicas.url("shop"), replicas.primary().client)
+
+
+def record_cluster(work, out):
+    with sharded_cluster() as cluster:
+        record_mongodb(work, out, "cluster", cluster.url("shop"), cluster.client)
 
 
 if __name__ == "__main__":
     folder = HERE / sys.argv[1]
     folder.mkdir()
     (folder / "orders.csv").write_text(CSV + "\n")
-    for record in record_embedded, record_mysql, record_mongodb:
+    for record in record_embedded, record_mysql, record_replica_set, record_cluster:
         with tempfile.TemporaryDirectory() as scratch:
             record(Path(scratch), folder)

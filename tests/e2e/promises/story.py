@@ -111,5 +111,6 @@ def read_stored(ask):
     """What only the same data can answer again."""
     ask("GET", "/v1/imports")
     ask("GET", "/v1/orders?buyer=imported&total=true&page=100&limit=3")
+    ask("GET", "/v1/accounts/wholesale/balances")
     page = ask("GET", "/v1/changes?limit=2")
     ask("GET", f"/v1/changes?limit=2&cursor={page['next_cursor']}")

@@ -109,13 +109,14 @@ def test_a_mysql_dump_opens(record, start_server, run, tmp_path):
 
 
 @pytest.mark.mongodb
-def test_a_replica_sets_dump_opens_on_a_cluster(record, mongodb, start_server, run, tmp_path):
+@pytest.mark.parametrize("name", ["mongodb", "cluster"])
+def test_a_dump_opens_on_a_cluster(record, name, mongodb, start_server, run, tmp_path):
     database = mongodb.client[new_name()]
-    for name in "store", "rows":
-        dump = gzip.decompress((record / f"mongodb-{name}.bson.gz").read_bytes())
-        database[name].insert_many(bson.decode_all(dump))
-    url, keys = mongodb.url(database.name), "mongodb-redis.json.gz"
-    assert_dump_is_whole(record, "mongodb", url, keys, start_server, run, tmp_path)
+    for collection in "store", "rows":
+        dump = gzip.decompress((record / f"{name}-{collection}.bson.gz").read_bytes())
+        database[collection].insert_many(bson.decode_all(dump))
+    url, keys = mongodb.url(database.name), f"{name}-redis.json.gz"
+    assert_dump_is_whole(record, name, url, keys, start_server, run, tmp_path)
     assert database.command("collStats", "rows")["sharded"]
 
 
