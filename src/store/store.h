@@ -51,7 +51,8 @@ class OrderWriter {
   // Calls `done` once, on any thread and perhaps before returning; it must not block. By then
   // what the batch wrote survives a power cut, and the feed had none of it before. After an error
   // other than kOutcomeUnknown nothing was written. The embedded store decides one thread's batches
-  // in order; a sharded one, only those that were sent after the last was done.
+  // in order; a sharded one, only those that were sent after the last was done. The embedded
+  // store may read a few orders from the disk before it returns.
   virtual void write(Batch batch, Done done) = 0;
 
   BatchResult write_and_wait(Batch batch);

@@ -196,7 +196,7 @@ std::unique_ptr<Index> Committer::replace_index(std::unique_ptr<Index> index) {
 }
 
 void Committer::load_ref_filter() {
-  ref_filter_.reset();  // first, so that there is memory for only one
+  ref_filter_.reset();  // first, to make room for the next
   ref_filter_ = std::make_shared<RefFilter>(settings_.ref_filter_bytes, index_->start_flush());
 }
 

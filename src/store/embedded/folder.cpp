@@ -16,7 +16,7 @@ struct Budget {
         write_buffers(std::min(total / 16, std::size_t{192} << 20)),
         // More of a large memory, which is given for many orders: each wants two bytes.
         ref_filter(std::max(total / 16, total / 5 - std::min(total / 5, std::size_t{128} << 20))),
-        // So do RocksDB's own filters and indexes, which every lookup of an old order needs.
+        // Likewise, for RocksDB's own filters and indexes, which grow with the orders.
         block_cache(std::max(total / 8, total / 2 - std::min(total / 2, std::size_t{320} << 20))),
         // It lends to the tails: one fills, one is flushed, and a verify has two of half the size.
         page_cache(total - write_buffers - ref_filter - block_cache) {}

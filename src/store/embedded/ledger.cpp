@@ -18,7 +18,7 @@ Selection ledger_of(const std::vector<std::string>& symbols, const Phrasebook& l
 
 Sums sum_by_symbol(const TreeReader& tree, const Selection& selection, const Phrasebook& labels) {
   ByKind<Decimal> by_kind;
-  tree.tally(selection, Pools::kOpened,
+  tree.tally(selection, Pools::kBySymbol,
              [&](const Tally& tally) { by_kind[tally.kind] += tally.sum; });
   Sums sums;
   for (auto& [kind, sum] : by_kind)

@@ -87,7 +87,7 @@ class PartyList {
 
   Counts counts(CountBy by) const {
     ByKind<std::int64_t> by_token;
-    const Pools pools = by == CountBy::kSymbol ? Pools::kOpened : Pools::kTaken;
+    const Pools pools = by == CountBy::kSymbol ? Pools::kBySymbol : Pools::kAllowed;
     tree_.tally(selection_, pools, [&](const Tally& tally) {
       const Kind kind = Kind::decode(tally.kind);
       const std::string_view token = by == CountBy::kType     ? kind.type

@@ -28,7 +28,7 @@ PreparedBatch::PreparedBatch(Batch unprepared, const Moment& moment)
 // Brings the orders that the batch updates into the cache, so that all other writes do not wait
 // for the disk. Only so many, since the caller may be an I/O thread.
 void PreparedBatch::read_ahead(const Moment& moment) {
-  constexpr std::size_t kMostBytes = std::size_t{256} << 10;
+  constexpr std::size_t kMostBytes = std::size_t{64} << 10;
   constexpr std::size_t kBytesOfALookup = 4096;
   const View view = moment.view();
   const std::shared_ptr<const RefFilter> filter = moment.ref_filter.lock();

@@ -95,7 +95,7 @@ class PartyRebuild {
       Tables& live = committer.index().tables();
       for (const Child& child : node.children) {
         live.erase(Table::kParties, node_key(party_, child.node_id));
-        if (child.annex_room > 0) live.erase(Table::kParties, annex_key(party_, child.node_id));
+        if (child.has_annex()) live.erase(Table::kParties, annex_key(party_, child.node_id));
       }
     });
   }

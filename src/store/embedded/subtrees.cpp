@@ -13,7 +13,7 @@ Node Subtrees::load(const Child& child, std::size_t depth) const {
 }
 
 std::string Subtrees::annex_of(const Child& child) const {
-  if (child.annex_room == 0) return "";
+  if (!child.has_annex()) return "";
   std::string annex = tables_.read(Table::kParties, annex_key(party_, child.node_id));
   if (annex.empty()) throw MalformedBytes("the annex of a summary is missing");
   return annex;

@@ -19,7 +19,8 @@ class Subtrees {
   // A missing node is damage, as is a depth that only a cycle reaches.
   Node load(const Child& child, std::size_t depth) const;
   std::string annex_of(const Child& child) const;
-  // Of some subtrees and entries together, added up and with no pools. None if a subtree has none.
+  // Of some subtrees and entries together, added up and with no pools. None if a summary is
+  // missing.
   std::optional<std::string> tallies_of(std::span<const Child> children,
                                         std::span<const Entry> entries = {}) const;
 

@@ -99,7 +99,7 @@ void check_summaries(const Subtrees& subtrees, const Node& node, std::size_t dep
 std::map<std::string, std::pair<std::int64_t, Decimal>> totals_of(const TreeReader& tree) {
   std::map<std::string, std::pair<std::int64_t, Decimal>> totals;
   for (const Section section : {Section::kList, Section::kLedger}) {
-    tree.tally({.section = section}, Pools::kOpened, [&totals](const Tally& tally) {
+    tree.tally({.section = section}, Pools::kBySymbol, [&totals](const Tally& tally) {
       auto& [count, sum] = totals[std::string(tally.kind)];
       count += tally.count;
       sum += tally.sum;

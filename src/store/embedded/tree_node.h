@@ -43,11 +43,13 @@ struct Entry {
 };
 
 struct Child {
+  bool has_annex() const { return annex_room > 0; }
+
   EntryKey first;  // it holds the keys from here to the next child's; the first, all lower ones too
   std::uint64_t node_id = 0;
   std::uint64_t room = 0;              // entries that it takes before it is folded
   std::optional<std::string> summary;  // of all in and below it; none if that is too varied
-  std::uint64_t annex_room = 0;        // bytes that its annex takes before it is added up; 0: none
+  std::uint64_t annex_room = 0;        // bytes that its annex takes before it is added up again
 };
 
 struct Node {

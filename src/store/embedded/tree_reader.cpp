@@ -26,7 +26,7 @@ struct Summarized {
   template <typename Visitor>
   void tally(const Selection& selection, Pools pools, const Visitor& visit) const {
     const KindFilter& filter = selection.kinds;
-    const bool takes_pools = pools == Pools::kTaken && filter.symbols.tokens().empty();
+    const bool takes_pools = pools == Pools::kAllowed && filter.symbols.tokens().empty();
     bool is_in_a_pool = false;
     const auto offer = [&](const Tally& tally) {
       const Kind kind = Kind::decode(tally.kind);
@@ -44,8 +44,12 @@ struct Summarized {
 
   std::uint64_t count(const Selection& selection) const {
     std::uint64_t total = 0;
-    tally(selection, Pools::kTaken, [&total](const Tally& tally) { total += tally.count; });
+    tally(selection, Pools::kAllowed, [&total](const Tally& tally) { total += tally.count; });
     return total;
+  }
+
+  bool needs_annex_for(const TokenSet& symbols) const {
+    return child.has_annex() && !symbols.tokens().empty() && !names_all(symbols);
   }
 
  private:
@@ -121,6 +125,8 @@ struct Walk {
     if (!child.summary) return false;
     const Summarized subtree{subtrees, child, *child.summary, above};
     if (covers(range) && !selection.wants_entry) return absorb(subtree);
+    // A range ends in at most two subtrees a level, which are quicker to read than their annexes.
+    if (!covers(range) && subtree.needs_annex_for(selection.kinds.symbols)) return false;
     return subtree.count(selection) == 0;
   }
 };
@@ -162,7 +168,7 @@ void TreeReader::tally(const Selection& selection, Pools pools,
 
 std::uint64_t TreeReader::count(const Selection& selection) const {
   std::uint64_t total = 0;
-  tally(selection, Pools::kTaken, [&total](const Tally& tally) { total += tally.count; });
+  tally(selection, Pools::kAllowed, [&total](const Tally& tally) { total += tally.count; });
   return total;
 }
 

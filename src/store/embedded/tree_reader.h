@@ -31,7 +31,7 @@ struct Selection {
 };
 
 // Whether a reader of tallies must tell their symbols apart, or can do with a pool.
-enum class Pools : std::uint8_t { kOpened, kTaken };
+enum class Pools : std::uint8_t { kBySymbol, kAllowed };
 
 // Reads one party's tree. Throws kv::Failure or MalformedBytes. What a visitor is given is valid
 // during its call.

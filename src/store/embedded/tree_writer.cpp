@@ -153,7 +153,7 @@ void TreeWriter::summarize(std::string_view party, Child& child,
     child.summary = std::move(division.summary);
     annex = std::move(division.annex);
   }
-  if (!annex.empty() || child.annex_room > 0)
+  if (!annex.empty() || child.has_annex())
     tables_.put(Table::kParties, annex_key(party, child.node_id), annex);
   child.annex_room = annex.empty() ? 0 : annex.size() / kAnnexGrowthShare + kLeastAnnexRoom;
 }

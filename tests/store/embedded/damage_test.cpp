@@ -25,6 +25,8 @@ class Vandal {
     return db_->get(family(table), key).value();
   }
 
+  bool has(Table table, const std::string& key) { return db_->get(family(table), key).has_value(); }
+
   // An empty value erases the key.
   void write(Table table, const std::string& key, std::string_view value) {
     std::vector<kv::SortedFile> files;
@@ -198,12 +200,10 @@ class AnnexDamage : public Damage {
     Damage::SetUp();
     std::vector<Command> commands;
     for (int i = 0; i < 100; ++i) {
-      commands.emplace_back(create({.ref = "in " + std::to_string(i),
-                                    .buyer = "b0",
-                                    .amount = "1",
+      commands.emplace_back(create({.buyer = "b0",
+                                    .symbol = "S" + std::to_string(i),
                                     .status = "paid",
                                     .created_at = 1000 + i}));
-      std::get<CreateOrder>(commands.back()).symbol = "S" + std::to_string(i);
     }
     put_all(commands);
     absorb(orders, changes_since(""));
@@ -220,6 +220,26 @@ TEST_F(AnnexDamage, AMissingOneFailsOnlyTheReadsThatNeedIt) {
   EXPECT_EQ(code_of(store().balances("shop", {})), "unavailable");
   EXPECT_EQ(found(), Lines{"node/shop"});
   expect_mended_by_rebuilding("shop");
+}
+
+TEST_F(AnnexDamage, WritesGoOnWithoutItAndARebuildLeavesNoOldOne) {
+  std::string first;
+  {
+    Vandal tables = vandal();
+    tables.write(Table::kParties, tables.key_of_last_annex("shop"), "");
+    first = tables.key_of_last_annex("b0");
+    ASSERT_TRUE(tables.has(Table::kParties, first));
+  }
+  std::vector<Command> commands;
+  commands.reserve(200);
+  for (int i = 0; i < 200; ++i)
+    commands.emplace_back(create({.symbol = "T" + std::to_string(i), .status = "paid"}));
+  put_all(commands);
+  absorb(orders, changes_since(""));
+  EXPECT_EQ(total({.seller = "shop"}), orders.size());
+  must(store().rebuild("b0", {}));
+  expect_mended_by_rebuilding("shop");
+  EXPECT_FALSE(vandal().has(Table::kParties, first));
 }
 
 TEST_F(AnnexDamage, OneThatCountsTwice) {
@@ -289,6 +309,17 @@ TEST_F(Damage, AWrongAMissingAndAnExtraPointer) {
   const Result<Order> misled = store().get(ids[120]);
   EXPECT_TRUE(!misled || misled->id == ids[120]) << "another buyer's order was returned";
   EXPECT_EQ(found(), Lines(3, "pointer/"));
+  expect_mended_by_rebuilding(std::nullopt);
+}
+
+TEST_F(Damage, AnUpdateThatMeetsAWrongPointerIsRefused) {
+  {
+    Vandal tables = vandal();
+    const std::string elsewhere = tables.read(Table::kPointers, pointer_key(ids[150]));
+    tables.write(Table::kPointers, pointer_key(ids[0]), elsewhere);
+  }
+  const Batch batch{{PatchOrder{.id = ids[0], .status = "shipped"}}};
+  EXPECT_EQ(code_of(store().write_and_wait(batch)), "unavailable");
   expect_mended_by_rebuilding(std::nullopt);
 }
 
