@@ -17,7 +17,8 @@ sys.path.append(str(Path(__file__).parents[2] / "scripts/mongodb"))
 from mongodb_cluster import Node, ReplicaSet, ShardedCluster  # noqa: E402
 from redis_servers import Single  # noqa: E402
 
-SMALL = ["--wiredTigerCacheSizeGB=0.25", "--setParameter=orphanCleanupDelaySecs=1"]
+# With less, the largest transactions are refused now and then.
+SMALL = ["--wiredTigerCacheSizeGB=1", "--setParameter=orphanCleanupDelaySecs=1"]
 FAIL_POINTS = ["--setParameter=enableTestCommands=1"]
 
 
