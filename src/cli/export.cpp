@@ -129,7 +129,7 @@ Result<Exit> export_orders(const Arguments& arguments, const Settings& settings)
   if (arguments.has("--json")) {
     fmt::print("{{\"exported\":{}}}\n", written);
   } else {
-    fmt::print("Exported {} orders to {}.\n", written, harmless(path));
+    fmt::print("Exported {} to {}.\n", counted(written, "order"), harmless(path));
   }
   return Exit::kDone;
 }

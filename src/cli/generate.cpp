@@ -90,7 +90,7 @@ Result<Exit> generate_file(const generator::Generator& generator, std::uint64_t 
   if (arguments.has("--json")) {
     fmt::print("{{\"written\":{}}}\n", count);
   } else {
-    fmt::print("Wrote {} orders to {}.\n", count, harmless(path));
+    fmt::print("Wrote {} to {}.\n", counted(count, "order"), harmless(path));
   }
   return Exit::kDone;
 }
@@ -146,7 +146,8 @@ Result<Exit> generate(const Arguments& arguments, const Settings& settings) {
   if (arguments.has("--json")) {
     fmt::print("{{\"created\":{},\"exists\":{},\"rejected\":{}}}\n", created, exists, rejected);
   } else {
-    fmt::print("Created {} orders; {} existed and {} were rejected.\n", created, exists, rejected);
+    fmt::print("Created {}; {} existed and {} were rejected.\n", counted(created, "order"), exists,
+               rejected);
   }
   return rejected == 0 ? Exit::kDone : Exit::kFoundFaults;
 }

@@ -84,9 +84,8 @@ std::string describe_reading(const FilePlan& file) {
   }
   add("detail", describe_others(reading));
   add("(statuses)", describe_statuses(file));
-  add("(swapped)", reading.mapping.swap_when().empty()
-                       ? ""
-                       : with_thousands(file.survey.swapped_rows) + " rows");
+  add("(swapped)",
+      reading.mapping.swap_when().empty() ? "" : counted(file.survey.swapped_rows, "row"));
   add("(times)", describe_times(reading));
   add("(numbers)",
       reading.decimal_mark == importer::DecimalMark::kComma ? "with a decimal comma" : "");
@@ -163,8 +162,8 @@ std::string text_of(const importer::Plan& plan) {
   }
   std::string text;
   for (const auto& [reading, alike] : by_reading) {
-    text += fmt::format("{}: {} rows, read as\n{}", harmless(first_few(alike.names, 3)),
-                        with_thousands(alike.rows), reading);
+    text += fmt::format("{}: {}, read as\n{}", harmless(first_few(alike.names, 3)),
+                        counted(alike.rows, "row"), reading);
   }
   if (!plan.left_out.empty()) {
     text += fmt::format("Left out as empty, rejects or not data: {}\n",

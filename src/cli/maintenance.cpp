@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "cli/destination.h"
 #include "cli/output.h"
+#include "cli/progress_meter.h"
 #include "cli/stop_signals.h"
 #include "store/last_verify.h"
 #include "store/report_json.h"
@@ -21,7 +22,7 @@ std::string json_of(const Report& report) {
 
 std::string text_of(const VerifyReport& report) {
   if (report.differences == 0) {
-    return fmt::format("Checked {} orders: no differences.\n", report.orders);
+    return fmt::format("Checked {}: no differences.\n", counted(report.orders, "order"));
   }
   TextTable table;
   table.add({"WHAT", "PARTY", "DESCRIPTION"});
@@ -30,12 +31,13 @@ std::string text_of(const VerifyReport& report) {
   }
   const std::string advice = report.repaired > 0 ? fmt::format("{} were repaired.", report.repaired)
                                                  : "`orderbase rebuild` mends them.";
-  return fmt::format("{}\nChecked {} orders: {} differences, {} shown. {}\n", table.to_string(),
-                     report.orders, report.differences, report.examples.size(), advice);
+  return fmt::format("{}\nChecked {}: {}, {} shown. {}\n", table.to_string(),
+                     counted(report.orders, "order"), counted(report.differences, "difference"),
+                     report.examples.size(), advice);
 }
 
 std::string text_of(const RebuildReport& report) {
-  return fmt::format("Rebuilt from {} orders.\n", report.orders);
+  return fmt::format("Rebuilt from {}.\n", counted(report.orders, "order"));
 }
 
 Result<Exit> verify(const Arguments& arguments, const Settings& settings) {

@@ -61,4 +61,8 @@ std::string with_thousands(std::uint64_t count) {
   return fmt::to_string(fmt::group_digits(count));
 }
 
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", with_thousands(count), noun, count == 1 ? "" : "s");
+}
+
 }  // namespace orderbase::cli

@@ -36,5 +36,7 @@ class ProgressMeter {
 
 // As 1,234,567.
 std::string with_thousands(std::uint64_t count);
+// "1 order", "3,000 orders".
+std::string counted(std::uint64_t count, std::string_view noun);
 
 }  // namespace orderbase::cli

@@ -75,7 +75,7 @@ void create_store(std::vector<Candidate>& all, std::size_t shards) {
     members[one.identity->database_id] = one.site;
     by_address[one.site.address()] = &one;
   }
-  log_info(fmt::format("Creating a store of {} shards in {} databases", shards, all.size()));
+  log_info(fmt::format("Creating a store of {} shards in MySQL", shards));
   std::vector<std::future<void>> creations;
   creations.reserve(by_address.size());
   for (const auto& [address, candidate] : by_address) {
