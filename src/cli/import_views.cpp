@@ -136,9 +136,9 @@ std::string shortened(std::string text) {
 
 TextTable row_counts(const importer::Tally& tally) {
   TextTable table({1});
-  table.add({"Rows read", std::to_string(tally.rows)});
-  table.add({"Rows rejected", std::to_string(tally.rejected)});
-  table.add({"Rows skipped", std::to_string(tally.skipped)});
+  table.add({"Rows read", with_thousands(tally.rows)});
+  table.add({"Rows rejected", with_thousands(tally.rejected)});
+  table.add({"Rows skipped", with_thousands(tally.skipped)});
   return table;
 }
 
@@ -174,9 +174,9 @@ std::string text_of(const importer::Plan& plan) {
 
 std::string text_of(const importer::Tally& tally) {
   TextTable table = row_counts(tally);
-  table.add({"Orders created", std::to_string(tally.created)});
-  table.add({"Orders that existed", std::to_string(tally.exists)});
-  table.add({"Orders updated", std::to_string(tally.updated)});
+  table.add({"Orders created", with_thousands(tally.created)});
+  table.add({"Orders that existed", with_thousands(tally.exists)});
+  table.add({"Orders updated", with_thousands(tally.updated)});
   return with_totals(std::move(table), tally);
 }
 
@@ -195,7 +195,7 @@ std::string text_of(const importer::Rehearsal& rehearsal) {
     text += fmt::format("  {}\n", harmless(shortened(json_of(order))));
   }
   TextTable table = row_counts(rehearsal.tally);
-  table.add({"Orders", std::to_string(rehearsal.tally.created)});
+  table.add({"Orders", with_thousands(rehearsal.tally.created)});
   return text + with_totals(std::move(table), rehearsal.tally) + "Nothing was written.\n";
 }
 

@@ -144,6 +144,7 @@ def test_a_dry_run_shows_what_would_be_stored_and_writes_nothing(run, tmp_path):
     assert done.returncode == 3
     for shown in ('column "Order ID"', '"buyer":"buyer-1"', "7999000.00", "Nothing was written"):
         assert shown in done.stdout
+    assert ["Rows", "read", "4,001"] in [line.split() for line in done.stdout.splitlines()]
     assert "line 4002" in done.stderr
 
     preview = result(run("import", "sales.csv", "--data", "d", "--dry-run", "--json"), 3)
