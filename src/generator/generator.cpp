@@ -124,17 +124,24 @@ Timestamp swing(Timestamp time, Timestamp period, int percent) {
   return phase * (period - phase) / period * percent / 100;
 }
 
-Timestamp in_rhythm(Timestamp time, Timestamp end) {
+Timestamp delay_at(Timestamp ago) {
   constexpr Timestamp kDay = 86'400'000;
-  const Timestamp ago = std::max<Timestamp>(end - time, 0);
-  return time + swing(ago, kDay, 45) + swing(ago, 7 * kDay, 20) + swing(ago, 23 * kDay, 25);
+  return swing(ago, kDay, 45) + swing(ago, 7 * kDay, 20) + swing(ago, 23 * kDay, 25);
+}
+
+// The delay at the start is taken off gradually, so that both ends stay where they are.
+Timestamp in_rhythm(Timestamp time, Timestamp start, Timestamp end) {
+  if (time >= end) return time;
+  const double share = static_cast<double>(end - time) / static_cast<double>(end - start);
+  return time + delay_at(end - time) -
+         static_cast<Timestamp>(static_cast<double>(delay_at(end - start)) * share);
 }
 
 // Each order falls somewhere in a slot of its own.
 Timestamp pick_time(Random& random, const Options& options, std::uint64_t index) {
   const auto gap = static_cast<std::uint64_t>(options.mean_gap_ms);
   const Timestamp time = options.start + static_cast<Timestamp>(index * gap + random.below(gap));
-  return options.rhythm_end ? in_rhythm(time, *options.rhythm_end) : time;
+  return options.rhythm_end ? in_rhythm(time, options.start, *options.rhythm_end) : time;
 }
 
 }  // namespace

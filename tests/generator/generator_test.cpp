@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include <gmock/gmock.h>
 
@@ -91,6 +92,22 @@ TEST(Generator, TheHotSellerGetsItsShare) {
   EXPECT_NEAR(hot_orders({.hot_seller_share = 0.3}), 15'000, 400);
   EXPECT_EQ(hot_orders({.hot_seller_share = 1}), 50'000);
   EXPECT_EQ(hot_orders({.sellers = 1, .hot_seller_share = 0}), 50'000);
+}
+
+TEST(Generator, ARhythmFillsAllItsDays) {
+  constexpr Timestamp kDay = 86'400'000;
+  constexpr Timestamp kGap = 60'000;
+  for (const Timestamp days : {1, 3, 11, 30}) {
+    const Timestamp end = days * kDay;
+    const Generator generator({.start = 0, .mean_gap_ms = kGap, .rhythm_end = end});
+    Timestamp last = 0;
+    for (std::uint64_t index = 0; std::cmp_less(index, end / kGap); ++index) {
+      const Timestamp time = generator.order(index).created_at.value_or(-1);
+      ASSERT_THAT(time, AllOf(Ge(last), Le(last + 5 * kGap))) << days << " days, order " << index;
+      last = time;
+    }
+    EXPECT_THAT(last, AllOf(Ge(end - 3 * kGap), Le(end)));
+  }
 }
 
 TEST(Random, SkewedReachesEveryNumberBelowTheCountAndNoOther) {
