@@ -64,9 +64,12 @@ def test_killed_with_its_store_at_twenty_random_moments(
 ):
     chance = random.Random(20)
     resumed_after = set()
-    for _ in range(20):
+    # A slow machine gets further and later kills, until enough of them follow some progress.
+    for kills in range(60):
+        if kills >= 20 and len(resumed_after) > 3:
+            break
         importer = start_import(*COMMAND, "--data", "d", "--rate", 600, "--batch", 20)
-        time.sleep(chance.uniform(0, 0.7))
+        time.sleep(chance.uniform(0, 0.7) + max(kills - 20, 0) / 10)
         killed = importer.kill()
         assert killed.returncode == -signal.SIGKILL, killed.stderr
         resumed_after.add(killed.stderr.partition("goes on after")[2])
@@ -84,7 +87,7 @@ def test_of_three_workers_one_is_killed_and_one_stalls(clean, server, start_impo
     stalled.signal(signal.SIGSTOP)
 
     job_when(server, lambda job: not (killed.holds_a_task_of(job) or stalled.holds_a_task_of(job)))
-    server.patch(f"/v1/imports/{job['id']}", {"rate": 2000}).expect()
+    server.patch(f"/v1/imports/{job['id']}", {"rate": 2000, "batch": 200}).expect()
     # Tasks whose holders have gone are taken before new ones.
     job_when(server, lambda later: later["tasks_done"] >= job["tasks_done"] + 5)
     stalled.signal(signal.SIGCONT)
