@@ -14,6 +14,7 @@ from mongodb_routing import (
 from mongodb_servers import sharded_cluster
 
 pytestmark = [pytest.mark.mongodb, pytest.mark.long]
+LOCK_TIMEOUT = 24
 
 
 def add_shard(mongodb):
@@ -41,6 +42,16 @@ def wait_for_homes(cluster, *numbers):
         time.sleep(0.25)
 
 
+def move_range(admin, rows, first, end, shard):
+    """A move gives up on a busy collection after half a second. The balancer tries again too."""
+
+    def is_moved():
+        words = {"min": {"_id": first}, "max": {"_id": end}, "toShard": shard}
+        return admin.command("moveRange", rows, allowable_errors=[LOCK_TIMEOUT], **words)["ok"]
+
+    eventually(is_moved)
+
+
 def listed(run, server, *words):
     rows = result(run("shards", *words, "--json", "--server", server.url))["data"]
     return {one["address"]: one["shards"] for one in rows}
@@ -57,9 +68,7 @@ def test_a_new_shard_gets_its_share_and_divided_ranges_are_joined(start_server, 
             admin.command("balancerStop")
             # As in the middle of a move, transactions then span two shards.
             for first, end in [("0002\tl", "0002\tp"), ("0003\tr", "0004")]:
-                admin.command(
-                    "moveRange", rows, min={"_id": first}, max={"_id": end}, toShard="shard0"
-                )
+                move_range(admin, rows, first, end, "shard0")
                 load.go_on()
             assert commits_by_kind(cluster)["twoPhaseCommit"]
             admin.command("balancerStart")
