@@ -17,7 +17,10 @@ void add_to(Tally& total, const Tally& tally) {
 }
 
 void append_tally(std::string& tallies, const Tally& tally) {
-  if (tally.count == 0) return;
+  if (tally.count == 0) {
+    if (!tally.sum.is_zero()) throw MalformedBytes("a summary has an amount without entries");
+    return;
+  }
   ByteWriter out(tallies);
   out.sized(tally.kind);
   out.signed_varint(tally.count);

@@ -343,5 +343,15 @@ TEST_F(Damage, DifferencesAreCountedPastTheExamples) {
   expect_mended_by_rebuilding("shop");
 }
 
+TEST(Summary, RefusesAnAmountWhoseEntriesCountNothing) {
+  std::string amount;
+  ByteWriter out(amount);
+  Decimal(5).encode(out);
+  const std::vector<Entry> entries{
+      {.kind = "kind", .is_removal = true},
+      {.key = {.section = Section::kLedger}, .kind = "kind", .payload = amount}};
+  EXPECT_THROW(add_up("", entries), MalformedBytes);
+}
+
 }  // namespace
 }  // namespace orderbase::embedded
