@@ -2,7 +2,13 @@
 
 
 def largest(folder, pattern):
-    return max(folder.glob(pattern), key=lambda file: file.stat().st_size)
+    def size(file):
+        try:
+            return file.stat().st_size
+        except FileNotFoundError:  # a compaction has just removed it
+            return -1
+
+    return max(folder.glob(pattern), key=size)
 
 
 def flip_a_byte(file, share=0.3):

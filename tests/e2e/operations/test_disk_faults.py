@@ -9,6 +9,7 @@ import pytest
 from damage import flip_a_byte, largest
 from imports import eventually, result
 from shop import Shop
+from stored_files import files_holding
 
 INCREMENT = {"increments": [{"name": "views"}]}
 
@@ -63,8 +64,7 @@ def test_a_full_disk_refuses_writes_until_there_is_room(cramped, run):
 
 
 def has_cleaned_its_counters(server):
-    tables = (server.data / "rocksdb").glob("*.sst")
-    return any(b"small/counters" in table.read_bytes() for table in tables)
+    return files_holding("small/counters", server.data / "rocksdb", "*.sst")
 
 
 def test_writes_that_the_system_refuses_are_never_acknowledged(start_server, run):

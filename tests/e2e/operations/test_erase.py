@@ -6,6 +6,7 @@ import random
 from imports import eventually, result
 from office import search
 from shop import Shop, ids
+from stored_files import files_holding
 
 # Random, so that no compression can hide it from a search of the files.
 SECRET = random.Random(7).randbytes(24).hex()
@@ -17,13 +18,7 @@ def erase(shop, order, body=None):
 
 
 def files_with_secret(folder):
-    def has_it(file):
-        try:
-            return file.is_file() and SECRET[8:-8].encode() in file.read_bytes()
-        except FileNotFoundError:
-            return False
-
-    return [file.name for file in folder.rglob("*") if has_it(file)]
+    return files_holding(SECRET[8:-8], folder)
 
 
 def test_the_order_keeps_its_money_and_names(shop):
