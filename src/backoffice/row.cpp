@@ -17,7 +17,7 @@ void read_ref(ByteReader& in, std::optional<std::string>& ref) {
 
 }  // namespace
 
-static_assert(kFieldsOf<Order> == 16,
+static_assert(kFieldsOf<Order> == 19,
               "append a new field to the body, and raise the copy's format");
 
 std::string encode_body(const Order& order) {

@@ -33,6 +33,7 @@ constexpr auto kCodes = std::to_array<CodeInfo>({
     {ErrorCode::kTooManyVersions, "too_many_versions", 409},
     {ErrorCode::kCursorExpired, "cursor_expired", 410},
     {ErrorCode::kTooLarge, "too_large", 413},
+    {ErrorCode::kRateLimited, "rate_limited", 429},
     {ErrorCode::kOverloaded, "overloaded", 503},
     {ErrorCode::kUnavailable, "unavailable", 503},
     {ErrorCode::kDiskFull, "disk_full", 503},

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,10 +25,24 @@ enum class ErrorCode : std::uint8_t {
   kTooManyVersions,
   kCursorExpired,
   kTooLarge,
+  kRateLimited,
   kOverloaded,
   kUnavailable,
   kDiskFull,
   kOutcomeUnknown,
+};
+
+// What a caller needs to act on a refusal without another request.
+struct ErrorDetails {
+  // The stored order's, for kVersionConflict and kInvalidTransition.
+  std::optional<std::string> status;
+  std::optional<std::uint64_t> version;
+  // The account, for kInsufficientFunds.
+  std::optional<std::string> party;
+  std::optional<std::string> symbol;
+  std::optional<std::string> available;
+  // The entry that an atomic batch failed at.
+  std::optional<std::uint64_t> index;
 };
 
 struct Error {
@@ -35,6 +50,7 @@ struct Error {
   std::string message;                    // a sentence for people, complete without `param`
   std::string param;                      // the field or parameter at fault, if one is
   std::optional<std::uint64_t> order_id;  // the stored order that a kRefConflict is about
+  std::shared_ptr<const ErrorDetails> details;  // behind a pointer, to keep every Result small
 };
 
 // As spelled in replies: "invalid_json".

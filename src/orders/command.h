@@ -53,6 +53,8 @@ struct RefundOrder {
   std::string ref;
   Decimal amount;
   std::optional<Timestamp> at;
+  std::optional<std::uint64_t> if_version;
+  bool require_funds = false;
 };
 
 // Removes the order's own and its items' details, from earlier versions too.

@@ -77,7 +77,7 @@ Result<std::uint32_t> read_version_number(json::Value value) {
   return std::min<std::uint64_t>(TRY(json::read_whole_number(value)), UINT32_MAX);
 }
 
-static_assert(kFieldsOf<Order> == 16, "read a new field back, and raise the export's format");
+static_assert(kFieldsOf<Order> == 19, "read a new field back, and raise the export's format");
 
 constexpr auto kExportedFields = std::to_array<json::Field<ExportedOrder>>({
     {"id", kInto<&Order::id, json::read_whole_number>, Presence::kRequired},

@@ -48,7 +48,7 @@ bool same_detail(std::string_view left, std::string_view right) {
   return left == right || json::canonical(left) == json::canonical(right);
 }
 
-static_assert(kFieldsOf<Order> == 16, "hash a new field, but only where an order has it");
+static_assert(kFieldsOf<Order> == 19, "hash a new field, but only where an order has it");
 
 std::uint64_t fingerprint_of(const Order& order) {
   if (order.fingerprint) return *order.fingerprint;

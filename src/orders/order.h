@@ -66,13 +66,19 @@ struct Order {
   Timestamp created_at = 0;
   std::vector<Version> history;  // never empty
   // Recognises a repeat of the request that created the order. A first version needs none,
-  // because it still shows that request.
+  // because it still shows that request. An erasure drops it, since it would confirm a guess.
   std::optional<std::uint64_t> fingerprint;
+  // A hash of the amount and the items as created, without details, once either has changed.
+  std::optional<std::uint64_t> original_terms;
   // The latest time at which a mirrored system said that it was just as it is. That makes no
   // version, but must keep out what the system said earlier.
   std::optional<Timestamp> confirmed_at;
   // The last version that erased the details, or 0. Whoever keeps earlier ones must strip them.
   std::uint32_t erased_version = 0;
+  // No version since that one has had details.
+  bool stays_erased = false;
+  // The create named no status, and the lifecycle's initial one settled or was final.
+  bool took_default_status = false;
 
   std::uint32_t version() const { return static_cast<std::uint32_t>(history.size()); }
   const std::string& status() const { return history.back().status; }

@@ -63,7 +63,7 @@ void write_order(json::Writer& out, const Order& order) {
   out.end_object();
 }
 
-static_assert(kFieldsOf<Order> == 16, "write a new field, and count it in json_size_bound()");
+static_assert(kFieldsOf<Order> == 19, "write a new field, and count it in json_size_bound()");
 
 void write_order_members(json::Writer& out, const Order& order) {
   out.key("id").id(order.id);

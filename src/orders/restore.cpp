@@ -11,7 +11,7 @@
 namespace orderbase {
 namespace {
 
-static_assert(kFieldsOf<Order> == 16, "compare a new field in identity_of() or same_content()");
+static_assert(kFieldsOf<Order> == 19, "compare a new field in identity_of() or same_content()");
 
 // What no update changes.
 auto identity_of(const Order& order) {

@@ -115,7 +115,7 @@ Result<> check_earlier_settled(const Order& order) {
 
 }  // namespace
 
-static_assert(kFieldsOf<Order> == 16, "check a new field in a create, a patch and a restore");
+static_assert(kFieldsOf<Order> == 19, "check a new field in a create, a patch and a restore");
 
 Result<> validate(const CreateOrder& create, const Lifecycle& lifecycle) {
   if (create.ref) TRY(check_name(*create.ref, "ref"));

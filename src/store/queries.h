@@ -155,6 +155,14 @@ struct VerifyOptions {
   std::uint64_t rate = 0;  // the most rows a second that a sharded store reads; 0 for no limit
 };
 
+// What the orders of one symbol add up to.
+struct SymbolTotal {
+  std::string symbol;
+  std::uint64_t orders = 0;
+  Decimal amount;
+  Decimal settled;
+};
+
 struct VerifyReport {
   static constexpr std::size_t kMaxExamples = 100;
 
@@ -162,6 +170,7 @@ struct VerifyReport {
   std::uint64_t differences = 0;
   std::uint64_t repaired = 0;
   std::vector<Difference> examples;
+  std::vector<SymbolTotal> totals;  // of the orders that were checked, by symbol in byte order
 };
 
 struct RebuildReport {

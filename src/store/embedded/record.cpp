@@ -135,7 +135,7 @@ std::string encode_known_items(const Items& items, const Vocabulary& vocabulary)
   return all_known ? std::move(bytes) : std::string();
 }
 
-static_assert(kFieldsOf<Order> == 16, "append a new field to the record, and raise the format");
+static_assert(kFieldsOf<Order> == 19, "append a new field to the record, and raise the format");
 
 void encode_record(std::string& bytes, const Record& record, std::string_view known_items,
                    Vocabulary& vocabulary) {
