@@ -77,7 +77,7 @@ std::string text(const RestoreOrder& restore) {
 
 }  // namespace
 
-static_assert(kFieldsOf<Order> == 16,
+static_assert(kFieldsOf<Order> == 19,
               "describe a new field, and give it to the model and the workload");
 
 std::string describe(const Order& order) {
