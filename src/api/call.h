@@ -62,16 +62,27 @@ struct Call : DeskCall {
                                    });
   }
 
-  // Answers with what `job` reads at that slot: at once, or on a thread for its database.
+  // Answers with what `job` reads at that slot: at once, or on a thread for its database. Reads
+  // like one that lately had a large reply have threads of their own.
   template <typename Job>
   Result<> read_store(Slot slot, Job job) const {
+    const http::Visit& visit = exchange.visit();
+    const std::uint64_t kind = hash_of(query.text("limit").value_or(""),
+                                       hash_of(argument, visit.route.value() * kSlots + slot));
+    auto read = [&all = services, kind, job = std::move(job)] {
+      Result<http::Response> response = job(all);
+      if (response) all.large_replies.note(kind, response->body.size());
+      return response;
+    };
+    const bool is_large = services.large_replies.is_expected(kind, visit.began);
     const std::optional<std::size_t> database = services.store.database_of(slot);
-    if (!database) return reply(TRY(job(services)));
-    return services.readers.at(*database).submit(
-        exchange, [&all = services, to = exchange, job = std::move(job)]() -> Result<> {
-          post_reply(to, TRY(job(all)));
-          return {};
-        });
+    if (!database && !is_large) return reply(TRY(read()));
+    WorkerPool& pool =
+        (is_large ? services.large_readers : services.readers).at(database.value_or(0));
+    return pool.submit(exchange, [to = exchange, read = std::move(read)]() -> Result<> {
+      post_reply(to, TRY(read()));
+      return {};
+    });
   }
 
   // Answers with what `job` makes of the store's Meta, on another thread.

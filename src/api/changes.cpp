@@ -27,24 +27,26 @@ http::Response page_reply(const ChangePage& page, OrderForm form) {
 }
 
 using Read = std::function<Result<ChangePage>(Store&)>;
-using Use = std::function<void(const Exchange&, ChangePage)>;
+using Wait = std::function<void(const Exchange&, ChangePage)>;
 
-// `use` runs on the connection's thread, and `read` there too unless it waits for databases.
-void read_page(Services& services, const Exchange& exchange, Read read, Use use) {
-  const auto finish = [use = std::move(use)](const Exchange& open, Result<ChangePage> page) {
-    if (!page) return open.respond(error_reply(page.error()));
-    use(open, *std::move(page));
-  };
-  Store& store = services.store;
-  if (!store.database_of(0)) return finish(exchange, read(store));
-  const Result<> taken = services.feed_readers.at(0).submit(
-      exchange, [&store, exchange, read = std::move(read), finish] {
-        exchange.post([finish, page = read(store)](const Exchange& open) mutable {
-          finish(open, std::move(page));
-        });
-        return Result<>();
+// Answers with the page, which a worker reads and renders. If there is `wait`, it gets an empty
+// page instead, on the connection's thread.
+void send_page(Services& services, const Exchange& exchange, Read read, OrderForm form,
+               Wait wait = {}) {
+  const Result<> taken = services.feed_pool().submit(
+      exchange,
+      [&store = services.store, exchange, read = std::move(read), form,
+       wait = std::move(wait)]() -> Result<> {
+        ChangePage page = TRY(read(store));
+        if (wait && page.orders.empty()) {
+          exchange.post(
+              [wait, empty = std::move(page)](const Exchange& open) { wait(open, empty); });
+        } else {
+          post_reply(exchange, page_reply(page, form));
+        }
+        return {};
       });
-  if (!taken) finish(exchange, taken.error());
+  if (!taken) exchange.respond(error_reply(taken.error()));
 }
 
 Read changes_after(std::string_view cursor, std::size_t limit) {
@@ -77,11 +79,10 @@ class LongPoll : public std::enable_shared_from_this<LongPoll> {
   }
 
   void look_again(const Exchange& exchange) {
-    read_page(*services_, exchange, changes_after(page_.next_cursor, limit_),
+    send_page(*services_, exchange, changes_after(page_.next_cursor, limit_), form_,
               [poll = weak_from_this()](const Exchange& open, ChangePage page) {
                 const auto self = poll.lock();
                 if (!self) return;
-                if (!page.orders.empty()) return open.respond(page_reply(page, self->form_));
                 self->page_ = std::move(page);
                 self->watch(open);
               });
@@ -97,12 +98,12 @@ class LongPoll : public std::enable_shared_from_this<LongPoll> {
 Result<> send_changes(const Call& call, OrderForm form) {
   const std::size_t limit = TRY(call.query.limit());
   const std::chrono::seconds wait(TRY(call.query.number("wait", 0, kMaxWaitSeconds)).value_or(0));
-  read_page(call.services, call.exchange, changes_after(call.query.cursor(), limit),
-            [&services = call.services, limit, wait, form](const Exchange& open, ChangePage page) {
-              if (!page.orders.empty() || wait.count() == 0)
-                return open.respond(page_reply(page, form));
-              std::make_shared<LongPoll>(services, std::move(page), limit, form)->start(open, wait);
-            });
+  const auto poll = [&services = call.services, limit, wait, form](const Exchange& open,
+                                                                   ChangePage empty) {
+    std::make_shared<LongPoll>(services, std::move(empty), limit, form)->start(open, wait);
+  };
+  send_page(call.services, call.exchange, changes_after(call.query.cursor(), limit), form,
+            wait.count() > 0 ? Wait(poll) : Wait());
   return {};
 }
 
@@ -118,14 +119,12 @@ Result<> list_whole_changes(const Call& call) {
 
 Result<> scan_orders(const Call& call) {
   const std::size_t limit = TRY(call.query.limit());
-  read_page(
+  send_page(
       call.services, call.exchange,
       [cursor = std::string(call.query.cursor()), limit](Store& store) {
         return store.scan(cursor, limit);
       },
-      [](const Exchange& open, const ChangePage& page) {
-        open.respond(page_reply(page, write_exported));
-      });
+      write_exported);
   return {};
 }
 

@@ -78,6 +78,7 @@ Result<> admit(const Desk& desk, const http::Request& head, http::Visit& visit) 
   TRY(check_role(caller, visit.route ? routes()[*visit.route].role : Role::kRead, head));
   if (!target) return target.error();
   visit.is_urgent = visit.route && is_probe(routes()[*visit.route]);
+  visit.may_be_costly = !visit.target.parameters.empty();  // as lists and searches have
   // A refusal is cheapest before the body is read.
   const Store* store = desk.own_store();
   if (store != nullptr && visit.route && writes_orders(routes()[*visit.route]))

@@ -28,11 +28,10 @@ Result<http::ServerOptions> transport_options(const Options& options) {
   if (options.guard.tokens.empty()) log_info("No token is set, so every local user is an admin");
   if (!address.is_loopback() && !options.guard.tls)
     log_warning("tokens and orders cross the network in the clear; --tls-cert turns on TLS");
-  const unsigned threads = std::clamp(std::thread::hardware_concurrency(), 1U, kMaxThreads);
   return http::ServerOptions{
       .address = address,
       .tls = options.guard.tls,
-      .threads = threads,
+      .threads = io_threads(),
       .max_connections = options.max_connections,
       .max_body_bytes = options.max_body_bytes,
       .body_limit_advice =
@@ -96,6 +95,10 @@ class RunningServer final : public Server {
 };
 
 }  // namespace
+
+unsigned io_threads() {
+  return std::clamp(std::thread::hardware_concurrency(), 1U, kMaxThreads);
+}
 
 Desk::Desk(backoffice::BackOffice* given_office, Options given_options)
     : office(given_office), options(std::move(given_options)), traffic(routes().size()) {}

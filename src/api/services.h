@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "api/access.h"
+#include "api/large_replies.h"
 #include "api/request_log.h"
 #include "api/server.h"
 #include "api/traffic.h"
@@ -15,6 +16,8 @@
 
 // What the routes of one server work with.
 namespace orderbase::api {
+
+unsigned io_threads();
 
 // The part that needs no store.
 struct Desk {
@@ -51,7 +54,10 @@ struct Services : Desk {
       pool->stop();
     readers.stop();
     feed_readers.stop();
+    large_readers.stop();
   }
+
+  WorkerPool& feed_pool() { return (store.database_of(0) ? feed_readers : large_readers).at(0); }
 
   Store& store;
   counters::Counters* const counters;  // null on a sharded store without Redis
@@ -63,6 +69,10 @@ struct Services : Desk {
   // For a sharded store: these have a pool for each database, and those read them all.
   Lanes<WorkerPool> readers{8, 4096};
   Lanes<WorkerPool> feed_readers{4, 4096};
+  // For replies that would hold up small ones, with a pool for each database. On the embedded store
+  // they read the feed too, where a long poll on every connection may wake at once.
+  Lanes<WorkerPool> large_readers{store.database_of(0) ? 4 : io_threads(), options.max_connections};
+  LargeReplies large_replies;
 };
 
 // A back office in a process of its own.

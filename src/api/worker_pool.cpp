@@ -23,6 +23,7 @@ Result<> attempt(const WorkerPool::Job& job) {
 
 Result<> WorkerPool::submit(http::Exchange exchange, Job job) {
   return threads_.submit([exchange = std::move(exchange), job = std::move(job)] {
+    if (exchange.is_abandoned()) return;
     if (const Result<> done = attempt(job); !done) post_reply(exchange, error_reply(done.error()));
   });
 }

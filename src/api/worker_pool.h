@@ -17,7 +17,8 @@ class WorkerPool {
 
   WorkerPool(unsigned threads, std::size_t max_waiting) : threads_(threads, max_waiting) {}
 
-  // kOverloaded when too many jobs are waiting.
+  // kOverloaded when too many jobs are waiting. A job is dropped if its exchange is abandoned
+  // first.
   Result<> submit(http::Exchange exchange, Job job);
 
   // Waits for the jobs that are running. The others are never run.

@@ -20,6 +20,7 @@ constexpr milliseconds kBudgetRetry{5};
 // A client that was just answered may have its next request on the way. Answering that one too,
 // with "Connection: close", saves it from wondering whether it was carried out.
 constexpr milliseconds kStoppingGrace{50};
+constexpr milliseconds kProbeTime{100};  // for a reset to come back
 
 Error body_too_large(const ServerOptions& options) {
   return {ErrorCode::kTooLarge, fmt::format("the request body is larger than {} bytes{}",
@@ -41,6 +42,7 @@ void Connection::on_read(std::size_t size) {
   if (size == 0) {
     input_ended_ = true;
     interrupt();
+    if (phase_ == Phase::kHandling && is_read_only_ && !more_) probe_client();
   }
   advance();
 }
@@ -101,6 +103,7 @@ void Connection::begin_visit() {
   visit_.caller.clear();
   visit_.rank = 0;
   visit_.is_urgent = false;
+  visit_.may_be_costly = false;
 }
 
 void Connection::begin_body() {
@@ -164,7 +167,22 @@ void Connection::dispatch() {
   phase_ = Phase::kHandling;
   is_head_ = request.method == "HEAD";
   is_read_only_ = is_head_ || request.method == "GET";
-  run([&](const Exchange& exchange) { commons_->handlers.request(exchange, request); });
+  if (!is_read_only_ || !visit_.may_be_costly || has_probed_ || !socket_->has_input_ended())
+    return handle();
+  timer_ = loop_->after(kProbeTime, [this] {
+    // An answer at once must not start on the next request before the parser has let go of this.
+    advancing_ = true;
+    handle();
+    advancing_ = false;
+    advance();
+  });
+  probe_client();
+}
+
+void Connection::handle() {
+  run([this](const Exchange& exchange) {
+    commons_->handlers.request(exchange, parser_.request());
+  });
   parser_.begin_next();
 }
 
@@ -221,6 +239,7 @@ void Connection::close() {
   if (phase_ != Phase::kHandling) body_claim_ = {};
   if (parser_.has_begun() && !parser_.is_done()) parser_.begin_next();
   if (phase_ == Phase::kAwaitingBudget) --commons_->awaiting_budget;
+  is_abandoned_ = is_read_only_;
   phase_ = Phase::kClosed;
   input_ended_ = true;
   socket_.reset();

@@ -54,6 +54,7 @@ class Connection final : public Socket::Events, public std::enable_shared_from_t
   EventLoop& loop() const { return *loop_; }
   bool is_handling(std::uint64_t number) const { return number == number_ && !is_closed(); }
   bool client_has_left() const { return input_ended_; }
+  bool is_abandoned() const { return is_abandoned_; }
   bool responses_are_backed_up() const { return commons_->responses.is_overdrawn(); }
   const Visit& visit() const { return visit_; }
   void park() { visit_.parked = visit_.parked.value_or(now()); }
@@ -90,6 +91,7 @@ class Connection final : public Socket::Events, public std::enable_shared_from_t
   void await_budget();
   void retry_budget();
   void dispatch();
+  void handle();
   void read_more();
   void enter(Phase phase);
   void note_progress(std::size_t bytes);
@@ -99,6 +101,7 @@ class Connection final : public Socket::Events, public std::enable_shared_from_t
   void refuse(const Error& error);
   void turn_away(Response response);
   void interrupt();
+  void probe_client();
   void write_head(const Response& response, std::optional<std::size_t> body_size);
   void send_then(Phase next);
   void send_last();
@@ -120,6 +123,8 @@ class Connection final : public Socket::Events, public std::enable_shared_from_t
   bool reading_ = false;
   bool input_ended_ = false;
   bool stopping_ = false;
+  bool has_probed_ = false;
+  std::atomic<bool> is_abandoned_ = false;
 
   InputBuffer input_;
   RequestParser parser_;

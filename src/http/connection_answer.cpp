@@ -34,6 +34,16 @@ void Connection::interrupt() {
   if (on_interrupt_) run(std::exchange(on_interrupt_, nullptr));
 }
 
+// A client that has gone looks like one that has only closed its sending side, until something is
+// sent to it: then it resets the connection. So the start of every response is sent ahead.
+void Connection::probe_client() {
+  if (std::exchange(has_probed_, true)) return;
+  const std::optional<std::size_t> sent = socket_->send(kResponseStart, {});
+  if (!sent) return close();
+  output_.sent = *sent;
+  socket_->await_reset(shared_from_this());
+}
+
 void Connection::respond(Response response) {
   if (more_) return abort();
   if (!is_head_ && response.body.size() > kSmallBodyBytes) {

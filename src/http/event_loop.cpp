@@ -10,6 +10,7 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/post.hpp>
+#include <poll.h>
 
 namespace orderbase::http {
 namespace {
@@ -51,6 +52,16 @@ class AsioSocket : public Socket {
       if (error) return events->on_broken();
       events->on_writable();
     });
+  }
+
+  void await_reset(std::shared_ptr<Events> events) override {
+    socket_.async_wait(TcpSocket::wait_error,
+                       [events = std::move(events)](error_code /*any*/) { events->on_broken(); });
+  }
+
+  bool has_input_ended() override {
+    pollfd asked{.fd = socket_.native_handle(), .events = POLLRDHUP};
+    return ::poll(&asked, 1, 0) > 0;
   }
 
   std::optional<std::size_t> send(std::string_view first, std::string_view second) override {

@@ -40,6 +40,10 @@ class Socket {
   virtual std::string peer() const = 0;  // its IP address
   virtual void read(std::span<char> buffer, std::shared_ptr<Events> events) = 0;
   virtual void await_writable(std::shared_ptr<Events> events) = 0;
+  // Calls on_broken() when the other side resets the connection.
+  virtual void await_reset(std::shared_ptr<Events> events) = 0;
+  // Whether the other side will send no more than has arrived. It costs a system call.
+  virtual bool has_input_ended() = 0;
   // It does not block. Returns how much it took, or nothing if it is broken.
   virtual std::optional<std::size_t> send(std::string_view first, std::string_view second) = 0;
   virtual void end_output() = 0;

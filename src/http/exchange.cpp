@@ -40,6 +40,10 @@ bool Exchange::responses_are_backed_up() const {
   return connection_->responses_are_backed_up();
 }
 
+bool Exchange::is_abandoned() const {
+  return connection_->is_abandoned();
+}
+
 bool Exchange::client_has_left() const {
   return connection_->client_has_left();
 }

@@ -33,6 +33,9 @@ class Exchange {
   void post(Task task) const;
   // Whether the server holds more unsent responses than it should. Safe from any thread too.
   bool responses_are_backed_up() const;
+  // Whether the request only reads and its client has gone, so that work for it is wasted. Safe
+  // from any thread too.
+  bool is_abandoned() const;
   // There is one timer: a second call replaces the first.
   void after(std::chrono::milliseconds delay, Task task) const;
   // Runs `task` once, perhaps before returning, when the client has left or the server is

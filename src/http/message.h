@@ -47,8 +47,9 @@ struct Visit {
   Target target;
   std::optional<std::size_t> route;
   std::string caller;
-  int rank = 0;            // of the caller
-  bool is_urgent = false;  // served even past the limit of connections
+  int rank = 0;                // of the caller
+  bool is_urgent = false;      // served even past the limit of connections
+  bool may_be_costly = false;  // if it only reads, it is not begun for a client that has gone
 };
 
 }  // namespace orderbase::http

@@ -213,7 +213,7 @@ void append_head(std::string& out, const Response& response, std::optional<std::
                  const Framing& request, std::string_view request_id) {
   const auto status = static_cast<beast::http::status>(response.status);
   const string_view reason = beast::http::obsolete_reason(status);
-  out.append("HTTP/1.1 ").append(std::to_string(response.status)).push_back(' ');
+  out.append(kResponseStart).append(std::to_string(response.status)).push_back(' ');
   out.append(reason.data(), reason.size());
   if (status != beast::http::status::no_content && status != beast::http::status::not_modified) {
     out.append("\r\nContent-Type: ").append(response.content_type);

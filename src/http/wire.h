@@ -71,6 +71,7 @@ class ResponseParser {
   std::unique_ptr<Beast> beast_;
 };
 
+inline constexpr std::string_view kResponseStart = "HTTP/1.1 ";
 inline constexpr std::string_view kContinue = "HTTP/1.1 100 Continue\r\n\r\n";
 inline constexpr std::string_view kLastChunk = "0\r\n\r\n";
 

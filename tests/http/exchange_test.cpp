@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <string>
 #include <thread>
+#include <vector>
 
 #include <gmock/gmock.h>
 
@@ -69,6 +70,53 @@ TEST_F(ConcurrentExchanges, HandlerLearnsThatItsClientLeft) {
   RawClient(address()).send(get("/special"));
   EXPECT_TRUE(left.get_future().get());
   server_->stop();  // its handler uses this test's variables
+}
+
+TEST_F(ConcurrentExchanges, OnlyAReadWhoseClientHasGoneIsAbandoned) {
+  options_.threads = 1;
+  start();
+  RawClient(address()).send(post_head("/hold", 0));
+  const Exchange write = take_held();
+  RawClient listener(address());
+  listener.send(get("/hold"));
+  listener.end_output();
+  const Exchange awaited = take_held();
+  RawClient(address()).send(get("/hold"));
+  const Exchange read = take_held();
+  eventually([&] { return read.is_abandoned(); });
+  EXPECT_FALSE(write.is_abandoned());
+  EXPECT_FALSE(awaited.is_abandoned());
+  answer(awaited);
+  EXPECT_EQ(listener.receive().body, "answered");
+}
+
+TEST_F(ConcurrentExchanges, CostlyReadIsBegunOnlyForAClientThatStillListens) {
+  options_.threads = 1;
+  std::promise<void> blocked;
+  std::promise<void> released;
+  std::vector<std::string> handled;
+  start([&](const Exchange& exchange, Request& request) {
+    handled.push_back(request.target);
+    if (request.target == "/special") {
+      blocked.set_value();
+      released.get_future().wait();
+    }
+    echo(exchange, request);
+  });
+  RawClient blocker(address());
+  blocker.send(get("/special"));
+  blocked.get_future().wait();
+  for (int i = 0; i < 20; ++i) RawClient(address()).send(get("/special/gone?costly"));
+  RawClient listener(address());
+  listener.send(get("/special/a?costly") + get("/special/b?costly"));
+  listener.end_output();
+  released.set_value();
+  const RawClient::Message first = listener.receive();
+  EXPECT_THAT(first.head, testing::StartsWith("HTTP/1.1 200 OK"));
+  EXPECT_EQ(first.body, "GET /special/a?costly ");
+  EXPECT_EQ(listener.receive().body, "GET /special/b?costly ");
+  server_->stop();  // its handler uses this test's variables
+  EXPECT_THAT(handled, testing::ElementsAre("/special", "/special/a?costly", "/special/b?costly"));
 }
 
 TEST_F(ConcurrentExchanges, ExceptionIsARefusalThatSaysWhetherAWriteMayHaveHappened) {

@@ -107,7 +107,11 @@ void ServerTest::start(Handler special) {
           [](const Error& error) {
             return Response{http_status_of(error.code),
                             std::string(name_of(error.code)) + ": " + error.message};
-          }};
+          },
+      .screen = [](const Request& head, Visit& visit) -> std::optional<Response> {
+        visit.may_be_costly = head.target.ends_with("?costly");
+        return std::nullopt;
+      }};
   server_ = Server::start(options_, std::move(handlers)).value();
 }
 

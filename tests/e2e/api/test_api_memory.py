@@ -2,10 +2,13 @@
 
 import json
 import random
+import signal
+import socket
 from http.client import HTTPConnection
 
 import pytest
 from shop import Shop, all_at_once, at
+from support import freeze, receive
 
 MEMORY_MIB = 128
 LARGE_TEXT = random.Random(1).randbytes(500_000).hex()
@@ -47,3 +50,33 @@ def test_small_requests_for_large_replies_that_are_read_late(small_shop):
     for connection in connections:
         connection.close()
     assert {200} <= statuses <= {200, 503}
+
+
+def test_large_pages_are_built_only_for_clients_that_wait(small_shop):
+    server = small_shop.server
+    for _ in range(9):
+        small_shop.create(detail={"text": LARGE_TEXT})
+    targets = f"/v1/orders?buyer={small_shop.buyer}", "/v1/changes?limit=20"
+
+    def ask(target):
+        connection = server.connect()
+        connection.sendall(f"GET {target} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
+        return connection
+
+    freeze(server.process)
+    for target in targets * 50:
+        ask(target).close()
+    server.process.send_signal(signal.SIGCONT)
+    # The second list goes to the threads for large replies.
+    for target in *targets, targets[0]:
+        with ask(target) as connection:
+            connection.shutdown(socket.SHUT_WR)
+            assert len(receive(connection).expect()["data"]) == 8
+    counts = [
+        line.rpartition(" ")[2]
+        for line in server.get("/metrics").body.decode().splitlines()
+        if line.startswith("orderbase_requests_total")
+        and 'method="GET"' in line
+        and ('route="/v1/orders"' in line or 'route="/v1/changes"' in line)
+    ]
+    assert sorted(counts) == ["1", "2"]
