@@ -50,7 +50,8 @@ std::uint64_t hash_of_query(const ListQuery& query) {
 
 std::uint64_t hash_of_query(const backoffice::SearchQuery& query) {
   const backoffice::Filter& filter = query.filter;
-  QueryHasher hasher(query.sort == backoffice::SortBy::kAmount ? "search by amount" : "search");
+  QueryHasher hasher(query.sort == backoffice::SortBy::kAmount ? "search by symbol and amount"
+                                                               : "search");
   hasher.add(filter);
   for (const auto& amount : {filter.min_amount, filter.max_amount})
     hasher.add(amount ? amount->normalized().to_string() : "");
@@ -138,6 +139,7 @@ std::string make_cursor(const backoffice::SearchQuery& query, const backoffice::
   out.signed_varint(last.created_at);
   last.amount.encode(out);
   out.varint(last.id);
+  if (query.sort == backoffice::SortBy::kAmount) out.raw(last.symbol);
   return seal(hash_of_query(query), key);
 }
 
@@ -159,7 +161,8 @@ Result<OrderKey> read_cursor(const ListQuery& query, std::string_view cursor) {
 Result<backoffice::Place> read_cursor(const backoffice::SearchQuery& query,
                                       std::string_view cursor) {
   return unseal<backoffice::Place>(hash_of_query(query), cursor, [](ByteReader& in) {
-    backoffice::Place place{read_key_time(in), Decimal::decode(in), in.varint()};
+    backoffice::Place place{read_key_time(in), Decimal::decode(in), in.varint(),
+                            std::string(in.rest())};
     if (!place.amount.within_limits()) throw MalformedBytes("no order has this amount");
     return place;
   });

@@ -18,6 +18,12 @@ namespace fs = std::filesystem;
 constexpr std::array kFileEndings{"", "-wal", "-shm"};
 constexpr std::size_t kSmallCacheBytes = std::size_t{256} << 10;
 
+void create_empty(const fs::path& file, const CopyState& state) {
+  for (const char* ending : kFileEndings) fs::remove(file.string() + ending);
+  sql::Connection db(file, sql::Access::kWrite, kSmallCacheBytes);
+  create_tables(db, state);
+}
+
 }  // namespace
 
 CopyFolder::Reading::Reading(CopyFolder& folder) : folder_(folder) {
@@ -25,6 +31,7 @@ CopyFolder::Reading::Reading(CopyFolder& folder) : folder_(folder) {
   folder_.changed_.wait(lock, [this] { return !folder_.is_starting_again_; });
   ++folder_.readings_;
   generation_ = folder_.generation_;
+  replacements_ = folder_.replacements_;
   if (folder_.idle_.empty()) return;
   db_ = std::move(folder_.idle_.back());
   folder_.idle_.pop_back();
@@ -38,7 +45,7 @@ CopyFolder::Reading::~Reading() {
     db_.reset();  // an interrupt or a failure has ended the transaction
   }
   const std::scoped_lock lock(folder_.mutex_);
-  if (db_) folder_.idle_.push_back(*std::move(db_));
+  if (db_ && replacements_ == folder_.replacements_) folder_.idle_.push_back(*std::move(db_));
   --folder_.readings_;
   folder_.changed_.notify_all();
 }
@@ -46,14 +53,18 @@ CopyFolder::Reading::~Reading() {
 // A transaction chooses its commit only when it first reads, so idle connections have one begun.
 sql::Connection& CopyFolder::Reading::db() {
   if (db_) return *db_;
+  // The lock keeps the file and its log from being replaced between the opening of the two.
+  const std::scoped_lock lock(folder_.mutex_);
+  replacements_ = folder_.replacements_;
   // Each commit empties a reader's cache, so the system's does the work.
   sql::Connection db(folder_.file(), sql::Access::kRead, folder_.options_.memory_bytes / 128);
-  db.execute("CREATE TEMP TABLE spill (key, tally); BEGIN");
+  db.execute("PRAGMA schema_version; CREATE TEMP TABLE spill (key, tally); BEGIN");
   return db_.emplace(std::move(db));
 }
 
 Result<> CopyFolder::open() try {
   TRY(lock_folder());
+  remove_next();
   if (!TRY(is_usable())) create();
   return {};
 } catch (const std::exception& failure) {
@@ -77,12 +88,32 @@ void CopyFolder::start_again() {
   create();
 }
 
+void CopyFolder::create_next(const CopyState& state) const {
+  create_empty(next_file(), state);
+}
+
+void CopyFolder::remove_next() const {
+  std::error_code ignored;  // the next create_next() reports it
+  for (const char* ending : kFileEndings) fs::remove(next_file().string() + ending, ignored);
+}
+
+void CopyFolder::replace_by_next() {
+  const std::scoped_lock lock(mutex_);
+  ++replacements_;
+  // The file goes before its log, so that a crash leaves no copy, rather than part of one.
+  for (const char* ending : kFileEndings) fs::remove(file().string() + ending);
+  idle_.clear();
+  fs::rename(next_file(), file());
+}
+
 std::uint64_t CopyFolder::disk_bytes() const {
   std::uint64_t bytes = 0;
-  for (const char* ending : kFileEndings) {
-    std::error_code missing;
-    const std::uintmax_t size = fs::file_size(file().string() + ending, missing);
-    bytes += missing ? 0 : size;
+  for (const fs::path& copy : {file(), next_file()}) {
+    for (const char* ending : kFileEndings) {
+      std::error_code missing;
+      const std::uintmax_t size = fs::file_size(copy.string() + ending, missing);
+      bytes += missing ? 0 : size;
+    }
   }
   return bytes;
 }
@@ -130,12 +161,10 @@ Result<> CopyFolder::lock_folder() {
 }
 
 void CopyFolder::create() const {
-  for (const char* ending : kFileEndings) fs::remove(file().string() + ending);
-  sql::Connection db(file(), sql::Access::kWrite, kSmallCacheBytes);
   const Timestamp now = options_.clock();
-  create_tables(db, {.kept_from = window_start(),
-                     .offset = even_span(options_.zone.offset_at(now), 15 * kMinute, 0).start,
-                     .folding = folding_version()});
+  create_empty(file(), {.kept_from = window_start(),
+                        .offset = even_span(options_.zone.offset_at(now), 15 * kMinute, 0).start,
+                        .folding = folding_version()});
 }
 
 }  // namespace orderbase::backoffice

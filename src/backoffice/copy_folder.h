@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "backoffice/backoffice.h"
+#include "backoffice/schema.h"
 #include "backoffice/sqlite.h"
 #include "base/folder_lock.h"
 #include "base/result.h"
@@ -37,6 +38,7 @@ class CopyFolder {
     CopyFolder& folder_;
     std::optional<sql::Connection> db_;
     std::uint64_t generation_;
+    std::uint64_t replacements_;  // when its connection was opened
   };
 
   // The options must outlive it.
@@ -46,6 +48,13 @@ class CopyFolder {
   Result<> open();
   // Ends the queries, and replaces the copy by an empty one. No writer may be open.
   void start_again();
+
+  // A second copy, which is empty at first.
+  std::filesystem::path next_file() const { return options_.folder / "next.sqlite"; }
+  void create_next(const CopyState& state) const;
+  void remove_next() const;
+  // Makes it the copy. Queries that are running finish on the old one. No writer may be open.
+  void replace_by_next();
 
   std::filesystem::path file() const { return options_.folder / "copy.sqlite"; }
   std::uint64_t disk_bytes() const;
@@ -63,6 +72,7 @@ class CopyFolder {
   std::condition_variable changed_;
   std::vector<sql::Connection> idle_;
   std::size_t readings_ = 0;
+  std::uint64_t replacements_ = 0;
   bool is_starting_again_ = false;
   std::atomic<std::uint64_t> generation_ = 0;
 };

@@ -15,6 +15,7 @@ namespace orderbase::backoffice {
 namespace {
 
 constexpr std::uintmax_t kMaxLogBytes = std::uintmax_t{1} << 30;
+constexpr std::size_t kMaxBytesAtOnce = std::size_t{1} << 20;
 
 sql::Connection open_for_writing(const std::filesystem::path& file, std::size_t memory_bytes) {
   sql::Connection db(file, sql::Access::kWrite, memory_bytes / 4);
@@ -46,9 +47,10 @@ CopyWriter::CopyWriter(const std::filesystem::path& file, const Options& options
       max_unrolled_(options.unrolled_orders),
       db_(open_for_writing(file, memory_bytes_)),
       state_(CopyState::read(db_)),
-      insert_(db_.prepare("INSERT OR IGNORE INTO orders VALUES (?, ?, ?, ?)")),
+      insert_(db_.prepare("INSERT OR IGNORE INTO orders VALUES (?, ?, ?, ?, ?)")),
       read_(db_.prepare("SELECT body FROM orders WHERE id = ?")),
-      update_(db_.prepare("UPDATE OR FAIL orders SET amount = ?, body = ? WHERE id = ?")),
+      update_(
+          db_.prepare("UPDATE OR FAIL orders SET symbol = ?, amount = ?, body = ? WHERE id = ?")),
       note_unrolled_(db_.prepare("INSERT OR IGNORE INTO unrolled VALUES (?, ?)")),
       add_terms_(db_.prepare("INSERT INTO terms (rowid, text) VALUES (?, ?)")),
       remove_terms_(db_.prepare("INSERT INTO terms (terms, rowid, text) VALUES ('delete', ?, ?)")),
@@ -64,6 +66,7 @@ void CopyWriter::apply(ChangePage page) {
       store(order, reindexing);
     } else {
       state_.has_dropped = true;
+      has_erased_ = has_erased_ || order.erased_version > 0;  // it may have been in the window once
     }
   }
   for (const Reindexing& change : reindexing) reindex(change);
@@ -74,7 +77,7 @@ void CopyWriter::store(const Order& order, std::vector<Reindexing>& reindexing) 
   const std::string body = encode_body(order);
   const std::string amount = amount_key(order.amount);
   std::string before;
-  if (insert_.with(order.id, order.created_at, amount, body).run()) {
+  if (insert_.with(order.id, order.created_at, order.symbol, amount, body).run()) {
     ++state_.orders;
   } else {
     if (read_.with(order.id).step()) before = read_.bytes(0);
@@ -82,7 +85,7 @@ void CopyWriter::store(const Order& order, std::vector<Reindexing>& reindexing) 
     const Order stored = order_in(before);
     if (recency_of(order) < recency_of(stored)) return;
     has_erased_ = has_erased_ || order.erased_version > stored.version();
-    update_.with(amount, body, order.id).run();
+    update_.with(order.symbol, amount, body, order.id).run();
   }
   note_unrolled(order.id, before);
   if (!reindexing.empty() && reindexing.back().order->id == order.id) {
@@ -149,6 +152,7 @@ void CopyWriter::commit(Timestamp current_at, const std::stop_token& stop) {
   begin();
   if (unrolled_ >= max_unrolled_ || has_erased_) roll_up();  // `unrolled` has the old bodies
   state_.current_at = current_at;
+  state_.has_erased = state_.has_erased || has_erased_;
   state_.write(db_);
   db_.execute("COMMIT");
   has_begun_ = false;
@@ -164,6 +168,24 @@ void CopyWriter::commit(Timestamp current_at, const std::stop_token& stop) {
 void CopyWriter::forget_erased() {
   if (log_has_erased_ && !has_begun_)
     log_has_erased_ = db_.integer_of("PRAGMA wal_checkpoint(TRUNCATE)") != 0;
+}
+
+std::vector<Order> CopyWriter::orders_from(OrderId first) {
+  sql::Statement rows = db_.prepare("SELECT body FROM orders WHERE id >= ? ORDER BY id LIMIT 1000");
+  rows.with(first);
+  std::vector<Order> orders;
+  for (std::size_t bytes = 0; bytes < kMaxBytesAtOnce && rows.step(); bytes += rows.bytes(0).size())
+    orders.push_back(order_in(rows.bytes(0)));
+  return orders;
+}
+
+void CopyWriter::take_over_from(const CopyState& other) {
+  state_.cursor = other.cursor;
+  state_.kept_from = other.kept_from;
+  state_.has_dropped = other.has_dropped || state_.has_dropped;
+  commit(other.current_at, {});
+  if (db_.integer_of("PRAGMA wal_checkpoint(TRUNCATE)") != 0)
+    throw std::runtime_error("another program is reading " + file_.string());
 }
 
 void CopyWriter::begin() {

@@ -34,6 +34,11 @@ class CopyWriter {
   // Empties the write-ahead log if it holds erased details, unless a query still needs it.
   void forget_erased();
 
+  // The next few by id, or none at the end.
+  std::vector<Order> orders_from(OrderId first);
+  // For a copy that has all of the other's orders. Commits, and leaves nothing in the log.
+  void take_over_from(const CopyState& other);
+
  private:
   // The terms to change, once all rows are written: other writes make FTS5 flush its buffer.
   struct Reindexing {

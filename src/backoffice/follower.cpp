@@ -22,6 +22,10 @@ constexpr milliseconds kGatheringTime(50);
 constexpr milliseconds kLongestTransaction(1000);
 constexpr seconds kIdleTime(1);
 constexpr milliseconds kRetryTime(500);
+// However many erasures come, rewriting takes a fifth of the time at most.
+constexpr int kRestAfterRewrite = 4;
+constexpr seconds kShortestRest(1);
+constexpr seconds kRestWithoutRoom(60);
 
 }  // namespace
 
@@ -53,10 +57,12 @@ void Follower::run(const std::stop_token& stop) {
       advanced = Error{ErrorCode::kUnavailable, folder_.file().string() + ": " + failure.what()};
     }
     if (advanced || stop.stop_requested()) continue;
+    end_rewrite();
     writer_.reset();
     note(advanced.error().message);
     pause(kRetryTime, stop);
   }
+  end_rewrite();
   writer_.reset();
 }
 
@@ -64,11 +70,15 @@ Result<> Follower::advance(const std::stop_token& stop) {
   open_writer();
   keep_window(stop);
   TRY(check_room());
+  if (rewriter_) advance_rewrite(stop);
   const Timestamp asked_at = options_.clock();
   ChangePage page = TRY(read(kMaxPageSize, {}, stop));
   note(std::nullopt);
   if (!page.orders.empty()) return take_changes(std::move(page), asked_at, stop);
-  return may_have_old_orders_ ? Result<>() : wait_for_changes(stop);
+  current_at_ = asked_at;
+  writer_->forget_erased();
+  begin_rewrite();
+  return may_have_old_orders_ || rewriter_ ? Result<>() : wait_for_changes(stop);
 }
 
 Result<> Follower::check_room() const {
@@ -81,7 +91,7 @@ Result<> Follower::check_room() const {
 Result<> Follower::take_changes(ChangePage page, Timestamp asked_at, const std::stop_token& stop) {
   const steady_clock::time_point deadline = steady_clock::now() + kLongestTransaction;
   while (!page.caught_up) {
-    writer_->apply(std::move(page));
+    apply(std::move(page));
     if (stop.stop_requested() || steady_clock::now() >= deadline) {
       writer_->commit(std::max(writer_->state().current_at, current_at_.load()), stop);
       return {};
@@ -89,8 +99,9 @@ Result<> Follower::take_changes(ChangePage page, Timestamp asked_at, const std::
     asked_at = options_.clock();
     page = TRY(read(kMaxPageSize, {}, stop));
   }
-  writer_->apply(std::move(page));
+  apply(std::move(page));
   writer_->commit(asked_at, stop);
+  begin_rewrite();
   pause(kGatheringTime, stop);
   return {};
 }
@@ -107,8 +118,47 @@ Result<> Follower::wait_for_changes(const std::stop_token& stop) {
     writer_->roll_up();
     writer_->commit(current_at_, stop);
   }
-  if (page->orders.empty()) writer_->forget_erased();
   return {};
+}
+
+void Follower::apply(ChangePage page) {
+  if (rewriter_) rewriter_->apply(page);
+  writer_->apply(std::move(page));
+}
+
+// If one is due. It is called only when the copy has caught up, which comes first.
+void Follower::begin_rewrite() {
+  if (rewriter_ || !writer_->state().has_erased || steady_clock::now() < rewrite_at_) return;
+  const std::uintmax_t needed =
+      std::filesystem::file_size(folder_.file()) + options_.spare_disk_bytes;
+  if (std::filesystem::space(options_.folder).available < needed) {
+    log_warning(
+        fmt::format("erased details stay in the back office's files until the disk of {} "
+                    "has {} MiB free, or that folder is deleted",
+                    options_.folder.string(), needed >> 20));
+    rewrite_at_ = steady_clock::now() + kRestWithoutRoom;
+    return;
+  }
+  rewrite_at_ = steady_clock::now();
+  rewriter_.emplace(folder_, options_, writer_->state());
+}
+
+void Follower::advance_rewrite(const std::stop_token& stop) {
+  if (!rewriter_->advance(*writer_, stop)) return;
+  writer_.reset();
+  folder_.replace_by_next();
+  end_rewrite();
+  open_writer();
+  may_have_old_orders_ = true;  // the window may have moved meanwhile
+  if (!writer_->state().has_erased)
+    log_info("the back office's files no longer hold erased details");
+}
+
+void Follower::end_rewrite() {
+  if (!rewriter_) return;
+  rewriter_.reset();
+  const steady_clock::time_point now = steady_clock::now();
+  rewrite_at_ = now + kShortestRest + (now - rewrite_at_) * kRestAfterRewrite;
 }
 
 void Follower::keep_window(const std::stop_token& stop) {
@@ -130,6 +180,7 @@ void Follower::open_writer() {
   const std::optional<std::string> reason = distrusted_;
   lock.unlock();
   if (reason) {
+    end_rewrite();
     writer_.reset();
     current_at_ = 0;
     folder_.start_again();

@@ -11,6 +11,7 @@
 
 #include "backoffice/backoffice.h"
 #include "backoffice/copy_folder.h"
+#include "backoffice/copy_rewriter.h"
 #include "backoffice/copy_writer.h"
 #include "store/store.h"
 
@@ -36,6 +37,10 @@ class Follower {
   Result<> check_room() const;
   Result<> take_changes(ChangePage page, Timestamp asked_at, const std::stop_token& stop);
   Result<> wait_for_changes(const std::stop_token& stop);
+  void apply(ChangePage page);
+  void begin_rewrite();
+  void advance_rewrite(const std::stop_token& stop);
+  void end_rewrite();
   void keep_window(const std::stop_token& stop);
   Result<ChangePage> read(std::size_t limit, std::chrono::seconds wait,
                           const std::stop_token& stop);
@@ -47,6 +52,9 @@ class Follower {
   CopyFolder& folder_;
   const Options& options_;
   std::optional<CopyWriter> writer_;
+  std::optional<CopyRewriter> rewriter_;
+  // When the rewrite began, or with none under way, when the next may.
+  std::chrono::steady_clock::time_point rewrite_at_;
   bool may_have_old_orders_ = true;
   std::atomic<bool> is_waiting_ = false;
   std::atomic<Timestamp> current_at_ = 0;

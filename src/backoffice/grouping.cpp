@@ -36,7 +36,7 @@ class Grouping {
       add_matches({"counted", "unrolled"}, Sign::kMinus);
       add_matches({"body", "unrolled CROSS JOIN orders USING (id)"}, Sign::kPlus);
     } else {
-      add_matches(narrowest_path(db_, query_.filter), Sign::kPlus);
+      add_matches(narrowest_path(snapshot_, query_.filter), Sign::kPlus);
     }
     return std::move(groups_);
   }
@@ -144,14 +144,14 @@ class Grouping {
   std::vector<Share> shares_;
 };
 
+}  // namespace
+
 // The last name, which is never escaped.
 std::string_view symbol_in(std::string_view key, const ReportQuery& query) {
   key = key.substr(query.period ? kPeriodBytes : 0);
   key.remove_suffix(1);
   return key.substr(key.rfind('\0') + 1);
 }
-
-}  // namespace
 
 // Symbols are filtered last, so that a stored bucket can be merged as it is.
 void visit_groups(const Snapshot& snapshot, const ReportQuery& query,

@@ -11,10 +11,19 @@
 namespace orderbase::backoffice {
 namespace {
 
-Path path_along(const IndexRange& range) {
-  return {"body",
-          fmt::format("orders INDEXED BY by_{0} WHERE {0} >= ? AND {0} < ?", range.column),
-          {range.low, range.high}};
+constexpr const char* kAlongTimes =
+    "orders INDEXED BY by_created_at WHERE created_at >= ? AND created_at < ?";
+
+// It skips from each symbol to the next.
+constexpr const char* kAlongAmounts = R"sql(
+  (WITH RECURSIVE symbols (name) AS (
+     SELECT min(symbol) FROM orders UNION ALL
+     SELECT (SELECT min(symbol) FROM orders WHERE symbol > name) FROM symbols WHERE name NOT NULL)
+   SELECT name FROM symbols)
+  CROSS JOIN orders INDEXED BY by_amount WHERE symbol = name AND amount >= ? AND amount < ?)sql";
+
+Path path_along(const IndexRange& range, SortBy sort) {
+  return {"body", sort == SortBy::kAmount ? kAlongAmounts : kAlongTimes, {range.low, range.high}};
 }
 
 }  // namespace
@@ -54,21 +63,21 @@ std::vector<Path> range_paths(const Filter& filter, std::optional<SortBy> except
   std::vector<Path> paths;
   for (const SortBy sort : {SortBy::kCreatedAt, SortBy::kAmount}) {
     const IndexRange range = IndexRange::of(filter, sort);
-    if (sort != except && range.is_bounded) paths.push_back(path_along(range));
+    if (sort != except && range.is_bounded) paths.push_back(path_along(range, sort));
   }
   return paths;
 }
 
-Path narrowest_path(sql::Connection& db, const Filter& filter) {
+Path narrowest_path(const Snapshot& snapshot, const Filter& filter) {
   std::vector<Path> paths = range_paths(filter);
-  if (std::string terms = terms_query(filter); !terms.empty()) {
+  if (std::string terms = terms_query(snapshot, filter); !terms.empty()) {
     paths.push_back({"body", "terms(?) LEFT JOIN orders ON id = terms.rowid", {std::move(terms)}});
   }
   if (paths.empty()) return {"body", "orders"};
   if (paths.size() == 1) return paths.front();
   std::vector<sql::Statement> runners;
   runners.reserve(paths.size());
-  for (const Path& path : paths) runners.push_back(path.open(db, "NULL"));
+  for (const Path& path : paths) runners.push_back(path.open(snapshot.db, "NULL"));
   for (std::size_t turn = 0;; turn = (turn + 1) % paths.size()) {
     if (!runners[turn].step()) return paths[turn];
   }

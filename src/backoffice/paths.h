@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "backoffice/queries.h"
+#include "backoffice/snapshot.h"
 #include "backoffice/sqlite.h"
 
 // The ways to the orders that may match a filter. SQLite's planner knows nothing of how many orders
@@ -18,7 +19,7 @@ namespace orderbase::backoffice {
 // A time, or an amount's key.
 using IndexValue = std::variant<std::int64_t, std::string>;
 
-// A range of one of the two indexes.
+// A range of one of the two indexes. That of amounts has one for each symbol.
 struct IndexRange {
   static IndexRange of(const Filter& filter, SortBy sort);
 
@@ -43,6 +44,6 @@ void bind_all(sql::Statement& statement, const std::vector<IndexValue>& values);
 // Along each index, but for `except`, whose range leaves some orders out.
 std::vector<Path> range_paths(const Filter& filter, std::optional<SortBy> except = {});
 
-Path narrowest_path(sql::Connection& db, const Filter& filter);
+Path narrowest_path(const Snapshot& snapshot, const Filter& filter);
 
 }  // namespace orderbase::backoffice

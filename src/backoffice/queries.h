@@ -14,6 +14,8 @@
 namespace orderbase::backoffice {
 
 inline constexpr std::size_t kMaxTextBytes = 1'000;    // of a filter's text
+inline constexpr std::size_t kMaxWords = 32;           // of that text
+inline constexpr std::size_t kMaxAlternatives = 100;   // of its types, its symbols, or its statuses
 inline constexpr std::size_t kMaxPageDepth = 100'000;  // orders up to the end of a numbered page
 inline constexpr std::size_t kMaxReportRows = 100'000;
 
@@ -25,6 +27,7 @@ struct Filter : OrderFilter {
   std::string text;  // UTF-8. Each of its words must occur, perhaps inside a longer one
 };
 
+// By amount, each symbol's orders come together, in the order of the symbols' names.
 enum class SortBy : std::uint8_t { kCreatedAt, kAmount };
 
 // An order's place in either sort. Ties go by id.
@@ -32,8 +35,11 @@ struct Place {
   Timestamp created_at = 0;
   Decimal amount;
   OrderId id = 0;
+  std::string symbol;
 
-  static Place of(const Order& order) { return {order.created_at, order.amount, order.id}; }
+  static Place of(const Order& order) {
+    return {order.created_at, order.amount, order.id, order.symbol};
+  }
 };
 
 struct SearchQuery {
@@ -58,6 +64,9 @@ struct ReportQuery {
   std::optional<Measure> sort;        // ties, or all rows, go by period, names and symbol
   bool ascending = true;
   std::optional<std::size_t> limit;
+
+  // Amounts of different symbols are never compared, so `sort` and `limit` then apply to each.
+  bool ranks_amounts() const { return sort && sort != Measure::kCount; }
 };
 
 struct ReportRow {

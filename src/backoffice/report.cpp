@@ -1,6 +1,7 @@
 // Sorts and limits a report's groups.
 
 #include <algorithm>
+#include <map>
 #include <tuple>
 
 #include <fmt/core.h>
@@ -58,25 +59,34 @@ Result<std::vector<ReportRow>> make_report(const Snapshot& snapshot, const Repor
   const std::size_t most = std::min(kMaxReportRows, snapshot.memory_bytes / kBytesARow);
   const std::size_t wanted = std::min(query.limit.value_or(most + 1), most + 1);
   const bool comes_sorted = !query.sort && query.ascending;
-  Best<Ranked, decltype(precedes)> best(wanted, precedes);
+  using Ranking = Best<Ranked, decltype(precedes)>;
+  std::map<std::string, Ranking, std::less<>> rankings;  // by symbol, or one for all
+  std::size_t kept = 0;
   Ranked group;
   visit_groups(snapshot, query, [&](const std::string& key, const Tally& tally) {
+    const std::string_view symbol = query.ranks_amounts() ? symbol_in(key, query) : "";
+    auto found = rankings.find(symbol);
+    if (found == rankings.end()) found = rankings.emplace(symbol, Ranking(wanted, precedes)).first;
+    Ranking& best = found->second;
     group.measure = measure_of(tally, query.sort);
     group.key = key;
+    if (best.size() < wanted) ++kept;
     if (best.would_take(group)) best.take({group.measure, key, tally.encoded()});
-    const bool has_all_wanted = comes_sorted && best.size() == wanted;
-    return best.size() <= most && !has_all_wanted;
+    const bool has_all_wanted = comes_sorted && kept == wanted;
+    return kept <= most && !has_all_wanted;
   });
-  if (best.size() > most) {
+  if (kept > most) {
     return Error{ErrorCode::kTooLarge,
-                 fmt::format("the report has more than {} rows; give a limit, a shorter time or "
-                             "fewer keys",
+                 fmt::format("the report has more than {} rows; give a limit, a symbol, a shorter "
+                             "time or fewer keys",
                              most),
                  "group_by"};
   }
   std::vector<ReportRow> rows;
-  rows.reserve(best.size());
-  for (const Ranked& kept : std::move(best).sorted()) rows.push_back(row_of(kept, query));
+  rows.reserve(kept);
+  for (auto& [symbol, best] : rankings) {
+    for (const Ranked& ranked : std::move(best).sorted()) rows.push_back(row_of(ranked, query));
+  }
   return rows;
 }
 

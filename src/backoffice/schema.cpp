@@ -10,15 +10,17 @@ namespace {
 // Names are in `terms` too, not in indexes of their own: FTS5 appends and merges, where a B-tree
 // would rewrite a page for each order. Its tokenizer is told to split at spaces and nowhere else.
 constexpr const char* kTables = R"sql(
-  CREATE TABLE state (cursor, current_at, orders, kept_from, has_dropped, utc_offset, folding);
-  CREATE TABLE orders (id INTEGER PRIMARY KEY, created_at, amount, body);
+  CREATE TABLE state (cursor, current_at, orders, kept_from, has_dropped, utc_offset, folding,
+    has_erased);
+  CREATE TABLE orders (id INTEGER PRIMARY KEY, created_at, symbol, amount, body);
   CREATE INDEX by_created_at ON orders (created_at);
-  CREATE INDEX by_amount ON orders (amount);
+  CREATE INDEX by_amount ON orders (symbol, amount);
   CREATE TABLE rollups (series, bucket, key, tally, PRIMARY KEY (series, bucket, key))
     WITHOUT ROWID;
   CREATE TABLE unrolled (id INTEGER PRIMARY KEY, counted);
   CREATE VIRTUAL TABLE terms USING fts5 (text, content = '', detail = none, columnsize = 0,
     tokenize = "ascii tokenchars '!""#$%&''()*+,-./:;<=>?@[\]^_`{|}~'");
+  CREATE VIRTUAL TABLE postings USING fts5vocab (terms, instance);
   INSERT INTO terms (terms, rank) VALUES ('automerge', 8);
 )sql";
 
@@ -33,13 +35,14 @@ CopyState CopyState::read(sql::Connection& db) {
           .kept_from = row.integer(3),
           .has_dropped = row.integer(4) != 0,
           .offset = row.integer(5),
-          .folding = std::string(row.bytes(6))};
+          .folding = std::string(row.bytes(6)),
+          .has_erased = row.integer(7) != 0};
 }
 
 void CopyState::write(sql::Connection& db) const {
   db.execute("DELETE FROM state");
-  db.prepare("INSERT INTO state VALUES (?, ?, ?, ?, ?, ?, ?)")
-      .with(cursor, current_at, orders, kept_from, has_dropped, offset, folding)
+  db.prepare("INSERT INTO state VALUES (?, ?, ?, ?, ?, ?, ?, ?)")
+      .with(cursor, current_at, orders, kept_from, has_dropped, offset, folding, has_erased)
       .run();
 }
 

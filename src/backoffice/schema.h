@@ -11,7 +11,7 @@
 namespace orderbase::backoffice {
 
 // Raise it with any change to what is stored. An older copy is then built again.
-inline constexpr std::int64_t kCopyFormat = 1;
+inline constexpr std::int64_t kCopyFormat = 2;
 
 // What the copy knows of itself. It is committed with the rows that it describes.
 struct CopyState {
@@ -22,6 +22,7 @@ struct CopyState {
   bool has_dropped = false;  // some were, so it lacks orders
   Timestamp offset = 0;      // from UTC, of the rollups' days and months
   std::string folding;       // the version of the rules that its words were folded by
+  bool has_erased = false;   // its files may hold traces of erased details
 
   static CopyState read(sql::Connection& db);
   void write(sql::Connection& db) const;

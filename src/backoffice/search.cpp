@@ -33,7 +33,8 @@ constexpr std::chrono::microseconds kTimeToSortOne(12);
 class PageFinder {
  public:
   PageFinder(const Snapshot& snapshot, const SearchQuery& query)
-      : db_(snapshot.db),
+      : snapshot_(snapshot),
+        db_(snapshot.db),
         memory_bytes_(snapshot.memory_bytes),
         query_(query),
         matcher_(query.filter),
@@ -43,9 +44,8 @@ class PageFinder {
   // Up to the first order after the page.
   std::vector<OrderId> find() {
     std::vector<OrderId> ids;
-    sql::Statement walk = open_walk();
-    for (std::size_t misses = 0; ids.size() < wanted_ && walk.step();) {
-      const OrderId id = walk.integer(1);
+    for (std::size_t misses = 0; ids.size() < wanted_ && step();) {
+      const OrderId id = walk_->integer(1);
       const auto rules_out = [id](const Contestant& one) { return one.sieve->rules_out(id); };
       if (std::ranges::none_of(contestants_, rules_out) && matcher_.matches(read(id))) {
         ids.push_back(id);
@@ -74,7 +74,7 @@ class PageFinder {
   void open_sieves(OrderId reached) {
     for (Path& path : range_paths(query_.filter, query_.sort))
       contestants_.push_back({std::make_unique<RangeSieve>(db_, std::move(path), memory_bytes_)});
-    if (const std::string terms = terms_query(query_.filter); !terms.empty()) {
+    if (const std::string terms = terms_query(snapshot_, query_.filter); !terms.empty()) {
       contestants_.push_back(
           {std::make_unique<TermSieve>(db_, terms, reached, query_.ascending, memory_bytes_,
                                        [this](OrderId id) -> const Order& { return read(id); })});
@@ -100,31 +100,55 @@ class PageFinder {
     return nullptr;
   }
 
+  bool step() {
+    while (!walk_ || !walk_->step()) {
+      const bool has_more = query_.sort == SortBy::kAmount ? choose_next_symbol() : !walk_;
+      if (!has_more) return false;
+      walk_ = open_walk();
+    }
+    return true;
+  }
+
+  bool choose_next_symbol() {
+    sql::Statement next =
+        db_.prepare("SELECT symbol FROM orders WHERE symbol >= ? ORDER BY symbol");
+    std::string least = !walk_ && query_.after ? query_.after->symbol : symbol_ + '\0';
+    for (; next.with(least).step(); least = symbol_ + '\0') {
+      symbol_ = next.bytes(0);
+      if (is_any_of(query_.filter.symbols, symbol_)) return true;
+    }
+    return false;
+  }
+
   // The orders that tie with the cursor are a range of their own, since they may be millions.
   sql::Statement open_walk() const {
     IndexRange range = IndexRange::of(query_.filter, query_.sort);
+    const bool by_time = query_.sort == SortBy::kCreatedAt;
     const std::string select =
-        fmt::format("SELECT {0}, id FROM orders INDEXED BY by_{0} WHERE {0}", range.column);
-    std::string text = fmt::format("{} >= ? AND {} < ?", select, range.column);
+        fmt::format("SELECT {0}, id FROM orders INDEXED BY by_{0} WHERE {1}{0}", range.column,
+                    by_time ? "" : "symbol = ?1 AND ");
+    std::string text = fmt::format("{} >= ?2 AND {} < ?3", select, range.column);
     std::vector<IndexValue> ties;
-    if (const std::optional<Place>& after = query_.after) {
-      const bool by_time = query_.sort == SortBy::kCreatedAt;
+    const std::optional<Place>& after = query_.after;
+    if (after && (by_time || after->symbol == symbol_)) {
       const std::string amount = amount_key(after->amount);
       ties = {by_time ? IndexValue(after->created_at) : amount,
               static_cast<std::int64_t>(after->id)};
       const IndexValue next = by_time ? IndexValue(after->created_at + 1) : amount + '\0';
       if (query_.ascending) range.low = std::max(range.low, next);
       if (!query_.ascending) range.high = std::min(range.high, ties.front());
-      text += fmt::format(" UNION ALL {} = ? AND id {} ?", select, query_.ascending ? '>' : '<');
+      text += fmt::format(" UNION ALL {} = ?4 AND id {} ?5", select, query_.ascending ? '>' : '<');
     }
     sql::Statement walk = db_.prepare(
         fmt::format("{0} ORDER BY 1 {1}, 2 {1}", text, query_.ascending ? "ASC" : "DESC"));
-    ties.insert(ties.begin(), {range.low, range.high});
+    ties.insert(ties.begin(), {symbol_, range.low, range.high});
     bind_all(walk, ties);
     return walk;
   }
 
   bool precedes(const Place& left, const Place& right) const {
+    if (query_.sort == SortBy::kAmount && left.symbol != right.symbol)
+      return left.symbol < right.symbol;
     const std::strong_ordering order =
         query_.sort == SortBy::kCreatedAt
             ? std::tie(left.created_at, left.id) <=> std::tie(right.created_at, right.id)
@@ -147,12 +171,15 @@ class PageFinder {
     return ids;
   }
 
+  const Snapshot& snapshot_;
   sql::Connection& db_;
   std::size_t memory_bytes_;
   const SearchQuery& query_;
   Matcher matcher_;
   std::size_t wanted_;
   sql::Statement read_;
+  std::optional<sql::Statement> walk_;
+  std::string symbol_;  // whose orders a walk by amount is among
   Order order_;
   std::vector<Contestant> contestants_;
   Stopwatch::duration walked_{};

@@ -1,6 +1,8 @@
 #include "backoffice/terms.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 #include <vector>
 
 #include <fmt/format.h>
@@ -16,6 +18,8 @@ enum class Named : std::uint8_t { kBuyer, kSeller, kRef, kType, kSymbol, kStatus
 
 // More pieces of a long text would cost more to look up than they rule out.
 constexpr std::size_t kMaxPieces = 24;
+// So would more names for one field. Each term holds a page of every segment of the index.
+constexpr std::size_t kMaxNames = 16;
 
 // The pieces of a longer text would take tens of megabytes to index, so every search reads it.
 constexpr std::size_t kMaxIndexedBytes = std::size_t{64} << 10;
@@ -58,24 +62,54 @@ std::string name_query(Named field, std::string_view name) {
   return in_quotes(term);
 }
 
+// FTS5 looks a prefix up by merging the lists of all its terms in memory. So the lists are first
+// counted side by side, which takes none, and only the shortest are looked up, as far as they fit.
+std::vector<std::string> prefix_queries(const Snapshot& snapshot,
+                                        const std::set<std::string_view>& prefixes) {
+  constexpr std::size_t kBytesAPosting = 32;    // in buffers that double, for a sieve's two sides
+  constexpr std::size_t kPostingsAnOrder = 16;  // cost about as much as reading one
+  std::map<std::string_view, sql::Statement> lists;
+  for (const std::string_view prefix : prefixes) {
+    sql::Statement postings = snapshot.db.prepare(
+        "SELECT NULL FROM postings WHERE term >= CAST(? AS TEXT) AND term <= CAST(? AS TEXT)");
+    postings.with(prefix, std::string(prefix) + '\xff');
+    lists.emplace(prefix, std::move(postings));
+  }
+  std::vector<std::string> queries;
+  std::size_t room = snapshot.memory_bytes / kBytesAPosting;
+  for (std::size_t counted = 0; counted < room && !lists.empty(); ++counted) {
+    for (auto list = lists.begin(); list != lists.end() && counted < room;) {
+      if (list->second.step()) {
+        ++list;
+        continue;
+      }
+      queries.push_back(in_quotes(list->first) + '*');
+      room = std::min(room - counted, counted * kPostingsAnOrder);
+      list = lists.erase(list);
+    }
+  }
+  return queries;
+}
+
 // A word of one or two characters is the start of some piece. It may be of very many, so it is
 // looked up only if no longer word is. Of a longer one, pieces that overlap rule out little more.
-std::vector<std::string> text_queries(std::string_view text) {
+std::vector<std::string> text_queries(const Snapshot& snapshot, std::string_view text) {
   std::vector<std::string> whole;
-  std::vector<std::string> starts;
-  for_each_word(folded_words(text), [&](std::string_view word) {
+  std::set<std::string_view> starts;
+  const std::string words = folded_words(text);
+  for_each_word(words, [&](std::string_view word) {
     const char* covered = word.begin();
     for_each_piece(word, [&](std::string_view piece, bool is_whole) {
       if (is_whole && (piece.begin() == covered || piece.end() == word.end())) {
         whole.push_back(in_quotes(piece));
         covered = piece.end();
       }
-      if (!is_whole && piece.size() == word.size()) starts.push_back(in_quotes(piece) + '*');
+      if (!is_whole && piece.size() == word.size()) starts.insert(piece);
     });
   });
-  std::vector<std::string>& queries = whole.empty() ? starts : whole;
-  queries.resize(std::min(queries.size(), kMaxPieces));
-  return queries;
+  if (whole.empty()) return prefix_queries(snapshot, starts);
+  whole.resize(std::min(whole.size(), kMaxPieces));
+  return whole;
 }
 
 }  // namespace
@@ -108,9 +142,10 @@ std::string terms_of(const Order& order) {
   return terms;
 }
 
-std::string terms_query(const Filter& filter) {
+std::string terms_query(const Snapshot& snapshot, const Filter& filter) {
   std::vector<std::string> all;
-  if (const std::vector<std::string> pieces = text_queries(filter.text); !pieces.empty()) {
+  if (const std::vector<std::string> pieces = text_queries(snapshot, filter.text);
+      !pieces.empty()) {
     all.push_back(
         fmt::format("(({}) OR {})", fmt::join(pieces, " AND "), name_query(Named::kLongText, "")));
   }
@@ -118,6 +153,7 @@ std::string terms_query(const Filter& filter) {
     if (name) all.push_back(name_query(field, *name));
   };
   const auto add_any_of = [&all](Named field, const std::vector<std::string>& names) {
+    if (names.size() > kMaxNames) return;
     std::vector<std::string> any;
     any.reserve(names.size());
     for (const std::string& name : names) any.push_back(name_query(field, name));

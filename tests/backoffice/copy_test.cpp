@@ -8,6 +8,7 @@
 #include "backoffice/periods.h"
 #include "backoffice/plain_answers.h"
 #include "backoffice/sqlite.h"
+#include "backoffice/terms.h"
 #include "store/model/audit.h"
 
 namespace orderbase::backoffice {
@@ -147,9 +148,9 @@ TEST_F(Copy, RefusesANewerFormatAndASecondUser) {
   expect_soon(0);
   EXPECT_TRUE(mentions(BackOffice::open(store(), options), "in use"));
   close_office();
-  connect().execute("PRAGMA user_version = 2");
-  EXPECT_TRUE(mentions(open_office(), "format 2"));
-  EXPECT_EQ(connect().integer_of("PRAGMA user_version"), 2);
+  connect().execute("PRAGMA user_version = 3");
+  EXPECT_TRUE(mentions(open_office(), "format 3"));
+  EXPECT_EQ(connect().integer_of("PRAGMA user_version"), 3);
 }
 
 TEST_F(Copy, AQueryEndsAtItsDeadlineOrWhenItIsStopped) {
@@ -214,6 +215,25 @@ TEST_F(Copy, ARareWordOrPriceIsFoundHoweverIdsAndTimesRelate) {
     }
     EXPECT_EQ(found, expected) << variant;
   }
+}
+
+// The lists of a short word are merged in memory, so only those that fit there may be asked for.
+TEST_F(Copy, OnlyRareShortWordsAreLookedUp) {
+  sell_on_days(0, 10, 200);
+  put(create({.ref = "rq", .detail = R"({"a":"耳机"})"}));
+  expect_soon(2001);
+  sql::Connection db = connect();
+  const auto looks_up = [&db](const std::string& word, const std::string& text,
+                              std::size_t memory) {
+    return terms_query({db, {}, memory}, {.text = text}).find('"' + word + "\"*") !=
+           std::string::npos;
+  };
+  EXPECT_TRUE(looks_up("r", "r", 1 << 20));
+  EXPECT_FALSE(looks_up("r", "r", 32 << 10));
+  EXPECT_FALSE(looks_up("r", "r q", 1 << 20));
+  EXPECT_TRUE(looks_up("q", "r q", 32 << 10));
+  EXPECT_TRUE(looks_up("耳机", "r q 耳机", 32 << 10));
+  EXPECT_EQ(refs_with("r q 耳机"), Lines{"rq"});
 }
 
 TEST_F(Copy, MoreGroupsThanFitGoToDiskAndMoreRowsAreRefused) {

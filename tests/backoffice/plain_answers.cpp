@@ -78,6 +78,8 @@ std::vector<OrderId> plain_search(const Orders& orders, const SearchQuery& query
   std::vector<OrderId> ids;
   for (const auto& [value, id] : sorted) ids.push_back(id);
   if (!query.ascending) std::ranges::reverse(ids);
+  if (query.sort == SortBy::kAmount)
+    std::ranges::stable_sort(ids, {}, [&orders](OrderId id) { return orders.at(id).symbol; });
   return ids;
 }
 
@@ -119,9 +121,14 @@ Lines plain_report(const Orders& orders, const ReportQuery& query) {
     return query.ascending ? value : -value;
   };
   if (query.sort) std::ranges::stable_sort(rows, {}, measure);
-  rows.resize(std::min(rows.size(), query.limit.value_or(rows.size())));
+  const bool by_symbol = query.sort == Measure::kAmount || query.sort == Measure::kSettled;
+  if (by_symbol) std::ranges::stable_sort(rows, {}, &ReportRow::symbol);
+  std::map<std::string, std::size_t> ranks;
   Lines lines;
-  for (const ReportRow& row : rows) lines.push_back(describe_row(row, query));
+  for (const ReportRow& row : rows) {
+    if (++ranks[by_symbol ? row.symbol : ""] <= query.limit.value_or(rows.size()))
+      lines.push_back(describe_row(row, query));
+  }
   return lines;
 }
 

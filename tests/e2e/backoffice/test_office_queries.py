@@ -1,5 +1,7 @@
 """Search and reports over HTTP. The C++ model test covers which orders they find."""
 
+import string
+
 import pytest
 from office import report, search
 from shop import at, ids, refs
@@ -20,6 +22,36 @@ def test_a_search_pages_by_cursor_or_number(shop):
     for other in {"sort": "created_at"}, {"q": "a"}, {"min_amount": "0"}, {"order": "asc"}:
         reply = shop.server.get("/v1/search", cursor=first["next_cursor"], **(query | other))
         reply.refused(400, "invalid_parameter", "cursor")
+
+
+def test_amounts_are_ranked_within_each_symbol(shop):
+    sales = [("JPY", "500"), ("GBP", "7"), ("JPY", "8"), ("BTC", "0.5"), ("GBP", "90")]
+    shop.load(
+        [
+            {
+                "ref": symbol + amount,
+                "type": amount,
+                "symbol": symbol,
+                "amount": amount,
+                "status": "paid",
+            }
+            for symbol, amount in sales
+        ]
+    )
+    query = {"seller": shop.seller}
+    for sort in "amount", "settled":
+        top = report(shop.server, **query, group_by="type", sort=sort, limit=1)
+        assert [row["symbol"] + row[sort] for row in top] == ["BTC0.5", "GBP90", "JPY500"]
+    assert len(report(shop.server, **query, group_by="type", sort="count", limit=1)) == 1
+    found = shop.server.walk("/v1/search", **query, sort="amount", limit=1)
+    assert refs(found) == ["BTC0.5", "GBP90", "GBP7", "JPY500", "JPY8"]
+
+
+def test_a_search_may_have_32_words_and_100_symbols(shop):
+    words = " ".join((string.ascii_lowercase + string.digits)[:32])
+    order = shop.create(detail={"text": words})
+    symbols = ["GBP", *map(str, range(99))]
+    assert search(shop.server, seller=shop.seller, q=words, symbol=symbols)["data"] == [order]
 
 
 def test_operators_in_a_search_are_text(shop):
@@ -65,6 +97,10 @@ def test_local_days_are_23_and_25_hours_long(shop):
         ("search", "min_amount", "1,5"),
         ("search", "q", "x" * 1001),
         ("search", "q", b"\xff"),
+        ("search", "q", "a " * 33),
+        ("search", "symbol", list(range(101))),
+        ("reports", "q", "a\u3000" * 33),
+        ("export", "type", list(range(101))),
         ("search", "page", 5001),
         ("search", "status", "payed"),
         ("search", "group_by", "day"),
