@@ -11,6 +11,15 @@ bool is_worth_retrying(ErrorCode code) {
          code == ErrorCode::kDiskFull;
 }
 
+void write_error_details(json::Writer& out, const ErrorDetails& details) {
+  if (details.status) out.key("status").string(*details.status);
+  if (details.version) out.key("version").number(*details.version);
+  if (details.party) out.key("party").string(*details.party);
+  if (details.symbol) out.key("symbol").string(*details.symbol);
+  if (details.available) out.key("available").string(*details.available);
+  if (details.index) out.key("index").number(*details.index);
+}
+
 }  // namespace
 
 http::Response order_reply(const Order& order, int status) {
@@ -50,6 +59,7 @@ void write_error(json::Writer& out, const Error& error) {
     write_any_text(out.key("param"), error.param);
   }
   if (error.order_id) out.key("id").id(*error.order_id);
+  if (error.details) write_error_details(out, *error.details);
   out.end_object();
 }
 

@@ -6,7 +6,14 @@
 namespace orderbase::backoffice {
 namespace {
 
-enum BodyPart : std::uint8_t { kHasFingerprint = 1, kHasConfirmation = 2, kWasErased = 4 };
+enum BodyPart : std::uint8_t {
+  kHasFingerprint = 1,
+  kHasConfirmation = 2,
+  kWasErased = 4,
+  kStaysErased = 8,
+  kHasOriginalTerms = 16,
+  kTookDefaultStatus = 32,
+};
 
 // No ref is empty.
 void read_ref(ByteReader& in, std::optional<std::string>& ref) {
@@ -45,10 +52,13 @@ std::string encode_body(const Order& order) {
     refund.amount.encode(out);
   }
   out.byte((order.fingerprint ? kHasFingerprint : 0) | (order.confirmed_at ? kHasConfirmation : 0) |
-           (order.erased_version > 0 ? kWasErased : 0));
+           (order.erased_version > 0 ? kWasErased : 0) | (order.stays_erased ? kStaysErased : 0) |
+           (order.original_terms ? kHasOriginalTerms : 0) |
+           (order.took_default_status ? kTookDefaultStatus : 0));
   if (order.fingerprint) out.fixed(*order.fingerprint);
   if (order.confirmed_at) out.varint(*order.confirmed_at);
   if (order.erased_version > 0) out.varint(order.erased_version);
+  if (order.original_terms) out.fixed(*order.original_terms);
   return body;
 }
 
@@ -81,6 +91,9 @@ void decode_body(std::string_view body, Order& order) {
   order.confirmed_at =
       (parts & kHasConfirmation) ? std::optional<Timestamp>(in.varint()) : std::nullopt;
   order.erased_version = (parts & kWasErased) ? in.varint() : 0;
+  order.original_terms = (parts & kHasOriginalTerms) ? std::optional(in.fixed()) : std::nullopt;
+  order.stays_erased = (parts & kStaysErased) != 0;
+  order.took_default_status = (parts & kTookDefaultStatus) != 0;
 }
 
 }  // namespace orderbase::backoffice

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <memory>
 #include <optional>
 
 #include <fmt/core.h>
@@ -75,6 +76,8 @@ constexpr auto kRefundFields = std::to_array<Field<RefundOrder>>({
     {"ref", kInto<&RefundOrder::ref, read_text>, Presence::kRequired},
     {"amount", kInto<&RefundOrder::amount, read_decimal>, Presence::kRequired},
     {"at", kInto<&RefundOrder::at, read_time>},
+    {"if_version", kInto<&RefundOrder::if_version, read_whole_number>},
+    {"require_funds", kInto<&RefundOrder::require_funds, read_bool>},
 });
 
 // A batch's body without its orders, which are read as they are parsed.
@@ -171,6 +174,9 @@ Result<OnConflict> parse_on_conflict(std::string_view text) {
 }
 
 Error in_batch(Error error, std::size_t index) {
+  ErrorDetails details = error.details ? *error.details : ErrorDetails();
+  details.index = index;
+  error.details = std::make_shared<const ErrorDetails>(std::move(details));
   return inside(std::move(error), fmt::format("orders[{}]", index));
 }
 

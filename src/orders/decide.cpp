@@ -1,6 +1,7 @@
 #include "orders/decide.h"
 
 #include <algorithm>
+#include <memory>
 
 #include <fmt/core.h>
 
@@ -44,6 +45,10 @@ Result<Timestamp> next_version_time(const Order& order, std::optional<Timestamp>
                                               format_time(order.updated_at())));
 }
 
+bool is_open(std::string_view status, const Lifecycle& lifecycle) {
+  return !lifecycle.settles(status) && !lifecycle.is_final(status);
+}
+
 static_assert(kFieldsOf<CreateOrder> == 14,
               "carry a new field into the order, and into a mirrored one");
 
@@ -59,6 +64,7 @@ Order first_version(CreateOrder&& create, Timestamp now, const Lifecycle& lifecy
       .items = std::move(create.items).value_or(Items()),
       .detail = std::move(create.detail).value_or(""),
       .created_at = create.created_at.value_or(std::min(now, create.updated_at.value_or(now))),
+      .took_default_status = !create.status && !is_open(lifecycle.initial(), lifecycle),
   };
   Version version{.at = create.updated_at.value_or(order.created_at),
                   .status = std::move(create.status).value_or(lifecycle.initial())};
@@ -70,6 +76,13 @@ Order first_version(CreateOrder&& create, Timestamp now, const Lifecycle& lifecy
   return order;
 }
 
+// The initial status may have been another when the order was created. Any open status can have
+// been it, which spares the usual order a mark.
+bool may_have_taken_default_status(const Order& order, const Lifecycle& lifecycle) {
+  const Version& first = order.history.front();
+  return order.took_default_status || (first.settled.is_zero() && is_open(first.status, lifecycle));
+}
+
 Result<Decision> repeat(CreateOrder create, Order stored, const Lifecycle& lifecycle) {
   if (create.created_at && *create.created_at != stored.created_at) {
     return ref_conflict(stored, "another created_at");
@@ -77,10 +90,11 @@ Result<Decision> repeat(CreateOrder create, Order stored, const Lifecycle& lifec
   if (create.updated_at && *create.updated_at != stored.history.front().at) {
     return ref_conflict(stored, "was created with another updated_at");
   }
+  if (!create.status && may_have_taken_default_status(stored, lifecycle))
+    create.status = stored.history.front().status;
   const Order again = first_version(std::move(create), stored.created_at, lifecycle);
-  if (fingerprint_of(again) != fingerprint_of(stored)) {
+  if (!same_create(again, stored))
     return ref_conflict(stored, "was created by a different request");
-  }
   return unchanged(std::move(stored));
 }
 
@@ -92,12 +106,14 @@ std::string_view mirrored_status(const CreateOrder& create, const Order& stored,
   return says_refunded && stored.status() == kRefundedStatus ? kRefundedStatus : *create.status;
 }
 
-bool is_newer(Timestamp at, std::string_view status, const Order& stored,
-              const Lifecycle& lifecycle) {
-  const Timestamp known = std::max(stored.updated_at(), stored.confirmed_at.value_or(0));
-  if (at != known) return at > known;
-  // Where statuses form a cycle neither is further on, or replays would swap them for ever.
-  return lifecycle.leads(stored.status(), status) && !lifecycle.leads(status, stored.status());
+// Where statuses form a cycle neither is further on, or replays would swap them for ever.
+bool is_further_on(std::string_view status, std::string_view than, const Lifecycle& lifecycle) {
+  return lifecycle.leads(than, status) && !lifecycle.leads(status, than);
+}
+
+// A negative amount is refunded in whole or not at all, so nothing is higher than that.
+bool has_refunded_more(const CreateOrder& create, const Order& stored) {
+  return stored.refunded.sign() >= 0 && create.refunded > stored.refunded;
 }
 
 Result<> check_same_order(const CreateOrder& create, const Order& stored) {
@@ -112,7 +128,8 @@ Result<> check_same_order(const CreateOrder& create, const Order& stored) {
 // How much more the other system has refunded. Status `refunded` takes all that is left anyway.
 Result<Decimal> rise_in_refunded(const CreateOrder& create, const Order& stored) {
   if (!create.refunded || create.status == kRefundedStatus) return Decimal();
-  if (*create.refunded >= stored.refunded) return *create.refunded - stored.refunded;
+  if (create.refunded == stored.refunded || has_refunded_more(create, stored))
+    return *create.refunded - stored.refunded;
   return Error{ErrorCode::kInvalidTransition,
                fmt::format("refunded cannot fall from {} to {}", stored.refunded.to_string(),
                            create.refunded->to_string()),
@@ -121,8 +138,17 @@ Result<Decimal> rise_in_refunded(const CreateOrder& create, const Order& stored)
 
 Result<Decision> mirror(CreateOrder create, Order stored, const Lifecycle& lifecycle) {
   const Timestamp at = create.updated_at.value();
-  const std::string status(mirrored_status(create, stored, lifecycle));
-  if (!is_newer(at, status, stored, lifecycle)) return unchanged(std::move(stored));
+  const Timestamp known = std::max(stored.updated_at(), stored.confirmed_at.value_or(0));
+  if (at < known) return unchanged(std::move(stored));
+  std::string status(mirrored_status(create, stored, lifecycle));
+  if (at == known) {
+    // The further status and the higher refunded both stand, whichever copy arrives first.
+    const bool refunds_more = has_refunded_more(create, stored);
+    if (!refunds_more && !is_further_on(status, stored.status(), lifecycle))
+      return unchanged(std::move(stored));
+    if (is_further_on(stored.status(), status, lifecycle)) status = stored.status();
+    if (!refunds_more) create.refunded.reset();
+  }
   TRY(check_same_order(create, stored));
   // The other system's steps in between may never arrive.
   if (status != stored.status() && !lifecycle.leads(stored.status(), status)) {
@@ -155,13 +181,15 @@ Result<Decision> carry_out(CreateOrder&& create, std::optional<Order>&& stored, 
   return repeat(std::move(create), std::move(*stored), lifecycle);
 }
 
+Result<> check_version(std::optional<std::uint64_t> if_version, const Order& order) {
+  if (!if_version || *if_version == order.version()) return {};
+  return Error{ErrorCode::kVersionConflict,
+               fmt::format("the order is at version {}, not {}", order.version(), *if_version),
+               "if_version"};
+}
+
 Result<> check_conditions(const PatchOrder& patch, const Order& order) {
-  if (patch.if_version && *patch.if_version != order.version()) {
-    return Error{
-        ErrorCode::kVersionConflict,
-        fmt::format("the order is at version {}, not {}", order.version(), *patch.if_version),
-        "if_version"};
-  }
+  TRY(check_version(patch.if_version, order));
   if (patch.if_status && *patch.if_status != order.status()) {
     return Error{ErrorCode::kVersionConflict,
                  fmt::format("the order is {}, not {}", order.status(), *patch.if_status),
@@ -199,6 +227,7 @@ Result<Decision> carry_out(RefundOrder&& refund, std::optional<Order>&& stored, 
         fmt::format("the order has a refund with this ref, but of {}", earlier.amount.to_string()),
         "ref", stored->id};
   }
+  TRY(check_version(refund.if_version, *stored));
   const Timestamp at = TRY(next_version_time(*stored, refund.at, now, "at"));
   if (refund.amount > stored->settled()) {
     return Error{ErrorCode::kRefundExceedsAmount,
@@ -223,13 +252,26 @@ Result<Decision> carry_out(RestoreOrder&& restore, std::optional<Order>&& stored
   return decide_restore(std::move(restore.order), std::move(stored));
 }
 
-Result<> check_funds(const Order& order, const Decimal& balance) {
-  const Decimal debit = order.posted_by(order.version());
-  if (debit.sign() <= 0 || debit <= balance || order.buyer == order.seller) return {};
-  return Error{ErrorCode::kInsufficientFunds,
-               fmt::format("the buyer has {} {}, and the order needs {}", balance.to_string(),
-                           order.symbol, debit.to_string()),
-               "amount"};
+Result<> check_funds(const Order& order, const Funds& funds) {
+  const Decimal posted = order.posted_by(order.version());
+  if (posted.is_zero() || order.buyer == order.seller) return {};
+  const bool debits_buyer = posted.sign() > 0;
+  const Decimal debit = debits_buyer ? posted : -posted;
+  const Decimal available = TRY(debits_buyer ? funds.buyer : funds.seller);
+  if (debit <= available) return {};
+  return Error{.code = ErrorCode::kInsufficientFunds,
+               .message = fmt::format("the {} has {} {}, and this needs {}",
+                                      debits_buyer ? "buyer" : "seller", available.to_string(),
+                                      order.symbol, debit.to_string()),
+               .param = "amount",
+               .details = std::make_shared<const ErrorDetails>(
+                   ErrorDetails{.party = debits_buyer ? order.buyer : order.seller,
+                                .symbol = order.symbol,
+                                .available = available.to_string()})};
+}
+
+bool is_about_the_state(const Error& error) {
+  return error.code == ErrorCode::kVersionConflict || error.code == ErrorCode::kInvalidTransition;
 }
 
 }  // namespace
@@ -237,7 +279,18 @@ Result<> check_funds(const Order& order, const Decimal& balance) {
 bool requires_funds(const Command& command) {
   if (const auto* create = std::get_if<CreateOrder>(&command)) return create->require_funds;
   if (const auto* patch = std::get_if<PatchOrder>(&command)) return patch->require_funds;
+  if (const auto* refund = std::get_if<RefundOrder>(&command)) return refund->require_funds;
   return false;
+}
+
+std::optional<GuardedAccounts> guarded_accounts(const Command& command,
+                                                const std::optional<Order>& stored) {
+  if (!requires_funds(command)) return std::nullopt;
+  if (stored) return GuardedAccounts{&stored->buyer, &stored->seller, &stored->symbol};
+  const auto* create = std::get_if<CreateOrder>(&command);
+  if (create == nullptr) return std::nullopt;
+  return GuardedAccounts{&create->buyer, create->amount.sign() < 0 ? &create->seller : nullptr,
+                         &create->symbol};
 }
 
 std::optional<OrderId> id_in(const Command& command) {
@@ -250,15 +303,21 @@ std::optional<OrderId> id_in(const Command& command) {
 
 Result<Decision> decide(Command&& command, Facts&& facts, const Lifecycle& lifecycle) {
   const bool needs_funds = requires_funds(command);
+  // Taken first, because the stored order is moved into its next version.
+  const std::uint32_t version = facts.stored ? facts.stored->version() : 0;
+  const std::string status = facts.stored ? facts.stored->status() : std::string();
   Result<Decision> decision = std::visit(
       [&](auto& asked) -> Result<Decision> {
         TRY(validate(asked, lifecycle));
         return carry_out(std::move(asked), std::move(facts.stored), facts.now, lifecycle);
       },
       command);
-  if (needs_funds && decision && decision->effect != Effect::kUnchanged) {
-    TRY(check_funds(decision->order, facts.buyer_balance));
+  if (!decision && is_about_the_state(decision.error())) {
+    decision.error().details =
+        std::make_shared<const ErrorDetails>(ErrorDetails{.status = status, .version = version});
   }
+  if (needs_funds && decision && decision->effect != Effect::kUnchanged)
+    TRY(check_funds(decision->order, facts.funds.value()));
   return decision;
 }
 

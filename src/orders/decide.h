@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "base/result.h"
 #include "orders/command.h"
@@ -9,14 +10,27 @@
 
 namespace orderbase {
 
+// The balances of an order's two parties in its symbol, or why the store cannot guard one. Such a
+// refusal counts only if the command debits that party.
+struct Funds {
+  Result<Decimal> buyer;
+  Result<Decimal> seller;
+};
+
 // What a store reads, inside its commit, before a command is decided.
 struct Facts {
   // The order with the command's id or, for a create, with its ref, buyer and seller. For a
   // restore, the first of the two that exists.
   std::optional<Order> stored;
-  // The buyer's balance in the order's symbol. Needed only when requires_funds(command).
-  Decimal buyer_balance;
+  std::optional<Funds> funds;  // needed where guarded_accounts() names any
   Timestamp now = 0;
+};
+
+// They point into the command or the stored order.
+struct GuardedAccounts {
+  const std::string* buyer;
+  const std::string* seller;  // null if the command cannot debit it
+  const std::string* symbol;
 };
 
 struct Decision {
@@ -27,6 +41,9 @@ struct Decision {
 };
 
 bool requires_funds(const Command& command);
+// Nothing unless the command requires funds.
+std::optional<GuardedAccounts> guarded_accounts(const Command& command,
+                                                const std::optional<Order>& stored);
 // Nothing for a create.
 std::optional<OrderId> id_in(const Command& command);
 

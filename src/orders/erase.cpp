@@ -1,7 +1,5 @@
 #include "orders/erase.h"
 
-#include "orders/fingerprint.h"
-
 namespace orderbase {
 
 bool has_details(const Order& order) {
@@ -11,7 +9,7 @@ bool has_details(const Order& order) {
 }
 
 void strip_details(Order& order) {
-  if (order.version() == 1) order.fingerprint = fingerprint_of(order);
+  order.fingerprint.reset();
   order.detail.clear();
   Items stripped;
   for (Item item : order.items) {
@@ -22,10 +20,11 @@ void strip_details(Order& order) {
 }
 
 Decision decide_erase(Order stored) {
-  if (stored.is_just_erased()) return {Effect::kUnchanged, std::move(stored)};
+  if (stored.stays_erased) return {Effect::kUnchanged, std::move(stored)};
   strip_details(stored);
   stored.history.push_back(Version(stored.history.back()));
   stored.erased_version = stored.version();
+  stored.stays_erased = true;
   return {Effect::kUpdated, std::move(stored)};
 }
 

@@ -100,6 +100,9 @@ constexpr auto kExportedFields = std::to_array<json::Field<ExportedOrder>>({
     {"fingerprint", kInto<&Order::fingerprint, json::read_whole_number>},
     {"confirmed_at", kInto<&Order::confirmed_at, json::read_time>},
     {"erased_version", kInto<&Order::erased_version, read_version_number>},
+    {"stays_erased", kInto<&Order::stays_erased, json::read_bool>},
+    {"original_terms", kInto<&Order::original_terms, json::read_whole_number>},
+    {"took_default_status", kInto<&Order::took_default_status, json::read_bool>},
     {kExportMark, kInto<&ExportedOrder::format, json::read_whole_number>},
 });
 
@@ -119,14 +122,31 @@ Result<> check_repeats(const std::optional<T>& given, const T& last, std::string
   return invalid_parameter(field, "is not that of the last version in history");
 }
 
+// An order is marked with the oldest format that can hold it, so that a stored document keeps its
+// bytes when it is derived again.
+std::uint64_t format_of(const Order& order) {
+  return order.stays_erased || order.original_terms || order.took_default_status ? 2 : 1;
+}
+
+void write_with(json::Writer& out, const Order& order, std::optional<std::uint64_t> fingerprint) {
+  write_order_members(out.begin_object(), order);
+  if (fingerprint) out.key("fingerprint").id(*fingerprint);
+  if (order.confirmed_at) out.key("confirmed_at").time(*order.confirmed_at);
+  if (order.erased_version > 0) out.key("erased_version").number(order.erased_version);
+  if (order.stays_erased) out.key("stays_erased").boolean(true);
+  if (order.original_terms) out.key("original_terms").id(*order.original_terms);
+  if (order.took_default_status) out.key("took_default_status").boolean(true);
+  out.escaped_key(kExportMark).number(format_of(order)).end_object();
+}
+
 }  // namespace
 
 void write_exported(json::Writer& out, const Order& order) {
-  write_order_members(out.begin_object(), order);
-  if (order.fingerprint) out.key("fingerprint").id(*order.fingerprint);
-  if (order.confirmed_at) out.key("confirmed_at").time(*order.confirmed_at);
-  if (order.erased_version > 0) out.key("erased_version").number(order.erased_version);
-  out.escaped_key(kExportMark).number(kExportFormat).end_object();
+  write_with(out, order, order.erased_version == 0 ? order.fingerprint : std::nullopt);
+}
+
+void write_stored(json::Writer& out, const Order& order) {
+  write_with(out, order, order.fingerprint);
 }
 
 Result<Order> read_exported(json::Value object) {

@@ -25,7 +25,9 @@ void put(ByteWriter& out, const std::optional<T>& field) {
   if (field) put(out, *field);
 }
 
-std::string canonical_form(const Items& items) {
+enum class Details : std::uint8_t { kKept, kLeftOut };
+
+std::string canonical_form(const Items& items, Details details = Details::kKept) {
   std::string form;
   ByteWriter out(form);
   for (const Item& item : items) {
@@ -33,9 +35,18 @@ std::string canonical_form(const Items& items) {
     put(out, item.name);
     put(out, item.quantity);
     put(out, item.price);
-    put(out, json::canonical(item.detail));
+    if (details == Details::kKept) put(out, json::canonical(item.detail));
   }
   return form;
+}
+
+// The first version settled the amount, less what the create said was refunded.
+bool same_first_version(const Order& one, const Order& other) {
+  const Version& left = one.history.front();
+  const Version& right = other.history.front();
+  // Under another lifecycle the same status may settle nothing.
+  return left.status == right.status &&
+         (left.settled == right.settled || left.settled.is_zero() || right.settled.is_zero());
 }
 
 }  // namespace
@@ -62,6 +73,22 @@ std::uint64_t fingerprint_of(const Order& order) {
   put(out, canonical_form(order.items));
   put(out, json::canonical(order.detail));
   return hash_of(form);
+}
+
+std::uint64_t original_terms_of(const Order& order) {
+  if (order.original_terms) return *order.original_terms;
+  std::string form;
+  ByteWriter out(form);
+  put(out, order.amount);
+  put(out, canonical_form(order.items, Details::kLeftOut));
+  return hash_of(form);
+}
+
+bool same_create(const Order& one, const Order& other) {
+  if (one.erased_version == 0 && other.erased_version == 0)
+    return fingerprint_of(one) == fingerprint_of(other);
+  return one.type == other.type && one.symbol == other.symbol && same_first_version(one, other) &&
+         original_terms_of(one) == original_terms_of(other);
 }
 
 }  // namespace orderbase

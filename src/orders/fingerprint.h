@@ -14,5 +14,10 @@ bool same_detail(std::string_view left, std::string_view right);
 
 // A hash of what the order's create asked for, times aside. Its values are stored.
 std::uint64_t fingerprint_of(const Order& order);
+// A hash of the amount and the items as created, which tells nothing of their details.
+std::uint64_t original_terms_of(const Order& order);
+
+// Whether both came from the same create, times aside. Once either is erased, details do not count.
+bool same_create(const Order& one, const Order& other);
 
 }  // namespace orderbase

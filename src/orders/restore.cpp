@@ -27,15 +27,15 @@ bool share_a_history(const Order& one, const Order& other) {
   return in_one == one.history.end() || in_other == other.history.end();
 }
 
-// An order that was restored from the API's form of a later version has lost its first request.
+// An order has lost its first request if it was erased, or restored from the API's form of a later
+// version.
 bool knows_its_create(const Order& order) {
-  return order.fingerprint || order.version() == 1;
+  return order.erased_version == 0 && (order.fingerprint || order.version() == 1);
 }
 
 bool is_another_order(const Order& one, const Order& other) {
   return identity_of(one) != identity_of(other) ||
-         (knows_its_create(one) && knows_its_create(other) &&
-          fingerprint_of(one) != fingerprint_of(other));
+         (knows_its_create(one) && knows_its_create(other) && !same_create(one, other));
 }
 
 bool same_content(const Order& one, const Order& other) {
@@ -43,9 +43,20 @@ bool same_content(const Order& one, const Order& other) {
          same_items(one.items, other.items) && same_detail(one.detail, other.detail);
 }
 
+// The later version may have come in the API's form, which says nothing of the create.
+void keep_the_create(const Order& stored, Order& later) {
+  if (knows_its_create(stored) && later.erased_version == 0)
+    later.fingerprint = fingerprint_of(stored);
+  if (const std::uint64_t terms = original_terms_of(stored);
+      !later.original_terms && terms != original_terms_of(later))
+    later.original_terms = terms;
+  later.took_default_status = later.took_default_status || stored.took_default_status;
+}
+
 }  // namespace
 
 Result<Decision> decide_restore(Order restored, std::optional<Order> stored) {
+  if (restored.erased_version > 0) restored.fingerprint.reset();
   if (!stored) return Decision{Effect::kCreated, std::move(restored)};
   if (stored->id != restored.id) {
     return Error{ErrorCode::kRefConflict,
@@ -63,7 +74,7 @@ Result<Decision> decide_restore(Order restored, std::optional<Order> stored) {
                  "history"};
   }
   if (restored.version() > stored->version()) {
-    if (knows_its_create(*stored)) restored.fingerprint = fingerprint_of(*stored);
+    keep_the_create(*stored, restored);
     return Decision{Effect::kUpdated, std::move(restored)};
   }
   const bool confirms = is_as_old && restored.confirmed_at > stored->confirmed_at;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "orders/erase.h"
 #include "orders/fingerprint.h"
 #include "orders/limits.h"
 #include "orders/validate.h"
@@ -44,6 +45,7 @@ Result<> Revision::set_amount(const Decimal& amount) {
   if (amount == order_.amount) return {};
   TRY(check_unsettled("amount"));
   begin_change();
+  order_.original_terms = original_terms_of(order_);
   order_.amount = amount;
   return {};
 }
@@ -52,6 +54,7 @@ Result<> Revision::set_items(Items items) {
   if (same_items(items, order_.items)) return {};
   TRY(check_unsettled("items"));
   begin_change();
+  order_.original_terms = original_terms_of(order_);
   order_.items = std::move(items);
   content_changed_ = true;
   return {};
@@ -79,6 +82,7 @@ Result<Decision> Revision::finish() && {
                              kMaxVersions)};
   }
   if (content_changed_) TRY(check_size(order_));
+  order_.stays_erased = order_.stays_erased && !has_details(order_);
   const Decimal settled = settles_ ? order_.amount - order_.refunded : Decimal();
   order_.history.push_back({at_, std::move(status_), settled});
   return Decision{Effect::kUpdated, std::move(order_)};
@@ -86,7 +90,7 @@ Result<Decision> Revision::finish() && {
 
 void Revision::begin_change() {
   // The last moment at which a first version still shows the request that created it.
-  order_.fingerprint = fingerprint_of(order_);
+  if (order_.erased_version == 0) order_.fingerprint = fingerprint_of(order_);
   changed_ = true;
 }
 

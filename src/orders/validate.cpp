@@ -65,8 +65,9 @@ Result<> check_restored_id(const Order& order) {
 }
 
 Result<> check_history(const Order& order) {
-  // Past the limit can come a final status, with an erasure before and after it.
-  if (order.version() > kMaxVersions + (order.erased_version == 0 ? 1 : 3))
+  // Past the limit can come a final status, with an erasure before and after it, and one more to
+  // drop the fingerprint that an erasure in format 1 kept.
+  if (order.version() > kMaxVersions + (order.erased_version == 0 ? 1 : 4))
     return invalid_parameter("history", fmt::format("is limited to {} versions", kMaxVersions));
   Timestamp before = order.created_at;
   for (const Version& version : order.history) {
@@ -170,6 +171,8 @@ Result<> validate(const RestoreOrder& restore, const Lifecycle& /*lifecycle*/) {
   TRY(check_earlier_settled(order));
   if (order.erased_version > order.version() || (order.is_just_erased() && has_details(order)))
     return invalid_parameter("erased_version", "must be a version of the order, without details");
+  if (order.stays_erased && (order.erased_version == 0 || has_details(order)))
+    return invalid_parameter("stays_erased", "is only for an erased order without details");
   TRY(check_items(order.items));
   return check_size(order);
 }

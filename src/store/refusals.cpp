@@ -4,7 +4,9 @@ namespace orderbase {
 
 Result<> check_has_subject(const OrderFilter& filter) {
   if (filter.buyer || filter.seller || filter.party || filter.ref) return {};
-  return Error{ErrorCode::kInvalidParameter, "a list needs one of buyer, seller, party or ref"};
+  return Error{ErrorCode::kInvalidParameter,
+               "a list needs one of buyer, seller, party or ref; to filter all orders, use "
+               "/v1/search"};
 }
 
 Error too_many_large_orders() {

@@ -46,6 +46,7 @@ Order sample_order() {
               .detail = R"({"a":1})",
               .created_at = 100,
               .fingerprint = 77,
+              .original_terms = 78,
               .confirmed_at = 1000};
   order.items.push_back({"sku", "Tea", Decimal(3), Decimal(250, 2), R"({"b":2})"});
   order.history = {

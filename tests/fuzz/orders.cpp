@@ -167,7 +167,9 @@ Seeds order_seeds() {
       .refunds = {{"r", Decimal(1), 9}},
       .history = {{0, "pending"}, {5, "paid", Decimal(500, 2)}, {9, "paid", Decimal(400, 2)}},
       .fingerprint = 1,
-      .confirmed_at = 10};
+      .original_terms = 2,
+      .confirmed_at = 10,
+      .took_default_status = true};
   return {"c" + create + R"(
 p{"detail":{"to":{"city":null},"note":"x"},"amount":"20","items":[{}],"if_version":1}
 p{"status":"paid","if_status":"pending","updated_at":"2030-01-01T00:00:00+08:00"}

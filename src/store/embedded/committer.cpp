@@ -124,7 +124,8 @@ Result<Outcome> Committer::execute_command(Command&& command,
     previous = subject->position;
     facts.stored = std::move(subject->order);
   }
-  if (requires_funds(command)) facts.buyer_balance = buyer_balance(command, facts.stored);
+  if (const auto accounts = guarded_accounts(command, facts.stored))
+    facts.funds = funds_of(*accounts);
 
   const std::uint32_t version_before = facts.stored ? facts.stored->version() : 0;
   const bool is_restored = std::holds_alternative<RestoreOrder>(command);
@@ -144,10 +145,10 @@ Result<Outcome> Committer::execute_command(Command&& command,
   return outcome;
 }
 
-Decimal Committer::buyer_balance(const Command& command, const std::optional<Order>& stored) {
-  if (const auto* create = std::get_if<CreateOrder>(&command))
-    return balance_of(create->buyer, create->symbol);
-  return stored ? balance_of(stored->buyer, stored->symbol) : Decimal();
+Funds Committer::funds_of(const GuardedAccounts& accounts) {
+  Funds funds{.buyer = balance_of(*accounts.buyer, *accounts.symbol)};
+  if (accounts.seller != nullptr) funds.seller = balance_of(*accounts.seller, *accounts.symbol);
+  return funds;
 }
 
 const Decimal& Committer::balance_of(const std::string& party, const std::string& symbol) {

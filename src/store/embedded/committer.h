@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "orders/decide.h"
 #include "orders/lifecycle.h"
 #include "store/embedded/index.h"
 #include "store/embedded/log.h"
@@ -62,7 +63,7 @@ class Committer {
                                      const PreparedBatch::Groundwork& groundwork);
   Result<Outcome> execute_command(Command&& command, const PreparedBatch::Groundwork& groundwork,
                                   Timestamp now, const Batch& batch);
-  Decimal buyer_balance(const Command& command, const std::optional<Order>& stored);
+  Funds funds_of(const GuardedAccounts& accounts);
   void load_ref_filter();
   const Decimal& balance_of(const std::string& party, const std::string& symbol);
   void post_to_known_balances(const Record& record);

@@ -28,12 +28,15 @@ void create_identity(kv::Database& db) {
 
 Result<Identity> load_identity(kv::Database& db) {
   if (read_state(db, kFormatKey).empty()) create_identity(db);
-  if (const std::uint64_t format = read_number(db, kFormatKey); format > kFormatVersion) {
+  const std::uint64_t format = read_number(db, kFormatKey);
+  if (format > kFormatVersion) {
     return Error{ErrorCode::kUnsupported,
                  fmt::format("the store is in format {}, which is newer than this orderbase knows "
                              "(format {}); upgrade orderbase",
                              format, kFormatVersion)};
   }
+  // Format 2 only adds to format 1.
+  if (format < kFormatVersion) write_state(db, kFormatKey, fixed_key("", kFormatVersion));
   return Identity{read_number(db, kRefSeedKey), read_number(db, kGenerationKey)};
 }
 

@@ -10,7 +10,7 @@
 namespace orderbase::embedded {
 
 // The version of everything in docs/storage.md.
-inline constexpr std::uint64_t kFormatVersion = 1;
+inline constexpr std::uint64_t kFormatVersion = 2;
 
 // What a store must know of itself before it can read its derived tables.
 struct Identity {

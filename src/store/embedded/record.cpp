@@ -19,6 +19,7 @@ enum RecordPart : std::uint8_t {
   kRepeatsVersion = 64,
   kRestored = 128,
 };
+enum LastPart : std::uint8_t { kStaysErased = 1, kOriginalTerms = 2, kTookDefaultStatus = 4 };
 enum ItemPart : std::uint8_t { kSku = 1, kName = 2, kQuantity = 4, kPrice = 8, kItemDetail = 16 };
 
 // Most versions settle nothing or the whole amount.
@@ -111,6 +112,24 @@ std::vector<Refund> read_refunds(ByteReader& in) {
   return refunds;
 }
 
+// What few orders have comes last, and takes no room in the others.
+void write_rare_fields(ByteWriter& out, const Order& order) {
+  const std::uint8_t parts = (order.stays_erased ? kStaysErased : 0) |
+                             (order.original_terms ? kOriginalTerms : 0) |
+                             (order.took_default_status ? kTookDefaultStatus : 0);
+  if (order.erased_version > 0 || parts != 0) out.varint(order.erased_version);
+  if (parts != 0) out.byte(parts);
+  if (order.original_terms) out.fixed(*order.original_terms);
+}
+
+void read_rare_fields(ByteReader& in, Order& order) {
+  if (!in.at_end()) order.erased_version = in.varint();
+  const std::uint8_t parts = in.at_end() ? 0 : in.byte();
+  order.stays_erased = (parts & kStaysErased) != 0;
+  order.took_default_status = (parts & kTookDefaultStatus) != 0;
+  if (parts & kOriginalTerms) order.original_terms = in.fixed();
+}
+
 }  // namespace
 
 std::string encode_known_items(const Items& items, const Vocabulary& vocabulary) {
@@ -170,7 +189,7 @@ void encode_record(std::string& bytes, const Record& record, std::string_view kn
     order.refunded.encode(out);
     write_refunds(out, order.refunds);
   }
-  if (order.erased_version > 0) out.varint(order.erased_version);
+  write_rare_fields(out, order);
 }
 
 Record decode_record(std::string_view bytes, Position position, const Vocabulary& vocabulary) {
@@ -204,7 +223,7 @@ Record decode_record(std::string_view bytes, Position position, const Vocabulary
     order.refunded = Decimal::decode(in);
     order.refunds = read_refunds(in);
   }
-  if (!in.at_end()) order.erased_version = in.varint();
+  read_rare_fields(in, order);
   return record;
 }
 

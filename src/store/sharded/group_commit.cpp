@@ -9,12 +9,6 @@
 namespace orderbase::sharded {
 namespace {
 
-Error credits_are_late() {
-  return {ErrorCode::kUnavailable,
-          "the buyer's balance does not cover this, but earlier credits may still be on their way "
-          "from another database; try again"};
-}
-
 bool accepts_any(const std::optional<BatchResult>& result) {
   return result && *result &&
          std::ranges::any_of(**result, [](const Result<Outcome>& one) { return one.has_value(); });
@@ -50,7 +44,6 @@ void GroupCommit::attempt(Transaction& transaction, Shard shard, std::vector<Mem
   std::size_t weight = 0;
   for (Member& member : members) {
     if (weight > settings_.max_batch_bytes / 4) break;
-    if (member.portion->credits == Credits::kAwaited) continue;
     member.result = decide_portion(workspace, *member.batch, *member.portion, weight);
   }
   // Even a repeat commits, because what it found may not have reached the disk yet.
@@ -63,9 +56,8 @@ void GroupCommit::attempt(Transaction& transaction, Shard shard, std::vector<Mem
   heads_->note_commit(shard, transaction.head().last_change);
 }
 
-std::optional<BatchResult> GroupCommit::decide_portion(Workspace& workspace, const Batch& batch,
-                                                       Portion& portion,
-                                                       std::size_t& weight) const {
+BatchResult GroupCommit::decide_portion(Workspace& workspace, const Batch& batch,
+                                        const Portion& portion, std::size_t& weight) const {
   const std::size_t savepoint = workspace.savepoint();
   const std::size_t most_weight = weight + settings_.max_batch_bytes;
   const Timestamp now = settings_.clock();
@@ -73,18 +65,11 @@ std::optional<BatchResult> GroupCommit::decide_portion(Workspace& workspace, con
   outcomes.reserve(portion.commands.size());
   for (const std::size_t index : portion.commands) {
     Result<Outcome>& outcome = outcomes.emplace_back(
-        weight > most_weight ? Result<Outcome>(too_many_large_orders())
-                             : workspace.execute(batch.commands[index], batch, now, weight));
-    if (outcome) continue;
+        weight > most_weight
+            ? Result<Outcome>(too_many_large_orders())
+            : workspace.execute(batch.commands[index], batch, portion.relayed, now, weight));
+    if (outcome || !batch.atomic) continue;
     Error& error = outcome.error();
-    if (error.code == ErrorCode::kInsufficientFunds && portion.credits == Credits::kUnchecked) {
-      workspace.roll_back(savepoint);
-      portion.credits = Credits::kAwaited;
-      return std::nullopt;
-    }
-    if (error.code == ErrorCode::kInsufficientFunds && portion.credits == Credits::kLate)
-      error = credits_are_late();
-    if (!batch.atomic) continue;
     workspace.roll_back(savepoint);
     if (error.order_id && !workspace.knows(*error.order_id)) disown_new_id(error);
     return in_batch(std::move(error), index);

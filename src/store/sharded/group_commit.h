@@ -27,9 +27,9 @@ class GroupCommit {
 
   struct Member {
     const Batch* batch;
-    Portion* portion;
-    // The outcomes of the portion's commands. Nothing if it is to come again: after its credits,
-    // which it has then been set to await, or because the transaction was full.
+    const Portion* portion;
+    // The outcomes of the portion's commands. Nothing if it is to come again, because the
+    // transaction was full.
     std::optional<BatchResult> result;
   };
 
@@ -41,8 +41,8 @@ class GroupCommit {
  private:
   void attempt(Transaction& transaction, Shard shard, std::vector<Member>& members,
                std::vector<std::string>& cache_keys);
-  std::optional<BatchResult> decide_portion(Workspace& workspace, const Batch& batch,
-                                            Portion& portion, std::size_t& weight) const;
+  BatchResult decide_portion(Workspace& workspace, const Batch& batch, const Portion& portion,
+                             std::size_t& weight) const;
 
   const Shards* shards_;
   Heads* heads_;

@@ -44,17 +44,14 @@ Result<Portion> whole_batch(const Batch& batch, const Shards& shards) {
   Portion portion{first ? shards.of_slot(first->buyer_slot) : 0};
   portion.commands.resize(batch.commands.size());
   std::iota(portion.commands.begin(), portion.commands.end(), 0);
+  if (std::ranges::any_of(batch.commands, requires_funds)) portion.relayed = Relayed::kAwaited;
   return portion;
 }
 
 class Stager {
  public:
-  struct Turn {
-    std::size_t stage;
-    bool follows_credit;
-  };
-
-  Turn take(const Command& command, const Parties& parties) {
+  // The stage that the command goes in.
+  std::size_t take(const Command& command, const Parties& parties) {
     Account& buyer = accounts_[parties.buyer_slot];
     const bool checks_funds = requires_funds(command);
     const std::size_t after_credits =
@@ -70,7 +67,7 @@ class Stager {
       note(buyer.after_checks);
       note(after_checks_);
     }
-    return {stage, after_credits > 0};
+    return stage;
   }
 
  private:
@@ -98,12 +95,11 @@ Result<std::vector<Stage>> divide_batch(const Batch& batch, const Shards& shards
   std::map<std::pair<std::size_t, Shard>, Portion> portions;
   for (std::size_t i = 0; i < batch.commands.size(); ++i) {
     const Parties parties = parties_of(batch.commands[i]);
-    const Stager::Turn turn =
-        checks_funds ? stager.take(batch.commands[i], parties) : Stager::Turn{};
+    const std::size_t stage = checks_funds ? stager.take(batch.commands[i], parties) : 0;
     const Shard shard = shards.of_slot(parties.buyer_slot);
-    Portion& portion = portions.try_emplace({turn.stage, shard}, Portion{shard}).first->second;
+    Portion& portion = portions.try_emplace({stage, shard}, Portion{shard}).first->second;
     portion.commands.push_back(i);
-    if (turn.follows_credit) portion.credits = Credits::kAwaited;
+    if (requires_funds(batch.commands[i])) portion.relayed = Relayed::kAwaited;
   }
   std::vector<Stage> stages(portions.rbegin()->first.first + 1);
   for (auto& [place, portion] : portions) stages[place.first].push_back(std::move(portion));

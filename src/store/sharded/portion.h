@@ -9,19 +9,15 @@
 
 namespace orderbase::sharded {
 
-// Whether the relay has brought a shard the credits from before a batch.
-enum class Credits : std::uint8_t {
-  kUnchecked,  // good enough for a debit that is covered anyway
-  kAwaited,
-  kArrived,
-  kLate,  // so a debit that is not covered can be neither made nor refused
-};
+// Whether the relay has brought a shard its parties' entries as sellers, from before a batch. They
+// can be debits as well as credits, so no check of funds can do without them.
+enum class Relayed : std::uint8_t { kNotNeeded, kAwaited, kArrived, kLate };
 
 // Commands of a batch that go to one shard together.
 struct Portion {
   Shard shard = 0;
   std::vector<std::size_t> commands;
-  Credits credits = Credits::kUnchecked;
+  Relayed relayed = Relayed::kNotNeeded;
 };
 
 // The portions of a stage may be written in any order, once those before it are.

@@ -21,7 +21,7 @@ std::string document_of(const Order& order) {
   std::string document;
   document.reserve(kUsualBytes);
   json::Writer out(document);
-  write_exported(out, order);
+  write_stored(out, order);
   return document;
 }
 

@@ -74,8 +74,8 @@ const Workspace::Entry* Workspace::find_subject(const Command& command) {
   return subject;
 }
 
-Result<Outcome> Workspace::execute(const Command& command, const Batch& batch, Timestamp now,
-                                   std::size_t& weight) try {
+Result<Outcome> Workspace::execute(const Command& command, const Batch& batch, Relayed relayed,
+                                   Timestamp now, std::size_t& weight) try {
   Facts facts{.now = now};
   const Entry* subject = find_subject(command);
   if (subject != nullptr) {
@@ -84,12 +84,8 @@ Result<Outcome> Workspace::execute(const Command& command, const Batch& batch, T
     weight += subject->bytes;
     facts.stored = *subject->order;
   }
-  if (requires_funds(command)) {
-    const auto* create = std::get_if<CreateOrder>(&command);
-    if (create != nullptr) facts.buyer_balance = balance_of(create->buyer, create->symbol);
-    if (create == nullptr && facts.stored)
-      facts.buyer_balance = balance_of(facts.stored->buyer, facts.stored->symbol);
-  }
+  if (const auto accounts = guarded_accounts(command, facts.stored))
+    facts.funds = funds_of(*accounts, relayed);
   Decision decision = TRY(decide(Command(command), std::move(facts), *lifecycle_));
   if (decision.effect == Effect::kCreated && std::holds_alternative<CreateOrder>(command))
     decision.order.id = make_order_id(++*last_sequence_, decision.order.buyer);
@@ -100,6 +96,20 @@ Result<Outcome> Workspace::execute(const Command& command, const Batch& batch, T
   return Outcome{decision.effect, order->id, batch.return_orders ? order : nullptr};
 } catch (const MalformedBytes& damage) {
   return damaged(damage.what());
+}
+
+// A seller's balance is at another shard, whose writers this transaction does not hold up.
+Funds Workspace::funds_of(const GuardedAccounts& accounts, Relayed relayed) {
+  Error seller{ErrorCode::kUnsupported,
+               "this debits the seller, and on a sharded store require_funds can guard only the "
+               "buyer's balance",
+               "require_funds"};
+  if (relayed == Relayed::kArrived)
+    return {balance_of(*accounts.buyer, *accounts.symbol), std::move(seller)};
+  return {Error{ErrorCode::kUnavailable,
+                "the buyer's balance is not known, because earlier entries may still be on their "
+                "way from another database; try again"},
+          std::move(seller)};
 }
 
 Decimal Workspace::balance_of(const std::string& buyer, const std::string& symbol) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "orders/decide.h"
+#include "store/sharded/portion.h"
 #include "store/sharded/shards.h"
 #include "store/sharded/shelf.h"
 #include "store/store.h"
@@ -25,8 +26,8 @@ class Workspace {
             const Lifecycle& lifecycle, std::atomic<std::uint64_t>& last_sequence);
 
   // Counts the stored order that it is about in `weight`.
-  Result<Outcome> execute(const Command& command, const Batch& batch, Timestamp now,
-                          std::size_t& weight);
+  Result<Outcome> execute(const Command& command, const Batch& batch, Relayed relayed,
+                          Timestamp now, std::size_t& weight);
 
   std::size_t savepoint() const { return steps_.size(); }
   void roll_back(std::size_t savepoint);
@@ -54,6 +55,7 @@ class Workspace {
 
   const Entry* find(OrderId id);
   const Entry* find_subject(const Command& command);
+  Funds funds_of(const GuardedAccounts& accounts, Relayed relayed);
   Decimal balance_of(const std::string& buyer, const std::string& symbol);
   void apply(std::shared_ptr<const Order> order, std::size_t bytes);
   void move_money(const Order* before, const Order* after);

@@ -13,7 +13,7 @@ constexpr unsigned kCommittersADatabase = 4;
 constexpr unsigned kFetchersADatabase = 2;
 constexpr std::size_t kMaxErrands = 32'768;
 constexpr std::size_t kCommandsAGroup = 2'000;
-constexpr std::chrono::seconds kPatienceForCredits(2);
+constexpr std::chrono::seconds kPatienceForRelay(2);
 
 }  // namespace
 
@@ -41,7 +41,7 @@ Writer::Writer(const Shards& shards, Heads& heads, GroupCommit::Settings setting
       heads_(&heads),
       commits_(shards, heads, std::move(settings)),
       to_commit_(shards.size()),
-      to_await_credits_(shards.size()),
+      to_await_relay_(shards.size()),
       committers_(kCommittersADatabase, shards.size()),
       fetchers_(kFetchersADatabase, shards.size()) {}
 
@@ -49,7 +49,7 @@ Writer::~Writer() {
   std::unique_lock lock(mutex_);
   is_idle_.wait(lock, [this] {
     return errands_ == 0 && std::ranges::none_of(to_commit_, &Queue::is_served) &&
-           std::ranges::none_of(to_await_credits_, &Queue::is_served);
+           std::ranges::none_of(to_await_relay_, &Queue::is_served);
   });
 }
 
@@ -87,23 +87,23 @@ void Writer::start_stage(const std::shared_ptr<Errand>& errand) {
 
 void Writer::enqueue(Trip trip) {
   const Shard shard = trip.portions.back().shard;
-  const bool awaits_credits = trip.portions.back().credits == Credits::kAwaited;
+  const bool awaits_relay = trip.portions.back().relayed == Relayed::kAwaited;
   std::unique_lock lock(mutex_);
-  Queue& queue = (awaits_credits ? to_await_credits_ : to_commit_)[shard];
+  Queue& queue = (awaits_relay ? to_await_relay_ : to_commit_)[shard];
   queue.trips.push_back(std::move(trip));
   if (std::exchange(queue.is_served, true)) return;
   lock.unlock();
-  serve_later(shard, awaits_credits);
+  serve_later(shard, awaits_relay);
 }
 
 // A pool has room for each shard, and each waits in it once at most.
-void Writer::serve_later(Shard shard, bool awaits_credits) {
+void Writer::serve_later(Shard shard, bool awaits_relay) {
   ThreadPool& pool =
-      (awaits_credits ? fetchers_ : committers_).at(shards_->engine.database_of(shard));
-  or_throw(pool.submit([this, shard, awaits_credits] {
-    Queue& queue = (awaits_credits ? to_await_credits_ : to_commit_)[shard];
-    if (awaits_credits) {
-      fetch_credits(shard, take_group(queue));
+      (awaits_relay ? fetchers_ : committers_).at(shards_->engine.database_of(shard));
+  or_throw(pool.submit([this, shard, awaits_relay] {
+    Queue& queue = (awaits_relay ? to_await_relay_ : to_commit_)[shard];
+    if (awaits_relay) {
+      fetch_entries(shard, take_group(queue));
     } else {
       commit_group(shard, take_group(queue));
     }
@@ -111,7 +111,7 @@ void Writer::serve_later(Shard shard, bool awaits_credits) {
     queue.is_served = !queue.trips.empty();
     if (!queue.is_served) return is_idle_.notify_all();
     lock.unlock();
-    serve_later(shard, awaits_credits);
+    serve_later(shard, awaits_relay);
   }));
 }
 
@@ -140,12 +140,12 @@ void Writer::commit_group(Shard shard, std::vector<Trip> trips) {
 }
 
 // It does the relay's work itself, and so waits for no other server.
-void Writer::fetch_credits(Shard shard, std::vector<Trip> trips) {
-  const SteadyClock::time_point deadline = SteadyClock::now() + kPatienceForCredits;
+void Writer::fetch_entries(Shard shard, std::vector<Trip> trips) {
+  const SteadyClock::time_point deadline = SteadyClock::now() + kPatienceForRelay;
   const Result<> fetched =
       guarded<void>([&] { catch_up(*shards_, {shard}, heads_->ask(), deadline); });
   for (Trip& trip : trips) {
-    trip.portions.back().credits = fetched ? Credits::kArrived : Credits::kLate;
+    trip.portions.back().relayed = fetched ? Relayed::kArrived : Relayed::kLate;
     enqueue(std::move(trip));
   }
 }

@@ -41,10 +41,10 @@ class Writer {
 
   void start_stage(const std::shared_ptr<Errand>& errand);
   void enqueue(Trip trip);
-  void serve_later(Shard shard, bool awaits_credits);
+  void serve_later(Shard shard, bool awaits_relay);
   std::vector<Trip> take_group(Queue& queue);
   void commit_group(Shard shard, std::vector<Trip> trips);
-  void fetch_credits(Shard shard, std::vector<Trip> trips);
+  void fetch_entries(Shard shard, std::vector<Trip> trips);
   void settle(Trip trip, BatchResult result);
 
   const Shards* shards_;
@@ -55,7 +55,7 @@ class Writer {
   std::condition_variable is_idle_;
   std::size_t errands_ = 0;
   std::vector<Queue> to_commit_;
-  std::vector<Queue> to_await_credits_;
+  std::vector<Queue> to_await_relay_;
   Lanes<ThreadPool> committers_;
   Lanes<ThreadPool> fetchers_;
 };

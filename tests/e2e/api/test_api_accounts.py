@@ -170,11 +170,26 @@ def test_funds_are_checked_when_an_order_settles(shop):
     shop.patch(order, status="paid", require_funds=True).expect()
 
 
-def test_seller_may_overdraw(shop):
+def test_a_refusal_names_the_account_and_what_it_has(shop):
+    deposit(shop, "2.50")
+    error = shop.post(status="paid", require_funds=True).expect(409)["error"]
+    assert (error["party"], error["symbol"], error["available"]) == (shop.buyer, "GBP", "2.50")
+
+
+def test_a_seller_is_overdrawn_only_without_require_funds(shop, store):
     order = shop.create(status="paid")
-    shop.create(amount="-25", status="paid", require_funds=True)
+    shop.create(amount="-4", status="paid")
+    for reply in (
+        shop.post(amount="-25", status="paid", require_funds=True),
+        shop.patch(order, status="cancelled", require_funds=True),
+        shop.refund(order, ref="r", amount="10", require_funds=True),
+    ):
+        if store == "embedded":
+            assert reply.expect(409)["error"]["party"] == shop.seller
+        else:
+            reply.refused(400, "unsupported")
     shop.refund(order, ref="r", amount="10").expect(201)
-    assert shop.balances(shop.seller) == {"GBP": "-25"}
+    assert shop.balances(shop.seller) == {"GBP": "-4"}
 
 
 def test_fifty_racing_payments_against_funds_for_five(shop):

@@ -114,7 +114,7 @@ def test_atomic_batch_sees_its_own_orders(shop):
 def test_atomic_batch_fails_whole_with_its_first_error(shop, bad, status, code, param):
     stored = shop.create(ref="old")
     orders = [shop.order(ref="new", status="paid"), shop.order(**bad), shop.order(**bad)]
-    shop.batch(orders, atomic=True).refused(status, code, param)
+    assert shop.batch(orders, atomic=True).refused(status, code, param)["index"] == 1
     assert shop.orders() == [stored]
     assert shop.balances() == {}
     shop.create(ref="new", amount="99")

@@ -77,7 +77,8 @@ def test_page_of_nothing(shop):
     "path", ["/v1/orders?", "/v1/orders?status=paid", "/v1/orders/counts?by=type"]
 )
 def test_list_needs_a_party_or_a_ref(shop, path):
-    assert "buyer" in shop.server.get(path).refused(400, "invalid_parameter")["message"]
+    message = shop.server.get(path).refused(400, "invalid_parameter")["message"]
+    assert "buyer" in message and "/v1/search" in message
 
 
 def test_thousands_of_orders_at_one_time_are_paged_without_gap_or_repeat(shop):

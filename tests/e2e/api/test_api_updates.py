@@ -90,6 +90,19 @@ def test_time_of_a_version_never_goes_back(shop):
     assert shop.patch(future, status="paid").expect()["updated_at"] == future["created_at"]
 
 
+def test_a_refusal_tells_the_status_and_the_version(shop):
+    order = shop.create()
+    shop.patch(order, status="paid").expect()
+    for reply, code in [
+        (shop.patch(order, status="shipped", if_version=1), "version_conflict"),
+        (shop.refund(order, ref="r", amount="1", if_version=1), "version_conflict"),
+        (shop.patch(order, status="pending"), "invalid_transition"),
+        (shop.patch(order, amount="1"), "invalid_transition"),
+    ]:
+        error = reply.refused(409, code)
+        assert (error["status"], error["version"]) == ("paid", 2)
+
+
 def test_conditions(shop):
     order = shop.create()
     shop.patch(order, status="paid", if_version=2).refused(409, "version_conflict", "if_version")

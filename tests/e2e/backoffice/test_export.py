@@ -81,7 +81,7 @@ def test_a_spoilt_line_is_rejected_and_can_be_mended(server, start_server, run, 
 def test_restore_answers_as_a_batch_does(server, start_server):
     order = Shop(server).create(ref="a")
     line = json.loads(server.get("/v1/export").body)
-    spoilt = [line | {"export_format": 2, "new": 1}, line | {"status": "paid"}, line | {"ref": "b"}]
+    spoilt = [line | {"export_format": 3, "new": 1}, line | {"status": "paid"}, line | {"ref": "b"}]
     target = start_server()
     reply = target.post("/v1/orders/restore", {"orders": [line, spoilt[2]], "atomic": True})
     reply.refused(409, "ref_conflict", "orders[1].id")

@@ -35,6 +35,9 @@ def assert_has_export(record, name, export):
     actual = orders_in(export)
     assert actual.keys() == recorded.keys()
     for id_, fields in recorded.items():
+        if "erased_version" in fields:  # it would confirm a guess of the details
+            assert "fingerprint" not in actual[id_]
+            fields.pop("fingerprint", None)
         assert actual[id_] | fields | {"export_format": 0} == actual[id_] | {"export_format": 0}
 
 

@@ -88,9 +88,10 @@ def test_one_database_failing_holds_up_only_its_own(cluster, how):
         assert [one["result"] for one in results] == ["created", "rejected", "created"]
         assert results[1]["error"]["code"] == "unavailable"
         eventually(lambda: balance(server, also_kept) == 10)
-        # The lost database may hold a credit that would cover it.
-        server.post("/v1/orders", order(buyer=kept, require_funds=True)).refused(503, "unavailable")
-        create(server, buyer=also_kept, require_funds=True)
+        # The lost database may hold a credit that would cover it, or a refund that would not.
+        for buyer in kept, also_kept:
+            guarded = order(buyer=buyer, require_funds=True)
+            server.post("/v1/orders", guarded).refused(503, "unavailable")
         server.get("/readyz").expect()
         states = server.get("/internal/system").expect()["store"]["databases"]
         assert sorted("problem" in state for state in states) == [False, True]

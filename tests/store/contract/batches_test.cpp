@@ -133,14 +133,37 @@ TEST_P(Funds, AreCheckedWhenTheCommandThatAsksPosts) {
             "insufficient_funds");
 }
 
-TEST_P(Funds, NeverRefuseWhatDoesNotLowerTheBuyersBalance) {
+TEST_P(Funds, NeverRefuseWhatLowersNoBalance) {
   put(create({.amount = "100", .status = "paid"}));
-  EXPECT_EQ(effect_of(payment("-500")), "created");
-  put(create({.amount = "1000", .status = "paid"}));
-  EXPECT_EQ(effect_of(payment("-1")), "created");
   EXPECT_EQ(effect_of(payment("0")), "created");
   EXPECT_EQ(effect_of(create({.seller = "ann", .status = "paid", .require_funds = true})),
             "created");
+}
+
+TEST_P(Funds, GuardTheSellerToo) {
+  const OrderId id = put(mirror({.status = "paid", .updated_at = 1})).id;
+  put(create({.buyer = "shop", .seller = "bank", .amount = "7", .status = "paid"}));
+  const auto refund = [id](const char* amount) {
+    return RefundOrder{.id = id, .ref = amount, .amount = decimal(amount), .require_funds = true};
+  };
+  const std::vector<Command> overdrafts{
+      payment("-3.01"), refund("3.01"),
+      PatchOrder{.id = id, .status = "cancelled", .require_funds = true},
+      mirror({.refunded = "3.01", .updated_at = 2, .require_funds = true})};
+  for (const Command& command : overdrafts) {
+    EXPECT_EQ(effect_of(command), GetParam().is_sharded ? "unsupported" : "insufficient_funds")
+        << describe(command);
+  }
+  EXPECT_EQ(balances("shop"), Lines{"GBP 3.00"});
+  EXPECT_EQ(effect_of(refund("2")), GetParam().is_sharded ? "unsupported" : "updated");
+  EXPECT_EQ(effect_of(payment("-1")), GetParam().is_sharded ? "unsupported" : "created");
+}
+
+TEST_P(Funds, CountWhatThePartyHasRefundedAsASeller) {
+  const OrderId id = put(deposit("10")).id;
+  ASSERT_EQ(balances("ann"), Lines{"GBP 10"});
+  put(RefundOrder{id, "back", decimal("10")});
+  EXPECT_EQ(effect_of(payment("10")), "insufficient_funds");
 }
 
 TEST_P(Funds, ARepeatedPaymentNeedsNone) {

@@ -221,5 +221,28 @@ TEST_P(Repeats, OneRefSharedByThousandsOfBuyers) {
   EXPECT_EQ(listed, ids);
 }
 
+TEST_P(Creates, ARepeatWithoutAStatusIsKnownAfterTheInitialOneHasChanged) {
+  const auto start_with = [this](const char* initial) {
+    opening().lifecycle = must(Lifecycle::define(Lifecycle().statuses(), initial));
+    reopen();
+  };
+  const Lines initials{"pending", "paid", "completed"};
+  for (const std::string& initial : initials) {
+    start_with(initial.c_str());
+    put(create({.ref = initial}));
+    put(PatchOrder{.id = put(create({.ref = initial + " patched"})).id, .detail = R"({"a":1})"});
+  }
+  put(create({.ref = "named", .status = "shipped"}));
+  for (const std::string& initial : initials) {
+    start_with(initial.c_str());
+    for (const std::string& ref : initials) {
+      EXPECT_EQ(effect_of(create({.ref = ref})), "unchanged") << ref << " under " << initial;
+      EXPECT_EQ(effect_of(create({.ref = ref + " patched"})), "unchanged") << ref;
+      EXPECT_EQ(effect_of(create({.ref = ref, .amount = "11"})), "ref_conflict") << ref;
+    }
+    EXPECT_EQ(effect_of(create({.ref = "named"})), "ref_conflict");
+  }
+}
+
 }  // namespace
 }  // namespace orderbase

@@ -60,6 +60,39 @@ TEST_P(Erasing, ARepeatedCreateIsStillKnownAndBringsNothingBack) {
   EXPECT_FALSE(tells_secret(get(id)));
 }
 
+TEST_P(Erasing, LeavesNothingThatDependsOnTheDetails) {
+  const std::string cursor = must(store().changes(ChangeFeed::kFromNow, 1)).next_cursor;
+  Draft draft = personal_order();
+  draft.status = "pending";
+  const OrderId id = put(create(draft)).id;
+  put(PatchOrder{.id = id, .amount = decimal("12"), .items = one_item("jug", "12")});
+  put(EraseOrder{id});
+  put(PatchOrder{.id = id, .status = "paid"});
+  reopen();
+  for (const Order& order : changes_since(cursor)) EXPECT_FALSE(order.fingerprint);
+
+  // A right guess and a wrong one get the same answer, and the money still counts.
+  EXPECT_EQ(effect_of(create(draft)), "unchanged");
+  draft.detail = R"({"phone":"a guess"})";
+  draft.items = one_item("mug", "10.00");
+  EXPECT_EQ(effect_of(create(draft)), "unchanged");
+  draft.amount = "12";
+  EXPECT_EQ(effect_of(create(draft)), "ref_conflict");
+}
+
+TEST_P(Erasing, MakesAnotherVersionOnlyIfDetailsHaveComeBack) {
+  const OrderId id = put(create(personal_order())).id;
+  put(EraseOrder{id});
+  put(PatchOrder{.id = id, .status = "shipped"});
+  reopen();
+  EXPECT_EQ(effect_of(EraseOrder{id}), "unchanged");
+
+  put(PatchOrder{.id = id, .detail = R"({"phone":"secret"})"});
+  put(PatchOrder{.id = id, .detail = "null"});
+  EXPECT_EQ(effect_of(EraseOrder{id}), "updated");
+  EXPECT_TRUE(std::ranges::none_of(changes_since(""), tells_secret));
+}
+
 TEST_P(Erasing, KeepsOutNoMirroredUpdateFromBeforeIt) {
   const OrderId id = put(mirror({.detail = R"({"a":1})", .created_at = 10, .updated_at = 10})).id;
   put(EraseOrder{id});

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 
 #include "store/contract/contract.h"
 
@@ -122,6 +123,35 @@ TEST_P(Mirroring, TheOriginalCreateStillRepeats) {
   put(create({.ref = "m", .created_at = 10}));
   put(mirror({.amount = "12", .status = "paid", .updated_at = 20}));
   EXPECT_EQ(effect_of(create({.ref = "m"})), "unchanged");
+}
+
+TEST_P(Mirroring, AtAnEqualTimeTheHigherRefundedAndTheFurtherStatusStandInAnyOrder) {
+  const std::array<Draft, 4> copies{
+      Draft{.status = "paid", .refunded = "0"}, Draft{.status = "paid", .refunded = "3"},
+      Draft{.status = "paid", .refunded = "5"}, Draft{.status = "shipped", .refunded = "3"}};
+  std::array<std::size_t, 4> turns{0, 1, 2, 3};
+  int trial = 0;
+  do {
+    std::vector<Command> commands;
+    for (const std::size_t turn : turns) {
+      Draft copy = copies.at(turn);
+      copy.ref = std::to_string(trial);
+      copy.updated_at = 7;
+      commands.emplace_back(mirror(copy));
+    }
+    const Order order = get(put_all(commands).front());
+    EXPECT_EQ(order.status() + " " + order.settled().to_string(), "shipped 5.00") << trial;
+    put_all(commands);
+    EXPECT_EQ(get(order.id).version(), order.version()) << trial;
+    ++trial;
+  } while (std::ranges::next_permutation(turns).found);
+}
+
+TEST_P(Mirroring, ARefundOfANegativeAmountIsNeverUndone) {
+  put(mirror({.amount = "-5", .status = "refunded", .updated_at = 7}));
+  EXPECT_EQ(effect_of(mirror({.amount = "-5", .refunded = "0", .updated_at = 7})), "unchanged");
+  EXPECT_EQ(effect_of(mirror({.amount = "-5", .refunded = "0", .updated_at = 8})),
+            "invalid_transition");
 }
 
 }  // namespace

@@ -164,5 +164,16 @@ TEST_P(VersionLimit, LeavesOnlyTheMoveToAFinalStatus) {
   EXPECT_EQ(balances("ann"), Lines{"GBP 0.00"});
 }
 
+TEST_P(Refunds, TakeAVersionExceptInARepeat) {
+  const OrderId id = put(create({.status = "paid"})).id;
+  const auto refund = [id](const char* ref) {
+    return RefundOrder{.id = id, .ref = ref, .amount = decimal("4"), .if_version = 1};
+  };
+  EXPECT_EQ(effect_of(refund("one tab")), "updated");
+  EXPECT_EQ(effect_of(refund("another tab")), "version_conflict");
+  EXPECT_EQ(effect_of(refund("one tab")), "unchanged");
+  EXPECT_EQ(balances("shop"), Lines{"GBP 6.00"});
+}
+
 }  // namespace
 }  // namespace orderbase

@@ -64,7 +64,8 @@ std::string text(const PatchOrder& patch) {
 }
 
 std::string text(const RefundOrder& refund) {
-  return words("refund", refund.id, refund.ref, refund.amount, "at", refund.at);
+  return words("refund", refund.id, refund.ref, refund.amount, "at", refund.at, "if",
+               refund.if_version, "funds", refund.require_funds);
 }
 
 std::string text(const EraseOrder& erase) {

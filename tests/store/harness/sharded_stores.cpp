@@ -1,15 +1,18 @@
 #include "store/harness/sharded_stores.h"
 
+#include <atomic>
 #include <csignal>
 #include <cstdlib>
 #include <sstream>
 
 #include <fmt/core.h>
 
+#include "base/atomics.h"
 #include "base/expectations.h"
 #include "base/text.h"
 #include "store/mongodb/open.h"
 #include "store/mysql/open.h"
+#include "store/sharded/meta_table.h"
 #include "store/sharded/open.h"
 #include "store/sharded/redis_cache.h"
 
@@ -21,30 +24,31 @@ std::string variable(const char* name) {
   return text == nullptr ? "" : text;
 }
 
-// A write is done when the relay has caught up with it, so that every read sees it.
+// A read first lets the relay catch up, so that it sees every write. A write does not: its outcome
+// must be right however far the relay is behind.
 class Settled final : public Store {
  public:
   explicit Settled(std::unique_ptr<Store> store) : store_(std::move(store)) {}
 
   void write(Batch batch, Done done) override {
     BatchResult result = store_->write_and_wait(std::move(batch));
-    must(store_->settle({}));
+    ++writes_;
     done(std::move(result));
   }
 
   Result<> check_ready() const override { return store_->check_ready(); }
   Vitals vitals() const override { return store_->vitals(); }
   Result<Order> get(OrderId id) const override { return store_->get(id); }
-  Result<OrderPage> list(const ListQuery& query) const override { return store_->list(query); }
+  Result<OrderPage> list(const ListQuery& query) const override { return settled().list(query); }
   Result<std::vector<Count>> counts(const OrderFilter& filter, CountBy by) const override {
-    return store_->counts(filter, by);
+    return settled().counts(filter, by);
   }
   Result<std::vector<Balance>> balances(std::string_view party,
                                         std::optional<Timestamp> before) const override {
-    return store_->balances(party, before);
+    return settled().balances(party, before);
   }
   Result<LedgerPage> entries(const LedgerQuery& query) const override {
-    return store_->entries(query);
+    return settled().entries(query);
   }
   Result<ChangePage> changes(std::string_view cursor, std::size_t limit) const override {
     return store_->changes(cursor, limit);
@@ -56,10 +60,10 @@ class Settled final : public Store {
     return store_->watch(cursor, std::move(ready));
   }
   Result<VerifyReport> verify(std::stop_token stop, const VerifyOptions& options) override {
-    return store_->verify(stop, options);
+    return settled().verify(stop, options);
   }
   Result<RebuildReport> rebuild(std::optional<std::string> party, std::stop_token stop) override {
-    return store_->rebuild(party, stop);
+    return settled().rebuild(party, stop);
   }
   Result<MetaPage> read_meta(const MetaQuery& query) override { return store_->read_meta(query); }
   Result<> change_meta(std::span<const MetaChange> changes) override {
@@ -67,7 +71,17 @@ class Settled final : public Store {
   }
 
  private:
+  Store& settled() const {
+    if (const std::uint64_t writes = writes_; settled_writes_ < writes) {
+      must(store_->settle({}));
+      raise_to(settled_writes_, writes);
+    }
+    return *store_;
+  }
+
   std::unique_ptr<Store> store_;
+  std::atomic<std::uint64_t> writes_ = 1;  // it may have been closed with some on their way
+  mutable std::atomic<std::uint64_t> settled_writes_ = 0;
 };
 
 sharded::Options options_of(const Opening& opening, const sharded::Shape& shape) {
@@ -84,9 +98,15 @@ Result<std::unique_ptr<Store>> open_settled(const Opening& opening, bool is_tiny
     cache = sharded::open_redis_cache(
         must(redis::Location::parse(variable("ORDERBASE_TEST_REDIS"), "url")), engine->store_id());
   }
+  sharded::Options options = options_of(opening, is_tiny ? kTinyShape : sharded::Shape());
+  // One kind has no relay of its own, and so lags for as long as nothing reads.
+  if (!is_tiny) {
+    options.duty = sharded::Duty::kNone;
+    const sharded::Shards shards{*engine};
+    sharded::MetaTable(shards).begin_incarnation();
+  }
   return std::make_unique<Settled>(
-      TRY(sharded::open_store(std::move(engine), std::move(cache),
-                              options_of(opening, is_tiny ? kTinyShape : sharded::Shape()))));
+      TRY(sharded::open_store(std::move(engine), std::move(cache), options)));
 }
 
 }  // namespace
@@ -95,9 +115,9 @@ std::vector<StoreKind> sharded_kinds() {
   const bool has_mongodb = !variable("ORDERBASE_TEST_MONGODB").empty();
   if (!has_mongodb && variable("ORDERBASE_TEST_MYSQL").empty()) return {};
   const std::string name = has_mongodb ? "mongodb" : "mysql";
-  return {{name, [](const Opening& opening) { return open_settled(opening, false); }, false},
+  return {{name, [](const Opening& opening) { return open_settled(opening, false); }, true},
           {name + "_tiny_cached",
-           [](const Opening& opening) { return open_settled(opening, true); }, false}};
+           [](const Opening& opening) { return open_settled(opening, true); }, true}};
 }
 
 std::unique_ptr<sharded::Engine> open_engine(const Opening& opening) {

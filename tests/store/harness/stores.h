@@ -24,7 +24,7 @@ struct Opening {
 struct StoreKind {
   std::string name;
   std::function<Result<std::unique_ptr<Store>>(const Opening&)> open;
-  bool is_atomic_across_buyers = true;
+  bool is_sharded = false;  // so an atomic batch takes one buyer, and no seller can be guarded
 };
 
 // The stores that the contract suite and the model test run on: the sharded ones if there are

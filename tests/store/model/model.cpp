@@ -80,6 +80,22 @@ std::string request_of(const Order& order) {
          "|" + by_value(order.refunded) + "|" + by_value(order.items) + "|" + merged(order.detail);
 }
 
+Order without_details(Order order) {
+  order.detail = "";
+  const Items items = std::exchange(order.items, {});
+  for (Item item : items) {
+    item.detail = {};
+    order.items.push_back(item);
+  }
+  return order;
+}
+
+Error refused_for_its_state(ErrorCode code, const Order& stored) {
+  return {.code = code,
+          .details = std::make_shared<ErrorDetails>(
+              ErrorDetails{.status = stored.status(), .version = stored.version()})};
+}
+
 void add_refund(Order& order, const Refund& refund) {
   order.refunds.push_back(refund);
   order.refunded += refund.amount;
@@ -126,7 +142,8 @@ Result<Order> repriced(Order order, const std::optional<Decimal>& amount,
   const bool new_amount = amount && *amount != order.amount;
   const bool new_items = items && by_value(*items) != by_value(order.items);
   const bool money_moved = !order.settled().is_zero() || !order.refunded.is_zero();
-  if ((new_amount || new_items) && money_moved) return Error{kInvalidTransition};
+  if ((new_amount || new_items) && money_moved)
+    return refused_for_its_state(kInvalidTransition, order);
   if (new_amount) order.amount = *amount;
   if (new_items) order.items = *items;
   return order;
@@ -159,7 +176,10 @@ Result<Outcome> Model::create(const CreateOrder& command, Timestamp now, OrderId
     if (!order.ref || stored.ref != order.ref) continue;
     if (stored.buyer != order.buyer || stored.seller != order.seller) continue;
     if (command.on_conflict == OnConflict::kUpdate) return mirror(command, stored);
-    if (requests_.at(id) != request_of(order) ||
+    const auto known_of = [is_erased = stored.erased_version > 0](const Order& one) {
+      return request_of(is_erased ? without_details(one) : one);
+    };
+    if (known_of(first_versions_.at(id)) != known_of(order) ||
         command.created_at.value_or(stored.created_at) != stored.created_at ||
         command.updated_at.value_or(stored.history[0].at) != stored.history[0].at) {
       return Error{.code = kRefConflict, .order_id = id};
@@ -167,7 +187,7 @@ Result<Outcome> Model::create(const CreateOrder& command, Timestamp now, OrderId
     return outcome_of(Effect::kUnchanged, stored);
   }
   order.id = new_id;
-  requests_[new_id] = request_of(order);
+  first_versions_[new_id] = order;
   return keep(order, Effect::kCreated, command.require_funds);
 }
 
@@ -179,23 +199,31 @@ Result<Outcome> Model::mirror(const CreateOrder& command, const Order& stored) {
   if (refunds_all && stage_of(stored.status()) == kRefunded) status = "refunded";
   const bool further_on = is_further_on(stage_of(stored.status()), stage_of(status));
   const Timestamp known = std::max(stored.updated_at(), mirrored_at_[stored.id]);
-  if (at < known || (at == known && !further_on)) {
+  Decimal refunded = command.refunded.value_or(stored.refunded);
+  const bool refunds_more = stored.refunded.sign() >= 0 && refunded > stored.refunded;
+  if (at < known || (at == known && !further_on && !refunds_more)) {
     return outcome_of(Effect::kUnchanged, stored);
   }
+  // At an equal time neither the status nor `refunded` goes back.
+  if (at == known && is_further_on(stage_of(status), stage_of(stored.status())))
+    status = stored.status();
+  if (at == known && !refunds_more) refunded = stored.refunded;
   if (command.type.value_or(stored.type) != stored.type || command.symbol != stored.symbol ||
       command.created_at.value_or(stored.created_at) != stored.created_at) {
     return Error{.code = kRefConflict, .order_id = stored.id};
   }
-  const Decimal refunded = command.refunded.value_or(stored.refunded);
-  if (status != stored.status() && !further_on) return Error{kInvalidTransition};
-  if (command.status != "refunded" && refunded < stored.refunded) return Error{kInvalidTransition};
+  if (status != stored.status() && !further_on)
+    return refused_for_its_state(kInvalidTransition, stored);
+  if (command.status != "refunded" && refunded != stored.refunded && !refunds_more)
+    return refused_for_its_state(kInvalidTransition, stored);
 
   Order order = TRY(repriced(stored, command.amount, command.items));
   order.detail = command.detail.value_or(order.detail);
-  if (command.status != "refunded" && refunded > stored.refunded) {
+  if (command.status != "refunded" && refunds_more) {
     add_refund(order, {std::nullopt, refunded - stored.refunded, at});
   }
-  add_version(order, refunds_all && refunded > stored.refunded ? "refunded" : status, at);
+  const bool is_left_empty = refunds_more && settles(stage_of(status)) && refunded == order.amount;
+  add_version(order, is_left_empty ? "refunded" : status, at);
   Result<Outcome> outcome = update(order, command.require_funds);
   if (outcome) mirrored_at_[order.id] = at;
   return outcome;
@@ -207,12 +235,12 @@ Result<Outcome> Model::patch(const PatchOrder& command, Timestamp now) {
   const Order& stored = orders_.at(command.id);
   if (command.if_version.value_or(stored.version()) != stored.version() ||
       command.if_status.value_or(stored.status()) != stored.status()) {
-    return Error{kVersionConflict};
+    return refused_for_its_state(kVersionConflict, stored);
   }
   const Timestamp at = TRY(time_of_update(stored, command.updated_at, now));
   const std::string status = command.status.value_or(stored.status());
   if (status != stored.status() && !is_one_move(stage_of(stored.status()), stage_of(status))) {
-    return Error{kInvalidTransition};
+    return refused_for_its_state(kInvalidTransition, stored);
   }
   Order order = TRY(repriced(stored, command.amount, command.items));
   order.detail = merged(order.detail, command.detail.value_or(""));
@@ -229,24 +257,20 @@ Result<Outcome> Model::refund(const RefundOrder& command, Timestamp now) {
     if (earlier.amount != command.amount) return Error{.code = kRefConflict, .order_id = order.id};
     return outcome_of(Effect::kUnchanged, order);
   }
+  if (command.if_version.value_or(order.version()) != order.version())
+    return refused_for_its_state(kVersionConflict, order);
   const Timestamp at = TRY(time_of_update(order, command.at, now));
   if (command.amount > order.settled()) return Error{kRefundExceedsAmount};
   const std::string status = command.amount == order.settled() ? "refunded" : order.status();
   add_refund(order, {command.ref, command.amount, at});
   add_version(order, status, at);
-  return update(order, false);
+  return update(order, command.require_funds);
 }
 
 Result<Outcome> Model::erase(OrderId id) {
   if (!orders_.contains(id)) return Error{kNotFound};
-  Order order = orders_.at(id);
-  if (order.erased_version == order.version()) return outcome_of(Effect::kUnchanged, order);
-  order.detail = "";
-  order.items = {};
-  for (Item item : orders_.at(id).items) {
-    item.detail = {};
-    order.items.push_back(item);
-  }
+  if (!erased_for_good_.insert(id).second) return outcome_of(Effect::kUnchanged, orders_.at(id));
+  Order order = without_details(orders_.at(id));
   order.history.push_back({order.updated_at(), order.status(), order.settled()});
   order.erased_version = order.version();
   return keep(order, Effect::kUpdated, false);
@@ -260,16 +284,23 @@ Result<Outcome> Model::update(const Order& order, bool require_funds) {
 
 Result<Outcome> Model::keep(const Order& order, Effect effect, bool require_funds) {
   const Decimal before = effect == Effect::kCreated ? Decimal() : orders_.at(order.id).settled();
-  const Decimal debit = order.settled() - before;
-  if (require_funds && debit.sign() > 0 && order.buyer != order.seller) {
+  const Decimal moved = order.settled() - before;
+  if (require_funds && !moved.is_zero() && order.buyer != order.seller) {
+    if (moved.sign() < 0 && !guards_sellers_) return Error{kUnsupported};
+    const std::string& payer = moved.sign() > 0 ? order.buyer : order.seller;
     Decimal balance;
     for (const auto& [id, other] : orders_) {
       if (other.symbol != order.symbol) continue;
-      if (other.seller == order.buyer) balance += other.settled();
-      if (other.buyer == order.buyer) balance -= other.settled();
+      if (other.seller == payer) balance += other.settled();
+      if (other.buyer == payer) balance -= other.settled();
     }
-    if (balance < debit) return Error{kInsufficientFunds};
+    if (balance < (moved.sign() > 0 ? moved : -moved)) {
+      return Error{.code = kInsufficientFunds,
+                   .details = std::make_shared<ErrorDetails>(ErrorDetails{
+                       .party = payer, .symbol = order.symbol, .available = balance.to_string()})};
+    }
   }
+  if (request_of(order) != request_of(without_details(order))) erased_for_good_.erase(order.id);
   orders_[order.id] = order;
   return outcome_of(effect, order);
 }

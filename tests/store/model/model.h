@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "orders/command.h"
 #include "store/store.h"
@@ -13,7 +14,9 @@ using Orders = std::map<OrderId, Order>;
 // as possible. It shares no logic with decide(). Details must be flat objects.
 class Model {
  public:
-  // An order that the command creates gets `new_id`. A refusal has only its code and order id.
+  explicit Model(bool guards_sellers) : guards_sellers_(guards_sellers) {}
+
+  // An order that the command creates gets `new_id`. A refusal has no message.
   Result<Outcome> apply(const Command& command, Timestamp now, OrderId new_id);
 
   const Orders& orders() const { return orders_; }
@@ -23,14 +26,15 @@ class Model {
   Result<Outcome> mirror(const CreateOrder& command, const Order& stored);
   Result<Outcome> patch(const PatchOrder& command, Timestamp now);
   Result<Outcome> refund(const RefundOrder& command, Timestamp now);
-
-  // Keeps an order's next version, unless nothing differs in it.
   Result<Outcome> erase(OrderId id);
+  // Keeps an order's next version, unless nothing differs in it.
   Result<Outcome> update(const Order& order, bool require_funds);
   Result<Outcome> keep(const Order& order, Effect effect, bool require_funds);
 
+  bool guards_sellers_;
   Orders orders_;
-  std::map<OrderId, std::string> requests_;   // what a repeated create must equal
+  std::map<OrderId, Order> first_versions_;   // what a repeated create must equal
+  std::set<OrderId> erased_for_good_;         // no version has had details since
   std::map<OrderId, Timestamp> mirrored_at_;  // of the newest mirror that was accepted
 };
 

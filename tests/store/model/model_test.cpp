@@ -16,12 +16,24 @@ namespace {
 
 constexpr int kSteps = 220;
 
+std::string details_of(const Error& error) {
+  const ErrorDetails details = error.details ? *error.details : ErrorDetails();
+  // A sum may have more digits than parse, and the two sides add theirs up from different terms.
+  std::string available = details.available.value_or("-");
+  if (available.find('.') != std::string::npos)
+    available.erase(available.find_last_not_of('0') + 1);
+  if (available.ends_with('.')) available.pop_back();
+  return details.status.value_or("-") + " " + std::to_string(details.version.value_or(0)) + " " +
+         details.party.value_or("-") + " " + details.symbol.value_or("-") + " " + available;
+}
+
 class Trial {
  public:
   Trial(const StoreKind& kind, std::uint64_t seed)
-      : is_atomic_across_buyers_(kind.is_atomic_across_buyers),
+      : is_sharded_(kind.is_sharded),
         driver_(kind),
         dice_(seed),
+        model_(/*guards_sellers=*/!kind.is_sharded),
         workload_(dice_.next()),
         audit_(driver_, model_.orders(), seed) {
     driver_.opening().variant = seed;
@@ -36,7 +48,8 @@ class Trial {
       write(workload_.next_batch(model_.orders(), driver_.now()));
       if (testing::Test::HasFailure()) return;
       disturb();
-      audit_.sample();
+      // A read lets a sharded store's relay catch up.
+      if (!is_sharded_ || dice_.percent(50)) audit_.sample();
       if (dice_.percent(10)) follow_feed();
     }
     if (!testing::Test::HasFailure()) conclude();
@@ -51,7 +64,7 @@ class Trial {
   }
 
   void write(Batch batch) {
-    if (batch.atomic && !is_atomic_across_buyers_) {
+    if (batch.atomic && is_sharded_) {
       std::erase_if(batch.commands, [this, first = buyer_of(batch.commands[0])](
                                         const Command& one) { return buyer_of(one) != first; });
     }
@@ -74,6 +87,7 @@ class Trial {
     seen_.insert(describe(actual));
     if (!actual) {
       EXPECT_EQ(actual.error().order_id, expected.error().order_id) << describe(command);
+      EXPECT_EQ(details_of(actual.error()), details_of(expected.error())) << describe(command);
       return;
     }
     EXPECT_EQ(actual->id, expected->id);
@@ -90,6 +104,7 @@ class Trial {
       if (expected) continue;
       EXPECT_EQ(name_of(error.code), code_of(expected)) << describe(batch.commands[i]);
       EXPECT_TRUE(error.param.starts_with("orders[" + std::to_string(i) + "]")) << error.param;
+      EXPECT_EQ(error.details->index, i);
       seen_.insert("undone");
       return;
     }
@@ -134,13 +149,14 @@ class Trial {
     follow_feed();
     EXPECT_EQ(describe(followed_), describe(model_.orders()));
     // A workload that stopped reaching one of these would be judging less than it seems to.
+    EXPECT_EQ(seen_.erase("unsupported"), is_sharded_ ? 1U : 0U);
     EXPECT_EQ(seen_, (std::set<std::string>{"created", "unchanged", "updated", "undone",
                                             "insufficient_funds", "invalid_parameter",
                                             "invalid_transition", "not_found", "ref_conflict",
                                             "refund_exceeds_amount", "version_conflict"}));
   }
 
-  bool is_atomic_across_buyers_;
+  bool is_sharded_;
   Driver driver_;
   Dice dice_;
   Model model_;

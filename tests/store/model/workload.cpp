@@ -104,7 +104,9 @@ RefundOrder Workload::refund_of(const Order& order) {
           .ref = "back" + std::to_string(dice_.between(0, 4)),
           .amount = dice_.percent(20) ? order.settled()
                                       : Decimal{dice_.between(0, 20), dice_.between(0, 4)},
-          .at = sometimes(40, time_near_update_of(order))};
+          .at = sometimes(40, time_near_update_of(order)),
+          .if_version = sometimes<std::uint64_t>(15, order.version() + dice_.between(0, 2) / 2),
+          .require_funds = dice_.percent(15)};
 }
 
 std::string Workload::party() {
