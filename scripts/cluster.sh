@@ -124,7 +124,8 @@ start_mariadb() {
 start_redis() {
   ln -s "$(command -v redis-server || command -v redis-check-rdb)" "$cluster_folder/redis-server"
   start_member redis 'Ready to accept' "$cluster_folder/redis-server" --bind 127.0.0.1 \
-    --port "$1" --requirepass "$2" --save '' --dir "$cluster_folder"
+    --port "$1" --requirepass "$2" --save '' --dir "$cluster_folder" \
+    --appendonly yes --appendfsync always
 }
 
 stop_cluster() {

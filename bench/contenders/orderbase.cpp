@@ -42,7 +42,8 @@ class Orderbase : public Contender {
     command.insert(command.end(), store_.begin(), store_.end());
     command.insert(command.end(), flags_.begin(), flags_.end());
     if (cache_)
-      command.insert(command.end(), {"--redis", fmt::format("redis://127.0.0.1:{}", cache_port_)});
+      command.insert(command.end(), {"--redis", fmt::format("redis://127.0.0.1:{}?accept_loss=true",
+                                                            cache_port_)});
     if (!has_backoffice_) command.emplace_back("--no-backoffice");
     server_ = TRY(OrderbaseServer::start(folder_, std::move(command)));
     return {};

@@ -72,7 +72,7 @@ Subcommand serve_command() {
       .summary = "Run the server",
       .examples = {"orderbase serve --data ./orders",
                    "orderbase serve --listen 127.0.0.1:8400 --memory 512MiB",
-                   "orderbase serve --redis redis://:secret@127.0.0.1:6379",
+                   "orderbase serve --redis redis://127.0.0.1:6379",
                    "orderbase serve --kafka kafka1:9092 --kafka-in orders --kafka-out changes",
                    "orderbase serve --store mysql://shop@db1/shop --store mysql://shop@db2/shop",
                    "orderbase serve --store mongodb://mongos1,mongos2/shop"},

@@ -77,20 +77,34 @@ TlsContext::TlsContext() : context_(SSL_CTX_new(TLS_method()), SSL_CTX_free) {
   SSL_CTX_set_default_passwd_cb(context, [](char*, int, int, void*) { return -1; });
 }
 
-Result<TlsContext::Shared> TlsContext::for_server(const std::filesystem::path& certificate,
-                                                  const std::filesystem::path& key) {
-  auto made = std::make_shared<TlsContext>();
-  SSL_CTX* context = made->context_.get();
+Result<> TlsContext::use_certificate(const std::filesystem::path& certificate,
+                                     const std::filesystem::path& key) {
+  SSL_CTX* context = context_.get();
   if (SSL_CTX_use_certificate_chain_file(context, certificate.c_str()) != 1)
     return unusable("the PEM certificate", certificate);
   if (SSL_CTX_use_PrivateKey_file(context, key.c_str(), SSL_FILETYPE_PEM) != 1 ||
       SSL_CTX_check_private_key(context) != 1)
     return unusable("the certificate's PEM key, which may have no passphrase,", key);
+  return {};
+}
+
+Result<TlsContext::Shared> TlsContext::for_server(const std::filesystem::path& certificate,
+                                                  const std::filesystem::path& key) {
+  auto made = std::make_shared<TlsContext>();
+  TRY(made->use_certificate(certificate, key));
   return made;
 }
 
 Result<TlsContext::Shared> TlsContext::for_client(const std::filesystem::path& authorities) {
+  return for_client_with({.authorities = authorities});
+}
+
+Result<TlsContext::Shared> TlsContext::for_client_with(const TlsClientOptions& options) {
   auto made = std::make_shared<TlsContext>();
+  if (!options.certificate.empty()) TRY(made->use_certificate(options.certificate, options.key));
+  if (!options.verifies) return made;
+  made->authorities_setting_ = options.authorities_setting;
+  const std::filesystem::path& authorities = options.authorities;
   SSL_CTX* context = made->context_.get();
   SSL_CTX_set_verify(context, SSL_VERIFY_PEER, nullptr);
   // So that the server's own certificate will do as an authority.
@@ -102,7 +116,9 @@ Result<TlsContext::Shared> TlsContext::for_client(const std::filesystem::path& a
 }
 
 TlsStream::TlsStream(const TlsContext& context, int socket)
-    : socket_(socket), session_(SSL_new(context.context_.get())) {
+    : socket_(socket),
+      session_(SSL_new(context.context_.get())),
+      authorities_setting_(context.authorities_setting_) {
   BIO* bio = session_ != nullptr ? BIO_new(quiet_socket()) : nullptr;
   if (bio == nullptr) throw std::bad_alloc();
   BIO_set_data(bio, &socket_);
@@ -126,9 +142,10 @@ Transfer TlsStream::connect(const std::string& host) {
   }
   ERR_clear_error();
   const Transfer::State state = state_after(SSL_do_handshake(session_));
-  if (const long verdict = SSL_get_verify_result(session_); verdict != X509_V_OK) {
-    failure_ = fmt::format("its certificate is not trusted ({}); --tls-ca names those to trust",
-                           X509_verify_cert_error_string(verdict));
+  const long verdict = SSL_get_verify_result(session_);
+  if (verdict != X509_V_OK && SSL_get_verify_mode(session_) != SSL_VERIFY_NONE) {
+    failure_ = fmt::format("its certificate is not trusted ({}); {} names those to trust",
+                           X509_verify_cert_error_string(verdict), authorities_setting_);
   }
   return {state};
 }

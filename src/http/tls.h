@@ -15,6 +15,14 @@ struct ssl_st;
 
 namespace orderbase::http {
 
+struct TlsClientOptions {
+  std::filesystem::path authorities;
+  std::string_view authorities_setting = "--tls-ca";  // a literal, for messages
+  bool verifies = true;
+  std::filesystem::path certificate;  // its own, if it shows one
+  std::filesystem::path key;
+};
+
 // The certificates of one side, for TLS 1.2 and later. Safe from any thread.
 class TlsContext {
  public:
@@ -25,12 +33,18 @@ class TlsContext {
                                    const std::filesystem::path& key);
   // Trusts the certificates in that PEM file, or without one the system's.
   static Result<Shared> for_client(const std::filesystem::path& authorities);
+  static Result<Shared> for_client_with(const TlsClientOptions& options);
 
   TlsContext();
 
  private:
   friend class TlsStream;
+
+  Result<> use_certificate(const std::filesystem::path& certificate,
+                           const std::filesystem::path& key);
+
   std::shared_ptr<ssl_ctx_st> context_;
+  std::string_view authorities_setting_;
 };
 
 // How far a call on a socket that does not block has come.
@@ -42,7 +56,7 @@ struct Transfer {
 };
 
 // TLS over a socket that does not block, which must outlive it. A server's side shakes hands as it
-// first reads.
+// first reads. On a socket that blocks, a call wants input or room when the socket times out.
 class TlsStream {
  public:
   TlsStream(const TlsContext& context, int socket);
@@ -66,6 +80,7 @@ class TlsStream {
 
   int socket_;
   ssl_st* session_;
+  std::string_view authorities_setting_;
   std::string failure_;
   bool has_met_plain_http_ = false;
 };

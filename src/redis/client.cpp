@@ -10,7 +10,9 @@
 
 #include <fmt/core.h>
 
+#include "base/log.h"
 #include "base/text.h"
+#include "redis/inspection.h"
 
 namespace orderbase::redis {
 namespace {
@@ -78,7 +80,8 @@ class Run {
     Result<std::vector<Reply>> replies =
         has_given_up()
             ? *last_failure_
-            : nodes_->exchange(node, commands, kPatience + 1ms * (words / kWordsAMillisecond));
+            : nodes_->exchange(node, commands, kPatience + 1ms * (words / kWordsAMillisecond),
+                               Purpose::kData);
     std::size_t next = 0;
     for (Errand* errand : errands) {
       if (std::exchange(errand->must_ask, false)) ++next;
@@ -106,6 +109,7 @@ class Run {
       errand.redirections = 0;
       should_pause_ = true;
     } else if (std::ranges::count(kNotServing, word) > 0) {
+      nodes_->disconnect(node);
       fail_or_retry(errand, error);
     } else {
       // Redis does not undo what a script did before it failed.
@@ -146,10 +150,29 @@ class Run {
 }  // namespace
 
 Client::Client(Location location)
-    : location_(std::move(location)), nodes_(location_.login), topology_(location_, nodes_) {}
+    : location_(std::move(location)),
+      nodes_(location_.login, location_.accepts_loss),
+      topology_(location_, nodes_) {}
 
 Result<bool> Client::is_cluster() {
   return TRY(topology_.primaries())->is_cluster;
+}
+
+Result<> Client::check_servers() {
+  if (location_.accepts_loss) return {};
+  const std::vector<Address> servers = TRY(topology_.servers());
+  for (const Address& server : servers) {
+    Result<Connection> connection = Connection::open(server, location_.login);
+    const Result<Inspection> found = connection ? inspect(*connection, false) : connection.error();
+    if (!found && found.error().code == ErrorCode::kUnsupported) return found.error();
+    if (found && found->hides_syncing) {
+      log_warning(
+          fmt::format("Redis at {} refuses CONFIG GET, so its appendfsync is unknown. Unless "
+                      "that is always, a power cut loses its last writes",
+                      server.to_string()));
+    }
+  }
+  return {};
 }
 
 std::vector<Result<Reply>> Client::run_each(std::span<const Command> commands, Resend resend) {

@@ -24,6 +24,9 @@ class Client {
 
   const Location& location() const { return location_; }
   Result<bool> is_cluster();
+  // kUnsupported if any server that can be reached, replicas included, fails inspect(). Commands
+  // are never sent to such a one, so this only tells of it early.
+  Result<> check_servers();
 
   // Each command must have a key. They run in no certain order, and fail one by one: with
   // kOutcomeUnknown if one that is never resent may have run, and else with kUnavailable.

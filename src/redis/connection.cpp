@@ -1,5 +1,6 @@
 #include "redis/connection.h"
 
+#include <array>
 #include <cerrno>
 #include <charconv>
 #include <cstring>
@@ -16,6 +17,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kOpeningPatience = 700ms;
+constexpr std::size_t kTlsRecordBytes = 16 << 10;
 
 timeval as_timeval(std::chrono::microseconds time) {
   return {.tv_sec = time / 1s, .tv_usec = (time % 1s).count()};
@@ -54,6 +56,12 @@ const Reply& Reply::operator[](std::size_t index) const {
   return elements[index];
 }
 
+std::map<std::string, Reply> Reply::as_map() const {
+  std::map<std::string, Reply> fields;
+  for (std::size_t i = 0; i < elements.size(); i += 2) fields[elements[i].text] = (*this)[i + 1];
+  return fields;
+}
+
 void Connection::Free::operator()(redisContext* context) const {
   redisFree(context);
 }
@@ -66,6 +74,8 @@ Result<Connection> Connection::open(const Address& address, const Login& login) 
   if (!connection.context_) throw std::bad_alloc();
   if (connection.context_->err != 0) return connection.broken(ErrorCode::kUnavailable);
   redisEnableKeepAlive(connection.context_.get());
+  if (login.tls == Tls::kOn || (login.tls == Tls::kUnlessLoopback && !address.is_loopback()))
+    TRY(connection.start_tls(login));
 
   const Command hello = greeting(login);
   const Command select("SELECT", login.database);
@@ -79,9 +89,34 @@ Result<Connection> Connection::open(const Address& address, const Login& login) 
   return connection;
 }
 
+Result<> Connection::start_tls(const Login& login) {
+  http::TlsContext::Shared context = login.tls_context;
+  if (!context) {
+    static const Result<http::TlsContext::Shared> system_context =
+        http::TlsContext::for_client_with({.authorities_setting = kAuthoritiesOption});
+    if (!system_context) return failure(ErrorCode::kUnavailable, system_context.error().message);
+    context = *system_context;
+  }
+  tls_ = std::make_unique<http::TlsStream>(*context, context_->fd);
+  redisSetTimeout(context_.get(), as_timeval(kOpeningPatience));
+  if (tls_->connect(address_.host).state == http::Transfer::State::kDone) return {};
+  return failure(
+      ErrorCode::kUnavailable,
+      fmt::format("failed the TLS handshake: {}. For a Redis without TLS, put tls=off in the URL",
+                  tls_->failure().empty() ? "it does not answer" : tls_->failure()));
+}
+
 Result<std::vector<Reply>> Connection::exchange(std::span<const Command* const> commands,
                                                 std::chrono::milliseconds patience) {
   redisSetTimeout(context_.get(), as_timeval(patience));
+  TRY(send(commands));
+  std::vector<Reply> replies;
+  while (replies.size() < commands.size()) replies.push_back(TRY(receive()));
+  return replies;
+}
+
+// Without TLS, hiredis sends them when the first reply is asked for.
+Result<> Connection::send(std::span<const Command* const> commands) {
   for (const Command* command : commands) {
     std::vector<const char*> words;
     std::vector<std::size_t> sizes;
@@ -92,14 +127,26 @@ Result<std::vector<Reply>> Connection::exchange(std::span<const Command* const> 
     redisAppendCommandArgv(context_.get(), static_cast<int>(words.size()), words.data(),
                            sizes.data());
   }
-  std::vector<Reply> replies;
-  while (replies.size() < commands.size()) {
-    void* raw = nullptr;
-    if (redisGetReply(context_.get(), &raw) != REDIS_OK) return broken(ErrorCode::kOutcomeUnknown);
-    const std::unique_ptr<void, decltype(&freeReplyObject)> owner(raw, freeReplyObject);
-    replies.push_back(copy_of(*static_cast<const redisReply*>(raw)));
+  if (!tls_) return {};
+  const http::Transfer sent = tls_->write({context_->obuf, sdslen(context_->obuf)}, {});
+  sdssetlen(context_->obuf, 0);
+  if (sent.state != http::Transfer::State::kDone) return broken_tls(sent.state);
+  return {};
+}
+
+Result<Reply> Connection::receive() {
+  const auto get_reply = tls_ ? redisGetReplyFromReader : redisGetReply;
+  void* raw = nullptr;
+  while (true) {
+    if (get_reply(context_.get(), &raw) != REDIS_OK) return broken(ErrorCode::kOutcomeUnknown);
+    if (raw != nullptr) break;
+    std::array<char, kTlsRecordBytes> buffer;
+    const auto [state, size] = tls_->read(buffer);
+    if (state != http::Transfer::State::kDone) return broken_tls(state);
+    redisReaderFeed(context_->reader, buffer.data(), size);
   }
-  return replies;
+  const std::unique_ptr<void, decltype(&freeReplyObject)> owner(raw, freeReplyObject);
+  return copy_of(*static_cast<const redisReply*>(raw));
 }
 
 bool Connection::is_stale() const {
@@ -114,6 +161,13 @@ Error Connection::failure(ErrorCode code, std::string_view problem) const {
 Error Connection::broken(ErrorCode code) const {
   if (context_->err == REDIS_ERR_IO && errno == EAGAIN) return failure(code, "does not answer");
   return failure(code, fmt::format("cannot be reached: {}", &context_->errstr[0]));
+}
+
+Error Connection::broken_tls(http::Transfer::State state) const {
+  using enum http::Transfer::State;
+  const bool timed_out = state == kWantsInput || state == kWantsRoom;
+  return failure(ErrorCode::kOutcomeUnknown,
+                 timed_out ? "does not answer" : "cannot be reached: " + tls_->failure());
 }
 
 }  // namespace orderbase::redis

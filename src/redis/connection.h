@@ -25,17 +25,24 @@ class Connection {
                                       std::chrono::milliseconds patience);
   // Whether the server has closed it while it was idle.
   bool is_stale() const;
+  // "Redis at HOST:PORT", and then the problem.
+  Error failure(ErrorCode code, std::string_view problem) const;
 
  private:
   struct Free {
     void operator()(redisContext* context) const;
   };
 
-  Error failure(ErrorCode code, std::string_view problem) const;
+  Result<> start_tls(const Login& login);
+  Result<> send(std::span<const Command* const> commands);
+  Result<Reply> receive();
   Error broken(ErrorCode code) const;
+  Error broken_tls(http::Transfer::State state) const;
 
   Address address_;
   std::unique_ptr<redisContext, Free> context_;
+  // Debian's hiredis has no TLS, so with this it only connects, formats and parses.
+  std::unique_ptr<http::TlsStream> tls_;
 };
 
 }  // namespace orderbase::redis

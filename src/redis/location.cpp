@@ -29,10 +29,12 @@ class Parser {
 
   Result<Location> parse(std::string_view rest) && {
     const std::string_view scheme = take_until(rest, "://");
-    has_sentinels_ = scheme == "redis+sentinel" || scheme == "redis-sentinel";
-    if (scheme == "rediss") return fault("cannot use TLS; put a tunnel such as stunnel between");
-    if (!has_sentinels_ && scheme != "redis" && scheme != "redis+cluster")
-      return fault("must start with redis:// or redis+sentinel://");
+    const bool is_secure = scheme.starts_with("rediss");
+    const std::string_view shape =
+        scheme.substr(std::min<std::size_t>(scheme.size(), is_secure ? 6 : 5));
+    has_sentinels_ = shape == "+sentinel" || shape == "-sentinel";
+    if (!scheme.starts_with("redis") || !(has_sentinels_ || shape.empty() || shape == "+cluster"))
+      return fault("must start with redis://, rediss:// or redis+sentinel://");
     if (const std::size_t at = rest.rfind('@'); at != std::string_view::npos) {
       TRY(read_login(rest.substr(0, at)));
       rest.remove_prefix(at + 1);
@@ -44,6 +46,7 @@ class Parser {
     if (!target) return broken_escape();
     TRY(read_path(target->segments));
     for (const http::Parameter& option : target->parameters) TRY(read_option(option));
+    TRY(choose_tls(is_secure));
     return std::move(location_);
   }
 
@@ -101,19 +104,60 @@ class Parser {
           option.value.find_first_not_of(kPrefixCharacters) != std::string::npos)
         return fault("must have a prefix of letters, digits and _ - . :");
       location_.prefix = option.value;
+    } else if (option.name == "accept_loss") {
+      if (option.value != "true" && option.value != "false")
+        return fault("must have true or false for accept_loss");
+      location_.accepts_loss = option.value == "true";
+    } else if (option.name == "tls") {
+      if (option.value != "off" && option.value != "required" && option.value != "verify")
+        return fault("must have off, required or verify for tls");
+      tls_mode_ = option.value;
+    } else if (option.name == "tls_ca") {
+      tls_.authorities = option.value;
+    } else if (option.name == "tls_cert") {
+      tls_.certificate = option.value;
+    } else if (option.name == "tls_key") {
+      tls_.key = option.value;
     } else if (has_sentinels_ && option.name == "sentinel_user") {
       location_.sentinel_login.user = option.value;
     } else if (has_sentinels_ && option.name == "sentinel_password") {
       location_.sentinel_login.password = option.value;
     } else {
       return fault(
-          "takes the option prefix and, with sentinels, sentinel_user and sentinel_password");
+          "takes the options prefix, accept_loss, tls, tls_ca, tls_cert and tls_key and, with "
+          "sentinels, sentinel_user and sentinel_password");
     }
+    return {};
+  }
+
+  Result<> choose_tls(bool has_secure_scheme) {
+    if (tls_.certificate.empty() && !tls_.key.empty())
+      return fault("has a tls_key without a tls_cert");
+    if (tls_.key.empty()) tls_.key = tls_.certificate;
+    const bool implies_tls =
+        has_secure_scheme || !tls_.authorities.empty() || !tls_.certificate.empty();
+    Login& login = location_.login;
+    if (tls_mode_ == "off") {
+      if (implies_tls) return fault("has tls=off, so it cannot have rediss:// or a certificate");
+      login.tls = Tls::kOff;
+    } else if (implies_tls || !tls_mode_.empty()) {
+      tls_.verifies = tls_mode_ != "required";
+      if (!tls_.verifies && !tls_.authorities.empty())
+        return fault("has a tls_ca, which only tls=verify uses");
+      const Result<http::TlsContext::Shared> context = http::TlsContext::for_client_with(tls_);
+      if (!context) return fault("names a bad file: " + context.error().message);
+      login.tls = Tls::kOn;
+      login.tls_context = *context;
+    }
+    location_.sentinel_login.tls = login.tls;
+    location_.sentinel_login.tls_context = login.tls_context;
     return {};
   }
 
   std::string_view param_;
   bool has_sentinels_ = false;
+  std::string tls_mode_;
+  http::TlsClientOptions tls_{.authorities_setting = kAuthoritiesOption};
   Location location_;
 };
 

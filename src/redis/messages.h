@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -69,6 +70,7 @@ struct Reply {
   // These throw MalformedBytes if it has no such thing.
   std::int64_t number() const;
   const Reply& operator[](std::size_t index) const;
+  std::map<std::string, Reply> as_map() const;  // of a list of names and values
 
   Kind kind = Kind::kNil;
   std::string text;  // also of an integer or an error

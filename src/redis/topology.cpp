@@ -20,7 +20,7 @@ constexpr auto kFailureTrustedFor = 200ms;
 
 Result<Reply> ask(Nodes& nodes, const Address& address, const Command& command) {
   Result<std::vector<Reply>> replies =
-      nodes.exchange(address, std::array{&command}, kAskingPatience);
+      nodes.exchange(address, std::array{&command}, kAskingPatience, Purpose::kDiscovery);
   if (!replies) return Error{ErrorCode::kUnavailable, replies.error().message};
   return std::move(replies->front());
 }
@@ -30,6 +30,17 @@ Address address_in(const Reply& host_and_port, const Address& asked) {
   const std::string& host = host_and_port[0].text;
   return {host.empty() || host == "?" ? asked.host : host,
           static_cast<std::uint16_t>(host_and_port[1].number())};
+}
+
+// Of a sentinel's list of replicas.
+std::vector<Address> promotable(const Reply& replicas) {
+  std::vector<Address> addresses;
+  for (const Reply& replica : replicas.elements) {
+    std::map<std::string, Reply> fields = replica.as_map();
+    if (fields["slave-priority"].text != "0")
+      addresses.push_back({fields["ip"].text, static_cast<std::uint16_t>(fields["port"].number())});
+  }
+  return addresses;
 }
 
 }  // namespace
@@ -53,7 +64,7 @@ const Address& Primaries::of(std::string_view key) const {
 Topology::Topology(const Location& location, Nodes& nodes)
     : location_(&location),
       nodes_(&nodes),
-      sentinels_(location.sentinel_login),
+      sentinels_(location.sentinel_login, location.accepts_loss),
       known_(Error{ErrorCode::kUnavailable, "Redis has not been asked"}) {}
 
 Result<std::shared_ptr<const Primaries>> Topology::primaries() {
@@ -85,6 +96,27 @@ Result<std::shared_ptr<const Primaries>> Topology::primaries() {
     known_ = std::move(found.error());
   }
   return known_;
+}
+
+Result<std::vector<Address>> Topology::servers() {
+  const std::shared_ptr<const Primaries> known = TRY(primaries());
+  std::map<std::string, Address> found;
+  const auto add = [&found](const Address& address) {
+    found.emplace(address.to_string(), address);
+  };
+  for (const auto& [slot, address] : known->by_last_slot) add(address);
+  std::ranges::for_each(known->replicas, add);
+  if (!location_->primary_name.empty()) {
+    for (const Address& sentinel : location_->addresses) {
+      const Result<Reply> replicas =
+          ask(sentinels_, sentinel, Command("SENTINEL", "REPLICAS", location_->primary_name));
+      if (replicas) std::ranges::for_each(promotable(*replicas), add);
+    }
+  }
+  std::vector<Address> addresses;
+  addresses.reserve(found.size());
+  for (const auto& [name, address] : found) addresses.push_back(address);
+  return addresses;
 }
 
 Result<Primaries> Topology::discover(const Primaries* known) {
@@ -125,8 +157,11 @@ Result<Primaries> Topology::ask_node(const Address& node) {
   const bool is_alone = slots.text.starts_with("ERR") || slots.text.starts_with("NOPERM");
   if (is_alone && location_->addresses.size() == 1) return Primaries{false, {{kLastSlot, node}}};
   Primaries cluster{.is_cluster = true};
-  for (const Reply& range : slots.elements)
+  for (const Reply& range : slots.elements) {
     cluster.by_last_slot.emplace(static_cast<Slot>(range[1].number()), address_in(range[2], node));
+    for (std::size_t i = 3; i < range.elements.size(); ++i)
+      cluster.replicas.push_back(address_in(range[i], node));
+  }
   if (!cluster.by_last_slot.empty()) return cluster;
   return Error{ErrorCode::kUnavailable,
                fmt::format("Redis at {} is not part of a working cluster: {}", node.to_string(),

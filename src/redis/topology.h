@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <string_view>
+#include <vector>
 
 #include "base/result.h"
 #include "redis/location.h"
@@ -23,6 +24,7 @@ Slot slot_of(std::string_view key);
 struct Primaries {
   bool is_cluster = false;
   std::map<Slot, Address> by_last_slot;  // never empty
+  std::vector<Address> replicas;         // of a cluster
 
   const Address& of(std::string_view key) const;
 };
@@ -35,6 +37,8 @@ class Topology {
 
   // The last ones that were known, if nobody can be asked.
   Result<std::shared_ptr<const Primaries>> primaries();
+  // The primaries, and the replicas that may take their place.
+  Result<std::vector<Address>> servers();
   // Makes the next call ask again.
   void doubt() { is_doubted_ = true; }
 

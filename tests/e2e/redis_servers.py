@@ -20,7 +20,12 @@ PROGRAMS = Path(os.environ.get("ORDERBASE_REDIS_FOLDER", BINARY.parent / "redis"
 PASSWORD = "p@ss:w/rd%"
 IN_URL = quote(PASSWORD, safe="")
 # As docs/redis.md gives them.
-RIGHTS = "~orderbase* +@read +@write -@dangerous +eval +ping +select +asking +cluster|slots"
+RIGHTS = (
+    "~orderbase* +@read +@write -@dangerous +eval +ping +select +asking +cluster|slots"
+    " +info +config|get"
+)
+DURABLE = ("appendonly yes", "appendfsync always")
+REPLICATION = (f"masterauth {PASSWORD}", "repl-diskless-sync-delay 0")
 SLOTS = 16384
 
 
@@ -101,8 +106,9 @@ class Node:
 
 
 class Shape:
-    def __init__(self, folder):
+    def __init__(self, folder, *settings):
         self.folder = folder
+        self.settings = settings  # of each server
         self.nodes = []
 
     def __enter__(self):
@@ -122,21 +128,31 @@ class Shape:
         return self.nodes[-1]
 
     def add_server(self, *settings):
-        return self.add('save ""', f"user shop on >{PASSWORD} {RIGHTS}", *settings)
+        return self.add(
+            'save ""',
+            *DURABLE,
+            *REPLICATION,
+            f"user shop on >{PASSWORD} {RIGHTS}",
+            *self.settings,
+            *settings,
+        )
+
+    def add_primary_and_replica(self):
+        primary = self.add_server()
+        replica = self.add_server(f"replicaof 127.0.0.1 {primary.port}")
+        wait_until(lambda: b"state=online" in primary.call("INFO", "replication"))
+        return primary, replica
 
 
 class Single(Shape):
     def start(self):
-        self.primary = self.add_server("appendonly yes", "appendfsync no")
+        self.primary = self.add_server()
         self.url = self.admin_url = f"redis://:{IN_URL}@{self.primary.address}/2"
 
 
 class Sentinel(Shape):
     def start(self):
-        syncing = [f"masterauth {PASSWORD}", "repl-diskless-sync-delay 0"]
-        self.primary = self.add_server(*syncing)
-        self.replica = self.add_server(*syncing, f"replicaof 127.0.0.1 {self.primary.port}")
-        wait_until(lambda: b"state=online" in self.primary.call("INFO", "replication"))
+        self.primary, self.replica = self.add_primary_and_replica()
         self.sentinel = self.add(
             f"sentinel monitor main 127.0.0.1 {self.primary.port} 1",
             f"sentinel auth-pass main {PASSWORD}",
@@ -170,6 +186,18 @@ class Cluster(Shape):
         self.url = f"redis://shop:{IN_URL}@{self.nodes[0].address}"
         self.admin_url = f"redis://:{IN_URL}@{self.nodes[0].address}"
 
+    def add_replica(self, primary):
+        bus = free_port()
+        node = self.add_server("cluster-enabled yes", f"cluster-port {bus}")
+        primary.call("CLUSTER", "MEET", "127.0.0.1", node.port, bus)
+        primary_id = primary.call("CLUSTER", "MYID")
+        wait_until(lambda: primary_id in node.call("CLUSTER", "NODES"))
+        node.call("CLUSTER", "REPLICATE", primary_id)
+        # A replica is listed once it has been sent something, at the latest a ping.
+        primary.call("CONFIG", "SET", "repl-ping-replica-period", 1)
+        wait_until(lambda: any(len(slots) > 3 for slots in primary.call("CLUSTER", "SLOTS")))
+        return node
+
     def move_slot(self, slot, source, target, between_keys=lambda: None):
         """As `redis-cli --cluster reshard` does."""
         source_id, target_id = (node.call("CLUSTER", "MYID") for node in (source, target))
@@ -189,8 +217,10 @@ SHAPES = {"single": Single, "sentinel": Sentinel, "cluster": Cluster}
 
 
 def serve(name):
-    with tempfile.TemporaryDirectory() as folder, SHAPES[name](folder) as shape:
-        print(shape.url, shape.admin_url, sep="\n", flush=True)
+    """These servers do not sync, for which the model tests would wait many thousands of times."""
+    with tempfile.TemporaryDirectory() as folder, SHAPES[name](folder, "appendfsync no") as shape:
+        for url in shape.url, shape.admin_url:
+            print(url + ("&" if "?" in url else "?") + "accept_loss=true", flush=True)
         output = select.poll()
         output.register(sys.stdout, select.POLLERR)
         output.poll()

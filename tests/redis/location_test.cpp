@@ -19,6 +19,18 @@ TEST(RedisLocation, HasDefaults) {
   EXPECT_EQ(addresses_in(location), Lines{"cache:6379"});
   EXPECT_EQ(location.prefix, "orderbase");
   EXPECT_EQ(location.login.password, "");
+  EXPECT_EQ(location.login.tls, Tls::kUnlessLoopback);
+  EXPECT_FALSE(location.accepts_loss);
+}
+
+TEST(RedisLocation, GivesSentinelsTheSameTls) {
+  for (const auto& [url, tls] : {std::pair{"rediss+sentinel://a/main", Tls::kOn},
+                                 {"redis+sentinel://a/main?tls=verify", Tls::kOn},
+                                 {"redis+sentinel://a/main?tls=off", Tls::kOff}}) {
+    const Location location = must(Location::parse(url, "url"));
+    EXPECT_EQ(location.login.tls, tls) << url;
+    EXPECT_EQ(location.sentinel_login.tls, tls) << url;
+  }
 }
 
 TEST(RedisLocation, ReadsPasswordsEscapedOrAsTheyAreTyped) {
@@ -42,9 +54,11 @@ TEST(RedisLocation, ReadsSentinels) {
 
 TEST(RedisLocation, RefusesWithoutQuotingThePassword) {
   for (const char* url :
-       {"secret@h:6379", "rediss://:secret@h", "http://:secret@h", "redis://:secret@",
-        "redis://u:secret", "redis://:secret%@h", "redis://:secret@h:0", "redis://:secret@h/one",
-        "redis+sentinel://:secret@h", "redis://h?password=secret",
+       {"secret@h:6379", "rediss://:secret@h?tls=off", "redis://:secret@h?tls=yes",
+        "redis://:secret@h?tls_key=k", "redis://:secret@h?tls_ca=/no/such/file",
+        "redis://:secret@h?accept_loss=1", "redisx://:secret@h", "http://:secret@h",
+        "redis://:secret@", "redis://u:secret", "redis://:secret%@h", "redis://:secret@h:0",
+        "redis://:secret@h/one", "redis+sentinel://:secret@h", "redis://h?password=secret",
         "redis://:secret@h?prefix={a}"}) {
     const Result<Location> location = Location::parse(url, "url");
     EXPECT_EQ(fault_of(location), "invalid_parameter url") << url;

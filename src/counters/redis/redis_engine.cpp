@@ -37,6 +37,7 @@ class RedisEngine final : public Engine {
   explicit RedisEngine(redis::Location location) : client_(std::move(location)) {}
 
   Result<> check() {
+    TRY(guarded(ErrorCode::kUnavailable, [this] { return client_.check_servers(); }));
     return read([](const Keyspace& /*space*/) { return Result<>(); });
   }
 
@@ -142,9 +143,7 @@ class RedisEngine final : public Engine {
   }
 
   Result<Keyspace> remember(const Reply& settings) {
-    std::map<std::string, Reply> fields;
-    for (std::size_t i = 0; i < settings.elements.size(); i += 2)
-      fields[settings[i].text] = settings[i + 1];
+    std::map<std::string, Reply> fields = settings.as_map();
     const std::scoped_lock lock(mutex_);
     known_.reset();
     if (const std::int64_t format = fields["format"].number(); format > kFormat) {

@@ -26,8 +26,9 @@ constexpr std::size_t kMaxOwedKeys = 100'000;
 constexpr std::size_t kMaxFillBytes = std::size_t{4} << 20;
 constexpr char kTicketMark = '?';
 
-// A key lives from its first ticket on, so no answer in it is older than that.
-constexpr std::string_view kFindScript = R"(
+// A key lives from its first ticket on, so no answer in it is older than that. The first line
+// makes a replica refuse the script, where it would answer with what its primary may have removed.
+constexpr std::string_view kFindScript = R"(#!lua
 local held = redis.call("HGET", KEYS[1], ARGV[1])
 if held then return held end
 redis.call("HSET", KEYS[1], ARGV[1], ARGV[2])
@@ -156,6 +157,7 @@ class RedisCache final : public Cache {
 }  // namespace
 
 std::unique_ptr<Cache> open_redis_cache(redis::Location location, std::uint64_t store_id) {
+  location.accepts_loss = true;  // a lost entry is read again
   return std::make_unique<RedisCache>(std::move(location), store_id);
 }
 
