@@ -64,6 +64,7 @@ export const en = {
   token: "Access token",
   tokenAdvice: "Whoever runs this server can give you one. Only this tab keeps it.",
   unknownToken: "This server does not know that token.",
+  tooManyWrongTokens: "Too many wrong tokens were tried. Wait a few seconds and try again.",
   tokenRevoked: "The server no longer accepts your token. Sign in again.",
   roles: { read: "Read only", write: "Read and write", admin: "Admin" },
 

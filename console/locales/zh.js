@@ -61,6 +61,7 @@ export const zh = {
   token: "访问令牌",
   tokenAdvice: "请向服务器管理员索取。令牌仅保存在当前标签页。",
   unknownToken: "服务器无法识别此令牌。",
+  tooManyWrongTokens: "令牌错误次数过多，请稍等几秒后再试。",
   tokenRevoked: "令牌已失效，请重新登录。",
   roles: { read: "只读", write: "读写", admin: "管理员" },
 

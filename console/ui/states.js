@@ -35,6 +35,7 @@ export function emptyState(title, advice, action) {
 /** @param {unknown} error */
 export function describeError(error) {
   if (hasCode(error, "version_conflict")) return t.versionConflict;
+  if (hasCode(error, "rate_limited")) return t.tooManyWrongTokens;
   return error instanceof Error ? error.message : String(error);
 }
 

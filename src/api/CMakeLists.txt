@@ -1,9 +1,9 @@
 orderbase_library(api
   SOURCES access.cpp accounts.cpp asking.cpp backups.cpp boards.cpp changes.cpp console.cpp
-          counters.cpp cursor.cpp description.cpp export.cpp forwarding.cpp imports.cpp meta.cpp
-          metrics.cpp operations.cpp order_reads.cpp order_writes.cpp query.cpp replies.cpp
-          reports.cpp request_log.cpp router.cpp routes.cpp search.cpp search_filter.cpp server.cpp
-          shards.cpp system.cpp worker_pool.cpp
+          counters.cpp cursor.cpp description.cpp export.cpp forwarding.cpp guess_limit.cpp
+          imports.cpp meta.cpp metrics.cpp operations.cpp order_reads.cpp order_writes.cpp
+          query.cpp replies.cpp reports.cpp request_log.cpp router.cpp routes.cpp search.cpp
+          search_filter.cpp server.cpp shards.cpp system.cpp worker_pool.cpp
   PUBLIC orderbase_backoffice orderbase_counters orderbase_store
   PRIVATE orderbase_client orderbase_console_files orderbase_http orderbase_import_jobs
           Boost::headers OpenSSL::Crypto PkgConfig::prometheus)

@@ -1,9 +1,12 @@
 #include "api/access.h"
 
 #include <algorithm>
+#include <cstring>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <stdexcept>
+#include <utility>
 
 #include <fmt/format.h>
 #include <openssl/crypto.h>
@@ -46,6 +49,14 @@ std::optional<std::string_view> bearer_of(const http::Request& request) {
   return value;
 }
 
+// Random text of this size is beyond any number of tries.
+bool is_guessable(std::string_view secret) {
+  constexpr std::size_t kSafeLength = 32;
+  constexpr std::size_t kSafeVariety = 10;
+  return secret.size() < kSafeLength ||
+         std::set<char>(secret.begin(), secret.end()).size() < kSafeVariety;
+}
+
 }  // namespace
 
 Gate::Digest Gate::digest_of(std::string_view secret) {
@@ -61,7 +72,8 @@ void Gate::replace(const std::vector<Token>& tokens) {
   std::vector<Holder> holders;
   holders.reserve(tokens.size());
   for (const Token& token : tokens)
-    holders.push_back({digest_of(token.secret), {token.name, token.role}});
+    holders.push_back(
+        {digest_of(token.secret), {token.name, token.role}, is_guessable(token.secret)});
   const std::scoped_lock lock(mutex_);
   holders_.swap(holders);
 }
@@ -72,7 +84,7 @@ bool Gate::has_tokens() const {
 }
 
 // Digests have one length, and all are compared in full, so the time tells nothing of a secret.
-Result<Caller> Gate::identify(const http::Request& request) const {
+Result<Caller> Gate::identify(const http::Request& request, http::Visit& visit) const {
   const std::shared_lock lock(mutex_);
   if (holders_.empty()) {
     TRY(check_site(request));
@@ -81,16 +93,33 @@ Result<Caller> Gate::identify(const http::Request& request) const {
   const std::optional<std::string_view> secret = bearer_of(request);
   if (!secret) return Caller();
   const Digest digest = digest_of(*secret);
-  const Caller* found = nullptr;
+  const Holder* found = nullptr;
   for (const Holder& holder : holders_) {
-    if (CRYPTO_memcmp(holder.digest.data(), digest.data(), digest.size()) == 0)
-      found = &holder.caller;
+    if (CRYPTO_memcmp(holder.digest.data(), digest.data(), digest.size()) == 0) found = &holder;
   }
-  return found != nullptr ? *found : Caller();
+  if (found != nullptr && !found->is_guessable) return found->caller;
+
+  // Past the limit a right token is refused like a wrong one, or the guessing could go on. But a
+  // connection keeps the token that it has been using, until it sends another.
+  std::uint64_t hash = 0;
+  std::memcpy(&hash, digest.data(), sizeof hash);
+  const bool is_in_use = std::exchange(visit.accepted_token, std::nullopt) == hash;
+  if (!is_in_use &&
+      !guesses_.allows(Sender::of(visit.peer, request), hash, found != nullptr, visit.began))
+    return Caller{.is_limited = true};
+  if (found == nullptr) return Caller();
+  visit.accepted_token = hash;
+  return found->caller;
 }
 
 Result<> check_role(const Caller& caller, Role needed, const http::Request& request) {
   if (caller.role >= needed) return {};
+  if (caller.is_limited) {
+    return Error{
+        ErrorCode::kRateLimited,
+        fmt::format("too many wrong tokens have come from this address; try again in {} seconds",
+                    kGuessInterval.count())};
+  }
   if (caller.role != Role::kOpen) {
     return Error{ErrorCode::kForbidden,
                  fmt::format("this needs the role {}, and the token {} has the role {}",

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "api/guess_limit.h"
 #include "api/handlers.h"
 #include "api/replies.h"
 #include "client/client.h"
@@ -16,7 +17,10 @@ Result<> pass_on(const DeskCall& call, LoneDesk& desk) {
   WorkerPool& pool = is_poll ? desk.pollers : desk.couriers;
   // The caller's token and never our own, so that the server gives it only its own rights.
   std::string fields = "X-Request-Id: " + call.exchange.visit().id + "\r\n";
-  if (const auto authorization = call.request.header("Authorization"))
+  // Wrong tokens must not count against this process, whose address all its callers share.
+  fields.append("X-Forwarded-For: ").append(call.exchange.visit().peer).append("\r\n");
+  const auto authorization = call.request.header("Authorization");
+  if (authorization && call.role() != Role::kOpen)
     fields.append("Authorization: ").append(*authorization).append("\r\n");
   return pool.submit(
       call.exchange,
@@ -32,6 +36,8 @@ Result<> pass_on(const DeskCall& call, LoneDesk& desk) {
         if (response.status >= 400)
           response.error = client::body_or_error({response.status, response.body}).error().code;
         if (response.status == 503) response.headers.push_back({"Retry-After", "1"});
+        if (response.status == 429)
+          response.headers.push_back({"Retry-After", std::to_string(kGuessInterval.count())});
         if (response.status == 401)
           response.headers.push_back({"WWW-Authenticate", std::string(kChallenge)});
         post_reply(to, std::move(response));

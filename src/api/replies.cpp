@@ -1,5 +1,6 @@
 #include "api/replies.h"
 
+#include "api/guess_limit.h"
 #include "base/text.h"
 #include "orders/order_json.h"
 
@@ -35,6 +36,8 @@ http::Response error_reply(const Error& error) {
       http_status_of(error.code));
   response.error = error.code;
   if (is_worth_retrying(error.code)) response.headers.push_back({"Retry-After", "1"});
+  if (error.code == ErrorCode::kRateLimited)
+    response.headers.push_back({"Retry-After", std::to_string(kGuessInterval.count())});
   if (error.code == ErrorCode::kUnauthorized)
     response.headers.push_back({"WWW-Authenticate", std::string(kChallenge)});
   return response;

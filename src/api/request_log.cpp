@@ -60,7 +60,8 @@ void RequestLog::note_answer(const http::Visit& visit, const http::Response& res
     return all;
   };
   if (is_admin_action(visit)) return log_info("admin action ended", fields());
-  if (response.status == 401 || response.status == 403) return warn("request denied", fields());
+  if (response.status == 401 || response.status == 403 || response.status == 429)
+    return warn("request denied", fields());
   if (response.status >= 500) return warn("request failed", fields());
   if (took >= slow_) warn("slow request", fields());
 }

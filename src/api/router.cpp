@@ -71,7 +71,7 @@ Result<> admit(const Desk& desk, const http::Request& head, http::Visit& visit) 
     std::swap(visit.target, *target);
     visit.route = find_route(head.method, visit.target);
   }
-  const Caller caller = TRY(desk.gate.identify(head));
+  const Caller caller = TRY(desk.gate.identify(head, visit));
   visit.caller = caller.name;
   visit.rank = static_cast<int>(caller.role);
   // Without a token, what is not there looks like what is.

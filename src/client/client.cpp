@@ -18,6 +18,8 @@ Result<std::string> body_of(Result<http::Reply> reply) {
     Result<std::string> body = body_or_error(*std::move(reply));
     if (!body && body.error().code == ErrorCode::kUnauthorized)
       body.error().message += "; give one in ORDERBASE_TOKEN, or with --token-file";
+    if (!body && body.error().code == ErrorCode::kRateLimited)
+      body.error().message += "; check the token in ORDERBASE_TOKEN or --token-file";
     return body;
   }
   if (reply.error().code == ErrorCode::kUnavailable &&

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -50,6 +51,8 @@ struct Visit {
   int rank = 0;                // of the caller
   bool is_urgent = false;      // served even past the limit of connections
   bool may_be_costly = false;  // if it only reads, it is not begun for a client that has gone
+  // A hash of the token that this connection has been using. It outlasts the request.
+  std::optional<std::uint64_t> accepted_token;
 };
 
 }  // namespace orderbase::http

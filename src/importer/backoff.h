@@ -10,7 +10,7 @@ namespace orderbase::importer {
 
 // A failure of the store or the connection, which says nothing against what was sent.
 inline bool is_transient(const Error& error) {
-  return http_status_of(error.code) >= 500;
+  return http_status_of(error.code) >= 500 || error.code == ErrorCode::kRateLimited;
 }
 
 // Ever longer pauses between the tries of one operation.

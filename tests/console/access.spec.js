@@ -11,7 +11,7 @@ const tokens = (...roles) =>
     )
     .join("");
 
-test.use({ configuration: tokens("read", "write", "admin"), expectedFailure: /401/ });
+test.use({ configuration: tokens("read", "write", "admin"), expectedFailure: /401|429/ });
 
 async function openOrder(page, server) {
   server.token = "admin-secret";
@@ -41,6 +41,16 @@ test("a token opens the page that was asked for, until signing out", async ({ pa
   expect(await page.evaluate(() => JSON.stringify([sessionStorage, localStorage]))).not.toContain(
     "secret",
   );
+});
+
+test("too many wrong tokens are told apart from a wrong one", async ({ page, server }) => {
+  await openOrder(page, server);
+  let guess = 0;
+  await expect(async () => {
+    await signIn(page, `wrong-${guess++}`);
+    await expect(page.getByRole("alert")).toContainText("Too many wrong tokens", { timeout: 300 });
+  }).toPass({ intervals: [0] });
+  expect(guess).toBeGreaterThan(10);
 });
 
 test("only an admin is offered to erase", async ({ page, server }) => {

@@ -49,6 +49,7 @@ def test_the_operations_that_ask_for_a_token_are_those_that_need_one(server):
         is_refused = server.request(*call_of(label)).status == 401
         assert bool(operation.get("security", document["security"])) == is_refused, label
         assert ("401" in operation["responses"]) == is_refused, label
+        assert ("429" in operation["responses"]) == is_refused, label
 
 
 def test_the_parameters_that_are_arrays_are_those_that_may_be_repeated(server):
