@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/counters.h"
 #include "cli/destination.h"
 #include "cli/output.h"
 #include "cli/progress_meter.h"
@@ -105,6 +106,7 @@ Result<Exit> run_backup(const Arguments& arguments, const Settings& settings) {
   const backup::Taken taken =
       TRY(overseen([&](const backup::Oversight& oversight) -> Result<backup::Taken> {
         const Destination store = TRY(Destination::open(settings, IfMissing::kRefuse));
+        tell_of_counters_not_backed_up(store, settings);
         return backup::take(*store.backup_source(), folder, keep, oversight);
       }));
   if (arguments.has("--json")) {

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "base/result.h"
+#include "cli/destination.h"
 #include "cli/settings.h"
 #include "counters/counters.h"
 #include "counters/embedded/open.h"
@@ -12,5 +13,9 @@ namespace orderbase::cli {
 // In Redis if the settings name one, and else beside the orders.
 Result<std::unique_ptr<counters::Counters>> open_counters(const Settings& settings,
                                                           std::shared_ptr<kv::Database> database);
+
+// Each says on standard error which counters and boards the copy lacks, unless there are none.
+void tell_of_counters_not_exported(const Destination& store, const Settings& settings);
+void tell_of_counters_not_backed_up(const Destination& store, const Settings& settings);
 
 }  // namespace orderbase::cli

@@ -39,7 +39,9 @@ Result<Destination> Destination::open(const Settings& settings, IfMissing if_mis
   Destination destination;
   const Target target = TRY(target_of(settings));
   if (target == Target::kFolder) {
-    destination.store_ = TRY(embedded::open_store(store_options(settings, if_missing)));
+    const embedded::Options options = store_options(settings, if_missing);
+    destination.database_ = TRY(embedded::open_database(options));
+    destination.store_ = TRY(embedded::open_store(options, destination.database_));
   } else if (target == Target::kDatabases) {
     const bool writes = if_missing == IfMissing::kCreate;
     destination.store_ =

@@ -37,13 +37,16 @@ class Destination {
   OrderSource& source() const;
   Maintenance& maintenance() const;
   Meta& meta() const;
-  Placement* placement() const;         // null for a folder
-  BackupSource* backup_source() const;  // null for databases
+  Placement* placement() const;                                         // null for a folder
+  BackupSource* backup_source() const;                                  // null for databases
+  client::Client* server() const { return client_.get(); }              // null unless it is one
+  std::shared_ptr<kv::Database> database() const { return database_; }  // null unless a folder
   Result<std::size_t> shard_count() const;
   // A server's relay goes on by itself, but that of a store opened here ends with the process.
   Result<> settle(const std::stop_token& stop) const;
 
  private:
+  std::shared_ptr<kv::Database> database_;
   std::unique_ptr<Store> store_;
   std::unique_ptr<client::Client> client_;
 };

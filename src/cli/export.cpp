@@ -9,6 +9,7 @@
 #include "backoffice/matcher.h"
 #include "base/output_file.h"
 #include "cli/command.h"
+#include "cli/counters.h"
 #include "cli/destination.h"
 #include "cli/filter_flags.h"
 #include "cli/month_parts.h"
@@ -125,6 +126,7 @@ Result<Exit> export_orders(const Arguments& arguments, const Settings& settings)
   const std::uint64_t written =
       TRY(arguments.has("--by-month") ? export_by_month(path, format, zone, copy)
                                       : export_to_file(path, format, copy));
+  tell_of_counters_not_exported(destination, settings);
   if (path == "-") return Exit::kDone;
   if (arguments.has("--json")) {
     fmt::print("{{\"exported\":{}}}\n", written);
@@ -138,7 +140,7 @@ Result<Exit> export_orders(const Arguments& arguments, const Settings& settings)
 
 Subcommand export_command() {
   return {.name = "export",
-          .summary = "Write out the store's orders, for another store or a spreadsheet",
+          .summary = "Write out the orders, but no counters or boards",
           .examples = {"orderbase export --output shop.jsonl",
                        "orderbase export --by-month --output ./lake",
                        "orderbase export --data ./orders --from 2025-01-01 --output 2025.csv"},

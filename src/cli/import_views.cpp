@@ -74,7 +74,10 @@ std::string describe_times(const Reading& reading) {
 
 std::string describe_reading(const FilePlan& file) {
   const Reading& reading = file.reading;
-  if (reading.layout.is_export) return "  an export: ids, histories and refunds are restored\n";
+  if (reading.layout.is_export)
+    return "  an export: ids, histories and refunds are restored\n"
+           "  it has no counters or boards: if the old store has any, see \"Moving them\" in "
+           "docs/counters.md\n";
   TextTable table;
   const auto add = [&](std::string_view name, std::string text) {
     if (!text.empty()) table.add({"", std::string(name), std::move(text)});
