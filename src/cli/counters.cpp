@@ -42,15 +42,10 @@ Result<bool> server_has_counters(client::Client& server) {
   return false;
 }
 
-Result<bool> server_uses_redis(client::Client& server) {
-  const json::Document system = TRY(json::Document::parse(TRY(server.get({"internal", "system"}))));
-  return TRY(json::text_member(system.root(), "counters")) == "redis";
-}
-
 // A command that opens the store itself does not connect to Redis just to see if it is empty.
 bool may_have_counters_in_redis(const Destination& store, const Settings& settings) {
   if (store.server() == nullptr) return !settings.redis.text.empty();
-  return server_uses_redis(*store.server()).value_or(false) &&
+  return store.server()->system_text("counters").value_or("") == "redis" &&
          server_has_counters(*store.server()).value_or(true);
 }
 

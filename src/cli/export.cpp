@@ -104,10 +104,17 @@ Result<std::uint64_t> export_by_month(const std::string& path, ExportFormat form
   return written;
 }
 
+// So that a date means what it does in that server's own queries.
+Result<TimeZone> zone_of(const Destination& store, const Settings& settings) {
+  if (store.server() == nullptr || settings.timezone_origin != Origin::kDefault)
+    return settings.timezone;
+  return TimeZone::named(TRY(store.server()->system_text("timezone")), "the server's timezone");
+}
+
 Result<Exit> export_orders(const Arguments& arguments, const Settings& settings) {
   const api::Query query = TRY(
       api::Query::check(parameters_of(export_filter_flags(), arguments), api::search_parameters()));
-  const backoffice::Filter filter = TRY(api::read_search_filter(query, settings.timezone));
+  TRY(api::read_search_filter(query, settings.timezone));  // wrong usage is told without a server
   const std::string path = arguments.text("--output").value_or("-");
   const ExportFormat format = TRY(backoffice::parse_export_format(
       arguments.text("--format").value_or(boost::iends_with(path, ".csv") ? "csv" : "jsonl"),
@@ -116,13 +123,15 @@ Result<Exit> export_orders(const Arguments& arguments, const Settings& settings)
   const std::stop_source stop;
   const std::jthread signal_watch = StopSignals().forward_to(stop);
   const Destination destination = TRY(Destination::open(settings, IfMissing::kRefuse));
+  const TimeZone store_zone = TRY(zone_of(destination, settings));
+  const backoffice::Filter filter = TRY(api::read_search_filter(query, store_zone));
   const Copy copy = [&](const Exporter::Sink& sink) -> Result<std::uint64_t> {
     Exporter exporter(filter);
     const std::uint64_t copied = TRY(exporter.copy(destination.source(), sink, stop.get_token()));
     if (!filter.statuses.empty()) TRY(exporter.check_statuses(TRY(store_statuses(settings))));
     return copied;
   };
-  const TimeZone zone = TRY(query.zone(settings.timezone));
+  const TimeZone zone = TRY(query.zone(store_zone));
   const std::uint64_t written =
       TRY(arguments.has("--by-month") ? export_by_month(path, format, zone, copy)
                                       : export_to_file(path, format, copy));

@@ -89,6 +89,7 @@ Result<> apply_memory(const GivenSetting& given, Settings& settings) {
 
 Result<> apply_timezone(const GivenSetting& given, Settings& settings) {
   settings.timezone = TRY(TimeZone::named(given.text, given.source));
+  settings.timezone_origin = given.origin;
   return {};
 }
 

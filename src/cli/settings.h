@@ -56,6 +56,7 @@ struct Settings {
   Timestamp slow_request_ms = 0;
   MemoryPlan memory;
   TimeZone timezone;
+  Origin timezone_origin = Origin::kDefault;
   Lifecycle lifecycle;
   GivenSetting redis;  // checked by the command that connects
   counters::Retention counter_retention;

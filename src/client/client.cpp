@@ -149,6 +149,11 @@ Result<std::size_t> Client::shard_count() {
   return json::count_member(document.root(), "shards");
 }
 
+Result<std::string> Client::system_text(std::string_view key) {
+  const json::Document document = TRY(json::Document::parse(TRY(get({"internal", "system"}))));
+  return json::text_member(document.root(), key);
+}
+
 Result<std::vector<std::string>> Client::statuses() {
   const std::string body = TRY(get({"internal", "statuses"}));
   const json::Document document = TRY(json::Document::parse(body));

@@ -72,6 +72,8 @@ class Client final : public OrderWriter,
   // The names in the server's lifecycle.
   Result<std::vector<std::string>> statuses();
   Result<std::size_t> shard_count();
+  // A text of /internal/system, such as "timezone".
+  Result<std::string> system_text(std::string_view key);
 
   // The JSON body of a GET: get({"v1", "orders"}, {{"buyer", "ann"}}). It does the encoding.
   Result<std::string> get(std::vector<std::string> path_segments,

@@ -37,6 +37,16 @@ def test_months_are_those_of_the_zone(export, tmp_path):
     assert list(parts_in(tmp_path / "west")) == ["month=1969-12/part-00000.jsonl.gz"]
 
 
+def test_dates_and_months_are_the_servers_by_default(start_server, run, tmp_path):
+    shop = Shop(start_server("--timezone", "Asia/Tokyo"))
+    shop.load([{"created_at": "2024-01-31T20:00:00Z"}])
+    february = ("export", "--server", shop.server.url, "--from=2024-02-01", "--json")
+    assert result(run(*february, "--by-month", "--output=tokyo")) == {"exported": 1}
+    assert list(parts_in(tmp_path / "tokyo")) == ["month=2024-02/part-00000.jsonl.gz"]
+    for flag in "--tz=UTC", "--timezone=UTC":
+        assert result(run(*february, flag, "--output=utc.jsonl")) == {"exported": 0}
+
+
 def test_it_appears_whole_or_not_at_all(export, tmp_path):
     (tmp_path / "taken").mkdir()
     (tmp_path / "taken/notes").touch()
