@@ -2,6 +2,7 @@
 
 #include "cli/sharded.h"
 #include "cli/tokens.h"
+#include "store/last_lifecycle.h"
 
 namespace orderbase::cli {
 
@@ -38,17 +39,18 @@ Result<std::vector<std::string>> store_statuses(const Settings& settings) {
 Result<Destination> Destination::open(const Settings& settings, IfMissing if_missing) {
   Destination destination;
   const Target target = TRY(target_of(settings));
+  const bool writes = if_missing == IfMissing::kCreate;
   if (target == Target::kFolder) {
     const embedded::Options options = store_options(settings, if_missing);
     destination.database_ = TRY(embedded::open_database(options));
     destination.store_ = TRY(embedded::open_store(options, destination.database_));
   } else if (target == Target::kDatabases) {
-    const bool writes = if_missing == IfMissing::kCreate;
     destination.store_ =
         TRY(open_sharded_store(settings, writes ? sharded::Duty::kRelay : sharded::Duty::kNone));
   } else {
     destination.client_ = TRY(connect_to_server(settings));
   }
+  if (destination.store_ && writes) TRY(check_lifecycle(*destination.store_, settings.lifecycle));
   return destination;
 }
 

@@ -8,6 +8,7 @@
 #include "cli/output.h"
 #include "cli/serving.h"
 #include "cli/sharded.h"
+#include "store/last_lifecycle.h"
 
 namespace orderbase::cli {
 namespace {
@@ -17,6 +18,7 @@ Result<Exit> serve_databases(const Settings& settings, api::Options served,
   std::unique_ptr<counters::Counters> counters;
   if (!settings.redis.text.empty()) counters = TRY(open_counters(settings, nullptr));
   const std::unique_ptr<Store> store = TRY(open_sharded_store(settings, sharded::Duty::kServer));
+  TRY(set_lifecycle(*store, settings.lifecycle));
   served.bridges = TRY(start_bridges(*store, settings));
   served.store_kind = sharded_kind_of(settings);
   served.data_folder.clear();
@@ -40,6 +42,7 @@ Result<Exit> serve_folder(const Settings& settings, api::Options served, const S
   if (!settings.kafka.cluster.brokers.empty()) options.memory_bytes -= settings.memory.kafka_bytes;
   std::shared_ptr<kv::Database> database = TRY(embedded::open_database(options));
   const std::unique_ptr<Store> store = TRY(embedded::open_store(options, database));
+  TRY(set_lifecycle(*store, settings.lifecycle));
   const auto counters = TRY(open_counters(settings, std::move(database)));
   std::unique_ptr<backoffice::BackOffice> office;
   if (settings.has_backoffice)

@@ -231,3 +231,20 @@ def test_orders_in_a_retired_status_can_still_be_listed(store, start_server, tmp
     assert shop.orders(status="paid") == [order]
     refusal = shop.patch(order, status="cancelled").refused(409, "invalid_transition")
     assert "lifecycle" in refusal["message"]
+
+
+def test_an_import_without_a_server_cannot_settle_by_another_lifecycle(start_server, run, tmp_path):
+    config = tmp_path / "later.toml"
+    config.write_text(
+        '[lifecycle]\ninitial = "paid"\nsettled = ["delivered"]\n'
+        'next = { paid = ["delivered"], delivered = [] }'
+    )
+    (tmp_path / "a.csv").write_text("ref,buyer,seller,symbol,amount,status\n1,a,b,EUR,5,paid\n")
+    server = start_server("--config", config, data=tmp_path / "data")
+    server.stop()
+
+    refused = run("import", "a.csv", "--data=data")
+    assert refused.returncode == 2 and "[lifecycle]" in refused.stderr
+    assert run("import", "a.csv", "--data=data", "--config", config).returncode == 0
+    (order,) = server.restart().get("/v1/orders", buyer="a").expect()["data"]
+    assert order["settled"] == "0"
