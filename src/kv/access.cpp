@@ -21,7 +21,7 @@ void Batch::erase(const Family& family, std::string_view key) {
   check(changes_->Delete(family.get(), key));
 }
 
-void Batch::erase(const Family& family, const Range& range) {
+void Batch::discard(const Family& family, const Range& range) {
   check(changes_->DeleteRange(family.get(), range.from, range.to));
 }
 
@@ -49,20 +49,26 @@ Range Range::with_prefix(std::string_view prefix) {
   return {std::string(prefix), std::move(end)};
 }
 
-// The iterator keeps pointers to these, so they must not move.
+// The iterator keeps pointers to the slices, so they must not move.
 struct Cursor::Bounds {
-  explicit Bounds(Range keys) : range(std::move(keys)) {}
+  Bounds(rocksdb::DB& database, Family read, Range keys)
+      : db(database), family(std::move(read)), range(std::move(keys)) {}
 
+  rocksdb::DB& db;
+  Family family;
   Range range;
   rocksdb::Slice lower{range.from};
   rocksdb::Slice upper{range.to};
 };
 
 Cursor::Cursor(rocksdb::DB& db, const Family& family, Range range, const Snapshot& snapshot)
-    : bounds_(std::make_unique<Bounds>(std::move(range))) {
+    : bounds_(std::make_unique<Bounds>(db, family, std::move(range))) {
   rocksdb::ReadOptions options;
   options.snapshot = snapshot.get();
   options.fill_cache = false;  // a long scan would push out what is worth keeping
+  // RocksDB before 8.6.3 loses a failure while it looks for erased ranges, such as that of a file's
+  // first block, and goes on without the rest of that level.
+  options.ignore_range_deletions = true;
   options.iterate_lower_bound = &bounds_->lower;
   if (!bounds_->upper.empty()) options.iterate_upper_bound = &bounds_->upper;
   iterator_.reset(db.NewIterator(options, family.get()));
@@ -74,8 +80,8 @@ Cursor::~Cursor() = default;
 
 bool Cursor::valid() const {
   if (iterator_->Valid()) return true;
-  check(iterator_->status());
-  return false;
+  if (iterator_->status().ok()) return false;
+  fail_read(iterator_->status(), bounds_->db, bounds_->family, bounds_->range);
 }
 
 std::string_view Cursor::key() const {

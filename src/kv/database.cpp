@@ -90,7 +90,7 @@ std::optional<std::string> Database::get(const Family& family, std::string_view 
   std::string value;
   const rocksdb::Status status = state_->db->Get(options, family.get(), key, &value);
   if (status.IsNotFound()) return std::nullopt;
-  check(status);
+  if (!status.ok()) fail_read(status, *state_->db, family, Range::with_prefix(key));
   return value;
 }
 
@@ -151,9 +151,7 @@ void Database::checkpoint(const std::filesystem::path& folder) {
   std::unique_lock no_ingest(state_->ingesting);
   check(maker->CreateCheckpoint(folder, kNeverFlush));
   no_ingest.unlock();
-  // This reads the manifest, whose damage would otherwise show only at a restore.
-  std::vector<std::string> names;
-  check(rocksdb::DB::ListColumnFamilies(state_->tuning.database(), folder, &names));
+  state_->check_copy(folder);
 }
 
 SortedFile Database::new_sorted_file(const Family& family) {

@@ -71,7 +71,9 @@ class Batch {
 
   void put(const Family& family, std::string_view key, std::string_view value);
   void erase(const Family& family, std::string_view key);
-  void erase(const Family& family, const Range& range);  // which must have an end
+  // For keys that will not be read again: a Cursor still finds them until they are compacted away.
+  // The range must have an end.
+  void discard(const Family& family, const Range& range);
 
  private:
   friend class Database;
@@ -129,6 +131,9 @@ struct Options {
   std::filesystem::path folder;
   bool create_if_missing = true;
   DamagedWrites damaged_writes = DamagedWrites::kRefuse;
+  // For an opening that is to drop the kIngested families, whose files may be damaged or missing.
+  // It compacts nothing.
+  bool drops_ingested = false;
   std::size_t cache_bytes = 0;         // blocks, indexes and filters
   std::size_t write_buffer_bytes = 0;  // all memtables together
   rocksdb::Env* env = nullptr;
@@ -176,7 +181,7 @@ class Database {
   // Returns true once no snapshot is from before the call, or false if it is stopped.
   bool outlive_snapshots(const std::stop_token& stop) const;
   // Fills a new folder on the same disk with files that open as the database is now. Most are
-  // links.
+  // links. Throws if a file is missing or is not the one that the database wrote under its name.
   void checkpoint(const std::filesystem::path& folder);
 
   SortedFile new_sorted_file(const Family& family);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <stdexcept>
 #include <string>
 
@@ -9,13 +10,21 @@
 
 namespace orderbase::kv {
 
+// The standard library's own message for a file names a function of its own, and the path last.
+inline std::string message_of(const std::exception& failure) {
+  const auto* of_file = dynamic_cast<const std::filesystem::filesystem_error*>(&failure);
+  if (of_file == nullptr) return failure.what();
+  const std::string path = of_file->path1().empty() ? "a folder" : of_file->path1().string();
+  return "cannot use " + path + ": " + of_file->code().message();
+}
+
 // Inside what keeps its data here, a file or a value that cannot be read is an exception, because
 // no caller in between can do anything about it. This is what it becomes on its way out.
 inline Error error_from(const std::exception& failure) {
   if (dynamic_cast<const MalformedBytes*>(&failure) != nullptr) return damaged(failure.what());
   const auto* storage = dynamic_cast<const Failure*>(&failure);
   const bool disk_full = storage != nullptr && storage->cause() == Failure::Cause::kDiskFull;
-  return {disk_full ? ErrorCode::kDiskFull : ErrorCode::kUnavailable, failure.what()};
+  return {disk_full ? ErrorCode::kDiskFull : ErrorCode::kUnavailable, message_of(failure)};
 }
 
 template <typename T, typename Work>

@@ -6,6 +6,7 @@
 #include <rocksdb/env.h>
 #include <rocksdb/listener.h>
 
+#include "kv/failures.h"
 #include "kv/state.h"
 #include "kv/status.h"
 
@@ -47,13 +48,65 @@ void check_not_headless(rocksdb::Env& env, const fs::path& files) {
   throw Failure((files / "CURRENT").string() + " is missing", Failure::Cause::kLasting);
 }
 
+using Descriptors = std::vector<rocksdb::ColumnFamilyDescriptor>;
+
+// Reads the manifest and the write-ahead log, finds each table of the families, and changes
+// nothing.
+struct ReadOnlyOpening {
+  ReadOnlyOpening(rocksdb::DBOptions options, const fs::path& files,
+                  const Descriptors& descriptors) {
+    options.max_open_files = 128;
+    std::vector<rocksdb::ColumnFamilyHandle*> handles;
+    rocksdb::DB* opened = nullptr;
+    status = rocksdb::DB::OpenForReadOnly(options, files, descriptors, &handles, &opened);
+    db.reset(opened);
+    for (rocksdb::ColumnFamilyHandle* handle : handles) families[handle->GetName()].reset(handle);
+    if (status.ok()) db->GetLiveFilesMetaData(&tables);
+  }
+
+  rocksdb::Status status;
+  std::unique_ptr<rocksdb::DB> db;
+  std::map<std::string, Family> families;
+  std::vector<rocksdb::LiveFileMetaData> tables;
+};
+
+// For a table whose end it cannot read, RocksDB may name only the manifest.
+void check_each_table(rocksdb::DBOptions options, const fs::path& files,
+                      const Descriptors& descriptors) {
+  options.paranoid_checks = false;
+  const ReadOnlyOpening lenient(options, files, descriptors);
+  for (const rocksdb::LiveFileMetaData& table : lenient.tables) {
+    const std::string path = files / table.relative_filename;
+    std::uint64_t bytes = 0;
+    check(options.env->FileExists(path).ok() ? options.env->GetFileSize(path, &bytes)
+                                             : rocksdb::Status::Corruption("no such file", path));
+    if (bytes != table.size) {
+      check(rocksdb::Status::Corruption(
+          path, fmt::format("it has {} bytes in place of {}", bytes, table.size)));
+    }
+    check_table(path, options.env);
+  }
+}
+
+void check_opened(const rocksdb::Status& status, const rocksdb::DBOptions& options,
+                  const fs::path& files, const Descriptors& descriptors) {
+  if (!status.IsCorruption()) return check(status);
+  check_each_table(options, files, descriptors);
+  // RocksDB gives the path of any other damaged file.
+  if (status.ToString().find(files.string()) != std::string::npos) check(status);
+  throw Failure(status.ToString() +
+                    ". If the write-ahead log is damaged, `orderbase rebuild --data FOLDER "
+                    "--drop-damaged-writes` gives up the writes from the damage on",
+                Failure::Cause::kLasting);
+}
+
 class FailureListener : public rocksdb::EventListener {
  public:
   explicit FailureListener(Recovery& recovery) : recovery_(recovery) {}
 
   void OnBackgroundError(rocksdb::BackgroundErrorReason /*reason*/,
                          rocksdb::Status* status) override {
-    if (status->IsCorruption()) recovery_.note_damage(status->ToString());
+    if (status->IsCorruption()) recovery_.note_damage(failure_from(*status).what());
     recovery_.note(failure_from(*status));
   }
 
@@ -105,32 +158,53 @@ Family Database::State::own(rocksdb::ColumnFamilyHandle* handle) const {
           }};
 }
 
-void Database::State::open() {
+Descriptors Database::State::families_in(const fs::path& folder) const {
+  std::vector<std::string> names = {rocksdb::kDefaultColumnFamilyName};
+  if (holds_database(*tuning.database().env, folder))
+    check(rocksdb::DB::ListColumnFamilies(tuning.database(), folder, &names));
+  Descriptors descriptors;
+  descriptors.reserve(names.size());
+  for (const std::string& name : names)
+    descriptors.emplace_back(name, tuning.family(usage_of(name)));
+  return descriptors;
+}
+
+void Database::State::check_copy(const fs::path& folder) const {
+  const Descriptors descriptors = families_in(folder);
+  const ReadOnlyOpening copy(tuning.database(), folder, descriptors);
+  check_opened(copy.status, tuning.database(), folder, descriptors);
+  // RocksDB compares a table with the manifest when it first reads from it.
+  for (const rocksdb::LiveFileMetaData& table : copy.tables) {
+    const Range first_key{table.smallestkey, table.smallestkey + '\0'};
+    Cursor(*copy.db, copy.families.at(table.column_family_name), first_key, {}).valid();
+  }
+}
+
+void Database::State::open(bool drops_ingested) {
   rocksdb::DBOptions options = tuning.database();
   options.listeners.push_back(std::make_shared<FailureListener>(*recovery));
   // Sorted files that were never ingested are of no use.
   create_folder(*options.env, staging);
   empty_folder(*options.env, staging);
 
-  std::vector<std::string> names = {rocksdb::kDefaultColumnFamilyName};
-  if (holds_database(*options.env, files))
-    check(rocksdb::DB::ListColumnFamilies(options, files, &names));
-  std::vector<rocksdb::ColumnFamilyDescriptor> descriptors;
-  descriptors.reserve(names.size());
-  for (const std::string& name : names)
-    descriptors.emplace_back(name, tuning.family(usage_of(name)));
+  Descriptors descriptors = families_in(files);
+  if (drops_ingested) {
+    for (auto& family : descriptors) family.options.disable_auto_compactions = true;
+    // Without its checks RocksDB would pass over damage in the other families too, and over a
+    // damaged write in place of stopping at it.
+    if (options.wal_recovery_mode != rocksdb::WALRecoveryMode::kPointInTimeRecovery) {
+      Descriptors kept = descriptors;
+      std::erase_if(kept, [](const auto& one) { return usage_of(one.name) == Usage::kIngested; });
+      const rocksdb::Status status = ReadOnlyOpening(options, files, kept).status;
+      check_opened(status, options, files, kept);
+      options.paranoid_checks = false;
+    }
+  }
 
   std::vector<rocksdb::ColumnFamilyHandle*> handles;
   rocksdb::DB* opened = nullptr;
-  const rocksdb::Status status = rocksdb::DB::Open(options, files, descriptors, &handles, &opened);
-  // RocksDB names the file of any other damage.
-  if (status.IsCorruption() && status.ToString().find(files.string()) == std::string::npos) {
-    throw Failure(status.ToString() +
-                      ". If the write-ahead log is damaged, `orderbase rebuild --data FOLDER "
-                      "--drop-damaged-writes` gives up the writes from the damage on",
-                  Failure::Cause::kLasting);
-  }
-  check(status);
+  check_opened(rocksdb::DB::Open(options, files, descriptors, &handles, &opened), options, files,
+               descriptors);
   db.reset(opened);
   for (rocksdb::ColumnFamilyHandle* handle : handles) families[handle->GetName()] = own(handle);
 }
@@ -164,11 +238,11 @@ Result<std::unique_ptr<Database>> Database::open(const Options& options) try {
   if (is_new) permissions(folder, fs::perms::owner_all);
   FolderLock lock = TRY(FolderLock::take(options.folder, "reach it with --server"));
   auto state = std::make_unique<State>(std::move(lock), tuning, folder);
-  state->open();
+  state->open(options.drops_ingested);
   return std::unique_ptr<Database>(new Database(std::move(state)));
 } catch (const std::runtime_error& failure) {
   return Error{ErrorCode::kUnavailable,
-               fmt::format("cannot open {}: {}", options.folder.string(), failure.what())};
+               fmt::format("cannot open {}: {}", options.folder.string(), message_of(failure))};
 }
 
 }  // namespace orderbase::kv

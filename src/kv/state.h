@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 #include <shared_mutex>
+#include <vector>
 
 #include <rocksdb/db.h>
 
@@ -24,7 +25,11 @@ struct Database::State {
   ~State();
 
   Family own(rocksdb::ColumnFamilyHandle* handle) const;
-  void open();
+  std::vector<rocksdb::ColumnFamilyDescriptor> families_in(
+      const std::filesystem::path& folder) const;
+  // Throws unless the manifest, the write-ahead log and each table of a checkpoint can be opened.
+  void check_copy(const std::filesystem::path& folder) const;
+  void open(bool drops_ingested = false);
   void close();
 
   // Does a write, unless one before it has failed.

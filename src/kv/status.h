@@ -1,20 +1,24 @@
 #pragma once
 
+#include <string>
+
 #include <rocksdb/status.h>
 
 #include "kv/database.h"
 
 namespace orderbase::kv {
 
-inline Failure failure_from(const rocksdb::Status& status) {
-  using enum Failure::Cause;
-  return {status.ToString(), status.IsNoSpace()   ? kDiskFull
-                             : status.IsIOError() ? kDisk
-                                                  : kLasting};
-}
+// For a table that is damaged or missing, the message starts with the file's name.
+Failure failure_from(const rocksdb::Status& status);
 
 inline void check(const rocksdb::Status& status) {
   if (!status.ok()) throw failure_from(status);
 }
+
+// Throws an error with the table's name unless its footer and its index can be read.
+void check_table(const std::string& path, rocksdb::Env* env);
+// For a read of these keys that has failed. RocksDB does not name a table with a damaged footer.
+[[noreturn]] void fail_read(const rocksdb::Status& status, rocksdb::DB& db, const Family& family,
+                            const Range& keys);
 
 }  // namespace orderbase::kv

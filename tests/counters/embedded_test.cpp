@@ -9,6 +9,7 @@
 #include "counters/harness/counting.h"
 #include "kv/database.h"
 #include "store/embedded/fragile_disk.h"
+#include "store/embedded/table_damage.h"
 
 namespace orderbase::counters {
 namespace {
@@ -82,6 +83,54 @@ TEST_F(EmbeddedCounters, AFailedSyncIsInDoubtAndStopsWritesButNotReadsUntilItHas
   EXPECT_TRUE(eventually([this] { return add({{"d"}}) != "unavailable "; }));
   EXPECT_EQ(total("d"), 1);
   EXPECT_TRUE(total("c") == 1 || total("c") == 2);
+}
+
+class DamagedCounters : public EmbeddedCounters, public testing::WithParamInterface<std::string> {
+ protected:
+  std::vector<Result<Lines>> answers() {
+    const auto members = [&]() -> Result<Lines> {
+      return describe(TRY(counters().top("all", {}, 1000)));
+    };
+    const auto board = [&]() -> Result<Lines> {
+      return Lines{std::to_string(TRY(counters().page({"board"})).total)};
+    };
+    return {members(), counters().names(Collection::kCounters, "", 1000), board()};
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(Each, DamagedCounters,
+                         testing::Values("summed/cells", "summed/records", "small/counters"));
+
+TEST_P(DamagedCounters, AnAnswerIsRightOrNamesTheFileEvenAfterACompaction) {
+  // The journal keeps all that no checkpoint covers.
+  own_site().options.checkpoint_on_close = GetParam() != "small/counters";
+  own_site().options.memory_bytes = 64 << 20;
+  const std::string long_name(200, 'x');
+  for (int i = 0; i < (GetParam() == "summed/cells" ? 30 : 120); ++i) {
+    const std::string name = fmt::format("{:03}{}", i, long_name);
+    ASSERT_EQ(add({{"all", name}, {GetParam() == "summed/cells" ? "one" : name}}), "applied");
+  }
+  change("board", R"({"member":"a"})");
+  const std::vector<Result<Lines>> expected = answers();
+  close();
+
+  const std::filesystem::path folder = own_site().data_folder();
+  int refused = 0;
+  for_each_damage(folder, split_into_small_tables(folder), GetParam(), [&](const auto& damage) {
+    for (int round = 0; round < 2; ++round, compact_all(folder)) {
+      if (const auto opened = site().open(); !opened) {
+        EXPECT_TRUE(damage.is_named_by(opened)) << opened.error().message;
+        continue;
+      }
+      const std::vector<Result<Lines>> found = answers();
+      close();
+      for (std::size_t i = 0; i < found.size(); ++i) {
+        EXPECT_TRUE(found[i] ? *found[i] == *expected[i] : damage.is_named_by(found[i])) << i;
+        refused += found[i] ? 0 : 1;
+      }
+    }
+  });
+  EXPECT_GT(refused, 0);
 }
 
 TEST_F(EmbeddedCounters, ANewerFormatIsRefused) {

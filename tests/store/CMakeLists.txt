@@ -5,8 +5,8 @@ target_include_directories(store_harness PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(store_harness
   PUBLIC orderbase_embedded orderbase_store orderbase_json GTest::gtest)
 
-add_library(fragile_disk STATIC embedded/fragile_disk.cpp)
-target_link_libraries(fragile_disk PUBLIC store_harness rocksdb)
+add_library(fragile_disk STATIC embedded/fragile_disk.cpp embedded/table_damage.cpp)
+target_link_libraries(fragile_disk PUBLIC store_harness orderbase_kv rocksdb)
 
 orderbase_test(store_contract
   SOURCES contract/accounts_test.cpp contract/batches_test.cpp contract/concurrency_test.cpp
@@ -21,6 +21,7 @@ orderbase_test(store_model
 
 orderbase_test(store_embedded
   SOURCES embedded/backup_test.cpp embedded/crowding_test.cpp embedded/damage_test.cpp
+          embedded/damaged_files_test.cpp embedded/erasures_test.cpp
           embedded/opening_test.cpp embedded/power_cut_test.cpp embedded/sync_test.cpp
   LIBRARIES fragile_disk orderbase_kv)
 

@@ -9,7 +9,7 @@ namespace {
 void free_range(const Families& families, const kv::Family& family, const kv::Range& range) {
   if (range.from >= range.to || !families.db->scan(family, range).valid()) return;
   kv::Batch batch;
-  batch.erase(family, range);
+  batch.discard(family, range);
   families.db->commit(batch);
   families.db->compact(family, range);
 }

@@ -152,7 +152,7 @@ void Writer::start_checkpoint() {
     const Families& families = state->families();
     write_checkpoint(families, *layer, progress.floors);
     kv::Batch batch;
-    batch.erase(families.journal, kv::Range{journal_key(0), journal_key(progress.position)});
+    batch.discard(families.journal, kv::Range{journal_key(0), journal_key(progress.position)});
     families.db->commit(batch);
     const std::unique_lock released = state->lock_to_write();
     state->release_frozen();

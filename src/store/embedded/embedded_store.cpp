@@ -125,7 +125,7 @@ class EmbeddedStore final : public Store, private BackupSource {
   }
 
   Result<ChangePage> changes(std::string_view cursor, std::size_t limit) const override {
-    return read<ChangePage>([&](const View& view) { return feed_->read(view.log, cursor, limit); });
+    return read<ChangePage>([&](const View& view) { return feed_->read(view, cursor, limit); });
   }
 
   Result<ChangePage> scan(std::string_view cursor, std::size_t limit) override {
@@ -136,7 +136,6 @@ class EmbeddedStore final : public Store, private BackupSource {
     return feed_->watch(cursor, std::move(ready));
   }
 
-  // It has only the one kind, which includes what an incremental one would check.
   Result<VerifyReport> verify(std::stop_token stop, const VerifyOptions& options) override {
     return maintain<VerifyReport>(stop, [&](WriterThread& writer, const std::stop_token& either) {
       VerifyReport report = verify_store(*db_, writer, either);
@@ -198,7 +197,7 @@ class EmbeddedStore final : public Store, private BackupSource {
           kv::error_from(failure).code,
           fmt::format("cannot open {0}: {1}. If it is damaged, `orderbase rebuild --data {0}` "
                       "starts again from the orders that it holds",
-                      options_.folder.string(), failure.what())};
+                      options_.folder.string(), kv::message_of(failure))};
     }
   }
 

@@ -1,88 +1,104 @@
 #include "store/embedded/erasures.h"
 
-#include <algorithm>
-#include <memory>
-#include <span>
+#include <exception>
+#include <map>
+#include <string>
+#include <vector>
 
+#include "base/random.h"
 #include "orders/erase.h"
 #include "store/embedded/keys.h"
-#include "store/embedded/log.h"
 
 namespace orderbase::embedded {
 namespace {
 
-// Past this, superseded records are committed ahead, so that a long history of large versions is
-// never in memory at once.
-constexpr std::size_t kMaxRewrittenBytes = std::size_t{4} << 20;
+// Of one commit, which those of orders wait behind.
+constexpr std::size_t kMaxRewrittenBytes = std::size_t{512} << 10;
 
-template <typename Targets>
-Page stripped(const Page& page, const Targets& targets, Vocabulary& vocabulary) {
+Page with_record(const Page& page, std::size_t index, std::string_view record) {
   Page result(page.number(), "");
-  for (std::size_t index = 0; index < page.size(); ++index) {
-    const Position position = page.position(index);
-    if (std::ranges::none_of(targets, [&](const auto& one) { return one.position == position; })) {
-      result.append(page.record(index));
-      continue;
-    }
-    Record record = decode_record(page.record(index), position, vocabulary);
-    strip_details(record.order);
-    std::string bytes;
-    encode_record(bytes, record, "", vocabulary);
-    result.append(bytes);
-  }
+  for (std::size_t i = 0; i < page.size(); ++i) result.append(i == index ? record : page.record(i));
   return result;
 }
 
+class PageRewriter {
+ public:
+  explicit PageRewriter(LogStorage& storage) : storage_(storage) {}
+
+  // Returns false if it was stopped.
+  bool strip_orders_in(std::string_view note, const std::stop_token& stop) {
+    for (ByteReader in(note); !in.at_end();) {
+      for (std::optional<Position> at = in.varint(); at; at = strip_record(*at)) {
+        if (stop.stop_requested()) return false;
+        if (bytes_ >= kMaxRewrittenBytes) commit();
+      }
+    }
+    return true;
+  }
+
+  void remove_note(std::string_view key) { bytes_ += notes_.emplace_back(key).size(); }
+
+  // Each commit tells the Shredder of its own pages.
+  void commit() {
+    if (pages_.empty() && notes_.empty()) return;
+    kv::Batch changes;
+    std::string numbers;
+    for (const auto& [number, page] : pages_) {
+      changes.put(storage_.pages, page_key(number), page.bytes());
+      ByteWriter(numbers).varint(number);
+    }
+    changes.put(storage_.state, fixed_key(kErasedPrefix, random_number()), numbers);
+    for (const std::string& key : notes_) changes.erase(storage_.state, key);
+    storage_.db.commit(changes);
+    storage_.unfinished_erasures -= notes_.size();
+    pages_.clear();
+    notes_.clear();
+    bytes_ = 0;
+  }
+
+ private:
+  // Returns the position of the order's record before.
+  std::optional<Position> strip_record(Position position) {
+    const std::uint64_t number = position / kPageRecords;
+    const std::size_t index = position % kPageRecords;
+    const Page page = pages_.contains(number) ? pages_.at(number) : storage_.read_page(number);
+    if (page.record(index).empty()) return std::nullopt;  // a rebuild has given it up
+    Record record = decode_record(page.record(index), position, storage_.vocabulary);
+    if (record.previous >= position) throw MalformedBytes("the records of an order form a circle");
+    strip_details(record.order);
+    std::string bytes;
+    // The books were offered each of its texts before, so this only reads them.
+    encode_record(bytes, record, "", storage_.vocabulary);
+    if (bytes != page.record(index)) {
+      const auto changed = pages_.insert_or_assign(number, with_record(page, index, bytes)).first;
+      bytes_ += sizeof(Page) + changed->second.bytes().size();
+    }
+    return record.previous;
+  }
+
+  LogStorage& storage_;
+  std::map<std::uint64_t, Page> pages_;
+  std::vector<std::string> notes_;
+  std::size_t bytes_ = 0;
+};
+
 }  // namespace
 
-void Erasures::add(const Record& erasing, const LogView& log, Position sealed_end) {
-  Position later = erasing.position;
-  for (std::optional<Position> at = erasing.previous; at;) {
-    if (*at >= later) throw MalformedBytes("the records of an order form a circle");
-    const Record record = log.at(*at);
-    if (record.order.is_just_erased()) return;
-    // Also one without details: it may have lost them ahead of a commit that failed.
-    targets_.push_back({*at, erasing.position, later < sealed_end});
-    later = *std::exchange(at, record.previous);
-  }
-}
-
-void Erasures::drop_from(Position position) {
-  std::erase_if(targets_, [position](const Target& one) { return one.erased_by >= position; });
-}
-
-void Erasures::carry_out(LogStorage& storage, std::deque<Page>& unsealed, kv::Batch& changes) {
-  std::vector<Target> targets = std::exchange(targets_, {});
-  std::ranges::sort(targets, {}, &Target::position);
-  std::string rewritten_pages;
-  std::size_t bytes = 0;
-  std::size_t bytes_ahead = 0;
-  auto ahead = std::make_unique<kv::Batch>();
-  for (std::span<const Target> rest = targets; !rest.empty();) {
-    const std::uint64_t number = rest.front().position / kPageRecords;
-    const std::span<const Target> here(
-        rest.begin(),
-        std::ranges::lower_bound(rest, (number + 1) * kPageRecords, {}, &Target::position));
-    rest = rest.subspan(here.size());
-    if (number >= unsealed.front().number()) {
-      Page& page = *std::ranges::lower_bound(unsealed, number, {}, &Page::number);
-      page = stripped(page, here, storage.vocabulary);
-      continue;
+void finish_erasures(LogStorage& storage, const std::stop_token& stop) {
+  if (storage.unfinished_erasures == 0) return;
+  PageRewriter rewriter(storage);
+  std::exception_ptr failure;
+  for (kv::Cursor note = storage.db.scan(storage.state, kv::Range::with_prefix(kErasingPrefix));
+       note.valid(); note.next()) {
+    try {
+      if (!rewriter.strip_orders_in(note.value(), stop)) break;
+      rewriter.remove_note(note.key());
+    } catch (const std::runtime_error&) {
+      failure = std::current_exception();
     }
-    const std::string key = page_key(number);
-    const Page page =
-        stripped({number, storage.db.get(storage.pages, key).value()}, here, storage.vocabulary);
-    ByteWriter(rewritten_pages).varint(number);
-    const bool goes_ahead =
-        bytes >= kMaxRewrittenBytes && std::ranges::all_of(here, &Target::is_superseded);
-    (goes_ahead ? *ahead : changes).put(storage.pages, key, page.bytes());
-    (goes_ahead ? bytes_ahead : bytes) += page.bytes().size();
-    if (bytes_ahead < kMaxRewrittenBytes) continue;
-    storage.db.commit(*std::exchange(ahead, std::make_unique<kv::Batch>()));
-    bytes_ahead = 0;
   }
-  if (bytes_ahead > 0) storage.db.commit(*ahead);
-  changes.put(storage.state, fixed_key(kErasedPrefix, unsealed.back().end()), rewritten_pages);
+  rewriter.commit();
+  if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace orderbase::embedded

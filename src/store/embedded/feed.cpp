@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "orders/erase.h"
 #include "store/feed_cursor.h"
 #include "store/listed_watch.h"
 #include "store/page_budget.h"
@@ -14,11 +15,16 @@ Result<ChangePage> Feed::read_page(const LogView& log, std::string_view cursor, 
   ChangePage page{.caught_up = true};
   Position next = log.end();
   PageBudget budget;
+  // Large records may add little or nothing to the page, and other reads wait for this one.
+  constexpr std::size_t kMaxBytesRead = std::size_t{32} << 20;
+  std::size_t bytes_read = 0;
   std::size_t records = 0;
   log.scan(TRY(decode(cursor, log.end())), [&](Record record) {
     const Position position = record.position;
+    const bool has_read_enough = bytes_read >= kMaxBytesRead;
+    bytes_read += record.weight();
     std::optional<Order> order = take(std::move(record));
-    if (records++ == limit || (order && !budget.admits(*order))) {
+    if (records++ == limit || has_read_enough || (order && !budget.admits(*order))) {
       page.caught_up = false;
       next = position;
       return false;
@@ -30,9 +36,12 @@ Result<ChangePage> Feed::read_page(const LogView& log, std::string_view cursor, 
   return page;
 }
 
-Result<ChangePage> Feed::read(const LogView& log, std::string_view cursor,
-                              std::size_t limit) const {
-  return read_page(log, cursor, limit, [](Record record) { return std::move(record.order); });
+Result<ChangePage> Feed::read(const View& view, std::string_view cursor, std::size_t limit) const {
+  const bool may_meet_erased = view.log.has_unfinished_erasures();
+  return read_page(view.log, cursor, limit, [&](Record record) {
+    if (may_meet_erased && view.is_erased_later(record)) strip_details(record.order);
+    return std::move(record.order);
+  });
 }
 
 Result<ChangePage> Feed::scan(const View& view, std::string_view cursor, std::size_t limit) const {

@@ -18,7 +18,7 @@ class Feed {
  public:
   explicit Feed(Epochs epochs) : epochs_(std::move(epochs)) {}
 
-  Result<ChangePage> read(const LogView& log, std::string_view cursor, std::size_t limit) const;
+  Result<ChangePage> read(const View& view, std::string_view cursor, std::size_t limit) const;
   // Has each order at the place of its first record.
   Result<ChangePage> scan(const View& view, std::string_view cursor, std::size_t limit) const;
 

@@ -25,8 +25,11 @@ inline constexpr std::string_view kRefSeedKey = "ref seed";
 inline constexpr std::string_view kEpochsKey = "epochs";
 inline constexpr std::string_view kGenerationKey = "generation";
 inline constexpr std::string_view kOpenPageKey = "open page";
+inline constexpr std::string_view kVerifiedKey = "verified";
 inline constexpr std::string_view kMetaPrefix = "meta/";
 
+inline constexpr std::string_view kSkipPrefix = "skip";
+inline constexpr std::string_view kErasingPrefix = "erasing";
 inline constexpr std::string_view kErasedPrefix = "erased";
 
 inline std::string meta_key(std::string_view key) {

@@ -18,14 +18,44 @@ Page load_open_page(const LogStorage& storage, Position first_position) {
   return {number, std::string(in.rest())};
 }
 
+void put_skip(kv::Batch& changes, const LogStorage& storage, PageRange skipped) {
+  changes.put(storage.state, fixed_key(kSkipPrefix, skipped.end), page_key(skipped.first));
+}
+
 }  // namespace
+
+LostPages::LostPages(PageRange lost)
+    : std::runtime_error(fmt::format("the log has lost the orders in its pages {} to {}, as when a "
+                                     ".log file in the rocksdb folder is cut or removed",
+                                     lost.first, lost.end - 1)),
+      pages(lost) {}
 
 LogStorage::LogStorage(kv::Database& database, std::size_t cache_bytes)
     : db(database),
       pages(db.family(kv::Usage::kSequential, kLogFamily)),
       state(db.family(kv::Usage::kSmall, kStateFamily)),
       cache(cache_bytes),
-      vocabulary(db) {}
+      vocabulary(db) {
+  for (auto note = db.scan(state, kv::Range::with_prefix(kErasingPrefix)); note.valid();
+       note.next())
+    ++unfinished_erasures;
+}
+
+Page LogStorage::read_page(std::uint64_t number) const {
+  std::optional<std::string> bytes = db.get(pages, page_key(number));
+  if (!bytes) check_skipped({number, number + 1});
+  return {number, std::move(bytes).value_or("")};
+}
+
+void LogStorage::check_skipped(PageRange missing) const {
+  if (missing.first == missing.end) return;
+  kv::Range later = kv::Range::with_prefix(kSkipPrefix);
+  later.from = fixed_key(kSkipPrefix, missing.end);
+  const kv::Cursor skip = db.scan(state, std::move(later));
+  const bool is_skipped = skip.valid() && ByteReader(skip.value()).fixed() <= missing.first;
+  // A lookup does not share a scan's faults, and names a file that it cannot read.
+  if (db.get(pages, page_key(missing.first)) || !is_skipped) throw LostPages(missing);
+}
 
 LogView::LogView(LogStorage& storage, Page open_page)
     : storage_(&storage), recent_{std::move(open_page)} {}
@@ -52,19 +82,21 @@ std::string LogView::record_bytes(Position position) const {
   }
   if (std::optional<std::string> cached = storage_->cache.record(position))
     return *std::move(cached);
-  const Page page(number, storage_->db.get(storage_->pages, page_key(number)).value_or(""));
+  const Page page = storage_->read_page(number);
   storage_->cache.insert(page);
   return std::string(page.record(index));
 }
 
 void LogView::scan(Position from, const Visitor& visit) const {
   const std::uint64_t first_recent = recent_.front().number();
-  if (from / kPageRecords < first_recent) {
-    const kv::Range closed{page_key(from / kPageRecords), page_key(first_recent)};
+  if (std::uint64_t expected = from / kPageRecords; expected < first_recent) {
+    const kv::Range closed{page_key(expected), page_key(first_recent)};
     for (auto stored = storage_->db.scan(storage_->pages, closed); stored.valid(); stored.next()) {
       const Page page(ByteReader(stored.key()).fixed(), std::string(stored.value()));
+      storage_->check_skipped({std::exchange(expected, page.number() + 1), page.number()});
       if (!scan_page(page, from, visit)) return;
     }
+    storage_->check_skipped({expected, first_recent});
   }
   for (const Page& page : recent_) {
     if (!scan_page(page, from, visit)) return;
@@ -86,6 +118,24 @@ LogWriter::LogWriter(LogStorage& storage, std::size_t page_bytes, Position first
       pending_(storage, load_open_page(storage, first_position)),
       sealed_end_(pending_.end()) {}
 
+void LogWriter::record_start() {
+  kv::Database& db = storage_.db;
+  if (db.get(storage_.state, kOpenPageKey) &&
+      db.scan(storage_.state, kv::Range::with_prefix(kSkipPrefix)).valid()) {
+    return;
+  }
+  kv::Batch changes;
+  put_skip(changes, storage_, {0, open_page().number()});
+  db.commit(changes);
+}
+
+void LogWriter::give_up(PageRange lost) {
+  kv::Batch changes;
+  put_skip(changes, storage_, {lost.first, lost.end + 1});
+  changes.put(storage_.state, kOpenPageKey, page_key(lost.end + 1));
+  storage_.db.commit(changes);
+}
+
 LogView LogWriter::view() const {
   return {storage_, pending_.recent_.back()};
 }
@@ -95,7 +145,10 @@ void LogWriter::append(Record& record, std::string_view known_items) {
   encode_record(encoded_, record, known_items, storage_.vocabulary);
   // A large record gets a page to itself, so that it slows no read of its neighbours.
   const std::size_t bytes = encoded_.size() + 2;  // with its size, if it is one that can share
-  if (open_page().size() > 0 && open_page().bytes().size() + bytes > page_bytes_) {
+  const bool erases = record.previous && record.order.erased_version > record.version_before;
+  // An erasure's earlier records are written again by another thread, so their page must be closed.
+  if ((open_page().size() > 0 && open_page().bytes().size() + bytes > page_bytes_) ||
+      (erases && *record.previous >= open_page().position(0))) {
     close_page();
   }
   if (record.is_restored) skip_past(sequence_of(record.order.id));
@@ -105,8 +158,7 @@ void LogWriter::append(Record& record, std::string_view known_items) {
   open_page().append(encoded_);
   unsealed_bytes_ += encoded_.size();
   if (open_page().size() == kPageRecords || open_page().bytes().size() >= page_bytes_) close_page();
-  if (record.order.erased_version > record.version_before)
-    erasures_.add(record, pending_, sealed_end_);
+  if (erases) erasures_.push_back({record.position, *record.previous});
 }
 
 void LogWriter::close_page(std::uint64_t skipped_pages) {
@@ -125,7 +177,7 @@ void LogWriter::skip_past(Position position) {
 void LogWriter::truncate(Position position) {
   while (open_page().number() > position / kPageRecords) pending_.recent_.pop_back();
   open_page().truncate(position % kPageRecords);
-  erasures_.drop_from(position);
+  while (!erasures_.empty() && erasures_.back().position >= position) erasures_.pop_back();
 }
 
 void LogWriter::release_committed() {
@@ -139,13 +191,21 @@ std::unique_ptr<kv::Batch> LogWriter::seal() {
   if (std::exchange(sealed_end_, pending_.end()) == pending_.end()) return nullptr;
 
   auto changes = std::make_unique<kv::Batch>(bytes + bytes / 8 + 4 * page_bytes_);
-  if (!erasures_.empty()) erasures_.carry_out(storage_, pending_.recent_, *changes);
+  if (!erasures_.empty()) {
+    std::string note;
+    for (const Erasure& erasure : std::exchange(erasures_, {}))
+      ByteWriter(note).varint(erasure.previous);
+    changes->put(storage_.state, fixed_key(kErasingPrefix, sealed_end_), note);
+    ++storage_.unfinished_erasures;
+  }
   storage_.vocabulary.stage(*changes);
   changes->put(storage_.state, kOpenPageKey, page_key(open_page().number()) + open_page().bytes());
   const auto& recent = pending_.recent_;
   for (auto closed = recent.begin(); closed + 1 != recent.end(); ++closed) {
     changes->put(storage_.pages, page_key(closed->number()), closed->bytes());
     storage_.cache.insert(*closed);  // where no reader looks for it until it is committed
+    const PageRange skipped{closed->number() + 1, (closed + 1)->number()};
+    if (skipped.first != skipped.end) put_skip(*changes, storage_, skipped);
   }
   return changes;
 }

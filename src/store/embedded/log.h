@@ -1,14 +1,16 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <deque>
 #include <functional>
 #include <memory>
 #include <optional>
+#include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "kv/database.h"
-#include "store/embedded/erasures.h"
 #include "store/embedded/page.h"
 #include "store/embedded/page_cache.h"
 #include "store/embedded/record.h"
@@ -16,18 +18,40 @@
 
 // The log holds every version of every order, in the order of their commits. It is both the
 // record store and the change feed. A closed page is one RocksDB value, which only an erasure
-// writes again; the open page is written by each commit, under a key of its own.
+// writes again; the open page is written by each commit, under a key of its own. Pages are
+// numbered without gaps, but for the skips that the log records, so a reader notices a lost one.
 namespace orderbase::embedded {
+
+// The pages from `first` up to, and without, `end`.
+struct PageRange {
+  std::uint64_t first;
+  std::uint64_t end;
+};
+
+// Thrown for pages that the log once had.
+class LostPages : public std::runtime_error {
+ public:
+  explicit LostPages(PageRange lost);
+
+  PageRange pages;
+};
 
 // What the writer and all readers of a log share.
 struct LogStorage {
   LogStorage(kv::Database& database, std::size_t cache_bytes);
+
+  // A closed page, read past the cache. A skipped one is empty.
+  Page read_page(std::uint64_t number) const;
+  // For pages that a read did not find. Throws unless the log has skipped them.
+  void check_skipped(PageRange missing) const;
 
   kv::Database& db;
   kv::Family pages;
   kv::Family state;
   PageCache cache;
   Vocabulary vocabulary;
+  // Commits with an erasure whose orders' earlier records may still have their details.
+  std::atomic<std::size_t> unfinished_erasures = 0;
 };
 
 // The log up to one moment. Safe from any thread. Reads throw kv::Failure or MalformedBytes.
@@ -40,6 +64,8 @@ class LogView {
   Position end() const { return recent_.back().end(); }
   const Vocabulary& vocabulary() const { return storage_->vocabulary; }
   PageCache& cache() const { return storage_->cache; }
+  // If it returns false, a scan that starts afterwards finds no details that were erased by end().
+  bool has_unfinished_erasures() const { return storage_->unfinished_erasures > 0; }
 
   std::optional<Record> find(Position position) const;
   // For a position that derived data names, where no record means damage.
@@ -62,6 +88,13 @@ class LogWriter {
  public:
   LogWriter(LogStorage& storage, std::size_t page_bytes, Position first_position);
 
+  // Records where the log starts, if that is not known. One in format 1 recorded no skips, so all
+  // its pages up to now count as one.
+  void record_start();
+  // Durably gives up the open page, and the lost ones just before it. The writer is of no use
+  // afterwards.
+  void give_up(PageRange lost);
+
   // With the records that are not committed yet.
   const LogView& pending() const { return pending_; }
   // A copy for other threads, which may use it once all its records are committed.
@@ -83,6 +116,11 @@ class LogWriter {
   void release_committed();
 
  private:
+  struct Erasure {
+    Position position;
+    Position previous;
+  };
+
   Page& open_page() { return pending_.recent_.back(); }
   void close_page(std::uint64_t skipped_pages = 0);
 
@@ -92,7 +130,7 @@ class LogWriter {
   Position sealed_end_;
   std::size_t unsealed_bytes_ = 0;
   std::string encoded_;
-  Erasures erasures_;
+  std::vector<Erasure> erasures_;  // among the unsealed records
 };
 
 }  // namespace orderbase::embedded

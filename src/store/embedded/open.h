@@ -60,9 +60,10 @@ Result<std::shared_ptr<kv::Database>> open_database(const Options& options);
 Result<std::unique_ptr<Store>> open_store(const Options& options,
                                           std::shared_ptr<kv::Database> database = nullptr);
 
-// Derives everything from the log again, in a folder that is not open. It reads none of the old
-// derived data, so it also mends a store that is too damaged to open. With `drop_damaged_writes`
-// it gives up a damaged record of the write-ahead log and all after it, acknowledged or not.
+// Derives everything from the log again, in a folder that is not open. It needs none of the old
+// derived data, so it also mends a store that is too damaged to open, and it keeps that data if the
+// log is not whole. With `drop_damaged_writes` it gives up what a damaged or missing write-ahead
+// log has lost and all after it, acknowledged or not.
 Result<RebuildReport> rebuild_store(const Options& options, bool drop_damaged_writes);
 
 }  // namespace orderbase::embedded

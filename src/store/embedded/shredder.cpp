@@ -1,12 +1,13 @@
 #include "store/embedded/shredder.h"
 
 #include <algorithm>
-#include <condition_variable>
 #include <map>
 
 #include <pthread.h>
 
 #include "base/log.h"
+#include "base/thread_pool.h"
+#include "store/embedded/erasures.h"
 #include "store/embedded/keys.h"
 
 namespace orderbase::embedded {
@@ -29,36 +30,41 @@ Shredder::Shredder(LogStorage& storage, Checkpoints& checkpoints)
 void Shredder::run(const std::stop_token& stop) {
   using Time = std::chrono::steady_clock;
   pthread_setname_np(pthread_self(), "shredder");
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any never;
-  for (Time::duration pause = kLookingInterval;
-       !never.wait_for(lock, stop, pause, [&stop] { return stop.stop_requested(); });) {
-    pause = kLeastRest;
+  // The step returns whether to rest.
+  const auto run_if_due = [&stop](Time::time_point& due_at, const auto& step) {
+    const Time::time_point began = Time::now();
+    if (began < due_at) return;
     try {
-      const Time::time_point began = Time::now();
-      pause =
-          shred(stop) ? std::max(pause, kRestsARound * (Time::now() - began)) : kLookingInterval;
+      if (!step()) return;
     } catch (const std::exception& failure) {
       if (stop.stop_requested()) return;
       log_warning(std::string("erased details stay on the disk for now: ") + failure.what());
     }
+    const Time::time_point now = Time::now();
+    due_at = now + std::max<Time::duration>(kLeastRest, kRestsARound * (now - began));
+  };
+  Time::time_point finish_at;
+  Time::time_point shred_at;
+  while (pause_for(kLookingInterval, stop)) {
+    run_if_due(finish_at, [&] { return finish_erasures(storage_, stop), false; });
+    run_if_due(shred_at, [&] { return shred(stop); });
   }
 }
 
 bool Shredder::shred(const std::stop_token& stop) {
   kv::Database& db = storage_.db;
-  kv::Range notes = kv::Range::with_prefix(kErasedPrefix);
   std::map<std::uint64_t, std::pair<std::uint64_t, std::uint64_t>> stretches;  // first and last
   std::size_t commits = 0;
-  for (kv::Cursor note = db.scan(storage_.state, notes); note.valid(); note.next(), ++commits) {
+  kv::Batch done;
+  for (kv::Cursor note = db.scan(storage_.state, kv::Range::with_prefix(kErasedPrefix));
+       note.valid(); note.next(), ++commits) {
     for (ByteReader pages(note.value()); !pages.at_end();) {
       const std::uint64_t page = pages.varint();
       auto& [first, last] = stretches.try_emplace(page / kPagesAStretch, page, page).first->second;
       first = std::min(first, page);
       last = std::max(last, page);
     }
-    notes.to = std::string(note.key()) + '\0';
+    done.erase(storage_.state, note.key());
   }
   if (commits == 0 || !db.outlive_snapshots(stop)) return false;
 
@@ -67,8 +73,6 @@ bool Shredder::shred(const std::stop_token& stop) {
     db.compact(storage_.pages, {page_key(pages.first), page_key(pages.second + 1)}, stop);
   db.compact(storage_.state, kv::Range::with_prefix(kOpenPageKey), stop);
   if (!checkpoints_.outlive(stop)) return false;  // they have links to the old files
-  kv::Batch done;
-  done.erase(storage_.state, notes);
   db.commit(done);
   log_info("erased details have left the store's files");
   return true;

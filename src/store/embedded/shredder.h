@@ -8,8 +8,9 @@
 
 namespace orderbase::embedded {
 
-// RocksDB keeps what a page held before it was written again, until it happens to compact it. This
-// thread makes it do so for the pages that Erasures noted, and rests after each round.
+// The thread that removes erased details from the disk. It calls finish_erasures(). RocksDB keeps
+// what those pages held until it happens to compact them, so the thread then makes it do so, and
+// rests after each such round.
 class Shredder {
  public:
   Shredder(LogStorage& storage, Checkpoints& checkpoints);

@@ -44,6 +44,12 @@ Record View::latest(Record first) const {
   return at(first.order.id);
 }
 
+bool View::is_erased_later(const Record& record) const {
+  const std::string pointer = tables.read(Table::kPointers, pointer_key(record.order.id));
+  if (pointer.empty() || ByteReader(pointer).varint() == record.position) return false;
+  return at(record.order.id).order.erased_version > record.order.erased_version;
+}
+
 Record View::at(OrderId id) const {
   std::optional<Record> record = find(id);
   if (!record) throw MalformedBytes(fmt::format("the index names order {}, which is missing", id));

@@ -23,6 +23,8 @@ struct View {
   std::optional<Record> find(OrderId id) const;
   // The same, given its first record.
   Record latest(Record first) const;
+  // Whether a later record of the order erases this one's details.
+  bool is_erased_later(const Record& record) const;
   // For an id that derived data names, where no order means damage.
   Record at(OrderId id) const;
 

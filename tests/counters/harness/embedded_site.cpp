@@ -17,7 +17,7 @@ EmbeddedSite::~EmbeddedSite() {
 
 Result<std::unique_ptr<Engine>> EmbeddedSite::open() {
   const std::shared_ptr<kv::Database> database = TRY(kv::Database::open(
-      {.folder = folder_ / "data", .cache_bytes = 8 << 20, .write_buffer_bytes = 1, .env = env}));
+      {.folder = data_folder(), .cache_bytes = 8 << 20, .write_buffer_bytes = 1, .env = env}));
   database_ = database;
   return embedded::open_engine(database, options);
 }

@@ -31,6 +31,7 @@ class EmbeddedSite : public Site {
 
   Result<std::unique_ptr<Engine>> open() override;
   std::uint64_t bytes() override;
+  std::filesystem::path data_folder() const { return folder_ / "data"; }
   // Of the engine that is open.
   std::shared_ptr<kv::Database> database() const { return database_.lock(); }
 

@@ -81,12 +81,13 @@ TEST_F(DataFolder, ANewerFormatIsRefusedAndLeftAsItIs) {
   EXPECT_EQ(describe(get(order.id)), describe(order));
 }
 
-TEST_F(DataFolder, AnIndexAheadOfItsLogIsRefusedUntilItIsRebuilt) {
+TEST_F(DataFolder, AnIndexAheadOfItsLogIsRefusedUntilTheLossIsAccepted) {
   write_and_crash(/*index_them=*/true);
   resize_file(newest_file(".log"), file_size(newest_file(".log")) - 20);
   EXPECT_TRUE(mentions(open(), "latest orders are gone"));
   EXPECT_TRUE(mentions(open(), "orderbase rebuild --data"));
-  EXPECT_EQ(must(rebuild_store({.folder = folder()}, false)).orders, 1U);
+  EXPECT_TRUE(mentions(rebuild_store({.folder = folder()}, false), "--drop-damaged-writes"));
+  EXPECT_EQ(must(rebuild_store({.folder = folder()}, true)).orders, 1U);
   EXPECT_EQ(balances("shop"), Lines{"GBP 10.00"});
 }
 
