@@ -9,6 +9,7 @@
 #include "cli/command.h"
 #include "cli/command_line.h"
 #include "cli/output.h"
+#include "kv/failures.h"
 
 // Read by jemalloc. Freed memory soon goes back to the system, also when the process is idle, and
 // a large block at once, so that --memory holds.
@@ -70,7 +71,7 @@ int main(int argc, char** argv) {
   try {
     return static_cast<int>(orderbase::cli::run({argv, static_cast<std::size_t>(argc)}));
   } catch (const std::exception& failure) {
-    orderbase::cli::print_error(failure.what());
+    orderbase::cli::print_error(orderbase::kv::message_of(failure));
     return static_cast<int>(orderbase::cli::Exit::kFailed);
   }
 }

@@ -1,6 +1,7 @@
 """`orderbase backup` and `orderbase restore`."""
 
 import json
+import re
 
 import pytest
 from damage import flip_a_byte, largest
@@ -164,3 +165,30 @@ def test_another_stores_backups_are_not_pruned(back_up, run, start_server):
     done = run("backup", "shelf", "--keep", 1, "--server", start_server().url)
     assert "another store" in done.stderr
     assert faults(run, "--check", 0) == {1: []}
+
+
+def test_only_the_named_folders_are_private(shop, run, tmp_path):
+    (tmp_path / "usual").mkdir()
+    assert run("backup", "a/b/shelf", "--server", shop.server.url).returncode == 0
+    assert run("restore", "a/b/shelf", "--data", "c/d/copy/").returncode == 0
+    for parent in "a", "a/b", "c", "c/d":
+        assert (tmp_path / parent).stat().st_mode == (tmp_path / "usual").stat().st_mode
+    for named in "a/b/shelf", "c/d/copy":
+        assert (tmp_path / named).stat().st_mode & 0o777 == 0o700
+
+
+def test_a_path_that_cannot_be_used_is_named_with_the_reason(shop, back_up, run, tmp_path):
+    result(back_up())
+    (tmp_path / "notes").write_text("keep")
+    (tmp_path / "loop").symlink_to("loop")
+    for arguments, path, reason in [
+        (("restore", "shelf", "--data", "notes"), "notes", "Not a directory"),
+        (("restore", "shelf", "--data", "notes/copy"), "notes/copy", "Not a directory"),
+        (("restore", "loop", "--data", "copy"), "loop", "Too many levels of symbolic links"),
+        (("backup", "notes", "--server", shop.server.url), "notes", "Not a directory"),
+        (("backup", "loop", "--list"), "loop", "Too many levels of symbolic links"),
+        (("verify", "--data", "loop"), "loop", "Too many levels of symbolic links"),
+    ]:
+        done = run(*arguments)
+        assert done.returncode == 1
+        assert re.search(f"cannot use [^ ]*{path}[^ ]*: {reason}$", done.stderr), done.stderr

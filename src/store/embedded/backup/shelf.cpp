@@ -43,6 +43,14 @@ Result<std::string> read_through(const fs::path& file, const Shelf::TakePiece& t
   return fmt::format("{:016x}", hash);
 }
 
+Result<> create_folder_durably(const fs::path& folder) {
+  if (exists(folder)) return {};
+  const fs::path parent = (absolute(folder) / "").lexically_normal().parent_path().parent_path();
+  TRY(create_folder_durably(parent));
+  create_directory(folder);
+  return sync_folder(parent);
+}
+
 Result<StoreImage> parse_manifest(std::string_view text) {
   const json::Document document = TRY(json::Document::parse(text));
   const std::uint64_t format = TRY(json::count_member(document.root(), "format"));
@@ -162,11 +170,9 @@ bool is_empty_or_missing(const fs::path& folder) {
 
 Result<> create_private_folder(const fs::path& folder) {
   if (exists(folder)) return {};
-  const fs::path parent = (absolute(folder) / "").lexically_normal().parent_path().parent_path();
-  TRY(create_private_folder(parent));
-  create_directory(folder);
+  TRY(create_folder_durably(folder));
   permissions(folder, fs::perms::owner_all);
-  return sync_folder(parent);
+  return {};
 }
 
 Result<std::vector<Listed>> list(const fs::path& folder, Scrutiny scrutiny,

@@ -59,7 +59,7 @@ class Shelf {
 Summary summarize(std::uint64_t number, const StoreImage& image);
 // A disk that was just formatted counts as empty.
 bool is_empty_or_missing(const std::filesystem::path& folder);
-// With the folders above it, durably, and for its owner alone.
+// Durably, and for its owner alone. Missing folders above it get the usual permissions.
 Result<> create_private_folder(const std::filesystem::path& folder);
 
 }  // namespace orderbase::embedded::backup
