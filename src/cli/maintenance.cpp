@@ -20,7 +20,16 @@ std::string json_of(const Report& report) {
   return text + '\n';
 }
 
-std::string text_of(const VerifyReport& report) {
+std::string totals_table(const VerifyReport& report) {
+  if (report.totals.empty()) return "";
+  TextTable table({1, 2, 3});
+  table.add({"SYMBOL", "ORDERS", "AMOUNT", "SETTLED"});
+  for (const auto& [symbol, orders, amount, settled] : report.totals)
+    table.add({symbol, std::to_string(orders), amount.to_string(), settled.to_string()});
+  return table.to_string() + '\n';
+}
+
+std::string findings_of(const VerifyReport& report) {
   if (report.differences == 0) {
     return fmt::format("Checked {}: no differences.\n", counted(report.orders, "order"));
   }
@@ -34,6 +43,10 @@ std::string text_of(const VerifyReport& report) {
   return fmt::format("{}\nChecked {}: {}, {} shown. {}\n", table.to_string(),
                      counted(report.orders, "order"), counted(report.differences, "difference"),
                      report.examples.size(), advice);
+}
+
+std::string text_of(const VerifyReport& report) {
+  return totals_table(report) + findings_of(report);
 }
 
 std::string text_of(const RebuildReport& report) {
@@ -77,16 +90,16 @@ Result<Exit> rebuild(const Arguments& arguments, const Settings& settings) {
 }  // namespace
 
 Subcommand verify_command() {
-  return {.name = "verify",
-          .summary = "Check lists, ledgers and lookups against the orders",
-          .examples = {"orderbase verify", "orderbase verify --data ./orders --json"},
-          .flags = {{"--incremental", "",
-                     "On a sharded store, only what has changed since the last verify"},
-                    {"--repair", "", "Mend the differences"},
-                    {"--rate", "N", "On a sharded store, the most rows to read a second"},
-                    kJsonFlag},
-          .settings = {"server", "data", "store", "redis", "memory"},
-          .run = verify};
+  return {
+      .name = "verify",
+      .summary = "Check lists, ledgers and lookups against the orders",
+      .examples = {"orderbase verify", "orderbase verify --data ./orders --json"},
+      .flags = {{"--incremental", "", "Only the orders that have changed since the last verify"},
+                {"--repair", "", "Mend the differences"},
+                {"--rate", "N", "On a sharded store, the most rows to read a second"},
+                kJsonFlag},
+      .settings = {"server", "data", "store", "redis", "memory"},
+      .run = verify};
 }
 
 Subcommand rebuild_command() {
@@ -94,7 +107,7 @@ Subcommand rebuild_command() {
           .summary = "Compute lists, ledgers and lookups again from the orders",
           .examples = {"orderbase rebuild --party shop", "orderbase rebuild --data ./orders"},
           .flags = {{"--party", "NAME", "Only this party's lists and ledger"},
-                    {kDropFlag, "", "Give up the writes from damage in the write-ahead log on"},
+                    {kDropFlag, "", "Give up what a damaged or missing write-ahead log has lost"},
                     kJsonFlag},
           .settings = {"server", "data", "store", "redis", "memory"},
           .run = rebuild};

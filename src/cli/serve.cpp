@@ -31,10 +31,9 @@ Result<Exit> serve_databases(const Settings& settings, api::Options served,
 }
 
 Result<Exit> serve_folder(const Settings& settings, api::Options served, const Serving& serving) {
-  if (settings.verifying.incremental_every_ms || settings.verifying.is_continuous) {
-    return invalid_parameter(
-        "--verify-changes-every",
-        "and --verify-continuously check a sharded store's relay, so they go with --store");
+  if (settings.verifying.is_continuous) {
+    return invalid_parameter("--verify-continuously",
+                             "checks a sharded store's relay, so it goes with --store");
   }
   embedded::Options options = store_options(settings, IfMissing::kCreate);
   const std::size_t office_bytes = settings.has_backoffice ? settings.memory.backoffice_bytes : 0;

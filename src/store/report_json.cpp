@@ -29,6 +29,26 @@ void write_difference(json::Writer& out, const Difference& difference) {
   out.key("description").string(as_utf8(difference.description)).end_object();
 }
 
+Result<Decimal> sum_member(json::Value object, std::string_view key) {
+  const std::string text = TRY(json::text_member(object, key));
+  if (std::optional<Decimal> sum = Decimal::parse_sum(text)) return *std::move(sum);
+  return Error{ErrorCode::kUnavailable, excerpt(text) + " in a verify's totals is not an amount"};
+}
+
+Result<SymbolTotal> read_symbol_total(json::Value object) {
+  SymbolTotal total;
+  total.symbol = TRY(json::text_member(object, "symbol"));
+  total.orders = TRY(json::count_member(object, "orders"));
+  total.amount = TRY(sum_member(object, "amount"));
+  total.settled = TRY(sum_member(object, "settled"));
+  return total;
+}
+
+void write_symbol_total(json::Writer& out, const SymbolTotal& total) {
+  out.begin_object().key("symbol").string(as_utf8(total.symbol)).key("orders").number(total.orders);
+  out.key("amount").decimal(total.amount).key("settled").decimal(total.settled).end_object();
+}
+
 }  // namespace
 
 void write_report(json::Writer& out, const VerifyReport& report) {
@@ -36,6 +56,8 @@ void write_report(json::Writer& out, const VerifyReport& report) {
   out.key("differences").number(report.differences).key("repaired").number(report.repaired);
   out.key("examples").begin_array();
   for (const Difference& difference : report.examples) write_difference(out, difference);
+  out.end_array().key("totals").begin_array();
+  for (const SymbolTotal& total : report.totals) write_symbol_total(out, total);
   out.end_array().end_object();
 }
 
@@ -53,6 +75,8 @@ Result<VerifyReport> parse_verify_report(std::string_view text) {
   for (const json::Value example : examples) {
     report.examples.push_back(TRY(read_difference(example)));
   }
+  const json::Value totals = TRY(json::member(document.root(), "totals"));
+  for (const json::Value total : totals) report.totals.push_back(TRY(read_symbol_total(total)));
   return report;
 }
 

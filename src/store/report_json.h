@@ -9,7 +9,8 @@
 // The reports of Maintenance, as a server sends them and the commands print them.
 namespace orderbase {
 
-// {"orders", "differences", "examples": [{"what", "party", "description"}]}
+// {"orders", "differences", "repaired", "examples": [{"what", "party", "description"}],
+//  "totals": [{"symbol", "orders", "amount", "settled"}]}
 void write_report(json::Writer& out, const VerifyReport& report);
 // {"orders"}
 void write_report(json::Writer& out, const RebuildReport& report);

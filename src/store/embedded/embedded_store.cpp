@@ -138,7 +138,8 @@ class EmbeddedStore final : public Store, private BackupSource {
 
   Result<VerifyReport> verify(std::stop_token stop, const VerifyOptions& options) override {
     return maintain<VerifyReport>(stop, [&](WriterThread& writer, const std::stop_token& either) {
-      VerifyReport report = verify_store(*db_, writer, either);
+      const auto check = options.kind == VerifyKind::kFull ? verify_store : verify_changes;
+      VerifyReport report = check(*db_, writer, either);
       if (!options.repairs || report.differences == 0) return report;
       rebuild_all(*db_, writer, either);
       report.repaired = report.differences;

@@ -1,5 +1,6 @@
 #include "store/embedded/tree_check.h"
 
+#include <algorithm>
 #include <deque>
 #include <map>
 
@@ -83,14 +84,18 @@ bool is_summarized_well(const Subtrees& subtrees, const Child& child, const Node
   return !found || found == claimed;
 }
 
+void check_summary(const Subtrees& subtrees, const Child& child, const Node& below,
+                   const DifferenceSink& report) {
+  if (is_summarized_well(subtrees, child, below)) return;
+  report("summary",
+         fmt::format("the summary of node {} is not that of its entries", child.node_id));
+}
+
 void check_summaries(const Subtrees& subtrees, const Node& node, std::size_t depth,
                      const DifferenceSink& report) {
   for (const Child& child : node.children) {
     const Node below = subtrees.load(child, depth + 1);
-    if (!is_summarized_well(subtrees, child, below)) {
-      report("summary",
-             fmt::format("the summary of node {} is not that of its entries", child.node_id));
-    }
+    check_summary(subtrees, child, below, report);
     check_summaries(subtrees, below, depth + 1, report);
   }
 }
@@ -109,7 +114,58 @@ std::map<std::string, std::pair<std::int64_t, Decimal>> totals_of(const TreeRead
   return totals;
 }
 
+// A walk down to the entries of some orders.
+struct OrdersCheck {
+  const Subtrees& subtrees;
+  std::vector<OrderId> ids;  // sorted
+  const DifferenceSink& report;
+
+  void through(const Node& node, std::span<const Entry> expected, std::size_t depth) const {
+    if (node.is_leaf()) return through_leaf(node, expected);
+    for (std::size_t index = 0; index < node.children.size(); ++index) {
+      const auto end =
+          index + 1 == node.children.size()
+              ? expected.end()
+              : std::ranges::lower_bound(expected, node.children[index + 1].first, {}, &Entry::key);
+      const std::span<const Entry> own(expected.begin(), end);
+      expected = expected.subspan(own.size());
+      if (own.empty()) continue;
+      Node below = subtrees.load(node.children[index], depth + 1);
+      check_summary(subtrees, node.children[index], below, report);
+      below.overlay(node.entries_for(index));
+      through(below, own, depth + 1);
+    }
+  }
+
+  void through_leaf(const Node& leaf, std::span<const Entry> expected) const {
+    for (const Entry& wanted : expected) {
+      const auto found = std::ranges::equal_range(leaf.entries, wanted.key, {}, &Entry::key);
+      if (found.empty() || found.back().is_removal) {
+        report_entry(wanted.key, "missing", report);
+      } else if (found.back().kind != wanted.kind || found.back().payload != wanted.payload) {
+        report_entry(wanted.key, "altered", report);
+      } else if (std::ssize(found) != 2 * std::ranges::count_if(found, &Entry::is_removal) + 1) {
+        report_entry(wanted.key, "not counted once", report);
+      }
+    }
+    for (const Entry& entry : leaf.standing_entries()) {
+      if (std::ranges::binary_search(ids, entry.key.order_id) &&
+          !std::ranges::binary_search(expected, entry.key, {}, &Entry::key)) {
+        report_entry(entry.key, "extra", report);
+      }
+    }
+  }
+};
+
 }  // namespace
+
+void compare_orders(const TreeReader& actual, std::span<const Entry> expected,
+                    const DifferenceSink& report) {
+  OrdersCheck check{actual.subtrees(), {}, report};
+  for (const Entry& entry : expected) check.ids.push_back(entry.key.order_id);
+  std::ranges::sort(check.ids);
+  check.through(actual.root(), expected, 0);
+}
 
 void compare_trees(const TreeReader& actual, const TreeReader& expected,
                    const DifferenceSink& report) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -16,5 +17,9 @@ using DifferenceSink = std::function<void(std::string_view what, std::string des
 // node that cannot be read.
 void compare_trees(const TreeReader& actual, const TreeReader& expected,
                    const DifferenceSink& report);
+// The same for some orders only: `expected` has all their entries, sorted. It reads only the nodes
+// that those lead to.
+void compare_orders(const TreeReader& actual, std::span<const Entry> expected,
+                    const DifferenceSink& report);
 
 }  // namespace orderbase::embedded

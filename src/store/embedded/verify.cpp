@@ -2,10 +2,14 @@
 
 #include <algorithm>
 #include <iterator>
+#include <map>
 #include <optional>
+#include <set>
 
 #include <fmt/core.h>
 
+#include "store/embedded/entries.h"
+#include "store/embedded/identity.h"
 #include "store/embedded/keys.h"
 #include "store/embedded/spare_index.h"
 #include "store/embedded/tree_check.h"
@@ -19,6 +23,39 @@ std::vector<OrderId> sorted_ids(std::string_view bytes) {
   std::ranges::sort(ids);
   return ids;
 }
+
+void note_in(VerifyReport& report, std::string_view what, std::string_view party,
+             std::string description) {
+  if (report.differences++ >= VerifyReport::kMaxExamples) return;
+  report.examples.push_back({std::string(what), as_utf8(party), std::move(description)});
+}
+
+// Where the tables have the latest record of an order.
+Position latest_position(const TablesView& tables, OrderId id) {
+  const std::string pointer = tables.read(Table::kPointers, pointer_key(id));
+  return pointer.empty() ? sequence_of(id) : ByteReader(pointer).varint();
+}
+
+class OrderTotals {
+ public:
+  void add(const Order& order) {
+    SymbolTotal& total = by_symbol_[order.symbol];
+    ++total.orders;
+    total.amount += order.amount;
+    total.settled += order.settled();
+  }
+
+  void move_into(VerifyReport& report) {
+    for (auto& [symbol, total] : by_symbol_) {
+      total.symbol = symbol;
+      report.orders += total.orders;
+      report.totals.push_back(std::move(total));
+    }
+  }
+
+ private:
+  std::map<std::string, SymbolTotal> by_symbol_;
+};
 
 class Comparison {
  public:
@@ -94,8 +131,7 @@ class Comparison {
   }
 
   void note(std::string_view what, std::string_view party, std::string description) {
-    if (report_.differences++ >= VerifyReport::kMaxExamples) return;
-    report_.examples.push_back({std::string(what), as_utf8(party), std::move(description)});
+    note_in(report_, what, party, std::move(description));
   }
 
   TablesView actual_;
@@ -103,6 +139,97 @@ class Comparison {
   std::stop_token stop_;
   VerifyReport report_;
 };
+
+// Checks the orders of a slice of the log at a time, each slice at the latest moment, so that it
+// holds on to no tail for long. An order is checked at its latest record. If that is past the end
+// of this check, the next one has it.
+class ChangeCheck {
+ public:
+  explicit ChangeCheck(std::stop_token stop) : stop_(std::move(stop)) {}
+
+  // Returns where the next slice starts.
+  Position check_slice(const View& view, Position from, Position end) {
+    constexpr std::size_t kSliceBytes = std::size_t{4} << 20;
+    std::size_t bytes = 0;
+    Position next = end;
+    view.log.scan(from, [&](Record record) {
+      if (stop_.stop_requested()) throw Stopped();
+      if (record.position >= end || bytes >= kSliceBytes) {
+        next = std::min(record.position, end);
+        return false;
+      }
+      bytes += record.weight();
+      if (is_to_be_checked(view, record)) check_order(view, std::move(record));
+      return true;
+    });
+    for (auto& [party, runs] : std::exchange(runs_, {})) check_party(view, party, std::move(runs));
+    with_wrong_pointer_.clear();
+    return next;
+  }
+
+  VerifyReport finish() && {
+    totals_.move_into(report_);
+    return std::move(report_);
+  }
+
+ private:
+  bool is_to_be_checked(const View& view, const Record& record) {
+    const OrderId id = record.order.id;
+    try {
+      const Position latest = latest_position(view.tables, id);
+      if (latest == record.position) return true;
+      if (latest > record.position && view.find(id)) return false;
+    } catch (const MalformedBytes&) {  // it leads to no record of this order
+    }
+    if (with_wrong_pointer_.insert(id).second) {
+      totals_.add(record.order);
+      note_in(report_, "pointer", "", fmt::format("the pointer of order {} is wrong", id));
+    }
+    return false;
+  }
+
+  void check_order(const View& view, Record record) {
+    const Order& order = record.order;
+    totals_.add(order);
+    if (order.ref) check_ref(view, order);
+    // As an order's only record, it gives all of its entries.
+    record.previous.reset();
+    record.version_before = 0;
+    Runs runs(record, view.log.vocabulary());
+    runs.append_for(order.buyer, runs_[order.buyer]);
+    if (order.seller != order.buyer) runs.append_for(order.seller, runs_[order.seller]);
+  }
+
+  void check_ref(const View& view, const Order& order) try {
+    const std::string key = ref_key(view.ref_seed, order.ref.value(), order.buyer, order.seller);
+    const auto count =
+        std::ranges::count(sorted_ids(view.tables.read(Table::kRefs, key)), order.id);
+    if (count == 1) return;
+    note_in(report_, "ref", "",
+            fmt::format("the ref of order {} is {}", order.id, count == 0 ? "missing" : "extra"));
+  } catch (const MalformedBytes& damage) {
+    note_in(report_, "ref", "", damage.what());
+  }
+
+  void check_party(const View& view, const std::string& party, std::string runs) try {
+    compare_orders(TreeReader(view.tables, party), Node::decode(std::move(runs)).entries,
+                   [&](std::string_view what, std::string description) {
+                     note_in(report_, what, party, std::move(description));
+                   });
+  } catch (const MalformedBytes& damage) {
+    note_in(report_, "node", party, damage.what());
+  }
+
+  std::stop_token stop_;
+  VerifyReport report_;
+  OrderTotals totals_;
+  std::map<std::string, std::string> runs_;  // by party
+  std::set<OrderId> with_wrong_pointer_;
+};
+
+void save_verified(kv::Database& db, const VerifyReport& report, Position end) {
+  if (report.differences == 0) write_state(db, kVerifiedKey, fixed_key("", end));
+}
 
 }  // namespace
 
@@ -115,9 +242,29 @@ VerifyReport verify_store(kv::Database& db, WriterThread& writer, const std::sto
     log = writer.latest()->log;
     actual = committer.index().start_flush();
   });
-  const std::uint64_t orders = expected->catch_up(log.value(), stop);
-  VerifyReport report = Comparison(actual.get(), expected->start_flush().get(), stop).run();
-  report.orders = orders;
+  expected->catch_up(log.value(), stop);
+  const TablesView derived(expected->start_flush().get());
+  VerifyReport report = Comparison(actual.get(), derived.stored(), stop).run();
+  // Only now is it known which record of each order is the latest.
+  OrderTotals totals;
+  log->scan(0, [&](const Record& record) {
+    if (stop.stop_requested()) throw Stopped();
+    if (latest_position(derived, record.order.id) == record.position) totals.add(record.order);
+    return true;
+  });
+  totals.move_into(report);
+  save_verified(db, report, log->end());
+  return report;
+}
+
+VerifyReport verify_changes(kv::Database& db, WriterThread& writer, const std::stop_token& stop) {
+  const std::string verified = read_state(db, kVerifiedKey);
+  const Position end = writer.latest()->log.end();
+  ChangeCheck check(stop);
+  for (Position next = verified.empty() ? 0 : ByteReader(verified).fixed(); next < end;)
+    next = check.check_slice(writer.latest()->view(), next, end);
+  VerifyReport report = std::move(check).finish();
+  save_verified(db, report, end);
   return report;
 }
 

@@ -110,6 +110,7 @@ def test_verify_and_rebuild(server):
         "differences": 0,
         "repaired": 0,
         "examples": [],
+        "totals": [{"symbol": "GBP", "orders": 30, "amount": "300", "settled": "300"}],
     }
     assert (shop.orders(), shop.entries()) == before
 

@@ -83,7 +83,8 @@ def test_the_default_server_is_at_the_listen_setting(run, server, orders):
 @pytest.mark.usefixtures("orders")
 @pytest.mark.parametrize("store", ["embedded"], indirect=True)
 def test_verify_and_rebuild_use_the_stronger_of_server_and_data(ask, run, server):
-    clean = {"orders": 3, "differences": 0, "repaired": 0, "examples": []}
+    totals = [{"symbol": "USD", "orders": 3, "amount": "7.50", "settled": "5.00"}]
+    clean = {"orders": 3, "differences": 0, "repaired": 0, "examples": [], "totals": totals}
     assert json.loads(ask("rebuild", "--json")) == {"orders": 3}
     tie = {"ORDERBASE_DATA": str(server.data), "ORDERBASE_SERVER": server.url}
     assert json.loads(run("verify", "--json", env=tie).stdout) == clean

@@ -133,6 +133,10 @@ class Damage : public testing::Test, public Driver {
   Lines found() {
     const VerifyReport report = must(store().verify({}));
     EXPECT_EQ(report.orders, orders.size());
+    return kinds_in(report);
+  }
+
+  static Lines kinds_in(const VerifyReport& report) {
     EXPECT_EQ(report.differences, report.examples.size());
     Lines lines;
     for (const Difference& each : report.examples) lines.push_back(each.what + "/" + each.party);
@@ -341,6 +345,80 @@ TEST_F(Damage, DifferencesAreCountedPastTheExamples) {
   EXPECT_EQ(report.differences, 2 * orders.size());
   EXPECT_EQ(report.examples.size(), VerifyReport::kMaxExamples);
   expect_mended_by_rebuilding("shop");
+}
+
+// Since the last check, b1's first order has been shipped and the shop has one more, from b99.
+class DamageToChanges : public Damage {
+ protected:
+  void SetUp() override {
+    Damage::SetUp();
+    put(PatchOrder{.id = ids[1], .detail = R"({"a":1})"});
+    put(PatchOrder{.id = ids[1], .status = "shipped"});
+    added = put(create({.ref = "new", .buyer = "b99", .symbol = "EUR", .status = "paid"}));
+  }
+
+  VerifyReport check(bool repairs = false) {
+    return must(store().verify({}, {VerifyKind::kIncremental, repairs}));
+  }
+
+  static Lines totals_in(const VerifyReport& report) {
+    Lines lines;
+    for (const auto& [symbol, count, amount, settled] : report.totals) {
+      lines.push_back(symbol + " " + std::to_string(count) + " " + amount.to_string() + " " +
+                      settled.to_string());
+    }
+    return lines;
+  }
+
+  Order added;
+};
+
+TEST_F(DamageToChanges, AnIncrementalCheckTakesOnlyWhatChangedAndOnlyOnce) {
+  vandal().edit_entries("b2", [](std::vector<Entry>& entries) { entries.pop_back(); });
+  const VerifyReport report = check();
+  EXPECT_EQ(report.orders, 2U);
+  EXPECT_EQ(kinds_in(report), Lines{});
+  EXPECT_EQ(totals_in(report), (Lines{"EUR 1 10.00 10.00", "GBP 1 1 1"}));
+  reopen();
+  EXPECT_EQ(check().orders, 0U);
+}
+
+TEST_F(DamageToChanges, AFullCheckTotalsTheLatestVersionOfEachOrder) {
+  const OrderId id = put(create({.symbol = "EUR", .amount = "0.125"})).id;
+  put(PatchOrder{.id = id, .amount = decimal("7")});
+  put(PatchOrder{.id = ids[0], .status = "cancelled"});
+  EXPECT_EQ(totals_in(must(store().verify({}))), (Lines{"EUR 2 17.00 10.00", "GBP 180 360 359"}));
+  EXPECT_EQ(check().orders, 0U);
+}
+
+TEST_F(DamageToChanges, ItFindsTheSameAgainUntilItIsRepaired) {
+  {
+    Vandal tables = vandal();
+    tables.write(Table::kRefs, tables.key_of_ref(added), "");
+    tables.edit_entries("b99", [](std::vector<Entry>& entries) { entries.at(1).key.at += 7; });
+    tables.edit_entries("b1", [](std::vector<Entry>& entries) {
+      entries.at(0).kind = entries.at(1).kind;  // paid, not shipped
+    });
+    tables.inflate_summary("shop");
+  }
+  for (const bool repairs : {false, true}) {
+    EXPECT_EQ(kinds_in(check(repairs)), (Lines{"ledger entry/b99", "ledger entry/b99",
+                                               "list entry/b1", "ref/", "summary/shop"}));
+  }
+  EXPECT_EQ(kinds_in(check()), Lines{});
+  EXPECT_EQ(check().orders, 0U);
+}
+
+TEST_F(DamageToChanges, ItFindsAStalePointerAndAnEntryThatCountsTwice) {
+  {
+    Vandal tables = vandal();
+    tables.write(Table::kPointers, pointer_key(ids[1]), "");
+    const std::string root = tables.read(Table::kParties, root_key("b99"));
+    tables.write(Table::kParties, root_key("b99"), root + root);
+  }
+  const VerifyReport report = check();
+  EXPECT_EQ(kinds_in(report), (Lines{"ledger entry/b99", "list entry/b99", "pointer/"}));
+  EXPECT_EQ(report.orders, 2U);
 }
 
 TEST(Summary, RefusesAnAmountWhoseEntriesCountNothing) {
