@@ -132,7 +132,12 @@ export const en = {
   /** @type {Phrase} */
   removeFilter: (name) => `Remove filter: ${name}`,
   sort: "Sort",
-  sortings: { newest: "Newest", oldest: "Oldest", largest: "Largest", smallest: "Smallest" },
+  sortings: {
+    newest: "Newest",
+    oldest: "Oldest",
+    largest: "Largest in each symbol",
+    smallest: "Smallest in each symbol",
+  },
   exportAs: { csv: "Export as CSV", jsonl: "Export as JSONL" },
   exporting: "Exporting. The file is saved once it is whole, so keep this tab open.",
   /** @type {Phrase} */
@@ -189,6 +194,7 @@ export const en = {
   amountIn: (symbol) => `Amount in ${symbol}`,
   /** @type {Phrase} */
   refundRange: (most) => `Enter an amount above zero and up to ${most}.`,
+  refundAll: "All that is left",
   cannotBeUndone: "This cannot be undone.",
   /** @type {Phrase} */
   refundOf: (amount) => `Refunded ${amount}`,

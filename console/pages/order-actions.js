@@ -60,14 +60,24 @@ function newRefundRef() {
 }
 
 /**
+ * The refunds that have had no answer yet, by order. They outlive their dialogs.
+ * @type {Map<string, {ref: string, if_version: number}>}
+ */
+const refundsInFlight = new Map();
+
+/**
  * @param {Order} order
  * @param {AbortSignal} signal
  * @param {() => Promise<void>} reload
  */
 function askForRefund(order, signal, reload) {
-  // One ref for every attempt, so that sending again after a lost reply refunds only once.
-  const ref = newRefundRef();
-  const amountInput = input("amount", order.settled, { inputmode: "decimal", required: true });
+  // Every attempt has the same ref, so it refunds only once. The version keeps it from adding to a
+  // refund that this page has not shown.
+  const attempt = refundsInFlight.get(order.id) ?? {
+    ref: newRefundRef(),
+    if_version: order.version,
+  };
+  const amountInput = input("amount", "", { inputmode: "decimal", required: true });
   const effect = h("p", { class: "effect", "aria-live": "polite" });
   const check = () => {
     const amount = amountInput.value.trim();
@@ -81,20 +91,32 @@ function askForRefund(order, signal, reload) {
   };
   amountInput.addEventListener("input", check);
   check();
+  const enterAll = () => {
+    amountInput.value = order.settled;
+    amountInput.focus();
+    check();
+  };
 
   confirmDialog(signal, {
     title: t.refundOrder,
-    content: [field(t.amountIn(order.symbol), amountInput), effect],
+    content: [
+      field(t.amountIn(order.symbol), amountInput),
+      h("div", {}, button(t.refundAll, enterAll)),
+      effect,
+    ],
     action: t.refund,
     isDestructive: true,
     reload,
     async act() {
       const amount = amountInput.value.trim();
+      refundsInFlight.set(order.id, attempt);
       try {
-        await send("POST", `/v1/orders/${order.id}/refunds`, { ref, amount });
+        await send("POST", `/v1/orders/${order.id}/refunds`, { ...attempt, amount });
       } catch (error) {
         if (!hasCode(error, "unreachable", "outcome_unknown")) throw error;
         throw new Error(t.refundOutcomeUnknown, { cause: error });
+      } finally {
+        refundsInFlight.delete(order.id);
       }
       return t.refundOf(formatMoney(amount, order.symbol));
     },

@@ -47,13 +47,9 @@ export function confirmDialog(signal, { title, content, action, isDestructive, a
   }
 
   const dismiss = () => dialog.close();
+  const close = button(t.dismiss, dismiss);
   dialog.append(
-    form({}, submit, [
-      h("h2", {}, title),
-      content,
-      failure,
-      h("footer", {}, button(t.dismiss, dismiss), confirm),
-    ]),
+    form({}, submit, [h("h2", {}, title), content, failure, h("footer", {}, close, confirm)]),
   );
   dialog.addEventListener("close", () => {
     dialog.remove();
@@ -62,4 +58,6 @@ export function confirmDialog(signal, { title, content, action, isDestructive, a
   signal.addEventListener("abort", dismiss);
   document.body.append(dialog);
   dialog.showModal();
+  // Unless something is to be typed first, a second press of Enter must not be the confirmation.
+  if (!dialog.querySelector("input")) close.focus();
 }

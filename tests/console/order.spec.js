@@ -83,6 +83,7 @@ test("a refund is checked, and can be in part or of the rest", async ({ page, se
 
   await expect(dialog(page)).toHaveCount(0);
   await button(page, "Refund").click();
+  await button(page, "All that is left").click();
   await button(dialog(page), "Refund").click();
   await expect(column(card(page, "Postings"), 3)).toHaveText([
     "+9.80",
@@ -96,19 +97,83 @@ test("a refund is checked, and can be in part or of the rest", async ({ page, se
   expect(await server.get(path)).toMatchObject({ status: "refunded", refunded: "10.10" });
 });
 
+test("pressing Enter twice on an action changes nothing", async ({ page, server }) => {
+  const path = await openNewOrder(page, server);
+  const writes = [];
+  page.on("request", (request) => request.method() !== "GET" && writes.push(request.url()));
+  for (const action of ["Change status", "Erase", "Refund"]) {
+    await button(page, action).press("Enter");
+    await expect(dialog(page)).toBeVisible();
+    await page.keyboard.press("Enter");
+    await expect(dialog(page)).toHaveCount(action === "Refund" ? 1 : 0);
+  }
+  await expect(dialog(page).getByRole("textbox")).toHaveValue("");
+  expect((await server.get(path)).version).toBe(1);
+  expect(writes).toEqual([]);
+});
+
+async function enterRefund(page, amount) {
+  await button(page, "Refund").click();
+  await dialog(page).getByRole("textbox").fill(amount);
+}
+
+const confirmRefund = (page) => button(dialog(page), "Refund").click();
+
 test.describe("when things go wrong", () => {
   test.use({ expectedFailure: /404|409|ERR_CONNECTION_RESET/ });
+
+  test("a refund that is open in two tabs happens once", async ({ page, context, server }) => {
+    const path = await openNewOrder(page, server);
+    const other = await context.newPage();
+    await other.goto(page.url());
+    await enterRefund(page, "1");
+    await enterRefund(other, "1");
+    await confirmRefund(other);
+    await expect(other.getByRole("status")).toHaveText(`Refunded 1 ${COIN}`);
+    await confirmRefund(page);
+    await expect(dialog(page).getByRole("alert")).toContainText("The order has changed");
+    expect((await server.get(path)).refunded).toBe("1");
+  });
+
+  for (const slow of ["request", "reply"]) {
+    test(`a refund that is closed during a slow ${slow} and tried again happens once`, async ({
+      page,
+      server,
+    }) => {
+      const path = await openNewOrder(page, server);
+      let release;
+      const released = new Promise((resolve) => (release = resolve));
+      async function delay(route) {
+        if (slow === "request") await released;
+        const response = await route.fetch();
+        await released;
+        await route.fulfill({ response });
+      }
+      await page.route("**/refunds", delay, { times: 1 });
+      await enterRefund(page, "1");
+      await confirmRefund(page);
+      await button(page, "Close").click();
+      // The page has then refreshed itself, so the second dialog knows the new version.
+      if (slow === "reply") await expect(fact(page, "Refunded")).toHaveText(`1 ${COIN}`);
+      await enterRefund(page, "1");
+      await confirmRefund(page);
+      await expect(dialog(page)).toHaveCount(0);
+      const answered = page.waitForResponse("**/refunds");
+      release();
+      await answered;
+      expect((await server.get(path)).refunded).toBe("1");
+    });
+  }
 
   test("a refund whose reply is lost happens once", async ({ page, server }) => {
     const path = await openNewOrder(page, server);
     const loseReply = (route) => route.fetch().then(() => route.abort("connectionreset"));
     await page.route("**/refunds", loseReply, { times: 1 });
-    await button(page, "Refund").click();
-    await dialog(page).getByRole("textbox").fill("1");
-    await button(dialog(page), "Refund").click();
+    await enterRefund(page, "1");
+    await confirmRefund(page);
     await expect(dialog(page).getByRole("alert")).toContainText("may or may not have been made");
     expect((await server.get(path)).refunds).toHaveLength(1);
-    await button(dialog(page), "Refund").click();
+    await confirmRefund(page);
     await expect(page.getByRole("status")).toHaveText(`Refunded 1 ${COIN}`);
     expect((await server.get(path)).refunds).toHaveLength(1);
   });

@@ -54,7 +54,7 @@ test("filters and sorting are in the link, and come off one by one", async ({ pa
     "Greatest amount": "6.5",
   });
   await expect(column(page, 1)).toHaveText([4, 5, 6].map(refOf));
-  await page.getByLabel("Sort").selectOption("Largest");
+  await page.getByLabel("Sort").selectOption("Largest in each symbol");
   await page.reload();
   await expect(column(page, 1)).toHaveText([6, 5, 4].map(refOf));
   await expect(tabs(page)).toContainText(["All 3", "Pending 1", "Paid 2"]);
@@ -63,6 +63,21 @@ test("filters and sorting are in the link, and come off one by one", async ({ pa
   await expect(link(page, refOf(30))).toHaveAttribute("href", `#/orders/${shop.idOf(30)}`);
   await filterBy(page, { Buyer: BOB });
   await expect(page.getByText("No orders match")).toBeVisible();
+});
+
+test("the largest orders are those of each symbol", async ({ page, server }) => {
+  const amounts = [
+    ["JPY", "500"],
+    ["GBP", "7"],
+    ["JPY", "8"],
+    ["GBP", "90"],
+  ];
+  await server.createOrders(
+    amounts.map(([symbol, amount]) => order({ ref: symbol + amount, symbol, amount })),
+  );
+  await server.untilCopyHolds(amounts.length);
+  await page.goto(address("orders", "", { sort: "largest" }));
+  await expect(column(page, 1)).toHaveText(["GBP90", "GBP7", "JPY500", "JPY8"]);
 });
 
 test("one box finds an id, a ref, a party or words", async ({ page, server, shop }) => {
