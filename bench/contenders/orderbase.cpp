@@ -219,8 +219,9 @@ Result<std::unique_ptr<Contender>> start_orderbase(const std::filesystem::path& 
 Result<std::unique_ptr<Contender>> start_sharded(const std::filesystem::path& folder,
                                                  Commits commits, int import_batch) {
   MariadbServer database = TRY(MariadbServer::start(folder, commits));
-  const std::string url = fmt::format("mysql://bench:{}@127.0.0.1:{}/shop",
-                                      database.access.password, database.access.port);
+  const std::string url =
+      fmt::format("mysql://bench:{}@127.0.0.1:{}/shop?accept_loss={}", database.access.password,
+                  database.access.port, commits != Commits::kSynced);
   auto orderbase = std::make_unique<Orderbase>(folder, std::vector<std::string>{"--store", url},
                                                import_batch, std::move(database.process));
   TRY(orderbase->start());

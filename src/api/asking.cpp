@@ -39,7 +39,7 @@ std::string lag_seconds(const backoffice::Freshness& freshness) {
 }
 
 void write_freshness(json::Writer& out, const backoffice::Freshness& freshness) {
-  out.key("caught_up").boolean(freshness.caught_up).key("lag_seconds").raw(lag_seconds(freshness));
+  out.key("caught_up").boolean(freshness.is_whole()).key("lag_seconds").raw(lag_seconds(freshness));
 }
 
 }  // namespace orderbase::api

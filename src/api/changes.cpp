@@ -21,6 +21,11 @@ using OrderForm = void (*)(json::Writer&, const Order&);
 http::Response page_reply(const ChangePage& page, OrderForm form) {
   return json_reply([&](json::Writer& out) {
     write_data(out.begin_object(), page.orders, form);
+    if (!page.damaged.empty()) {
+      out.key("damaged").begin_array();
+      for (const OrderId id : page.damaged) out.string(std::to_string(id));
+      out.end_array();
+    }
     out.key("next_cursor").string(page.next_cursor);
     out.key("caught_up").boolean(page.caught_up).end_object();
   });
@@ -38,7 +43,7 @@ void send_page(Services& services, const Exchange& exchange, Read read, OrderFor
       [&store = services.store, exchange, read = std::move(read), form,
        wait = std::move(wait)]() -> Result<> {
         ChangePage page = TRY(read(store));
-        if (wait && page.orders.empty()) {
+        if (wait && page.is_empty()) {
           exchange.post(
               [wait, empty = std::move(page)](const Exchange& open) { wait(open, empty); });
         } else {

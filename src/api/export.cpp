@@ -60,7 +60,7 @@ class Export : public std::enable_shared_from_this<Export> {
     TRY(check_searched_statuses(desk_, query_.filter, stop_));
     http::Response response = head();
     response.body = std::string(export_head(format_)) + TRY(next_piece(office));
-    response.headers.push_back({"Orderbase-Caught-Up", whole_.caught_up ? "true" : "false"});
+    response.headers.push_back({"Orderbase-Caught-Up", whole_.is_whole() ? "true" : "false"});
     response.headers.push_back({"Orderbase-Lag-Seconds", lag_seconds(whole_)});
     exchange.post([self = shared_from_this(),
                    response = std::move(response)](const http::Exchange& open) mutable {
@@ -77,6 +77,10 @@ class Export : public std::enable_shared_from_this<Export> {
   }
 
   void go_on(const http::Exchange& exchange) {
+    if (!has_more_ && whole_.damaged > 0) {
+      log_warning("an export was broken off at its end, since it lacks damaged orders");
+      return exchange.abort();
+    }
     if (!has_more_) return exchange.finish();
     // A refusal that comes once the stream has begun breaks it.
     const auto send_next = [self = shared_from_this(), exchange](BackOffice& office) -> Result<> {

@@ -59,10 +59,15 @@ class FollowingOffice final : public BackOffice {
   Result<Answer<Status>> status() override {
     return ask<Status>({}, [this](const Snapshot& snapshot) -> Result<Status> {
       const Timestamp from = snapshot.state.kept_from;
+      std::optional<std::string> problem = follower_->problem();
+      if (const auto& damaged = snapshot.state.damaged; !problem && !damaged.empty()) {
+        problem = fmt::format("order {} is damaged in the store; run `orderbase verify --repair`",
+                              *damaged.begin());
+      }
       return Status{.orders = snapshot.state.orders,
                     .disk_bytes = folder_.disk_bytes(),
                     .retained_from = from > 0 ? std::optional(from) : std::nullopt,
-                    .problem = follower_->problem()};
+                    .problem = std::move(problem)};
     });
   }
 
@@ -81,6 +86,7 @@ class FollowingOffice final : public BackOffice {
                               options_.memory_bytes / 2 / kQueriesAtOnce};
       Freshness freshness = freshness_of(snapshot.state, stop);
       freshness.whole_at = snapshot.state.current_at;
+      freshness.damaged = snapshot.state.damaged.size();
       freshness.generation = reading.generation();
       reading.db().interrupt_when(&should_stop);
       return Answer<T>{TRY(read(snapshot)), freshness};
@@ -109,10 +115,11 @@ class FollowingOffice final : public BackOffice {
     if (!follower_->problem()) {
       const bool was_idle = follower_->is_waiting();
       const Result<ChangePage> next = source_.await_changes(state.cursor, 1, {}, stop);
-      if (next && next->orders.empty()) return {.caught_up = true};
+      if (next && next->is_empty()) return {.caught_up = true};
       if (next && was_idle) return {};
       // A copy that has never been whole is as old as the order that it has reached.
-      if (next && since == 0) since = std::max<Timestamp>(next->orders.front().updated_at(), 1);
+      if (next && since == 0 && !next->orders.empty())
+        since = std::max<Timestamp>(next->orders.front().updated_at(), 1);
     }
     return {.lag_ms = std::max<Timestamp>(options_.clock() - (since > 0 ? since : opened_at_), 0)};
   }

@@ -61,7 +61,9 @@ void CopyWriter::apply(ChangePage page) {
   // FTS5 also flushes whenever an id is not above the one before.
   std::ranges::stable_sort(page.orders, {}, &Order::id);
   std::vector<Reindexing> reindexing;
+  state_.damaged.insert(page.damaged.begin(), page.damaged.end());
   for (const Order& order : page.orders) {
+    state_.damaged.erase(order.id);
     if (order.created_at >= state_.kept_from) {
       store(order, reindexing);
     } else {
@@ -181,6 +183,7 @@ std::vector<Order> CopyWriter::orders_from(OrderId first) {
 
 void CopyWriter::take_over_from(const CopyState& other) {
   state_.cursor = other.cursor;
+  state_.damaged = other.damaged;
   state_.kept_from = other.kept_from;
   state_.has_dropped = other.has_dropped || state_.has_dropped;
   commit(other.current_at, {});

@@ -74,7 +74,7 @@ Result<> Follower::advance(const std::stop_token& stop) {
   const Timestamp asked_at = options_.clock();
   ChangePage page = TRY(read(kMaxPageSize, {}, stop));
   note(std::nullopt);
-  if (!page.orders.empty()) return take_changes(std::move(page), asked_at, stop);
+  if (!page.is_empty()) return take_changes(std::move(page), asked_at, stop);
   current_at_ = asked_at;
   writer_->forget_erased();
   begin_rewrite();

@@ -84,6 +84,9 @@ struct Freshness {
   Timestamp lag_ms = 0;    // else the age of the oldest change that it may lack
   Timestamp whole_at = 0;  // it has every change from before then, and perhaps later ones
   std::uint64_t generation = 0;  // changes when the copy is started again
+  std::size_t damaged = 0;  // orders that it lacks all the same, because the store cannot read them
+
+  bool is_whole() const { return caught_up && damaged == 0; }
 };
 
 template <typename T>

@@ -11,7 +11,7 @@ namespace {
 // would rewrite a page for each order. Its tokenizer is told to split at spaces and nowhere else.
 constexpr const char* kTables = R"sql(
   CREATE TABLE state (cursor, current_at, orders, kept_from, has_dropped, utc_offset, folding,
-    has_erased);
+    has_erased, damaged);
   CREATE TABLE orders (id INTEGER PRIMARY KEY, created_at, symbol, amount, body);
   CREATE INDEX by_created_at ON orders (created_at);
   CREATE INDEX by_amount ON orders (symbol, amount);
@@ -29,6 +29,8 @@ constexpr const char* kTables = R"sql(
 CopyState CopyState::read(sql::Connection& db) {
   sql::Statement row = db.prepare("SELECT * FROM state");
   if (!row.step()) throw MalformedBytes("its state is missing");
+  std::set<std::uint64_t> damaged;
+  for (ByteReader in(row.bytes(8)); !in.at_end();) damaged.insert(in.varint());
   return {.cursor = std::string(row.bytes(0)),
           .current_at = row.integer(1),
           .orders = static_cast<std::uint64_t>(row.integer(2)),
@@ -36,13 +38,16 @@ CopyState CopyState::read(sql::Connection& db) {
           .has_dropped = row.integer(4) != 0,
           .offset = row.integer(5),
           .folding = std::string(row.bytes(6)),
-          .has_erased = row.integer(7) != 0};
+          .has_erased = row.integer(7) != 0,
+          .damaged = std::move(damaged)};
 }
 
 void CopyState::write(sql::Connection& db) const {
+  std::string ids;
+  for (const std::uint64_t id : damaged) ByteWriter(ids).varint(id);
   db.execute("DELETE FROM state");
-  db.prepare("INSERT INTO state VALUES (?, ?, ?, ?, ?, ?, ?, ?)")
-      .with(cursor, current_at, orders, kept_from, has_dropped, offset, folding, has_erased)
+  db.prepare("INSERT INTO state VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")
+      .with(cursor, current_at, orders, kept_from, has_dropped, offset, folding, has_erased, ids)
       .run();
 }
 

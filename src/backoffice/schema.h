@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <exception>
+#include <set>
 #include <string>
 
 #include "backoffice/sqlite.h"
@@ -18,11 +19,12 @@ struct CopyState {
   std::string cursor;        // of the feed
   Timestamp current_at = 0;  // it has every change from before then; 0 until it first has
   std::uint64_t orders = 0;
-  Timestamp kept_from = 0;   // older orders are outside the window
-  bool has_dropped = false;  // some were, so it lacks orders
-  Timestamp offset = 0;      // from UTC, of the rollups' days and months
-  std::string folding;       // the version of the rules that its words were folded by
-  bool has_erased = false;   // its files may hold traces of erased details
+  Timestamp kept_from = 0;          // older orders are outside the window
+  bool has_dropped = false;         // some were, so it lacks orders
+  Timestamp offset = 0;             // from UTC, of the rollups' days and months
+  std::string folding;              // the version of the rules that its words were folded by
+  bool has_erased = false;          // its files may hold traces of erased details
+  std::set<std::uint64_t> damaged;  // the ids of orders that the feed could not read
 
   static CopyState read(sql::Connection& db);
   void write(sql::Connection& db) const;

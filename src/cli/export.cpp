@@ -7,6 +7,7 @@
 #include "api/search_filter.h"
 #include "backoffice/export_format.h"
 #include "backoffice/matcher.h"
+#include "base/log.h"
 #include "base/output_file.h"
 #include "cli/command.h"
 #include "cli/counters.h"
@@ -43,6 +44,9 @@ class Exporter {
     for (ChangePage page; !page.caught_up;) {
       if (stop.stop_requested()) return Error{ErrorCode::kUnavailable, "the export was stopped"};
       page = TRY(source.scan(page.next_cursor, kMaxPageSize));
+      for (const OrderId id : page.damaged)
+        log_error(fmt::format("order {} is damaged, and the export lacks it", id));
+      damaged_ += page.damaged.size();
       for (const Order& order : page.orders) unseen_statuses_.erase(order.status());
       std::erase_if(page.orders, [this](const Order& order) { return !matcher_.matches(order); });
       TRY(sink(page.orders));
@@ -51,6 +55,8 @@ class Exporter {
     }
     return written_;
   }
+
+  std::uint64_t damaged() const { return damaged_; }
 
   // A status that is not defined, and that no order has, is a typing mistake.
   Result<> check_statuses(const std::vector<std::string>& defined) {
@@ -65,6 +71,7 @@ class Exporter {
   backoffice::Matcher matcher_;
   std::set<std::string> unseen_statuses_;
   std::uint64_t written_ = 0;
+  std::uint64_t damaged_ = 0;
 };
 
 // Gives every matching order to a sink, and returns how many there were.
@@ -125,8 +132,8 @@ Result<Exit> export_orders(const Arguments& arguments, const Settings& settings)
   const Destination destination = TRY(Destination::open(settings, IfMissing::kRefuse));
   const TimeZone store_zone = TRY(zone_of(destination, settings));
   const backoffice::Filter filter = TRY(api::read_search_filter(query, store_zone));
+  Exporter exporter(filter);
   const Copy copy = [&](const Exporter::Sink& sink) -> Result<std::uint64_t> {
-    Exporter exporter(filter);
     const std::uint64_t copied = TRY(exporter.copy(destination.source(), sink, stop.get_token()));
     if (!filter.statuses.empty()) TRY(exporter.check_statuses(TRY(store_statuses(settings))));
     return copied;
@@ -136,13 +143,18 @@ Result<Exit> export_orders(const Arguments& arguments, const Settings& settings)
       TRY(arguments.has("--by-month") ? export_by_month(path, format, zone, copy)
                                       : export_to_file(path, format, copy));
   tell_of_counters_not_exported(destination, settings);
-  if (path == "-") return Exit::kDone;
+  const Exit exit = exporter.damaged() == 0 ? Exit::kDone : Exit::kFoundFaults;
+  if (exporter.damaged() > 0) {
+    log_error(fmt::format("the export lacks {}; run `orderbase verify --repair`",
+                          counted(exporter.damaged(), "damaged order")));
+  }
+  if (path == "-") return exit;
   if (arguments.has("--json")) {
     fmt::print("{{\"exported\":{}}}\n", written);
   } else {
     fmt::print("Exported {} to {}.\n", counted(written, "order"), harmless(path));
   }
-  return Exit::kDone;
+  return exit;
 }
 
 }  // namespace

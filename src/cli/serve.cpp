@@ -81,6 +81,7 @@ Subcommand serve_command() {
       .settings = {"data",
                    "store",
                    "shards",
+                   "feed-retention",
                    "listen",
                    "memory",
                    "timezone",

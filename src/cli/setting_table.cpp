@@ -145,6 +145,11 @@ Result<> apply_backoffice_deadline(const GivenSetting& given, Settings& settings
   return {};
 }
 
+Result<> apply_feed_retention(const GivenSetting& given, Settings& settings) {
+  if (given.text != "all") settings.feed_retention = TRY(read_duration(given, "30d"));
+  return {};
+}
+
 Result<> apply_verify_every(const GivenSetting& given, Settings& settings) {
   if (given.text != "never") settings.verifying.full_every_ms = TRY(read_duration(given, "7d"));
   return {};
@@ -225,6 +230,9 @@ constexpr auto kSettings = std::to_array<Setting>({
      "A sharded store: mongodb://host/name, or mysql://user:password@host/name for each server",
      apply_store, /*is_list=*/true},
     {"shards", "N", "", "How many shards a new sharded store gets (default 16)", apply_shards},
+    {"feed-retention", "TIME", "30d",
+     "How far behind a reader of a sharded store's feed may fall, or all (default 30d)",
+     apply_feed_retention},
     {"memory", "SIZE", "2GiB", "The most memory to use, 128MiB or more (default 2GiB)",
      apply_memory},
     {"timezone", "ZONE", "UTC", "The IANA zone of dates and times that name none (default UTC)",

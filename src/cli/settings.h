@@ -63,6 +63,7 @@ struct Settings {
   bool has_backoffice = true;
   std::optional<Timestamp> backoffice_window;  // these two are in milliseconds
   Timestamp backoffice_deadline = 0;
+  std::optional<Timestamp> feed_retention;  // in milliseconds
   VerifySchedule verifying;
   kafka::Options kafka;
 };

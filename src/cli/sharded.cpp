@@ -75,7 +75,8 @@ Result<std::unique_ptr<Store>> open_sharded_store(const Settings& settings, shar
 #ifdef ORDERBASE_REDIS
   if (cache_location) cache = sharded::open_redis_cache(*cache_location, engine->store_id());
 #endif
-  sharded::Options options{.duty = duty, .lifecycle = settings.lifecycle};
+  sharded::Options options{
+      .duty = duty, .feed_retention_ms = settings.feed_retention, .lifecycle = settings.lifecycle};
   options.max_batch_bytes = std::min(options.max_batch_bytes, settings.memory.max_body_bytes);
   return sharded::open_store(std::move(engine), std::move(cache), options);
 }

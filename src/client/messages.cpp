@@ -107,6 +107,10 @@ Result<ChangePage> read_change_page(std::string_view body) {
       TRY(json::Document::parse_streaming(body, "data", kExportLimits, take));
   page.next_cursor = TRY(json::text_member(rest.root(), "next_cursor"));
   page.caught_up = text_of(rest.root(), "caught_up") == "true";
+  if (const Result<json::Value> damaged = json::member(rest.root(), "damaged")) {
+    for (const json::Value id : *damaged)
+      page.damaged.push_back(parse_unsigned(id.text()).value_or(0));
+  }
   return page;
 }
 

@@ -37,7 +37,8 @@ Error malformed_feed_cursor() {
 
 Error cursor_expired() {
   return {ErrorCode::kCursorExpired,
-          "the cursor is from another store, or from before a restore; start again without one",
+          "the cursor is from another store, from before a restore, or older than the feed's "
+          "retention; start again without one",
           "cursor"};
 }
 

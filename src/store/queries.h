@@ -126,6 +126,10 @@ struct ChangePage {
   std::vector<Order> orders;  // fewer than the limit once they fill kMaxPageBytes
   std::string next_cursor;    // safe in a URL as it is
   bool caught_up = false;
+  // The orders that belong in it but cannot be read. Each comes again once it has been repaired.
+  std::vector<OrderId> damaged;
+
+  bool is_empty() const { return orders.empty() && damaged.empty(); }
 };
 
 // One place where derived data is not what the orders say.

@@ -16,7 +16,7 @@ BatchResult OrderWriter::write_and_wait(Batch batch) {
 Result<ChangePage> Store::await_changes(std::string_view cursor, std::size_t limit,
                                         std::chrono::seconds wait, const std::stop_token& stop) {
   ChangePage page = TRY(changes(cursor, limit));
-  if (!page.orders.empty() || wait.count() == 0) return page;
+  if (!page.is_empty() || wait.count() == 0) return page;
   std::mutex mutex;
   std::condition_variable_any woken;
   bool is_ready = false;

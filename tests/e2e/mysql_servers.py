@@ -104,6 +104,15 @@ class Database:
         yield
         self.start()
 
+    def back_up(self, folder):
+        with self.down():
+            shutil.copytree(self.folder / "data", folder)
+
+    def restore(self, folder):
+        with self.down():
+            shutil.rmtree(self.folder / "data")
+            shutil.copytree(folder, self.folder / "data")
+
     @contextlib.contextmanager
     def frozen(self):
         freeze(self.process)

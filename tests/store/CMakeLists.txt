@@ -32,6 +32,7 @@ if(ORDERBASE_MYSQL AND ORDERBASE_MONGODB AND ORDERBASE_REDIS)
   orderbase_test(store_sharded ONLY_ON_DATABASES
     SOURCES sharded/cache_test.cpp sharded/engine_test.cpp sharded/location_test.cpp
             sharded/outbox_test.cpp sharded/relay_test.cpp sharded/repair_test.cpp
+            sharded/retention_test.cpp
     LIBRARIES store_harness)
   target_compile_options(store_sharded_test PRIVATE -Og)
 

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/random.h"
+#include "base/text.h"
 #include "orders/order.h"
 #include "store/mongodb/chunk_map.h"
 #include "store/mongodb/connection.h"
@@ -13,13 +14,14 @@
 namespace orderbase::mongodb {
 namespace {
 
-constexpr std::uint64_t kMongodbFormat = 1;
+constexpr std::uint64_t kMongodbFormat = 2;
 constexpr std::uint64_t kWireVersionOf7 = 21;
 
 struct Record {
   std::uint64_t store_id;
   std::size_t shards;
   bool is_ready;
+  std::uint64_t format;
 };
 
 class Enrolment {
@@ -38,6 +40,7 @@ class Enrolment {
     if (is_mongos && options.create_if_missing && !find_sharded_rows(connection_))
       shard_rows(*record);
     if (!record->is_ready) finish_creation(*record);
+    if (record->format < kMongodbFormat) upgrade();
     return {record->store_id, record->shards, is_mongos};
   }
 
@@ -54,6 +57,13 @@ class Enrolment {
           "MongoDB at {} has several members, so leave out directConnection: it would not follow "
           "the primary",
           connection_.location().address));
+    }
+    for (const Value& member : hello["hosts"].items()) {
+      if (!connection_.location().is_only_for_loopback || is_local(member.text())) continue;
+      throw Failure(fmt::format(
+          "MongoDB at {} has the member {}, which is not on loopback; add tls=true to the URL, or "
+          "tls=false to send the orders in clear",
+          connection_.location().address, as_utf8(member.text())));
     }
     if (is_mongos || hello["setName"].exists()) return is_mongos;
     throw Failure(fmt::format(
@@ -73,7 +83,7 @@ class Enrolment {
                                  connection_.location().address, format, kMongodbFormat)});
     }
     const Record record{document["store"].number(), document["shards"].number(),
-                        document["is_ready"].is_true()};
+                        document["is_ready"].is_true(), document["format"].number()};
     if (record.shards < 1 || record.shards > kSlots)
       throw MalformedBytes("the store's record in MongoDB has no valid number of shards");
     return record;
@@ -110,6 +120,14 @@ class Enrolment {
     connection_.update(kRowsCollection, heads);
     connection_.update(kStoreCollection, BsonArray::of(Bson("q", Bson("_id", "store"), "u",
                                                             Bson("$set", Bson("is_ready", true)))));
+  }
+
+  // Format 1 has the same documents, so marking it only keeps older programs out.
+  void upgrade() {
+    const Bson older("_id", "store", "format", Bson("$lt", kMongodbFormat));
+    connection_.update(
+        kStoreCollection,
+        BsonArray::of(Bson("q", older, "u", Bson("$set", Bson("format", kMongodbFormat)))));
   }
 
   void insert_unless_there(const char* collection, const Bson& fields) {

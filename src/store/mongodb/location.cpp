@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "http/address.h"
 
 namespace orderbase::mongodb {
 namespace {
@@ -75,7 +76,25 @@ void set_default(mongoc_uri_t* uri, const char* option, int value) {
   if (!mongoc_uri_has_option(uri, option)) mongoc_uri_set_option_as_int32(uri, option, value);
 }
 
+// Returns whether it has left TLS off by itself.
+bool choose_tls(mongoc_uri_t* uri) {
+  if (mongoc_uri_get_tls(uri) || mongoc_uri_has_option(uri, MONGOC_URI_TLS)) return false;
+  for (const auto* host = mongoc_uri_get_hosts(uri); host != nullptr; host = host->next) {
+    if (is_local(host->host_and_port)) continue;
+    mongoc_uri_set_option_as_bool(uri, MONGOC_URI_TLS, true);
+    return false;
+  }
+  return true;
+}
+
 }  // namespace
+
+bool is_local(std::string_view host_and_port) {
+  if (host_and_port.ends_with(".sock") && host_and_port.find('/') != std::string_view::npos)
+    return true;
+  const Result<http::Address> address = http::Address::parse(host_and_port, "host");
+  return address && address->is_loopback();
+}
 
 Result<Location> Location::parse(const std::string& url, std::string_view param) {
   start_driver();
@@ -107,7 +126,7 @@ Result<Location> Location::parse(const std::string& url, std::string_view param)
   if (!mongoc_uri_has_option(uri.get(), MONGOC_URI_DIRECTCONNECTION))
     mongoc_uri_set_option_as_bool(uri.get(), MONGOC_URI_DIRECTCONNECTION, false);
   if (mongoc_uri_get_appname(uri.get()) == nullptr) mongoc_uri_set_appname(uri.get(), "orderbase");
-  return Location{uri, name, as_utf8(hosts_of(uri.get())) + "/" + name};
+  return Location{uri, name, as_utf8(hosts_of(uri.get())) + "/" + name, choose_tls(uri.get())};
 }
 
 }  // namespace orderbase::mongodb

@@ -16,7 +16,11 @@ struct Location {
 
   std::shared_ptr<mongoc_uri_t> uri;
   std::string database;
-  std::string address;  // "mongos1:27017,mongos2:27017/shop"
+  std::string address;                // "mongos1:27017,mongos2:27017/shop"
+  bool is_only_for_loopback = false;  // it has no TLS, and the URL did not ask for that
 };
+
+// Whether "host:port" is on loopback, or the path of a socket.
+bool is_local(std::string_view host_and_port);
 
 }  // namespace orderbase::mongodb

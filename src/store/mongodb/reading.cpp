@@ -78,7 +78,6 @@ class Reading final : public sharded::Session {
   }
 
   Timestamp now() override { return connection_.now(); }
-  void await_durability() override {}
 
  private:
   Rows read_one(const Query& query) {

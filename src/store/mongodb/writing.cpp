@@ -32,8 +32,6 @@ class Writing final : public sharded::Transaction {
     return locked_at_;
   }
 
-  void await_durability() override {}
-
   sharded::Head& head() override {
     if (!is_committed_) locked();
     return head_;

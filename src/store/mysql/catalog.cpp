@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "base/log.h"
 #include "base/text.h"
 #include "store/mysql/script.h"
 
@@ -22,7 +21,7 @@ const Table kStore{"orderbase_store",
                     {"database_id", Kind::kNumber},
                     {"shards", Kind::kNumber},
                     {"is_ready", Kind::kNumber},
-                    {"syncs", Kind::kNumber}}};
+                    {"syncs", Kind::kNumber}}};  // unused
 
 const Table kMembers{"orderbase_databases",
                      1,
@@ -84,19 +83,16 @@ void Catalog::add(const Members& members) const {
   script.run();
 }
 
-void Catalog::sync() const {
-  connection_->run(
-      fmt::format("UPDATE {} SET syncs = syncs + 1 WHERE id = 1", qualified(name_, kStore.name)));
+void Catalog::upgrade() const {
+  connection_->run(fmt::format("UPDATE {0} SET format = {1} WHERE id = 1 AND format < {1}",
+                               qualified(name_, kStore.name), kFormatVersion));
 }
 
 void check_server(Connection& connection) {
   // Each comment counts only on a server whose RENAME TABLE survives a crash.
   const std::vector<std::string> facts =
       connection
-          .texts_of(
-              "SELECT 0 /*M!100600 + 1 */ /*!80000 + 1 */, VERSION(), "
-              "@@max_allowed_packet, @@innodb_flush_log_at_trx_commit, "
-              "IF(@@log_bin, @@sync_binlog, 1)")
+          .texts_of("SELECT 0 /*M!100600 + 1 */ /*!80000 + 1 */, VERSION(), @@max_allowed_packet")
           .at(0);
   if (facts[0] == "0") {
     throw Failure(
@@ -106,12 +102,6 @@ void check_server(Connection& connection) {
   if (parse_unsigned(facts[2]) < kLeastPacketBytes) {
     throw Failure(fmt::format("the database {} needs a max_allowed_packet of 16M or more, not {}",
                               connection.address(), facts[2]));
-  }
-  if ((facts[3] != "1" && facts[3] != "3") || facts[4] != "1") {
-    log_warning(
-        fmt::format("a crash of the database {} can lose acknowledged orders, unless "
-                    "innodb_flush_log_at_trx_commit and sync_binlog are 1",
-                    connection.address()));
   }
 }
 

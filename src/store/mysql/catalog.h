@@ -11,7 +11,7 @@
 namespace orderbase::mysql {
 
 // The version of everything in docs/mysql.md.
-inline constexpr std::uint64_t kFormatVersion = 1;
+inline constexpr std::uint64_t kFormatVersion = 2;
 
 // What each database says of itself.
 struct Identity {
@@ -35,17 +35,15 @@ class Catalog {
 
   void write(const Identity& identity) const;
   void add(const Members& members) const;
-
-  // A commit, which takes every earlier one to the disk with it.
-  void sync() const;
+  // Format 1 has the same tables, so marking it only keeps older programs out.
+  void upgrade() const;
 
  private:
   Connection* connection_;
   std::string name_;
 };
 
-// Refuses a server that is too old or would refuse large orders, and warns of one that can lose
-// commits.
+// Refuses a server that is too old or would refuse large orders.
 void check_server(Connection& connection);
 
 // The server's advisory lock, which lasts as long as the connection.

@@ -18,6 +18,13 @@ constexpr unsigned kConnectSeconds = 3;
 constexpr unsigned kClosedWhileIdle = 4031;  // MySQL's
 // A server has room for 16,382 from all its clients, by default.
 constexpr std::size_t kMaxPrepared = 160;
+// Shorter than a failover takes from making one server read-only to a write on the next.
+constexpr std::chrono::milliseconds kCheckInterval(100);
+
+// A binary log is synced before its commit shows, unless semi-synchronous replication waits after.
+constexpr std::string_view kSignsOfEarlyCommits =
+    "SHOW GLOBAL VARIABLES WHERE (Variable_name = _utf8mb4'log_bin' AND Value = _utf8mb4'OFF') OR "
+    "Value = _utf8mb4'AFTER_COMMIT'";
 
 // The mode comes alone, because it decides how the rest is read. A comment with a version is for
 // one of the two servers; each keeps a long list of keys from becoming a scan.
@@ -48,9 +55,11 @@ Cause cause_of(unsigned code) {
     case ER_NO_SUCH_TABLE:
     case ER_BAD_DB_ERROR:
       return Cause::kNoSuchTable;
+    case ER_OPTION_PREVENTS_STATEMENT:
+    case ER_READ_ONLY_MODE:
+      return Cause::kReadOnly;
     case ER_DUP_ENTRY:
     case ER_RECORD_FILE_FULL:
-    case ER_OPTION_PREVENTS_STATEMENT:
     case ER_TABLEACCESS_DENIED_ERROR:
       return Cause::kRefused;
     default:
@@ -62,7 +71,7 @@ const char* or_null(const std::string& text) {
   return text.empty() ? nullptr : text.c_str();
 }
 
-void set_options(MYSQL* handle, const Location& location, unsigned timeout_seconds) {
+void set_options(MYSQL* handle, const Location& location, Tls tls, unsigned timeout_seconds) {
   const unsigned protocol =
       location.site.socket.empty() ? MYSQL_PROTOCOL_TCP : MYSQL_PROTOCOL_SOCKET;
   const unsigned sends_local_files = 0;
@@ -71,8 +80,8 @@ void set_options(MYSQL* handle, const Location& location, unsigned timeout_secon
   mysql_options(handle, MYSQL_OPT_CONNECT_TIMEOUT, &kConnectSeconds);
   mysql_options(handle, MYSQL_OPT_READ_TIMEOUT, &timeout_seconds);
   mysql_options(handle, MYSQL_OPT_WRITE_TIMEOUT, &timeout_seconds);
-  if (location.login.tls == Tls::kOff) return;
-  const my_bool verifies = location.login.tls == Tls::kVerified ? 1 : 0;
+  if (tls == Tls::kOff) return;
+  const my_bool verifies = tls == Tls::kVerified ? 1 : 0;
   mysql_ssl_set(handle, or_null(location.login.tls_key), or_null(location.login.tls_cert),
                 or_null(location.login.tls_ca), nullptr, nullptr);
   mysql_options(handle, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verifies);
@@ -88,7 +97,7 @@ bool lacks_tls(MYSQL* handle, bool is_connected) {
 }  // namespace
 
 StatementFailure::StatementFailure(const Error& error, Cause cause)
-    : Failure(error, cause <= Cause::kNoSuchTable ? Outlook::kPassing : Outlook::kLasting),
+    : Failure(error, cause <= Cause::kReadOnly ? Outlook::kPassing : Outlook::kLasting),
       cause_(cause) {}
 
 void Connection::Close::operator()(st_mysql* handle) const {
@@ -100,31 +109,80 @@ void Connection::Close::operator()(st_mysql_stmt* statement) const {
 }
 
 Connection::Connection(const Location& location, std::chrono::seconds timeout)
-    : address_(location.site.address()), timeout_(timeout) {
+    : address_(location.site.address()),
+      timeout_(timeout),
+      accepts_loss_(location.login.accepts_loss) {
   [[maybe_unused]] static const int initialized = mysql_library_init(0, nullptr, nullptr);
-  handle_.reset(mysql_init(nullptr));
-  if (!handle_) throw std::bad_alloc();
-  set_options(handle_.get(), location, timeout.count());
-  const Site& site = location.site;
-  const bool is_connected =
-      mysql_real_connect(handle_.get(), site.socket.empty() ? site.host.c_str() : nullptr,
-                         location.login.user.c_str(), location.login.password.c_str(), nullptr,
-                         site.port, or_null(site.socket), CLIENT_MULTI_STATEMENTS) != nullptr;
-  // Unless it verifies, the library tries to log in without, which MySQL calls a wrong password.
-  if (location.login.tls != Tls::kOff && lacks_tls(handle_.get(), is_connected))
-    throw Failure(fmt::format("the database {} does not offer TLS", address_));
+  // Only when it verifies does the library hold the login back from a server without TLS.
+  const Tls tls = location.tls();
+  bool is_connected = log_in(location, tls == Tls::kOff ? tls : Tls::kVerified);
+  const auto has_refused_certificate = [this] {
+    return mysql_errno(handle_.get()) == CR_SSL_CONNECTION_ERROR;
+  };
+  if (tls == Tls::kRequired && has_refused_certificate()) is_connected = log_in(location, tls);
   if (!is_connected) {
     const unsigned code = mysql_errno(handle_.get());
     const bool is_full = code == ER_CON_COUNT_ERROR || code == ER_TOO_MANY_USER_CONNECTIONS ||
                          code == ER_USER_LIMIT_REACHED;
-    throw Failure({is_full ? ErrorCode::kOverloaded : ErrorCode::kUnavailable,
-                   fmt::format("cannot connect to the database {}: {}", address_,
-                               mysql_error(handle_.get()))});
+    const bool needs_authority = has_refused_certificate() && location.login.tls_ca.empty();
+    throw Failure(
+        {is_full ? ErrorCode::kOverloaded : ErrorCode::kUnavailable,
+         fmt::format("cannot connect to the database {}: {}{}", address_,
+                     mysql_error(handle_.get()),
+                     needs_authority ? " (tls_ca=FILE in its URL names who to trust)" : "")});
   }
   run(kSessionSettings);
   unsigned long abilities = 0;
   mariadb_get_infov(handle_.get(), MARIADB_CONNECTION_EXTENDED_SERVER_CAPABILITIES, &abilities);
   takes_bulk_ = (abilities & (MARIADB_CLIENT_STMT_BULK_OPERATIONS >> 32)) != 0;
+  check_primary();
+  shows_commits_early_ = !texts_of(kSignsOfEarlyCommits).empty();
+}
+
+bool Connection::log_in(const Location& location, Tls tls) {
+  handle_.reset(mysql_init(nullptr));
+  if (!handle_) throw std::bad_alloc();
+  set_options(handle_.get(), location, tls, timeout_.count());
+  const Site& site = location.site;
+  const bool is_connected =
+      mysql_real_connect(handle_.get(), site.socket.empty() ? site.host.c_str() : nullptr,
+                         location.login.user.c_str(), location.login.password.c_str(), nullptr,
+                         site.port, or_null(site.socket), CLIENT_MULTI_STATEMENTS) != nullptr;
+  if (tls == Tls::kOff || !lacks_tls(handle_.get(), is_connected)) return is_connected;
+  throw Failure(fmt::format(
+      "the database {} does not offer TLS. Turn it on there, or add tls=off to its URL to send "
+      "the login and the orders in clear",
+      address_));
+}
+
+void Connection::check_primary() {
+  const SteadyClock::time_point started = SteadyClock::now();
+  const std::vector<std::string> facts =
+      texts_of(
+          "SELECT @@read_only, @@innodb_read_only, @@innodb_flush_log_at_trx_commit, "
+          "IF(@@log_bin, @@sync_binlog, 1), @@innodb_flush_method")
+          .at(0);
+  const auto is_on = [](const std::string& value) { return value != "0" && value != "OFF"; };
+  if (is_on(facts[0]) || is_on(facts[1])) {
+    throw Failure(fmt::format(
+        "the database {} is read-only, as a replica is; its address must lead to the primary",
+        address_));
+  }
+  const auto refuse = [this](std::string_view setting, std::string_view value, auto safe) {
+    if (accepts_loss_) return;
+    throw Failure(fmt::format(
+        "a crash of the database {} can lose acknowledged orders, since its {} is {}. Set that to "
+        "{}, or add accept_loss=true to its URL",
+        address_, setting, value, safe));
+  };
+  if (facts[2] != "1" && facts[2] != "3") refuse("innodb_flush_log_at_trx_commit", facts[2], 1);
+  if (facts[3] != "1") refuse("sync_binlog", facts[3], 1);
+  if (facts[4] == "nosync") refuse("innodb_flush_method", facts[4], "O_DIRECT");
+  checked_at_ = started;
+}
+
+bool Connection::is_due_for_check() const {
+  return SteadyClock::now() - checked_at_ > kCheckInterval;
 }
 
 void Connection::run(std::string_view statements, const Visit& visit) {

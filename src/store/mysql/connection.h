@@ -29,6 +29,7 @@ enum class Cause : std::uint8_t {
   kSilent,       // the same, because the server did not answer in time
   kContended,    // a deadlock, or a lock that was held for too long
   kNoSuchTable,  // as where a shard has moved away
+  kReadOnly,     // the server is no longer the primary
   kRefused,      // for a reason that rules out a commit
   kOther,
 };
@@ -68,6 +69,13 @@ class Connection {
   bool run_in_bulk(const std::string& statement, std::span<const sharded::Column> columns,
                    std::span<const sharded::Row> rows);
 
+  // Refuses a server that is read-only, or whose settings can lose a commit. Both can change while
+  // it is connected.
+  void check_primary();
+  bool is_due_for_check() const;
+  // Whether others may see a commit before it is safe: see commit_lock.h.
+  bool shows_commits_early() const { return shows_commits_early_; }
+
   bool is_usable() const { return is_usable_; }
   const std::string& address() const { return address_; }
 
@@ -77,6 +85,7 @@ class Connection {
     void operator()(st_mysql_stmt* statement) const;
   };
 
+  bool log_in(const Location& location, Tls tls);
   st_mysql_stmt* prepare(const std::string& statement);
   void give_up_bulk();
   // For the statement's last error, or else the connection's.
@@ -88,6 +97,9 @@ class Connection {
   // Destroyed after the handle, when closing them sends nothing.
   std::map<std::string, std::unique_ptr<st_mysql_stmt, Close>> prepared_;
   std::unique_ptr<st_mysql, Close> handle_;
+  sharded::SteadyClock::time_point checked_at_;
+  bool accepts_loss_;
+  bool shows_commits_early_ = true;
   bool takes_bulk_ = false;
   bool is_usable_ = true;
 };

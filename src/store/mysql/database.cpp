@@ -17,7 +17,22 @@ void Database::GiveBack::operator()(Connection* connection) const {
     database->idle_.push_back(std::move(owned));
 }
 
+// After a failover the address leads to the new primary, and idle connections to the old one.
 Database::Loan Database::borrow() {
+  Loan loan = take_or_open();
+  if (!loan->is_due_for_check()) return loan;
+  try {
+    loan->check_primary();
+    return loan;
+  } catch (const Failure& failure) {
+    const std::unique_ptr<Connection> closed(loan.release());
+    if (const auto* known = dynamic_cast<const StatementFailure*>(&failure)) note_failure(*known);
+    close_idle();
+  }
+  return take_or_open();
+}
+
+Database::Loan Database::take_or_open() {
   std::unique_lock lock(mutex_);
   const bool is_probe = problem_.has_value();
   if (is_probe) {
@@ -61,9 +76,13 @@ Connection Database::connect(std::chrono::seconds timeout) const {
 
 void Database::note_failure(const StatementFailure& failure) {
   if (failure.cause() == Cause::kSilent) mark_down(failure.error());
-  if (failure.cause() != Cause::kLost) return;
+  // After a restart or a failover, none of them works.
+  if (failure.cause() == Cause::kLost || failure.cause() == Cause::kReadOnly) close_idle();
+}
+
+void Database::close_idle() {
   const std::scoped_lock lock(mutex_);
-  idle_.clear();  // after a restart, none of them works
+  idle_.clear();
 }
 
 void Database::mark_down(const Error& error) {

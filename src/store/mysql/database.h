@@ -32,6 +32,8 @@ class Database {
   void note_failure(const StatementFailure& failure);
 
  private:
+  Loan take_or_open();
+  void close_idle();
   Connection connect(std::chrono::seconds timeout) const;
   void mark_down(const Error& error);
 

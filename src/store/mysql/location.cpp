@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "http/address.h"
 
 namespace orderbase::mysql {
 namespace {
@@ -25,6 +26,10 @@ Result<> read_option(const std::string& key, const std::string& value, std::stri
     (key == "tls_ca" ? location.login.tls_ca
                      : (key == "tls_cert" ? location.login.tls_cert : location.login.tls_key)) =
         value;
+  } else if (key == "accept_loss") {
+    if (value != "true" && value != "false")
+      return invalid_parameter(param, "must have true or false for accept_loss");
+    location.login.accepts_loss = value == "true";
   } else if (key == "timeout") {
     const Timestamp seconds = parse_duration(value).value_or(0) / 1000;
     if (seconds < 3 || seconds > 3600)
@@ -32,7 +37,7 @@ Result<> read_option(const std::string& key, const std::string& value, std::stri
     location.timeout = std::chrono::seconds(seconds);
   } else {
     return invalid_parameter(
-        param, "takes the options socket, tls, tls_ca, tls_cert, tls_key and timeout");
+        param, "takes the options socket, tls, tls_ca, tls_cert, tls_key, accept_loss and timeout");
   }
   return {};
 }
@@ -48,6 +53,12 @@ std::string Site::address() const {
   if (!socket.empty()) return fmt::format("{}/{}", socket, name);
   return host.find(':') == std::string::npos ? fmt::format("{}:{}/{}", host, port, name)
                                              : fmt::format("[{}]:{}/{}", host, port, name);
+}
+
+Tls Location::tls() const {
+  if (login.tls != Tls::kUnlessLocal) return login.tls;
+  const bool is_local = !site.socket.empty() || http::Address{.host = site.host}.is_loopback();
+  return is_local ? Tls::kOff : Tls::kVerified;
 }
 
 Result<Location> Location::parse(std::string_view url, std::string_view param) {

@@ -9,7 +9,7 @@
 
 namespace orderbase::mysql {
 
-enum class Tls : std::uint8_t { kOff, kRequired, kVerified };
+enum class Tls : std::uint8_t { kUnlessLocal, kOff, kRequired, kVerified };
 
 // Where one of a store's databases is.
 struct Site {
@@ -27,10 +27,11 @@ bool is_schema_name(std::string_view name);
 struct Login {
   std::string user;
   std::string password;
-  Tls tls = Tls::kOff;
+  Tls tls = Tls::kUnlessLocal;
   std::string tls_ca;
   std::string tls_cert;
   std::string tls_key;
+  bool accepts_loss = false;  // of acknowledged writes, in a crash
 
   auto operator<=>(const Login&) const = default;
 };
@@ -39,6 +40,10 @@ struct Location {
   Site site;
   Login login;
   std::chrono::seconds timeout{5};  // a server that is silent for longer counts as down
+
+  // Never kUnlessLocal. It depends on the site, because a login also serves for databases that are
+  // added later.
+  Tls tls() const;
 
   // Reads mysql://user:password@host:port/name?option=value. Errors name `param`, and never quote
   // the password.

@@ -122,6 +122,7 @@ class Move {
     Row last = head(Stage::kLeaving);
     last.resize(kHead.columns.size());
     last[HeadCell::kMovingUntil] = 0U;
+    last[HeadCell::kCommits] = number_in(last[HeadCell::kCommits]) + 1;
     Script arriving = target_.schemas.script(shard_, Stage::kArriving);
     arriving.replace(kHead, {last});
     arriving.run();

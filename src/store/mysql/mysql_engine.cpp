@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "store/mysql/commit_lock.h"
 #include "store/mysql/move.h"
 #include "store/mysql/open.h"
 #include "store/mysql/sessions.h"
@@ -29,27 +30,33 @@ class MysqlEngine final : public sharded::Engine {
   }
 
   std::vector<sharded::ShardMark> last_changes(std::size_t number) override {
-    static constexpr auto kColumns = std::to_array<Column>(
-        {{"shard", Kind::kNumber}, {"at", Kind::kTime}, {"position", Kind::kNumber}});
+    static constexpr auto kColumns = std::to_array<Column>({{"shard", Kind::kNumber},
+                                                            {"at", Kind::kTime},
+                                                            {"position", Kind::kNumber},
+                                                            {"commits", Kind::kNumber}});
     Database& database = map_.at(number);
     std::vector<std::string> selects;
+    std::vector<std::string> waits;
     for (const Shard shard : sharded::shards_in(*this, number)) {
       if (map_.is_lost(shard)) {
         map_.refresh(sharded::SteadyClock::now() - std::chrono::milliseconds(500));
         continue;
       }
-      selects.push_back(
-          fmt::format("SELECT {}, at, position FROM {} WHERE id = 1", shard,
-                      qualified(Schemas::name_of(database.name(), shard), kHead.name)));
+      const std::string schema = Schemas::name_of(database.name(), shard);
+      selects.push_back(fmt::format("SELECT {}, at, position, commits FROM {} WHERE id = 1", shard,
+                                    qualified(schema, kHead.name)));
+      waits.push_back(CommitLock(schema).await());
     }
     if (selects.empty()) return {};
     const Database::Loan connection = borrow_or_look_elsewhere(database);
     Rows rows;
     Script script(*connection, database.name());
     script.add_query(fmt::to_string(fmt::join(selects, " UNION ALL ")), kColumns, rows);
+    if (connection->shows_commits_early()) script.add(fmt::format("DO {}", fmt::join(waits, ",")));
     learning_from_failure(map_, database, [&script] { script.run(); });
     std::vector<sharded::ShardMark> marks;
     for (const Row& row : rows) {
+      map_.note_commits(sharded::number_in(row[0]), sharded::number_in(row[3]));
       marks.push_back(
           {sharded::number_in(row[0]),
            {static_cast<Timestamp>(sharded::number_in(row[1])), sharded::number_in(row[2])}});
@@ -80,9 +87,10 @@ class MysqlEngine final : public sharded::Engine {
     if (!map_.is_open_to_all(*target)) {
       return Error{
           ErrorCode::kUnavailable,
-          fmt::format("{} has another user, password or TLS than the other databases, so restart "
-                      "every server with it as a --store before moving a shard there",
-                      address)};
+          fmt::format(
+              "{} has another user, password or option than the other databases, so restart "
+              "every server with it as a --store before moving a shard there",
+              address)};
     }
     return guarded<void>([&] { mysql::move_shard(map_, shard, *target, stop); });
   }

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/time.h"
+#include "store/mysql/commit_lock.h"
 
 namespace orderbase::mysql {
 namespace {
@@ -45,17 +46,20 @@ class BasicSession : public Interface {
     exchange([&] {
       prepare();
       for (std::size_t i = 0; i < queries.size(); ++i) script_.select(queries[i], results[i]);
+      conclude();
     });
     return results;
   }
 
-  void await_durability() final {
-    exchange([this] { Catalog(*connection_, database_->name()).sync(); });
-  }
-
  protected:
-  // Adds what must go before a query.
+  // These add what must go before queries, and after them.
   virtual void prepare() = 0;
+  virtual void conclude() {}
+
+  void await_commits() {
+    if (connection_->shows_commits_early())
+      script_.add("DO " + CommitLock(script_.schema()).await());
+  }
 
   template <typename Compose>
   void exchange(const Compose& compose) {
@@ -97,7 +101,12 @@ class Reading final : public BasicSession<sharded::Session> {
     ending_ = "COMMIT";
   }
 
+  void conclude() override {
+    if (view_ == sharded::View::kLatest || !std::exchange(has_snapshot_, true)) await_commits();
+  }
+
   sharded::View view_;
+  bool has_snapshot_ = false;
 };
 
 class Writing final : public BasicSession<sharded::Transaction> {
@@ -136,13 +145,13 @@ class Writing final : public BasicSession<sharded::Transaction> {
       exchange([&] {
         prepare();
         add_bookkeeping(last);
-        script_.add(fmt::format("COMMIT;SET wait_timeout={}", Connection::kIdleSeconds));
+        script_.add(commit_statements());
         may_have_committed = true;
       });
     } catch (const StatementFailure& failure) {
       const Cause cause = failure.cause();
       if (!may_have_committed || cause == Cause::kContended || cause == Cause::kNoSuchTable ||
-          cause == Cause::kRefused)
+          cause == Cause::kReadOnly || cause == Cause::kRefused)
         throw;
       throw Failure({ErrorCode::kOutcomeUnknown,
                      std::string(failure.what()) + "; the write may have been stored"});
@@ -165,7 +174,17 @@ class Writing final : public BasicSession<sharded::Transaction> {
     if (!ending_.empty()) return;
     script_.add("SET wait_timeout=5;START TRANSACTION");
     script_.add_query(head_query(script_.schema()) + " FOR UPDATE", head_query_columns(), locked_);
+    await_commits();
     ending_ = fmt::format("ROLLBACK;SET wait_timeout={}", Connection::kIdleSeconds);
+  }
+
+  // They go in one round trip, so a process that stalls cannot keep the commit lock.
+  std::string commit_statements() {
+    std::string commit = fmt::format("COMMIT;SET wait_timeout={}", Connection::kIdleSeconds);
+    if (!connection_->shows_commits_early()) return commit;
+    const CommitLock commit_lock(script_.schema());
+    ending_ += ";DO " + commit_lock.release();
+    return fmt::format("DO {};{};DO {}", commit_lock.take(), commit, commit_lock.release());
   }
 
   void prepare() override {

@@ -24,6 +24,7 @@ ShardMap::ShardMap(const Options& options) {
   store_ = identities.front();
   homes_ = std::vector<std::atomic<std::size_t>>(store_.shards);
   unseen_since_ = std::vector<std::atomic<SteadyClock::time_point>>(store_.shards);
+  commits_ = std::vector<std::atomic<std::uint64_t>>(store_.shards);
   given_ = identities.size();
   for (std::size_t i = 0; i < identities.size(); ++i) adopt(options.locations[i], identities[i]);
   sharded::with_retries([this] { refuse_if_incomplete(survey_and_settle()); });
@@ -84,12 +85,24 @@ void ShardMap::place(Shard shard, const Sightings& sightings,
   const auto [first, end] = sightings.equal_range({shard, Stage::kLive});
   const bool is_at_home =
       std::any_of(first, end, [&](const auto& one) { return one.second == homes_[shard]; });
-  if (!is_at_home && first != end) homes_[shard] = first->second;
-  if (first != end || !answered.contains(homes_[shard])) {
+  const auto found = is_at_home ? end : std::find_if(first, end, [&](const auto& one) {
+    return is_current(shard, at(one.second));
+  });
+  if (found != end) homes_[shard] = found->second;
+  if (is_at_home || found != end || !answered.contains(homes_[shard])) {
     unseen_since_[shard] = SteadyClock::time_point();
   } else if (unseen_since_[shard].load() == SteadyClock::time_point()) {
     unseen_since_[shard] = SteadyClock::now();
   }
+}
+
+// Each move counts as a commit, so a copy from before one has fewer.
+bool ShardMap::is_current(Shard shard, Database& database) const {
+  const auto has_as_many = [&] {
+    const auto head = Schemas(*database.borrow(), database.name()).head_of(shard, Stage::kLive);
+    return head && sharded::number_in((*head)[HeadCell::kCommits]) >= commits_[shard];
+  };
+  return commits_[shard] == 0 || guarded<bool>(has_as_many).value_or(false);
 }
 
 ShardMap::Sightings ShardMap::survey_and_settle() {

@@ -29,6 +29,9 @@ class ShardMap {
   // No database that answers has had it for longer than a move's switch takes.
   bool is_lost(Shard shard) const;
 
+  // The count in the shard's head, as last read at its home.
+  void note_commits(Shard shard, std::uint64_t commits) { commits_[shard] = commits; }
+
   // Unless that has begun since `since`. It settles a move that was interrupted at its switch, and
   // looks for a missing shard in databases that were added after this process started.
   void refresh(sharded::SteadyClock::time_point since);
@@ -46,6 +49,7 @@ class ShardMap {
 
   Sightings survey();
   void place(Shard shard, const Sightings& sightings, const std::set<std::size_t>& answered);
+  bool is_current(Shard shard, Database& database) const;
   Sightings survey_and_settle();
   bool settle_move(Shard shard, const Sightings& sightings);
   Members members();
@@ -56,6 +60,7 @@ class ShardMap {
   Identity store_;
   std::vector<std::atomic<std::size_t>> homes_;
   std::vector<std::atomic<sharded::SteadyClock::time_point>> unseen_since_;  // or the epoch
+  std::vector<std::atomic<std::uint64_t>> commits_;
   std::size_t given_ = 0;     // how many databases it started with
   mutable std::mutex mutex_;  // for these two:
   std::deque<Database> databases_;

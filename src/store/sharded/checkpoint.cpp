@@ -13,7 +13,9 @@
 namespace orderbase::sharded {
 namespace {
 
-constexpr std::uint64_t kCheckpointFormat = 1;
+constexpr std::uint64_t kCheckpointFormat = 2;
+// With more, the record would be too large, and an interrupted check starts again.
+constexpr std::size_t kMaxSavedTotals = 5'000;
 constexpr Timestamp kTermMs = 5'000;
 // What a check found longer ago says too little about today.
 constexpr Timestamp kResumableForMs = Timestamp{3} * 24 * 60 * 60 * 1000;
@@ -44,7 +46,8 @@ void Checkpoint::load(std::string_view text, Timestamp now) {
   const auto expires = static_cast<Timestamp>(number("expires"));
   if (expires > now) throw Failure(maintenance_is_running());
   checked = word("checked");
-  if (now - expires > kResumableForMs) return;
+  // The progress in format 1 has no totals.
+  if (now - expires > kResumableForMs || number("format") < kCheckpointFormat) return;
   const std::string after = from_hex(word("after")).value_or("");
   ByteReader in(after);
   progress = {word("kind"),
@@ -57,6 +60,8 @@ void Checkpoint::load(std::string_view text, Timestamp now) {
 }
 
 void Checkpoint::save(Timestamp term, bool is_first) {
+  const Progress none;
+  const Progress& kept = progress.report.totals.size() > kMaxSavedTotals ? none : progress;
   for (Result<> saved = maintenance_is_running(); !saved;) {
     const MetaPage page = or_throw(meta_->read_meta({.prefix = key_, .limit = 1}));
     const MetaEntry stored = page.entries.empty() ? MetaEntry() : page.entries.front();
@@ -66,14 +71,14 @@ void Checkpoint::save(Timestamp term, bool is_first) {
 
     std::string after;
     ByteWriter after_bytes(after);
-    encode_key(after_bytes, progress.after);
+    encode_key(after_bytes, kept.after);
     std::string text;
     json::Writer out(text);
     out.begin_object().key("format").number(kCheckpointFormat).key("holder").string(holder_);
     out.key("expires").number(page.now + term).key("checked").string(checked);
-    out.key("kind").string(progress.kind).key("step").number(progress.step);
-    out.key("after").string(to_hex(after)).key("cursor").string(progress.cursor);
-    write_report(out.key("until").string(progress.until).key("report"), progress.report);
+    out.key("kind").string(kept.kind).key("step").number(kept.step);
+    out.key("after").string(to_hex(after)).key("cursor").string(kept.cursor);
+    write_report(out.key("until").string(kept.until).key("report"), kept.report);
     out.end_object();
     saved = meta_->change_meta(std::array{MetaChange{key_, text, stored.version}});
     if (!saved && saved.error().code != ErrorCode::kVersionConflict)

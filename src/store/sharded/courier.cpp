@@ -9,10 +9,9 @@
 #include "base/log.h"
 #include "base/parallel.h"
 #include "store/sharded/journal.h"
-#include "store/sharded/lines.h"
+#include "store/sharded/relay_marks.h"
 #include "store/sharded/shelf.h"
 #include "store/sharded/tables.h"
-#include "store/sharded/witnesses.h"
 
 namespace orderbase::sharded {
 namespace {
@@ -28,28 +27,6 @@ constexpr std::size_t kMaxThreadsARound = 4;
 // A target that gets nothing stores its marks only this often.
 constexpr auto kSyncInterval = 2s;
 constexpr auto kPauseAfterFailure = 500ms;
-
-const Key kMarksKey{"delivered"};
-
-std::vector<Mark> marks_in(const Rows& rows, std::size_t shards) {
-  std::vector<Mark> marks(shards);
-  try {
-    std::string_view text = rows.empty() ? std::string_view() : text_in(rows.front()[1]);
-    for (auto mark = marks.begin(); mark != marks.end() && !text.empty(); ++mark) {
-      std::string_view line = take_line(text);
-      *mark = {static_cast<Timestamp>(take_number(line)), take_number(line)};
-    }
-  } catch (const MalformedBytes&) {
-    std::ranges::fill(marks, Mark());  // delivering everything again is only slow
-  }
-  return marks;
-}
-
-Row row_of(const std::vector<Mark>& marks) {
-  std::string text;
-  for (const Mark& mark : marks) text += fmt::format("{}\t{}\n", mark.at, mark.position);
-  return joined(kMarksKey, {text});
-}
 
 void raise_marks(std::vector<Mark>& marks, const std::vector<Mark>& others) {
   for (std::size_t i = 0; i < marks.size(); ++i) marks[i] = std::max(marks[i], others[i]);
@@ -68,15 +45,10 @@ Outbox::Letter find_readable(const Shelf& shelf, OrderId id) try {
   return {};
 }
 
-JournalPage read_changes_after(Session& session, Shard source, const Mark& from,
-                               std::size_t limit) {
-  JournalPage page = read_changes(session, from.position, limit);
-  if (from.position == 0 || page.started_at == from.at) return page;
-  log_error(
-      fmt::format("shard {} has lost changes that were relayed, as after a failover or a restore; "
-                  "run `orderbase verify --repair`",
-                  source));
-  return read_changes(session, last_mark_before(session, from).position, limit);
+// Whether a mark that lies within the page's span is none of its changes.
+bool skips_over(const JournalPage& page, const Mark& from, const Mark& mark) {
+  return mark > from && !page.changes.empty() && mark <= page.changes.back().mark &&
+         !std::ranges::binary_search(page.changes, mark, std::less<>(), &Change::mark);
 }
 
 }  // namespace
@@ -88,6 +60,8 @@ struct Courier::Haul {
   std::size_t changes = 0;
   std::size_t bytes = 0;
   Timestamp oldest = kLatestTime;
+  bool lacks_a_mark = false;
+  std::uint64_t missing_until = 0;
 };
 
 Courier::Courier(const Shards& shards, const std::vector<Shard>& targets) : shards_(&shards) {
@@ -107,7 +81,6 @@ Courier::Round Courier::deliver(const LastChanges& ends) {
     if (ends.marks[source] > reached[source]) sources.push_back(source);
   }
 
-  Witnesses witnesses(*shards_);
   round_bytes_ = 0;
   for (const Shard source : sources) {
     if (round.changes >= kChangesARound || round_bytes_ >= kBytesARound) {
@@ -118,13 +91,11 @@ Courier::Round Courier::deliver(const LastChanges& ends) {
     const std::size_t limit = std::max(kLeastChangesOfASource, kChangesARound / sources.size());
     const Result<> collected = guarded<void>([&] {
       reached[source] =
-          collect(source, reached[source], *ends.marks[source], limit, targets, witnesses, round);
+          collect(source, reached[source], *ends.marks[source], limit, targets, round);
       round.is_behind = round.is_behind || reached[source] < ends.marks[source];
     });
     if (!collected) round.failure = collected.error();
   }
-  if (Result<> durable = guarded<void>([&] { witnesses.await_durability(); }); !durable)
-    return {.failure = std::move(durable.error())};
 
   std::mutex mutex;
   const std::size_t threads = std::min(1 + round.changes / kChangesForAThread, kMaxThreadsARound);
@@ -147,6 +118,24 @@ bool Courier::has_reached(const LastChanges& ends) const {
   });
 }
 
+void Courier::check_not_ahead(const LastChanges& ends) {
+  Round ignored;
+  const Targets targets = ready_targets(ignored);
+  bool was_ahead = false;
+  for (Shard source = 0; source < shards_->size(); ++source) {
+    Mark highest;
+    for (const Target* target : targets) highest = std::max(highest, target->reached[source]);
+    const auto has_it = [&highest](Session& session) { return has_mark(session, highest); };
+    if (ends.marks[source].value_or(highest) >= highest ||
+        shards_->read(source, View::kLatest, has_it))
+      continue;
+    check_stored_marks(source, targets, 0);
+    was_ahead = true;
+  }
+  if (!was_ahead) return;
+  for (Target* target : targets) load(*target);
+}
+
 // One that fails is left out for a while, so that the others can get ahead of it.
 Courier::Targets Courier::ready_targets(Round& round) {
   Targets ready;
@@ -166,14 +155,14 @@ Courier::Targets Courier::ready_targets(Round& round) {
 
 void Courier::load(Target& target) const {
   target.reached = target.saved = shards_->read(target.shard, View::kLatest, [&](Session& session) {
-    return marks_in(session.read(Lookup{&kRelay, {kMarksKey}}), shards_->size());
+    return read_relay_marks(session, shards_->size());
   });
   target.synced_at = SteadyClock::now();
 }
 
 // Returns how far it came.
 Mark Courier::collect(Shard source, const Mark& from, const Mark& end, std::size_t limit,
-                      const Targets& targets, Witnesses& witnesses, Round& round) {
+                      const Targets& targets, Round& round) {
   std::map<Shard, Target*> by_shard;
   for (Target* target : targets) by_shard[target->shard] = target;
   const auto target_of = [&](const Change& change, std::optional<Slot> slot) -> Target* {
@@ -181,9 +170,14 @@ Mark Courier::collect(Shard source, const Mark& from, const Mark& end, std::size
     const bool lacks = found != by_shard.end() && change.mark > found->second->reached[source];
     return lacks ? found->second : nullptr;
   };
-  // Nothing is handed on from a read that failed, since no witness vouches for it.
-  const Haul haul = witnesses.read(source, [&](Session& session) {
-    const JournalPage page = read_changes_after(session, source, from, limit);
+  const Haul haul = shards_->read(source, View::kLatest, [&](Session& session) {
+    JournalPage page = read_changes(session, from.position, limit);
+    Haul read{.reached = end, .lacks_a_mark = from.position > 0 && page.started_at != from.at};
+    if (read.lacks_a_mark)
+      page = read_changes(session, last_mark_before(session, from).position, limit);
+    for (const Target* target : targets)
+      read.lacks_a_mark = read.lacks_a_mark || skips_over(page, from, target->reached[source]);
+    read.missing_until = page.missing_until;
     std::vector<Outbox::Letter> letters;
     std::vector<OrderId> ids;
     for (const Change& change : page.changes) {
@@ -193,7 +187,6 @@ Mark Courier::collect(Shard source, const Mark& from, const Mark& end, std::size
       if (is_due && !letters.back().order) ids.push_back(change.id);
     }
     const Shelf shelf(session, kOrders, ids);
-    Haul read{.reached = end};
     for (auto letter = letters.begin(); const Change& change : page.changes) {
       Target* sellers = target_of(change, change.seller_slot);
       Target* refs = target_of(change, change.ref_slot);
@@ -210,11 +203,25 @@ Mark Courier::collect(Shard source, const Mark& from, const Mark& end, std::size
     }
     return read;
   });
+  if (haul.lacks_a_mark || haul.missing_until > 0)
+    check_stored_marks(source, targets, haul.missing_until);
   for (const auto& [target, parcel] : haul.parcels) target->parcels.push_back(parcel);
   round.changes += haul.changes;
   round.oldest = std::min(round.oldest, haul.oldest);
   round_bytes_ += haul.bytes;
   return haul.reached;
+}
+
+// Those in memory prove nothing: they may be stale, or the targets may have gone back too. The next
+// delivery stores new ones, so that a loss is noticed once.
+void Courier::check_stored_marks(Shard source, const Targets& targets,
+                                 std::uint64_t missing_until) const {
+  std::vector<Shard> numbers;
+  for (Target* target : targets) {
+    numbers.push_back(target->shard);
+    target->synced_at = {};
+  }
+  check_relay_marks(*shards_, source, read_mark_ranges(*shards_, numbers)[source], missing_until);
 }
 
 void Courier::hand_over(Target& target, const std::vector<Mark>& reached) const {
@@ -254,13 +261,12 @@ void Courier::hand_over(Target& target, const std::vector<Mark>& reached) const 
 bool Courier::deliver_part(const Target& target, std::span<const Parcel> parcels,
                            std::vector<Mark>* marks) const {
   return shards_->write(target.shard, [&](Transaction& transaction) {
-    const std::vector<Mark> stored =
-        marks_in(transaction.read(Lookup{&kRelay, {kMarksKey}}), shards_->size());
+    const std::vector<Mark> stored = read_relay_marks(transaction, shards_->size());
     if (!covers(stored, target.saved)) return false;
     post_parcels(transaction, parcels);
     if (marks != nullptr) {
       raise_marks(*marks, stored);
-      transaction.put(kRelay, row_of(*marks));
+      write_relay_marks(transaction, *marks);
     }
     transaction.commit();
     return true;
@@ -295,6 +301,13 @@ void catch_up(const Shards& shards, const std::vector<Shard>& targets, const Las
       throw Failure(round.failure->message);
   }
   if (ends.failure) throw Failure(*ends.failure);
+}
+
+void catch_up_all(const Shards& shards, Heads& heads, const std::stop_token& stop) {
+  const LastChanges ends = heads.ask();
+  for (std::size_t database = 0; database < shards.engine.databases(); ++database)
+    catch_up(shards, shards_in(shards.engine, database), ends, SteadyClock::time_point::max(),
+             stop);
 }
 
 }  // namespace orderbase::sharded

@@ -13,8 +13,6 @@
 
 namespace orderbase::sharded {
 
-class Witnesses;
-
 // Brings some shards what the others' journals have for them: sellers' copies, lists and ledgers,
 // and the lookup by ref. Each target stores how far it has come with the last rows of a delivery,
 // and takes only versions above its own. So any number of couriers may serve it, however stale.
@@ -31,6 +29,8 @@ class Courier {
 
   Round deliver(const LastChanges& ends);
   bool has_reached(const LastChanges& ends) const;
+  // Notices a source that has gone back, and has had no write since. Throws a Failure.
+  void check_not_ahead(const LastChanges& ends);
 
  private:
   struct Parcel {
@@ -52,7 +52,8 @@ class Courier {
   Targets ready_targets(Round& round);
   void load(Target& target) const;
   Mark collect(Shard source, const Mark& from, const Mark& end, std::size_t limit,
-               const Targets& targets, Witnesses& witnesses, Round& round);
+               const Targets& targets, Round& round);
+  void check_stored_marks(Shard source, const Targets& targets, std::uint64_t missing_until) const;
   void hand_over(Target& target, const std::vector<Mark>& reached) const;
   bool deliver_part(const Target& target, std::span<const Parcel> parcels,
                     std::vector<Mark>* marks) const;
@@ -67,5 +68,7 @@ class Courier {
 // Delivers all that the targets lack up to `ends`. Throws if it cannot, or not by the deadline.
 void catch_up(const Shards& shards, const std::vector<Shard>& targets, const LastChanges& ends,
               SteadyClock::time_point deadline, const std::stop_token& stop = {});
+// The same for all shards, up to the present.
+void catch_up_all(const Shards& shards, Heads& heads, const std::stop_token& stop);
 
 }  // namespace orderbase::sharded

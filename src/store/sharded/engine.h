@@ -38,7 +38,7 @@ struct ShardMark {
   Mark mark;
 };
 
-// For one thread at a time.
+// For one thread at a time. Whatever it reads of others' commits survives a crash.
 class Session {
  public:
   virtual ~Session() = default;
@@ -49,10 +49,6 @@ class Session {
 
   // By the database's clock.
   virtual Timestamp now() = 0;
-
-  // A database may show a commit just before it is on its disk. After this, whatever any session
-  // has read there since this one's first read survives a crash. Only for View::kLatest.
-  virtual void await_durability() = 0;
 };
 
 // Its first read makes it the shard's only writer, and it sees its own writes. Destroying it

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <set>
 
+#include "base/log.h"
 #include "store/feed_cursor.h"
 #include "store/page_budget.h"
 #include "store/sharded/shelf.h"
 #include "store/sharded/tables.h"
-#include "store/sharded/witnesses.h"
 
 namespace orderbase::sharded {
 namespace {
@@ -35,21 +35,63 @@ std::string seal(CursorKind kind, std::string_view rest, const Engine& engine) {
 
 }  // namespace
 
+struct Feed::ScanPlace {
+  Shard shard = 0;
+  OrderId first = 0;
+};
+
 struct Feed::Cursor {
   std::vector<Mark> marks;
   Shard turn = 0;  // where the next page starts, so that a busy shard starves no other
+  std::optional<ScanPlace> scan;  // until it has had the orders from before its marks
+};
+
+class Feed::PageBuilder {
+ public:
+  explicit PageBuilder(std::size_t limit) : limit_(limit) {}
+
+  std::size_t room() const { return is_full_ ? 0 : limit_ - taken_.size(); }
+
+  // Returns false if the order is too large for what is left of the page.
+  bool add(const Shelf& shelf, OrderId id) {
+    if (id == 0 || taken_.contains(id)) return true;
+    std::optional<Order> order = find_or_log(shelf, id);
+    is_full_ = order && !budget_.admits(*order);
+    if (is_full_) return false;
+    taken_.insert(id);
+    if (order) {
+      page_.orders.push_back(*std::move(order));
+    } else {
+      page_.damaged.push_back(id);
+    }
+    return true;
+  }
+
+  ChangePage finish(std::string next_cursor, bool caught_up) {
+    page_.next_cursor = std::move(next_cursor);
+    page_.caught_up = caught_up;
+    return std::move(page_);
+  }
+
+ private:
+  static std::optional<Order> find_or_log(const Shelf& shelf, OrderId id) try {
+    if (std::optional<Order> order = shelf.find(id)) return order;
+    throw MalformedBytes("order " + std::to_string(id) + " is missing, though it was once stored");
+  } catch (const MalformedBytes& damage) {
+    log_error(std::string("a page of the feed or of an export lacks an order: ") + damage.what());
+    return std::nullopt;
+  }
+
+  std::size_t limit_;
+  ChangePage page_;
+  PageBudget budget_;
+  std::set<OrderId> taken_;
+  bool is_full_ = false;
 };
 
 Feed::Cursor Feed::present() const {
-  Witnesses witnesses(*shards_);
-  std::set<std::size_t> databases;
-  for (Shard shard = 0; shard < shards_->size(); ++shard) {
-    if (databases.insert(shards_->engine.database_of(shard)).second)
-      witnesses.read(shard, [](Session& session) { return session.now(); });
-  }
   const LastChanges last = heads_->ask();
   if (last.failure) throw Failure(*last.failure);
-  witnesses.await_durability();
   Cursor cursor;
   for (const std::optional<Mark>& mark : last.marks) cursor.marks.push_back(*mark);
   return cursor;
@@ -66,6 +108,7 @@ Feed::Cursor Feed::decode(std::string_view text) const {
     mark.position = in.varint();
     mark.at = static_cast<Timestamp>(in.fixed(kTimeBytes));
   }
+  if (!in.at_end()) cursor.scan = ScanPlace{in.varint(), in.varint()};
   return cursor;
 }
 
@@ -77,6 +120,10 @@ std::string Feed::encode(const Cursor& cursor) const {
     out.varint(mark.position);
     out.fixed(mark.at, kTimeBytes);
   }
+  if (cursor.scan) {
+    out.varint(cursor.scan->shard);
+    out.varint(cursor.scan->first);
+  }
   return seal(CursorKind::kShardedFeed, payload, shards_->engine);
 }
 
@@ -84,9 +131,8 @@ std::string Feed::encode(const Cursor& cursor) const {
 // still arrive, and its failure is thrown when there are none.
 bool Feed::advance(Cursor& cursor, const LastChanges& ends, std::size_t limit,
                    const Take& take) const {
-  Witnesses witnesses(*shards_);
   std::size_t taken = 0;
-  bool is_full = false;
+  bool is_full = limit == 0;
   bool is_at_end = true;
   for (std::size_t i = 0, first = cursor.turn; i < shards_->size(); ++i) {
     const Shard shard = (first + i) % shards_->size();
@@ -96,12 +142,13 @@ bool Feed::advance(Cursor& cursor, const LastChanges& ends, std::size_t limit,
         (mark.position == end.position && !same_time(mark.at, end.at)))
       throw Failure(cursor_expired());
     if (mark.position < end.position && !is_full) {
-      mark = witnesses.read(shard, [&](Session& session) {
+      mark = shards_->read(shard, View::kLatest, [&](Session& session) {
         const JournalPage page = read_changes(
             session, mark.position, std::min(limit - taken, end.position - mark.position));
-        if (page.started_at && !same_time(*page.started_at, mark.at))
+        const bool has_place =
+            mark.position == 0 || (page.started_at && same_time(*page.started_at, mark.at));
+        if (!has_place || page.changes.empty() || page.missing_until > 0)
           throw Failure(cursor_expired());
-        if (page.changes.empty()) return end;
         const std::size_t count = take(session, page.changes);
         taken += count;
         is_full = taken == limit || count < page.changes.size();
@@ -111,33 +158,35 @@ bool Feed::advance(Cursor& cursor, const LastChanges& ends, std::size_t limit,
     }
     is_at_end = is_at_end && mark.position >= end.position;
   }
-  if (ends.failure && taken == 0) throw Failure(*ends.failure);
-  witnesses.await_durability();
+  if (ends.failure && taken == 0 && limit > 0) throw Failure(*ends.failure);
   return is_at_end && !ends.failure;
 }
 
 ChangePage Feed::changes(std::string_view cursor, std::size_t limit) const {
-  Cursor next = decode(cursor);
+  Cursor next = cursor == ChangeFeed::kFromStart ? present() : decode(cursor);
   if (cursor == ChangeFeed::kFromNow) return {.next_cursor = encode(next), .caught_up = true};
-  ChangePage page;
-  PageBudget budget;
-  std::set<OrderId> sent;
-  const auto take = [&](Session& session, std::span<const Change> changes) {
+  if (cursor == ChangeFeed::kFromStart) next.scan = ScanPlace();
+  PageBuilder builder(limit);
+  if (next.scan) {
+    while (next.scan->shard < shards_->size() && builder.room() > 0)
+      scan_shard(*next.scan, builder);
+    if (next.scan->shard < shards_->size() && has_orders_from(*next.scan))
+      return builder.finish(encode(next), false);
+    next.scan.reset();
+    // Later changes wait for the next page, since this one may have their orders' older versions.
+    const bool caught_up = advance(next, heads_->ask(), 0, {});
+    if (caught_up || builder.room() < limit) return builder.finish(encode(next), caught_up);
+  }
+  const auto take = [&builder](Session& session, std::span<const Change> changes) {
     std::vector<OrderId> ids;
     for (const Change& change : changes) ids.push_back(change.id);
     const Shelf shelf(session, kOrders, ids);
-    for (std::size_t i = 0; i < ids.size(); ++i) {
-      std::optional<Order> order = sent.contains(ids[i]) ? std::nullopt : shelf.find(ids[i]);
-      if (!order) continue;
-      if (!budget.admits(*order)) return i;
-      sent.insert(ids[i]);
-      page.orders.push_back(*std::move(order));
-    }
-    return ids.size();
+    std::size_t count = 0;
+    while (count < ids.size() && builder.add(shelf, ids[count])) ++count;
+    return count;
   };
-  page.caught_up = advance(next, heads_->ask(), limit, take);
-  page.next_cursor = encode(next);
-  return page;
+  const bool caught_up = advance(next, heads_->ask(), limit, take);
+  return builder.finish(encode(next), caught_up);
 }
 
 Feed::ChangedIds Feed::changed_ids(std::string_view cursor, std::string_view until,
@@ -147,56 +196,66 @@ Feed::ChangedIds Feed::changed_ids(std::string_view cursor, std::string_view unt
   ChangedIds page;
   page.caught_up = advance(next, {{ends.begin(), ends.end()}}, limit,
                            [&page](Session& /*session*/, std::span<const Change> changes) {
-                             for (const Change& change : changes) page.ids.push_back(change.id);
+                             for (const Change& change : changes) {
+                               if (change.id != 0) page.ids.push_back(change.id);
+                             }
                              return changes.size();
                            });
   page.next_cursor = encode(next);
   return page;
 }
 
-ChangePage Feed::scan(std::string_view cursor, std::size_t limit) const {
+// Takes what the page has room for from one shard, and moves the place past that.
+void Feed::scan_shard(ScanPlace& place, PageBuilder& builder) const {
   constexpr std::size_t kMaxStockedBytes = std::size_t{16} << 20;
-  Shard shard = 0;
-  OrderId first = 0;
-  if (!cursor.empty()) {
-    const std::string payload = unseal(CursorKind::kShardedScan, cursor, shards_->engine);
-    ByteReader in(payload);
-    shard = in.varint();
-    first = in.varint();
-  }
-  if (shard >= shards_->size()) return {.next_cursor = std::string(cursor), .caught_up = true};
-  return shards_->read(shard, View::kLatest, [&](Session& session) {
+  const std::size_t limit = builder.room();
+  place = shards_->read(place.shard, View::kLatest, [&](Session& session) -> ScanPlace {
     const Rows rows = session.read(Scan{.table = &kOrders,
-                                        .range = {.from = {{first}}},
-                                        .limit = limit,
+                                        .range = {.from = {{place.first}}},
+                                        .limit = limit + 1,
                                         .max_text_bytes = kMaxStockedBytes / limit});
     Shelf shelf(session, kOrders);
     shelf.stock(rows);
-    ChangePage page;
-    PageBudget budget;
-    OrderId next = first;
     for (const Row& row : rows) {
-      std::optional<Order> order = shelf.find(number_in(row[OrderCell::kId]));
-      if (!order || !budget.admits(*order)) break;
-      next = order->id + 1;
-      page.orders.push_back(*std::move(order));
+      const OrderId id = number_in(row[OrderCell::kId]);
+      if (builder.room() == 0 || !builder.add(shelf, id)) return {place.shard, id};
     }
-    const bool ends_shard = rows.size() < limit && page.orders.size() == rows.size();
-    std::string payload;
-    ByteWriter out(payload);
-    out.varint(ends_shard ? shard + 1 : shard);
-    out.varint(ends_shard ? 0 : next);
-    page.next_cursor = seal(CursorKind::kShardedScan, payload, shards_->engine);
-    page.caught_up = ends_shard && shard + 1 == shards_->size();
-    return page;
+    return {place.shard + 1, 0};
   });
+}
+
+bool Feed::has_orders_from(ScanPlace place) const {
+  for (; place.shard < shards_->size(); place = {place.shard + 1, 0}) {
+    const Scan next{.table = &kOrders, .range = {.from = {{place.first}}}, .max_text_bytes = 0};
+    const auto read = [&next](Session& session) { return session.read(next); };
+    if (!shards_->read(place.shard, View::kLatest, read).empty()) return true;
+  }
+  return false;
+}
+
+ChangePage Feed::scan(std::string_view cursor, std::size_t limit) const {
+  ScanPlace place;
+  if (!cursor.empty()) {
+    const std::string payload = unseal(CursorKind::kShardedScan, cursor, shards_->engine);
+    ByteReader in(payload);
+    place = {in.varint(), in.varint()};
+  }
+  PageBuilder builder(limit);
+  if (place.shard < shards_->size()) scan_shard(place, builder);
+  std::string payload;
+  ByteWriter out(payload);
+  out.varint(place.shard);
+  out.varint(place.first);
+  return builder.finish(seal(CursorKind::kShardedScan, payload, shards_->engine),
+                        place.shard >= shards_->size());
 }
 
 std::unique_ptr<ChangeFeed::Watch> Feed::watch(std::string_view cursor,
                                                std::function<void()> ready) {
-  // With a bad cursor it has none, and is ready at once.
+  // With a bad cursor or during the scan it has no positions, and is ready at once.
+  const Cursor place = guarded<Cursor>([&] { return decode(cursor); }).value_or(Cursor());
   std::vector<std::uint64_t> positions;
-  for (const Mark& mark : guarded<Cursor>([&] { return decode(cursor); }).value_or(Cursor()).marks)
+  for (const Mark& mark : place.scan ? std::vector<Mark>() : place.marks)
     positions.push_back(mark.position);
   return heads_->watch(std::move(positions), std::move(ready));
 }

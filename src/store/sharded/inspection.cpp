@@ -1,5 +1,7 @@
 #include "store/sharded/inspection.h"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "store/sharded/tables.h"
@@ -9,7 +11,7 @@ namespace {
 
 std::string_view what_is_in(const Table& table) {
   if (&table == &kOrders) return "order";
-  if (&table == &kCopies) return "copy";
+  if (&table == &kCopies || &table == &kRelay) return "copy";
   if (&table == &kLists) return "list entry";
   if (&table == &kLedger) return "ledger entry";
   return &table == &kRefs || &table == &kRefLookup ? "ref" : "summary";
@@ -28,6 +30,15 @@ void Inspection::note(const Table& table, const Key& key, std::string_view probl
   for (std::size_t i = 0; i < key.size(); ++i) {
     if (table.columns[i].name == "party") example.party = text_in(key[i]);
   }
+}
+
+void Inspection::add_to_totals(const Order& order) {
+  auto total = std::ranges::lower_bound(report.totals, order.symbol, {}, &SymbolTotal::symbol);
+  if (total == report.totals.end() || total->symbol != order.symbol)
+    total = report.totals.insert(total, {.symbol = order.symbol});
+  ++total->orders;
+  total->amount += order.amount;
+  total->settled += order.settled();
 }
 
 Range Inspection::range_after(Key prefix, const Key& after) const {

@@ -27,6 +27,7 @@ struct Inspection {
 
   // `problem` follows the row's name: "is missing".
   void note(const Table& table, const Key& key, std::string_view problem, bool is_repaired);
+  void add_to_totals(const Order& order);
   // Of the parties that it is about, for a table whose keys start with one after `prefix`.
   Range range_after(Key prefix, const Key& after) const;
 };
@@ -42,6 +43,8 @@ using Onward = std::optional<Key>;
 
 // That the orders of the shard's copies were not deleted. A repair brings them back from there.
 Onward inspect_lost_orders(Inspection& inspection, Shard shard, const Key& after);
+// Replaces a document that cannot be read with its seller's copy, if that has the same version.
+std::optional<Order> restore_damaged_order(const Shards& shards, OrderId id);
 // That the rows which follow from the shard's orders are there, and right.
 Onward inspect_orders(Inspection& inspection, Shard shard, const Key& after);
 void inspect_orders(Inspection& inspection, const std::vector<OrderId>& ids);

@@ -36,9 +36,12 @@ void add_row(const Row& row, std::uint64_t after_position, std::size_t limit, Jo
     std::string_view line = take_line(text);
     if (++mark.position == after_position) page.started_at = mark.at;
     if (mark.position <= after_position) continue;
-    // A damaged line names no order, and stops no reader. A full verify finds what it was to relay.
-    const OrderId id = parse_unsigned(take_field(line)).value_or(0);
-    page.changes.push_back({id, take_slot(line), take_slot(line), mark});
+    const std::uint64_t last =
+        page.changes.empty() ? after_position : page.changes.back().mark.position;
+    if (mark.position > last + 1) page.missing_until = mark.position - 1;
+    const std::optional<OrderId> id = parse_unsigned(take_field(line));
+    if (!id) page.missing_until = mark.position;
+    page.changes.push_back({id.value_or(0), take_slot(line), take_slot(line), mark});
   }
 }
 
@@ -69,10 +72,18 @@ JournalPage read_changes(Session& session, std::uint64_t after_position, std::si
   for (const Row& row : session.read(Scan{&kChanges, range, limit + 1}))
     add_row(row, after_position, limit, page);
   if (!page.changes.empty()) return page;
-  // Someone may have deleted rows.
+  // The rows after it may have been erased.
   for (const Row& row : session.read(Scan{&kChanges, {.from = excluding({after_position})}}))
     add_row(row, after_position, limit, page);
   return page;
+}
+
+bool has_mark(Session& session, const Mark& mark) {
+  if (mark.position == 0) return true;
+  JournalPage page;
+  for (const Row& row : session.read(Scan{&kChanges, {.from = {{mark.position}}}}))
+    add_row(row, mark.position, 1, page);
+  return page.started_at == mark.at;
 }
 
 Mark last_mark_before(Session& session, const Mark& lost) {
@@ -85,6 +96,18 @@ Mark last_mark_before(Session& session, const Mark& lost) {
     if (mark_of(*row) < lost) return mark_of(*row);
   }
   return {};
+}
+
+std::size_t erase_changes(Transaction& transaction, const Mark& until) {
+  constexpr std::size_t kRowsAtOnce = 1000;
+  Rows rows = transaction.read(Scan{.table = &kChanges,
+                                    .range = {.to = {{until.position}}},
+                                    .limit = kRowsAtOnce,
+                                    .max_text_bytes = 0});
+  std::erase_if(rows, [&until](const Row& row) { return mark_of(row).at > until.at; });
+  if (!rows.empty()) rows.pop_back();
+  for (const Row& row : rows) transaction.erase(kChanges, kChanges.key_of(row));
+  return rows.size();
 }
 
 }  // namespace orderbase::sharded

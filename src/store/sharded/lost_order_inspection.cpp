@@ -1,11 +1,13 @@
 // An order that is gone while its buyer's list still has it was deleted. One that a database lost
 // by going back in time took that entry with it, and its other rows are strays.
 
+#include <array>
 #include <set>
 
 #include "store/sharded/derived.h"
 #include "store/sharded/fetch.h"
 #include "store/sharded/inspection.h"
+#include "store/sharded/journal.h"
 #include "store/sharded/tables.h"
 
 namespace orderbase::sharded {
@@ -20,6 +22,23 @@ std::optional<Order> read_copy(const Shards& shards, Shard shard, OrderId id) tr
   return std::nullopt;
 }
 
+// The change brings it to the readers of the feed who had to go without it.
+void commit_copy(Transaction& transaction, const Order& copy) {
+  for (auto& [table, row] : rows_at(Site::kBuyer, copy)) {
+    if (table == &kOrders) transaction.put(kOrders, std::move(row));
+  }
+  std::array changes{Change{copy.id}};
+  append_changes(transaction, changes);
+  transaction.commit();
+}
+
+bool is_readable(const Row& row) try {
+  parse_document(number_in(row[OrderCell::kId]), text_in(row[OrderCell::kDocument]));
+  return true;
+} catch (const MalformedBytes&) {
+  return false;
+}
+
 void inspect_lost(Inspection& inspection, const Order& copy) {
   const Shards& shards = inspection.shards;
   const bool was_deleted = shards.write(shards.of_id(copy.id), [&](Transaction& transaction) {
@@ -28,10 +47,7 @@ void inspect_lost(Inspection& inspection, const Order& copy) {
         transaction.read(Lookup{&kLists, {entry}}).empty())
       return false;
     if (!inspection.repairs) return true;
-    for (auto& [table, row] : rows_at(Site::kBuyer, copy)) {
-      if (table == &kOrders) transaction.insert(kOrders, std::move(row));
-    }
-    transaction.commit();
+    commit_copy(transaction, copy);
     return true;
   });
   if (was_deleted)
@@ -40,6 +56,21 @@ void inspect_lost(Inspection& inspection, const Order& copy) {
 }
 
 }  // namespace
+
+std::optional<Order> restore_damaged_order(const Shards& shards, OrderId id) {
+  return shards.write(shards.of_id(id), [&](Transaction& transaction) -> std::optional<Order> {
+    const Rows rows = transaction.read(Lookup{&kOrders, {{id}}});
+    if (rows.empty() || is_readable(rows.front())) return std::nullopt;
+    const Row& row = rows.front();
+    std::optional<Order> copy =
+        read_copy(shards, shards.of_name(text_in(row[OrderCell::kSeller])), id);
+    if (!copy || copy->version() != number_in(row[OrderCell::kVersion]) ||
+        copy->buyer != text_in(row[OrderCell::kBuyer]))
+      return std::nullopt;
+    commit_copy(transaction, *copy);
+    return copy;
+  });
+}
 
 Onward inspect_lost_orders(Inspection& inspection, Shard shard, const Key& after) {
   const Rows rows = read_order_keys(inspection, shard, kCopies, after, kCopiesAStep);

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "base/result.h"
 #include "base/time.h"
@@ -25,6 +26,8 @@ struct Options {
   // A batch is refused from the point where the stored orders that it is about in one shard pass
   // this size.
   std::size_t max_batch_bytes = std::size_t{16} << 20;
+  // A server erases older changes. Without it they are kept.
+  std::optional<Timestamp> feed_retention_ms;
   Lifecycle lifecycle;
   Clock clock = system_time;
   Shape shape;

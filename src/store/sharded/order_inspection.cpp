@@ -74,7 +74,12 @@ class OrderInspector {
       }
       return count;
     });
-    for (const auto& [id, problem] : unusable) inspection_->note(kOrders, {id}, problem, false);
+    for (const auto& [id, problem] : unusable) {
+      std::optional<Order> restored =
+          inspection_->repairs ? restore_damaged_order(*shards_, id) : std::nullopt;
+      inspection_->note(kOrders, {id}, problem, restored.has_value());
+      if (restored) orders.push_back(*std::move(restored));
+    }
 
     std::map<Shard, std::vector<Claim>> claims;
     for (const Order& order : orders) {
@@ -85,6 +90,7 @@ class OrderInspector {
     }
     for (const auto& [shard, own] : claims) inspect_at(shard, home, own);
     inspection_->report.orders += taken;
+    for (const Order& order : orders) inspection_->add_to_totals(order);
     return taken;
   }
 
@@ -176,14 +182,11 @@ class OrderInspector {
     ids.reserve(claims.size());
     for (const Claim& claim : claims) ids.push_back(claim.order->id);
     std::map<OrderId, Order> orders;
-    visit_orders(*shards_, ids,
-                 [&](const std::vector<OrderId>& own, const Shelf& shelf, Session& session) {
-                   for (const OrderId id : own) {
-                     if (std::optional<Order> order = shelf.find(id))
-                       orders[id] = *std::move(order);
-                   }
-                   session.await_durability();
-                 });
+    visit_orders(*shards_, ids, [&](const std::vector<OrderId>& own, const Shelf& shelf, Session&) {
+      for (const OrderId id : own) {
+        if (std::optional<Order> order = shelf.find(id)) orders[id] = *std::move(order);
+      }
+    });
     return orders;
   }
 

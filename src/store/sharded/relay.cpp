@@ -90,7 +90,10 @@ class Relay {
 
   // Returns the time from this round to the next.
   SteadyClock::duration deliver() {
-    const Courier::Round round = courier_->deliver(heads_->known());
+    const LastChanges ends = heads_->known();
+    const Result<> checked = guarded<void>([&] { courier_->check_not_ahead(ends); });
+    if (!checked) complain(checked.error());
+    const Courier::Round round = courier_->deliver(ends);
     lag_ms_ = std::max(lag_ms_, system_time() - round.oldest);
     if (round.failure) complain(*round.failure);
     if (round.is_behind && round.changes > 0) return {};

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/log.h"
+#include "orders/decide.h"
 #include "store/refusals.h"
 #include "store/sharded/cached_reads.h"
 #include "store/sharded/courier.h"
@@ -9,6 +10,8 @@
 #include "store/sharded/meta_table.h"
 #include "store/sharded/open.h"
 #include "store/sharded/relay.h"
+#include "store/sharded/relay_marks.h"
+#include "store/sharded/retention.h"
 #include "store/sharded/tables.h"
 #include "store/sharded/verify.h"
 #include "store/sharded/writer.h"
@@ -29,8 +32,15 @@ class ShardedStore final : public Store, private Placement {
             shards_, heads_,
             {options.lifecycle, options.clock, options.max_batch_bytes, options.first_sequence}) {
     if (options.duty == Duty::kServer) meta_.begin_incarnation();
-    if (options.duty != Duty::kNone) check_cache_use(options.duty);
-    if (options.duty != Duty::kNone) relay_ = start_relay(shards_, heads_);
+    if (options.duty == Duty::kNone) return;
+    check_cache_use(options.duty);
+    // If a database does not answer, the relay checks once it does.
+    static_cast<void>(guarded<void>([this] { check_relay_marks(shards_); }));
+    shards_.repair_notice->read(shards_);
+    notice_watch_ = shards_.repair_notice->watch(shards_);
+    relay_ = start_relay(shards_, heads_);
+    if (options.duty == Duty::kServer && options.feed_retention_ms)
+      trimmer_ = start_trimming(shards_, *options.feed_retention_ms);
   }
 
   // With one database down it stays ready, because the requests for the others go on.
@@ -48,15 +58,15 @@ class ShardedStore final : public Store, private Placement {
   }
   Placement* placement() override { return this; }
 
-  void write(Batch batch, Done done) override { writer_.write(std::move(batch), std::move(done)); }
+  void write(Batch batch, Done done) override {
+    const Result<> sound = shards_.repair_notice->check();
+    const auto checks_funds = [](const Command& command) { return requires_funds(command); };
+    if (!sound && std::ranges::any_of(batch.commands, checks_funds)) return done(sound.error());
+    writer_.write(std::move(batch), std::move(done));
+  }
 
   Result<> settle(const std::stop_token& stop) override {
-    return guarded<void>([&] {
-      const LastChanges ends = heads_.ask();
-      for (std::size_t database = 0; database < engine_->databases(); ++database)
-        catch_up(shards_, shards_in(*engine_, database), ends, SteadyClock::time_point::max(),
-                 stop);
-    });
+    return guarded<void>([&] { catch_up_all(shards_, heads_, stop); });
   }
 
   Result<Order> get(OrderId id) const override {
@@ -65,11 +75,13 @@ class ShardedStore final : public Store, private Placement {
 
   Result<OrderPage> list(const ListQuery& query) const override {
     TRY(check_has_subject(query.filter));
+    if (!query.filter.buyer) TRY(shards_.repair_notice->check());
     return guarded<OrderPage>([&] { return read_list(shards_, query); });
   }
 
   Result<std::vector<Count>> counts(const OrderFilter& filter, CountBy by) const override {
     TRY(check_has_subject(filter));
+    if (!filter.buyer) TRY(shards_.repair_notice->check());
     return guarded<std::vector<Count>>(
         [&] { return (filter.ref ? count_by_ref : count_by_party)(shards_, filter, by); });
   }
@@ -156,6 +168,7 @@ class ShardedStore final : public Store, private Placement {
 
   template <typename T, typename Read>
   Result<T> read_account(std::string_view party, const Read& read) const {
+    TRY(shards_.repair_notice->check());
     return guarded<T>([&] { return shards_.read(shards_.of_name(party), View::kSnapshot, read); });
   }
 
@@ -165,7 +178,9 @@ class ShardedStore final : public Store, private Placement {
   Heads heads_;
   Feed feed_;
   MetaTable meta_;
+  std::jthread notice_watch_;
   std::jthread relay_;
+  std::jthread trimmer_;
   Writer writer_;
 };
 

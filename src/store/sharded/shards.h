@@ -9,6 +9,7 @@
 #include "store/sharded/engine.h"
 #include "store/sharded/failure.h"
 #include "store/sharded/outbox.h"
+#include "store/sharded/repair_notice.h"
 #include "store/sharded/shape.h"
 
 namespace orderbase::sharded {
@@ -19,6 +20,7 @@ struct Shards {
   Cache* cache = nullptr;
   Shape shape;
   std::shared_ptr<Outbox> outbox = std::make_shared<Outbox>();
+  std::shared_ptr<RepairNotice> repair_notice = std::make_shared<RepairNotice>();
 
   std::size_t size() const { return engine.shards(); }
 

@@ -7,6 +7,9 @@
 #include "base/thread_pool.h"
 #include "store/refusals.h"
 #include "store/sharded/checkpoint.h"
+#include "store/sharded/courier.h"
+#include "store/sharded/lines.h"
+#include "store/sharded/relay_marks.h"
 #include "store/sharded/tables.h"
 
 namespace orderbase::sharded {
@@ -64,13 +67,15 @@ class Verifier {
         progress_(checkpoint_.progress) {}
 
   VerifyReport run() {
-    begin();
+    const std::string notice = read_notice();
+    begin(notice);
     if (options_.kind == VerifyKind::kContinuous) wait_until(started_ + kContinuousDelay);
     if (options_.kind == VerifyKind::kFull) {
       check_everything();
     } else {
       check_changes();
     }
+    if (!notice.empty()) report_notice(notice);
     // Otherwise the next incremental check looks at the same changes, and can repair them.
     const VerifyReport& report = inspection_.report;
     if (!inspection_.party &&
@@ -81,10 +86,30 @@ class Verifier {
   }
 
  private:
-  void begin() {
+  bool is_full_repair() const { return inspection_.repairs && options_.kind == VerifyKind::kFull; }
+
+  std::string read_notice() const {
+    if (inspection_.party || options_.kind == VerifyKind::kContinuous) return "";
+    const Shards& shards = inspection_.shards;
+    check_relay_marks(shards);
+    // The relay may post it again while it replaces the marks that were lost.
+    if (is_full_repair()) catch_up_all(shards, inspection_.heads, inspection_.stop);
+    return shards.repair_notice->read(shards);
+  }
+
+  void report_notice(const std::string& notice) {
+    const Shards& shards = inspection_.shards;
+    std::string_view fields = notice;
+    inspection_.note(kRelay, {"needs_repair"},
+                     fmt::format("asks for a full repair: {}", take_field(fields)),
+                     is_full_repair() && shards.repair_notice->remove(shards, notice));
+  }
+
+  // What was checked before a database went back counts no more, so the notice is part of the kind.
+  void begin(const std::string& notice) {
     const std::string kind =
-        fmt::format("{}{}{}", name_of(options_.kind), inspection_.repairs ? " repair" : "",
-                    inspection_.party ? " of " + *inspection_.party : "");
+        fmt::format("{}{}{}{}", name_of(options_.kind), inspection_.repairs ? " repair" : "",
+                    inspection_.party ? " of " + *inspection_.party : "", notice);
     if (progress_.kind != kind) {
       const std::string now = feed_->changes(ChangeFeed::kFromNow, 1).next_cursor;
       const bool starts_now =
@@ -125,11 +150,10 @@ class Verifier {
         page = feed_->changed_ids(progress_.cursor, progress_.until, kChangesAStep);
       } catch (const Failure& failure) {
         if (failure.error().code != ErrorCode::kCursorExpired) throw;
-        checkpoint_.checked.clear();
-        progress_ = {};
-        throw Failure(
-            "a database has gone back to an earlier state since the last check; run "
-            "`orderbase verify --repair`");
+        // The changes since the last check were erased, or lost in a restore.
+        if (options_.kind == VerifyKind::kContinuous) return;
+        if (progress_.step == 0 && progress_.after.empty()) inspection_.report = {};
+        return check_everything();
       }
       inspect_orders(inspection_, page.ids);
       progress_.cursor = page.next_cursor;

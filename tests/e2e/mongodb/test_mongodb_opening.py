@@ -38,6 +38,7 @@ def test_a_creation_that_was_interrupted_is_finished(cluster):
     assert "there is no store" in refusal(cluster.run("verify"))
     assert len(cluster.parties(cluster.serve())) == SHARDS
     assert len(cluster.chunks()) == 2
+    assert cluster.database.store.find_one()["format"] == 2
 
 
 def test_a_store_that_does_not_fit_is_refused_and_left_alone(cluster):
@@ -76,6 +77,21 @@ def test_one_replica_set_will_do(start_server):
         eventually(lambda: balance(server, "shop") == 10)
         assert "orderbase" in replicas.primary().client.list_database_names()
         assert server.stop() == 0
+
+
+def test_other_hosts_get_tls(start_server, run):
+    """Only its spelling makes 127.1 another host."""
+    with replica_set() as replicas:
+        node = replicas.primary()
+        url = f"mongodb://127.1:{node.port}/shop?serverSelectionTimeoutMS=1000"
+        assert "TLS" in refusal(run("serve", "--store", url))
+        assert start_server("--store", f"{url}&tls=false", store=None).stop() == 0
+
+        config = node.client.admin.command("replSetGetConfig")["config"]
+        config["members"][0]["host"] = f"127.1:{node.port}"
+        node.client.admin.command("replSetReconfig", config, force=True)
+        replicas.primary()
+        assert "not on loopback" in refusal(run("serve", "--store", replicas.url("shop")))
 
 
 @pytest.mark.parametrize(

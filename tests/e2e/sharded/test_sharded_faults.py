@@ -1,16 +1,12 @@
 """Processes that die or stall under load."""
 
-import contextlib
-import select
-import shutil
 import signal
-import socket
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from cluster import Load, balance, create, order, total
 from imports import eventually
+from mysql_proxy import Proxy
 from mysql_servers import Database, new_name
 from support import freeze
 
@@ -116,68 +112,12 @@ def test_a_write_that_loses_a_deadlock_is_tried_again(start_server):
         assert server.stop() == 0
 
 
-class Proxy:
-    """Passes connections on to a database, and can lose the reply to an order's commit."""
-
-    def __init__(self, port):
-        self.target = port
-        self.loses = False
-        self.listener = socket.create_server(("127.0.0.1", 0))
-        self.port = self.listener.getsockname()[1]
-        threading.Thread(target=self.accept, daemon=True).start()
-
-    def accept(self):
-        with contextlib.suppress(OSError):
-            while client := self.listener.accept()[0]:
-                threading.Thread(target=self.carry, args=[client], daemon=True).start()
-
-    def carry(self, client):
-        has_order = is_doomed = False
-        server = socket.create_connection(("127.0.0.1", self.target))
-        with client, server, contextlib.suppress(OSError):
-            while True:
-                source = select.select([client, server], [], [])[0][0]
-                data = source.recv(1 << 20)
-                if not data or (is_doomed and source is server):
-                    return
-                has_order |= self.loses and b"`orders` VALUES" in data
-                is_doomed = has_order and b"COMMIT" in data
-                (server if source is client else client).sendall(data)
-
-
 def test_a_commit_whose_reply_is_lost_has_an_unknown_outcome(databases, start_server):
-    proxy = Proxy(databases[0].port)
-    url = databases[0].url(new_name()).replace(f":{databases[0].port}/", f":{proxy.port}/")
-    server = start_server("--store", url, "--shards", 1, store=None)
-    proxy.loses = True
-    server.post("/v1/orders", order(ref="r")).refused(503, "outcome_unknown")
-    proxy.loses = False
-    server.post("/v1/orders", order(ref="r")).expect(200)
-    assert total(server, buyer="ann") == 1
-    assert server.stop() == 0
-    proxy.listener.shutdown(socket.SHUT_RDWR)
-
-
-def test_a_database_that_goes_back_to_a_backup(cluster):
-    server = cluster.serve()
-    parties = cluster.parties(server)
-    restored = cluster.home(1)
-    with restored.down():
-        shutil.copytree(restored.folder / "data", restored.folder / "backup")
-    eventually(lambda: server.get("/v1/orders", buyer=parties[1]).status == 200)
-    create(server, buyer=parties[1], seller=parties[0], amount="7")
-    create(server, buyer=parties[0], seller=parties[1], amount="100")
-    eventually(lambda: balance(server, parties[0]) == -93 and balance(server, parties[1]) == 93)
-    cursor = server.get("/v1/changes", cursor="now").expect()["next_cursor"]
-    with restored.down():
-        shutil.rmtree(restored.folder / "data")
-        (restored.folder / "backup").rename(restored.folder / "data")
-    eventually(lambda: server.get("/v1/orders", buyer=parties[1]).status == 200)
-
-    server.get("/v1/changes", cursor=cursor).refused(410, "cursor_expired")
-    create(server, buyer=parties[1], seller=parties[0], amount="2")
-    server.get("/v1/changes", cursor=cursor).refused(410, "cursor_expired")
-    eventually(lambda: balance(server, parties[1]) == 98 and balance(server, parties[0]) == -91)
-    assert cluster.verify("--repair", status=3)["repaired"] >= 3
-    assert balance(server, parties[0]) == -98
-    assert cluster.verify()["examples"] == []
+    with Proxy(databases[0].port) as proxy:
+        server = start_server("--store", proxy.url(new_name()), "--shards", 1, store=None)
+        proxy.loses = True
+        server.post("/v1/orders", order(ref="r")).refused(503, "outcome_unknown")
+        proxy.loses = False
+        server.post("/v1/orders", order(ref="r")).expect(200)
+        assert total(server, buyer="ann") == 1
+        assert server.stop() == 0

@@ -6,7 +6,8 @@ import subprocess
 import pytest
 from cluster import SHARDS, create, order, total
 from imports import eventually
-from mysql_servers import Database, new_name, store_flags
+from mysql_proxy import Proxy
+from mysql_servers import MYSQLD, RIGHTS, Database, new_name, store_flags
 from redis_servers import IN_URL
 from shop import all_at_once
 
@@ -51,8 +52,17 @@ def test_a_missing_extra_foreign_or_repeated_database_is_refused(cluster, run, s
 
 def test_a_newer_format_is_refused(cluster, run):
     cluster.serve().stop()
-    cluster.databases[1].sql(f"UPDATE {cluster.name}.orderbase_store SET format = 2")
-    assert "format 2, which is newer" in refusal(run, *cluster.flags)
+    cluster.databases[1].sql(f"UPDATE {cluster.name}.orderbase_store SET format = 3")
+    assert "format 3, which is newer" in refusal(run, *cluster.flags)
+
+
+def test_format_1_is_marked_2(cluster):
+    stored = create(cluster.serve())
+    for database in cluster.databases:
+        database.sql(f"UPDATE {cluster.name}.orderbase_store SET format = 1")
+    assert cluster.serve().get(f"/v1/orders/{stored['id']}").expect() == stored
+    for database in cluster.databases:
+        assert database.sql(f"SELECT format FROM {cluster.name}.orderbase_store") == [["2"]]
 
 
 def test_shards_without_their_catalog_are_never_replaced(cluster, run):
@@ -97,9 +107,9 @@ def test_a_unix_socket(databases, start_server):
     "options",
     [
         "--max-prepared-stmt-count=0",
-        "--log-bin=log --binlog-format=STATEMENT",
-        "--log-bin=log --binlog-format=MIXED",
-        "--log-bin=log --binlog-format=ROW",
+        "--log-bin=log --sync-binlog=1 --binlog-format=STATEMENT",
+        "--log-bin=log --sync-binlog=1 --binlog-format=MIXED",
+        "--log-bin=log --sync-binlog=1 --binlog-format=ROW",
     ],
 )
 def test_a_database_with_settings_that_bear_on_bulk_writes(start_server, options):
@@ -129,5 +139,32 @@ def test_tls(databases, start_server, run, tmp_path):
             assert server.stop() == 0
         assert "Access denied" in refusal(run, "--store", url)
         assert "SSL" in refusal(run, "--store", f"{url}?tls_ca={strangers}")
-    with Database("--tls-version=") as database:
-        assert "TLS" in refusal(run, "--store", f"{database.url('shop')}?tls=required")
+        # Only the spelling makes it another host.
+        elsewhere = url.replace("127.0.0.1", "127.1")
+        assert "tls_ca=FILE" in refusal(run, "--store", elsewhere)
+        assert "Access denied" in refusal(run, "--store", f"{elsewhere}?tls=off")
+
+
+@pytest.mark.parametrize(
+    ("host", "options"),
+    [("127.0.0.1", "?tls=required"), ("127.0.0.1", "?tls=verify"), ("127.1", "")],
+)
+def test_a_database_without_tls_is_sent_no_login(run, host, options):
+    with Database("--tls-version=") as database, Proxy(database.port) as proxy:
+        url = proxy.url("shop").replace("127.0.0.1", host)
+        assert "does not offer TLS" in refusal(run, "--store", url + options)
+        assert b"shop" not in proxy.sent
+
+
+def test_the_documented_rights_are_enough_under_partial_revokes(start_server, run):
+    """MariaDB has no such setting, and takes the rights with a wildcard."""
+    with Database(*["--partial-revokes=ON"] * bool(MYSQLD)) as database:
+        flags = ["--store", database.url("shop"), "--shards", 1]
+        if MYSQLD:
+            assert "command denied" in refusal(run, *flags)
+            database.sql(f"GRANT {RIGHTS} ON *.* TO shop@'127.0.0.1'")
+            for schema in ("mysql", "sys"):
+                database.sql(f"REVOKE {RIGHTS} ON {schema}.* FROM shop@'127.0.0.1'")
+        server = start_server(*flags, store=None)
+        create(server)
+        assert server.stop() == 0

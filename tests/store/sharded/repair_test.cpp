@@ -67,9 +67,55 @@ TEST_F(Repair, EachPlantedRowIsOneDifference) {
   }
 }
 
-TEST_F(Repair, ADamagedOrderIsReportedAndItsRowsAreKept) {
+TEST_F(Repair, TotalsAreBySymbol) {
+  put_all({create({.symbol = "USD", .amount = "1.5"}), create({.status = "paid"}),
+           create({.buyer = apart_from("ann"), .amount = "2"})});
+  Lines totals;
+  for (const auto& [symbol, orders, amount, settled] : verify().totals)
+    totals.push_back(symbol + " " + std::to_string(orders) + " " + amount.to_string() + " " +
+                     settled.to_string());
+  EXPECT_EQ(totals, (Lines{"GBP 2 12.00 10.00", "USD 1 1.5 0"}));
+}
+
+TEST_F(Repair, ADamagedOrderStopsNeitherTheFeedNorTheRelay) {
+  const std::string before = must(store().changes("now", 1)).next_cursor;
+  const std::vector<OrderId> ids = put_all(std::vector<Command>(3, create({.status = "paid"})));
+  reopen();  // or the relay would have them in memory
+  const Shard shard = shards.of_name("ann");
+  plant(shard, kOrders, rows_of(shard, kOrders).at(1), Harm::kAltered);
+  for (const std::string& cursor : {std::string(), before}) {
+    const ChangePage page = must(store().changes(cursor, 10));
+    EXPECT_EQ(page.orders.size(), 2U);
+    EXPECT_EQ(page.damaged, std::vector{ids[1]});
+    EXPECT_TRUE(page.caught_up);
+  }
+  std::vector<OrderId> scanned;
+  for (ChangePage page; !page.caught_up;) {
+    page = must(store().scan(page.next_cursor, 1));
+    for (const Order& order : page.orders) scanned.push_back(order.id);
+    if (!page.damaged.empty()) scanned.push_back(0);
+  }
+  EXPECT_EQ(scanned, (std::vector<OrderId>{ids[0], 0, ids[2]}));
+  settle();
+  EXPECT_EQ(total({.seller = "shop"}), 2U);
+}
+
+TEST_F(Repair, ADamagedOrderComesBackFromItsSellersCopyAndIsInTheFeedAgain) {
+  const Order order = put(create({.status = "paid"}));
+  settle();
+  const Shard shard = shards.of_id(order.id);
+  plant(shard, kOrders, rows_of(shard, kOrders).at(0), Harm::kAltered);
+  const std::string past_it = must(store().changes("", 10)).next_cursor;
+  EXPECT_EQ(verify({.repairs = true}).repaired, 1U);
+  EXPECT_EQ(describe(changes_since(past_it).at(0)), describe(order));
+  EXPECT_EQ(differences(), Lines{});
+}
+
+TEST_F(Repair, ADamagedOrderWithAnOlderCopyIsReportedAndItsRowsAreKept) {
   const OrderId id = put(create({.status = "paid"})).id;
   settle();
+  put(RefundOrder{id, "back", decimal("1")});
+  reopen();
   const Shard shard = shards.of_id(id);
   plant(shard, kOrders, rows_of(shard, kOrders).at(0), Harm::kAltered);
   const VerifyReport report = verify({.repairs = true});
