@@ -92,20 +92,25 @@ Result<Measurement> publishing_lag(const Subject& subject) {
   const Broker broker = TRY(Broker::start(subject.scratch));
   const double rate = TRY(rate_of_moving(subject, broker, "--kafka-out", "changes",
                                          subject.referee.stored_ids().size()));
-  const kafka::Cluster from_the_end{broker.address, {{"auto.offset.reset", "latest"}}};
-  const auto reader = TRY(kafka::Consumer::open(from_the_end, "changes", std::size_t{64} << 20));
+  const auto side = kafka::Side::kConsumer;
+  const kafka::Topic topic = TRY(kafka::Topic::open({broker.address}, side, "changes"));
+  kafka::Offsets ends;
+  for (const auto& [partition, extent] : TRY(topic.extents())) ends[partition] = extent.end;
+  const auto reader =
+      TRY(kafka::Consumer::open({broker.address}, side, "changes", ends, std::size_t{64} << 20));
   const auto server = TRY(client::Client::connect(subject.contender.url()));
-  do {  // until the reader has found the end
+  do {  // until the reader is connected
     if (interrupted()) return failure("interrupted");
     const CreateOrder sign{.buyer = "probe", .seller = "probe", .symbol = "XTS"};
     TRY(server->write_and_wait({.commands = {sign}}));
-  } while (TRY(reader->take(std::chrono::milliseconds(200))).empty());
+  } while (TRY(reader->take(std::chrono::milliseconds(200))).messages.empty());
 
   const auto await_message = [&](const std::string& name) -> Result<> {
     while (true) {
-      const std::vector<kafka::Incoming> taken = TRY(reader->take(std::chrono::seconds(30)));
-      if (taken.empty()) return failure("an order did not reach the topic");
-      for (const kafka::Incoming& message : taken)
+      const kafka::Consumer::Taken taken = TRY(reader->take(std::chrono::seconds(30)));
+      if (taken.messages.empty() && taken.ends.empty())
+        return failure("an order did not reach the topic");
+      for (const kafka::Incoming& message : taken.messages)
         if (message.value().value_or("").find(name) != std::string_view::npos) return {};
     }
   };

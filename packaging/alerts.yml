@@ -76,6 +76,11 @@ groups:
         labels: {severity: ticket}
         annotations:
           summary: "The topic {{ $labels.topic }} is behind; the console's System page says why"
+      - alert: OrderbaseKafkaLoss
+        expr: orderbase_kafka_loss == 1
+        labels: {severity: page}
+        annotations:
+          summary: "Kafka has dropped orders of {{ $labels.topic }} that may be unread; the console's System page says which"
       - alert: OrderbaseKafkaSetAside
         expr: increase(orderbase_kafka_set_aside_total[1h]) > 0
         labels: {severity: ticket}

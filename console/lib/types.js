@@ -123,6 +123,7 @@
  * @property {"in" | "out"} direction
  * @property {string} topic
  * @property {string | null} problem
+ * @property {string | null} loss
  * @property {number} [lag_messages]
  * @property {number} [lag_ms]
  * @property {string | null} publisher

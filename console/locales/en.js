@@ -307,6 +307,7 @@ export const en = {
   lastVerify: "Last verify",
   kafka: { in: "From Kafka", out: "To Kafka" },
   topic: "Topic",
+  lostMessages: "Lost messages",
   messagesWaiting: "Messages waiting",
   messagesSinceStart: "Messages since the start",
   publisher: "Published by",

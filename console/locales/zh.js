@@ -290,6 +290,7 @@ export const zh = {
   lastVerify: "最近一次校验",
   kafka: { in: "从 Kafka 读入", out: "发布到 Kafka" },
   topic: "主题",
+  lostMessages: "丢失的消息",
   messagesWaiting: "待处理消息",
   messagesSinceStart: "启动以来的消息",
   publisher: "发布者",

@@ -98,6 +98,7 @@ function topicCard(topic) {
       [t.topic, topic.topic],
       [t.status, problem ? badge(t.failing, "bad") : badge(t.healthy, "good")],
       [t.problem, problem],
+      [t.lostMessages, topic.loss === problem ? null : topic.loss],
       [t.messagesWaiting, left === undefined ? null : formatNumber(left)],
       [t.lag, lag === undefined ? null : formatDuration(lag / 1000)],
       [t.publisher, topic.publisher],

@@ -158,8 +158,12 @@ void expose_bridge(Exposition& out, const kafka::Status& status) {
               labels);
   out.counter("orderbase_kafka_set_aside_total", "Dead letters, or orders that were shortened.",
               status.set_aside, labels);
+  if (status.direction == "in") {
+    out.gauge("orderbase_kafka_loss", "Whether Kafka has dropped messages that may be unread.",
+              status.loss.has_value(), labels);
+  }
   if (status.lag_messages) {
-    out.gauge("orderbase_kafka_lag_messages", "Those past the group's offsets.",
+    out.gauge("orderbase_kafka_lag_messages", "Those past the store's offsets.",
               *status.lag_messages, labels);
   }
   if (status.lag_ms) {

@@ -40,6 +40,7 @@ void write_office_status(json::Writer& out, const backoffice::Answer<backoffice:
 void write_bridge(json::Writer& out, const kafka::Status& status) {
   out.begin_object().key("direction").string(status.direction).key("topic").string(status.topic);
   write_text_or_null(out.key("problem"), status.problem);
+  write_text_or_null(out.key("loss"), status.loss);
   if (status.lag_messages) out.key("lag_messages").number(*status.lag_messages);
   if (status.lag_ms) out.key("lag_ms").number(*status.lag_ms);
   write_text_or_null(out.key("publisher"), status.publisher);

@@ -4,6 +4,10 @@ namespace orderbase::cli {
 
 Result<> check_kafka(const kafka::Options& options) {
   const auto& [in, out] = std::tie(options.in_topic, options.out_topic);
+  if (in.empty() && (options.accept_loss || options.rewind)) {
+    return invalid_parameter(options.rewind ? "--kafka-rewind" : "--kafka-accept-loss",
+                             "needs --kafka-in TOPIC");
+  }
   if (options.cluster.brokers.empty()) {
     if (in.empty() && out.empty()) return {};
     return invalid_parameter(in.empty() ? "--kafka-out" : "--kafka-in", "needs --kafka BROKERS");
@@ -22,6 +26,7 @@ Result<Bridges> start_bridges([[maybe_unused]] Store& store, const Settings& set
   if (settings.kafka.cluster.brokers.empty()) return bridges;
 #ifdef ORDERBASE_KAFKA
   kafka::Options options = settings.kafka;
+  options.lifecycle = settings.lifecycle;
   options.memory_bytes = settings.memory.kafka_bytes;
   if (!options.in_topic.empty()) bridges.push_back(TRY(kafka::start_intake(store, options)));
   if (!options.out_topic.empty()) bridges.push_back(TRY(kafka::start_publisher(store, options)));

@@ -98,6 +98,8 @@ Subcommand serve_command() {
                    "kafka-in",
                    "kafka-on-conflict",
                    "kafka-dead-letters",
+                   "kafka-accept-loss",
+                   "kafka-rewind",
                    "kafka-out"},
       .run = serve};
 }

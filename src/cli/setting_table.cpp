@@ -206,6 +206,17 @@ Result<> apply_kafka_on_conflict(const GivenSetting& given, Settings& settings) 
   return {};
 }
 
+template <std::optional<Timestamp> kafka::Options::*kTime>
+Result<> apply_past_time(const GivenSetting& given, Settings& settings) {
+  constexpr Timestamp kClockSkewMs = 60'000;
+  if (given.origin == Origin::kDefault) return {};
+  const Timestamp time = TRY(parse_time(given.text, given.source));
+  if (time > system_time() + kClockSkewMs)
+    return invalid_parameter(given.source, "must not be in the future");
+  settings.kafka.*kTime = time;
+  return {};
+}
+
 // Applied in this order: `server` falls back on `listen` and `tls-cert`.
 constexpr auto kSettings = std::to_array<Setting>({
     {"data", "DIR", "./orderbase-data",
@@ -263,6 +274,11 @@ constexpr auto kSettings = std::to_array<Setting>({
      "With update, its messages mirror another system (default error)", apply_kafka_on_conflict},
     {"kafka-dead-letters", "TOPIC", "", "Where its bad messages go, if not to its name and .dead",
      apply_kafka_dead_letters},
+    {"kafka-accept-loss", "TIME", "",
+     "Go on without the messages that were found lost up to this time",
+     apply_past_time<&kafka::Options::accept_loss>},
+    {"kafka-rewind", "TIME", "", "Read the topic again from this time, once",
+     apply_past_time<&kafka::Options::rewind>},
     {"kafka-out", "TOPIC", "", "Publish the change feed to this topic",
      apply_topic<&kafka::Options::out_topic>},
 });

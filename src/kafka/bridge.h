@@ -9,6 +9,7 @@
 
 #include "base/result.h"
 #include "base/time.h"
+#include "orders/lifecycle.h"
 #include "store/store.h"
 
 // Orders from one topic, and the change feed to another.
@@ -33,6 +34,9 @@ struct Options {
   std::string out_topic;
   std::string dead_letter_topic;
   OnConflict on_conflict = OnConflict::kError;
+  std::optional<Timestamp> accept_loss;  // losses that were found up to then stop no partition
+  std::optional<Timestamp> rewind;       // the intake goes back to that time, once
+  Lifecycle lifecycle;
   std::size_t memory_bytes = std::size_t{64} << 20;
 };
 
@@ -40,9 +44,11 @@ struct Status {
   std::string_view direction;  // "in" or "out"
   std::string topic;
   std::optional<std::string> problem;         // why nothing moves
-  std::optional<std::uint64_t> lag_messages;  // in: the whole group's
+  std::optional<std::uint64_t> lag_messages;  // in: on all partitions, whoever reads them
   std::optional<Timestamp> lag_ms;            // out: the age of the oldest change that it may lack
   std::optional<std::string> publisher;       // out: the server whose turn it is
+  // in: what Kafka has dropped, perhaps unread, while that stops a partition or is recent
+  std::optional<std::string> loss;
   // These count from the start of the process. Set aside are dead letters and shortened orders.
   std::uint64_t messages = 0;
   std::uint64_t set_aside = 0;
@@ -60,7 +66,7 @@ class Bridge {
 };
 
 // Both fail only for a wrong setting.
-Result<std::unique_ptr<Bridge>> start_intake(OrderWriter& store, const Options& options);
+Result<std::unique_ptr<Bridge>> start_intake(Store& store, const Options& options);
 Result<std::unique_ptr<Bridge>> start_publisher(Store& store, const Options& options);
 
 }  // namespace orderbase::kafka

@@ -1,17 +1,20 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
+#include <thread>
 #include <vector>
 
-#include "kafka/handle.h"
+#include "kafka/topic.h"
 
 struct rd_kafka_message_s;
+struct rd_kafka_queue_s;
+struct rd_kafka_topic_s;
 
 namespace orderbase::kafka {
 
@@ -31,41 +34,40 @@ class Incoming {
   std::unique_ptr<rd_kafka_message_s, void (*)(rd_kafka_message_s*)> message_;
 };
 
-// A member of a consumer group, on one topic. It leaves the group when it is destroyed.
+// Reads partitions of one topic from given offsets, in no consumer group. For one thread.
 class Consumer {
  public:
-  static Result<std::unique_ptr<Consumer>> open(const Cluster& cluster, std::string topic,
+  struct Taken {
+    std::vector<Incoming> messages;
+    // The partitions whose end it has reached. That is past the last message if a transaction's
+    // marker follows it.
+    Offsets ends;
+  };
+
+  static Result<std::unique_ptr<Consumer>> open(const Cluster& cluster, Side settings,
+                                                std::string topic, const Offsets& from,
                                                 std::size_t memory_bytes);
   ~Consumer();
 
-  // Waits so long for the first message, and adds those that are at hand.
-  Result<std::vector<Incoming>> take(std::chrono::milliseconds wait);
-  // Lets the group's offsets move past these, which they do within a second. All that were taken
-  // before them must be done with too.
-  void mark_done(std::span<const Incoming> messages);
-
-  // Goes back to the start of its partitions. False if it has none yet, or could not.
-  bool rewind();
-
-  struct Survey {
-    std::uint64_t lag = 0;        // messages past the group's offsets, on all partitions
-    bool was_made_again = false;  // since the last survey, so that its place means nothing now
-  };
-  // Asks the brokers. For one thread, which need not be that of the other methods.
-  Result<Survey> survey();
+  // Waits so long for the first message, and adds those that are at hand. It never skips: an offset
+  // that the partition does not have is an error, and an error lasts. kForbidden if it may not
+  // read.
+  Result<Taken> take(std::chrono::milliseconds wait);
 
  private:
-  Consumer(Handle handle, std::string topic, std::size_t batch_bytes)
-      : handle_(std::move(handle)), topic_(std::move(topic)), batch_bytes_(batch_bytes) {}
+  Consumer(Handle handle, std::string topic, std::size_t batch_bytes);
 
-  Error failure(std::string_view reason) const;
+  void keep_fetching(const std::stop_token& stop);
 
   Handle handle_;
-  std::string topic_;
+  std::string name_;
   std::size_t batch_bytes_;
-  // Each partition's first offset from that time on, or else its end. It never falls in one topic.
-  Timestamp surveyed_at_ = 0;
-  std::vector<std::int64_t> landmarks_;
+  std::shared_ptr<rd_kafka_topic_s> topic_;
+  std::shared_ptr<rd_kafka_queue_s> queue_;
+  std::vector<std::int32_t> partitions_;
+  std::optional<Error> failure_;
+  std::atomic<bool> has_backlog_ = false;
+  std::jthread waker_;
 };
 
 }  // namespace orderbase::kafka

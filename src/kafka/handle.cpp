@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <mutex>
+#include <set>
 
+#include <boost/algorithm/string/predicate.hpp>
 #include <fmt/core.h>
 #include <librdkafka/rdkafka.h>
 #include <syslog.h>
@@ -14,18 +17,43 @@ namespace {
 
 using Reason = std::array<char, 512>;
 
+// Each of our clients gets the same warnings about settings.
+bool is_first_warning(const char* text) {
+  static std::mutex mutex;
+  static std::set<std::string> seen;
+  const std::scoped_lock lock(mutex);
+  return seen.emplace(text).second;
+}
+
 void forward_log(const rd_kafka_t* /*client*/, int level, const char* facility, const char* text) {
-  // That one is about the other side's settings, which both are given.
-  if (std::string_view(facility) == "CONFWARN") return;
+  if (std::string_view(facility) == "CONFWARN") {
+    if (!is_first_warning(text)) return;
+    // A setting that names no side goes to both, so this is usual.
+    if (std::string_view(text).find("will be ignored by this") != std::string_view::npos)
+      level = LOG_INFO;
+  }
   (level <= LOG_WARNING ? log_warning : log_info)(fmt::format("librdkafka: {}", text), {});
 }
 
 // Without the side's prefix, or nothing if it is for the other side.
-std::optional<std::string> name_for(Setup::Side side, std::string_view name) {
-  const bool consumes = side == Setup::Side::kConsumer;
+std::optional<std::string> name_for(Side side, std::string_view name) {
+  const bool consumes = side == Side::kConsumer;
   const std::string_view own = consumes ? "consumer." : "producer.";
   if (name.starts_with(consumes ? "producer." : "consumer.")) return std::nullopt;
   return std::string(name.substr(name.starts_with(own) ? own.size() : 0));
+}
+
+// The user's settings for that side. Its own come last, and so win.
+std::vector<Property> given_settings(const Cluster& cluster, Side side) {
+  std::vector<Property> settings;
+  for (const bool is_own : {false, true}) {
+    for (const Property& given : cluster.properties) {
+      const std::optional<std::string> name = name_for(side, given.name);
+      if (name && (*name != given.name) == is_own)
+        settings.push_back({*name, given.value, given.source});
+    }
+  }
+  return settings;
 }
 
 Result<> set(rd_kafka_conf_t* conf, const std::string& name, const std::string& value,
@@ -47,7 +75,32 @@ Result<> check_not_fixed(const Properties& fixed, std::string_view name, std::st
   return invalid_parameter(source, fmt::format("must stay \"{}\"", kept->second));
 }
 
+// librdkafka would ignore them, and connect without a login or in clear.
+Result<> check_security_is_used(const Cluster& cluster, Side side) {
+  const std::string protocol = given_setting(cluster, side, "security.protocol").value_or("");
+  for (const auto& [name, value, source] : given_settings(cluster, side)) {
+    if (value.empty()) continue;
+    if (name.starts_with("sasl.") && !boost::istarts_with(protocol, "sasl_")) {
+      return invalid_parameter(
+          source, R"(is not used unless security.protocol is "sasl_ssl" or "sasl_plaintext")");
+    }
+    // A token's endpoint may need these without the brokers.
+    if (name.starts_with("ssl.") && !boost::iends_with(protocol, "ssl") &&
+        !given_setting(cluster, side, "sasl.oauthbearer.token.endpoint.url"))
+      return invalid_parameter(source,
+                               R"(is not used unless security.protocol is "ssl" or "sasl_ssl")");
+  }
+  return {};
+}
+
 }  // namespace
+
+std::optional<std::string> given_setting(const Cluster& cluster, Side side, std::string_view name) {
+  std::optional<std::string> value;
+  for (const Property& given : given_settings(cluster, side))
+    if (given.name == name || given.name == fmt::format("topic.{}", name)) value = given.value;
+  return value;
+}
 
 Result<Handle> open_handle(const Cluster& cluster, const Setup& setup) {
   std::unique_ptr<rd_kafka_conf_t, decltype(&rd_kafka_conf_destroy)> conf(rd_kafka_conf_new(),
@@ -64,22 +117,18 @@ Result<Handle> open_handle(const Cluster& cluster, const Setup& setup) {
     for (const auto& [name, value] : ours)
       if (!value.empty()) TRY(set(conf.get(), name, value, name));
 
-  // A side's own come last, and so win.
-  for (const bool is_own : {false, true}) {
-    for (const auto& [given_name, value, source] : cluster.properties) {
-      const std::optional<std::string> name = name_for(setup.side, given_name);
-      if (!name || (*name != given_name) != is_own) continue;
-      TRY(check_not_fixed(fixed, *name, value, source));
-      TRY(set(conf.get(), *name, value, source));
-    }
+  for (const auto& [name, value, source] : given_settings(cluster, setup.settings)) {
+    TRY(check_not_fixed(fixed, name, value, source));
+    TRY(set(conf.get(), name, value, source));
   }
+  TRY(check_security_is_used(cluster, setup.settings));
   rd_kafka_conf_set_log_cb(conf.get(), forward_log);
   // Each is logged as well, and this keeps it from being logged twice.
   rd_kafka_conf_set_error_cb(conf.get(), [](rd_kafka_t*, int, const char*, void*) {});
   if (setup.finish) setup.finish(conf.get());
 
   Reason reason{};
-  const auto type = setup.side == Setup::Side::kConsumer ? RD_KAFKA_CONSUMER : RD_KAFKA_PRODUCER;
+  const auto type = setup.type == Side::kConsumer ? RD_KAFKA_CONSUMER : RD_KAFKA_PRODUCER;
   rd_kafka_t* client = rd_kafka_new(type, conf.get(), reason.data(), reason.size());
   if (client == nullptr)
     return invalid_parameter("[librdkafka]", fmt::format("is refused: {}", reason.data()));
@@ -87,6 +136,11 @@ Result<Handle> open_handle(const Cluster& cluster, const Setup& setup) {
   return Handle(client, [](rd_kafka_t* unused) {
     rd_kafka_destroy_flags(unused, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
   });
+}
+
+Result<> check_not_stopping(const std::stop_token& stop) {
+  if (stop.stop_requested()) return Error{ErrorCode::kUnavailable, "the server is stopping"};
+  return {};
 }
 
 }  // namespace orderbase::kafka

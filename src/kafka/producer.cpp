@@ -18,7 +18,8 @@ Result<Handle> open_producer_handle(const Cluster& cluster) {
   };
   return open_handle(
       cluster,
-      {.side = Setup::Side::kProducer,
+      {.type = Side::kProducer,
+       .settings = Side::kProducer,
        .defaults = {{"enable.idempotence", "true"},
                     {"compression.type", "lz4"},
                     {"partitioner", "murmur2_random"},              // as Java's clients

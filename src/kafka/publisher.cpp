@@ -8,6 +8,7 @@
 #include "base/thread_pool.h"
 #include "kafka/lease.h"
 #include "kafka/producer.h"
+#include "kafka/published.h"
 #include "kafka/status_board.h"
 #include "orders/limits.h"
 #include "orders/order_json.h"
@@ -15,8 +16,12 @@
 namespace orderbase::kafka {
 namespace {
 
-Outgoing message_of(const Order& order) {
-  Outgoing message{.key = std::to_string(order.id), .value = std::string()};
+constexpr std::string_view kGoneBack = "the store has gone back to an earlier state";
+constexpr std::string_view kAnotherTopic = "the topic was made again, or is on another cluster";
+
+Outgoing message_of(const Order& order, const std::string& epoch) {
+  Outgoing message{
+      .key = std::to_string(order.id), .value = std::string(), .headers = {{kEpochHeader, epoch}}};
   json::Writer out(*message.value);
   write_order(out, order);
   return message;
@@ -45,11 +50,13 @@ std::string bare(const Order& order) {
 
 class Publisher final : public Bridge {
  public:
-  Publisher(Store& store, const Options& options, Producer producer)
+  Publisher(Store& store, Options options, Topic topic, Producer producer)
       : store_(store),
+        options_(std::move(options)),
+        topic_(std::move(topic)),
         producer_(std::move(producer)),
-        lease_(store, options.out_topic),
-        board_({.direction = "out", .topic = options.out_topic}),
+        lease_(store, options_.out_topic),
+        board_({.direction = "out", .topic = options_.out_topic}),
         thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
   Status status() const override {
@@ -75,24 +82,73 @@ class Publisher final : public Bridge {
     whole_at_ = place_.whole_at + (is_ours ? 0 : 3 * kRenewalInterval.count());
     board_.change([this](Status& status) { status.publisher = lease_.holder(); });
     if (!is_ours) return {};
-    Result<> going_on;
+    has_caught_up_ = false;
+    Result<> going_on = check_history(stop);
+    const bool has_checked = going_on.has_value();
     while (going_on && !stop.stop_requested()) going_on = publish_page(stop);
+    if (has_checked && stop.stop_requested()) static_cast<void>(check_topic());
     lease_.give_up(place_);  // also after a failure, which another server may not have
     return going_on;
   }
 
+  // A store that was restored together with this record still knows the record's cursor. Only the
+  // messages that came after the record show that it has gone back.
+  Result<> check_history(const std::stop_token& stop) {
+    const Extents extents = TRY(topic_.extents());
+    if (place_.cursor.empty()) return start_over();
+    if (TRY(is_another_topic(extents))) return start_over(kAnotherTopic);
+    const auto on_wait = [&] { return keep_turn(stop); };
+    if (!TRY(store_has_published(store_, options_, place_, extents, on_wait)))
+      return start_over(kGoneBack);
+    return {};
+  }
+
+  Result<bool> is_another_topic(const Extents& extents) const {
+    if (!place_.cluster_id.empty() && place_.cluster_id != TRY(topic_.cluster_id())) return true;
+    return !TRY(topic_.find_replaced(place_.landmarks, extents)).empty();
+  }
+
+  // Starts over if the topic is no longer the one that has the feed, and otherwise notes its ends.
+  Result<> check_topic() {
+    checked_at_ = std::chrono::steady_clock::now();
+    // Just past the time of the latest message.
+    const Timestamp now = system_time() + 1;
+    const Extents extents = TRY(topic_.extents());
+    Offsets times;
+    for (const auto& [number, extent] : extents)
+      if (place_.landmarks[number].offset < extent.end) times[number] = now;
+    // The new landmarks count only if the old ones hold after they were taken.
+    const Offsets offsets = TRY(topic_.offsets_at(times, extents));
+    if (TRY(is_another_topic(extents))) return start_over(kAnotherTopic);
+    place_.cluster_id = TRY(topic_.cluster_id());
+    for (const auto& [number, offset] : offsets)
+      if (offset > place_.landmarks[number].offset) place_.landmarks[number] = {now, offset};
+    return {};
+  }
+
+  // The epoch is a time, so that it is also above those that a restore has made the store forget.
+  Result<> start_over(std::string_view reason = {}) {
+    if (!reason.empty()) log_warning(fmt::format("{}, so every order is published again", reason));
+    place_ = {.whole_at = place_.whole_at, .epoch = std::max(place_.epoch + 1, lease_.now())};
+    has_caught_up_ = false;
+    checked_at_ = {};
+    return lease_.save(place_);
+  }
+
+  Result<> keep_turn(const std::stop_token& stop) {
+    TRY(check_not_stopping(stop));
+    return lease_.keep(place_);
+  }
+
   Result<> publish_page(const std::stop_token& stop) {
+    if (std::chrono::steady_clock::now() - checked_at_ >= kRenewalInterval) TRY(check_topic());
     is_waiting_ = has_caught_up_;
     const Result<ChangePage> page =
         store_.await_changes(place_.cursor, kMaxPageSize, std::chrono::seconds(1), stop);
     const Timestamp read_at = system_time();
     if (std::exchange(has_caught_up_, false) && page) whole_at_ = place_.whole_at = read_at;
     is_waiting_ = false;
-    if (!page && page.error().code == ErrorCode::kCursorExpired) {
-      log_warning("the store has gone back to an earlier state, so every order is published again");
-      place_.cursor.clear();
-      return {};
-    }
+    if (!page && page.error().code == ErrorCode::kCursorExpired) return start_over(kGoneBack);
     if (!page) return page.error();
     TRY(lease_.keep(place_));
     TRY(send(page->orders, stop));
@@ -101,23 +157,26 @@ class Publisher final : public Bridge {
     if (has_caught_up_) whole_at_ = place_.whole_at = read_at;
     board_.change([&](Status& status) { status.messages += page->orders.size(); });
     board_.note({});
+    // Without a landmark, a new and empty topic would pass for this one.
+    const auto is_at_start = [](const auto& one) { return one.second.offset == 0; };
+    if (!page->orders.empty() && std::ranges::all_of(place_.landmarks, is_at_start))
+      return check_topic();
     return {};
   }
 
   Result<> send(const std::vector<Order>& orders, const std::stop_token& stop) {
-    std::vector<Outgoing> messages(orders.size());
-    std::ranges::transform(orders, messages.begin(), message_of);
-    const auto on_wait = [&]() -> Result<> {
-      if (stop.stop_requested()) return Error{ErrorCode::kUnavailable, "the server is stopping"};
-      return lease_.keep(place_);
-    };
+    std::vector<Outgoing> messages;
+    messages.reserve(orders.size());
+    const std::string epoch = std::to_string(place_.epoch);
+    for (const Order& order : orders) messages.push_back(message_of(order, epoch));
+    const auto on_wait = [&] { return keep_turn(stop); };
     return producer_.send(messages, {on_wait, [&](std::size_t index, Outgoing& message) {
                                        return shorten(orders[index], message);
                                      }});
   }
 
   bool shorten(const Order& order, Outgoing& message) {
-    if (message.headers.empty()) {
+    if (message.headers.size() == 1) {
       board_.note_set_aside(1, fmt::format("version {} of order {} is too large for the topic, "
                                            "which gets it shortened",
                                            order.version(), order.id));
@@ -132,10 +191,13 @@ class Publisher final : public Bridge {
   }
 
   Store& store_;
+  const Options options_;
+  const Topic topic_;
   Producer producer_;
   Lease lease_;
   Place place_;
   bool has_caught_up_ = false;
+  std::chrono::steady_clock::time_point checked_at_;
   StatusBoard board_;
   std::atomic<Timestamp> whole_at_ = 0;
   std::atomic<bool> is_waiting_ = false;  // for a change, with nothing unsent
@@ -146,7 +208,8 @@ class Publisher final : public Bridge {
 
 Result<std::unique_ptr<Bridge>> start_publisher(Store& store, const Options& options) {
   Producer producer = TRY(Producer::open(options.cluster, options.out_topic));
-  return std::make_unique<Publisher>(store, options, std::move(producer));
+  Topic topic = TRY(Topic::open(options.cluster, Side::kProducer, options.out_topic));
+  return std::make_unique<Publisher>(store, options, std::move(topic), std::move(producer));
 }
 
 }  // namespace orderbase::kafka

@@ -8,6 +8,7 @@ import itertools
 import json
 import random
 import socket
+import struct
 import subprocess
 import sys
 import tempfile
@@ -32,6 +33,25 @@ def free_ports(count):
             return first
 
 
+def encode(*fields):
+    """Kafka's encoding of texts, bytes as they are, lists of fields, and 32-bit numbers."""
+
+    def one(field):
+        if isinstance(field, str):
+            return struct.pack(">h", len(field)) + field.encode()
+        if isinstance(field, list):
+            return encode(len(field), *field)
+        if isinstance(field, tuple):
+            return encode(*field)
+        return field if isinstance(field, bytes) else struct.pack(">i", field)
+
+    return b"".join(map(one, fields))
+
+
+def int64(number):
+    return struct.pack(">q", number)
+
+
 class Broker:
     """`guarded_address` asks for the user shop and PASSWORD."""
 
@@ -49,7 +69,6 @@ class Broker:
             "listener.name.guarded.sasl.enabled.mechanisms=PLAIN",
             f"listener.name.guarded.plain.sasl.jaas.config={LOGIN} "
             f'required user_shop="{PASSWORD}";',
-            "group.min.session.timeout.ms=1000",
         ]
         self.start()
 
@@ -90,18 +109,50 @@ class Broker:
         assert done.returncode == 0, done.stderr
         return done.stdout
 
-    def administer(self, *words):
-        """Runs Kafka's own kafka-topics."""
-        command = ["java", "-XX:TieredStopAtLevel=1", "-cp", ROOT / "build/kafka/*"]
-        command += ["org.apache.kafka.tools.TopicCommand", "--bootstrap-server", self.address]
-        subprocess.run([*command, *words], check=True, capture_output=True)
+    def ask(self, api, version, *fields):
+        """One request of Kafka's protocol. Its own tools take seconds to start."""
+        request = struct.pack(">hh", api, version) + encode(1, "tests", *fields)
+        with socket.create_connection(("127.0.0.1", self.port), PATIENCE) as connection:
+            connection.sendall(encode(len(request), request))
+            with connection.makefile("rb") as reply:
+                return reply.read(int.from_bytes(reply.read(4), "big"))
 
-    def new_topic(self, max_bytes=None):
-        name = f"topic{next(_numbers)}"
-        if max_bytes:
-            self.administer("--create", "--topic", name, f"--config=max.message.bytes={max_bytes}")
+    def change(self, *request):
+        """A request whose reply ends with its error code."""
+        assert self.ask(*request)[-2:] == bytes(2)
+
+    def new_topic(self, max_bytes=None, partitions=4, name=None):
+        name = name or f"topic{next(_numbers)}"
+        settings = [("max.message.bytes", str(max_bytes))] if max_bytes else []
+        self.ask(19, 2, [(name, partitions, b"\0\1", [], settings)], 30_000, b"\0")
         self.await_topic(name)
         return name
+
+    def make_again(self, topic, partitions=4):
+        self.change(20, 1, [topic], 30_000)
+        self.new_topic(name=topic, partitions=partitions)
+
+    def remove_before(self, topic, partition, offset):
+        """As retention does."""
+        self.change(21, 0, [(topic, [(partition, int64(offset))])], 30_000)
+
+    def commit(self, group, topic, partition, offset):
+        """As a member of the group would."""
+        self.group_offset(group, topic, partition)
+        self.change(8, 2, group, -1, "", int64(-1), [(topic, [(partition, int64(offset), "")])])
+
+    def group_offset(self, group, topic, partition):
+        def fetch():
+            self.ask(10, 0, group)  # the first such question makes the coordinator
+            reply = self.ask(9, 1, group, [(topic, [partition])])
+            return reply[-2:] == bytes(2) and reply
+
+        at = len(encode(1, [(topic, [partition])]))
+        return struct.unpack_from(">q", eventually(fetch), at)[0]
+
+    def forget_group(self, group):
+        """As happens to one whose offsets expire."""
+        self.change(42, 0, [group])
 
     def await_topic(self, name):
         """Asking for it creates it."""

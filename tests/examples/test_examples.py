@@ -53,10 +53,17 @@ def shop():
     assert dev.returncode == 0
 
 
-def test_flink_is_right_under_repeats_and_updates(shop):
+def test_flink_is_right_under_repeats_updates_and_a_restore(shop):
     kcat = ["kcat", "-b", shop.broker, "-t", "changes", "-K", "|"]
     messages = subprocess.check_output([*kcat, "-C", "-e", "-q"]).splitlines(keepends=True)
-    subprocess.run([*kcat, "-P"], input=b"".join(reversed(messages)), check=True)
+    header = subprocess.check_output([*kcat[:-2], "-C", "-c1", "-q", "-f%h"], text=True)
+    later = f"orderbase.epoch={int(header.partition('=')[2]) + 1}"
+    # What a restore has undone: an order that is gone, and a higher version of one that is not.
+    key, _, value = messages[0].partition(b"|")
+    undone = json.loads(value) | {"version": 99, "status": "undone", "settled": "7"}
+    lost = f"{key.decode()}|{json.dumps(undone)}\n1|{json.dumps(undone | {'id': '1'})}\n".encode()
+    for epoch, lines in (header, [lost]), (later, messages + messages[::-1]), (header, [lost]):
+        subprocess.run([*kcat, "-P", "-H", epoch], input=b"".join(lines), check=True)
 
     lines = example("flink", shop.broker, "changes", "--until-end")
     counts = Counter()

@@ -3,28 +3,14 @@
 import json
 import random
 import resource
-import signal
 
 import pytest
 from cluster import order, total
 from imports import eventually
 from kafka_broker import PASSWORD, state_of
+from kafka_orders import await_drained, unnumbered
 from mysql_servers import new_name, store_flags
 from shop import at
-from support import freeze
-
-
-def unnumbered(count, first=0):
-    """Orders without refs, which only their place in the topic tells apart."""
-    return [
-        order(buyer=f"b{n % 50}", amount="1", status="paid") for n in range(first, first + count)
-    ]
-
-
-def await_drained(*servers, orders):
-    eventually(lambda: total(servers[0], seller="shop") >= orders)
-    eventually(lambda: all(state_of(one, "in").get("lag_messages") == 0 for one in servers))
-    assert total(servers[0], seller="shop") == orders
 
 
 def test_bad_messages_become_dead_letters_and_the_rest_go_on(broker, bridged, store):
@@ -96,38 +82,6 @@ def test_kills_in_mid_batch_store_each_order_once(broker, bridged):
     assert server.peak_memory_mib() < 128
 
 
-def test_a_topic_that_is_made_again_brings_new_orders(broker, bridged):
-    topic = broker.new_topic()
-    broker.send(topic, unnumbered(3), "-p", 0)
-    server = bridged("--kafka-in", topic)
-    await_drained(server, orders=3)
-    server.stop()
-    broker.administer("--delete", "--topic", topic)
-    broker.await_topic(topic)
-    broker.send(topic, unnumbered(5), "-p", 0)
-    await_drained(server.restart(), orders=8)
-
-
-def test_so_does_one_that_is_made_again_behind_a_running_servers_back(broker, bridged):
-    topic = broker.new_topic()
-    broker.send(topic, unnumbered(10), "-p", 0)
-    server = bridged("--kafka-in", topic, session_ms=60_000)
-    await_drained(server, orders=10)
-    freeze(server.process)
-    try:
-        broker.administer("--delete", "--topic", topic)
-        broker.await_topic(topic)
-        broker.send(topic, unnumbered(30), "-p", 0)
-    finally:
-        server.process.send_signal(signal.SIGCONT)
-    await_drained(server, orders=40)
-
-
-def test_a_member_that_may_not_join_says_so(broker, bridged):
-    server = bridged("--kafka-in", broker.new_topic(), session_ms=500)
-    assert "session timeout" in eventually(lambda: state_of(server, "in")["problem"])
-
-
 def test_it_waits_for_a_store_that_takes_no_writes(broker, bridged):
     topic = broker.new_topic()
     broker.send(topic, unnumbered(1000))
@@ -194,6 +148,17 @@ def test_librdkafkas_settings_pass_through_and_stay_secret(broker, start_server,
     assert "hunter2" not in refused.log.read_text() + accepted.log.read_text()
 
 
+def test_librdkafkas_warnings_about_settings_are_logged_once(broker, bridged, tmp_path):
+    topic = broker.new_topic()
+    broker.send(topic, [order()])
+    (tmp_path / "odd.toml").write_text("[librdkafka]\nsocket.blocking.max.ms = 10")
+    server = bridged("--config=odd.toml", "--kafka-in", topic, "--kafka-out", broker.new_topic())
+    await_drained(server, orders=1)
+    (line,) = [one for one in server.log.read_text().splitlines() if "Configuration prop" in one]
+    assert "warning librdkafka" in line
+    assert "socket.blocking.max.ms is deprecated" in line
+
+
 @pytest.mark.parametrize(
     ("flags", "config", "message"),
     [
@@ -205,6 +170,15 @@ def test_librdkafkas_settings_pass_through_and_stay_secret(broker, start_server,
         (["--kafka=BROKER", "--kafka-out=a"], "acks = 0", ':2: librdkafka.acks must stay "all"'),
         (["--kafka=BROKER", "--kafka-out=a"], "topic.acks = 0", 'must stay "all"'),
         (["--kafka=BROKER", "--kafka-out=a"], 'transactional.id = "a"', 'must stay ""'),
+        (["--kafka=BROKER", "--kafka-in=a"], 'sasl.password = "a"', ":2: librdkafka.sasl.password"),
+        (
+            ["--kafka=BROKER", "--kafka-out=a"],
+            'security.protocol = "ssl"\nproducer.sasl.mechanism = "PLAIN"',
+            'is not used unless security.protocol is "sasl_ssl"',
+        ),
+        (["--kafka=BROKER", "--kafka-out=a"], 'ssl.ca.location = "a"', 'protocol is "ssl" or'),
+        (["--kafka=BROKER", "--kafka-out=a", "--kafka-rewind=2020-01-01T00:00:00Z"], "", "needs"),
+        (["--kafka-in=a", "--kafka-accept-loss=2999-01-01T00:00:00Z"], "", "in the future"),
         (["--kafka=BROKER", "--kafka-in=a"], "enable.auto.offset.store = true", "must stay"),
     ],
 )

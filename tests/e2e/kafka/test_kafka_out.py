@@ -2,7 +2,9 @@
 
 import json
 import random
+import shutil
 
+import pytest
 from cluster import order, total
 from imports import eventually
 from kafka_broker import state_of
@@ -18,10 +20,30 @@ def last_on(broker, topic):
     return {one["key"]: json.loads(one["payload"]) for one in messages}
 
 
+def copy_from(broker, topic):
+    """What a reader has who follows the docs, whatever order the messages come in."""
+    messages = broker.read(topic)
+    random.Random(1).shuffle(messages)
+    epoch, orders = 0, {}
+    for message in messages:
+        its_epoch = int(message["headers"]["orderbase.epoch"])
+        if its_epoch > epoch:
+            epoch, orders = its_epoch, {}
+        one = json.loads(message["payload"])
+        if its_epoch == epoch and one["version"] > orders.get(one["id"], {"version": 0})["version"]:
+            orders[one["id"]] = one
+    return orders
+
+
+def epochs_on(broker, topic):
+    return {one["headers"]["orderbase.epoch"] for one in broker.read(topic)}
+
+
 def await_published(broker, topic, server):
     stored = {one["id"]: one for one in server.walk("/v1/orders", party="shop", limit=1000)}
     assert stored
-    eventually(lambda: last_on(broker, topic) == stored)
+    eventually(lambda: copy_from(broker, topic) == stored)
+    assert last_on(broker, topic).items() >= stored.items()
 
 
 def trade(server, count=200):
@@ -82,6 +104,7 @@ def test_one_server_publishes_at_a_time(broker, bridged, databases):
     first.kill()
     trade(second)
     await_published(broker, topic, second)
+    assert len(epochs_on(broker, topic)) == 1
 
 
 def test_an_order_too_large_for_the_topic_is_shortened_and_reported(broker, bridged, start_server):
@@ -109,15 +132,52 @@ def test_an_order_too_large_for_the_topic_is_shortened_and_reported(broker, brid
     assert state_of(server, "out")["set_aside"] >= 2
 
 
-def test_a_restored_store_is_published_again(broker, bridged, run, tmp_path):
+@pytest.mark.parametrize("how", ["backup", "copy of the folder"])
+def test_a_reader_ends_with_the_restored_stores_orders(broker, bridged, run, tmp_path, how):
+    topic, folder = broker.new_topic(), tmp_path / "restored"
+    server = bridged("--kafka-out", topic)
+    kept = server.post("/v1/orders", order()).expect(201)
+    await_published(broker, topic, server)
+    server.stop()
+    if how == "backup":
+        assert run("backup", "shelf", "--data", server.data).returncode == 0
+        assert run("restore", "shelf", "--data", folder).returncode == 0
+    else:
+        shutil.copytree(server.data, folder)
+    server.start().post("/v1/orders", order(ref="lost")).expect(201)
+    for status in "paid", "shipped":
+        server.patch(f"/v1/orders/{kept['id']}", {"status": status}).expect()
+    await_published(broker, topic, server)
+    server.stop()
+
+    restored = bridged("--kafka-out", topic, data=folder)
+    cancelled = restored.patch(f"/v1/orders/{kept['id']}", {"status": "cancelled"}).expect()
+    eventually(lambda: copy_from(broker, topic) == {kept["id"]: cancelled})
+    assert "gone back to an earlier state" in restored.log.read_text()
+
+
+@pytest.mark.parametrize(("is_running", "partitions"), [(True, 4), (False, 4), (False, 1)])
+def test_a_topic_that_is_made_again_gets_every_order(broker, bridged, is_running, partitions):
     topic = broker.new_topic()
     server = bridged("--kafka-out", topic)
-    trade(server)
+    trade(server, 30)
     await_published(broker, topic, server)
-    assert run("backup", "shelf", "--server", server.restart().url).returncode == 0
+    if not is_running:
+        server.stop()
+    broker.make_again(topic, partitions)
+    if not is_running:
+        server.start()
+    trade(server, 200)
+    await_published(broker, topic, server)
+    assert "made again" in server.log.read_text()
+
+
+def test_retention_on_the_topic_publishes_nothing_again(broker, bridged):
+    topic = broker.new_topic(partitions=1)
+    server = bridged("--kafka-out", topic)
+    trade(server, 30)
+    await_published(broker, topic, server)
     server.stop()
-    before = len(broker.read(topic))
-    run("restore", "shelf", "--data", "restored")
-    restored = bridged("--kafka-out", topic, data=tmp_path / "restored")
-    eventually(lambda: len(broker.read(topic)) >= before + 200)
-    assert "published again" in restored.log.read_text()
+    broker.remove_before(topic, 0, len(broker.read(topic)))
+    created = server.start().post("/v1/orders", order()).expect(201)
+    assert eventually(lambda: copy_from(broker, topic)) == {created["id"]: created}

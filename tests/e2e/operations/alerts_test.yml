@@ -36,9 +36,11 @@ tests:
       - {series: 'orderbase_backoffice_following{instance="ill"}', values: 0x30}
       - {series: 'orderbase_kafka_moving{instance="well"}', values: 1x30}
       - {series: 'orderbase_kafka_lag_seconds{instance="ill"}', values: 61x30}
+      - {series: 'orderbase_kafka_loss{instance="well"}', values: 0x30}
+      - {series: 'orderbase_kafka_loss{instance="ill"}', values: 1x30}
       - {series: 'orderbase_kafka_set_aside_total{instance="well"}', values: 0x30}
       - {series: 'orderbase_kafka_set_aside_total{instance="ill"}', values: 0x10 1x19}
     promql_expr_test:
       - expr: count by (instance, alertstate) (ALERTS)
         eval_time: 25m
-        exp_samples: [{labels: '{instance="ill",alertstate="firing"}', value: 13}]
+        exp_samples: [{labels: '{instance="ill",alertstate="firing"}', value: 14}]

@@ -1,19 +1,26 @@
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
 import java.math.BigDecimal;
+import java.nio.charset.StandardCharsets;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.functions.OpenContext;
 import org.apache.flink.api.common.functions.RichFlatMapFunction;
-import org.apache.flink.api.common.serialization.SimpleStringSchema;
+import org.apache.flink.api.common.state.MapState;
+import org.apache.flink.api.common.state.MapStateDescriptor;
 import org.apache.flink.api.common.state.ValueState;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.connector.kafka.source.KafkaSource;
 import org.apache.flink.connector.kafka.source.enumerator.initializer.OffsetsInitializer;
+import org.apache.flink.connector.kafka.source.reader.deserializer.KafkaRecordDeserializationSchema;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.util.Collector;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.header.Header;
 
 /**
  * Keeps the number of orders in each status, and the revenue of each minute, from the topic of
@@ -24,11 +31,19 @@ public final class LiveTotals {
 
   /** What one version of an order adds to the totals. */
   public record Version(
-      String id, int number, String status, String symbol, String minute, BigDecimal settled) {
-    static Version parse(String message) throws Exception {
-      JsonNode order = JSON.readTree(message);
+      long epoch,
+      String id,
+      int number,
+      String status,
+      String symbol,
+      String minute,
+      BigDecimal settled) {
+    static Version parse(ConsumerRecord<byte[], byte[]> message) throws IOException {
+      Header epoch = message.headers().lastHeader("orderbase.epoch");
+      JsonNode order = JSON.readTree(message.value());
       Instant created = Instant.parse(order.get("created_at").asText());
       return new Version(
+          epoch == null ? 0 : Long.parseLong(new String(epoch.value(), StandardCharsets.UTF_8)),
           order.get("id").asText(),
           order.get("version").asInt(),
           order.get("status").asText(),
@@ -38,10 +53,25 @@ public final class LiveTotals {
     }
   }
 
+  static final class Versions implements KafkaRecordDeserializationSchema<Version> {
+    private static final long serialVersionUID = 1;
+
+    @Override
+    public void deserialize(ConsumerRecord<byte[], byte[]> message, Collector<Version> out)
+        throws IOException {
+      out.collect(Version.parse(message));
+    }
+
+    @Override
+    public TypeInformation<Version> getProducedType() {
+      return TypeInformation.of(Version.class);
+    }
+  }
+
   /** A total, or a change of one. A count of orders is by status, and has no symbol. */
-  public record Total(String group, String symbol, BigDecimal value) {
-    Total plus(Total other) {
-      return new Total(group, symbol, value.add(other.value));
+  public record Total(long epoch, String group, String symbol, BigDecimal value) {
+    Total plus(BigDecimal change) {
+      return new Total(epoch, group, symbol, value.add(change));
     }
 
     String toJson() {
@@ -65,14 +95,46 @@ public final class LiveTotals {
     @Override
     public void flatMap(Version next, Collector<Total> out) throws Exception {
       Version last = counted.value();
-      if (last != null && last.number() >= next.number()) return;
+      long epoch = next.epoch();
+      if (last != null && last.epoch() < epoch) last = null;
+      if (last != null && (last.epoch() > epoch || last.number() >= next.number())) return;
       counted.update(next);
       if (last == null || !last.status().equals(next.status())) {
-        if (last != null) out.collect(new Total(last.status(), "", BigDecimal.ONE.negate()));
-        out.collect(new Total(next.status(), "", BigDecimal.ONE));
+        if (last != null) out.collect(new Total(epoch, last.status(), "", BigDecimal.ONE.negate()));
+        out.collect(new Total(epoch, next.status(), "", BigDecimal.ONE));
       }
       BigDecimal change = last == null ? next.settled() : next.settled().subtract(last.settled());
-      if (change.signum() != 0) out.collect(new Total(next.minute(), next.symbol(), change));
+      if (change.signum() != 0) out.collect(new Total(epoch, next.minute(), next.symbol(), change));
+    }
+  }
+
+  /** Adds up the changes of the highest epoch. A new one sets every total back to zero. */
+  static final class Sums extends RichFlatMapFunction<Total, Total> {
+    private static final long serialVersionUID = 1;
+    private transient ValueState<Long> epoch;
+    private transient MapState<String, Total> totals;
+
+    @Override
+    public void open(OpenContext context) {
+      epoch = getRuntimeContext().getState(new ValueStateDescriptor<>("epoch", Long.class));
+      totals =
+          getRuntimeContext()
+              .getMapState(new MapStateDescriptor<>("totals", String.class, Total.class));
+    }
+
+    @Override
+    public void flatMap(Total change, Collector<Total> out) throws Exception {
+      long highest = epoch.value() == null ? 0 : epoch.value();
+      if (change.epoch() < highest) return;
+      if (change.epoch() > highest) {
+        for (Total old : totals.values()) out.collect(old.plus(old.value().negate()));
+        totals.clear();
+        epoch.update(change.epoch());
+      }
+      String key = change.group() + "\n" + change.symbol();
+      Total total = totals.contains(key) ? totals.get(key).plus(change.value()) : change;
+      totals.put(key, total);
+      out.collect(total);
     }
   }
 
@@ -83,22 +145,23 @@ public final class LiveTotals {
       System.exit(2);
     }
     var source =
-        KafkaSource.<String>builder()
+        KafkaSource.<Version>builder()
             .setBootstrapServers(arguments[0])
             .setTopics(arguments[1])
             .setStartingOffsets(OffsetsInitializer.earliest())
-            .setValueOnlyDeserializer(new SimpleStringSchema());
+            .setDeserializer(new Versions());
     if (endsAtTheEnd) source.setBounded(OffsetsInitializer.latest());
 
     var flink = StreamExecutionEnvironment.getExecutionEnvironment();
     flink
         .fromSource(source.build(), WatermarkStrategy.noWatermarks(), "orders")
-        .map(Version::parse)
         .keyBy(Version::id)
         .flatMap(new Changes())
-        .keyBy(total -> total.group() + "\n" + total.symbol())
-        .reduce(Total::plus)
+        .keyBy(change -> "all") // a new epoch concerns every total
+        .flatMap(new Sums())
+        .setParallelism(1)
         .map(Total::toJson)
+        .setParallelism(1)
         .print()
         .setParallelism(1);
     flink.execute("Live totals");

@@ -1,0 +1,62 @@
+#include "kafka/messages.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "orders/command_json.h"
+
+namespace orderbase::kafka {
+namespace {
+
+// For a key, without which a compacted topic takes nothing.
+std::string origin_of(const Incoming& message) {
+  return fmt::format("{}-{}", message.partition(), message.offset());
+}
+
+}  // namespace
+
+// Stored refs depend on this.
+std::uint64_t message_hash(std::string_view topic, const Incoming& message) {
+  return hash_of(message.value().value_or(""),
+                 hash_of(topic, static_cast<std::uint64_t>(message.timestamp())));
+}
+
+Result<CreateOrder> create_from(const Incoming& message, const Options& options) {
+  Result<CreateOrder> create = parse_create(message.value().value_or(""));
+  if (!create) return create;
+  create->on_conflict = options.on_conflict;
+  // A mirrored order without one is refused, since each of its updates would be a new order.
+  if (!create->ref && options.on_conflict == OnConflict::kError) {
+    create->ref = fmt::format("kafka-{}-{}-{:016x}", message.partition(), message.offset(),
+                              message_hash(options.in_topic, message));
+  }
+  return create;
+}
+
+Outgoing dead_letter(std::string_view topic, const Incoming& message, const Error& reason) {
+  Outgoing letter{.headers = message.headers()};
+  letter.key = message.key().value_or(origin_of(message));
+  if (const auto value = message.value()) letter.value = *value;
+  // It may have been a dead letter before.
+  std::erase_if(letter.headers,
+                [](const auto& one) { return one.first.starts_with("orderbase."); });
+  letter.headers.insert(letter.headers.end(),
+                        {{"orderbase.code", std::string(name_of(reason.code))},
+                         {"orderbase.message", reason.message},
+                         {"orderbase.topic", std::string(topic)},
+                         {"orderbase.partition", std::to_string(message.partition())},
+                         {"orderbase.offset", std::to_string(message.offset())}});
+  return letter;
+}
+
+bool keep_only_the_reason(Outgoing& letter) {
+  if (letter.headers.back().first == "orderbase.shortened") return false;
+  std::erase_if(letter.headers,
+                [](const auto& one) { return !one.first.starts_with("orderbase."); });
+  letter.headers.emplace_back("orderbase.shortened", "true");
+  letter.key = letter.key.value_or("").substr(0, kMaxNameBytes);
+  letter.value = "";
+  return true;
+}
+
+}  // namespace orderbase::kafka
