@@ -17,6 +17,8 @@ namespace orderbase::kafka {
 namespace {
 
 constexpr std::string_view kGoneBack = "the store has gone back to an earlier state";
+constexpr std::string_view kExpired =
+    "the store has gone back to an earlier state, or has dropped changes that the topic lacks";
 constexpr std::string_view kAnotherTopic = "the topic was made again, or is on another cluster";
 
 Outgoing message_of(const Order& order, const std::string& epoch) {
@@ -148,7 +150,7 @@ class Publisher final : public Bridge {
     const Timestamp read_at = system_time();
     if (std::exchange(has_caught_up_, false) && page) whole_at_ = place_.whole_at = read_at;
     is_waiting_ = false;
-    if (!page && page.error().code == ErrorCode::kCursorExpired) return start_over(kGoneBack);
+    if (!page && page.error().code == ErrorCode::kCursorExpired) return start_over(kExpired);
     if (!page) return page.error();
     TRY(lease_.keep(place_));
     TRY(send(page->orders, stop));
