@@ -54,8 +54,8 @@ class ErasedWords : public testing::Test, public Office {
     }
   }
 
-  sql::Connection connect(sql::Access access = sql::Access::kWrite) {
-    return {options.folder / "copy.sqlite", access, 1 << 20};
+  sql::Connection connect() {
+    return {options.folder / "copy.sqlite", sql::Access::kWrite, 1 << 20};
   }
 
   int others_ = 0;
@@ -97,13 +97,12 @@ TEST_F(ErasedWords, LeaveAlthoughAPatchHadRemovedThem) {
 
 TEST_F(ErasedWords, LeaveAfterARestartThatCameFirst) {
   const OrderId first = put_secret("first");
-  const OrderId second = put_secret("second");
-  ASSERT_EQ(refs_with(std::string(kWord)).size(), 2);
+  ASSERT_EQ(refs_with(std::string(kWord)), Lines{"first"});
   put(EraseOrder{.id = first});
-  office();
-  while (connect(sql::Access::kRead).integer_of("SELECT has_erased FROM state") != 0)
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  expect_trace_to_go();
   // The follower now rests from rewriting.
+  const OrderId second = put_secret("second");
+  ASSERT_EQ(refs_with(std::string(kWord)), Lines{"second"});
   put(EraseOrder{.id = second});
   office();
   must(open_office());
