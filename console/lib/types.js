@@ -80,6 +80,7 @@
  * @property {number} rejected
  * @property {number} skipped
  * @property {Record<string, string>} totals
+ * @property {Record<string, string>} settled
  * @property {number} batch
  * @property {number} writers
  * @property {number} rate

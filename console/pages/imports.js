@@ -97,9 +97,9 @@ function progress({ state, rows, total_rows }) {
   );
 }
 
-/** @param {Job} job */
-function totals(job) {
-  const all = Object.entries(job.totals);
+/** @param {Record<string, string>} bySymbol */
+function totals(bySymbol) {
+  const all = Object.entries(bySymbol);
   const shown = all.slice(0, MOST_TOTALS).map(([symbol, total]) => money(total, symbol));
   return all.length > 0 && h("span", { class: "list" }, shown, all.length > MOST_TOTALS && "…");
 }
@@ -117,7 +117,8 @@ function jobCard(job, signal, reload) {
     job.state === "stopped" && notice(t.stoppedAdvice),
     figures(TALLIES.map((name) => [t.tallies[name], formatNumber(job[name])])),
     facts([
-      [t.totals, totals(job)],
+      [t.totals, totals(job.totals)],
+      [t.settled, totals(job.settled)],
       [t.pace, t.describePace(job.batch, job.writers, job.rate)],
       [t.workers, job.workers.join(", ")],
       [t.started, time(job.started_at)],

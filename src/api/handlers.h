@@ -75,6 +75,7 @@ Result<> cancel_import(const Call& call);
 // meta.cpp
 Result<> read_meta(const Call& call);
 Result<> change_meta(const Call& call);
+Result<> find_other_buyers(const Call& call);
 Result<> list_statuses(const Call& call);
 
 // shards.cpp

@@ -34,12 +34,28 @@ Result<> change_meta(const Call& call) {
   });
 }
 
+Result<> find_other_buyers(const Call& call) {
+  return call.services.feed_readers.at(0).submit(
+      call.exchange,
+      [&store = call.services.store, to = call.exchange,
+       body = std::move(call.body)]() -> Result<> {
+        const std::vector<RefKey> keys = TRY(parse_ref_keys(body));
+        const std::vector<OtherBuyer> others = TRY(store.find_other_buyers(keys));
+        post_reply(to, {.body = encode_other_buyers(others)});
+        return {};
+      });
+}
+
 Result<> list_statuses(const Call& call) {
+  const Lifecycle& lifecycle = *call.services.options.lifecycle;
   return call.reply(json_reply([&](json::Writer& out) {
     out.begin_object();
-    write_data(out, call.services.options.lifecycle->names(),
+    write_data(out, lifecycle.names(),
                [](json::Writer& list, const std::string& name) { list.string(name); });
-    out.key("shards").number(call.services.store.shard_count()).end_object();
+    out.key("initial").string(lifecycle.initial()).key("settles").begin_object();
+    for (const Lifecycle::Status& status : lifecycle.statuses())
+      out.escaped_key(status.name).boolean(status.settles);
+    out.end_object().key("shards").number(call.services.store.shard_count()).end_object();
   }));
 }
 

@@ -113,6 +113,7 @@ const std::vector<Route>& routes() {
       {"GET", {"internal", "orders"}, kRead, scan_orders, {{"cursor"}, {"limit"}}},
       {"GET", {"internal", "meta"}, kRead, read_meta, {{"prefix"}, {"after"}, {"limit"}}},
       {"POST", {"internal", "meta"}, kWrite, change_meta},
+      {"POST", {"internal", "refs"}, kWrite, find_other_buyers},
       {"GET", {"internal", "statuses"}, kRead, list_statuses},
       {"POST",
        {"internal", "verify"},

@@ -31,9 +31,9 @@ Result<Target> target_of(const Settings& settings) {
   return origin > settings.server_origin ? own : Target::kServer;
 }
 
-Result<std::vector<std::string>> store_statuses(const Settings& settings) {
-  if (TRY(target_of(settings)) != Target::kServer) return settings.lifecycle.names();
-  return TRY(connect_to_server(settings))->statuses();
+Result<Lifecycle> store_lifecycle(const Settings& settings) {
+  if (TRY(target_of(settings)) != Target::kServer) return settings.lifecycle;
+  return TRY(connect_to_server(settings))->lifecycle();
 }
 
 Result<Destination> Destination::open(const Settings& settings, IfMissing if_missing) {
@@ -64,6 +64,11 @@ OrderSource& Destination::source() const {
   return *client_;
 }
 
+RefSearch& Destination::ref_search() const {
+  if (store_) return *store_;
+  return *client_;
+}
+
 Maintenance& Destination::maintenance() const {
   if (store_) return *store_;
   return *client_;
@@ -88,6 +93,10 @@ Result<std::size_t> Destination::shard_count() const {
 
 Result<> Destination::settle(const std::stop_token& stop) const {
   return store_ ? store_->settle(stop) : Result<>();
+}
+
+Result<> Destination::await_relay(const std::stop_token& stop) const {
+  return store_ ? store_->settle(stop) : client_->settle(stop);
 }
 
 }  // namespace orderbase::cli

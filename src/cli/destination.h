@@ -25,8 +25,8 @@ Result<Target> target_of(const Settings& settings);
 // The same, for a server.
 Result<Target> own_store_of(const Settings& settings);
 
-// The statuses of the store that Destination would open, without opening a folder.
-Result<std::vector<std::string>> store_statuses(const Settings& settings);
+// That of the store that Destination would open, without opening a folder.
+Result<Lifecycle> store_lifecycle(const Settings& settings);
 
 // What a command works on when it can use a running server or open the store itself.
 class Destination {
@@ -35,6 +35,7 @@ class Destination {
 
   OrderWriter& writer() const;
   OrderSource& source() const;
+  RefSearch& ref_search() const;
   Maintenance& maintenance() const;
   Meta& meta() const;
   Placement* placement() const;                                         // null for a folder
@@ -44,6 +45,8 @@ class Destination {
   Result<std::size_t> shard_count() const;
   // A server's relay goes on by itself, but that of a store opened here ends with the process.
   Result<> settle(const std::stop_token& stop) const;
+  // Also waits for a server's relay.
+  Result<> await_relay(const std::stop_token& stop) const;
 
  private:
   std::shared_ptr<kv::Database> database_;

@@ -135,7 +135,8 @@ Result<Exit> export_orders(const Arguments& arguments, const Settings& settings)
   Exporter exporter(filter);
   const Copy copy = [&](const Exporter::Sink& sink) -> Result<std::uint64_t> {
     const std::uint64_t copied = TRY(exporter.copy(destination.source(), sink, stop.get_token()));
-    if (!filter.statuses.empty()) TRY(exporter.check_statuses(TRY(store_statuses(settings))));
+    if (!filter.statuses.empty())
+      TRY(exporter.check_statuses(TRY(store_lifecycle(settings)).names()));
     return copied;
   };
   const TimeZone zone = TRY(query.zone(store_zone));

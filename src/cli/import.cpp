@@ -12,6 +12,7 @@
 #include "cli/progress_meter.h"
 #include "cli/stop_signals.h"
 #include "importer/backoff.h"
+#include "importer/questions.h"
 #include "importer/rejects_file.h"
 #include "importer/unnumbered.h"
 #include "importer/worker.h"
@@ -42,23 +43,44 @@ Result<importer::WorkOptions> work_options(const Arguments& arguments, const Set
 
 Result<Plan> plan_of(const Arguments& arguments, const Settings& settings) {
   const importer::Choices choices = TRY(choices_of(arguments, settings));
-  Result<std::vector<std::string>> statuses = store_statuses(settings);
+  Result<Lifecycle> lifecycle = store_lifecycle(settings);
   // A preview needs no server.
-  if (!statuses && importer::is_transient(statuses.error()) && arguments.has("--dry-run")) {
-    statuses = settings.lifecycle.names();
-  }
-  if (!statuses) return statuses.error();
+  if (!lifecycle && importer::is_transient(lifecycle.error()) && arguments.has("--dry-run"))
+    lifecycle = settings.lifecycle;
+  if (!lifecycle) return lifecycle.error();
 
   std::atomic<std::uint64_t> rows_read = 0;
-  std::future<Result<Plan>> plan = std::async(std::launch::async, [&] {
-    return importer::make_plan(arguments.all("FILE"), choices, *statuses,
-                               {.threads = thread_count(settings), .rows_read = &rows_read});
+  const importer::SurveyOptions options{.threads = thread_count(settings), .rows_read = &rows_read};
+  std::future<Result<Plan>> plan = std::async(std::launch::async, [&]() -> Result<Plan> {
+    Plan made = TRY(importer::make_plan(arguments.all("FILE"), choices, *lifecycle, options));
+    TRY(importer::ask_questions(made, choices, options));
+    return made;
   });
   for (ProgressMeter meter("rows");
        plan.wait_for(std::chrono::milliseconds(200)) != std::future_status::ready;) {
     meter.show(fmt::format("Checking the files: {} rows so far", with_thousands(rows_read)));
   }
   return plan.get();
+}
+
+// Prints all but the last line of a question, and leaves that one as the error.
+Error last_line_of(Error error) {
+  for (std::size_t end = 0; (end = error.message.find('\n')) != std::string::npos;) {
+    print_error(error.message.substr(0, end));
+    error.message.erase(0, end + 1);
+  }
+  return error;
+}
+
+// Null for a store without orders, where an import has nothing to meet.
+Result<RefSearch*> stored_refs_of(const Destination& destination, const std::stop_token& stop) {
+  for (ChangePage page; !page.caught_up;) {
+    page = TRY(destination.source().scan(page.next_cursor, 1));
+    if (page.orders.empty()) continue;
+    TRY(destination.await_relay(stop));
+    return &destination.ref_search();
+  }
+  return nullptr;
 }
 
 Result<Exit> preview(const Plan& plan, const Arguments& arguments, const Settings& settings) {
@@ -91,6 +113,7 @@ Result<Job> work_in_view(const Job& job, const Plan& plan, const Destination& de
     meter.show_bar(now.job.tally.rows, plan.rows, now.job.state == State::kPaused ? "paused" : "");
   };
   options.shards = TRY(destination.shard_count());
+  options.stored_refs = TRY(stored_refs_of(destination, options.stop));
   Job ended =
       TRY(importer::work_on(job, plan, JobBook(destination.meta()), destination.writer(), options));
   TRY(destination.settle(options.stop));
@@ -116,7 +139,9 @@ Result<Job> start(const Plan& plan, Meta& meta, const Arguments& arguments,
 Result<Exit> import_files(const Arguments& arguments, const Settings& settings) {
   importer::WorkOptions options = TRY(work_options(arguments, settings));
   TRY(pace_change_of(arguments));
-  const Plan plan = TRY(plan_of(arguments, settings));
+  const Result<Plan> planned = plan_of(arguments, settings);
+  if (!planned) return last_line_of(planned.error());
+  const Plan& plan = *planned;
   if (arguments.has("--dry-run")) return preview(plan, arguments, settings);
   if (const auto path = arguments.text("--rejects")) TRY(importer::check_rejects_path(*path, plan));
 

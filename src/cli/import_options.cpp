@@ -1,6 +1,6 @@
 #include "cli/import_options.h"
 
-#include <map>
+#include <algorithm>
 
 #include <fmt/format.h>
 
@@ -10,45 +10,16 @@
 namespace orderbase::cli {
 namespace {
 
-using importer::Condition;
-using importer::Field;
-
-Error wrong_usage(std::string_view flag, std::string_view problem) {
-  return {ErrorCode::kInvalidParameter, fmt::format("{}: {}", flag, problem), std::string(flag)};
-}
-
-// The LEFT=RIGHT values of a flag.
-Result<std::vector<Condition>> pairs_of(const Arguments& arguments, std::string_view flag) {
-  std::vector<Condition> pairs;
-  for (const std::string& given : arguments.all(flag)) {
-    const std::size_t equals = given.find('=');
-    if (equals == std::string::npos || equals == 0 || !is_utf8(given)) {
-      return wrong_usage(flag, fmt::format("{} must start with a name and =", excerpt(given)));
-    }
-    pairs.push_back({given.substr(0, equals), given.substr(equals + 1)});
-  }
-  return pairs;
-}
-
-Result<std::map<Field, std::string>> assignments(const Arguments& arguments,
-                                                 std::string_view flag) {
-  std::map<Field, std::string> texts;
-  for (const auto& [name, text] : TRY(pairs_of(arguments, flag))) {
-    const Result<Field> field = importer::field_named(name);
-    if (!field) return wrong_usage(flag, field.error().message);
-    if (!texts.emplace(*field, text).second) return wrong_usage(flag, name + " is given twice");
-  }
-  return texts;
-}
-
-Result<char> parse_delimiter(std::string_view text) {
-  constexpr std::string_view kAllowed = "\t !#$%&*+,/:;<=>?@\\^`|~\x01\x1f";
-  if (text == "tab" || text == "\\t") return '\t';
-  if (text == "space") return importer::kSpaces;
-  if (text.size() == 1 && kAllowed.find(text.front()) != std::string_view::npos) return text[0];
+Result<std::string> parse_delimiter(const std::string& text) {
+  if (text == "tab" || text == "\\t") return "\t";
+  if (text == "space") return std::string(importer::kSpaces);
+  const auto characters = std::ranges::count_if(text, [](char c) { return (c & 0xc0) != 0x80; });
+  if (characters == 1 && is_utf8(text) && text.find_first_of("\"\r\n") == std::string::npos)
+    return text;
   return invalid_parameter(
       "--delimiter",
-      fmt::format("must be tab, space or a mark such as , ; or |, not {}", excerpt(text)));
+      fmt::format("must be tab, space, or one character other than a quote or a line end, not {}",
+                  excerpt(text)));
 }
 
 Result<> read_notation(const Arguments& arguments, importer::Choices& choices) {
@@ -78,6 +49,11 @@ std::vector<Flag> choice_flags() {
       {"--status", "THEIRS=OURS", "Translate a status", Times::kAny},
       {"--swap-when", "COLUMN=VALUE", "On such rows buyer and seller change places", Times::kAny},
       {"--skip-when", "COLUMN=VALUE", "Leave such rows out", Times::kAny},
+      {"--status-when", "STATUS:COLUMN=VALUE", "Such orders get that status instead of settling",
+       Times::kAny},
+      {"--ignore", "COLUMN", "Ask nothing about this column", Times::kAny},
+      {"--ignore-sign", "", "Take amounts without their minus"},
+      {"--refs-per-buyer", "", "Each buyer numbers its own orders"},
       {"--encoding", "NAME", "Such as gbk, windows-1252 or utf-16 (default UTF-8)"},
       {"--delimiter", "MARK", "A character, tab, or space for runs of spaces"},
       {"--decimal", "MARK", "What separates decimals: . or ,"},
@@ -91,18 +67,18 @@ Result<importer::Choices> choices_of(const Arguments& arguments, const Settings&
   importer::Choices choices{.has_header = !arguments.has("--no-header"),
                             .timezone = settings.timezone,
                             .update = arguments.has("--update")};
-  choices.columns = TRY(assignments(arguments, "--map"));
-  choices.constants = TRY(assignments(arguments, "--set"));
-  choices.defaults = TRY(assignments(arguments, "--default"));
-  choices.swap_when = TRY(pairs_of(arguments, "--swap-when"));
-  choices.skip_when = TRY(pairs_of(arguments, "--skip-when"));
-  for (const auto& [theirs, ours] : TRY(pairs_of(arguments, "--status"))) {
-    if (!choices.statuses.emplace(theirs, ours).second)
-      return wrong_usage("--status", theirs + " is given twice");
+  for (const char* flag : {"--map", "--set", "--default", "--status", "--swap-when", "--skip-when",
+                           "--status-when", "--ignore"}) {
+    for (const std::string& value : arguments.all(flag)) TRY(choices.add({flag, value}));
+  }
+  for (const char* flag : {"--ignore-sign", "--refs-per-buyer"}) {
+    if (arguments.has(flag)) TRY(choices.add({flag}));
   }
   TRY(read_notation(arguments, choices));
-  const Result<> valid = choices.check();
-  if (!valid) return wrong_usage("--set or --default", valid.error().message);
+  if (Result<> valid = choices.check(); !valid) {
+    valid.error().message.insert(0, "--set or --default: ");
+    return valid.error();
+  }
   return choices;
 }
 

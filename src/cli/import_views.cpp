@@ -92,6 +92,8 @@ std::string describe_reading(const FilePlan& file) {
   add("(times)", describe_times(reading));
   add("(numbers)",
       reading.decimal_mark == importer::DecimalMark::kComma ? "with a decimal comma" : "");
+  add("(credits)", reading.signs.credits_are_negative ? "an amount with CR is negative" : "");
+  add("(refunds)", reading.signs.refunds_are_negative ? "written with a minus" : "");
   const std::uint64_t header_line = reading.layout.header ? reading.layout.header->line() : 0;
   add("(header)", header_line > 1
                       ? fmt::format("on line {}; what is above it is passed over", header_line)
@@ -146,7 +148,11 @@ TextTable row_counts(const importer::Tally& tally) {
 }
 
 std::string with_totals(TextTable table, const importer::Tally& tally) {
-  for (const auto& [symbol, total] : tally.totals) table.add({"Total", total.to_string(), symbol});
+  for (const auto& [symbol, total] : tally.totals) {
+    table.add({"Total", total.to_string(), symbol});
+    if (const auto settled = tally.settled.find(symbol); settled != tally.settled.end())
+      table.add({"  settled", settled->second.to_string(), symbol});
+  }
   return table.to_string();
 }
 

@@ -74,6 +74,17 @@ Result<ChangePage> Client::await_changes(std::string_view cursor, std::size_t li
       TRY(without_doubt(body_of(connection.request("GET", target.to_string(), {}, stop)))));
 }
 
+Result<std::vector<OtherBuyer>> Client::find_other_buyers(std::span<const RefKey> keys) {
+  const http::Target target{.segments = {"internal", "refs"}};
+  const std::string reply = TRY(without_doubt(call("POST", target, encode_ref_keys(keys))));
+  return parse_other_buyers(reply, keys.size());
+}
+
+Result<> Client::settle(const std::stop_token& stop) {
+  TRY(maintain({.segments = {"internal", "settle"}}, stop));
+  return {};
+}
+
 Result<VerifyReport> Client::verify(std::stop_token stop, const VerifyOptions& options) {
   const http::Target target{{"internal", "verify"},
                             {{"incremental", options.kind == VerifyKind::kFull ? "false" : "true"},
@@ -154,13 +165,13 @@ Result<std::string> Client::system_text(std::string_view key) {
   return json::text_member(document.root(), key);
 }
 
-Result<std::vector<std::string>> Client::statuses() {
-  const std::string body = TRY(get({"internal", "statuses"}));
-  const json::Document document = TRY(json::Document::parse(body));
-  const json::Value data = TRY(json::member(document.root(), "data"));
-  std::vector<std::string> names;
-  for (const json::Value name : data) names.emplace_back(name.text());
-  return names;
+Result<Lifecycle> Client::lifecycle() {
+  const json::Document document = TRY(json::Document::parse(TRY(get({"internal", "statuses"}))));
+  const json::Value settles = TRY(json::member(document.root(), "settles"));
+  std::vector<Lifecycle::Status> statuses;
+  for (const json::Value status : settles)
+    statuses.push_back({std::string(status.key()), status.text() == "true"});
+  return Lifecycle::define(std::move(statuses), TRY(json::text_member(document.root(), "initial")));
 }
 
 Result<std::string> Client::get(std::vector<std::string> path_segments,

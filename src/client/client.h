@@ -12,6 +12,7 @@
 #include "http/address.h"
 #include "http/client.h"
 #include "http/target.h"
+#include "orders/lifecycle.h"
 #include "store/backup_source.h"
 #include "store/placement.h"
 #include "store/store.h"
@@ -30,6 +31,7 @@ struct Credentials {
 // server the error is kUnavailable; a write whose reply was lost is kOutcomeUnknown.
 class Client final : public OrderWriter,
                      public OrderSource,
+                     public RefSearch,
                      public Maintenance,
                      public Meta,
                      public Placement,
@@ -54,6 +56,10 @@ class Client final : public OrderWriter,
   Result<ChangePage> await_changes(std::string_view cursor, std::size_t limit,
                                    std::chrono::seconds wait, const std::stop_token& stop) override;
 
+  Result<std::vector<OtherBuyer>> find_other_buyers(std::span<const RefKey> keys) override;
+  // As Store::settle().
+  Result<> settle(const std::stop_token& stop);
+
   Result<VerifyReport> verify(std::stop_token stop, const VerifyOptions& options = {}) override;
   Result<RebuildReport> rebuild(std::optional<std::string> party, std::stop_token stop) override;
 
@@ -69,8 +75,8 @@ class Client final : public OrderWriter,
                                   std::uint64_t offset) override;
   Result<> end_backup(std::string_view image) override;
 
-  // The names in the server's lifecycle.
-  Result<std::vector<std::string>> statuses();
+  // The server's statuses and which of them settle, without what follows what.
+  Result<Lifecycle> lifecycle();
   Result<std::size_t> shard_count();
   // A text of /internal/system, such as "timezone".
   Result<std::string> system_text(std::string_view key);

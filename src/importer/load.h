@@ -13,11 +13,14 @@
 
 namespace orderbase::importer {
 
+// What the order settles if it is new.
+Decimal settled_by(const CreateOrder& order, const Lifecycle& lifecycle);
+
 // Consecutive candidates of a task, which are settled together.
 class Load {
  public:
-  // The workplace and the reading must outlive it.
-  Load(const Workplace& workplace, const Reading& reading, std::uint64_t from,
+  // The workplace and the file must outlive it.
+  Load(const Workplace& workplace, const FilePlan& file, std::uint64_t from,
        Supervisor::Allowance allowance);
 
   void add(const Candidate& candidate);
@@ -41,9 +44,11 @@ class Load {
   struct Entry {
     Origin origin;
     Command order;  // a create or a restore
+    bool shares_ref = false;
     bool is_settled = false;
   };
 
+  Result<> reject_those_of_other_buyers(const std::stop_token& stop);
   Result<> create_new_ones(const std::stop_token& stop);
   Result<> send_all(const std::stop_token& stop);
   Result<> send(std::span<Entry> entries);
@@ -52,6 +57,7 @@ class Load {
 
   const Workplace* workplace_;
   const Reading* reading_;
+  bool has_refs_per_buyer_;
   Supervisor::Allowance allowance_;
   Advance advance_;
   std::vector<Entry> entries_;

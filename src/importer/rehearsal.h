@@ -17,11 +17,12 @@ struct Rehearsal {
   static constexpr std::size_t kReasons = 10;
 
   Tally tally;
+  Tally::Sums balances;  // of the party that was asked for
   std::vector<Command> first_orders;
   std::vector<std::string> first_reasons;  // each starts with a file's name
 };
 
 // Makes and checks every order, and writes nothing.
-Result<Rehearsal> rehearse(const Plan& plan, std::size_t threads);
+Result<Rehearsal> rehearse(const Plan& plan, std::size_t threads, std::string_view party = {});
 
 }  // namespace orderbase::importer

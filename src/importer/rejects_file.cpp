@@ -1,7 +1,9 @@
 #include "importer/rejects_file.h"
 
 #include <algorithm>
+#include <deque>
 #include <fstream>
+#include <iterator>
 #include <map>
 #include <system_error>
 
@@ -27,7 +29,7 @@ const Reading* reading_at(const fs::path& path, const Plan& plan) {
 }
 
 RejectContext context_of(const Reading& reading) {
-  return {reading.times.order, reading.decimal_mark, reading.layout.spare_cells};
+  return {reading.times.order, reading.decimal_mark, reading.layout.spare_cells, reading.signs};
 }
 
 std::vector<std::string_view> members_in_use(const Reading& reading) {
@@ -39,34 +41,48 @@ std::vector<std::string_view> members_in_use(const Reading& reading) {
   return names;
 }
 
-// Several workers may write the same file at once. They write the same bytes, so none empties it:
-// each cuts it to its length when it has finished.
+// The rejects that have one header. They are gathered in a temporary file, since where they may go
+// depends on their bytes.
 class Sheet {
  public:
-  Sheet(fs::path path, const Layout& layout) : path_(std::move(path)), encoding_(layout.encoding) {
-    std::ofstream(path_, std::ios::app).close();
-    out_.open(path_,
-              std::ios::binary | (fs::is_regular_file(path_) ? std::ios::in : std::ios::app));
+  Sheet(File gathered, const Layout& layout)
+      : gathered_(std::move(gathered)), encoding_(layout.encoding), is_json_(layout.is_json()) {
     write(rejects_header(layout));
   }
 
+  bool is_json() const { return is_json_; }
+
   void write(std::string_view text) {
     const std::string bytes = encoded(text, encoding_, /*starts_file=*/size_ == 0);
-    out_ << bytes;
-    size_ += bytes.size();
+    size_ += std::fwrite(bytes.data(), 1, bytes.size(), gathered_.get());
   }
 
-  Result<fs::path> close() {
-    if (!out_.flush()) return system_failure("cannot write " + path_.string());
-    std::error_code is_no_file;
-    fs::resize_file(path_, size_, is_no_file);
-    return path_;
+  // False if the file has other content, which stays. It may have the start of this one: several
+  // workers of a job write the same bytes, and so does a second run.
+  Result<bool> save_as(const fs::path& path) const {
+    if (std::fflush(gathered_.get()) != 0 || std::ferror(gathered_.get()) != 0)
+      return temporary_file_failure();
+    std::ofstream(path, std::ios::app).close();
+    const bool is_file = fs::is_regular_file(path);
+    if (is_file && !starts_with_content_of(path)) return false;
+    std::ofstream out(path, std::ios::binary | (is_file ? std::ios::in : std::ios::app));
+    if (size_ > 0) out << std::ifstream(path_of(gathered_), std::ios::binary).rdbuf();
+    if (!out.flush()) return system_failure("cannot write " + path.string());
+    return true;
   }
 
  private:
-  fs::path path_;
+  bool starts_with_content_of(const fs::path& path) const {
+    using Reader = std::istreambuf_iterator<char>;
+    std::ifstream theirs(path, std::ios::binary);
+    std::ifstream own(path_of(gathered_), std::ios::binary);
+    return theirs &&
+           std::mismatch(Reader(theirs), Reader(), Reader(own), Reader()).first == Reader();
+  }
+
+  File gathered_;
   std::string encoding_;
-  std::ofstream out_;
+  bool is_json_;
   std::uint64_t size_ = 0;
 };
 
@@ -81,7 +97,7 @@ class RejectsWriter {
     Rejection rejection{reading.source.name, reject.reason, context_of(reading), members_in_use_};
     if (reading.update) rejection.context.as_of = time_of_update(candidate, reading, job_start_);
     if (candidate.ref_is_made_up) rejection.context.ref = candidate.ref;
-    Sheet& sheet = sheet_for(reading);
+    Sheet& sheet = *TRY(sheet_for(reading));
     for (const Row& row : candidate.rows) sheet.write(wrap_reject(row, rejection, reading.layout));
     if (written_.first_reasons.size() < WrittenRejects::kReasons) {
       written_.first_reasons.push_back(fmt::format("{}: {}", reading.source.name, reject.reason));
@@ -90,11 +106,13 @@ class RejectsWriter {
   }
 
   Result<WrittenRejects> finish() && {
-    // An earlier run's rejects must not pass for this one's.
-    if (sheets_.empty() && path_ && reading_at(*path_, *plan_) == nullptr) {
-      sheet_for(plan_->files.front().reading);
+    if (std::error_code missing; sheets_.empty() && path_ && !fs::exists(*path_, missing))
+      TRY(sheet_for(plan_->files.front().reading));
+    for (const Sheet& sheet : sheets_) {
+      fs::path path = next_path(sheet);
+      while (!TRY(sheet.save_as(path))) path = next_path(sheet);
+      written_.files.push_back(std::move(path));
     }
-    for (auto& [kind, sheet] : sheets_) written_.files.push_back(TRY(sheet.close()));
     std::ranges::sort(written_.files);
     return std::move(written_);
   }
@@ -113,16 +131,16 @@ class RejectsWriter {
     return Error{ErrorCode::kInvalidParameter, "the file changed while it was being imported"};
   }
 
-  Sheet& sheet_for(const Reading& reading) {
+  Result<Sheet*> sheet_for(const Reading& reading) {
     const std::string kind = rejects_header(reading.layout) + context_of(reading).to_string();
-    const auto found = sheets_.find(kind);
-    if (found != sheets_.end()) return found->second;
-    return sheets_.try_emplace(kind, next_path(reading.layout), reading.layout).first->second;
+    Sheet*& sheet = sheets_by_kind_[kind];
+    if (sheet == nullptr) sheet = &sheets_.emplace_back(TRY(temporary_file()), reading.layout);
+    return sheet;
   }
 
-  fs::path next_path(const Layout& layout) {
+  fs::path next_path(const Sheet& sheet) {
     const fs::path first =
-        path_.value_or(fmt::format("rejects-{}.{}", job_, layout.is_json() ? "jsonl" : "csv"));
+        path_.value_or(fmt::format("rejects-{}.{}", job_, sheet.is_json() ? "jsonl" : "csv"));
     while (true) {
       fs::path path = first;
       if (++paths_ > 1) {
@@ -137,7 +155,8 @@ class RejectsWriter {
   std::string job_;
   Timestamp job_start_;
   std::optional<fs::path> path_;
-  std::map<std::string, Sheet> sheets_;
+  std::deque<Sheet> sheets_;
+  std::map<std::string, Sheet*> sheets_by_kind_;
   int paths_ = 0;
   WrittenRejects written_;
 

@@ -22,8 +22,9 @@ struct WrittenRejects {
 Result<> check_rejects_path(const std::filesystem::path& path, const Plan& plan);
 
 // Writes every row that the job has rejected so far, whichever worker met it, by reading it from
-// its source again. Rows that need another header go to a file of their own: NAME-2.csv. No source
-// is ever replaced. Without a path it is rejects-JOB.csv or .jsonl, made only if there are rejects.
+// its source again. Rows that need another header go to a file of their own: NAME-2.csv. So do
+// those whose file has other content, which is never replaced. Without a path it is rejects-JOB.csv
+// or .jsonl, made only if there are rejects.
 Result<WrittenRejects> write_rejects(const Plan& plan, const JobBook& book, const Job& job,
                                      const std::optional<std::filesystem::path>& path);
 

@@ -42,7 +42,7 @@ class TaskRunner {
   }
 
   Result<Load> prepare(TaskReader& reader, std::uint64_t from) const {
-    Load load(*workplace_, *reading_, from, supervisor_->allowance());
+    Load load(*workplace_, workplace_->plan->files[task_.file], from, supervisor_->allowance());
     while (!load.is_full()) {
       const std::optional<Candidate> candidate = TRY(reader.next());
       if (!candidate) {

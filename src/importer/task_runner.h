@@ -31,12 +31,13 @@ class Supervisor {
   virtual void report(Advance advance) = 0;
 };
 
-// What all the tasks of one run have in common. Both must outlive them.
+// What all the tasks of one run have in common. What it points to must outlive them.
 struct Workplace {
   const Plan* plan = nullptr;
   OrderWriter* writer = nullptr;
   Timestamp job_start = 0;
   std::chrono::milliseconds retry_for{0};
+  RefSearch* stored_refs = nullptr;  // null if the store had no orders
 };
 
 // Stores the task's orders from its candidate `from` on, with one write in flight while it prepares

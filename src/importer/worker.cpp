@@ -132,7 +132,7 @@ Result<StoredJob> enlist(const Plan& plan, const JobBook& book, const PaceChange
 
 Result<Job> work_on(const Job& job, const Plan& plan, const JobBook& book, OrderWriter& writer,
                     const WorkOptions& options) {
-  const Workplace workplace{&plan, &writer, job.started_at, options.retry_for};
+  const Workplace workplace{&plan, &writer, job.started_at, options.retry_for, options.stored_refs};
   Job ended = TRY(Worker(job.id, workplace, book, options).run());
   if (ended.state == State::kCancelled || ended.tally.rows == plan.rows) return ended;
   return Error{ErrorCode::kUnavailable,

@@ -21,6 +21,8 @@ struct WorkOptions {
   std::uint64_t max_rejects = 100'000;  // rows, of the whole job
   std::chrono::milliseconds retry_for{30'000};
   std::chrono::milliseconds lease_term{5'000};
+  // To refuse an order that is stored under another buyer. Null if the store has no orders.
+  RefSearch* stored_refs = nullptr;
   std::stop_token stop;
   std::function<void(const StoredJob&)> progress;  // called several times a second
 };

@@ -14,6 +14,7 @@
 #include "orders/order.h"
 #include "store/meta.h"
 #include "store/queries.h"
+#include "store/ref_search.h"
 #include "store/vitals.h"
 
 // The contract that every store fulfils. All methods are safe to call from any thread.
@@ -129,6 +130,7 @@ class Store : public OrderWriter,
               public OrderReader,
               public ChangeFeed,
               public OrderSource,
+              public RefSearch,
               public Maintenance,
               public Meta {
  public:

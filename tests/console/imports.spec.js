@@ -26,6 +26,7 @@ test("an import appears, pauses, takes another pace and finishes", async ({ page
   await expect(job.getByRole("progressbar")).toHaveJSProperty("value", 1);
   await expect(fact(job, "Created")).toHaveText("3,000");
   await expect(fact(job, "Totals")).toHaveText("6,000 USD");
+  await expect(fact(job, "Settled")).toHaveText("6,000 USD");
   await expect(job.getByRole("button")).toHaveCount(0);
   expect(await importer.exitStatus).toBe(0);
 });

@@ -81,7 +81,7 @@ void add_choice(im::Choices& choices, std::string_view line) {
   if (option == "skip") choices.skip_when.push_back({name, value});
   if (option == "decimal") choices.decimal_mark = im::DecimalMark::kComma;
   if (option == "order") choices.date_order = im::date_order_named(name);
-  if (option == "delimiter" && (name == ";" || name == " ")) choices.delimiter = name.front();
+  if (option == "delimiter" && (name == ";" || name == " ")) choices.delimiter = std::string(name);
   if (option == "no-header") choices.has_header = false;
   if (option == "update") choices.update = true;
   check_template(value);
@@ -110,7 +110,7 @@ std::string fate_of(const im::Candidate& candidate, const im::Reading& reading) 
 // What becomes of the file's rows, sorted. Nothing if the file is refused.
 std::optional<Seeds> fates_of(const std::string& file, const im::Choices& choices,
                               const im::SurveyOptions& options) {
-  const Result<im::Plan> plan = im::make_plan({&file, 1}, choices, Lifecycle().names(), options);
+  const Result<im::Plan> plan = im::make_plan({&file, 1}, choices, Lifecycle(), options);
   if (!plan) {
     check_refusal(plan.error());
     return std::nullopt;

@@ -22,7 +22,7 @@ struct Record {
   Lines cells;
 };
 
-Result<std::vector<Record>> read_all(const std::string& text, char delimiter = ',') {
+Result<std::vector<Record>> read_all(const std::string& text, std::string_view delimiter = ",") {
   const File file = must(temporary_file());
   std::ofstream(path_of(file), std::ios::binary) << text;
   CsvReader reader(must(TextBuffer::open({.path = path_of(file)}, std::string(kUtf8), {})),
@@ -76,7 +76,7 @@ TEST(CsvReader, TakesAQuoteThatEndsNoCellAsText) {
 TEST(CsvReader, ReadsBackAnyCellsThatWereQuoted) {
   constexpr std::string_view kAlphabet = "\"\"\",; \t\r\nab";
   std::mt19937 random(1);
-  for (const char delimiter : {',', ';', kSpaces}) {
+  for (const std::string delimiter : {",", ";", " ", "§", "，"}) {
     std::string text;
     std::vector<Lines> written(300, Lines{"a"});
     for (Lines& cells : written) {

@@ -87,11 +87,11 @@ TEST_F(Doubts, QuotesInAFileOfTabsNeverJoinTwoRows) {
 }
 
 TEST_F(Doubts, TwoSpellingsOfASymbolAreAskedAbout) {
-  for (const std::string other : {"usd", "USD.", "ＵＳＤ"}) {
+  for (const std::string other : {"USD.", "ＵＳＤ"}) {
     EXPECT_THAT(refusal("currency,amount\nUSD,1\n" + other + ",2\n"), HasSubstr("look like one"));
   }
   choices.columns[Field::kSymbol] = "currency";
-  EXPECT_EQ(load("currency,amount\nUSD,1\nusd,2\n").totals.size(), 2U);
+  EXPECT_EQ(load("currency,amount\nBTC,1\nbtc,2\n").totals.size(), 2U);
 }
 
 TEST_F(Doubts, AConditionMatchesInAnyCase) {

@@ -96,7 +96,7 @@ TEST_F(Folding, EqualRowsWithoutANumberStayTwoOrders) {
 
 TEST_F(Folding, WhatCannotBeToldStopsItAndNamesTheOption) {
   EXPECT_THAT(refusal("ref,Amount,Total\n1,2,3\n"),
-              AllOf(HasSubstr(R"("Amount" and "Total")"), HasSubstr("--map amount=")));
+              AllOf(HasSubstr("--map amount=Total"), HasSubstr("--map amount=Amount")));
   EXPECT_THAT(refusal("ref,price\n1,2\n"), HasSubstr("no column gives the amount"));
   EXPECT_THAT(refusal("ref,sku,amount\n1,a,2\n1,b,3\n"), HasSubstr("--map item.total="));
   EXPECT_THAT(refusal("ref,qty,price,amount\n1,1,2,2\n1,1,2,2\n"), HasSubstr("--map item.total="));

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "importer/questions.h"
 #include "importer/rejects_file.h"
 #include "store/embedded/open.h"
 
@@ -26,6 +27,7 @@ void ImportTest::TearDown() {
 void ImportTest::open_store() {
   store.reset();
   store = must(embedded::open_store({.folder = folder / "store", .lifecycle = lifecycle}));
+  work_options.stored_refs = store.get();
 }
 
 std::string ImportTest::write(const std::string& name, std::string_view text) const {
@@ -39,7 +41,9 @@ std::string ImportTest::read(const std::string& name) const {
 }
 
 Result<Plan> ImportTest::plan_files(const Lines& names) const {
-  return make_plan(names, choices, lifecycle.names(), survey);
+  Plan planned = TRY(make_plan(names, choices, lifecycle, survey));
+  TRY(ask_questions(planned, choices, survey));
+  return planned;
 }
 
 std::string ImportTest::refusal(std::string_view text) const {
@@ -54,6 +58,8 @@ Result<Job> ImportTest::work(const Plan& planned, OrderWriter& writer) const {
 ImportTest::Summary ImportTest::load(const Plan& planned) const {
   const Job job = must(work(planned, *store));
   Summary summary{job.tally};
+  if (planned.files.front().reading.source.path.filename() != "rejects.csv")
+    std::filesystem::remove(folder / "rejects.csv");
   for (const std::string& reason :
        must(write_rejects(planned, book(), job, folder / "rejects.csv")).first_reasons) {
     summary.first_reasons.push_back(reason.substr(reason.find(": ") + 2));

@@ -34,7 +34,7 @@ class ImportTest : public testing::Test {
   std::string refusal(std::string_view text) const;
 
   Result<Job> work(const Plan& planned, OrderWriter& writer) const;
-  // Also writes rejects.csv.
+  // Also writes a new rejects.csv.
   Summary load(const Plan& planned) const;
   Summary load(std::string_view text) const { return load(must(plan(text))); }
 

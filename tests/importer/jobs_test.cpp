@@ -85,7 +85,7 @@ TEST_F(ConcurrentJobs, AFailureRejectsNothingAndTheNextRunGoesOnFromThere) {
 TEST_F(ConcurrentJobs, ProgressIsNotTrustedForAChangedFileOrOtherOptions) {
   stop_early(must(plan(numbered_rows(8))));
   EXPECT_EQ(load(numbered_rows(9)).exists, 4U);
-  choices.defaults[Field::kBuyer] = "ann";
+  choices.defaults[Field::kSeller] = "ann";
   EXPECT_EQ(load(numbered_rows(8)).created, 8U);
 }
 
@@ -211,8 +211,19 @@ TEST(JobRecords, FormatOneReadsBackWholeAndANewerOneIsRefused) {
       R"("started_at":"2025-01-01T00:00:00.000Z","updated_at":"2025-01-02T00:00:00.000Z","error":"full",)"
       R"("next_task":1,"last_epoch":4,"leases":[{"worker":"h:1","expires":"2025-01-02T00:00:05.000Z",)"
       R"("task":0,"done":6,"epoch":4,"incarnation":18446744073709551615}]})";
-  EXPECT_EQ(encode_job(must(decode_job(record))), record);
-  EXPECT_TRUE(mentions(decode_job(record.replace(10, 1, "2")), "a newer Orderbase"));
+  Job job = must(decode_job(record));
+  const json::Document again = must(json::Document::parse(encode_job(job)));
+  const json::Document first = must(json::Document::parse(record));
+  for (const json::Value member : first.root()) {
+    EXPECT_EQ(json::to_string(again.root().find(member.key()).value()),
+              member.key() == "format" ? "2" : json::to_string(member));
+  }
+  EXPECT_TRUE(job.tally.settled.empty());
+
+  job.tally.totals["EUR"] = Decimal(7);
+  job.tally.settled = {{"EUR", Decimal(5)}, {"WEI", Decimal(-1)}};
+  EXPECT_EQ(must(decode_job(encode_job(job))).tally.settled, job.tally.settled);
+  EXPECT_TRUE(mentions(decode_job(record.replace(10, 1, "3")), "a newer Orderbase"));
 }
 
 }  // namespace

@@ -57,6 +57,7 @@ TEST_F(JsonFiles, AMemberThatOnlyTheLastRowHasStillCounts) {
   std::string text;
   for (int ref = 0; ref < 300; ++ref) text += fmt::format("{{\"ref\":{},\"amount\":1}}\n", ref);
   pace = {};
+  choices.defaults[Field::kStatus] = "paid";
   load(text + R"({"ref":"last","amount":1,"status":"cancelled"})");
   EXPECT_EQ(orders().back().status(), "cancelled");
 }

@@ -34,7 +34,7 @@ TEST_F(SavedFiles, EveryWayOfSavingATableGivesTheSameOrders) {
 
 TEST_F(SavedFiles, ADelimiterThatCannotBeToldIsAskedFor) {
   EXPECT_THAT(refusal("a,b;c\n"), HasSubstr("--delimiter"));
-  choices.delimiter = ' ';
+  choices.delimiter = " ";
   load("ref   buyer      amount\n1     \"Ann Lee\"  5\n");
   EXPECT_THAT(stored(), ElementsAre("1 Ann Lee 5 0"));
 }

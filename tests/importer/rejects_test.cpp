@@ -19,6 +19,7 @@ class Rejects : public ImportTest {
 
 TEST_F(Rejects, CanBeFixedAndImportedWithTheSameOptions) {
   choices.columns[Field::kRef] = "1";
+  choices.defaults[Field::kStatus] = "paid";
   const Summary summary =
       load("no,item,qty,price,status\n1,\"a,\nb\",1,2,\n1,c,one,3,\n2,d,1,4,paid\n4,f\n");
   EXPECT_EQ(summary.rows, 4U);
@@ -86,7 +87,7 @@ TEST_F(Rejects, AFixInAnotherNotationDoesNotChangeItsNeighbours) {
 TEST_F(Rejects, AreInTheirSourcesEncodingAndNeedNoHeaderOfItsOwn) {
   choices.encoding = must(encoding_named("utf-16"));
   choices.has_header = false;
-  choices.delimiter = ' ';
+  choices.delimiter = " ";
   choices.columns = {{Field::kRef, "1"}, {Field::kBuyer, "2"}, {Field::kAmount, "3"}};
   const auto wide = [&](std::string_view text) { return encoded(text, choices.encoding, false); };
   load(encoded("1  张三 xx\n 2  bob  yy\n", choices.encoding, true));

@@ -79,7 +79,7 @@ TEST(Numbers, ThatCouldBeSomethingElseAreRefused) {
                            "NaN",
                            "5%",
                            "5k",
-                           "5 CR",
+                           "5 CR DR",
                            "$5 €",
                            "0.0000000000000000001"}) {
     EXPECT_EQ(number(text), "refused") << text;
@@ -164,9 +164,9 @@ TEST(Times, TheOrderDecidesWhereTheDateDoesNot) {
 
 TEST(Times, ThatAreUncertainOrImpossibleAreRefused) {
   for (const char* text :
-       {"03/04/2024", "24-03-04", "2025-02-30", "2025-01-15 25:00", "2025-01-15 17:41 AM", "45672",
-        "45672.5", "2025-01-15 17:41:00 BST", "2025-01-15 17", "2025-01-", "2025-01-15 17:41:00+5",
-        "2025-01-15 17:41 +08 00", "Jan 2025", "Foo 15 2025", "0", "-"}) {
+       {"03/04/2024", "24-03-04", "2025-02-30", "2025-01-15 25:00", "2025-01-15 17:41 AM", "12345",
+        "45672.5.1", "2025-01-15 17:41:00 BST", "2025-01-15 17", "2025-01-",
+        "2025-01-15 17:41:00+5", "2025-01-15 17:41 +08 00", "Jan 2025", "Foo 15 2025", "0", "-"}) {
     EXPECT_EQ(time_in_shanghai(text), "refused") << text;
   }
 }

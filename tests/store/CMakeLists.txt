@@ -13,6 +13,7 @@ orderbase_test(store_contract
           contract/creates_test.cpp contract/erasing_test.cpp contract/feed_test.cpp
           contract/lists_test.cpp contract/meta_test.cpp contract/mirroring_test.cpp
           contract/reopening_test.cpp contract/restoring_test.cpp contract/updates_test.cpp
+          contract/ref_search_test.cpp
   LIBRARIES store_harness)
 
 orderbase_test(store_model

@@ -1,5 +1,6 @@
 #include "importer/input/bytes.h"
 
+#include <string_view>
 #include <utility>
 
 #include <archive.h>
@@ -48,6 +49,12 @@ class GzipBytes final : public Bytes {
     while (stream_.avail_out == into.size()) {
       if (stream_.avail_in == 0) TRY(refill());
       if (stream_.avail_in == 0 && between_members_) break;
+      // Tapes and some uploaders pad a file with zeros.
+      if (between_members_ && *stream_.next_in == 0) {
+        ++stream_.next_in;
+        --stream_.avail_in;
+        continue;
+      }
       if (std::exchange(between_members_, false)) inflateReset(&stream_);
       const int status = inflate(&stream_, Z_NO_FLUSH);
       between_members_ = status == Z_STREAM_END;
@@ -121,7 +128,13 @@ class ArchiveBytes final : public Bytes {
 
  private:
   Error failure() const {
-    return damage(archive_filter_bytes(archive_, -1), archive_error_string(archive_));
+    const char* detail = archive_error_string(archive_);
+    // Windows packs a large file with Deflate64, which libarchive lacks.
+    if (detail != nullptr && std::string_view(detail).starts_with("Unsupported ZIP compression")) {
+      return {ErrorCode::kInvalidParameter,
+              fmt::format("{}. Unpack the archive first, as with unzip or 7z", detail)};
+    }
+    return damage(archive_filter_bytes(archive_, -1), detail);
   }
 
   archive* archive_ = archive_read_new();

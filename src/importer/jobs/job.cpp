@@ -30,6 +30,7 @@ Tally& Tally::operator+=(const Tally& other) {
   exists += other.exists;
   updated += other.updated;
   for (const auto& [symbol, total] : other.totals) totals[symbol] += total;
+  for (const auto& [symbol, sum] : other.settled) settled[symbol] += sum;
   return *this;
 }
 

@@ -18,16 +18,19 @@
 namespace orderbase::importer {
 
 struct Tally {
+  using Sums = std::map<std::string, Decimal, std::less<>>;  // by symbol
+
   // Data rows. Those that are neither rejected nor skipped are in stored orders.
   std::uint64_t rows = 0;
   std::uint64_t rejected = 0;
   std::uint64_t skipped = 0;
 
-  // Orders, and the sum of their amounts for each symbol.
+  // Orders, the sums of their amounts, and what their files say that they have settled.
   std::uint64_t created = 0;
   std::uint64_t exists = 0;
   std::uint64_t updated = 0;
-  std::map<std::string, Decimal, std::less<>> totals;
+  Sums totals;
+  Sums settled;  // has the same symbols, or none in a record of format 1
 
   Tally& operator+=(const Tally& other);
 };

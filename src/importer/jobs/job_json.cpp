@@ -59,13 +59,27 @@ Decimal read_total(std::string_view text) {
   return units * Decimal(text.starts_with('-') ? -1 : 1, scale);
 }
 
+void write_sums(json::Writer& out, const Tally::Sums& sums) {
+  out.begin_object();
+  for (const auto& [symbol, sum] : sums) out.escaped_key(symbol).decimal(sum);
+  out.end_object();
+}
+
+// In the order of the totals, since a record has no room for each symbol twice.
+void write_stored_tally(json::Writer& out, const Tally& tally) {
+  write_counts(out, tally, kTallyCounts);
+  write_sums(out.key("totals"), tally.totals);
+  out.key("settled").begin_array();
+  for (const auto& [symbol, sum] : tally.settled) out.decimal(sum);
+  out.end_array();
+}
+
 // What the stored and the public form have in common.
 void write_description(json::Writer& out, const Job& job) {
   out.key("files").begin_array();
   for (const std::string& file : job.files) out.string(file);
   out.end_array();
   write_counts(out, job, kSizeCounts);
-  write_tally(out, job.tally);
   write_counts(out, job.pace, kPaceSettings);
   out.key("started_at").time(job.started_at);
   out.key("updated_at").time(job.updated_at);
@@ -79,6 +93,13 @@ Result<> read_description(json::Value object, Job& job) {
   TRY(read_counts(object, job.tally, kTallyCounts));
   for (const json::Value total : TRY(json::member(object, "totals"))) {
     job.tally.totals.emplace(total.key(), read_total(total.text()));
+  }
+  if (const std::optional<json::Value> settled = object.find("settled")) {
+    auto total = job.tally.totals.begin();
+    for (const json::Value sum : *settled) {
+      if (total != job.tally.totals.end())
+        job.tally.settled.emplace((total++)->first, read_total(sum.text()));
+    }
   }
   TRY(read_counts(object, job.pace, kPaceSettings));
   job.started_at = TRY(time_member(object, "started_at"));
@@ -113,6 +134,7 @@ std::string encode_job(const Job& job) {
   out.begin_object().key("format").number(kRecordFormat).key("id").string(job.id);
   out.key("state").string(kStateNames[static_cast<std::size_t>(job.state)]);
   write_description(out, job);
+  write_stored_tally(out, job.tally);
   write_counts(out, job, kProgressCounts);
   out.key("leases").begin_array();
   for (const Lease& lease : job.leases) {
@@ -142,9 +164,8 @@ Result<Job> decode_job(std::string_view text) {
 
 void write_tally(json::Writer& out, const Tally& tally) {
   write_counts(out, tally, kTallyCounts);
-  out.key("totals").begin_object();
-  for (const auto& [symbol, total] : tally.totals) out.escaped_key(symbol).decimal(total);
-  out.end_object();
+  write_sums(out.key("totals"), tally.totals);
+  write_sums(out.key("settled"), tally.settled);
 }
 
 std::string_view shown_state(const Job& job, const Moment& moment) {
@@ -155,6 +176,7 @@ std::string_view shown_state(const Job& job, const Moment& moment) {
 void write_job(json::Writer& out, const Job& job, const Moment& moment) {
   out.begin_object().key("id").string(job.id).key("state").string(shown_state(job, moment));
   write_description(out, job);
+  write_tally(out, job.tally);
   out.key("tasks_done").number(job.next_task - job.leases.size());
   std::set<std::string_view> workers;
   for (const Lease& lease : job.leases) {

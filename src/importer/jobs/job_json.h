@@ -12,7 +12,7 @@
 namespace orderbase::importer {
 
 // Of every record that the importer keeps in a store, as its member "format".
-inline constexpr std::uint64_t kRecordFormat = 1;
+inline constexpr std::uint64_t kRecordFormat = 2;
 
 // Refuses a record of a newer format.
 Result<json::Document> parse_record(std::string_view text);
@@ -21,7 +21,7 @@ Result<json::Document> parse_record(std::string_view text);
 std::string encode_job(const Job& job);
 Result<Job> decode_job(std::string_view text);
 
-// The members "rows" to "totals".
+// The members "rows" to "settled".
 void write_tally(json::Writer& out, const Tally& tally);
 
 // A running job without a live worker shows as "stopped".

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
 #include <utility>
 
 #include <fmt/format.h>
-
-#include "importer/values/cells.h"
 
 namespace orderbase::importer {
 namespace {
@@ -25,16 +24,15 @@ std::vector<bool> passes(const Rows& rows, const std::vector<Mapping::Test>& tes
       if (!own.empty() || !mapping.rows_are_items() || !mapping.is_continuation(rows[i], rows[0])) {
         cell = own;
       }
-      if (equal_in_any_case(cell, test.value)) passed[i] = true;
+      if (test.matches(cell)) passed[i] = true;
     }
   }
   return passed;
 }
 
 bool passes(const Row& row, const std::vector<Mapping::Test>& tests) {
-  return std::ranges::any_of(tests, [&](const auto& test) {
-    return equal_in_any_case(row.cells[test.column], test.value);
-  });
+  return std::ranges::any_of(
+      tests, [&](const auto& test) { return test.matches(row.cells[test.column]); });
 }
 
 std::optional<Error> shape_fault(const Group& group) {
@@ -73,16 +71,24 @@ class Splitter {
       order.swapped = swapped[i];
     }
     if (orders.size() > 1 && mapping_->rows_are_items()) share_the_baskets_cells(orders);
+    if (orders.size() > 1) mark_shared_refs(orders);
     for (Candidate& order : orders) add(std::move(order));
     return std::move(candidates_);
   }
 
  private:
-  std::string_view first_filled(const Rows& rows, Field field) const {
-    for (const Row& row : rows) {
-      if (const std::string_view cell = mapping_->cell(row, field); !cell.empty()) return cell;
+  void mark_shared_refs(std::vector<Candidate>& orders) const {
+    const auto parties = [&](const Candidate& order) {
+      std::pair both{mapping_->cell(order.rows, Field::kBuyer),
+                     mapping_->cell(order.rows, Field::kSeller)};
+      if (order.swapped) std::swap(both.first, both.second);
+      return both;
+    };
+    std::map<std::string_view, std::set<std::string_view>> buyers;
+    for (const Candidate& order : orders) {
+      if (order.fate == Fate::kOrder) buyers[parties(order).second].insert(parties(order).first);
     }
-    return {};
+    for (Candidate& order : orders) order.shares_ref = buyers[parties(order).second].size() > 1;
   }
 
   // Those that describe a basket may stand only on the rows of its first seller.
@@ -90,10 +96,11 @@ class Splitter {
     for (const Field field : {Field::kBuyer, Field::kType, Field::kSymbol, Field::kStatus,
                               Field::kCreatedAt, Field::kUpdatedAt}) {
       const std::optional<std::size_t> column = mapping_->origin(field).column;
-      const std::string_view shared = first_filled(orders.front().rows, field);
+      const std::string_view shared = mapping_->cell(orders.front().rows, field);
       if (!column || shared.empty()) continue;
       for (Candidate& order : orders) {
-        if (first_filled(order.rows, field).empty()) order.rows.front().cells.set(*column, shared);
+        if (mapping_->cell(order.rows, field).empty())
+          order.rows.front().cells.set(*column, shared);
       }
     }
   }
@@ -102,14 +109,15 @@ class Splitter {
   // or seller has that of the row before it.
   std::vector<std::size_t> number_orders(const Rows& rows, const std::vector<bool>& skipped,
                                          const std::vector<bool>& swapped) const {
-    std::string_view buyer = first_filled(rows, Field::kBuyer);
-    std::string_view seller = first_filled(rows, Field::kSeller);
+    std::string_view buyer = mapping_->cell(rows, Field::kBuyer);
+    std::string_view seller = mapping_->cell(rows, Field::kSeller);
     std::map<std::tuple<std::string_view, std::string_view, bool, bool>, std::size_t> seen;
     std::vector<std::size_t> numbers;
     for (std::size_t i = 0; i < rows.size(); ++i) {
       const std::string_view own_buyer = mapping_->cell(rows[i], Field::kBuyer);
       const std::string_view own_seller = mapping_->cell(rows[i], Field::kSeller);
-      if (!own_buyer.empty() && !mapping_->rows_are_items()) buyer = own_buyer;
+      if (!own_buyer.empty() && (!mapping_->rows_are_items() || mapping_->refs_per_buyer()))
+        buyer = own_buyer;
       if (!own_seller.empty()) seller = own_seller;
       numbers.push_back(
           seen.try_emplace({buyer, seller, skipped[i], swapped[i]}, seen.size()).first->second);
@@ -184,6 +192,15 @@ std::vector<Candidate> candidates_of(Group group, const Reading& reading) {
   candidate.ref = std::move(group.ref);
   candidate.rows = std::move(group.rows);
   return alone;
+}
+
+std::string_view final_status(std::string_view status, const Rows& rows, const Reading& reading) {
+  for (const auto& [given, test] : reading.mapping.status_when()) {
+    if (test.matches(first_filled(rows, test.column)) &&
+        reading.statuses->lifecycle().settles(status))
+      return given;
+  }
+  return status;
 }
 
 }  // namespace orderbase::importer

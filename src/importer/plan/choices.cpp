@@ -1,8 +1,11 @@
 #include "importer/plan/choices.h"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "importer/values/scanner.h"
 
 namespace orderbase::importer {
 namespace {
@@ -20,7 +23,73 @@ Result<> check_constant(Field field, std::string_view text, std::optional<DateOr
   return check_name(text, info.name);
 }
 
+Error misused(const Option& option, std::string_view problem) {
+  return {ErrorCode::kInvalidParameter, fmt::format("{}: {}", option.flag, problem), option.flag};
+}
+
+// LEFT=RIGHT.
+Result<Condition> pair_in(std::string_view text, const Option& option) {
+  const std::size_t equals = text.find('=');
+  if (equals == std::string::npos || equals == 0 || !is_utf8(text))
+    return misused(option, fmt::format("{} must start with a name and =", excerpt(text)));
+  return Condition{std::string(text.substr(0, equals)), std::string(text.substr(equals + 1))};
+}
+
+Result<> assign(const Option& option, std::map<Field, std::string>& texts) {
+  const auto [name, text] = TRY(pair_in(option.value, option));
+  const Result<Field> field = field_named(name);
+  if (!field) return misused(option, field.error().message);
+  if (!texts.emplace(*field, text).second) return misused(option, name + " is given twice");
+  return {};
+}
+
+Result<StatusCondition> status_condition_in(const Option& option) {
+  const std::size_t colon = option.value.find(':');
+  if (colon == 0 || colon >= option.value.find('='))
+    return misused(option, fmt::format("{} must start with a status and :", excerpt(option.value)));
+  return StatusCondition{option.value.substr(0, colon),
+                         TRY(pair_in(std::string_view(option.value).substr(colon + 1), option))};
+}
+
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](char c) {
+    return is_digit(c) || is_letter(c) || (c & 0x80) != 0 ||
+           std::string_view("=._-/:+@").find(c) != std::string_view::npos;
+  };
+  if (std::ranges::all_of(text, is_plain)) return std::string(text);
+  std::string quoted = "'";
+  for (const char c : text) quoted += c == '\'' ? R"('\'')" : std::string(1, c);
+  return quoted + "'";
+}
+
 }  // namespace
+
+std::string shell_words(const std::vector<Option>& options) {
+  std::vector<std::string> words;
+  for (const auto& [flag, value] : options) {
+    words.push_back(flag);
+    if (!value.empty()) words.push_back(shell_word(value));
+  }
+  return fmt::to_string(fmt::join(words, " "));
+}
+
+Result<> Choices::add(const Option& option) {
+  const std::string& flag = option.flag;
+  if (flag == "--map") return assign(option, columns);
+  if (flag == "--set") return assign(option, constants);
+  if (flag == "--default") return assign(option, defaults);
+  if (flag == "--status") {
+    const auto [theirs, ours] = TRY(pair_in(option.value, option));
+    if (!statuses.emplace(theirs, ours).second) return misused(option, theirs + " is given twice");
+  }
+  if (flag == "--swap-when") swap_when.push_back(TRY(pair_in(option.value, option)));
+  if (flag == "--skip-when") skip_when.push_back(TRY(pair_in(option.value, option)));
+  if (flag == "--status-when") status_when.push_back(TRY(status_condition_in(option)));
+  if (flag == "--ignore") ignored.push_back(option.value);
+  if (flag == "--ignore-sign") ignores_sign = true;
+  if (flag == "--refs-per-buyer") refs_per_buyer = true;
+  return {};
+}
 
 Result<> Choices::check() const {
   for (const auto& [field, text] : constants) {
@@ -45,6 +114,7 @@ std::vector<std::string> Choices::named_columns() const {
   for (const auto* conditions : {&swap_when, &skip_when}) {
     for (const Condition& condition : *conditions) names.push_back(condition.column);
   }
+  for (const StatusCondition& rule : status_when) names.push_back(rule.condition.column);
   return names;
 }
 
@@ -59,7 +129,10 @@ std::string Choices::to_string() const {
   for (const auto& [theirs, ours] : statuses) add("status", theirs, ours);
   for (const auto& [column, value] : swap_when) add("swap", column, value);
   for (const auto& [column, value] : skip_when) add("skip", column, value);
-  return text + fmt::format("{} {} {} {} {} {} {}", encoding, delimiter.value_or('-'), has_header,
+  for (const auto& [status, condition] : status_when)
+    add(status + " when", condition.column, condition.value);
+  return text + fmt::format("{} {} {} {} {} {} {} {} {}", ignores_sign, refs_per_buyer, encoding,
+                            delimiter.value_or("auto"), has_header,
                             decimal_mark ? static_cast<char>(*decimal_mark) : '-',
                             date_order ? static_cast<int>(*date_order) : -1, timezone.name(),
                             update);

@@ -21,6 +21,22 @@ struct Condition {
   std::string value;
 };
 
+struct StatusCondition {
+  std::string status;
+  Condition condition;
+};
+
+// As on the command line: {"--map", "amount=Total"}.
+struct Option {
+  std::string flag;
+  std::string value;  // empty if the flag takes none
+
+  bool operator==(const Option&) const = default;
+};
+
+// As a shell takes them.
+std::string shell_words(const std::vector<Option>& options);
+
 // What the user has said about the files. With their content, this decides what orders they make.
 struct Choices {
   std::map<Field, std::string> columns;    // --map: a name, a number, a template, or empty for none
@@ -29,21 +45,28 @@ struct Choices {
   Statuses::Translations statuses;
   std::vector<Condition> swap_when;
   std::vector<Condition> skip_when;
+  std::vector<StatusCondition> status_when;
+  std::vector<std::string> ignored;  // columns that raise no question
+  bool ignores_sign = false;
+  bool refs_per_buyer = false;
 
   std::string encoding{kUtf8};
-  std::optional<char> delimiter;
+  std::optional<std::string> delimiter;
   bool has_header = true;
   std::optional<DecimalMark> decimal_mark;
   std::optional<DateOrder> date_order;
   TimeZone timezone;
   bool update = false;
 
+  // Takes one of the options for the members from `columns` to `refs_per_buyer`.
+  Result<> add(const Option& option);
+
   // Refuses those that no file could satisfy.
   Result<> check() const;
 
   bool changes_orders() const {
     return !(columns.empty() && constants.empty() && defaults.empty() && statuses.empty() &&
-             swap_when.empty() && skip_when.empty());
+             swap_when.empty() && skip_when.empty() && status_when.empty() && !ignores_sign);
   }
 
   // Every column that they mention.

@@ -29,6 +29,13 @@ Result<std::size_t> find_column(const Layout& layout, std::string_view wanted,
                           excerpt(wanted), layout.item_array));
 }
 
+std::string option_name(const Layout& layout, std::size_t column) {
+  const std::string& name = layout.columns[column].name;
+  const bool is_plain =
+      check_name(name, "") && name.find('=') == std::string::npos && !name.starts_with('-');
+  return is_plain || layout.is_json() ? name : std::to_string(column + 1);
+}
+
 std::string list_columns(const Layout& layout, const std::vector<std::size_t>& columns,
                          std::string_view separator) {
   constexpr std::size_t kMost = 30;

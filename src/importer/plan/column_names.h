@@ -15,6 +15,9 @@ namespace orderbase::importer {
 Result<std::size_t> find_column(const Layout& layout, std::string_view wanted,
                                 std::string_view option, bool of_item);
 
+// What an option calls the column: its name, or its number if the name cannot stand there.
+std::string option_name(const Layout& layout, std::size_t column);
+
 // The first few, each made safe to print.
 std::string list_columns(const Layout& layout, const std::vector<std::size_t>& columns,
                          std::string_view separator);

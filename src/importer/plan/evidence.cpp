@@ -8,6 +8,7 @@
 #include <unicode/normalizer2.h>
 
 #include "base/text.h"
+#include "importer/values/scanner.h"
 
 namespace orderbase::importer {
 namespace {
@@ -47,13 +48,29 @@ void Evidence::add_cells(const Cells& cells, const Mapping& mapping) {
   for (const FieldInfo& info : all_fields()) {
     if (info.kind != Kind::kNumber && info.kind != Kind::kTime) continue;
     const std::optional<std::size_t> column = mapping.origin(info.field).column;
-    if (!column || cells.type(*column) != CellType::kText || cells[*column].empty()) continue;
+    if (!column || cells[*column].empty()) continue;
+    add_sign(info.field, cells[*column]);
+    if (cells.type(*column) != CellType::kText) continue;
     if (info.kind == Kind::kTime) {
       add_time(cells[*column]);
       continue;
     }
     Marks& seen = marks_[static_cast<std::size_t>(mark_hint(cells[*column]))];
     if (seen.count++ == 0) seen.example = excerpt(cells[*column]);
+  }
+}
+
+void Evidence::add_sign(Field field, std::string_view text) {
+  const bool is_amount = field == Field::kAmount || field == Field::kItemTotal;
+  if (!is_amount && field != Field::kRefunded && field != Field::kItemRefunded) return;
+  const bool is_bare = is_digit(text.front()) && is_digit(text.back());
+  if (is_bare && (is_amount ? entry_marks_[0] : has_positive_refund_)) return;
+  const std::optional<Number> number = likely_number(text);
+  if (!number || number->value.is_zero()) return;
+  if (is_amount) {
+    entry_marks_.set(static_cast<std::size_t>(number->entry));
+  } else {
+    (number->value.sign() > 0 ? has_positive_refund_ : has_negative_refund_) = true;
   }
 }
 
@@ -69,6 +86,9 @@ void Evidence::append(Evidence later) {
     marks_[i].count += later.marks_[i].count;
   }
   possible_orders_ &= later.possible_orders_;
+  entry_marks_ |= later.entry_marks_;
+  has_positive_refund_ = has_positive_refund_ || later.has_positive_refund_;
+  has_negative_refund_ = has_negative_refund_ || later.has_negative_refund_;
   if (doubtful_date_.empty()) doubtful_date_ = later.doubtful_date_;
   if (statuses_.size() < kMaxStatuses) statuses_.merge(later.statuses_);
   if (symbols_.size() <= kMaxSymbols) symbols_.merge(later.symbols_);
@@ -79,6 +99,7 @@ Result<> Evidence::settle(const Choices& choices, Reading& reading) const {
   reading.decimal_mark =
       choices.decimal_mark ? *choices.decimal_mark : TRY(decimal_mark(reading.layout));
   reading.times.order = choices.date_order ? choices.date_order : TRY(date_order());
+  reading.signs = signs();
   TRY(check_symbols(reading.mapping));
   return check_statuses(reading);
 }
@@ -107,7 +128,7 @@ Result<DecimalMark> Evidence::decimal_mark(const Layout& layout) const {
                            marks(MarkHint::kComma).example));
   }
   // Those who write 1.200 for twelve hundred seldom separate cells with commas.
-  const bool suggests_a_point = layout.is_json() || layout.delimiter == ',';
+  const bool suggests_a_point = layout.is_json() || layout.delimiter == ",";
   if (commas > 0 && has_doubtful_comma && suggests_a_point && doubtful.count > commas) {
     return ask(fmt::format("{} may be a slip", marks(MarkHint::kComma).example));
   }
@@ -136,7 +157,16 @@ Result<std::optional<DateOrder>> Evidence::date_order() const {
                            doubtful_date_, fmt::join(possible, " or ")));
 }
 
-// Names are compared byte for byte, so USD and usd would be two balances.
+// A card's statement or an invoice marks only its credits, which go against the other amounts.
+Signs Evidence::signs() const {
+  if (context_) return context_->signs;
+  const auto has = [&](EntryMark mark) { return entry_marks_[static_cast<std::size_t>(mark)]; };
+  return {.credits_are_negative =
+              has(EntryMark::kCredit) && has(EntryMark::kUnmarked) && !has(EntryMark::kDebit),
+          .refunds_are_negative = has_negative_refund_ && !has_positive_refund_};
+}
+
+// Names are compared byte for byte, so BTC and btc would be two balances.
 Result<> Evidence::check_symbols(const Mapping& mapping) const {
   if (mapping.origin(Field::kSymbol).chosen) return {};
   std::map<std::string, std::string_view> spellings;
@@ -158,6 +188,8 @@ Result<> Evidence::check_statuses(const Reading& reading) const {
     return reading.statuses->find(text).has_value();
   };
   const std::string defined = fmt::to_string(fmt::join(reading.statuses->defined(), ", "));
+  for (const Mapping::StatusTest& rule : reading.mapping.status_when())
+    TRY(reading.statuses->lifecycle().check(rule.status, "--status-when"));
   if ((!origin.column || origin.has_default) && !is_known(origin.fallback)) {
     return invalid_parameter(
         "status",

@@ -30,8 +30,8 @@ class Evidence {
   // Adds that of the rows which follow.
   void append(Evidence later);
 
-  // Gives the reading its decimal mark and date order. What neither the rows nor the choices tell
-  // is an error that names the option.
+  // Gives the reading its decimal mark, date order and signs. What neither the rows nor the choices
+  // tell is an error that names the option.
   Result<> settle(const Choices& choices, Reading& reading) const;
 
   const Texts& statuses() const { return statuses_; }  // the first few
@@ -44,16 +44,21 @@ class Evidence {
   };
 
   void add_cells(const Cells& cells, const Mapping& mapping);
+  void add_sign(Field field, std::string_view text);
   void add_time(std::string_view text);
   const Marks& marks(MarkHint hint) const { return marks_[static_cast<std::size_t>(hint)]; }
 
   Result<DecimalMark> decimal_mark(const Layout& layout) const;
   Result<std::optional<DateOrder>> date_order() const;
+  Signs signs() const;
   Result<> check_symbols(const Mapping& mapping) const;
   Result<> check_statuses(const Reading& reading) const;
 
   std::array<Marks, 5> marks_;
   std::bitset<3> possible_orders_ = std::bitset<3>().set();
+  std::bitset<3> entry_marks_;  // of amounts, by EntryMark
+  bool has_positive_refund_ = false;
+  bool has_negative_refund_ = false;
   std::string doubtful_date_;
   Texts statuses_;
   Symbols symbols_;

@@ -55,7 +55,10 @@ Result<Number> FieldCell::written_number() const {
   TRY(check_filled());
   const std::string_view field = info_of(field_).name;
   if (is_plain_number_) return Number{TRY(located(line_, Decimal::parse_number(text_, field)))};
-  return located(line_, read_number(text_, reading_->decimal_mark, field));
+  Result<Number> number = located(line_, read_number(text_, reading_->decimal_mark, field));
+  if (number && number->entry == EntryMark::kCredit && reading_->signs.credits_are_negative)
+    number->value = -number->value;
+  return number;
 }
 
 Result<> FieldCell::check_filled() const {

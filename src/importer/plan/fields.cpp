@@ -34,6 +34,7 @@ constexpr std::array<FieldInfo, kFieldCount> kFields{{
      "transactionamount 金额 总金额 订单金额 订单总额 交易金额 实付金额",
      "totalinclvat totalincvat totalincltax totalincludingtax "
      "totalprice amountpaid gross grossamount value ordervalue 总价 支付金额 付款金额 成交额"},
+    {Field::kDebit, "debit", Kind::kNumber, "", "", ""},
     {Field::kStatus, "status", Kind::kText, "completed", "status orderstatus 状态 订单状态",
      "financialstatus paymentstatus transactionstatus 交易状态 支付状态 当前状态"},
     {Field::kRefunded, "refunded", Kind::kNumber, "",

@@ -17,6 +17,7 @@ enum class Field : std::uint8_t {
   kType,
   kSymbol,
   kAmount,
+  kDebit,
   kStatus,
   kRefunded,
   kCreatedAt,

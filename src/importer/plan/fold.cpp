@@ -34,13 +34,17 @@ class Fold {
     if (candidate_->swapped) std::swap(order.buyer, order.seller);
     if (!cell(Field::kType).empty()) order.type = TRY(cell(Field::kType).name());
     order.symbol = TRY(cell(Field::kSymbol).name());
-    order.status = TRY(cell(Field::kStatus).status());
+    order.status = final_status(TRY(cell(Field::kStatus).status()), rows(), *reading_);
     // In a file with dates, today's would be a guess.
     if (mapping_->has(Field::kCreatedAt)) order.created_at = TRY(cell(Field::kCreatedAt).time());
     if (!cell(Field::kUpdatedAt).empty()) order.updated_at = TRY(cell(Field::kUpdatedAt).time());
     TRY(add_contents(order));
     order.amount = TRY(amount(order));
+    if (mapping_->ignores_sign() && order.amount.sign() < 0) order.amount = -order.amount;
     order.refunded = TRY(refunded());
+    if (reading_->signs.refunds_are_negative && order.amount.sign() > 0 && order.refunded &&
+        order.refunded->sign() < 0)
+      order.refunded = -*order.refunded;
     return order;
   }
 
@@ -69,8 +73,11 @@ class Fold {
       } else if (!TRY(agree(cell_of(*first, info.field), cell_of(row, info.field)))) {
         return error_at(
             row.line(),
-            fmt::format("{} is {}, but {} on line {} of the same order", info.name, excerpt(text),
-                        excerpt(mapping_->cell(*first, info.field)), first->line()));
+            fmt::format("{} is {}, but {} on line {} of the same order{}", info.name, excerpt(text),
+                        excerpt(mapping_->cell(*first, info.field)), first->line(),
+                        info.field == Field::kBuyer
+                            ? ". If each buyer numbers its own, give --refs-per-buyer"
+                            : ""));
       }
     }
     return cell_of(*first, info.field);
@@ -155,6 +162,12 @@ class Fold {
   }
 
   Result<Decimal> amount(const CreateOrder& order) const {
+    if (!cell(Field::kDebit).empty()) {
+      const Decimal debit = TRY(cell(Field::kDebit).money(symbol()));
+      const FieldCell& credit = cell(Field::kAmount);
+      return (credit.empty() ? Decimal() : TRY(credit.money(symbol()))) +
+             (debit.sign() > 0 ? -debit : debit);
+    }
     if (mapping_->has(Field::kAmount)) return cell(Field::kAmount).money(symbol());
     if (!order.items || order.items->empty()) {
       return error_at(first_line(), "this order has no items to add up, and no amount");

@@ -1,6 +1,9 @@
 #include "importer/plan/fold_detail.h"
 
 #include <algorithm>
+#include <utility>
+
+#include <fmt/format.h>
 
 #include "json/document.h"
 #include "json/writer.h"
@@ -65,12 +68,13 @@ Result<std::string> Details::object_of(const Cells& cells, const std::vector<std
     const Column& column = reading_->layout.columns[index];
     return column.of_item ? column.heading : column.name;
   };
+  // An item's lies in the order, its items and the item.
+  const json::Limits limits{.max_depth = kMaxNesting - (given_whole == Field::kDetail ? 1 : 3)};
+  const std::string_view name = info_of(given_whole).name;
   json::Writer out(text);
   out.begin_object();
   if (!whole.empty()) {
-    const std::string_view name = info_of(given_whole).name;
-    const Result<json::Document> given =
-        json::Document::parse(whole, {.max_depth = kMaxNesting - 3});
+    const Result<json::Document> given = json::Document::parse(whole);
     if (!given || !given->root().is_object())
       return invalid_parameter(name, "must be a JSON object");
     const auto clashes = [&](std::size_t column) {
@@ -88,6 +92,11 @@ Result<std::string> Details::object_of(const Cells& cells, const std::vector<std
     cells.type(column) == CellType::kText ? out.string(cells[column]) : out.raw(cells[column]);
   }
   out.end_object();
+  const auto brackets = std::ranges::count_if(text, [](char c) { return c == '{' || c == '['; });
+  if (std::cmp_greater(brackets, limits.max_depth) && !json::Document::parse(text, limits)) {
+    return invalid_parameter(
+        name, fmt::format("is too deep: an order is limited to {} levels of nesting", kMaxNesting));
+  }
   return text == "{}" ? std::string() : std::move(text);
 }
 

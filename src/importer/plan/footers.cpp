@@ -11,7 +11,8 @@ namespace orderbase::importer {
 namespace {
 
 constexpr std::string_view kTotalLabels =
-    "total totals subtotal grandtotal sum totalamount totalorders openingbalance closingbalance "
+    "total totals subtotal grandtotal sum somme soma suma gesamtsumme totalamount totalorders "
+    "openingbalance closingbalance "
     "summe gesamt totale totaal 合计 总计 小计 汇总 合計 總計";
 
 bool has_digit(std::string_view text) {
@@ -24,11 +25,11 @@ bool is_total_label(std::string_view text) {
   return is_among(Heading::parse(text.substr(0, remark)).word, kTotalLabels);
 }
 
-// No order has a number such as "Total sales".
-bool has_a_label_for_a_ref(const Row& row, const Mapping& mapping) {
-  const std::string_view ref = mapping.cell(row, Field::kRef);
-  return !ref.empty() && !has_digit(ref) &&
-         (is_total_label(ref) || is_total_label(ref.substr(0, ref.find(' '))));
+// "Total sales" or "Transactions Total": no order has such a number or date.
+bool has_total_label(std::string_view text) {
+  return !text.empty() && !has_digit(text) &&
+         (is_total_label(text) || is_total_label(text.substr(0, text.find(' '))) ||
+          is_total_label(text.substr(text.rfind(' ') + 1)));
 }
 
 bool is_a_header(const Row& row) {
@@ -117,9 +118,11 @@ class Inspection {
 // Real orders add up by chance too, so the row must lack what they have.
 bool may_be_totals(const Row& row, const Mapping& mapping) {
   const std::string_view ref = mapping.cell(row, Field::kRef);
-  return (mapping.has_column(Field::kBuyer) || mapping.has_column(Field::kRef)) &&
+  return (mapping.has_column(Field::kBuyer) || mapping.has_column(Field::kRef) ||
+          mapping.has_column(Field::kCreatedAt)) &&
          !has_digit(ref) && (ref.empty() || ref.size() > 2) &&
-         mapping.cell(row, Field::kBuyer).empty() && mapping.cell(row, Field::kCreatedAt).empty();
+         mapping.cell(row, Field::kBuyer).empty() &&
+         !has_digit(mapping.cell(row, Field::kCreatedAt));
 }
 
 }  // namespace
@@ -127,7 +130,11 @@ bool may_be_totals(const Row& row, const Mapping& mapping) {
 RowRole role_of(const Row& row, const Reading& reading) {
   if (reading.layout.is_json()) return RowRole::kData;
   const Mapping& mapping = reading.mapping;
-  if (!reading.layout.is_rejects && has_a_label_for_a_ref(row, mapping)) return RowRole::kRemark;
+  const auto is_label = [&](Field field) { return has_total_label(mapping.cell(row, field)); };
+  const bool has_a_number = has_digit(mapping.cell(row, Field::kRef));
+  if (!reading.layout.is_rejects && !has_a_number &&
+      (is_label(Field::kRef) || is_label(Field::kCreatedAt)))
+    return RowRole::kRemark;
   // Nearly every row is settled here.
   const bool is_dated = has_digit(mapping.cell(row, Field::kCreatedAt));
   if (row.fault.empty() && is_dated && row.cells.count_filled() > 1) return RowRole::kData;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <sstream>
 #include <unordered_set>
 
@@ -43,8 +42,7 @@ std::pair<std::size_t, std::string_view> last_remark(std::string_view text) {
 }
 
 std::string currency_in(std::string_view remark) {
-  std::string upper(remark);
-  std::ranges::transform(upper, upper.begin(), [](unsigned char c) { return std::toupper(c); });
+  std::string upper = upper_case(remark);
   // In lower case, codes such as ALL and TOP are words.
   const bool may_be_code =
       upper == remark || is_among(upper, "USD EUR GBP CNY RMB JPY INR CAD AUD");

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "importer/values/cells.h"
+#include "importer/values/currencies.h"
 #include "importer/values/scanner.h"
 
 namespace orderbase::importer {
@@ -21,10 +22,15 @@ std::string_view value_after(std::string_view name, std::string_view json) {
   return trimmed(json.substr(0, json.find_first_of("\",}")));
 }
 
-bool is_placeholder(std::string_view text) {
+bool stands_for_no_ref(std::string_view text) {
   constexpr std::size_t kLongest = 4;
   return !text.empty() && text.size() <= kLongest && !is_digit(text.back()) &&
-         is_among(lower_case(text), "- -- --- – — / ? n/a #n/a none null 无");
+         (is_placeholder(text) || is_among(lower_case(text), "/ ? n/a #n/a none null 无"));
+}
+
+// The export puts an apostrophe before what a spreadsheet would run or round.
+bool has_spreadsheet_guard(std::string_view text) {
+  return text.starts_with('\'') && text.find_first_of("=+-@0123456789") == 1;
 }
 
 }  // namespace
@@ -52,17 +58,49 @@ bool Mapping::reads(std::size_t column) const {
     return origin.column == column ||
            std::ranges::count(origin.parts, std::optional(column), &Part::column) > 0;
   };
-  return std::ranges::any_of(origins_, is_read_by) ||
+  const auto tests_it = [&](const StatusTest& rule) { return rule.test.column == column; };
+  return std::ranges::any_of(origins_, is_read_by) || std::ranges::any_of(status_when_, tests_it) ||
          std::ranges::count(swap_when_, column, &Test::column) > 0 ||
          std::ranges::count(skip_when_, column, &Test::column) > 0;
 }
 
+bool Mapping::Test::matches(std::string_view cell) const {
+  const auto is_zero = [cell] {
+    const std::optional<Number> number = importer::likely_number(cell);
+    return number && number->value.is_zero();
+  };
+  return (equal_in_any_case(cell, value) || (value == "0" && is_zero())) != is_negated;
+}
+
 void Mapping::complete(Row& row) const {
-  const std::optional<std::size_t> ref = origin(Field::kRef).column;
-  if (ref && is_placeholder(row.cells[*ref])) row.cells.set(*ref, "");
+  tidy(row.cells);
   if (!row.fault.empty()) find_possible_refs(row);
   fill_templates(row.cells, /*of_json_item=*/false);
   for (Cells& item : row.items) fill_templates(item, /*of_json_item=*/true);
+}
+
+void Mapping::tidy(Cells& cells) const {
+  if (is_own_export_) {
+    for (std::size_t column = 0; column < cells.size(); ++column) {
+      if (has_spreadsheet_guard(cells[column]))
+        cells.set(column, std::string(cells[column].substr(1)));
+    }
+    return;
+  }
+  const std::optional<std::size_t> ref = origin(Field::kRef).column;
+  if (ref && stands_for_no_ref(cells[*ref])) cells.set(*ref, "");
+  for (const std::size_t column : optional_columns_) {
+    if (is_placeholder(cells[column])) cells.set(column, "");
+  }
+  const std::string_view symbol = cell(cells, Field::kSymbol);
+  if (symbol.size() != 3 || std::ranges::none_of(symbol, [](char c) { return c >= 'a'; })) return;
+  if (const std::string code = upper_case(symbol); is_iso_code(code))
+    cells.set(origin(Field::kSymbol).column.value(), code);
+}
+
+std::string_view Mapping::cell(const Rows& rows, Field field) const {
+  const std::optional<std::size_t>& column = origin(field).column;
+  return column ? first_filled(rows, *column) : std::string_view();
 }
 
 // A template whose columns are all empty is empty.
@@ -88,10 +126,15 @@ bool Mapping::is_continuation(const Row& row, const Row& first) const {
 std::optional<Decimal> Mapping::likely_number(const Row& row, Field field) const {
   const std::string_view text = cell(row, field);
   if (text.empty() || !row.fault.empty() || info_of(field).kind != Kind::kNumber) return {};
-  const DecimalMark mark =
-      mark_hint(text) == MarkHint::kComma ? DecimalMark::kComma : DecimalMark::kPoint;
-  const Result<Number> number = read_number(text, mark, info_of(field).name);
-  return number ? std::optional(number->value) : std::nullopt;
+  std::optional<Number> number = importer::likely_number(text);
+  return number ? std::optional(std::move(number->value)) : std::nullopt;
+}
+
+std::string_view first_filled(const Rows& rows, std::size_t column) {
+  for (const Row& row : rows) {
+    if (const std::string_view cell = row.cells[column]; !cell.empty()) return cell;
+  }
+  return {};
 }
 
 }  // namespace orderbase::importer

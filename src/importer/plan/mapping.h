@@ -34,11 +34,20 @@ class Mapping {
     bool chosen = false;   // by the user, not by the column's name
     bool has_default = false;
     bool is_constant = false;
+    std::optional<std::size_t> rival;  // a column whose name fits as well, which raises a question
   };
 
   struct Test {
     std::size_t column;
-    std::string value;  // in any case
+    std::string value;  // in any case; 0 is any zero
+    bool is_negated = false;
+
+    bool matches(std::string_view cell) const;
+  };
+
+  struct StatusTest {
+    std::string status;
+    Test test;
   };
 
   // Fields that `choices` leave open go by the usual column names. Where two columns fit one
@@ -53,15 +62,21 @@ class Mapping {
   // If not, a row is a whole order.
   bool rows_are_items() const { return rows_are_items_; }
 
+  // Whether the file is a CSV export of Orderbase, whose cells mean just what they say.
+  bool is_own_export() const { return is_own_export_; }
+  bool ignores_sign() const { return ignores_sign_; }
+  bool refs_per_buyer() const { return refs_per_buyer_; }
+
   // The columns that no field reads, which go to `detail`: a row's, and those of its JSON items.
   const std::vector<std::size_t>& other_columns() const { return other_columns_; }
   const std::vector<std::size_t>& other_item_columns() const { return other_item_columns_; }
 
   const std::vector<Test>& swap_when() const { return swap_when_; }
   const std::vector<Test>& skip_when() const { return skip_when_; }
+  const std::vector<StatusTest>& status_when() const { return status_when_; }
 
-  // Adds to a row as it was read the cells of its templates, and its possible_refs. A ref such as
-  // "N/A" becomes none.
+  // Adds to a row as it was read the cells of its templates, and its possible_refs. A placeholder
+  // such as "N/A" becomes empty, and "usd" becomes "USD".
   void complete(Row& row) const;
 
   // Empty if the field has no column.
@@ -70,6 +85,9 @@ class Mapping {
     return column ? cells[*column] : std::string_view();
   }
   std::string_view cell(const Row& row, Field field) const { return cell(row.cells, field); }
+
+  // Of an order's rows, the first that is filled.
+  std::string_view cell(const Rows& rows, Field field) const;
 
   // Whether `row` leaves it to `first` to describe their order.
   bool is_continuation(const Row& row, const Row& first) const;
@@ -81,6 +99,7 @@ class Mapping {
   class Resolver;
 
   void find_possible_refs(Row& row) const;
+  void tidy(Cells& cells) const;
   void fill_templates(Cells& cells, bool of_json_item) const;
 
   std::array<Origin, kFieldCount> origins_;
@@ -88,11 +107,18 @@ class Mapping {
   bool is_json_ = false;
   bool rows_are_items_ = false;
   bool has_item_array_ = false;
+  bool is_own_export_ = false;
+  bool ignores_sign_ = false;
+  bool refs_per_buyer_ = false;
   std::vector<Field> templated_;
+  std::vector<std::size_t> optional_columns_;  // in which a placeholder is empty
   std::vector<std::size_t> other_columns_;
   std::vector<std::size_t> other_item_columns_;
   std::vector<Test> swap_when_;
   std::vector<Test> skip_when_;
+  std::vector<StatusTest> status_when_;
 };
+
+std::string_view first_filled(const Rows& rows, std::size_t column);
 
 }  // namespace orderbase::importer

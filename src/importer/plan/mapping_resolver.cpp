@@ -22,6 +22,9 @@ class Mapping::Resolver {
     mapping_.width_ = layout.columns.size();
     mapping_.is_json_ = layout.is_json();
     mapping_.has_item_array_ = !layout.item_array.empty();
+    mapping_.is_own_export_ = has_own_header();
+    mapping_.ignores_sign_ = choices.ignores_sign;
+    mapping_.refs_per_buyer_ = choices.refs_per_buyer;
   }
 
   Result<Mapping> resolve() && {
@@ -31,8 +34,12 @@ class Mapping::Resolver {
       const bool is_item_row = info.of_item() && !mapping_.has_item_array_;
       if (is_item_row && mapping_.has_column(info.field)) mapping_.rows_are_items_ = true;
     }
+    take_credits_and_debits();
     mapping_.swap_when_ = TRY(tests_of(choices_->swap_when, "--swap-when"));
     mapping_.skip_when_ = TRY(tests_of(choices_->skip_when, "--skip-when"));
+    for (const auto& [status, condition] : choices_->status_when)
+      mapping_.status_when_.push_back({status, TRY(test_of(condition, "--status-when"))});
+    list_optional_columns();
     list_other_columns();
     take_symbol_from_heading();
     TRY(check_complete());
@@ -45,6 +52,13 @@ class Mapping::Resolver {
 
   Origin& origin(Field field) { return mapping_.origins_[static_cast<std::size_t>(field)]; }
   const Column& column_at(std::size_t column) const { return layout_->columns[column]; }
+
+  bool has_own_header() const {
+    std::string names;
+    for (const Column& column : layout_->columns) names += column.name + ',';
+    return !layout_->is_json() &&
+           names.starts_with("id,ref,buyer,seller,type,symbol,amount,status,settled,refunded,");
+  }
 
   Result<> apply_choices() {
     for (const FieldInfo& info : all_fields()) origin(info.field).fallback = info.fallback;
@@ -105,6 +119,11 @@ class Mapping::Resolver {
   Result<> recognise(const FieldInfo& info) {
     Columns fitting = columns_named(info.usual_names, info);
     if (fitting.empty()) fitting = columns_named(info.vague_names, info);
+    if (info.field == Field::kRef && fitting.size() == 1) fitting = {own_id_or(fitting.front())};
+    if (info.field == Field::kAmount && fitting.size() == 2) {
+      origin(info.field).rival = fitting.back();
+      fitting.pop_back();
+    }
     if (fitting.size() == 1 && info.kind == Kind::kTime && needs_zone_column(fitting.front())) {
       take_with_zone(info.field, {{.column = fitting.front()}});
     } else if (fitting.size() == 1) {
@@ -113,8 +132,40 @@ class Mapping::Resolver {
     if (fitting.size() <= 1 || (info.kind == Kind::kTime && join_date_and_time(info, fitting)))
       return {};
     return Error{ErrorCode::kInvalidParameter,
-                 fmt::format("the columns {0} each fit {1}. Choose one with --map {1}=COLUMN",
-                             list_columns(*layout_, fitting, " and "), info.name)};
+                 fmt::format("the columns {} each fit {}. Choose one with {}",
+                             list_columns(*layout_, fitting, " and "), info.name,
+                             options_to_map(info.field, fitting))};
+  }
+
+  std::string options_to_map(Field field, const Columns& columns) const {
+    constexpr std::size_t kMostShown = 5;
+    std::vector<std::string> options;
+    for (std::size_t i = 0; i < std::min(columns.size(), kMostShown); ++i) {
+      const std::string column = option_name(*layout_, columns[i]);
+      options.push_back(
+          shell_words({{"--map", fmt::format("{}={}", info_of(field).name, column)}}));
+    }
+    return fmt::to_string(fmt::join(options, " or "));
+  }
+
+  // A list of payments starts with their own id, and then names the invoice that each is for. An
+  // invoice may have several, or a payment none.
+  std::size_t own_id_or(std::size_t ref) const {
+    const auto has = [&](Field field) {
+      return !columns_named(info_of(field).usual_names, info_of(field)).empty();
+    };
+    if (!headings_[ref].word.starts_with("invoice") || has(Field::kItemSku) ||
+        has(Field::kItemPrice) || has(Field::kItemTotal))
+      return ref;
+    for (std::size_t i = 0; i < ref; ++i) {
+      Scanner example(column_at(i).example);
+      const bool is_prefixed = !example.letters().empty() && example.take("_");  // as ch_3Nk
+      if (!taken_[i] &&
+          (is_among(headings_[i].word, "transactionid txid txnid paymentid chargeid") ||
+           (headings_[i].word == "id" && is_prefixed)))
+        return i;
+    }
+    return ref;
   }
 
   Columns columns_named(std::string_view names, const FieldInfo& info) const {
@@ -176,10 +227,27 @@ class Mapping::Resolver {
                                      std::string_view option) const {
     std::vector<Test> tests;
     tests.reserve(conditions.size());
-    for (const auto& [column, value] : conditions) {
-      tests.push_back({TRY(find_column(*layout_, column, option, /*of_item=*/false)), value});
-    }
+    for (const Condition& condition : conditions) tests.push_back(TRY(test_of(condition, option)));
     return tests;
+  }
+
+  // COLUMN!=VALUE, unless the mark belongs to a column's name.
+  Result<Test> test_of(const Condition& condition, std::string_view option) const {
+    std::string_view name = condition.column;
+    const bool is_negated =
+        name.ends_with('!') && !find_column(*layout_, name, option, /*of_item=*/false);
+    if (is_negated) name.remove_suffix(1);
+    return Test{TRY(find_column(*layout_, name, option, /*of_item=*/false)), condition.value,
+                is_negated};
+  }
+
+  // Not a status or a symbol, whose default would then decide about the money.
+  void list_optional_columns() {
+    for (const FieldInfo& info : all_fields()) {
+      const bool is_optional = info.field != Field::kStatus && info.field != Field::kSymbol;
+      if (const Origin& from = origin(info.field); is_optional && from.column && from.parts.empty())
+        mapping_.optional_columns_.push_back(*from.column);
+    }
   }
 
   void list_other_columns() {
@@ -187,6 +255,28 @@ class Mapping::Resolver {
       if (taken_[i] || column_at(i).is_nested) continue;
       (column_at(i).of_item ? mapping_.other_item_columns_ : mapping_.other_columns_).push_back(i);
     }
+  }
+
+  // A statement may have these two in place of an amount.
+  void take_credits_and_debits() {
+    if (gives_amount() || origin(Field::kAmount).chosen || origin(Field::kDebit).chosen) return;
+    const Columns credits = columns_named(
+        "credit credits creditamount deposit deposits moneyin paidin inflow haben 收入 收入金额 "
+        "贷方金额",
+        info_of(Field::kAmount));
+    const Columns debits = columns_named(
+        "debit debits debitamount withdrawal withdrawals moneyout paidout outflow soll 支出 "
+        "支出金额 借方金额",
+        info_of(Field::kDebit));
+    if (credits.size() != 1 || debits.size() != 1) return;
+    take(Field::kAmount, credits.front());
+    take(Field::kDebit, debits.front());
+  }
+
+  bool gives_amount() const {
+    const auto has = [&](Field field) { return mapping_.has(field); };
+    return has(Field::kAmount) || has(Field::kItems) || has(Field::kItemTotal) ||
+           (has(Field::kItemQuantity) && has(Field::kItemPrice));
   }
 
   void take_symbol_from_heading() {
@@ -205,8 +295,7 @@ class Mapping::Resolver {
                                options, where, list_all_columns(*layout_))};
     };
     const auto has = [&](Field field) { return mapping_.has(field); };
-    if (!has(Field::kAmount) && !has(Field::kItems) && !has(Field::kItemTotal) &&
-        !(has(Field::kItemQuantity) && has(Field::kItemPrice))) {
+    if (!gives_amount()) {
       return missing("amount", "--map amount=COLUMN, or both item.quantity and item.price");
     }
     if (!has(Field::kSymbol)) {
@@ -232,11 +321,11 @@ class Mapping::Resolver {
     std::erase_if(
         dated, [&](std::size_t column) { return !looks_like_a_date(column_at(column).example); });
     if (dated.empty()) return {};
-    return Error{
-        ErrorCode::kInvalidParameter,
-        fmt::format("no column is named like the order's date, but there are dates in {}. "
-                    "Give --map created_at=COLUMN, or --map created_at= for the time of the import",
-                    list_columns(*layout_, dated, " and "))};
+    return Error{ErrorCode::kInvalidParameter,
+                 fmt::format("no column is named like the order's date, but there are dates in {}. "
+                             "Give {}, or --map created_at= for the time of the import",
+                             list_columns(*layout_, dated, " and "),
+                             options_to_map(Field::kCreatedAt, dated))};
   }
 
   const Layout* layout_;

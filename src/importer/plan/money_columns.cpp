@@ -7,21 +7,12 @@
 
 #include <fmt/format.h>
 
+#include "importer/plan/column_names.h"
+
 namespace orderbase::importer {
 namespace {
 
 using Orders = std::vector<const Candidate*>;
-
-struct MoneyColumn {
-  Field field;
-  std::string_view if_items;    // the option to give if it is each item's
-  std::string_view if_baskets;  // and if it is that of several sellers
-};
-
-constexpr std::array<MoneyColumn, 2> kMoneyColumns{{
-    {Field::kAmount, "--map item.total=COLUMN", "--map amount= to add up the items"},
-    {Field::kRefunded, "--map item.refunded=COLUMN", "--map refunded= to leave refunds out"},
-}};
 
 std::vector<Decimal> numbers_in(const Rows& rows, Field field, const Mapping& mapping) {
   std::vector<Decimal> numbers;
@@ -80,11 +71,21 @@ bool is_named_as_the_orders(const Mapping& mapping) {
          (amount.name == "amount" && mapping.origin(Field::kRef).name == "ref");
 }
 
-std::string doubt_about(Field field, std::string_view ref, std::string_view meaning,
-                        std::string_view option, const Mapping& mapping) {
-  return fmt::format(
-      "in order {}, the column {} looks like {}. If it is, give {}; if not, give --map {}=COLUMN",
-      excerpt(ref), excerpt(mapping.origin(field).name), meaning, option, info_of(field).name);
+enum class Share : std::uint8_t { kItems, kBaskets };
+
+Question doubt_about(Field field, std::string_view ref, Share share, const Reading& reading) {
+  const Mapping::Origin& origin = reading.mapping.origin(field);
+  const std::string column = option_name(reading.layout, origin.column.value());
+  const std::string_view own = info_of(field).name;
+  const Field of_item = field == Field::kAmount ? Field::kItemTotal : Field::kItemRefunded;
+  std::vector<Option> suggested{{"--map", fmt::format("{}=", own)}};
+  if (share == Share::kItems && !reading.mapping.origin(of_item).chosen)
+    suggested = {{"--map", fmt::format("{}={}", info_of(of_item).name, column)}};
+  return {
+      fmt::format("in order {}, the column {} looks like {}", excerpt(ref), excerpt(origin.name),
+                  share == Share::kItems ? "each item's own" : "the total of several sellers"),
+      std::move(suggested),
+      {{"--map", fmt::format("{}={}", own, column)}}};
 }
 
 bool may_be_the_baskets(const Orders& orders, Field field, const Mapping& mapping) {
@@ -103,28 +104,26 @@ bool may_be_the_baskets(const Orders& orders, Field field, const Mapping& mappin
 
 }  // namespace
 
-Result<> check_money_columns(const std::vector<Candidate>& group, const Mapping& mapping) {
+std::optional<Question> question_money_columns(const std::vector<Candidate>& group,
+                                               const Reading& reading) {
+  const Mapping& mapping = reading.mapping;
   if (!mapping.rows_are_items() || (group.size() == 1 && group.front().rows.size() == 1)) return {};
   Orders orders;
   for (const Candidate& candidate : group) {
     if (candidate.fate == Candidate::Fate::kOrder) orders.push_back(&candidate);
   }
-  for (const MoneyColumn& money : kMoneyColumns) {
-    const Mapping::Origin& origin = mapping.origin(money.field);
+  for (const Field field : {Field::kAmount, Field::kRefunded}) {
+    const Mapping::Origin& origin = mapping.origin(field);
     if (!origin.column || origin.chosen) continue;
-    const auto doubt = [&](std::string_view meaning, std::string_view option) {
-      return error_at(orders.front()->rows.front().line(),
-                      doubt_about(money.field, orders.front()->ref, meaning, option, mapping));
-    };
     const auto is_items = [&](const Candidate* order) {
-      return may_be_each_items(order->rows, money.field, mapping);
+      return may_be_each_items(order->rows, field, mapping);
     };
-    if (std::ranges::any_of(orders, is_items)) return doubt("each item's own", money.if_items);
-    if (may_be_the_baskets(orders, money.field, mapping)) {
-      return doubt("the total of several sellers", money.if_baskets);
-    }
+    if (std::ranges::any_of(orders, is_items))
+      return doubt_about(field, orders.front()->ref, Share::kItems, reading);
+    if (may_be_the_baskets(orders, field, mapping))
+      return doubt_about(field, orders.front()->ref, Share::kBaskets, reading);
   }
-  return {};
+  return std::nullopt;
 }
 
 void RepeatedAmounts::add(const Candidate& order, const Mapping& mapping) {
@@ -151,14 +150,13 @@ void RepeatedAmounts::append(const RepeatedAmounts& later) {
   doubtful_orders_ += later.doubtful_orders_;
 }
 
-Result<> RepeatedAmounts::check(const Mapping& mapping) const {
+std::optional<Question> RepeatedAmounts::question(const Reading& reading) const {
+  const Mapping& mapping = reading.mapping;
   constexpr std::uint64_t kTooManyForChance = 3;
   if (mapping.origin(Field::kAmount).chosen || is_vouched_for_ || doubtful_orders_ == 0) return {};
   if (!fits_an_item_ && (is_named_as_the_orders(mapping) || doubtful_orders_ >= kTooManyForChance))
     return {};
-  return Error{ErrorCode::kInvalidParameter,
-               doubt_about(Field::kAmount, first_ref_, "each item's own", kMoneyColumns[0].if_items,
-                           mapping)};
+  return doubt_about(Field::kAmount, first_ref_, Share::kItems, reading);
 }
 
 }  // namespace orderbase::importer

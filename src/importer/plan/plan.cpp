@@ -1,19 +1,21 @@
 #include "importer/plan/plan.h"
 
 #include <algorithm>
+#include <map>
 #include <memory>
 
 #include <fmt/format.h>
 
 #include "base/parallel.h"
 #include "base/text.h"
+#include "importer/plan/contradictions.h"
 #include "importer/values/cells.h"
 
 namespace orderbase::importer {
 namespace {
 
 // Raise it with any change to which candidates a file makes, so that no saved progress is trusted.
-constexpr std::uint64_t kRulesVersion = 1;
+constexpr std::uint64_t kRulesVersion = 2;
 
 LayoutOptions layout_options(const Choices& choices) {
   const std::vector<std::string> named = choices.named_columns();
@@ -38,7 +40,7 @@ Result<std::optional<Reading>> reading_of_export(const Source& source, Layout la
   return Error{
       ErrorCode::kInvalidParameter,
       "this is an export of Orderbase, which is restored as it is. Leave out --map, --set, "
-      "--default, --status, --swap-when and --skip-when"};
+      "--default, --status, --ignore-sign and the options that end in -when"};
 }
 
 // Nothing for an empty file, or for rejects that an earlier run has left beside their source.
@@ -47,9 +49,11 @@ Result<std::optional<Reading>> find_reading(const Source& source, const Choices&
   if (!layout || (layout->is_rejects && source.is_in_folder)) return std::nullopt;
   if (layout->is_export) return reading_of_export(source, *std::move(layout), choices);
   Mapping mapping = TRY(Mapping::resolve(*layout, choices));
+  std::vector<ExaminedColumn> examined = columns_to_examine(*layout, mapping, choices);
   return Reading{.source = source,
                  .layout = *std::move(layout),
                  .mapping = std::move(mapping),
+                 .examined = std::move(examined),
                  .update = choices.update,
                  .times = {.zone = choices.timezone}};
 }
@@ -109,6 +113,75 @@ Result<> check_symbols(const Plan& plan) {
   return {};
 }
 
+// Files with the same columns are weighed together, since the same options answer for them all.
+void list_questions(const Choices& choices, Plan& plan) {
+  std::map<std::vector<std::string_view>, std::vector<std::size_t>> alike;
+  for (const FilePlan& file : plan.files) {
+    std::vector<std::string_view> names;
+    names.reserve(file.reading.layout.columns.size());
+    for (const Column& column : file.reading.layout.columns) names.push_back(column.name);
+    if (!file.reading.layout.is_export) alike[names].push_back(file.reading.place);
+  }
+  for (const auto& [names, files] : alike) {
+    const Reading& reading = plan.files[files.front()].reading;
+    OrderEvidence evidence;
+    for (const std::size_t file : files) evidence.append(plan.files[file].survey.orders);
+    const auto add = [&](Questions questions, std::size_t file) {
+      for (Question& question : questions) {
+        question.files = {file};
+        plan.questions.push_back(std::move(question));
+      }
+    };
+    add(question_mapping(evidence, reading), files.front());
+    for (const std::size_t file : files) {
+      if (const std::optional<Question>& question = plan.files[file].survey.money_question) {
+        add({*question}, file);
+        break;
+      }
+    }
+    add(question_money(evidence, reading, choices), files.front());
+  }
+}
+
+Result<std::string> ref_of(const SharedRefs::Entry& entry, const SharedRefs& refs,
+                           const Reading& reading) {
+  GroupReader groups = TRY(GroupReader::open(reading, reading.layout.rows_start));
+  while (std::optional<Group> group = TRY(groups.next())) {
+    for (const Candidate& order : candidates_of(*std::move(group), reading)) {
+      if (refs.entry_of(order, reading) == entry) return order.ref;
+    }
+  }
+  return Error{ErrorCode::kInvalidParameter, "the file changed while it was being imported"};
+}
+
+Result<> question_shared_refs(SharedRefs& refs, Plan& plan) {
+  std::vector<bool> exempt;
+  exempt.reserve(plan.files.size());
+  for (const FilePlan& file : plan.files) exempt.push_back(file.survey.orders.has_refs_per_buyer());
+  const auto clash = TRY(refs.find(exempt));
+  if (!clash) return {};
+  const auto& [first, second] = *clash;
+  const Reading& reading = plan.files[first.file].reading;
+  const std::string ref = TRY(in_file(reading.source, ref_of(first, refs, reading)));
+  plan.questions.push_back(
+      {.reason = fmt::format(
+           "order {} of the column {} is in {} too, for another buyer or seller. If the "
+           "files describe the same orders, import only one of them",
+           excerpt(ref), excerpt(reading.mapping.origin(Field::kRef).name),
+           plan.files[second.file].reading.source.name),
+       .unchanged = {{"--refs-per-buyer"}},
+       .files = {first.file, second.file}});
+  return {};
+}
+
+bool agree_on_naming_sellers(const Plan& plan) {
+  const auto names_sellers = [](const FilePlan& file) {
+    return file.reading.mapping.has_column(Field::kSeller);
+  };
+  return std::ranges::all_of(plan.files, names_sellers) ||
+         std::ranges::none_of(plan.files, names_sellers);
+}
+
 // The longest tasks come first, so that no worker is left alone with one at the end.
 void list_tasks(Plan& plan) {
   for (std::size_t file = 0; file < plan.files.size(); ++file) {
@@ -137,17 +210,27 @@ std::uint64_t fingerprint_of(const Plan& plan, const Choices& choices, const Sta
 }  // namespace
 
 Result<Plan> make_plan(std::span<const std::string> names, const Choices& choices,
-                       std::vector<std::string> store_statuses, const SurveyOptions& options) {
+                       const Lifecycle& lifecycle, const SurveyOptions& options) {
   TRY(choices.check());
-  const auto statuses = std::make_shared<const Statuses>(
-      TRY(Statuses::define(std::move(store_statuses), choices.statuses)));
-  const Sources sources = TRY(find_sources(names));
+  TRY(Statuses::define(lifecycle, choices.statuses));
+  return make_plan(TRY(find_sources(names)), choices, lifecycle, options);
+}
 
+Result<Plan> make_plan(const Sources& sources, const Choices& choices, const Lifecycle& lifecycle,
+                       const SurveyOptions& options) {
+  const auto statuses =
+      std::make_shared<const Statuses>(TRY(Statuses::define(lifecycle, choices.statuses)));
   Plan plan{.left_out = sources.left_out};
   TRY(find_readings(sources, choices, options.threads, plan));
   for (FilePlan& file : plan.files) file.reading.statuses = statuses;
-  TRY(survey_files(plan.files, choices, options));
+
+  SharedRefs shared_refs(agree_on_naming_sellers(plan));
+  SurveyOptions with_refs = options;
+  if (plan.files.size() > 1 && !choices.refs_per_buyer) with_refs.shared_refs = &shared_refs;
+  TRY(survey_files(plan.files, choices, with_refs));
   TRY(check_symbols(plan));
+  TRY(question_shared_refs(shared_refs, plan));
+  list_questions(choices, plan);
   list_tasks(plan);
   plan.fingerprint = fingerprint_of(plan, choices, *statuses);
   return plan;

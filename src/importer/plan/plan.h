@@ -9,6 +9,7 @@
 
 #include "base/result.h"
 #include "importer/plan/choices.h"
+#include "importer/plan/question.h"
 #include "importer/plan/reading.h"
 #include "importer/plan/survey.h"
 
@@ -37,12 +38,15 @@ struct Plan {
   std::vector<std::string> left_out;  // files that are empty, not named like data, or rejects
   // Plans with the same one make the same candidates in the same tasks, on any machine.
   std::uint64_t fingerprint = 0;
+  Questions questions;  // nothing may be written before ask_questions() has passed them
 };
 
 // Reads every file through and writes nothing. Whatever in the files or the choices would stop the
 // import is an error here, with the file's name and the way to mend it.
 Result<Plan> make_plan(std::span<const std::string> names, const Choices& choices,
-                       std::vector<std::string> store_statuses, const SurveyOptions& options);
+                       const Lifecycle& lifecycle, const SurveyOptions& options);
+Result<Plan> make_plan(const Sources& sources, const Choices& choices, const Lifecycle& lifecycle,
+                       const SurveyOptions& options);
 
 // With the file's name in front of its error.
 template <typename T>

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <unordered_set>
+#include <utility>
 #include <vector>
 
 #include "base/result.h"
@@ -12,31 +14,64 @@
 
 namespace orderbase::importer {
 
-// Finds the hashes that occur more than once in a long stream. It sorts them into buckets that
-// overflow into temporary files, and only ever loads one: memory is a sixteenth of a byte a hash.
+// Brings together the entries of a long stream that have one hash. It divides them into buckets
+// that overflow into temporary files, and only ever loads one.
+template <typename Entry>
+class HashBuckets {
+ public:
+  static constexpr std::size_t kCount = 128;
+
+  explicit HashBuckets(std::size_t capacity) : capacity_(capacity) {}
+
+  Result<> add(std::uint64_t hash, const Entry& entry) {
+    auto& [entries, overflow, overflowed] = buckets_[hash % kCount];
+    entries.push_back(entry);
+    if (entries.size() < capacity_) return {};
+    if (!overflow) overflow = TRY(temporary_file());
+    if (std::fwrite(entries.data(), sizeof(Entry), entries.size(), overflow.get()) < entries.size())
+      return temporary_file_failure();
+    overflowed += entries.size();
+    entries.clear();
+    return {};
+  }
+
+  Result<std::vector<Entry>> take_sorted(std::size_t bucket) {
+    auto [all, overflow, overflowed] = std::exchange(buckets_[bucket], {});
+    const std::size_t in_memory = all.size();
+    all.resize(in_memory + overflowed);
+    if (overflow &&
+        (std::fseek(overflow.get(), 0, SEEK_SET) != 0 ||
+         std::fread(&all[in_memory], sizeof(Entry), overflowed, overflow.get()) < overflowed))
+      return temporary_file_failure();
+    std::ranges::sort(all);
+    return std::move(all);
+  }
+
+ private:
+  struct Bucket {
+    std::vector<Entry> entries;
+    File overflow;
+    std::size_t overflowed = 0;
+  };
+
+  std::size_t capacity_;
+  std::array<Bucket, kCount> buckets_;
+};
+
+// Finds the hashes that occur more than once, in a sixteenth of a byte of memory a hash.
 class RepeatFinder {
  public:
   using Hashes = std::unordered_set<std::uint64_t>;
 
-  explicit RepeatFinder(std::size_t bucket_capacity = 8192) : bucket_capacity_(bucket_capacity) {}
+  explicit RepeatFinder(std::size_t bucket_capacity = 8192) : buckets_(bucket_capacity) {}
 
-  Result<> add(std::uint64_t hash);
+  Result<> add(std::uint64_t hash) { return buckets_.add(hash, hash); }
 
   // Nothing if there are more than `most`.
   Result<std::optional<Hashes>> finish(std::size_t most) &&;
 
  private:
-  struct Bucket {
-    std::vector<std::uint64_t> hashes;
-    File overflow;
-    std::size_t overflowed = 0;
-
-    Result<> spill();
-    Result<std::vector<std::uint64_t>> take_all();
-  };
-
-  std::size_t bucket_capacity_;
-  std::array<Bucket, 128> buckets_;
+  HashBuckets<std::uint64_t> buckets_;
 };
 
 }  // namespace orderbase::importer

@@ -16,7 +16,8 @@ void SortedGroups::Release::operator()(sqlite3_stmt* statement) const {
 }
 
 Result<SortedGroups> SortedGroups::sort(const Reading& reading, const Scattered& scattered,
-                                        const std::stop_token& stop) {
+                                        const std::stop_token& stop,
+                                        const std::function<void(Group)>& visit_others) {
   SortedGroups sorted;
   sqlite3* database = nullptr;
   // Without a name it is a temporary file.
@@ -31,9 +32,13 @@ Result<SortedGroups> SortedGroups::sort(const Reading& reading, const Scattered&
   }
   TRY(sorted.prepare("INSERT INTO parts VALUES (?, ?)"));
   GroupReader groups = TRY(GroupReader::open(reading, reading.layout.rows_start));
-  while (const std::optional<Group> group = TRY(groups.next())) {
+  while (std::optional<Group> group = TRY(groups.next())) {
     if (stop.stop_requested()) return Error{ErrorCode::kUnavailable, "the sort was stopped"};
-    if (scattered.has(group->ref)) TRY(sorted.insert(*group));
+    if (scattered.has(group->ref)) {
+      TRY(sorted.insert(*group));
+    } else if (visit_others) {
+      visit_others(*std::move(group));
+    }
   }
   TRY(sorted.prepare("SELECT ref, rows FROM parts ORDER BY ref, rowid"));
   TRY(sorted.step());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -30,9 +31,10 @@ struct Scattered {
 // Gathers the rows of scattered orders by sorting them in temporary files, in a few MiB of memory.
 class SortedGroups {
  public:
-  // Reads the whole file.
+  // Reads the whole file, and gives the groups that are not scattered to `visit_others`.
   static Result<SortedGroups> sort(const Reading& reading, const Scattered& scattered,
-                                   const std::stop_token& stop);
+                                   const std::stop_token& stop,
+                                   const std::function<void(Group)>& visit_others = {});
 
   // By order number, each with its rows in the file's order. Nothing at the end.
   Result<std::optional<Group>> next();

@@ -19,6 +19,7 @@ constexpr std::size_t kMaxDoubtfulRefs = 100'000;
 struct Findings {
   Survey survey;
   std::vector<std::uint64_t> ref_hashes;
+  std::vector<SharedRefs::Entry> numbered_orders;
   std::optional<Row> last_row;
   std::optional<Position> next_start;
 };
@@ -37,7 +38,17 @@ std::uint64_t hash_of_cells(const Row& row) {
   return hash;
 }
 
-Result<> add_group(Group group, const Reading& reading, Findings& found) {
+void add_orders(const std::vector<Candidate>& group, const Reading& reading, Survey& survey) {
+  for (const Candidate& candidate : group) {
+    if (candidate.fate != Candidate::Fate::kOrder) continue;
+    survey.amounts.add(candidate, reading.mapping);
+    survey.orders.add(candidate, reading);
+  }
+  if (!survey.money_question) survey.money_question = question_money_columns(group, reading);
+}
+
+void add_group(Group group, const Reading& reading, const SharedRefs* shared_refs,
+               Findings& found) {
   Survey& survey = found.survey;
   for (const Row& row : group.rows) {
     survey.content.add(row.text);
@@ -48,31 +59,33 @@ Result<> add_group(Group group, const Reading& reading, Findings& found) {
     }
   }
   survey.rows += group.rows.size();
-  if (reading.layout.is_export) return {};
+  if (reading.layout.is_export) return;
   if (!group.ref.empty()) found.ref_hashes.push_back(hash_of(group.ref));
 
   const std::vector<Candidate> candidates = candidates_of(std::move(group), reading);
   for (const Candidate& candidate : candidates) {
     if (candidate.fate != Candidate::Fate::kOrder) continue;
     for (const Row& row : candidate.rows) survey.evidence.add(row, reading.mapping);
-    survey.amounts.add(candidate, reading.mapping);
+    if (shared_refs != nullptr && !candidate.ref.empty())
+      found.numbered_orders.push_back(shared_refs->entry_of(candidate, reading));
     survey.swapped_rows += candidate.swapped ? candidate.rows.size() : 0;
     const Row& first = candidate.rows.front();
     if (candidate.ref.empty() && RejectContext::parse(first.context).ref.empty()) {
       survey.unnumbered_rows.add(hash_of_cells(first));
     }
   }
-  return check_money_columns(candidates, reading.mapping);
+  add_orders(candidates, reading, survey);
 }
 
 // Takes the groups that start before `until`.
-Result<Findings> read_range(GroupReader& groups, std::uint64_t until, const Reading& reading) {
+Result<Findings> read_range(GroupReader& groups, std::uint64_t until, const Reading& reading,
+                            const SharedRefs* shared_refs) {
   Findings found;
   while (groups.next_start() && groups.next_start()->offset < until) {
     std::optional<Group> group = TRY(groups.next());
     if (!group) break;
     if (!groups.next_start()) found.last_row = group->rows.back();
-    TRY(add_group(*std::move(group), reading, found));
+    add_group(*std::move(group), reading, shared_refs, found);
     if (found.survey.doubtful_refs.size() > kMaxDoubtfulRefs) return too_many_faults();
   }
   found.survey.remarks = groups.take_remarks();
@@ -106,7 +119,8 @@ class Surveyor {
     for (std::optional<Position> start = reading_->layout.rows_start; start;
          start = groups.next_start()) {
       if (can_cut || survey_.pieces.empty()) survey_.pieces.push_back({*start, survey_.rows});
-      Findings found = TRY(read_range(groups, start->offset + options_->piece_bytes, *reading_));
+      Findings found = TRY(read_range(groups, start->offset + options_->piece_bytes, *reading_,
+                                      options_->shared_refs));
       TRY(append(std::move(found), /*lines_before=*/0));
     }
     return {};
@@ -121,7 +135,7 @@ class Surveyor {
     std::uint64_t line = reading_->layout.rows_start.line;
     return in_parallel(starts.size() - 1, options_->threads, [&](std::size_t range) -> Result<> {
       GroupReader groups = TRY(GroupReader::open(*reading_, {starts[range], 0}));
-      Findings found = TRY(read_range(groups, starts[range + 1], *reading_));
+      Findings found = TRY(read_range(groups, starts[range + 1], *reading_, options_->shared_refs));
       if (found.next_start.value_or(Position{kEndOfFile}).offset != starts[range + 1]) {
         return Error{ErrorCode::kInvalidParameter, "a range starts inside a row"};
       }
@@ -168,6 +182,9 @@ class Surveyor {
     survey_.content.append(part.content);
     survey_.evidence.append(std::move(part.evidence));
     survey_.amounts.append(part.amounts);
+    survey_.orders.append(part.orders);
+    if (!survey_.money_question) survey_.money_question = std::move(part.money_question);
+    if (options_->shared_refs != nullptr) TRY(options_->shared_refs->add(found.numbered_orders));
     survey_.swapped_rows += part.swapped_rows;
     for (const std::uint64_t hash : part.unnumbered_rows.hashes) survey_.unnumbered_rows.add(hash);
     for (const std::uint64_t hash : found.ref_hashes) TRY(refs_.add(hash));
@@ -201,16 +218,15 @@ Result<Surveyor> read_through(const Reading& reading, const SurveyOptions& optio
   return surveyor;
 }
 
-// So far they were seen only in parts.
+// So far they were seen only in parts, so all orders are weighed again.
 Result<> check_scattered_orders(const Reading& reading, Survey& survey) {
-  SortedGroups groups = TRY(SortedGroups::sort(reading, survey.scattered, {}));
-  while (std::optional<Group> group = TRY(groups.next())) {
-    const std::vector<Candidate> candidates = candidates_of(*std::move(group), reading);
-    TRY(check_money_columns(candidates, reading.mapping));
-    for (const Candidate& candidate : candidates) {
-      if (candidate.fate == Candidate::Fate::kOrder) survey.amounts.add(candidate, reading.mapping);
-    }
-  }
+  survey.orders = {};
+  survey.amounts = {};
+  const auto add = [&](Group group) {
+    add_orders(candidates_of(std::move(group), reading), reading, survey);
+  };
+  SortedGroups groups = TRY(SortedGroups::sort(reading, survey.scattered, {}, add));
+  while (std::optional<Group> group = TRY(groups.next())) add(*std::move(group));
   return {};
 }
 
@@ -239,7 +255,8 @@ Result<Survey> survey_file(Reading& reading, const SurveyOptions& options) {
   Survey survey = TRY(std::move(surveyor).finish());
   if (!survey.scattered.empty()) TRY(check_scattered_orders(reading, survey));
   // Rejected rows are a few out of a file that has passed this.
-  if (!reading.layout.is_rejects) TRY(survey.amounts.check(reading.mapping));
+  if (!reading.layout.is_rejects && !survey.money_question)
+    survey.money_question = survey.amounts.question(reading);
   return survey;
 }
 

@@ -12,6 +12,8 @@
 #include "importer/plan/evidence.h"
 #include "importer/plan/groups.h"
 #include "importer/plan/money_columns.h"
+#include "importer/plan/order_evidence.h"
+#include "importer/plan/shared_refs.h"
 #include "importer/plan/sorted_groups.h"
 
 namespace orderbase::importer {
@@ -38,7 +40,9 @@ struct Survey {
   std::vector<Piece> pieces;  // at least one
   Remarks remarks;
   Evidence evidence;
+  OrderEvidence orders;
   RepeatedAmounts amounts;
+  std::optional<Question> money_question;  // the first
   std::uint64_t swapped_rows = 0;
   Scattered scattered;
   // A faulty row, at the line given, may be an item of the refs with these hashes.
@@ -56,6 +60,7 @@ struct SurveyOptions {
   std::size_t max_listed_scattered = 65'536;
   std::size_t threads = 2;
   std::atomic<std::uint64_t>* rows_read = nullptr;  // counts on, for those who wait
+  SharedRefs* shared_refs = nullptr;  // takes each order's number, in an import of several files
 };
 
 // Whether survey_file() would use more than one thread on it.

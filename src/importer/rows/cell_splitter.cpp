@@ -1,6 +1,8 @@
 #include "importer/rows/cell_splitter.h"
 
 #include <algorithm>
+#include <cstdint>
+#include <optional>
 #include <utility>
 
 namespace orderbase::importer {
@@ -10,17 +12,54 @@ bool is_padding(char c) {
   return c == ' ' || c == '\t';
 }
 
+enum class Quoting : std::uint8_t { kValid, kOpen, kInvalid };
+
+// By RFC 4180.
+Quoting quoting_of(std::string_view line, std::string_view delimiter) {
+  for (std::size_t open = line.find('"'); open != std::string_view::npos; open = line.find('"')) {
+    if (open > 0 && !line.substr(0, open).ends_with(delimiter)) return Quoting::kInvalid;
+    for (line.remove_prefix(open); line.starts_with('"');) {
+      const std::size_t close = line.find('"', 1);
+      if (close == std::string_view::npos) return Quoting::kOpen;
+      line.remove_prefix(close + 1);
+    }
+    if (!line.empty() && !line.starts_with(delimiter)) return Quoting::kInvalid;
+  }
+  return Quoting::kValid;
+}
+
+// The line with each \" as a doubled quote, if only that makes it valid. A path may end with a
+// backslash, and JSON in a cell has \"", but such lines are valid as they are.
+std::optional<std::string> without_escapes(std::string_view line, std::string_view delimiter) {
+  if (line.find("\\\"") == std::string_view::npos) return std::nullopt;
+  const Quoting as_written = quoting_of(line, delimiter);
+  if (as_written == Quoting::kValid) return std::nullopt;
+  // In a cell of several lines, JSON's \"" would pass for an escaped quote and a closing one.
+  if (as_written == Quoting::kOpen && line.find("\"\"") < line.find("\\\"")) return std::nullopt;
+  std::string plain;
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    const std::string_view pair = line.substr(i, 2);
+    if (pair == "\\\"") plain += '"';
+    if (pair == "\\\"" || pair == "\\\\") ++i;
+    plain += line[i];
+  }
+  if (quoting_of(plain, delimiter) != Quoting::kValid) return std::nullopt;
+  return plain;
+}
+
 }  // namespace
 
 bool CellSplitter::feed(const Line& line) {
-  std::string_view text = line.text;
+  const std::optional<std::string> plain =
+      is_tall_ ? std::nullopt : without_escapes(line.text, delimiter_);
+  std::string_view text = plain ? *plain : line.text;
   if (!is_tall_) cells_.reserve(last_width_, text.size());
   const std::size_t room = quoted_size_ + text.size() + line.end.size();
   if (quoted_.size() < room) quoted_.resize(2 * room);
 
   bool is_closed = is_tall_ ? take_quoted(text) : take_cell(text);
   while (is_closed && !text.empty()) {
-    text.remove_prefix(1);
+    text.remove_prefix(delimiter_.size());
     is_closed = take_cell(text);
   }
   if (is_closed) return true;
@@ -37,7 +76,7 @@ Cells CellSplitter::take_cells() {
 
 void CellSplitter::skip_padding(std::string_view& text) const {
   while (!text.empty() && is_padding(text.front()) &&
-         (text.front() != delimiter_ || delimiter_ == kSpaces)) {
+         (text.front() != delimiter_.front() || splits_at_spaces_)) {
     text.remove_prefix(1);
   }
 }
@@ -51,16 +90,16 @@ bool CellSplitter::take_cell(std::string_view& text) {
       text = inside;
       return true;
     }
-    const auto quotes = std::ranges::count(text.substr(0, text.find(delimiter_)), '"');
+    const auto quotes = std::ranges::count(text.substr(0, find_delimiter(text)), '"');
     if (!has_stray_quote_ || quotes % 2 == 1) return false;
     quoted_size_ = 0;
   }
-  if (!text.empty() || delimiter_ != kSpaces) take_plain(text);
+  if (!text.empty() || !splits_at_spaces_) take_plain(text);
   return true;
 }
 
 void CellSplitter::take_plain(std::string_view& text) {
-  std::string_view cell = text.substr(0, text.find(delimiter_));
+  std::string_view cell = text.substr(0, find_delimiter(text));
   text.remove_prefix(cell.size());
   while (!cell.empty() && is_padding(cell.back())) cell.remove_suffix(1);
   if (is_tall_ && cell.find('"') != std::string_view::npos) has_stray_quote_ = true;
@@ -71,8 +110,8 @@ void CellSplitter::take_plain(std::string_view& text) {
 bool CellSplitter::take_quoted(std::string_view& text) {
   while (copy_to_lone_quote(text)) {
     std::string_view after = text;
-    if (delimiter_ != kSpaces) skip_padding(after);
-    if (after.empty() || after.front() == delimiter_) {
+    if (!splits_at_spaces_) skip_padding(after);
+    if (after.empty() || starts_with_delimiter(after)) {
       text = after;
       add_cell({quoted_.data(), std::exchange(quoted_size_, 0)});
       return true;
@@ -99,6 +138,15 @@ bool CellSplitter::copy_to_lone_quote(std::string_view& text) {
   text.remove_prefix(next - text.begin());
   quoted_size_ = out - quoted_.data();
   return is_unpaired != 0;
+}
+
+std::size_t CellSplitter::find_delimiter(std::string_view text) const {
+  return delimiter_.size() == 1 ? text.find(delimiter_.front()) : text.find(delimiter_);
+}
+
+bool CellSplitter::starts_with_delimiter(std::string_view text) const {
+  return text.starts_with(delimiter_.front()) &&
+         (delimiter_.size() == 1 || text.starts_with(delimiter_));
 }
 
 void CellSplitter::add_cell(std::string_view cell) {

@@ -9,16 +9,19 @@
 namespace orderbase::importer {
 
 // As a delimiter, it stands for a run of any length.
-inline constexpr char kSpaces = ' ';
+inline constexpr std::string_view kSpaces = " ";
 
 // Divides CSV records into cells, a line at a time. Real exports have quotes that RFC 4180 forbids,
-// as in 12" pan, "Big" mug and "say "hi" twice". Those are text.
+// as in 12" pan, "Big" mug and "say "hi" twice". Those are text. So is \" in a line that is
+// valid only if it is.
 class CellSplitter {
  public:
   // Gives the part of a cell to keep.
   using Tidy = std::string_view (*)(std::string_view);
 
-  CellSplitter(char delimiter, Tidy tidy) : delimiter_(delimiter), tidy_(tidy) {}
+  // The delimiter is one character, of any number of bytes.
+  CellSplitter(std::string_view delimiter, Tidy tidy)
+      : delimiter_(delimiter), splits_at_spaces_(delimiter == kSpaces), tidy_(tidy) {}
 
   // Returns whether the line completes a record. If not, it ends inside quotes.
   bool feed(const Line& line);
@@ -39,8 +42,11 @@ class CellSplitter {
   bool copy_to_lone_quote(std::string_view& text);
 
   void add_cell(std::string_view cell);
+  std::size_t find_delimiter(std::string_view text) const;
+  bool starts_with_delimiter(std::string_view text) const;
 
-  char delimiter_;
+  std::string delimiter_;
+  bool splits_at_spaces_;
   Tidy tidy_;
   Cells cells_;
   std::size_t last_width_ = 0;

@@ -1,6 +1,7 @@
 // Finds a CSV file's delimiter and header among its first rows.
 
 #include <algorithm>
+#include <array>
 #include <compare>
 #include <map>
 #include <set>
@@ -29,7 +30,7 @@ struct Merit {
 
 // The start of a file, read with one delimiter.
 struct Sample {
-  char delimiter;
+  std::string delimiter;
   Rows rows;
   std::vector<Position> ends;  // of each row
   std::optional<Error> error;  // what ended it early
@@ -88,9 +89,10 @@ void choose_header(Sample& sample, const LayoutOptions& options) {
   }
 }
 
-Result<Sample> read_sample(const Source& source, char delimiter, const LayoutOptions& options) {
+Result<Sample> read_sample(const Source& source, std::string_view delimiter,
+                           const LayoutOptions& options) {
   CsvReader reader(TRY(TextBuffer::open(source, options.encoding, {})), delimiter, content_of);
-  Sample sample{delimiter};
+  Sample sample{std::string(delimiter)};
   while (sample.rows.size() < kSampleRows && reader.position().offset < kSampleBytes) {
     Result<std::optional<Row>> row = reader.next();
     if (!row) sample.error = row.error();
@@ -106,9 +108,9 @@ Result<Sample> read_sample(const Source& source, char delimiter, const LayoutOpt
 
 Result<Sample> best_sample(const Source& source, const LayoutOptions& options) {
   if (options.delimiter) return read_sample(source, *options.delimiter, options);
-  Sample best = TRY(read_sample(source, ',', options));
+  Sample best = TRY(read_sample(source, ",", options));
   bool is_tied = false;
-  for (const char delimiter : {';', '\t', '|', kSpaces}) {
+  for (const auto delimiter : std::to_array<std::string_view>({";", "\t", "|", kSpaces})) {
     Sample sample = TRY(read_sample(source, delimiter, options));
     // Titles and cells have spaces too, so that one is never taken unasked.
     if (delimiter == kSpaces && !sample.is_rejects) continue;

@@ -10,9 +10,11 @@ namespace orderbase::importer {
 namespace {
 
 Error unclosed_quote(const Row& record) {
+  const bool has_escape = record.text.find("\\\"") != std::string::npos;
   return error_at(record.line(),
-                  "a quote opens in this row and is not closed at the end of its cell. Close it, "
-                  "and double any quote inside a quoted cell");
+                  fmt::format("a quote opens in this row and is not closed at the end of its cell. "
+                              "Close it, and double any quote inside a quoted cell{}",
+                              has_escape ? R"(: write "" for \")" : ""));
 }
 
 // Files with tabs often quote nothing, so "Big mug on one line and pan 12" on another are text.
@@ -23,8 +25,8 @@ bool has_swallowed_rows(const Row& record) {
 
 }  // namespace
 
-CsvReader::CsvReader(TextBuffer text, char delimiter, CellSplitter::Tidy tidy)
-    : text_(std::move(text)), delimiter_(delimiter), splitter_(delimiter, tidy) {}
+CsvReader::CsvReader(TextBuffer text, std::string_view delimiter, CellSplitter::Tidy tidy)
+    : text_(std::move(text)), splits_at_tabs_(delimiter == "\t"), splitter_(delimiter, tidy) {}
 
 Result<std::optional<Row>> CsvReader::next() {
   while (true) {
@@ -55,11 +57,11 @@ Result<Row> CsvReader::read_record(Line line) {
     return error_at(record.line(), fmt::format("a row is limited to {} cells", kMaxColumns));
   }
   const bool is_tall = line.start.line > record.line();
-  if (is_tall && delimiter_ == '\t' && has_swallowed_rows(record)) return unclosed_quote(record);
+  if (is_tall && splits_at_tabs_ && has_swallowed_rows(record)) return unclosed_quote(record);
   return record;
 }
 
-Cells CsvReader::split(std::string_view record, char delimiter) {
+Cells CsvReader::split(std::string_view record, std::string_view delimiter) {
   CellSplitter splitter(delimiter, nullptr);
   splitter.feed({.text = record});
   return splitter.take_cells();

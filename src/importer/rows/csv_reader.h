@@ -15,7 +15,7 @@ namespace orderbase::importer {
 // after it.
 class CsvReader {
  public:
-  CsvReader(TextBuffer text, char delimiter, CellSplitter::Tidy tidy);
+  CsvReader(TextBuffer text, std::string_view delimiter, CellSplitter::Tidy tidy);
 
   // Nothing at the end. Records without any text in their cells are passed over.
   Result<std::optional<Row>> next();
@@ -23,13 +23,13 @@ class CsvReader {
   Position position() const { return text_.position(); }
 
   // The cells of a record that has been read before.
-  static Cells split(std::string_view record, char delimiter);
+  static Cells split(std::string_view record, std::string_view delimiter);
 
  private:
   Result<Row> read_record(Line line);
 
   TextBuffer text_;
-  char delimiter_;
+  bool splits_at_tabs_;
   CellSplitter splitter_;
 };
 

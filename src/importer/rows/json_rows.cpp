@@ -26,12 +26,8 @@ void set_cell(Cells& cells, std::size_t column, json::Value value) {
 }  // namespace
 
 Result<JsonRow> JsonRow::parse(std::string_view text) {
-  // In an order's detail, its members lie one level deeper. An export's stay where they are, and
-  // may lie in a reject.
-  Result<json::Document> parsed = json::Document::parse(text, {.max_depth = kMaxNesting - 1});
-  if (!parsed && text.find(kExportMark) != std::string_view::npos)
-    parsed = json::Document::parse(text, {.max_depth = kMaxNesting + 1});
-  json::Document document = TRY(std::move(parsed));
+  // An order at the limit may lie in a reject.
+  json::Document document = TRY(json::Document::parse(text, {.max_depth = kMaxNesting + 1}));
   const json::Value object = unwrap_json_reject(document.root());
   if (!object.is_object()) return Error{ErrorCode::kInvalidJson, "this is not a JSON object"};
   return JsonRow{std::move(document), object};

@@ -43,7 +43,7 @@ struct Layout {
   bool is_rejects = false;  // each row is wrapped as reject_format.h says
 
   // CSV only.
-  char delimiter = ',';
+  std::string delimiter = ",";
   std::optional<Row> header;
   std::size_t spare_cells = 0;  // a row may end with this many blank ones too
 
@@ -56,7 +56,7 @@ struct Layout {
 
 struct LayoutOptions {
   std::string encoding{kUtf8};
-  std::optional<char> delimiter;
+  std::optional<std::string> delimiter;
   bool has_header = true;
   // Tells a header from the titles above it.
   std::function<bool(std::string_view)> is_known_heading;

@@ -38,9 +38,16 @@ std::string unguarded(std::string_view cell) {
   return quoted_cell(cell.substr(is_guarded(cell) ? 1 : 0));
 }
 
+std::string quoted_if_needed(std::string_view cell, std::string_view delimiter) {
+  const bool is_plain = cell.find_first_of("\"\r\n") == std::string::npos &&
+                        cell.find(delimiter) == std::string::npos && !cell.empty() &&
+                        !is_formula(cell);
+  return is_plain ? std::string(cell) : guarded(cell);
+}
+
 // The record itself, unless `applies` to a cell: then each of them as `spell` gives it.
-std::string respelled(std::string_view record, char delimiter, bool (*applies)(std::string_view),
-                      std::string (*spell)(std::string_view)) {
+std::string respelled(std::string_view record, std::string_view delimiter,
+                      bool (*applies)(std::string_view), std::string (*spell)(std::string_view)) {
   const Cells cells = CsvReader::split(record, delimiter);
   std::vector<std::string> spelled;
   bool is_needed = false;
@@ -48,12 +55,13 @@ std::string respelled(std::string_view record, char delimiter, bool (*applies)(s
     is_needed = is_needed || applies(cells[column]);
     spelled.push_back(spell(cells[column]));
   }
-  return is_needed ? fmt::to_string(fmt::join(spelled, {&delimiter, 1})) : std::string(record);
+  return is_needed ? fmt::to_string(fmt::join(spelled, delimiter)) : std::string(record);
 }
 
-std::string wrap_csv(const Row& row, const Rejection& rejection, char delimiter) {
+std::string wrap_csv(const Row& row, const Rejection& rejection, std::string_view delimiter) {
   return fmt::format("{1}{0}{2}{0}{3}{0}{4}{0}{5}\n", delimiter, guarded(rejection.file),
-                     row.line(), guarded(rejection.reason), guarded(rejection.context.to_string()),
+                     quoted_if_needed(std::to_string(row.line()), delimiter),
+                     guarded(rejection.reason), guarded(rejection.context.to_string()),
                      respelled(row.text, delimiter, is_formula, guarded));
 }
 
@@ -93,6 +101,8 @@ std::string RejectContext::to_string() const {
   }
   if (decimal_mark)
     parts.emplace_back(decimal_mark == DecimalMark::kPoint ? "decimal=point" : "decimal=comma");
+  if (signs.credits_are_negative) parts.emplace_back("credits=minus");
+  if (signs.refunds_are_negative) parts.emplace_back("refunds=minus");
   if (spare_cells > 0) parts.push_back(fmt::format("spare={}", spare_cells));
   if (as_of) parts.push_back("as_of=" + format_time(*as_of));
   if (!ref.empty()) parts.push_back("ref=" + ref);
@@ -103,6 +113,7 @@ RejectContext RejectContext::parse(std::string_view text) {
   RejectContext context{.date_order = date_order_named(value_in(text, "dates=")),
                         .spare_cells = parse_unsigned(value_in(text, "spare=")).value_or(0),
                         .ref = std::string(value_in(text, "ref="))};
+  context.signs = {value_in(text, "credits=") == "minus", value_in(text, "refunds=") == "minus"};
   if (const std::string_view mark = value_in(text, "decimal="); !mark.empty()) {
     context.decimal_mark = mark == "comma" ? DecimalMark::kComma : DecimalMark::kPoint;
   }
@@ -115,13 +126,9 @@ RejectContext RejectContext::parse(std::string_view text) {
 std::string rejects_header(const Layout& layout) {
   if (layout.is_json()) return "";
   std::vector<std::string> cells(kColumns.begin(), kColumns.end());
-  for (const Column& column : layout.columns) {
-    const bool is_plain = column.heading.find_first_of("\"\r\n") == std::string::npos &&
-                          column.heading.find(layout.delimiter) == std::string::npos &&
-                          !column.heading.empty() && !is_formula(column.heading);
-    cells.push_back(is_plain ? column.heading : guarded(column.heading));
-  }
-  return fmt::format("{}\n", fmt::join(cells, {&layout.delimiter, 1}));
+  for (const Column& column : layout.columns) cells.push_back(column.heading);
+  for (std::string& cell : cells) cell = quoted_if_needed(cell, layout.delimiter);
+  return fmt::format("{}\n", fmt::join(cells, layout.delimiter));
 }
 
 std::string wrap_reject(const Row& row, const Rejection& rejection, const Layout& layout) {
@@ -135,13 +142,15 @@ bool is_rejects_header(const Row& record) {
   return true;
 }
 
-Row unwrap_csv_reject(Row record, char delimiter) {
+Row unwrap_csv_reject(Row record, std::string_view delimiter) {
   record.context = record.cells[kColumns.size() - 1];
   std::size_t length = 0;
   bool quoted = false;
   for (std::size_t left = kColumns.size(); left > 0 && length < record.text.size(); ++length) {
     if (record.text[length] == '"') quoted = !quoted;
-    if (record.text[length] == delimiter && !quoted) --left;
+    if (quoted || !std::string_view(record.text).substr(length).starts_with(delimiter)) continue;
+    --left;
+    length += delimiter.size() - 1;
   }
   record.text = respelled(record.text.substr(length), delimiter, is_guarded, unguarded);
   const Cells cells = CsvReader::split(record.text, delimiter);

@@ -24,6 +24,7 @@ struct RejectContext {
   std::optional<DateOrder> date_order;
   std::optional<DecimalMark> decimal_mark;
   std::size_t spare_cells = 0;
+  Signs signs;
   std::optional<Timestamp> as_of;  // of an update that has no time of its own
   std::string ref;                 // the one made up for it
 
@@ -43,7 +44,7 @@ std::string rejects_header(const Layout& layout);
 std::string wrap_reject(const Row& row, const Rejection& rejection, const Layout& layout);
 
 bool is_rejects_header(const Row& record);
-Row unwrap_csv_reject(Row record, char delimiter);
+Row unwrap_csv_reject(Row record, std::string_view delimiter);
 
 // The row inside, or `root` itself if it is no rejected row.
 json::Value unwrap_json_reject(json::Value root);

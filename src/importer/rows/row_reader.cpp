@@ -23,6 +23,8 @@ class CsvRows final : public RowReader {
       if (!fits(row->cells)) {
         row->fault = fmt::format("the file has {} columns, but this row has {} cells",
                                  layout_->columns.size(), row->cells.size());
+        if (row->text.find("\\\"") != std::string::npos)
+          row->fault += R"(. Inside quotes, write "" for \")";
       }
       return row;
     }

@@ -56,6 +56,27 @@ bool is_among(std::string_view word, std::string_view words) {
   return false;
 }
 
+bool has_any_of(std::string_view text, std::string_view parts) {
+  while (!parts.empty()) {
+    const std::string_view first = parts.substr(0, parts.find(' '));
+    if (text.find(first) != std::string_view::npos) return true;
+    parts.remove_prefix(std::min(parts.size(), first.size() + 1));
+  }
+  return false;
+}
+
+bool is_placeholder(std::string_view text) {
+  constexpr std::size_t kLongest = 4;
+  if (text.empty() || text.size() > kLongest || is_digit(text.back())) return false;
+  return is_among(text, "- -- --- – — n/a N/A #N/A");
+}
+
+std::string upper_case(std::string_view text) {
+  std::string upper(text);
+  for (char& c : upper) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
+  return upper;
+}
+
 bool equal_in_any_case(std::string_view one, std::string_view other) {
   return one.size() == other.size() && lower_case(one) == lower_case(other);
 }

@@ -15,10 +15,19 @@ std::string_view trimmed(std::string_view text);
 // database's NULL or \N is empty.
 std::string_view content_of(std::string_view cell);
 
+// Changes ASCII letters only.
+std::string upper_case(std::string_view text);
+
 bool equal_in_any_case(std::string_view one, std::string_view other);
 
 // Whether `word` is one of `words`, which have single spaces between them.
 bool is_among(std::string_view word, std::string_view words);
+
+// Whether any of `parts`, which have single spaces between them, is in the text.
+bool has_any_of(std::string_view text, std::string_view parts);
+
+// What exports write for no value: dashes, or N/A.
+bool is_placeholder(std::string_view text);
 
 // Digits, and no word: an amount, a count or a time.
 bool looks_numeric(std::string_view text);

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <string>
 
 #include <unicode/ucurr.h>
+#include <unicode/uenum.h>
 
 #include "base/text.h"
 #include "importer/values/cells.h"
@@ -67,6 +69,17 @@ bool is_code(std::string_view text) {
   return text.size() >= 3 && std::ranges::all_of(text, [](char c) { return c >= 'A' && c <= 'Z'; });
 }
 
+std::set<std::string, std::less<>> all_iso_codes() {
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::LocalUEnumerationPointer all(ucurr_openISOCurrencies(UCURR_ALL, &status));
+  std::set<std::string, std::less<>> codes;
+  while (const char* code = uenum_next(all.getAlias(), nullptr, &status)) {
+    const std::u16string wide(code, code + 3);
+    if (ucurr_getNumericCode(wide.c_str()) != 0) codes.emplace(code);
+  }
+  return codes;
+}
+
 }  // namespace
 
 std::string_view take_currency(Scanner& in) {
@@ -92,14 +105,22 @@ bool may_be_in(std::string_view currency, std::string_view symbol) {
   return symbol.size() != 3 || !is_letter(symbol[0]) || is_among(wanted, lower_case(sign->codes));
 }
 
+bool is_iso_code(std::string_view text) {
+  static const std::set<std::string, std::less<>> kCodes = all_iso_codes();
+  return kCodes.contains(text);
+}
+
+std::string_view likeliest_code(std::string_view currency) {
+  const auto* sign = std::ranges::find(kSigns, currency, &Sign::text);
+  return sign == kSigns.end() ? currency : sign->codes.substr(0, 3);
+}
+
 std::string_view code_of(std::string_view text) {
   for (const Sign& sign : kSigns) {
     if (sign.text == text && sign.codes.size() == 3) return sign.codes;
   }
   if (!is_code(text)) return "";
-  const std::u16string wide(text.begin(), text.end());
-  const bool is_standard = text.size() == 3 && ucurr_getNumericCode(wide.c_str()) != 0;
-  return is_standard || is_among(text, "RMB CNH BTC XBT ETH USDT USDC") ? text : "";
+  return is_iso_code(text) || is_among(text, "RMB CNH BTC XBT ETH USDT USDC") ? text : "";
 }
 
 }  // namespace orderbase::importer

@@ -13,6 +13,12 @@ std::string_view take_currency(Scanner& in);
 // False where an amount in `currency` cannot be one in `symbol`: € or EUR, and USD.
 bool may_be_in(std::string_view currency, std::string_view symbol);
 
+// Whether it is a code of ISO 4217, in capitals.
+bool is_iso_code(std::string_view text);
+
+// The commonest currency with that sign, or the code itself.
+std::string_view likeliest_code(std::string_view currency);
+
 // The code that `text` stands for, if it is a well-known one or the sign of only one. Else empty.
 std::string_view code_of(std::string_view text);
 

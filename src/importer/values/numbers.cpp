@@ -17,6 +17,7 @@ struct Written {
   std::string digits;  // as in JSON, without a sign
   std::string_view currency;
   int minuses = 0;
+  EntryMark entry = EntryMark::kUnmarked;
 };
 
 // The first one sets `chosen`, and the others must be the same.
@@ -72,13 +73,23 @@ bool scan_digits(Scanner& in, DecimalMark mark, std::string& digits) {
   return !digits.empty() && scan_exponent(in, fraction.size(), digits);
 }
 
-// A minus and a currency, in either order.
+bool take_entry_mark(Scanner& in, Written& number) {
+  Scanner ahead = in;
+  const std::string word = lower_case(ahead.letters());
+  if ((word != "cr" && word != "dr") || number.entry != EntryMark::kUnmarked) return false;
+  number.entry = word == "cr" ? EntryMark::kCredit : EntryMark::kDebit;
+  in = ahead;
+  if (in.rest() == ".") in.take(".");
+  return true;
+}
+
+// A minus, CR or DR, and a currency, in either order.
 void scan_surroundings(Scanner& in, Written& number) {
   for (int turn = 0; turn < 2 && !in.at_end() && !is_digit(in.rest().front()); ++turn) {
     in.take_spaces();
     if (in.take("-") || in.take("−")) {
       ++number.minuses;
-    } else if (number.currency.empty()) {
+    } else if (!take_entry_mark(in, number) && number.currency.empty()) {
       number.currency = take_currency(in);
     }
     in.take_spaces();
@@ -88,6 +99,8 @@ void scan_surroundings(Scanner& in, Written& number) {
 std::optional<Written> scan_number(std::string_view text, DecimalMark mark) {
   Scanner in(text);
   Written number;
+  // An export puts this before a sign, which a spreadsheet would take for a formula's.
+  if (text.starts_with("'-") || text.starts_with("'+")) in.take("'");
   const bool has_plus = in.take("+");
   scan_surroundings(in, number);
   const bool in_brackets = in.take("(");
@@ -99,7 +112,8 @@ std::optional<Written> scan_number(std::string_view text, DecimalMark mark) {
     ++number.minuses;
     scan_surroundings(in, number);
   }
-  if (!in.at_end() || number.minuses > (has_plus ? 0 : 1)) return std::nullopt;
+  const bool is_signed = has_plus || number.entry != EntryMark::kUnmarked;
+  if (!in.at_end() || number.minuses > (is_signed ? 0 : 1)) return std::nullopt;
   return number;
 }
 
@@ -127,7 +141,16 @@ Result<Number> read_number(std::string_view text, DecimalMark mark, std::string_
   const bool has_exponent = number->digits.find('e') != std::string::npos;
   const Decimal value = TRY(has_exponent ? Decimal::parse_number(number->digits, field)
                                          : Decimal::parse(number->digits, field));
-  return Number{number->minuses > 0 ? -value : value, number->currency};
+  const bool is_negative = number->minuses > 0 || number->entry == EntryMark::kDebit;
+  return Number{is_negative ? -value : value, number->currency, number->entry};
+}
+
+std::optional<Number> likely_number(std::string_view text) {
+  if (text.empty()) return std::nullopt;
+  const DecimalMark mark =
+      mark_hint(text) == MarkHint::kComma ? DecimalMark::kComma : DecimalMark::kPoint;
+  Result<Number> number = read_number(text, mark, "");
+  return number ? std::optional(*std::move(number)) : std::nullopt;
 }
 
 MarkHint mark_hint(std::string_view text) {

@@ -6,18 +6,32 @@
 #include "base/decimal.h"
 #include "base/result.h"
 
-// Numbers as people write them: 1,234.50 or 1.234,50 € or (1 234.50) or USD 1'234.50-.
+// Numbers as people write them: 1,234.50 or 1.234,50 € or (1 234.50) or USD 1'234.50-
+// or 1,234.50 DR.
 namespace orderbase::importer {
 
 enum class DecimalMark : char { kPoint = '.', kComma = ',' };
 
+// What a file's other numbers tell of one's sign.
+struct Signs {
+  bool credits_are_negative = false;  // only they are marked, with CR
+  bool refunds_are_negative = false;
+};
+
+// A debit is negative.
+enum class EntryMark : std::uint8_t { kUnmarked, kCredit, kDebit };
+
 struct Number {
   Decimal value;
   std::string_view currency;  // the sign or code beside it, if any
+  EntryMark entry = EntryMark::kUnmarked;
 };
 
 // Errors name `field` and the text.
 Result<Number> read_number(std::string_view text, DecimalMark mark, std::string_view field);
+
+// For weighing evidence before the file's decimal mark is known.
+std::optional<Number> likely_number(std::string_view text);
 
 // What a number shows of its file's decimal mark.
 enum class MarkHint : std::uint8_t {

@@ -27,8 +27,10 @@ constexpr auto kSynonyms = std::to_array<std::pair<std::string_view, std::string
 
 }  // namespace
 
-Result<Statuses> Statuses::define(std::vector<std::string> defined, const Translations& given) {
+Result<Statuses> Statuses::define(Lifecycle lifecycle, const Translations& given) {
+  std::vector<std::string> defined = lifecycle.names();
   Statuses statuses;
+  statuses.lifecycle_ = std::move(lifecycle);
   for (const auto& [theirs, ours] : given) {
     if (std::ranges::find(defined, ours) == defined.end()) {
       return invalid_parameter("--status", fmt::format("must translate into one of {}, not {}",

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/result.h"
+#include "orders/lifecycle.h"
 
 namespace orderbase::importer {
 
@@ -17,7 +18,7 @@ class Statuses {
   using Translations = std::map<std::string, std::string, std::less<>>;  // theirs to ours
 
   // Refuses a translation into a status that is not defined.
-  static Result<Statuses> define(std::vector<std::string> defined, const Translations& given);
+  static Result<Statuses> define(Lifecycle lifecycle, const Translations& given);
 
   // By the first of these that has it: the translations, the store's statuses in any case, and
   // words that can mean only one of them.
@@ -26,8 +27,10 @@ class Statuses {
   Result<std::string_view> translate(std::string_view theirs) const;
 
   const std::vector<std::string>& defined() const { return defined_; }
+  const Lifecycle& lifecycle() const { return lifecycle_; }
 
  private:
+  Lifecycle lifecycle_;
   std::vector<std::string> defined_;
   Translations exact_;
   Translations in_lower_case_;

@@ -184,6 +184,26 @@ std::optional<Timestamp> read_unix_time(std::string_view text) {
   return parse_unsigned(digits.substr(0, 12 + whole.size() % 3));
 }
 
+// A spreadsheet's days since 30 December 1899, for the years 1990 to 2099. It keeps a time of day
+// as a fraction, which is rounded to the second.
+std::optional<std::string> spell_serial_time(std::string_view text) {
+  constexpr int kFirstDay = 32'874;
+  constexpr int kLastDay = 73'050;
+  constexpr Timestamp kUnixEpochDay = 25'569;
+  constexpr Timestamp kSecondsADay = 86'400;
+  constexpr Timestamp kBillion = 1'000'000'000;
+  Scanner in(text);
+  const int day = number_of(in.digits(), 5, 5);
+  if (day < kFirstDay || day > kLastDay) return std::nullopt;
+  std::string fraction(in.take_any(".,") ? in.digits() : "");
+  if (!in.at_end()) return std::nullopt;
+  fraction.resize(9, '0');
+  const Timestamp second = (number_of(fraction, 9, 9) * kSecondsADay + kBillion / 2) / kBillion;
+  std::string local = format_time(((day - kUnixEpochDay) * kSecondsADay + second) * 1000);
+  local.pop_back();  // the Z
+  return local;
+}
+
 // 20250115174100 with a space before its time of day.
 std::string spread_out(std::string_view text) {
   std::string spread(text);
@@ -205,6 +225,8 @@ Result<Timestamp> read_time(std::string_view text, const TimeNotation& notation,
     if (Result<Timestamp> standard = parse_time(text, field)) return standard;
   }
   if (const std::optional<Timestamp> unix_time = read_unix_time(text)) return *unix_time;
+  if (const std::optional<std::string> local = spell_serial_time(text))
+    return read_time(*local, notation, field);
   const bool is_compact = (text.size() == 12 || text.size() == 14) && parse_unsigned(text);
   const std::string spread = is_compact ? spread_out(text) : "";
   const std::optional<WrittenTime> time = scan_time(is_compact ? spread : text);

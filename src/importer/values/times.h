@@ -10,7 +10,7 @@
 #include "base/time.h"
 
 // Times as people and programs write them: 2025-01-15 17:41, 15/1/25 5:41 PM, Jan 15, 2025,
-// 2025年1月15日, 20250115, or Unix time in seconds, milliseconds, microseconds or nanoseconds.
+// 2025年1月15日, 20250115, a spreadsheet's 45672.5, or Unix time in seconds to nanoseconds.
 namespace orderbase::importer {
 
 enum class DateOrder : std::uint8_t { kDmy, kMdy, kYmd };

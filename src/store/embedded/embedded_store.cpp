@@ -12,6 +12,7 @@
 #include "store/embedded/lists.h"
 #include "store/embedded/meta_table.h"
 #include "store/embedded/open.h"
+#include "store/embedded/other_buyers.h"
 #include "store/embedded/rebuild.h"
 #include "store/embedded/shredder.h"
 #include "store/embedded/verify.h"
@@ -112,6 +113,11 @@ class EmbeddedStore final : public Store, private BackupSource {
     TRY(check_has_subject(filter));
     return read<std::vector<Count>>(
         [&](const View& view) { return count_orders(view, filter, by); });
+  }
+
+  Result<std::vector<OtherBuyer>> find_other_buyers(std::span<const RefKey> keys) override {
+    return read<std::vector<OtherBuyer>>(
+        [&](const View& view) { return read_other_buyers(view, keys); });
   }
 
   Result<std::vector<Balance>> balances(std::string_view party,

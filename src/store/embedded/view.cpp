@@ -69,6 +69,17 @@ std::optional<Record> View::find_by_ref(std::string_view ref, std::string_view b
   return std::nullopt;
 }
 
+std::optional<Record> View::find_by_ref_and_seller(std::string_view ref,
+                                                   std::string_view seller) const {
+  std::optional<Record> found;
+  scan_ids(tables, ref_prefix(ref_seed, ref), [&](OrderId id) {
+    found = find(id);
+    if (found && (found->order.ref != ref || found->order.seller != seller)) found.reset();
+    return !found;
+  });
+  return found;
+}
+
 std::uint64_t View::count_with_ref(std::string_view ref, std::uint64_t most) const {
   std::uint64_t count = 0;
   scan_ids(tables, ref_prefix(ref_seed, ref), [&](OrderId /*id*/) { return ++count < most; });

@@ -30,6 +30,8 @@ struct View {
 
   std::optional<Record> find_by_ref(std::string_view ref, std::string_view buyer,
                                     std::string_view seller) const;
+  // Any one of them.
+  std::optional<Record> find_by_ref_and_seller(std::string_view ref, std::string_view seller) const;
   // About how many orders have this ref, counting no further than `most`.
   std::uint64_t count_with_ref(std::string_view ref, std::uint64_t most) const;
   // Visits each order with this ref once, whoever its parties are.

@@ -9,6 +9,7 @@
 #include "store/sharded/lists.h"
 #include "store/sharded/meta_table.h"
 #include "store/sharded/open.h"
+#include "store/sharded/other_buyers.h"
 #include "store/sharded/relay.h"
 #include "store/sharded/relay_marks.h"
 #include "store/sharded/retention.h"
@@ -84,6 +85,10 @@ class ShardedStore final : public Store, private Placement {
     if (!filter.buyer) TRY(shards_.repair_notice->check());
     return guarded<std::vector<Count>>(
         [&] { return (filter.ref ? count_by_ref : count_by_party)(shards_, filter, by); });
+  }
+
+  Result<std::vector<OtherBuyer>> find_other_buyers(std::span<const RefKey> keys) override {
+    return guarded<std::vector<OtherBuyer>>([&] { return read_other_buyers(shards_, keys); });
   }
 
   Result<std::vector<Balance>> balances(std::string_view party,

@@ -51,6 +51,7 @@ def test_import_into_a_folder_and_serve_it(run, start_server, tmp_path):
     words = ["import", "sales.csv", "--data", "d", "--set", "symbol=GBP", "--json"]
     words += ["--timezone", "Asia/Tokyo"]
     summary = {"rows": 3, "updated": 0, "rejected": 0, "skipped": 0, "totals": {"GBP": "24.50"}}
+    summary["settled"] = summary["totals"]
     assert result(run(*words)) == summary | {"created": 2, "exists": 0}
     assert result(run(*words)) == summary | {"created": 0, "exists": 2}
 

@@ -165,3 +165,45 @@ def test_update_mirrors_a_newer_export(run, server, tmp_path):
     assert (summary["updated"], summary["exists"], summary["rejected"]) == (1, 2, 0)
     balances = server.get("/v1/accounts/shop/balances").expect()["data"]
     assert balances == [{"symbol": "USD", "balance": "13"}]
+
+
+def test_zeros_after_a_gzip_are_padding_but_other_bytes_are_not(load):
+    packed = gzip.compress(SALES) + bytes(200_000)
+    assert result(load(packed))["totals"] == TOTALS
+    assert "damaged" in load(packed + b"1,ann,USD,1\n").stderr
+
+
+def test_a_zip_with_an_unknown_method_is_not_called_damaged(load):
+    # Without long matches, a Deflate stream is also one of Deflate64, which is method 9.
+    packed = bytearray(zipped({"sales.csv": HEADER + rows(range(3))}))
+    packed[8] = packed[packed.index(b"PK\x01\x02") + 10] = 9
+    done = load(packed)
+    assert (done.returncode, "damaged" in done.stderr) == (1, False)
+    assert "Unpack the archive first" in done.stderr
+
+
+def test_rejects_never_replace_those_of_another_run(load, tmp_path):
+    def rejects(row):
+        done = load((HEADER + row).encode(), "--rejects", "r.csv", "--delimiter", ",")
+        return done.stderr, sorted(path.name for path in tmp_path.glob("r*.csv"))
+
+    assert rejects("1,ann,USD,x\n")[1] == rejects("1,ann,USD,x\n")[1] == ["r.csv"]
+    first = (tmp_path / "r.csv").read_text()
+    assert rejects("2,ann,USD,1\n")[1] == ["r.csv"]
+    assert "rejected rows are in r-2.csv" in rejects("3,ann,USD,y\n")[0]
+    assert (tmp_path / "r.csv").read_text() == first
+
+
+def test_a_csv_export_comes_back_as_it_was(start_server, run):
+    def nested(levels):
+        return {"a": nested(levels - 1)} if levels > 1 else {}
+
+    order = {"ref": "007", "buyer": "-", "seller": "=shop", "symbol": "usd", "amount": "-5"}
+    order |= {"detail": nested(31), "items": [{"sku": "x", "detail": nested(29)}]}
+    source, target = start_server(), start_server()
+    stored = source.post("/v1/orders", order).expect(201)
+    run("export", "--server", source.url, "--format", "csv", "--output", "all.csv")
+    result(run("import", "all.csv", "--server", target.url, "--json"))
+    (copy,) = target.walk("/v1/orders", ref="007")
+    assert copy["detail"]["a"] == stored["detail"]["a"]
+    assert all(copy[field] == stored[field] for field in order.keys() - {"detail"})

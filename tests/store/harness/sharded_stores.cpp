@@ -65,6 +65,9 @@ class Settled final : public Store {
   Result<RebuildReport> rebuild(std::optional<std::string> party, std::stop_token stop) override {
     return settled().rebuild(party, stop);
   }
+  Result<std::vector<OtherBuyer>> find_other_buyers(std::span<const RefKey> keys) override {
+    return settled().find_other_buyers(keys);
+  }
   Result<MetaPage> read_meta(const MetaQuery& query) override { return store_->read_meta(query); }
   Result<> change_meta(std::span<const MetaChange> changes) override {
     return store_->change_meta(changes);

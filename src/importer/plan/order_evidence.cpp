@@ -1,0 +1,270 @@
+#include "importer/plan/order_evidence.h"
+
+#include <algorithm>
+#include <optional>
+#include <set>
+
+#include "base/text.h"
+#include "importer/values/cells.h"
+#include "importer/values/currencies.h"
+
+namespace orderbase::importer {
+namespace {
+
+Decimal magnitude(const Decimal& number) {
+  return number.sign() < 0 ? -number : number;
+}
+
+std::optional<Decimal> value_in_cell(std::string_view cell) {
+  std::optional<Number> number = likely_number(cell);
+  return number ? std::optional(std::move(number->value)) : std::nullopt;
+}
+
+// Zero if it cannot be told.
+Decimal likely_amount(const Rows& rows, const Mapping& mapping) {
+  if (const std::optional<Decimal> debit = value_in_cell(mapping.cell(rows, Field::kDebit));
+      debit && !debit->is_zero())
+    return -magnitude(*debit);
+  if (mapping.has(Field::kAmount)) {
+    const std::string_view cell = mapping.cell(rows, Field::kAmount);
+    return value_in_cell(cell.empty() ? mapping.origin(Field::kAmount).fallback : cell)
+        .value_or(Decimal());
+  }
+  Decimal sum;
+  const auto add_item = [&](const Cells& cells) {
+    const auto at = [&](Field field) {
+      const std::string_view cell = mapping.cell(cells, field);
+      return value_in_cell(cell.empty() ? mapping.origin(field).fallback : cell)
+          .value_or(Decimal());
+    };
+    sum += mapping.has(Field::kItemTotal) ? at(Field::kItemTotal)
+                                          : at(Field::kItemQuantity) * at(Field::kItemPrice);
+  };
+  for (const Row& row : rows) {
+    if (row.items.empty()) add_item(row.cells);
+    std::ranges::for_each(row.items, add_item);
+  }
+  return sum;
+}
+
+bool looks_like_an_id(std::string_view text) {
+  return std::ranges::any_of(text, is_digit) &&
+         text.find_first_of(" .,:/") == std::string_view::npos;
+}
+
+// One order, beside each examined column.
+class Comparison {
+ public:
+  Comparison(const Rows& rows, const Reading& reading)
+      : rows_(&rows), mapping_(&reading.mapping), amount_(likely_amount(rows, *mapping_)) {
+    const std::string_view cell = mapping_->cell(rows, Field::kStatus);
+    const std::optional<std::string_view> status =
+        reading.statuses->find(cell.empty() ? mapping_->origin(Field::kStatus).fallback : cell);
+    refunded_ =
+        magnitude(value_in_cell(mapping_->cell(rows, Field::kRefunded)).value_or(Decimal()));
+    settles_ = status && !amount_.is_zero() && refunded_ != amount_ &&
+               reading.statuses->lifecycle().settles(final_status(*status, rows, reading));
+  }
+
+  bool settles() const { return settles_; }
+  std::uint64_t positive() const { return amount_.sign() > 0 ? 1 : 0; }
+  std::uint64_t negative() const { return amount_.sign() < 0 ? 1 : 0; }
+
+  void add(const ExaminedColumn& examined, ColumnEvidence& seen) const {
+    const std::string_view cell = first_filled(*rows_, examined.column);
+    const bool varies =
+        rows_->size() > 1 && std::ranges::any_of(*rows_, [&](const Row& row) {
+          return !row.cells[examined.column].empty() && row.cells[examined.column] != cell;
+        });
+    if (varies) ++seen.varying;
+    if (varies && may_be_payments() && has_distinct_ids(examined.column)) ++seen.distinct;
+    if (cell.empty() || is_placeholder(cell)) {
+      seen.blank += settles_ ? 1 : 0;
+      return;
+    }
+    if (settles_) add_values(examined.column, varies, seen);
+    if (may_hold_money(examined.topic, seen)) add_number(examined, cell, varies, seen);
+  }
+
+ private:
+  // A column is given up once enough of its cells have shown that it holds something else.
+  static bool may_hold_money(Topic topic, const ColumnEvidence& seen) {
+    constexpr std::uint64_t kEnough = 32;
+    return seen.compared < kEnough ||
+           2 * (topic == Topic::kUnknown ? seen.near : seen.numbers) > seen.compared;
+  }
+
+  // Nothing but a description makes the rows items, and each has an amount.
+  bool may_be_payments() const {
+    const auto has_amount = [&](const Row& row) {
+      return !mapping_->cell(row, Field::kAmount).empty();
+    };
+    return !mapping_->has_column(Field::kItemSku) && !mapping_->has_column(Field::kItemPrice) &&
+           !mapping_->has_column(Field::kItemTotal) && std::ranges::all_of(*rows_, has_amount);
+  }
+
+  bool has_distinct_ids(std::size_t column) const {
+    std::set<std::string_view> ids;
+    return std::ranges::all_of(*rows_, [&](const Row& row) {
+      return looks_like_an_id(row.cells[column]) && ids.insert(row.cells[column]).second;
+    });
+  }
+
+  // A later row counts only if it adds to the amount.
+  void add_values(std::size_t column, bool varies, ColumnEvidence& seen) const {
+    ++seen.filled;
+    if (!varies || mapping_->has(Field::kAmount))
+      return seen.values.add(first_filled(*rows_, column), positive(), negative());
+    for (const Row& row : *rows_) seen.values.add(row.cells[column], positive(), negative());
+  }
+
+  void add_number(const ExaminedColumn& examined, std::string_view cell, bool varies,
+                  ColumnEvidence& seen) const {
+    const bool may_be_money =
+        examined.topic != Topic::kUnknown || cell.find_first_of(".,") != std::string_view::npos;
+    const std::optional<Decimal> first = may_be_money ? value_in_cell(cell) : std::nullopt;
+    if (!first) {
+      ++seen.compared;
+      return;
+    }
+    const Decimal amount = magnitude(amount_);
+    Decimal number = magnitude(*first);
+    if (rows_->size() > 1) {
+      Decimal sum;
+      for (const Row& row : *rows_)
+        sum += value_in_cell(row.cells[examined.column]).value_or(Decimal());
+      sum = magnitude(sum);
+      const bool is_summed = varies || magnitude(sum - amount) < magnitude(number - amount);
+      if (is_summed) number = sum;
+      seen.summed += is_summed ? 1 : 0;
+    }
+    if (number.is_zero() && examined.topic != Topic::kUnknown) {
+      seen.zero += settles_ ? 1 : 0;
+      return;
+    }
+    ++seen.compared;
+    ++seen.numbers;
+    seen.equal_to_amount += settles_ && number == amount ? 1 : 0;
+    seen.near += number + number >= amount && number <= amount + amount ? 1 : 0;
+    seen.marked_up += number > amount && number <= amount * Decimal(135, 2) ? 1 : 0;
+    seen.differing += number != amount && number != amount - refunded_ ? 1 : 0;
+  }
+
+  const Rows* rows_;
+  const Mapping* mapping_;
+  Decimal amount_;
+  Decimal refunded_;
+  bool settles_ = false;
+};
+
+// That of the first money that the order has, from its cell or its heading.
+std::string_view written_currency(const Rows& rows, const Mapping& mapping) {
+  for (const Field field : {Field::kAmount, Field::kItemTotal, Field::kItemPrice}) {
+    const std::string_view cell = mapping.cell(rows, field);
+    if (cell.empty()) continue;
+    const bool is_bare = is_digit(cell.front()) && is_digit(cell.back());
+    const std::optional<Number> number = is_bare ? std::nullopt : likely_number(cell);
+    if (number && !number->currency.empty()) return number->currency;
+    return mapping.origin(field).heading.currency;
+  }
+  return {};
+}
+
+void add_stray_currency(const Rows& rows, const Mapping& mapping, OrderEvidence& evidence) {
+  const std::string_view currency = written_currency(rows, mapping);
+  const std::string_view symbol = mapping.cell(rows, Field::kSymbol);
+  if (currency.empty()) {
+    constexpr std::size_t kLongestTicker = 5;
+    if (mapping.origin(Field::kSymbol).heading.word == "symbol" &&
+        symbol.size() <= kLongestTicker && mapping.has_column(Field::kItemPrice) &&
+        code_of(symbol).empty())
+      evidence.stray_symbol = symbol;
+    return;
+  }
+  if (symbol.empty() || currency == symbol || is_iso_code(symbol)) return;
+  // Such as USDT beside the pair BTCUSDT, or ¥ beside RMB.
+  const bool is_sign = likeliest_code(currency) != currency;
+  if (may_be_in(currency, symbol) && (!is_sign || symbol.size() == 3)) return;
+  evidence.stray_currency = currency;
+  evidence.stray_symbol = symbol;
+}
+
+}  // namespace
+
+void ValueCounts::add(std::string_view text, std::uint64_t positive, std::uint64_t negative) {
+  constexpr std::size_t kMostValues = 64;
+  if (is_overfull_ || text.empty()) return;
+  text = text.substr(0, kMaxNameBytes + 1);
+  const std::uint64_t hash = hash_of(text);
+  const auto index = static_cast<std::size_t>(std::ranges::find(hashes_, hash) - hashes_.begin());
+  is_overfull_ = index == kMostValues;
+  if (is_overfull_) return;
+  if (index == hashes_.size()) {
+    hashes_.push_back(hash);
+    values_.push_back({std::string(text)});
+  }
+  values_[index].positive += positive;
+  values_[index].negative += negative;
+}
+
+void ValueCounts::append(const ValueCounts& later) {
+  for (const Value& value : later.values_) add(value.text, value.positive, value.negative);
+  is_overfull_ = is_overfull_ || later.is_overfull_;
+}
+
+bool ValueCounts::has(std::string_view text) const {
+  return std::ranges::count(values_, text, &Value::text) > 0;
+}
+
+void ColumnEvidence::append(const ColumnEvidence& later) {
+  values.append(later.values);
+  using Self = ColumnEvidence;
+  for (const auto count : {&Self::blank, &Self::filled, &Self::zero, &Self::equal_to_amount,
+                           &Self::compared, &Self::numbers, &Self::near, &Self::marked_up,
+                           &Self::differing, &Self::varying, &Self::summed, &Self::distinct})
+    this->*count += later.*count;
+}
+
+void OrderEvidence::add(const Candidate& order, const Reading& reading) {
+  const Mapping& mapping = reading.mapping;
+  const Rows& rows = order.rows;
+  ++orders;
+  with_several_rows += rows.size() > 1 ? 1 : 0;
+  sharing_refs += order.shares_ref ? 1 : 0;
+  if (stray_symbol.empty()) add_stray_currency(rows, mapping, *this);
+
+  const Comparison comparison(rows, reading);
+  columns.resize(reading.examined.size());
+  for (std::size_t i = 0; i < columns.size(); ++i) comparison.add(reading.examined[i], columns[i]);
+  if (!comparison.settles()) return;
+
+  without_status += mapping.cell(rows, Field::kStatus).empty() ? 1 : 0;
+  ValueCounts::Value& signs = order.swapped ? swapped : unswapped;
+  signs.positive += comparison.positive();
+  signs.negative += comparison.negative();
+  const std::string_view seller = mapping.cell(rows, Field::kSeller);
+  if (comparison.positive() > 0) return sellers_of_positive.add(seller, 1, 0);
+  sellers_of_negative.add(seller, 0, 1);
+  buyers_of_negative.add(mapping.cell(rows, Field::kBuyer), 0, 1);
+}
+
+void OrderEvidence::append(const OrderEvidence& later) {
+  columns.resize(std::max(columns.size(), later.columns.size()));
+  for (std::size_t i = 0; i < later.columns.size(); ++i) columns[i].append(later.columns[i]);
+  orders += later.orders;
+  with_several_rows += later.with_several_rows;
+  sharing_refs += later.sharing_refs;
+  without_status += later.without_status;
+  swapped.positive += later.swapped.positive;
+  swapped.negative += later.swapped.negative;
+  unswapped.positive += later.unswapped.positive;
+  unswapped.negative += later.unswapped.negative;
+  sellers_of_positive.append(later.sellers_of_positive);
+  sellers_of_negative.append(later.sellers_of_negative);
+  buyers_of_negative.append(later.buyers_of_negative);
+  if (!stray_symbol.empty()) return;
+  stray_currency = later.stray_currency;
+  stray_symbol = later.stray_symbol;
+}
+
+}  // namespace orderbase::importer

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "importer/plan/candidates.h"
+#include "importer/plan/repeats.h"
+
+namespace orderbase::importer {
+
+// Finds an order number that two files of an import give to different buyers.
+class SharedRefs {
+ public:
+  struct Entry {
+    std::uint64_t number = 0;  // these two are hashes
+    std::uint32_t buyer = 0;
+    std::uint32_t file = 0;
+
+    auto operator<=>(const Entry&) const = default;
+  };
+
+  // Where only some files name sellers, a number is compared whatever its seller.
+  explicit SharedRefs(bool is_per_seller) : is_per_seller_(is_per_seller) {}
+
+  Entry entry_of(const Candidate& order, const Reading& reading) const;
+  // From any thread.
+  Result<> add(std::span<const Entry> entries);
+
+  // The first such pair, leaving out the files for which `exempt` is true.
+  Result<std::optional<std::pair<Entry, Entry>>> find(const std::vector<bool>& exempt);
+
+ private:
+  bool is_per_seller_;
+  std::mutex mutex_;
+  HashBuckets<Entry> buckets_{2048};
+};
+
+}  // namespace orderbase::importer

@@ -1,0 +1,108 @@
+#include "importer/plan/topics.h"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+
+#include "importer/plan/column_names.h"
+#include "importer/values/cells.h"
+
+namespace orderbase::importer {
+namespace {
+
+// Each list has parts of a Heading::word.
+struct TopicWords {
+  std::optional<Topic> topic;  // none for a column that is not about the order's money
+  std::string_view parts;
+  std::string_view unless;
+  std::string_view whole;
+};
+
+// The first row that fits counts.
+constexpr auto kTopicWords = std::to_array<TopicWords>({
+    {std::nullopt,
+     "converted exchangerate payout dispute fulfil deliverystatus shipmentstatus shippingstatus "
+     "risk review subscription member customerstatus accountstatus addressstatus marital "
+     "taxstatus emailstatus stockstatus syncstatus lifetime spent policy deadline eligib "
+     "refundable cancellable cancelable prepaid postpaid "
+     "terms method funding cardtype cardbrand tender paymenttype paidby paidwith paidto paidvia "
+     "zahlungsart "
+     "物流状态 发货状态 方式"},
+    {Topic::kCancellation, "cancel void deleted storn annul anula 取消 作废 关闭 キャンセル",
+     "fee amount qty quantity avoid 金额"},
+    {Topic::kRefund, "refund returned erstatt rembours reembols 退款 返金",
+     "tax ship fee qty quantity status 状态"},
+    {Topic::kBalanceDue, "balancedue amountdue dueamount outstanding remaining unpaid 未付 欠款",
+     "date qty quantity days"},
+    {Topic::kStatus,
+     "status statut estado stato situação 状态 状態 ステータス 상태 статус paymentstate "
+     "transactionstate outcome",
+     "", "état etat result"},
+    {Topic::kCurrency, "currency währung waehrung devise moneda moeda valuta 币 通貨",
+     "fee commission settle base home amount price rate 金额", "ccy curr"},
+    {Topic::kDirection,
+     "direction debitcredit creditdebit drcr crdr sollhaben balanceimpact afbij 收支 借贷 方向", "",
+     "dc cd sh inout side sign flow"},
+    {Topic::kFinalTotal, "incl withtax aftertax taxful ttc brutto 含税 价税合计",
+     "price 单价 不含"},
+    {std::nullopt,
+     "tax vat mwst tva ship postage freight versand fee commission discount coupon rabatt remise "
+     "subtotal cost profit margin balance saldo weight quantity qty count points msrp listprice "
+     "retail original adjusted tip gratuity nettotal totalnet netamount netsales ordernet netto "
+     "税 运费 邮费 手续费 服务费 优惠 折扣 成本 利润 余额 数量 积分 原价",
+     "account tipo", "net"},
+    {Topic::kPayment,
+     "paid captured paymentdate paymenttime datepayment amountreceived receivedamount settled "
+     "bezahlt zahlungsdatum payé paiement pagado fechadepago pagato betaald 付款时间 支付时间 "
+     "付款日期 支付日期 "
+     "实际支付 实付 实收 已付 入金日"},
+    {Topic::kFinalTotal,
+     "owed charged collected grandtotal finaltotal finalamount payable gesamt 应付 合計",
+     "allowed followed"},
+    {Topic::kTotal,
+     "total amount gross sales revenue proceeds betrag summe montant importe importo bedrag valor "
+     "金额 金額 合计 总价 总额 сумма",
+     "unit person rep channel id number record date code", "sum value"},
+});
+
+std::optional<Topic> topic_of(std::string_view word) {
+  for (const auto& [topic, parts, unless, whole] : kTopicWords) {
+    if (is_among(word, whole) || (has_any_of(word, parts) && !has_any_of(word, unless)))
+      return topic;
+  }
+  const bool names_a_payment =
+      has_any_of(word, "transaction txn payment charge trade 交易 流水 支付");
+  const bool names_an_id = word.ends_with("id") || has_any_of(word, "number reference hash 号");
+  if (is_among(word, "id uuid guid txid") || (names_a_payment && names_an_id)) return Topic::kId;
+  return Topic::kUnknown;
+}
+
+}  // namespace
+
+bool is_ignored(std::size_t column, const Layout& layout, const Choices& choices) {
+  return std::ranges::any_of(choices.ignored, [&](const std::string& name) {
+    const Result<std::size_t> named = find_column(layout, name, "--ignore", /*of_item=*/false);
+    return named && *named == column;
+  });
+}
+
+std::vector<ExaminedColumn> columns_to_examine(const Layout& layout, const Mapping& mapping,
+                                               const Choices& choices) {
+  std::vector<ExaminedColumn> examined;
+  if (mapping.is_own_export()) return examined;
+  for (std::size_t i = 0; i < layout.columns.size(); ++i) {
+    const Column& column = layout.columns[i];
+    const bool is_free = std::ranges::binary_search(mapping.other_columns(), i) ||
+                         (column.is_nested && !mapping.reads(i)) ||
+                         mapping.origin(Field::kType).column == i;
+    if (!is_free || column.of_item || !column.has_text || is_ignored(i, layout, choices)) continue;
+    if (const std::optional<Topic> topic = topic_of(Heading::parse(column.heading).word))
+      examined.push_back({i, *topic});
+  }
+  std::ranges::stable_sort(examined, std::greater(), [](const ExaminedColumn& one) {
+    return one.topic == Topic::kUnknown ? 0 : (one.topic == Topic::kTotal ? 1 : 2);
+  });
+  return examined;
+}
+
+}  // namespace orderbase::importer

@@ -1,0 +1,164 @@
+#include "importer/questions.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "importer/rehearsal.h"
+
+namespace orderbase::importer {
+namespace {
+
+// Each reads the files again.
+constexpr int kMostRounds = 10;
+
+std::string describe_sums(const Tally::Sums& sums) {
+  constexpr std::size_t kMostShown = 5;
+  std::vector<std::string> texts;
+  for (const auto& [symbol, sum] : sums) {
+    if (texts.size() < kMostShown) texts.push_back(fmt::format("{} {}", sum.to_string(), symbol));
+  }
+  if (texts.empty()) return "nothing";
+  return fmt::format("{}{}", fmt::join(texts, " and "),
+                     sums.size() > kMostShown ? " and more" : "");
+}
+
+std::string describe_figures(const Result<Rehearsal>& rehearsal, const std::string& party) {
+  if (!rehearsal) return "another question: " + rehearsal.error().message;
+  const Tally& tally = rehearsal->tally;
+  std::string text =
+      fmt::format("{} order{}, total {}, settled {}", tally.created, tally.created == 1 ? "" : "s",
+                  describe_sums(tally.totals), describe_sums(tally.settled));
+  if (!party.empty())
+    text += fmt::format(", balance of {} {}", excerpt(party), describe_sums(rehearsal->balances));
+  if (tally.rejected > 0) text += fmt::format(", rows rejected {}", tally.rejected);
+  return text;
+}
+
+bool move_the_same_money(const Rehearsal& one, const Rehearsal& other) {
+  return one.tally.created == other.tally.created && one.tally.totals == other.tally.totals &&
+         one.tally.settled == other.tally.settled && one.balances == other.balances;
+}
+
+// The files, read with more and more options.
+class Answer {
+ public:
+  Answer(const Plan& plan, Choices choices, const SurveyOptions& options)
+      : first_(&plan), choices_(std::move(choices)), options_(options) {
+    options_.rows_read = nullptr;
+    for (const FilePlan& file : plan.files) sources_.found.push_back(file.reading.source);
+  }
+
+  const std::vector<Option>& given() const { return given_; }
+  Questions questions() const { return failure_ ? Questions() : plan().questions; }
+
+  void unset(Field field) { choices_.constants.erase(field); }
+
+  void give(const std::vector<Option>& options) {
+    for (const Option& option : options) {
+      if (std::ranges::count(given_, option) == 0 && choices_.add(option)) given_.push_back(option);
+    }
+    read(sources_);
+  }
+
+  void keep_only(std::size_t file) { read({.found = {sources_.found.at(file)}}); }
+
+  Result<Rehearsal> rehearse(const std::string& party) const {
+    if (failure_) return *failure_;
+    return importer::rehearse(plan(), options_.threads, party);
+  }
+
+ private:
+  const Plan& plan() const { return latest_ ? *latest_ : *first_; }
+
+  void read(const Sources& sources) {
+    Result<Plan> made =
+        make_plan(sources, choices_, first_->files.front().reading.statuses->lifecycle(), options_);
+    if (made) {
+      latest_ = *std::move(made);
+    } else {
+      failure_ = made.error();
+    }
+  }
+
+  const Plan* first_;
+  Choices choices_;
+  SurveyOptions options_;
+  Sources sources_;
+  std::vector<Option> given_;
+  std::optional<Plan> latest_;
+  std::optional<Error> failure_;
+};
+
+// One at a time, since an answer may settle the next question or raise another.
+Questions follow_suggestions(Answer& answer) {
+  Questions asked;
+  for (int round = 0; round < kMostRounds; ++round) {
+    const Questions open = answer.questions();
+    if (open.empty()) break;
+    const auto is_same = [&](const Question& earlier) {
+      return earlier.reason == open.front().reason;
+    };
+    if (std::ranges::any_of(asked, is_same)) break;
+    const Question& question = asked.emplace_back(open.front());
+    if (question.suggested.empty()) break;
+    if (question.unset) answer.unset(*question.unset);
+    answer.give(question.suggested);
+  }
+  return asked;
+}
+
+void leave_unchanged(Answer& answer) {
+  for (int round = 0; round < kMostRounds && !answer.questions().empty(); ++round) {
+    std::vector<Option> options;
+    for (const Question& question : answer.questions())
+      options.insert(options.end(), question.unchanged.begin(), question.unchanged.end());
+    answer.give(options);
+  }
+}
+
+}  // namespace
+
+Result<> ask_questions(const Plan& plan, const Choices& choices, const SurveyOptions& options) {
+  if (plan.questions.empty()) return {};
+  Answer suggested(plan, choices, options);
+  const Questions asked = follow_suggestions(suggested);
+  Answer unchanged(plan, choices, options);
+  leave_unchanged(unchanged);
+
+  std::string party;
+  std::string action = "add";
+  std::vector<std::string> lines;
+  for (const Question& question : asked) {
+    if (!question.party.empty()) party = question.party;
+    if (question.unset)
+      action = fmt::format("leave out --set {}, and add", info_of(*question.unset).name);
+    lines.push_back(fmt::format("{}: {}", plan.files[question.files.front()].reading.source.name,
+                                question.reason));
+  }
+  const Result<Rehearsal> as_mapped = unchanged.rehearse(party);
+  if (!suggested.given().empty()) {
+    const Result<Rehearsal> as_suggested = suggested.rehearse(party);
+    if (!asked.back().suggested.empty() && as_mapped && as_suggested &&
+        move_the_same_money(*as_mapped, *as_suggested))
+      return {};
+    lines.push_back(fmt::format("If so, {}: {}", action, shell_words(suggested.given())));
+    lines.push_back("  That gives " + describe_figures(as_suggested, party));
+    if (!as_suggested && plan.files.size() > 1)
+      lines.emplace_back("  Import files with different columns one at a time");
+  }
+  if (const std::vector<std::size_t>& files = asked.back().files; files.size() > 1) {
+    for (const std::size_t file : files) {
+      Answer alone(plan, choices, options);
+      alone.keep_only(file);
+      lines.push_back(fmt::format("  {} alone gives {}", plan.files[file].reading.source.name,
+                                  describe_figures(alone.rehearse(party), party)));
+    }
+  }
+  lines.push_back("If not, add: " + shell_words(unchanged.given()));
+  lines.push_back("  That gives " + describe_figures(as_mapped, party));
+  lines.emplace_back("Nothing was written");
+  return Error{ErrorCode::kInvalidParameter, fmt::to_string(fmt::join(lines, "\n"))};
+}
+
+}  // namespace orderbase::importer
