@@ -165,11 +165,10 @@ Result<> Client::check_servers() {
     Result<Connection> connection = Connection::open(server, location_.login);
     const Result<Inspection> found = connection ? inspect(*connection, false) : connection.error();
     if (!found && found.error().code == ErrorCode::kUnsupported) return found.error();
-    if (found && found->hides_syncing) {
-      log_warning(
-          fmt::format("Redis at {} refuses CONFIG GET, so its appendfsync is unknown. Unless "
-                      "that is always, a power cut loses its last writes",
-                      server.to_string()));
+    if (found && !found->logs_writes) {
+      log_warning(fmt::format("Redis at {} has appendonly off, so its restart loses the counters "
+                              "and boards since its last snapshot",
+                              server.to_string()));
     }
   }
   return {};

@@ -58,7 +58,7 @@ def run_with_servers(command):
     with (
         tempfile.TemporaryDirectory() as folder,
         sharded_cluster() as cluster,
-        Single(folder, "appendfsync no") as redis,
+        Single(folder) as redis,
     ):
         urls = {"ORDERBASE_TEST_MONGODB": cluster.url(""), "ORDERBASE_TEST_REDIS": redis.url}
         return subprocess.run(command, env=os.environ | urls, check=False).returncode

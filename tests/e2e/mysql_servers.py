@@ -156,7 +156,7 @@ def run_with_servers(command):
         tempfile.TemporaryDirectory() as folder,
         Database() as first,
         Database(*UNUSUAL) as second,
-        Single(folder, "appendfsync no") as redis,
+        Single(folder) as redis,
     ):
         urls = {
             "ORDERBASE_TEST_MYSQL": f"{first.url('')} {second.url('')}",

@@ -20,11 +20,7 @@ PROGRAMS = Path(os.environ.get("ORDERBASE_REDIS_FOLDER", BINARY.parent / "redis"
 PASSWORD = "p@ss:w/rd%"
 IN_URL = quote(PASSWORD, safe="")
 # As docs/redis.md gives them.
-RIGHTS = (
-    "~orderbase* +@read +@write -@dangerous +eval +ping +select +asking +cluster|slots"
-    " +info +config|get"
-)
-DURABLE = ("appendonly yes", "appendfsync always")
+RIGHTS = "~orderbase* +@read +@write -@dangerous +eval +ping +select +asking +cluster|slots +info"
 REPLICATION = (f"masterauth {PASSWORD}", "repl-diskless-sync-delay 0")
 SLOTS = 16384
 
@@ -130,7 +126,6 @@ class Shape:
     def add_server(self, *settings):
         return self.add(
             'save ""',
-            *DURABLE,
             *REPLICATION,
             f"user shop on >{PASSWORD} {RIGHTS}",
             *self.settings,
@@ -146,7 +141,7 @@ class Shape:
 
 class Single(Shape):
     def start(self):
-        self.primary = self.add_server()
+        self.primary = self.add_server("appendonly yes", "appendfsync no")
         self.url = self.admin_url = f"redis://:{IN_URL}@{self.primary.address}/2"
 
 
@@ -217,10 +212,8 @@ SHAPES = {"single": Single, "sentinel": Sentinel, "cluster": Cluster}
 
 
 def serve(name):
-    """These servers do not sync, for which the model tests would wait many thousands of times."""
-    with tempfile.TemporaryDirectory() as folder, SHAPES[name](folder, "appendfsync no") as shape:
-        for url in shape.url, shape.admin_url:
-            print(url + ("&" if "?" in url else "?") + "accept_loss=true", flush=True)
+    with tempfile.TemporaryDirectory() as folder, SHAPES[name](folder) as shape:
+        print(shape.url, shape.admin_url, sep="\n", flush=True)
         output = select.poll()
         output.register(sys.stdout, select.POLLERR)
         output.poll()

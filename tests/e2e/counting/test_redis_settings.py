@@ -32,20 +32,19 @@ def refusal(run):
     return of
 
 
-@pytest.mark.parametrize(
-    "setting",
-    [
-        "maxmemory-policy allkeys-lru",
-        "maxmemory-policy allkeys-random",
-        "appendonly no",
-        "appendfsync everysec",
-        "no-appendfsync-on-rewrite yes",
-    ],
-)
-def test_a_redis_that_can_lose_counters_is_refused(start_server, refusal, tmp_path, setting):
-    with Single(tmp_path, setting) as redis:
-        assert f"Set {setting.split()[0]} to" in refusal(redis.url)
+@pytest.mark.parametrize("policy", ["allkeys-lru", "allkeys-lfu", "allkeys-random"])
+def test_a_redis_that_can_evict_counters_is_refused(start_server, refusal, tmp_path, policy):
+    # Managed servers have no CONFIG.
+    with Single(tmp_path, f"maxmemory-policy {policy}", 'rename-command CONFIG ""') as redis:
+        assert f"Set maxmemory-policy to noeviction (it is {policy})" in refusal(redis.url)
         add(start_server("--redis", redis.url + "?accept_loss=true")).expect()
+
+
+def test_a_redis_without_an_append_only_file_is_named_in_the_log(start_server, tmp_path):
+    with Single(tmp_path) as redis:
+        assert "appendonly" not in start_server("--redis", redis.url).log.read_text()
+        redis.primary.call("CONFIG", "SET", "appendonly", "no")
+        assert "appendonly off" in start_server("--redis", redis.url).log.read_text()
 
 
 def test_a_volatile_policy_can_evict_no_counter(start_server, tmp_path):
@@ -56,19 +55,9 @@ def test_a_volatile_policy_can_evict_no_counter(start_server, tmp_path):
         assert total(server) == 1
 
 
-def test_a_server_without_config_is_judged_by_info(start_server, refusal, tmp_path):
-    managed = 'rename-command CONFIG ""'
-    with Single(tmp_path, managed, "maxmemory-policy allkeys-lfu") as redis:
-        assert "allkeys-lfu" in refusal(redis.url)
-    with Single(tmp_path, managed) as redis:
-        server = start_server("--redis", redis.url)
-        add(server).expect()
-        assert "appendfsync is unknown" in server.log.read_text()
-
-
 def test_a_server_that_tells_nothing_is_refused(start_server, refusal, tmp_path):
     with Single(tmp_path) as redis:
-        redis.primary.call("ACL", "SETUSER", "shop", "-info", "-config|get")
+        redis.primary.call("ACL", "SETUSER", "shop", "-info")
         url = f"redis://shop:{IN_URL}@{redis.primary.address}"
         assert "+info" in refusal(url)
         add(start_server("--redis", url + "?accept_loss=true")).expect()
@@ -93,12 +82,12 @@ def test_a_replica_that_the_sentinels_may_promote_is_checked(refusal, tmp_path):
 
 
 def test_settings_are_checked_after_the_start_too(start_server, tmp_path):
-    with Single(tmp_path, "appendfsync no") as redis:
+    with Single(tmp_path, "maxmemory-policy allkeys-lfu") as redis:
         redis.primary.kill()
         server = start_server("--redis", redis.url)
         redis.primary.start()
-        wait_until(lambda: "appendfsync" in add(server).refused(503, "unavailable")["message"])
-        redis.primary.call("CONFIG", "SET", "appendfsync", "always")
+        wait_until(lambda: "allkeys-lfu" in add(server).refused(503, "unavailable")["message"])
+        redis.primary.call("CONFIG", "SET", "maxmemory-policy", "noeviction")
         wait_until(lambda: add(server).status == 200)
         assert total(server) == 1
         redis.primary.call("CONFIG", "SET", "maxmemory-policy", "allkeys-lru")
