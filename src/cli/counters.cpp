@@ -6,6 +6,7 @@
 #include "cli/output.h"
 #include "json/document.h"
 #include "json/members.h"
+#include "store/stored_settings.h"
 
 #ifdef ORDERBASE_REDIS
 #include "counters/redis/open.h"
@@ -51,7 +52,7 @@ bool may_have_counters_in_redis(const Destination& store, const Settings& settin
 
 }  // namespace
 
-Result<std::unique_ptr<counters::Counters>> open_counters(const Settings& settings,
+Result<std::unique_ptr<counters::Counters>> open_counters(const Settings& settings, Meta& store,
                                                           std::shared_ptr<kv::Database> database) {
   if (database && !settings.redis.text.empty() &&
       folder_has_counters(database, settings).value_or(false)) {
@@ -59,12 +60,13 @@ Result<std::unique_ptr<counters::Counters>> open_counters(const Settings& settin
         "the data folder has counters or boards, which are kept but not served while --redis is "
         "set");
   }
+  const counters::Retention retention = TRY(counters::Retention::parse(
+      TRY(counter_retention_of(store, settings.counter_retention)), "--counter-retention"));
   std::unique_ptr<counters::Engine> engine =
       TRY(settings.redis.text.empty() ? counters::embedded::open_engine(
                                             std::move(database), {settings.memory.counter_bytes})
                                       : open_redis(settings.redis));
-  return std::make_unique<counters::Counters>(std::move(engine),
-                                              counters::Options{settings.counter_retention});
+  return std::make_unique<counters::Counters>(std::move(engine), counters::Options{retention});
 }
 
 void tell_of_counters_not_exported(const Destination& store, const Settings& settings) {

@@ -11,7 +11,7 @@
 namespace orderbase::cli {
 
 // In Redis if the settings name one, and else beside the orders.
-Result<std::unique_ptr<counters::Counters>> open_counters(const Settings& settings,
+Result<std::unique_ptr<counters::Counters>> open_counters(const Settings& settings, Meta& store,
                                                           std::shared_ptr<kv::Database> database);
 
 // Each says on standard error which counters and boards the copy lacks, unless there are none.

@@ -2,7 +2,7 @@
 
 #include "cli/sharded.h"
 #include "cli/tokens.h"
-#include "store/last_lifecycle.h"
+#include "store/stored_settings.h"
 
 namespace orderbase::cli {
 

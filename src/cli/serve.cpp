@@ -8,17 +8,17 @@
 #include "cli/output.h"
 #include "cli/serving.h"
 #include "cli/sharded.h"
-#include "store/last_lifecycle.h"
+#include "store/stored_settings.h"
 
 namespace orderbase::cli {
 namespace {
 
 Result<Exit> serve_databases(const Settings& settings, api::Options served,
                              const Serving& serving) {
-  std::unique_ptr<counters::Counters> counters;
-  if (!settings.redis.text.empty()) counters = TRY(open_counters(settings, nullptr));
   const std::unique_ptr<Store> store = TRY(open_sharded_store(settings, sharded::Duty::kServer));
   TRY(set_lifecycle(*store, settings.lifecycle));
+  std::unique_ptr<counters::Counters> counters;
+  if (!settings.redis.text.empty()) counters = TRY(open_counters(settings, *store, nullptr));
   served.bridges = TRY(start_bridges(*store, settings));
   served.store_kind = sharded_kind_of(settings);
   served.data_folder.clear();
@@ -42,7 +42,7 @@ Result<Exit> serve_folder(const Settings& settings, api::Options served, const S
   std::shared_ptr<kv::Database> database = TRY(embedded::open_database(options));
   const std::unique_ptr<Store> store = TRY(embedded::open_store(options, database));
   TRY(set_lifecycle(*store, settings.lifecycle));
-  const auto counters = TRY(open_counters(settings, std::move(database)));
+  const auto counters = TRY(open_counters(settings, *store, std::move(database)));
   std::unique_ptr<backoffice::BackOffice> office;
   if (settings.has_backoffice)
     office = TRY(backoffice::BackOffice::open(*store, backoffice_options(settings, office_bytes)));

@@ -10,6 +10,7 @@
 #include <fmt/core.h>
 
 #include "cli/settings.h"
+#include "counters/steps.h"
 #include "http/address.h"
 
 namespace orderbase::cli {
@@ -101,7 +102,8 @@ Result<> apply_redis(const GivenSetting& given, Settings& settings) {
 }
 
 Result<> apply_counter_retention(const GivenSetting& given, Settings& settings) {
-  settings.counter_retention = TRY(counters::Retention::parse(given.text, given.source));
+  TRY(counters::Retention::parse(given.text, given.source));
+  if (given.origin != Origin::kDefault) settings.counter_retention = given.text;
   return {};
 }
 

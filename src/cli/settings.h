@@ -15,7 +15,6 @@
 #include "base/time.h"
 #include "cli/arguments.h"
 #include "cli/memory.h"
-#include "counters/steps.h"
 #include "kafka/bridge.h"
 #include "orders/lifecycle.h"
 #include "store/verify_schedule.h"
@@ -58,8 +57,8 @@ struct Settings {
   TimeZone timezone;
   Origin timezone_origin = Origin::kDefault;
   Lifecycle lifecycle;
-  GivenSetting redis;  // checked by the command that connects
-  counters::Retention counter_retention;
+  GivenSetting redis;                            // checked by the command that connects
+  std::optional<std::string> counter_retention;  // checked; none leaves it as the store has it
   bool has_backoffice = true;
   std::optional<Timestamp> backoffice_window;  // these two are in milliseconds
   Timestamp backoffice_deadline = 0;

@@ -166,9 +166,10 @@ Result<> Client::check_servers() {
     const Result<Inspection> found = connection ? inspect(*connection, false) : connection.error();
     if (!found && found.error().code == ErrorCode::kUnsupported) return found.error();
     if (found && !found->logs_writes) {
-      log_warning(fmt::format("Redis at {} has appendonly off, so its restart loses the counters "
-                              "and boards since its last snapshot",
-                              server.to_string()));
+      log_warning(
+          fmt::format("Redis at {} has appendonly off, so its restart loses the counters "
+                      "and boards since its last snapshot",
+                      server.to_string()));
     }
   }
   return {};

@@ -30,7 +30,7 @@ Result<Inspection> inspect(Connection& connection, bool accepts_loss) {
   if (!replies) return Error{ErrorCode::kUnavailable, replies.error().message};
   const Reply& info = replies->front();
   const Inspection inspection{.is_replica = info_field(info, "role") == "slave",
- .logs_writes = info_field(info, "aof_enabled") == "1"};
+                              .logs_writes = info_field(info, "aof_enabled") == "1"};
   if (accepts_loss) return inspection;
 
   if (info.text.starts_with("BUSY"))

@@ -146,6 +146,11 @@ class ShardedStore final : public Store, private Placement {
       transaction.commit();
       return is_marked;
     });
+    if (was_cached && !cache_ && duty == Duty::kRelay) {
+      throw Failure(invalid_parameter("--redis",
+                                      "must name the Redis that this store's servers cache in, or "
+                                      "they would not see these writes at once"));
+    }
     if (was_cached && !cache_) {
       log_warning(
           "the last server to start had --redis; without it here, cached answers can be stale");

@@ -157,6 +157,24 @@ def test_a_bad_query_names_its_parameter(shared_server, path, param):
     shared_server.get(path).refused(400, "invalid_parameter", param)
 
 
+def test_a_start_without_the_retention_keeps_the_last_one(start_server, tmp_path):
+    data = tmp_path / "data"
+    long_ago = datetime.now(UTC) - timedelta(days=3)
+    period = {"from_": long_ago.isoformat(), "to": (long_ago + timedelta(seconds=2)).isoformat()}
+
+    def series(server):
+        return server.get("/v1/counters/c/series", step="1s", **period)
+
+    server = start_server("--counter-retention=1s=7d", data=data)
+    increment = {"name": "c", "at": (long_ago + timedelta(seconds=1)).isoformat()}
+    server.post("/v1/counters", {"increments": [increment]}).expect()
+    server.stop()
+    server = start_server(data=data)
+    assert sum(bucket["value"] for bucket in series(server).expect()["data"]) == 1
+    server.stop()
+    series(start_server("--counter-retention=1s=6h", data=data)).refused(400, "invalid_parameter")
+
+
 def test_retention_is_a_setting(start_server, run):
     server = start_server(env={"ORDERBASE_COUNTER_RETENTION": "1m=10m"})
     an_hour_ago = (datetime.now(UTC) - timedelta(hours=1)).isoformat()

@@ -89,3 +89,12 @@ def test_the_cache_answers_and_is_never_stale(cluster, redis):
     redis.primary.call("EVAL", keep, 0)
     eventually(lambda: versions(one) == versions(other) == [4, 4, 4])
     eventually(answers_from_the_cache)
+
+
+def test_an_import_cannot_write_past_the_cache(cluster, redis, tmp_path):
+    cluster.serve("--redis", redis.url)
+    file = tmp_path / "a.csv"
+    file.write_text("ref,buyer,seller,symbol,amount\n1,ann,shop,EUR,5\n")
+    refused = cluster.run("import", file)
+    assert refused.returncode == 2 and "--redis must name" in refused.stderr
+    assert result(cluster.run("import", file, "--json", "--redis", redis.url))["created"] == 1
