@@ -18,7 +18,7 @@ orderbase_prints(orderbase.fish ${share}/fish/vendor_completions.d completion fi
 orderbase_prints(_orderbase ${share}/zsh/site-functions completion zsh)
 
 install(FILES orderbase.sysusers DESTINATION lib/sysusers.d RENAME orderbase.conf)
-install(FILES ../README.md ../README.zh-CN.md ../LICENSE TYPE DOC)
+install(FILES ../README.md ../README.zh-CN.md ../CHANGELOG.md ../LICENSE TYPE DOC)
 install(DIRECTORY ../docs TYPE DOC)
 install(FILES alerts.yml orderbase.toml DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
 

@@ -18,6 +18,7 @@ def order(ref, second, **fields):
 
 FIRST = order("A", 0, items=ITEMS, detail={"note": "copper kettle", "gift": [True, None]})
 PRIVATE = order("P", 1, buyer="张三", status="paid", detail={"phone": "555-0100"})
+REPRICED = order("R", 9, buyer="cy", detail={"phone": "555-0199"})
 
 
 def write_orders(ask):
@@ -33,6 +34,12 @@ def write_orders(ask):
         order("bad", 5, amount="x"),
     ]
     ask("POST", "/v1/orders/batch", {"orders": others})
+    repriced = "/v1/orders/" + ask("POST", "/v1/orders", REPRICED)["id"]
+    ask("PATCH", repriced, {"amount": "9", "status": "paid", "updated_at": at(70)})
+    ask("POST", f"{repriced}/erase")
+    back = {"ref": "back", "amount": "1", "at": at(80)}
+    ask("POST", f"{repriced}/refunds", back | {"if_version": 2})
+    ask("POST", f"{repriced}/refunds", back | {"if_version": 3})
     for second, status in (10, "pending"), (30, "shipped"), (40, "shipped"), (20, "paid"):
         mirrored = order("M", 6, status=status, updated_at=at(second))
         ask("POST", "/v1/orders/batch", {"orders": [mirrored], "on_conflict": "update"})
@@ -68,6 +75,7 @@ def read_all(ask, first_path, has_office):
     """It changes nothing, and no answer depends on the day."""
     ask("POST", "/v1/orders", FIRST)
     ask("POST", "/v1/orders", PRIVATE)
+    ask("POST", "/v1/orders", REPRICED)
     ask("POST", f"{first_path}/refunds", {"ref": "back", "amount": "2.50"})
     lists = [
         "orders?seller=shop&total=true",
