@@ -139,7 +139,10 @@ Result<> ask_questions(const Plan& plan, const Choices& choices, const SurveyOpt
   const Result<Rehearsal> as_mapped = unchanged.rehearse(party);
   if (!suggested.given().empty()) {
     const Result<Rehearsal> as_suggested = suggested.rehearse(party);
-    if (!asked.back().suggested.empty() && as_mapped && as_suggested &&
+    // A swap may leave the totals, and the one balance that is shown, as they were.
+    const bool swaps = std::ranges::any_of(
+        suggested.given(), [](const Option& option) { return option.flag == "--swap-when"; });
+    if (!swaps && !asked.back().suggested.empty() && as_mapped && as_suggested &&
         move_the_same_money(*as_mapped, *as_suggested))
       return {};
     lines.push_back(fmt::format("If so, {}: {}", action, shell_words(suggested.given())));

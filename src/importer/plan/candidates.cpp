@@ -53,7 +53,9 @@ class Splitter {
       : ref_(std::move(ref)), reading_(&reading), mapping_(&reading.mapping) {}
 
   std::vector<Candidate> split(Rows rows) && {
-    const std::vector<bool> skipped = passes(rows, mapping_->skip_when(), *mapping_);
+    std::vector<bool> skipped = passes(rows, mapping_->skip_when(), *mapping_);
+    for (std::size_t i = 0; i < rows.size(); ++i)
+      skipped[i] = skipped[i] || mapping_->skips_all_items(rows[i]);
     const std::vector<bool> swapped = passes(rows, mapping_->swap_when(), *mapping_);
     const auto kept = static_cast<std::size_t>(std::ranges::find(skipped, false) - skipped.begin());
     if (kept > 0 && kept < rows.size() && mapping_->rows_are_items() &&
@@ -182,7 +184,8 @@ std::vector<Candidate> candidates_of(Group group, const Reading& reading) {
   Candidate& candidate = alone.front();
   const Row& first = group.rows.front();
   // Nothing is known of a row of JSON that could not be read.
-  if (group.rows.size() == 1 && !first.cells.is_blank() && passes(first, mapping.skip_when())) {
+  if (group.rows.size() == 1 && !first.cells.is_blank() &&
+      (passes(first, mapping.skip_when()) || mapping.skips_all_items(first))) {
     candidate.fate = Fate::kSkipped;
   } else if (fault) {
     candidate.fate = Fate::kRejected;

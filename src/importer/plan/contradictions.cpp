@@ -11,6 +11,7 @@
 #include "importer/values/cells.h"
 #include "importer/values/currencies.h"
 #include "importer/values/meanings.h"
+#include "importer/values/times.h"
 
 namespace orderbase::importer {
 namespace {
@@ -54,6 +55,7 @@ class ColumnCheck {
   ColumnCheck(const ExaminedColumn& examined, const ColumnEvidence& seen, const Reading& reading)
       : column_(examined.column),
         topic_(examined.topic),
+        of_item_(reading.layout.columns[examined.column].of_item),
         seen_(&seen),
         reading_(&reading),
         mapping_(&reading.mapping),
@@ -84,7 +86,7 @@ class ColumnCheck {
     const auto is_code = [](const CountedValue& value) {
       return is_iso_code(upper_case(value.text));
     };
-    if (values.empty() || !std::ranges::all_of(values, is_code)) return std::nullopt;
+    if (of_item_ || values.empty() || !std::ranges::all_of(values, is_code)) return std::nullopt;
     const Mapping::Origin& symbol = mapping_->origin(Field::kSymbol);
     if (symbol.column) {
       const bool may_be_tickers =
@@ -123,8 +125,8 @@ class ColumnCheck {
         has_any_of(word_, "pay paid financ order transaction zahl 支付 付款 交易");
     if (topic_ == Topic::kCancellation) return flag("cancelled");
     if (topic_ == Topic::kRefund) return holds_amounts() ? refund() : flag("refunded");
-    if (topic_ == Topic::kBalanceDue) return balance_due();
-    if (topic_ == Topic::kPayment) {
+    if (topic_ == Topic::kBalanceDue || topic_ == Topic::kBalance) return balance_due();
+    if (topic_ == Topic::kPayment || tells_whether_paid()) {
       if (std::optional<Question> question = payment()) return question;
     }
     const bool is_about_refunds = has_any_of(word_, "refund return 退");
@@ -138,16 +140,17 @@ class ColumnCheck {
     };
     if (!is_about_refunds) add(Meaning::kCancelled, "cancelled");
     // Under any heading, a lone "draft" may be a beer.
-    const bool has_statuses =
-        topic_ != Topic::kUnknown || !values_meaning({Meaning::kPaid}).empty();
+    const bool has_statuses = (topic_ != Topic::kUnknown ||
+                               !values_meaning({Meaning::kPaid, Meaning::kShipped}).empty()) &&
+                              topic_ != Topic::kShipment;
     if (!is_about_refunds && is_about_payment && has_statuses) add(Meaning::kUnpaid, "pending");
     add(Meaning::kRefunded, "refunded");
     if (values.empty()) return unknown_statuses();
     const auto is_known = [&](const CountedValue& value) {
       return reading_->statuses->find(value.text).has_value();
     };
-    if (!status.column && seen_->blank == 0 && seen_->varying == 0 &&
-        std::ranges::all_of(seen_->values.values(), is_known))
+    if (!status.column && !of_item_ && topic_ != Topic::kShipment && seen_->blank == 0 &&
+        seen_->varying == 0 && std::ranges::all_of(seen_->values.values(), is_known))
       options = {{"--map", "status=" + name_}};
     const CountedValues unknown = values_meaning({Meaning::kNone});
     const bool lists_others = has_statuses && !unknown.empty() && options.front().flag != "--map";
@@ -171,17 +174,19 @@ class ColumnCheck {
                options);
   }
 
-  std::optional<Question> direction() const {
+  // `main_seller` is the party to follow where sellers have a column.
+  std::optional<Question> direction(const std::string& main_seller) const {
     const bool has_buyer = mapping_->has_column(Field::kBuyer);
     const bool has_seller = mapping_->has_column(Field::kSeller);
-    if (!mapping_->swap_when().empty() || names_the_payer(*mapping_) ||
+    if (of_item_ || !mapping_->swap_when().empty() || names_the_payer(*mapping_) ||
         has_the_apis_parties(*mapping_))
       return std::nullopt;
     // The party without a column is the one whose file it is.
     const bool owner_pays =
         !has_buyer && (has_seller || mapping_->origin(Field::kBuyer).is_constant);
-    CountedValues against =
-        has_buyer && has_seller ? CountedValues() : against_the_flow(owner_pays);
+    CountedValues against = has_buyer && has_seller && !has_both_directions()
+                                ? CountedValues()
+                                : against_the_flow(owner_pays);
     if (against.empty() && topic_ != Topic::kRefund && topic_ != Topic::kCancellation) {
       against = values_meaning({Meaning::kRefund});
       std::erase_if(against,
@@ -191,7 +196,9 @@ class ColumnCheck {
     Question question = ask(
         fmt::format("has {} on rows whose money seems to go the other way", list_values(against)),
         for_each_value("--swap-when", against));
-    question.party = mapping_->origin(owner_pays ? Field::kBuyer : Field::kSeller).fallback;
+    question.party = has_buyer && has_seller
+                         ? main_seller
+                         : mapping_->origin(owner_pays ? Field::kBuyer : Field::kSeller).fallback;
     return question;
   }
 
@@ -217,14 +224,47 @@ class ColumnCheck {
     return found;
   }
 
-  // A letter or a sign is a direction only under such a heading.
+  bool has_value_meaning(Meaning meaning) const {
+    return std::ranges::any_of(seen_->values.values(), [&](const CountedValue& value) {
+      return meaning_of(value.text) == meaning;
+    });
+  }
+
+  // A letter or a sign is a direction only under such a heading, or as a type among such letters.
+  bool has_direction_letters() const {
+    const auto is_another_letter = [](const CountedValue& value) {
+      return value.text.size() == 1 && !is_among(value.text, "C H I + D S O B");
+    };
+    return topic_ == Topic::kDirection ||
+           (is_among(word_, "type transactiontype indicator") &&
+            std::ranges::none_of(seen_->values.values(), is_another_letter));
+  }
+
   Meaning meaning_here(const std::string& text) const {
-    if (topic_ == Topic::kDirection || is_among(word_, "type transactiontype indicator")) {
+    if (text.size() == 1 && has_direction_letters()) {
       const bool has_buys = seen_->values.has("B");
       if (is_among(text, "C H I +") || (text == "S" && has_buys)) return Meaning::kMoneyIn;
       if (is_among(text, "D S O B")) return Meaning::kMoneyOut;
     }
-    return meaning_of(text);
+    const std::string lower = lower_case(text);
+    // What an invoice is called until it is paid.
+    if (is_among(lower, "open sent issued viewed outstanding") &&
+        (word_.starts_with("invoicestat") || has_value_meaning(Meaning::kPaid)))
+      return Meaning::kUnpaid;
+    const Meaning meaning = meaning_of(text);
+    // A parcel is sent, pending or returned, whatever became of the money.
+    if (topic_ == Topic::kShipment && meaning != Meaning::kCancelled &&
+        meaning != Meaning::kRefunded)
+      return Meaning::kShipped;
+    // What has failed in a note or in a parcel's status is seldom the payment.
+    const bool may_be_about_a_parcel =
+        topic_ == Topic::kShipment ||
+        (topic_ == Topic::kUnknown && text.find(' ') != std::string::npos &&
+         !has_any_of(lower, "pay card charge order transaction zahl"));
+    if (meaning == Meaning::kCancelled && may_be_about_a_parcel &&
+        !has_any_of(lower, "cancel void storn annul anula 取消 キャンセル 취소 отмен"))
+      return Meaning::kNone;
+    return meaning;
   }
 
   std::vector<Option> for_each_value(const std::string& flag, const CountedValues& values) const {
@@ -236,7 +276,7 @@ class ColumnCheck {
   // Where only some items are meant, or the lifecycle lacks the status, the rows are left out.
   Option status_option(std::string_view status, const std::string& test) const {
     const std::optional<std::string_view> ours = reading_->statuses->find(status);
-    const bool is_per_item = seen_->varying > 0 && !mapping_->has(Field::kAmount);
+    const bool is_per_item = of_item_ || (seen_->varying > 0 && !mapping_->has(Field::kAmount));
     if (!ours || is_per_item) return {"--skip-when", name_ + test};
     return {"--status-when", fmt::format("{}:{}{}", *ours, name_, test)};
   }
@@ -244,6 +284,18 @@ class ColumnCheck {
   bool is_flag() const {
     const std::size_t count = seen_->values.values().size();
     return count > 0 && values_meaning({Meaning::kYes, Meaning::kNo}).size() == count;
+  }
+
+  // Flags or dates, under a heading that only mentions the payment.
+  bool tells_whether_paid() const {
+    const CountedValues& values = seen_->values.values();
+    const auto is_date = [](const CountedValue& value) { return looks_like_a_date(value.text); };
+    return topic_ == Topic::kUnknown && !values.empty() &&
+           has_any_of(word_, "payment zahlung pago pagamento betaling оплат 付款 支付 支払 入金") &&
+           !has_any_of(word_,
+                       "due next plan auto recurring late split partial remind online card cash "
+                       "fällig ziel 期限") &&
+           (is_flag() || std::ranges::all_of(values, is_date));
   }
 
   bool holds_amounts() const {
@@ -254,12 +306,16 @@ class ColumnCheck {
   // A yes, or a time or a reason where most have none.
   std::optional<Question> flag(std::string_view status) const {
     std::vector<Option> options;
-    const CountedValues meant =
-        values_meaning({Meaning::kYes, Meaning::kCancelled, Meaning::kRefunded});
-    const CountedValues noes = values_meaning({Meaning::kNo});
-    if (!is_flag() && meant.empty() && noes.size() == 1 && seen_->blank == 0) {
+    CountedValues meant = values_meaning({Meaning::kYes, Meaning::kCancelled, Meaning::kRefunded});
+    const CountedValues noes = values_meaning({Meaning::kNo, Meaning::kNotUndone});
+    if (seen_->zero > 0 && seen_->numbers > 0 && !is_flag()) {
+      options.push_back(status_option(status, "!=0"));
+    } else if (!is_flag() && meant.empty() && noes.size() == 1 && seen_->blank == 0) {
+      if (seen_->values.values().size() == 1) return std::nullopt;
       options.push_back(status_option(status, "!=" + noes.front().text));
     } else if (is_flag() || !noes.empty()) {
+      // Beside a no, these are the reasons.
+      if (meant.empty() && topic_ == Topic::kCancellation) meant = values_meaning({Meaning::kNone});
       for (const CountedValue& value : meant)
         options.push_back(status_option(status, "=" + value.text));
     } else if (seen_->filled > seen_->zero && (seen_->blank > 0 || !meant.empty()) &&
@@ -279,10 +335,24 @@ class ColumnCheck {
   }
 
   std::optional<Question> balance_due() const {
-    if (seen_->equal_to_amount == 0 || seen_->zero == 0 || is_said_to_be_paid())
-      return std::nullopt;
+    if (is_said_to_be_paid() || !is_unpaid_balance()) return std::nullopt;
     return ask("says that orders which would settle are still to be paid",
                {status_option("pending", "!=0")});
+  }
+
+  bool is_unpaid_balance() const {
+    const bool is_whole = seen_->equal_to_amount > 0 && 2 * seen_->above <= seen_->compared;
+    // An account's balance soon exceeds an amount, or follows one with a minus.
+    if (topic_ == Topic::kBalance) {
+      const auto has_minus = [](const CountedValue& value) { return value.negative > 0; };
+      return is_whole && seen_->zero > 0 && seen_->above == 0 && mapping_->swap_when().empty() &&
+             std::ranges::none_of(seen_->values.values(), has_minus);
+    }
+    // Beside a status, an amount due that never falls is the amount that was billed.
+    if (mapping_->has_column(Field::kStatus) && has_any_of(word_, "amountdue dueamount"))
+      return is_whole && seen_->zero + seen_->blank > 0;
+    const bool is_in_part = seen_->numbers > 0 && seen_->filled > seen_->zero && seen_->above == 0;
+    return is_whole || (is_in_part && !has_any_of(word_, "remaining"));
   }
 
   bool is_said_to_be_paid() const {
@@ -299,7 +369,7 @@ class ColumnCheck {
     }
     // Exports that have a status often record the time only of payments by card.
     const bool has_no_status = !mapping_->has_column(Field::kStatus);
-    if (seen_->blank > 0 && seen_->filled > 0 && has_no_status)
+    if (seen_->blank > 0 && (has_no_status || (is_flag() && !is_said_to_be_paid())))
       options.push_back(status_option("pending", "="));
     if (options.empty()) return std::nullopt;
     return ask("says that orders which would settle were never paid", options);
@@ -309,7 +379,8 @@ class ColumnCheck {
     const CountedValues& values = seen_->values.values();
     if (topic_ != Topic::kStatus || mapping_->has_column(Field::kStatus) || values.size() < 2 ||
         !mapping_->status_when().empty() ||
-        values_meaning({Meaning::kPaid}).size() == values.size())
+        values_meaning({Meaning::kPaid, Meaning::kShipped, Meaning::kNotUndone}).size() ==
+            values.size())
       return std::nullopt;
     return ask(
         fmt::format("looks like a status, but orders with each of {} would settle. Give {} "
@@ -323,21 +394,48 @@ class ColumnCheck {
     const bool is_numeric = 2 * seen_->numbers > seen_->compared;
     const bool is_near = 2 * seen_->near > seen_->compared;
     const bool amount_is_vague = !has_any_of(amount.heading.word, "total gross paid 总 实付");
+    const bool is_above = 2 * seen_->above > seen_->compared && holds_amounts();
     switch (topic_) {
-      case Topic::kPayment:
-        return is_near && !is_flag();
+      case Topic::kPayment: {
+        const bool names_money =
+            has_any_of(word_, "amount total sum betrag montant importe 金额 实付 已付") ||
+            is_among(word_, "paid bezahlt");
+        return !is_flag() && (is_near || (is_numeric && names_money && !is_above));
+      }
+      case Topic::kBalanceDue:
+        return amount_is_vague && is_near && is_above;
       case Topic::kFinalTotal:
-        return amount.column ? is_near : is_numeric && !is_flag();
+        // The mapped amount may be that of one unit.
+        return amount.column ? is_near || (is_above && amount_is_vague) : is_numeric && !is_flag();
       case Topic::kTotal:
-        return amount.column
-                   ? is_near && amount_is_vague && word_.find("total") != std::string::npos
-                   : is_numeric;
+        // A cost below the amount is the seller's, and a small total of items is their count.
+        if (has_any_of(word_, "cost") && !is_above) return false;
+        if (!is_near && has_any_of(word_, "totalitems totalproducts totallines")) return false;
+        if (!amount.column) return is_numeric;
+        return (is_near || (is_above && mapping_->has_column(Field::kItemQuantity))) &&
+               amount_is_vague && has_any_of(word_, "total");
       case Topic::kUnknown:
         return amount_is_vague && seen_->marked_up == seen_->differing &&
                2 * seen_->marked_up > seen_->compared && !has_any_of(word_, "price preis prix 价");
       default:
         return false;
     }
+  }
+
+  // Beside a buyer and a seller, Buy and Sell only say which of them came second.
+  bool has_both_directions() const {
+    const CountedValues in = values_meaning({Meaning::kMoneyIn});
+    const CountedValues out = values_meaning({Meaning::kMoneyOut});
+    return topic_ == Topic::kDirection && !in.empty() && !out.empty() && !seen_->values.has("B") &&
+           !has_any_of(lower_case(list_values(out)), "buy bought 买");
+  }
+
+  // Credit and Debit as kinds of card.
+  bool has_payment_methods(bool is_named) const {
+    const std::string values = lower_case(list_values(seen_->values.values()));
+    return topic_ != Topic::kDirection && has_any_of(values, "credit debit") &&
+           (is_among(word_, "payment card") ||
+            (!is_named && has_any_of(values, "cash visa mastercard amex paypal voucher")));
   }
 
   // Nothing where the signs already tell money in from money out.
@@ -348,6 +446,11 @@ class ColumnCheck {
     const CountedValues& along = owner_pays ? out : in;
     const bool is_named = topic_ == Topic::kDirection || has_any_of(word_, "type action 类型");
     if (!are_mostly_positive(against) || (!along.empty() && !are_mostly_positive(along))) return {};
+    if (has_payment_methods(is_named)) return {};
+    // A receipt may be sent too.
+    if (along.empty() && has_any_of(word_, "receipt invoice mail deliver notif") &&
+        has_any_of(lower_case(list_values(against)), "sent send"))
+      return {};
     // With nothing but buys, the file may be a list of a shop's sales.
     if (along.empty() &&
         (!is_named || has_any_of(lower_case(list_values(against)), "buy bought 买")))
@@ -358,6 +461,7 @@ class ColumnCheck {
 
   std::size_t column_;
   Topic topic_;
+  bool of_item_;
   const ColumnEvidence* seen_;
   const Reading* reading_;
   const Mapping* mapping_;
@@ -491,7 +595,12 @@ Questions question_money(const OrderEvidence& evidence, const Reading& reading,
   check_each_column(evidence, reading, &ColumnCheck::status, questions);
   add(question_blank_statuses(evidence, reading));
   check_each_column(evidence, reading, &ColumnCheck::total, questions);
-  check_each_column(evidence, reading, &ColumnCheck::direction, questions);
+  const CountedValues& sellers = evidence.sellers_of_positive.values();
+  const std::string main_seller =
+      sellers.empty() ? "" : std::ranges::max_element(sellers, {}, &CountedValue::positive)->text;
+  check_each_column(
+      evidence, reading, [&](const ColumnCheck& column) { return column.direction(main_seller); },
+      questions);
   add(question_signs(evidence, reading, choices));
   return questions;
 }

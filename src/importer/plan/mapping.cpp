@@ -61,10 +61,14 @@ bool Mapping::reads(std::size_t column) const {
   const auto tests_it = [&](const StatusTest& rule) { return rule.test.column == column; };
   return std::ranges::any_of(origins_, is_read_by) || std::ranges::any_of(status_when_, tests_it) ||
          std::ranges::count(swap_when_, column, &Test::column) > 0 ||
+         std::ranges::count(skip_item_when_, column, &Test::column) > 0 ||
          std::ranges::count(skip_when_, column, &Test::column) > 0;
 }
 
 bool Mapping::Test::matches(std::string_view cell) const {
+  if (value.empty()) return holds_nothing(cell) != is_negated;
+  // An empty balance is neither zero nor another number.
+  if (value == "0" && holds_nothing(cell)) return false;
   const auto is_zero = [cell] {
     const std::optional<Number> number = importer::likely_number(cell);
     return number && number->value.is_zero();
@@ -72,7 +76,19 @@ bool Mapping::Test::matches(std::string_view cell) const {
   return (equal_in_any_case(cell, value) || (value == "0" && is_zero())) != is_negated;
 }
 
+bool Mapping::skips_item(const Cells& item) const {
+  return std::ranges::any_of(skip_item_when_,
+                             [&](const Test& test) { return test.matches(item[test.column]); });
+}
+
+bool Mapping::skips_all_items(const Row& row) const {
+  return !row.items.empty() &&
+         std::ranges::all_of(row.items, [&](const Cells& item) { return skips_item(item); });
+}
+
 void Mapping::complete(Row& row) const {
+  if (!skip_item_when_.empty() && !skips_all_items(row))
+    std::erase_if(row.items, [&](const Cells& item) { return skips_item(item); });
   tidy(row.cells);
   if (!row.fault.empty()) find_possible_refs(row);
   fill_templates(row.cells, /*of_json_item=*/false);

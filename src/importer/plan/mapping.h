@@ -39,7 +39,7 @@ class Mapping {
 
   struct Test {
     std::size_t column;
-    std::string value;  // in any case; 0 is any zero
+    std::string value;  // in any case; 0 is any zero, and empty is any cell that holds nothing
     bool is_negated = false;
 
     bool matches(std::string_view cell) const;
@@ -74,9 +74,12 @@ class Mapping {
   const std::vector<Test>& swap_when() const { return swap_when_; }
   const std::vector<Test>& skip_when() const { return skip_when_; }
   const std::vector<StatusTest>& status_when() const { return status_when_; }
+  // Whether --skip-when leaves out every one of a JSON row's items, and so the row.
+  bool skips_all_items(const Row& row) const;
 
   // Adds to a row as it was read the cells of its templates, and its possible_refs. A placeholder
-  // such as "N/A" becomes empty, and "usd" becomes "USD".
+  // such as "N/A" becomes empty, and "usd" becomes "USD". JSON items that are skipped go, unless
+  // all are.
   void complete(Row& row) const;
 
   // Empty if the field has no column.
@@ -99,6 +102,7 @@ class Mapping {
   class Resolver;
 
   void find_possible_refs(Row& row) const;
+  bool skips_item(const Cells& item) const;
   void tidy(Cells& cells) const;
   void fill_templates(Cells& cells, bool of_json_item) const;
 
@@ -116,6 +120,7 @@ class Mapping {
   std::vector<std::size_t> other_item_columns_;
   std::vector<Test> swap_when_;
   std::vector<Test> skip_when_;
+  std::vector<Test> skip_item_when_;
   std::vector<StatusTest> status_when_;
 };
 

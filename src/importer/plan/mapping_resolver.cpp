@@ -36,7 +36,14 @@ class Mapping::Resolver {
     }
     take_credits_and_debits();
     mapping_.swap_when_ = TRY(tests_of(choices_->swap_when, "--swap-when"));
-    mapping_.skip_when_ = TRY(tests_of(choices_->skip_when, "--skip-when"));
+    for (const Condition& condition : choices_->skip_when) {
+      const Result<Test> test = test_of(condition, "--skip-when", /*of_item=*/true);
+      if (test && column_at(test->column).of_item) {
+        mapping_.skip_item_when_.push_back(*test);
+      } else {
+        mapping_.skip_when_.push_back(TRY(test_of(condition, "--skip-when")));
+      }
+    }
     for (const auto& [status, condition] : choices_->status_when)
       mapping_.status_when_.push_back({status, TRY(test_of(condition, "--status-when"))});
     list_optional_columns();
@@ -232,13 +239,12 @@ class Mapping::Resolver {
   }
 
   // COLUMN!=VALUE, unless the mark belongs to a column's name.
-  Result<Test> test_of(const Condition& condition, std::string_view option) const {
+  Result<Test> test_of(const Condition& condition, std::string_view option,
+                       bool of_item = false) const {
     std::string_view name = condition.column;
-    const bool is_negated =
-        name.ends_with('!') && !find_column(*layout_, name, option, /*of_item=*/false);
+    const bool is_negated = name.ends_with('!') && !find_column(*layout_, name, option, of_item);
     if (is_negated) name.remove_suffix(1);
-    return Test{TRY(find_column(*layout_, name, option, /*of_item=*/false)), condition.value,
-                is_negated};
+    return Test{TRY(find_column(*layout_, name, option, of_item)), condition.value, is_negated};
   }
 
   // Not a status or a symbol, whose default would then decide about the money.

@@ -56,7 +56,10 @@ bool looks_like_an_id(std::string_view text) {
 class Comparison {
  public:
   Comparison(const Rows& rows, const Reading& reading)
-      : rows_(&rows), mapping_(&reading.mapping), amount_(likely_amount(rows, *mapping_)) {
+      : rows_(&rows),
+        reading_(&reading),
+        mapping_(&reading.mapping),
+        amount_(likely_amount(rows, *mapping_)) {
     const std::string_view cell = mapping_->cell(rows, Field::kStatus);
     const std::optional<std::string_view> status =
         reading.statuses->find(cell.empty() ? mapping_->origin(Field::kStatus).fallback : cell);
@@ -64,6 +67,12 @@ class Comparison {
         magnitude(value_in_cell(mapping_->cell(rows, Field::kRefunded)).value_or(Decimal()));
     settles_ = status && !amount_.is_zero() && refunded_ != amount_ &&
                reading.statuses->lifecycle().settles(final_status(*status, rows, reading));
+    if (reading.examined.empty()) return;
+    row_cells_.reserve(rows.size());
+    for (const Row& row : rows) {
+      row_cells_.push_back(&row.cells);
+      for (const Cells& item : row.items) item_cells_.push_back(&item);
+    }
   }
 
   bool settles() const { return settles_; }
@@ -71,25 +80,88 @@ class Comparison {
   std::uint64_t negative() const { return amount_.sign() < 0 ? 1 : 0; }
 
   void add(const ExaminedColumn& examined, ColumnEvidence& seen) const {
-    const std::string_view cell = first_filled(*rows_, examined.column);
-    const bool varies =
-        rows_->size() > 1 && std::ranges::any_of(*rows_, [&](const Row& row) {
-          return !row.cells[examined.column].empty() && row.cells[examined.column] != cell;
-        });
+    if (is_adjustment(examined.topic)) return;
+    const std::size_t column = examined.column;
+    const Lines& lines = lines_of(column);
+    const std::string_view cell = first_in(column);
+    const bool varies = is_varying(column);
     if (varies) ++seen.varying;
-    if (varies && may_be_payments() && has_distinct_ids(examined.column)) ++seen.distinct;
-    if (cell.empty() || is_placeholder(cell)) {
-      seen.blank += settles_ ? 1 : 0;
-      return;
-    }
-    if (settles_) add_values(examined.column, varies, seen);
+    if (varies && examined.topic != Topic::kShipment && may_be_payments() &&
+        has_distinct_ids(column))
+      ++seen.distinct;
+    // A status of "none" is one to ask about.
+    const auto is_blank = [&](std::string_view text) {
+      return examined.topic == Topic::kStatus ? text.empty() || is_placeholder(text)
+                                              : holds_nothing(text);
+    };
+    // Each JSON item stands for itself, while a row leaves it to the first to describe the order.
+    const auto blanks = static_cast<std::size_t>(
+        is_of_item(column)
+            ? std::ranges::count_if(lines, [&](const Cells* at) { return is_blank((*at)[column]); })
+            : 0);
+    const bool is_all_blank = is_of_item(column) ? blanks == lines.size() : is_blank(cell);
+    if (settles_ && (is_all_blank || blanks > 0)) ++seen.blank;
+    if (is_all_blank) return;
+    if (settles_) add_values(column, varies, seen);
     if (may_hold_money(examined.topic, seen)) add_number(examined, cell, varies, seen);
   }
 
  private:
+  using Lines = std::vector<const Cells*>;
+
+  static bool is_adjustment(Topic topic) {
+    return topic == Topic::kCharge || topic == Topic::kDiscount;
+  }
+
+  bool is_of_item(std::size_t column) const { return reading_->layout.columns[column].of_item; }
+
+  const Lines& lines_of(std::size_t column) const {
+    return is_of_item(column) ? item_cells_ : row_cells_;
+  }
+
+  std::string_view first_in(std::size_t column) const {
+    for (const Cells* cells : lines_of(column)) {
+      if (!(*cells)[column].empty()) return (*cells)[column];
+    }
+    return {};
+  }
+
+  bool is_varying(std::size_t column) const {
+    if (lines_of(column).size() < 2) return false;
+    const std::string_view first = first_in(column);
+    return std::ranges::any_of(lines_of(column), [&](const Cells* cells) {
+      return !(*cells)[column].empty() && (*cells)[column] != first;
+    });
+  }
+
+  Decimal sum_in(std::size_t column) const {
+    Decimal sum;
+    for (const Cells* cells : lines_of(column))
+      sum += value_in_cell((*cells)[column]).value_or(Decimal());
+    return magnitude(sum);
+  }
+
+  // Whether some of the order's charges and discounts take the number to the amount.
+  bool is_a_subtotal(const Decimal& number) const {
+    constexpr std::size_t kMostSums = 256;
+    std::vector<Decimal> sums{number};
+    for (const auto& [column, topic] : reading_->examined) {
+      if (!is_adjustment(topic) || sums.size() == kMostSums) continue;
+      const Decimal part = is_of_item(column) || is_varying(column)
+                               ? sum_in(column)
+                               : magnitude(value_in_cell(first_in(column)).value_or(Decimal()));
+      if (part.is_zero()) continue;
+      const std::size_t count = sums.size();
+      for (std::size_t i = 0; i < count; ++i)
+        sums.push_back(topic == Topic::kCharge ? sums[i] + part : sums[i] - part);
+    }
+    return std::ranges::count(sums, magnitude(amount_)) > 0;
+  }
+
   // A column is given up once enough of its cells have shown that it holds something else.
   static bool may_hold_money(Topic topic, const ColumnEvidence& seen) {
     constexpr std::uint64_t kEnough = 32;
+    if (topic == Topic::kBalance && seen.above > 0) return false;
     return seen.compared < kEnough ||
            2 * (topic == Topic::kUnknown ? seen.near : seen.numbers) > seen.compared;
   }
@@ -114,8 +186,11 @@ class Comparison {
   void add_values(std::size_t column, bool varies, ColumnEvidence& seen) const {
     ++seen.filled;
     if (!varies || mapping_->has(Field::kAmount))
-      return seen.values.add(first_filled(*rows_, column), positive(), negative());
-    for (const Row& row : *rows_) seen.values.add(row.cells[column], positive(), negative());
+      return seen.values.add(first_in(column), positive(), negative());
+    for (const Cells* cells : lines_of(column)) {
+      if (!holds_nothing((*cells)[column]))
+        seen.values.add((*cells)[column], positive(), negative());
+    }
   }
 
   void add_number(const ExaminedColumn& examined, std::string_view cell, bool varies,
@@ -129,12 +204,10 @@ class Comparison {
     }
     const Decimal amount = magnitude(amount_);
     Decimal number = magnitude(*first);
-    if (rows_->size() > 1) {
-      Decimal sum;
-      for (const Row& row : *rows_)
-        sum += value_in_cell(row.cells[examined.column]).value_or(Decimal());
-      sum = magnitude(sum);
-      const bool is_summed = varies || magnitude(sum - amount) < magnitude(number - amount);
+    if (lines_of(examined.column).size() > 1 || is_of_item(examined.column)) {
+      const Decimal sum = sum_in(examined.column);
+      const bool is_summed = varies || is_of_item(examined.column) ||
+                             magnitude(sum - amount) < magnitude(number - amount);
       if (is_summed) number = sum;
       seen.summed += is_summed ? 1 : 0;
     }
@@ -147,10 +220,17 @@ class Comparison {
     seen.equal_to_amount += settles_ && number == amount ? 1 : 0;
     seen.near += number + number >= amount && number <= amount + amount ? 1 : 0;
     seen.marked_up += number > amount && number <= amount * Decimal(135, 2) ? 1 : 0;
-    seen.differing += number != amount && number != amount - refunded_ ? 1 : 0;
+    seen.above += number > amount ? 1 : 0;
+    if (number == amount || number == amount - refunded_) return;
+    // One order that differs is enough, so the others are spared the sums.
+    const bool is_total = examined.topic == Topic::kTotal || examined.topic == Topic::kFinalTotal;
+    if (!is_total || seen.differing > 0 || !is_a_subtotal(number)) ++seen.differing;
   }
 
   const Rows* rows_;
+  Lines row_cells_;
+  Lines item_cells_;
+  const Reading* reading_;
   const Mapping* mapping_;
   Decimal amount_;
   Decimal refunded_;
@@ -219,9 +299,10 @@ bool ValueCounts::has(std::string_view text) const {
 void ColumnEvidence::append(const ColumnEvidence& later) {
   values.append(later.values);
   using Self = ColumnEvidence;
-  for (const auto count : {&Self::blank, &Self::filled, &Self::zero, &Self::equal_to_amount,
-                           &Self::compared, &Self::numbers, &Self::near, &Self::marked_up,
-                           &Self::differing, &Self::varying, &Self::summed, &Self::distinct})
+  for (const auto count :
+       {&Self::blank, &Self::filled, &Self::zero, &Self::equal_to_amount, &Self::compared,
+        &Self::numbers, &Self::near, &Self::above, &Self::marked_up, &Self::differing,
+        &Self::varying, &Self::summed, &Self::distinct})
     this->*count += later.*count;
 }
 

@@ -45,9 +45,10 @@ struct ColumnEvidence {
   // Of all, where the cell is filled and is no zero.
   std::uint64_t compared = 0;
   std::uint64_t numbers = 0;
-  std::uint64_t near = 0;       // from half the amount to twice it
+  std::uint64_t near = 0;  // from half the amount to twice it
+  std::uint64_t above = 0;
   std::uint64_t marked_up = 0;  // a little more, as with tax
-  std::uint64_t differing = 0;
+  std::uint64_t differing = 0;  // and not by its tax, shipping or discounts
 
   // Of those with several rows.
   std::uint64_t varying = 0;

@@ -21,22 +21,27 @@ struct TopicWords {
 // The first row that fits counts.
 constexpr auto kTopicWords = std::to_array<TopicWords>({
     {std::nullopt,
-     "converted exchangerate payout dispute fulfil deliverystatus shipmentstatus shippingstatus "
-     "risk review subscription member customerstatus accountstatus addressstatus marital "
-     "taxstatus emailstatus stockstatus syncstatus lifetime spent policy deadline eligib "
-     "refundable cancellable cancelable prepaid postpaid "
+     "converted exchangerate payout dispute risk review subscription member customerstatus "
+     "accountstatus addressstatus marital taxstatus emailstatus stockstatus syncstatus lifetime "
+     "spent policy deadline eligib refundable cancellable cancelable freecancel prepaid postpaid "
+     "dinein eatin"},
+    {std::nullopt,
      "terms method funding cardtype cardbrand tender paymenttype paidby paidwith paidto paidvia "
-     "zahlungsart "
-     "物流状态 发货状态 方式"},
+     "zahlungsart 方式",
+     "status paidtodate"},
+    {Topic::kShipment, "fulfil"},
     {Topic::kCancellation, "cancel void deleted storn annul anula 取消 作废 关闭 キャンセル",
      "fee amount qty quantity avoid 金额"},
     {Topic::kRefund, "refund returned erstatt rembours reembols 退款 返金",
      "tax ship fee qty quantity status 状态"},
-    {Topic::kBalanceDue, "balancedue amountdue dueamount outstanding remaining unpaid 未付 欠款",
-     "date qty quantity days"},
+    {Topic::kBalanceDue,
+     "balancedue amountdue dueamount openbalance openamount balanceowed balanceowing amountowing "
+     "outstanding "
+     "remaining unpaid offenerbetrag restbetrag resteàpayer saldopendiente 未付 欠款",
+     "date qty quantity days credit gift stock"},
     {Topic::kStatus,
      "status statut estado stato situação 状态 状態 ステータス 상태 статус paymentstate "
-     "transactionstate outcome",
+     "transactionstate invoicestate 状況 outcome",
      "", "état etat result"},
     {Topic::kCurrency, "currency währung waehrung devise moneda moeda valuta 币 通貨",
      "fee commission settle base home amount price rate 金额", "ccy curr"},
@@ -44,15 +49,35 @@ constexpr auto kTopicWords = std::to_array<TopicWords>({
      "direction debitcredit creditdebit drcr crdr sollhaben balanceimpact afbij 收支 借贷 方向", "",
      "dc cd sh inout side sign flow"},
     {Topic::kFinalTotal, "incl withtax aftertax taxful ttc brutto 含税 价税合计",
-     "price 单价 不含"},
+     "price subtotal 单价 不含"},
+    {Topic::kFinalTotal,
+     "afterdiscount aftercoupon withship withpostage withvat incvat inctax +tax +vat +ship plustax "
+     "plusvat plusship nachrabatt mitversand mitmwst 折后 含运费",
+     "price preis unit subtotal 价"},
+    {Topic::kFinalTotal,
+     "totalprice+ totalpricewith totalpriceafter totalpriceinc total+ totalplus totaland total& "
+     "totalwith total(with totalafter total(after totalinc "
+     "total(inc totalless amount+ amountwith amountafter discountedtotal gesamtmit summemit "
+     "finalprice finalcost endpreis endbetrag prixfinal preciofinal",
+     "subtotal without withh withdraw income fee commission"},
+    {Topic::kTotal, "", "", "totalcost costtotal ordercost ordertotalcost"},
     {std::nullopt,
-     "tax vat mwst tva ship postage freight versand fee commission discount coupon rabatt remise "
-     "subtotal cost profit margin balance saldo weight quantity qty count points msrp listprice "
-     "retail original adjusted tip gratuity nettotal totalnet netamount netsales ordernet netto "
-     "税 运费 邮费 手续费 服务费 优惠 折扣 成本 利润 余额 数量 积分 原价",
-     "account tipo", "net"},
+     "subtotal excl beforetax pretax taxless taxable totalht weight profit margin "
+     "netto nettotal totalnet netamount netsales ordernet 不含 利润",
+     "", "net"},
+    {Topic::kDiscount, "discount coupon rabatt remise descuento sconto 优惠 折扣"},
+    {Topic::kCharge,
+     "tax vat mwst tva impuesto imposto ship postage freight versand fraisdeport envío fee "
+     "surcharge tip gratuity 税 运费 邮费 手续费 服务费",
+     "account tipo", "iva btw gst delivery handling"},
+    {Topic::kBalance, "balance saldo", "account"},
+    {std::nullopt,
+     "commission cost quantity qty count points msrp listprice retail original adjusted 成本 余额 "
+     "数量 积分 原价",
+     "account"},
     {Topic::kPayment,
-     "paid captured paymentdate paymenttime datepayment amountreceived receivedamount settled "
+     "paid captured paymentreceived zahlungseingang paymentdate paymenttime datepayment "
+     "amountreceived receivedamount settled "
      "bezahlt zahlungsdatum payé paiement pagado fechadepago pagato betaald 付款时间 支付时间 "
      "付款日期 支付日期 "
      "实际支付 实付 实收 已付 入金日"},
@@ -67,12 +92,22 @@ constexpr auto kTopicWords = std::to_array<TopicWords>({
 
 std::optional<Topic> topic_of(std::string_view word) {
   for (const auto& [topic, parts, unless, whole] : kTopicWords) {
-    if (is_among(word, whole) || (has_any_of(word, parts) && !has_any_of(word, unless)))
-      return topic;
+    if (!is_among(word, whole) && (!has_any_of(word, parts) || has_any_of(word, unless))) continue;
+    const bool is_about_parcels =
+        has_any_of(
+            word,
+            "ship deliver dispatch track versand liefer livraison envío 物流 发货 配送 発送") &&
+        !has_any_of(word, "pay zahl 支付 付款");
+    if (topic == Topic::kStatus && is_about_parcels) return Topic::kShipment;
+    // "Shipping incl. VAT" is no total.
+    if (topic == Topic::kFinalTotal && word.starts_with("ship")) return Topic::kCharge;
+    if (topic == Topic::kFinalTotal && word.starts_with("discountinc")) return Topic::kDiscount;
+    return topic;
   }
   const bool names_a_payment =
-      has_any_of(word, "transaction txn payment charge trade 交易 流水 支付");
-  const bool names_an_id = word.ends_with("id") || has_any_of(word, "number reference hash 号");
+      has_any_of(word, "transaction txn payment charge trade receipt 交易 流水 支付");
+  const bool names_an_id = word.ends_with("id") || word.ends_with("no") || word.ends_with("nr") ||
+                           has_any_of(word, "number reference hash 号");
   if (is_among(word, "id uuid guid txid") || (names_a_payment && names_an_id)) return Topic::kId;
   return Topic::kUnknown;
 }
@@ -81,7 +116,8 @@ std::optional<Topic> topic_of(std::string_view word) {
 
 bool is_ignored(std::size_t column, const Layout& layout, const Choices& choices) {
   return std::ranges::any_of(choices.ignored, [&](const std::string& name) {
-    const Result<std::size_t> named = find_column(layout, name, "--ignore", /*of_item=*/false);
+    const Result<std::size_t> named =
+        find_column(layout, name, "--ignore", layout.columns[column].of_item);
     return named && *named == column;
   });
 }
@@ -93,10 +129,13 @@ std::vector<ExaminedColumn> columns_to_examine(const Layout& layout, const Mappi
   for (std::size_t i = 0; i < layout.columns.size(); ++i) {
     const Column& column = layout.columns[i];
     const bool is_free = std::ranges::binary_search(mapping.other_columns(), i) ||
+                         std::ranges::binary_search(mapping.other_item_columns(), i) ||
                          (column.is_nested && !mapping.reads(i)) ||
                          mapping.origin(Field::kType).column == i;
-    if (!is_free || column.of_item || !column.has_text || is_ignored(i, layout, choices)) continue;
-    if (const std::optional<Topic> topic = topic_of(Heading::parse(column.heading).word))
+    if (!is_free || !column.has_text || is_ignored(i, layout, choices)) continue;
+    const std::optional<Topic> topic = topic_of(Heading::parse(column.heading).word);
+    // An order with an amount of its own takes nothing but refunds from its items.
+    if (topic && (!column.of_item || !mapping.has(Field::kAmount) || topic == Topic::kRefund))
       examined.push_back({i, *topic});
   }
   std::ranges::stable_sort(examined, std::greater(), [](const ExaminedColumn& one) {

@@ -16,11 +16,15 @@ enum class Topic : std::uint8_t {
   kBalanceDue,
   kPayment,  // whether, when or how much was paid
   kStatus,
+  kShipment,  // its status
   kDirection,
   kCurrency,
   kId,
   kFinalTotal,  // what the buyer was charged
   kTotal,
+  kBalance,  // of an invoice or of an account
+  kCharge,   // such as tax or shipping
+  kDiscount,
 };
 
 struct ExaminedColumn {

@@ -71,6 +71,17 @@ bool is_placeholder(std::string_view text) {
   return is_among(text, "- -- --- – — n/a N/A #N/A");
 }
 
+bool holds_nothing(std::string_view text) {
+  constexpr std::size_t kLongestWord = 4;
+  if (text.empty()) return true;
+  if (text.front() == '0') {
+    return text.starts_with("0000-00-00") || text.starts_with("0001-01-01") ||
+           text.starts_with("00/00/00") || text.starts_with("00.00.00");
+  }
+  if (text.size() > kLongestWord || is_digit(text.back())) return false;
+  return is_placeholder(text) || is_among(upper_case(text), "NONE NULL NIL NAN NAT NA 无");
+}
+
 std::string upper_case(std::string_view text) {
   std::string upper(text);
   for (char& c : upper) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;

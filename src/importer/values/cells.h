@@ -29,6 +29,9 @@ bool has_any_of(std::string_view text, std::string_view parts);
 // What exports write for no value: dashes, or N/A.
 bool is_placeholder(std::string_view text);
 
+// Empty, a placeholder, or what a program writes for nothing: None, NaT or a date of zeros.
+bool holds_nothing(std::string_view text);
+
 // Digits, and no word: an amount, a count or a time.
 bool looks_numeric(std::string_view text);
 

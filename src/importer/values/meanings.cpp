@@ -19,7 +19,7 @@ struct Words {
 
 // Earlier rows win, so "unpaid" is not paid and a failed refund is no refund.
 constexpr auto kMeaningWords = std::to_array<Words>({
-    {Meaning::kNone, "", "spending depending refundable norefund nonrefund"},
+    {Meaning::kNone, "", "spending depending refundable"},
     {Meaning::kYes, "true t yes y 1 x ja oui si sí sim wahr vrai 是 はい да", ""},
     {Meaning::kNo, "false f no n 0 nein non não falsch faux 否 いいえ нет", ""},
     {Meaning::kNoMoney,
@@ -29,9 +29,10 @@ constexpr auto kMeaningWords = std::to_array<Words>({
      ""},
     {Meaning::kPaid,
      "paid complete completed succeeded success successful settled captured cleared approved "
-     "filled shipped delivered fulfilled bezahlt abgeschlossen payé payée pagado pagada pago "
-     "pagato betaald 已付款 已支付 已完成 已发货 оплачен",
-     "partiallyrefunded partialrefund 部分退款 交易成功 支付成功"},
+     "filled bezahlt abgeschlossen payé payée pagado pagada pago "
+     "pagato betaald 已付款 已支付 已完成 оплачен",
+     "partiallyrefunded partialrefund 部分退款 交易成功 支付成功 支払い済 支払済 入金済"},
+    {Meaning::kShipped, "shipped delivered fulfilled 已发货", ""},
     {Meaning::kCancelled,
      "void voided denied reversed reverted deleted abandoned blocked error fail uncollectible "
      "aborted "
@@ -42,8 +43,9 @@ constexpr auto kMeaningWords = std::to_array<Words>({
     {Meaning::kUnpaid,
      "draft due overdue pastdue authorized authorised uncaptured incomplete offen ausstehend "
      "enattente pendiente pendente",
-     "pending unpaid notpaid awaitingpayment onhold requirespayment unbezahlt nichtbezahlt impayé "
-     "未付 待付 未支付 待支付 等待买家付款 未入金"},
+     "pending unpaid notpaid awaitingpayment esperandopago onhold requirespayment unbezahlt "
+     "nichtbezahlt impayé "
+     "未付 待付 未支付 待支付 等待买家付款 未入金 未払 未決済 入金待 미결제 неоплачен"},
     {Meaning::kRefunded, "chargedback",
      "refunded erstattet remboursé reembolsado rimborsato 已退款 全额退款 退款成功"},
     {Meaning::kRefund, "return returns creditnote creditmemo gutschrift retoure avoir",
@@ -61,19 +63,66 @@ constexpr auto kMeaningWords = std::to_array<Words>({
      ""},
 });
 
-}  // namespace
+constexpr auto kNegations =
+    std::to_array<std::string_view>({"not", "notyet", "notbeen", "never", "no", "non", "un",
+                                     "nicht", "keine", "pas", "niet", "não", "не", "未", "无"});
 
-Meaning meaning_of(std::string_view cell) {
-  std::string word;
-  icu::UnicodeString::fromUTF8({cell.data(), static_cast<int>(cell.size())})
-      .foldCase()
-      .toUTF8String(word);
-  std::erase_if(word, [](char c) { return c == ' ' || c == '-' || c == '_' || c == '.'; });
+constexpr std::string_view kWordBreaks = " -_.,";
+
+std::string without_breaks(std::string text) {
+  std::erase_if(text, [](char c) { return kWordBreaks.find(c) != std::string_view::npos; });
+  return text;
+}
+
+Meaning plain_meaning(std::string_view word) {
   if (word.empty()) return Meaning::kNone;
   const auto* found = std::ranges::find_if(kMeaningWords, [&](const Words& words) {
     return is_among(word, words.whole) || has_any_of(word, words.parts);
   });
   return found == kMeaningWords.end() ? Meaning::kNone : found->meaning;
+}
+
+bool starts_with_any_of(std::string_view text, std::string_view words) {
+  for (std::size_t size = 1; size <= text.size(); ++size) {
+    if (is_among(text.substr(0, size), words)) return true;
+  }
+  return false;
+}
+
+// kNone unless the text starts with a negation, and a known word follows it at once.
+Meaning negated_meaning(std::string_view text) {
+  for (const std::string_view negation : kNegations) {
+    if (!text.starts_with(negation)) continue;
+    const std::string_view rest = text.substr(negation.size());
+    for (const auto& [meaning, whole, parts] : kMeaningWords) {
+      if (!starts_with_any_of(rest, whole) && !starts_with_any_of(rest, parts)) continue;
+      if (meaning == Meaning::kPaid) return Meaning::kUnpaid;
+      if (meaning == Meaning::kCancelled || meaning == Meaning::kRefunded ||
+          meaning == Meaning::kRefund)
+        return Meaning::kNotUndone;
+    }
+  }
+  return Meaning::kNone;
+}
+
+}  // namespace
+
+Meaning meaning_of(std::string_view cell) {
+  // A column of flags, as pandas writes it.
+  if (is_among(cell, "0.0 1.0")) cell.remove_suffix(2);
+  std::string text;
+  icu::UnicodeString::fromUTF8({cell.data(), static_cast<int>(cell.size())})
+      .foldCase()
+      .toUTF8String(text);
+  for (std::size_t start = 0; start < text.size(); ++start) {
+    if (start > 0 && kWordBreaks.find(text[start - 1]) == std::string_view::npos) continue;
+    const Meaning negated = negated_meaning(without_breaks(text.substr(start)));
+    if (negated == Meaning::kNone) continue;
+    // "Cancelled, no refund" is cancelled.
+    const Meaning before = plain_meaning(without_breaks(text.substr(0, start)));
+    return before == Meaning::kCancelled || before == Meaning::kRefunded ? before : negated;
+  }
+  return plain_meaning(without_breaks(text));
 }
 
 }  // namespace orderbase::importer

@@ -12,10 +12,12 @@ enum class Meaning : std::uint8_t {
   kYes,
   kNo,
   kPaid,
+  kShipped,
   kUnpaid,
   kCancelled,
-  kRefunded,  // the order was, afterwards
-  kRefund,    // the row is one
+  kRefunded,   // the order was, afterwards
+  kRefund,     // the row is one
+  kNotUndone,  // such as "Not cancelled" or "No refund"
   kMoneyIn,
   kMoneyOut,
   kNoMoney,  // such as an invoice that was sent, or an authorisation

@@ -269,6 +269,115 @@ DOUBTFUL = {
     ),
 }
 
+
+def two_orders(column, first, second, mapped="100.00", settled="30.00"):
+    """Orders of 70.00 and 30.00, with one more column."""
+    text = f"Order,Date,Total,{column}\n1,2025-02-01,70.00,{first}\n2,2025-02-02,30.00,{second}\n"
+    return Export(text, column, mapped, settled, USD)
+
+
+def priced_items(column, first, second, settled):
+    """Orders whose items come to 12.00 and 5.00, with one more column."""
+    text = f"Order,SKU,Qty,Price,{column}\n1,a,3,4.00,{first}\n2,b,1,5.00,{second}\n"
+    return Export(text, column, "17.00", settled, USD)
+
+
+DOUBTFUL |= {
+    "a total plus tax": priced_items("Total + VAT", "14.40", "6.00", "20.40"),
+    "a total after a coupon": priced_items("Total after coupon", "9.00", "5.00", "14.00"),
+    "a total with postage": priced_items("Total with postage", "16.00", "9.00", "25.00"),
+    "a total price with tax": priced_items("Total price incl. VAT", "14.40", "6.00", "20.40"),
+    "a sum with shipping": priced_items("Summe mit Versand", "16.00", "9.00", "25.00"),
+    "balances due beside a status": Export(
+        "Order,Total,Status,Balance Due\n1,70.00,shipped,70.00\n", "Balance Due", "70.00", "0", USD
+    ),
+    "the buyer's cost": priced_items("Total Cost", "13.00", "6.00", "19.00"),
+    "a final price": priced_items("Final price", "13.20", "5.50", "18.70"),
+    "a total due with tax": priced_items("Amount Due", "13.20", "5.50", "18.70"),
+    "the amount of one unit": Export(
+        "Order,Amount,Qty,Amount Charged\n1,2.00,9,18.00\n2,3.00,4,12.00\n",
+        "Amount Charged",
+        "5.00",
+        "30.00",
+        USD,
+    ),
+    "a placeholder for a date": two_orders("Paid on", "n/a", "2025-02-03"),
+    "a placeholder for an amount": two_orders("Amount Paid", "--", "30.00"),
+    "a date of zeros": two_orders("Paid on", "0000-00-00", "2025-02-03"),
+    "no date at all": two_orders("Paid on", "", "", settled="0"),
+    "every balance due": two_orders("Outstanding", "70.00", "30.00", settled="0"),
+    "an empty balance": two_orders("Balance Due", "70.00", ""),
+    "a balance in part": two_orders("Balance Due", "25.00", "0.00"),
+    "a bare balance": two_orders("Balance", "70.00", "0.00"),
+    "small deposits": two_orders("Amount Paid", "7.00", "3.00", settled="10.00"),
+    "a flag about the payment": two_orders("Payment OK", "N", "Y"),
+    "dates about the payment": two_orders("Zahlung am", "", "2025-02-03"),
+    "an open invoice": two_orders("Stage", "Sent", "Paid"),
+    "unpaid in japanese": two_orders("決済", "未払い", "支払済"),
+    "a cancelled parcel": two_orders("Shipping Status", "Cancelled", "Returned"),
+    "a declined card": two_orders("Payment Method Status", "Declined", "Approved"),
+    "a flag from pandas": two_orders("Voided", "1.0", "0.0"),
+    "cancelled beside a dash": two_orders("Cancelled on", "2025-02-03", "-"),
+    "cancelled beside zeros": two_orders("Cancelled on", "2025-02-03", "0000-00-00 00:00"),
+    "a reason beside none": two_orders("Void Reason", "duplicate", "None"),
+    "not cancelled": two_orders("Booking", "Cancelled - no refund", "NotCancelled"),
+    "not refunded": two_orders("Refund Status", "Refunded", "Not yet refunded"),
+    "not voided": two_orders("Void", "Voided", "Not voided"),
+    "not completed": two_orders("Payment State", "Not completed", "Completed"),
+    "a zero and an empty balance": Export(
+        "Order,Total,Balance Due\n1,70.00,70.00\n2,30.00,0\n3,5.00,\n",
+        "Balance Due",
+        "105.00",
+        "35.00",
+        USD,
+    ),
+    "an empty flag beside a status": Export(
+        "Order,Total,Status,Paid\n1,70.00,shipped,\n2,30.00,shipped,Y\n",
+        "Paid",
+        "100.00",
+        "30.00",
+        USD,
+    ),
+    "totals of json items": Export(
+        '{"id":1,"currency":"EUR","items":[{"quantity":2,"price":"3.00","charged":"7.14"},'
+        '{"quantity":1,"price":"1.00","charged":"1.19"}]}\n',
+        "items[].charged",
+        "7.00",
+        "8.33",
+    ),
+    "cancelled json items": Export(
+        '{"id":1,"currency":"EUR","items":[{"quantity":2,"price":"3.00"},'
+        '{"quantity":1,"price":"1.00","state":"cancelled"}]}\n'
+        '{"id":2,"currency":"EUR","items":[{"quantity":1,"price":"9.00","state":"cancelled"}]}\n',
+        "items[].state",
+        "16.00",
+        "6.00",
+    ),
+    "a direction beside both parties": Export(
+        "Reference,Client,Store,Amount,Dr/Cr\nr1,kit,north,90.00,CR\nr2,lee,north,40.00,DR\n",
+        "Dr/Cr",
+        "130.00",
+        "130.00",
+        USD,
+        "50.00",
+    ),
+    "refunds by a smaller seller": Export(
+        "Reference,Client,Store,Amount,Type\nr1,kit,north,90.00,Sale\nr2,kit,north,5.00,Sale\n"
+        "r3,lee,south,40.00,Refund\n",
+        "Type",
+        "135.00",
+        "135.00",
+        USD,
+    ),
+    "receipts of one invoice": Export(
+        "Invoice,Description,Total,Receipt Nr\n7,Rent,6.00,A1\n7,Rent,6.00,A2\n",
+        "Receipt Nr",
+        "6.00",
+        "12.00",
+        USD,
+    ),
+}
+
 CLEAN = {
     "shopify": (
         "Name,Email,Financial Status,Paid at,Fulfillment Status,Accepts Marketing,Currency,"
@@ -330,6 +439,38 @@ CLEAN = {
         "9.00",
     ),
 }
+
+CLEAN |= {
+    f"{columns}: {first}": (
+        f"Order,Currency,Amount,{columns}\n1,USD,70.00,{first}\n2,USD,30.00,{second}\n",
+        "100.00",
+    )
+    for columns, first, second in [
+        ("Shipping Status", "Pending", "Sent"),
+        ("Lieferstatus", "offen", "zugestellt"),
+        ("Delivery Status", "Failed", "Returned"),
+        ("Goods Total,Tax,Postage,Coupon", "65.00,6.00,4.00,5.00", "25.00,2.00,3.00,0"),
+        ("Total excl. tax", "60.00", "25.00"),
+        ("Total Cost", "50.00", "20.00"),
+        ("Total Tax,Total Shipping", "7.00,40.00", "3.00,40.00"),
+        ("Paid in", "Debit", "Cash"),
+        ("Card", "Credit", "Debit"),
+        ("Comment", "address check failed once", ""),
+        ("Return Status", "Not returned", "No return"),
+        ("Cancelled on", "N/A", "0000-00-00"),
+        ("Balance", "70.00", "100.00"),
+        ("Type", "S", "M"),
+    ]
+}
+CLEAN["a count of items"] = (
+    "Order,Currency,SKU,Qty,Price,Total Items\n1,USD,a,3,20.00,3\n",
+    "60.00",
+)
+CLEAN["the side of trades between two parties"] = (
+    "Trade ID,Currency,Client,Merchant,Side,Amount\nt1,USD,kit,lee,Buy,4.00\n"
+    "t2,USD,lee,kit,Sell,5.00\n",
+    "9.00",
+)
 
 
 def advice(done, start):
