@@ -8,6 +8,7 @@
 #include "api/replies.h"
 #include "orders/limits.h"
 #include "orders/order_json.h"
+#include "store/refusals.h"
 
 namespace orderbase::api {
 namespace {
@@ -40,9 +41,7 @@ Result<> check_statuses(const OrderFilter& filter, const Services& services) {
 
 Result<OrderFilter> read_filter(const Query& query, const Services& services) {
   OrderFilter filter = TRY(query.order_filter(services.options.timezone));
-  if (!filter.buyer && !filter.seller && !filter.party && !filter.ref) {
-    return Error{ErrorCode::kInvalidParameter, "one of buyer, seller, party and ref is required"};
-  }
+  TRY(check_has_subject(filter));
   return filter;
 }
 

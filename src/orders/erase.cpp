@@ -1,5 +1,7 @@
 #include "orders/erase.h"
 
+#include "orders/fingerprint.h"
+
 namespace orderbase {
 
 bool has_details(const Order& order) {
@@ -21,6 +23,7 @@ void strip_details(Order& order) {
 
 Decision decide_erase(Order stored) {
   if (stored.stays_erased) return {Effect::kUnchanged, std::move(stored)};
+  stored.original_terms = original_terms_of(stored);
   strip_details(stored);
   stored.history.push_back(Version(stored.history.back()));
   stored.erased_version = stored.version();

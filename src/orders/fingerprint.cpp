@@ -40,13 +40,31 @@ std::string canonical_form(const Items& items, Details details = Details::kKept)
   return form;
 }
 
-// The first version settled the amount, less what the create said was refunded.
-bool same_first_version(const Order& one, const Order& other) {
-  const Version& left = one.history.front();
-  const Version& right = other.history.front();
-  // Under another lifecycle the same status may settle nothing.
-  return left.status == right.status &&
-         (left.settled == right.settled || left.settled.is_zero() || right.settled.is_zero());
+// Of a create with the order's present content.
+std::uint64_t hash_create(const Order& order, std::string_view status, const Decimal& refunded) {
+  std::string form;
+  ByteWriter out(form);
+  put(out, order.type);
+  put(out, order.symbol);
+  put(out, order.amount);
+  put(out, status);
+  put(out, refunded);
+  put(out, canonical_form(order.items));
+  put(out, json::canonical(order.detail));
+  return hash_of(form);
+}
+
+std::uint64_t hash_terms(const Order& order, const Decimal& refunded) {
+  std::string form;
+  ByteWriter out(form);
+  put(out, order.amount);
+  put(out, refunded);
+  put(out, canonical_form(order.items, Details::kLeftOut));
+  return hash_of(form);
+}
+
+bool has_fingerprint(const Order& order) {
+  return order.fingerprint || order.erased_version == 0;
 }
 
 }  // namespace
@@ -63,32 +81,32 @@ static_assert(kFieldsOf<Order> == 19, "hash a new field, but only where an order
 
 std::uint64_t fingerprint_of(const Order& order) {
   if (order.fingerprint) return *order.fingerprint;
-  std::string form;
-  ByteWriter out(form);
-  put(out, order.type);
-  put(out, order.symbol);
-  put(out, order.amount);
-  put(out, order.status());
-  put(out, order.refunded);
-  put(out, canonical_form(order.items));
-  put(out, json::canonical(order.detail));
-  return hash_of(form);
+  return hash_create(order, order.status(), order.refunded);
 }
 
-std::uint64_t original_terms_of(const Order& order) {
-  if (order.original_terms) return *order.original_terms;
-  std::string form;
-  ByteWriter out(form);
-  put(out, order.amount);
-  put(out, canonical_form(order.items, Details::kLeftOut));
-  return hash_of(form);
+std::optional<std::uint64_t> original_terms_of(const Order& order) {
+  if (order.original_terms) return order.original_terms;
+  if (order.version() == 1) return hash_terms(order, order.refunded);
+  // The fingerprint tells whether the content is still the create's, and whether that gave the
+  // first refund.
+  const Decimal first_refund = order.refunds.empty() ? Decimal() : order.refunds.front().amount;
+  for (const Decimal& refunded : {Decimal(), first_refund}) {
+    if (order.fingerprint == hash_create(order, order.history.front().status, refunded))
+      return hash_terms(order, refunded);
+  }
+  return std::nullopt;
 }
 
 bool same_create(const Order& one, const Order& other) {
-  if (one.erased_version == 0 && other.erased_version == 0)
+  if (has_fingerprint(one) && has_fingerprint(other))
     return fingerprint_of(one) == fingerprint_of(other);
-  return one.type == other.type && one.symbol == other.symbol && same_first_version(one, other) &&
-         original_terms_of(one) == original_terms_of(other);
+  const Version& first = one.history.front();
+  const Version& others_first = other.history.front();
+  if (one.type != other.type || one.symbol != other.symbol || first.status != others_first.status)
+    return false;
+  const std::optional<std::uint64_t> terms = original_terms_of(one);
+  const std::optional<std::uint64_t> others_terms = original_terms_of(other);
+  return terms && others_terms ? terms == others_terms : first.settled == others_first.settled;
 }
 
 }  // namespace orderbase

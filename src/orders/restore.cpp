@@ -47,9 +47,7 @@ bool same_content(const Order& one, const Order& other) {
 void keep_the_create(const Order& stored, Order& later) {
   if (knows_its_create(stored) && later.erased_version == 0)
     later.fingerprint = fingerprint_of(stored);
-  if (const std::uint64_t terms = original_terms_of(stored);
-      !later.original_terms && terms != original_terms_of(later))
-    later.original_terms = terms;
+  if (!original_terms_of(later)) later.original_terms = original_terms_of(stored);
   later.took_default_status = later.took_default_status || stored.took_default_status;
 }
 

@@ -36,7 +36,7 @@ void Revision::set_status(std::string_view status) {
 
 void Revision::set_detail(std::string detail) {
   if (same_detail(detail, order_.detail)) return;
-  begin_change();
+  begin_change_of_content();
   order_.detail = std::move(detail);
   content_changed_ = true;
 }
@@ -44,8 +44,7 @@ void Revision::set_detail(std::string detail) {
 Result<> Revision::set_amount(const Decimal& amount) {
   if (amount == order_.amount) return {};
   TRY(check_unsettled("amount"));
-  begin_change();
-  order_.original_terms = original_terms_of(order_);
+  begin_change_of_content();
   order_.amount = amount;
   return {};
 }
@@ -53,8 +52,7 @@ Result<> Revision::set_amount(const Decimal& amount) {
 Result<> Revision::set_items(Items items) {
   if (same_items(items, order_.items)) return {};
   TRY(check_unsettled("items"));
-  begin_change();
-  order_.original_terms = original_terms_of(order_);
+  begin_change_of_content();
   order_.items = std::move(items);
   content_changed_ = true;
   return {};
@@ -92,6 +90,11 @@ void Revision::begin_change() {
   // The last moment at which a first version still shows the request that created it.
   if (order_.erased_version == 0) order_.fingerprint = fingerprint_of(order_);
   changed_ = true;
+}
+
+void Revision::begin_change_of_content() {
+  begin_change();
+  order_.original_terms = original_terms_of(order_);
 }
 
 Result<> Revision::check_unsettled(std::string_view field) const {

@@ -31,6 +31,7 @@ class Revision {
 
  private:
   void begin_change();
+  void begin_change_of_content();
   Result<> check_unsettled(std::string_view field) const;
 
   Order order_;

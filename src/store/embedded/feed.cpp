@@ -39,7 +39,10 @@ Result<ChangePage> Feed::read_page(const LogView& log, std::string_view cursor, 
 Result<ChangePage> Feed::read(const View& view, std::string_view cursor, std::size_t limit) const {
   const bool may_meet_erased = view.log.has_unfinished_erasures();
   return read_page(view.log, cursor, limit, [&](Record record) {
-    if (may_meet_erased && view.is_erased_later(record)) strip_details(record.order);
+    // An erasure in format 1 took the details of earlier versions, but left their fingerprints.
+    const bool may_be_stripped = record.order.fingerprint && !has_details(record.order);
+    if ((may_meet_erased || may_be_stripped) && view.is_erased_later(record))
+      strip_details(record.order);
     return std::move(record.order);
   });
 }

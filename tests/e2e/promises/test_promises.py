@@ -75,8 +75,17 @@ def test_a_folder_opens(record, start_server, run, tmp_path):
     assert_is_whole(server, record, "embedded", run)
 
 
-def test_a_topic_goes_on_from_its_stored_cursor(record, start_server, broker, tmp_path):
+def test_no_version_of_an_erased_order_shows_a_fingerprint(record, start_server, tmp_path):
     shutil.unpack_archive(record / "folder.tar.xz", tmp_path)
+    versions = start_server(data=tmp_path / "data").get("/internal/changes", limit=100).expect()
+    erased = {one["id"] for one in versions["data"] if "erased_version" in one}
+    assert erased
+    assert not [one for one in versions["data"] if one["id"] in erased and "fingerprint" in one]
+
+
+def test_a_topic_goes_on_from_its_stored_cursor(start_server, broker, tmp_path):
+    """Later records know their own broker, and so publish everything again to this one."""
+    shutil.unpack_archive(RECORDS[0] / "folder.tar.xz", tmp_path)
     before = len(broker.read("recorded"))
     start_server("--kafka", broker.address, "--kafka-out=recorded", data=tmp_path / "data")
     assert eventually(lambda: len(broker.read("recorded")) - before) < 100

@@ -80,6 +80,28 @@ TEST_P(Erasing, LeavesNothingThatDependsOnTheDetails) {
   EXPECT_EQ(effect_of(create(draft)), "ref_conflict");
 }
 
+TEST_P(Erasing, ARepeatMustStillSayWhatWasRefunded) {
+  const auto refunded = [](const char* part) {
+    return create({.ref = "A", .status = "paid", .refunded = part, .detail = R"({"a":1})"});
+  };
+  const OrderId id = put(refunded("4")).id;
+  put(RefundOrder{id, "more", decimal("1")});
+  put(EraseOrder{id});
+  EXPECT_EQ(effect_of(refunded("4.0")), "unchanged");
+  for (const char* part : {"0", "5", "10"}) EXPECT_EQ(effect_of(refunded(part)), "ref_conflict");
+}
+
+TEST_P(Erasing, AnOrderRepricedInFormat1StillKnowsItsCreate) {
+  const CreateOrder original = create({.ref = "A", .detail = R"({"a":1})"});
+  Driver elsewhere(GetParam());
+  Order order =
+      elsewhere.put(PatchOrder{.id = elsewhere.put(original).id, .amount = decimal("20")});
+  order.original_terms.reset();
+  put(RestoreOrder{order});
+  put(EraseOrder{order.id});
+  EXPECT_EQ(effect_of(original), "unchanged");
+}
+
 TEST_P(Erasing, MakesAnotherVersionOnlyIfDetailsHaveComeBack) {
   const OrderId id = put(create(personal_order())).id;
   put(EraseOrder{id});
