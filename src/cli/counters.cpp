@@ -15,14 +15,6 @@
 namespace orderbase::cli {
 namespace {
 
-Result<std::unique_ptr<counters::Engine>> open_redis([[maybe_unused]] const GivenSetting& url) {
-#ifdef ORDERBASE_REDIS
-  return counters::on_redis::open_engine(TRY(redis::Location::parse(url.text, url.source)));
-#else
-  return invalid_parameter(url.source, "needs an orderbase that was built with ORDERBASE_REDIS");
-#endif
-}
-
 Result<bool> folder_has_counters(std::shared_ptr<kv::Database> database, const Settings& settings) {
   using enum counters::Collection;
   const std::unique_ptr<counters::Engine> engine =
@@ -52,20 +44,31 @@ bool may_have_counters_in_redis(const Destination& store, const Settings& settin
 
 }  // namespace
 
+Result<std::unique_ptr<counters::Engine>> open_redis_counters(const Settings& settings) {
+  const GivenSetting& url = settings.redis;
+  if (url.text.empty()) return std::unique_ptr<counters::Engine>();
+#ifdef ORDERBASE_REDIS
+  return counters::on_redis::open_engine(TRY(redis::Location::parse(url.text, url.source)));
+#else
+  return invalid_parameter(url.source, "needs an orderbase that was built with ORDERBASE_REDIS");
+#endif
+}
+
 Result<std::unique_ptr<counters::Counters>> open_counters(const Settings& settings, Meta& store,
+                                                          std::unique_ptr<counters::Engine> redis,
                                                           std::shared_ptr<kv::Database> database) {
-  if (database && !settings.redis.text.empty() &&
-      folder_has_counters(database, settings).value_or(false)) {
+  if (database && redis && folder_has_counters(database, settings).value_or(false)) {
     log_warning(
         "the data folder has counters or boards, which are kept but not served while --redis is "
         "set");
   }
   const counters::Retention retention = TRY(counters::Retention::parse(
       TRY(counter_retention_of(store, settings.counter_retention)), "--counter-retention"));
-  std::unique_ptr<counters::Engine> engine =
-      TRY(settings.redis.text.empty() ? counters::embedded::open_engine(
-                                            std::move(database), {settings.memory.counter_bytes})
-                                      : open_redis(settings.redis));
+  std::unique_ptr<counters::Engine> engine = std::move(redis);
+  if (!engine) {
+    engine =
+        TRY(counters::embedded::open_engine(std::move(database), {settings.memory.counter_bytes}));
+  }
   return std::make_unique<counters::Counters>(std::move(engine), counters::Options{retention});
 }
 

@@ -10,8 +10,11 @@
 
 namespace orderbase::cli {
 
-// In Redis if the settings name one, and else beside the orders.
+// Null without --redis. It comes before the store, so that a refusal leaves that as it was.
+Result<std::unique_ptr<counters::Engine>> open_redis_counters(const Settings& settings);
+// In that Redis, or else beside the orders in `database`.
 Result<std::unique_ptr<counters::Counters>> open_counters(const Settings& settings, Meta& store,
+                                                          std::unique_ptr<counters::Engine> redis,
                                                           std::shared_ptr<kv::Database> database);
 
 // Each says on standard error which counters and boards the copy lacks, unless there are none.

@@ -15,10 +15,11 @@ namespace {
 
 Result<Exit> serve_databases(const Settings& settings, api::Options served,
                              const Serving& serving) {
+  std::unique_ptr<counters::Engine> redis = TRY(open_redis_counters(settings));
   const std::unique_ptr<Store> store = TRY(open_sharded_store(settings, sharded::Duty::kServer));
   TRY(set_lifecycle(*store, settings.lifecycle));
   std::unique_ptr<counters::Counters> counters;
-  if (!settings.redis.text.empty()) counters = TRY(open_counters(settings, *store, nullptr));
+  if (redis) counters = TRY(open_counters(settings, *store, std::move(redis), nullptr));
   served.bridges = TRY(start_bridges(*store, settings));
   served.store_kind = sharded_kind_of(settings);
   served.data_folder.clear();
@@ -39,10 +40,11 @@ Result<Exit> serve_folder(const Settings& settings, api::Options served, const S
   const std::size_t office_bytes = settings.has_backoffice ? settings.memory.backoffice_bytes : 0;
   options.memory_bytes -= office_bytes;
   if (!settings.kafka.cluster.brokers.empty()) options.memory_bytes -= settings.memory.kafka_bytes;
+  std::unique_ptr<counters::Engine> redis = TRY(open_redis_counters(settings));
   std::shared_ptr<kv::Database> database = TRY(embedded::open_database(options));
   const std::unique_ptr<Store> store = TRY(embedded::open_store(options, database));
   TRY(set_lifecycle(*store, settings.lifecycle));
-  const auto counters = TRY(open_counters(settings, *store, std::move(database)));
+  const auto counters = TRY(open_counters(settings, *store, std::move(redis), std::move(database)));
   std::unique_ptr<backoffice::BackOffice> office;
   if (settings.has_backoffice)
     office = TRY(backoffice::BackOffice::open(*store, backoffice_options(settings, office_bytes)));

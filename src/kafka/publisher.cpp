@@ -79,16 +79,21 @@ class Publisher final : public Bridge {
 
   Result<> take_turn(const std::stop_token& stop) {
     const bool is_ours = TRY(lease_.try_take());
+    // Then the store has not gone back, and reading its orders could wait for a database that is
+    // down.
+    const bool is_as_we_left_it = std::exchange(has_checked_, false) &&
+                                  lease_.place().cursor == place_.cursor &&
+                                  lease_.place().epoch == place_.epoch;
     place_ = lease_.place();
     // Another server's record is up to two renewals old, even when it has nothing to send.
     whole_at_ = place_.whole_at + (is_ours ? 0 : 3 * kRenewalInterval.count());
     board_.change([this](Status& status) { status.publisher = lease_.holder(); });
     if (!is_ours) return {};
     has_caught_up_ = false;
-    Result<> going_on = check_history(stop);
-    const bool has_checked = going_on.has_value();
+    Result<> going_on = is_as_we_left_it ? Result<>() : check_history(stop);
+    has_checked_ = going_on.has_value();
     while (going_on && !stop.stop_requested()) going_on = publish_page(stop);
-    if (has_checked && stop.stop_requested()) static_cast<void>(check_topic());
+    if (has_checked_ && stop.stop_requested()) static_cast<void>(check_topic());
     lease_.give_up(place_);  // also after a failure, which another server may not have
     return going_on;
   }
@@ -198,6 +203,7 @@ class Publisher final : public Bridge {
   Producer producer_;
   Lease lease_;
   Place place_;
+  bool has_checked_ = false;  // the history, in its last turn
   bool has_caught_up_ = false;
   std::chrono::steady_clock::time_point checked_at_;
   StatusBoard board_;

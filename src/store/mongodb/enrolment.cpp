@@ -40,7 +40,7 @@ class Enrolment {
     if (is_mongos && options.create_if_missing && !find_sharded_rows(connection_))
       shard_rows(*record);
     if (!record->is_ready) finish_creation(*record);
-    if (record->format < kMongodbFormat) upgrade();
+    if (options.create_if_missing && record->format < kMongodbFormat) upgrade();
     return {record->store_id, record->shards, is_mongos};
   }
 

@@ -130,7 +130,7 @@ std::vector<Identity> identify_databases(const Options& options) {
   sharded::check_shard_count(first->identity->shards, options.shards);
   for (Candidate& one : all) {
     if (!std::exchange(one.identity->is_ready, true)) one.catalog().write(*one.identity);
-    one.catalog().upgrade();
+    if (options.create_if_missing) one.catalog().upgrade();
   }
   return identities;
 }

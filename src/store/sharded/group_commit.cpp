@@ -4,6 +4,7 @@
 
 #include "orders/command_json.h"
 #include "store/refusals.h"
+#include "store/sharded/relay_marks.h"
 #include "store/sharded/workspace.h"
 
 namespace orderbase::sharded {
@@ -41,6 +42,9 @@ void GroupCommit::attempt(Transaction& transaction, Shard shard, std::vector<Mem
       commands.push_back(&member.batch->commands[index]);
   }
   Workspace workspace(transaction, commands, settings_.lifecycle, last_sequence_);
+  // The relay may not have noticed yet, and other servers may have given out the next ids.
+  if (heads_->has_gone_back(shard, transaction.head().last_change))
+    last_sequence_ += kSkippedSequences;
   std::size_t weight = 0;
   for (Member& member : members) {
     if (weight > settings_.max_batch_bytes / 4) break;

@@ -9,7 +9,10 @@
 namespace orderbase::sharded {
 
 Heads::Heads(Engine& engine)
-    : engine_(&engine), known_{{engine.shards(), Mark()}}, noted_at_(engine.shards()) {
+    : engine_(&engine),
+      known_{{engine.shards(), Mark()}},
+      highest_(engine.shards()),
+      noted_at_(engine.shards()) {
   const std::chrono::milliseconds interval(std::max<std::size_t>(50, engine.shards() / 2));
   pollers_ = run_for_each_database(engine, [this, interval](std::size_t database, auto& stop) {
     LastChanges answers{{engine_->shards(), std::nullopt}};
@@ -66,7 +69,13 @@ void Heads::note_commit(Shard shard, const Mark& mark) {
   if (mark > known_.marks[shard]) advance(shard, mark, woken);
 }
 
+bool Heads::has_gone_back(Shard shard, const Mark& locked) {
+  const std::scoped_lock lock(mutex_);
+  return locked < std::exchange(highest_[shard], locked);
+}
+
 void Heads::advance(Shard shard, const Mark& mark, Watchers& woken) {
+  highest_[shard] = std::max(highest_[shard], mark);
   if (std::exchange(known_.marks[shard], mark) == mark) return;
   for (auto next = watchers_.begin(); next != watchers_.end();) {
     const auto watcher = next++;

@@ -31,6 +31,8 @@ class Heads {
   // What it last heard.
   LastChanges known() const;
   void note_commit(Shard shard, const Mark& mark);
+  // Whether a locked head is before a mark that the shard has had. It says so once.
+  bool has_gone_back(Shard shard, const Mark& locked);
 
   // As ChangeFeed::watch(), for a position in each shard.
   std::unique_ptr<ChangeFeed::Watch> watch(std::vector<std::uint64_t> positions,
@@ -49,6 +51,7 @@ class Heads {
   Engine* engine_;
   mutable std::mutex mutex_;
   LastChanges known_;
+  std::vector<Mark> highest_;
   std::uint64_t events_ = 0;
   std::vector<std::uint64_t> noted_at_;  // the event of each shard's latest news
   Watchers watchers_;

@@ -14,8 +14,6 @@ namespace orderbase::sharded {
 namespace {
 
 const Key kMarksKey{"delivered"};
-// More than the orders that a database takes between two backups.
-constexpr std::uint64_t kSkippedSequences = std::uint64_t{1} << 32;
 
 // An empty change that is later than the lost ones gives the targets a mark that exists again,
 // whatever the database's clock says. Ids skip, so as not to repeat those of the lost orders.

@@ -11,6 +11,9 @@
 // throws.
 namespace orderbase::sharded {
 
+// What ids skip after a loss: more than the orders that a database takes between two backups.
+inline constexpr std::uint64_t kSkippedSequences = std::uint64_t{1} << 32;
+
 // By source.
 std::vector<Mark> read_relay_marks(Session& target, std::size_t shards);
 void write_relay_marks(Transaction& target, const std::vector<Mark>& marks);

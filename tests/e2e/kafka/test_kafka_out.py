@@ -107,6 +107,22 @@ def test_one_server_publishes_at_a_time(broker, bridged, databases):
     assert len(epochs_on(broker, topic)) == 1
 
 
+def test_a_database_that_is_down_holds_up_no_other(broker, bridged, databases):
+    topic = broker.new_topic()
+    flags = (*store_flags(databases, new_name()), "--shards=2", "--kafka-out", topic)
+    server = bridged(*flags, store=None)
+    trade(server)
+    # Shard 0 has the publisher's record, and is on the first database by address.
+    with max(databases, key=lambda one: str(one.port)).down():
+        for _ in range(3):
+            batch = {"orders": [order(buyer=f"b{n}") for n in range(20)]}
+            results = server.post("/v1/orders/batch", batch).expect()["results"]
+            created = {one["id"] for one in results if one["result"] == "created"}
+            assert created
+            eventually(lambda ids=created: ids <= last_on(broker, topic).keys())
+    assert len(epochs_on(broker, topic)) == 1
+
+
 def test_an_order_too_large_for_the_topic_is_shortened_and_reported(broker, bridged, start_server):
     topic, dice = broker.new_topic(max_bytes=3000), random.Random(1)
     shop = Shop(start_server())

@@ -56,10 +56,15 @@ def test_a_newer_format_is_refused(cluster, run):
     assert "format 3, which is newer" in refusal(run, *cluster.flags)
 
 
-def test_format_1_is_marked_2(cluster):
+def test_format_1_is_marked_2_only_by_a_server_that_starts(cluster, redis):
     stored = create(cluster.serve())
     for database in cluster.databases:
         database.sql(f"UPDATE {cluster.name}.orderbase_store SET format = 1")
+    redis.primary.call("CONFIG", "SET", "maxmemory-policy", "allkeys-lru")
+    assert cluster.run("serve", "--redis", redis.url).returncode == 1
+    assert stored["id"] in cluster.run("export").stdout
+    for database in cluster.databases:
+        assert database.sql(f"SELECT format FROM {cluster.name}.orderbase_store") == [["1"]]
     assert cluster.serve().get(f"/v1/orders/{stored['id']}").expect() == stored
     for database in cluster.databases:
         assert database.sql(f"SELECT format FROM {cluster.name}.orderbase_store") == [["2"]]

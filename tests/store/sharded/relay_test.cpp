@@ -2,6 +2,7 @@
 
 #include "store/sharded/courier.h"
 #include "store/sharded/fixture.h"
+#include "store/sharded/relay_marks.h"
 #include "store/sharded/tables.h"
 
 namespace orderbase::sharded {
@@ -56,6 +57,17 @@ TEST_F(Relaying, ADebitThatWouldBeRefusedFetchesItsCredits) {
 TEST_F(Relaying, LagIsNoDifference) {
   put_all(std::vector<Command>(50, create({.status = "paid"})));
   EXPECT_EQ(differences(), Lines{});
+}
+
+TEST_F(ShardedWrites, IdsSkipAtOnceWhenAShardHasGoneBack) {
+  const Shard shard = shards.of_name("ann");
+  const OrderId first = put(create()).id;
+  EXPECT_EQ(sequence_of(put(create()).id), sequence_of(first) + 1);
+  edit(shard, [](Transaction& open) {
+    open.erase(kChanges, {open.head().last_change.position});
+    --open.head().last_change.position;
+  });
+  EXPECT_GT(sequence_of(put(create()).id), kSkippedSequences);
 }
 
 TEST_F(ShardedWrites, AnAtomicBatchTakesOneBuyer) {
