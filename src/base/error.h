@@ -47,9 +47,9 @@ struct ErrorDetails {
 
 struct Error {
   ErrorCode code;
-  std::string message;                    // a sentence for people, complete without `param`
-  std::string param;                      // the field or parameter at fault, if one is
-  std::optional<std::uint64_t> order_id;  // the stored order that a kRefConflict is about
+  std::string message;                          // a sentence for people, complete without `param`
+  std::string param;                            // the field or parameter at fault, if one is
+  std::optional<std::uint64_t> order_id;        // the stored order that a kRefConflict is about
   std::shared_ptr<const ErrorDetails> details;  // behind a pointer, to keep every Result small
 };
 

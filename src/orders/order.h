@@ -68,7 +68,7 @@ struct Order {
   // Recognises a repeat of the request that created the order. A first version needs none,
   // because it still shows that request. An erasure drops it, since it would confirm a guess.
   std::optional<std::uint64_t> fingerprint;
-  // A hash of the amount and the items as created, without details, once either has changed.
+  // A hash of the create without its details, once the content has changed or been erased.
   std::optional<std::uint64_t> original_terms;
   // The latest time at which a mirrored system said that it was just as it is. That makes no
   // version, but must keep out what the system said earlier.
