@@ -110,7 +110,7 @@ class Intake final : public Bridge {
     auto checked_at = std::chrono::steady_clock::now();
     for (Load writing; true;) {
       Result<Consumer::Taken> taken = consumer.take(writing.messages.empty() ? 100ms : 0ms);
-      Load next = taken ? parse(*std::move(taken)) : Load();
+      Load next = taken ? parse(std::move(*taken)) : Load();
       TRY(finish(writing));
       if (!taken) return taken.error();
       if (stop_.stop_requested()) return {};

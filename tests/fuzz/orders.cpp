@@ -113,7 +113,8 @@ class Life {
       create->buyer = order_->buyer;
       create->seller = order_->seller;
     }
-    return decide(std::move(command), {order_, Decimal(100), kNow}, lifecycle());
+    return decide(std::move(command), {order_, Funds{Decimal(100), Decimal(100)}, kNow},
+                  lifecycle());
   }
 
   void check_history_kept(const Order& after, Effect effect) const {

@@ -65,8 +65,8 @@ struct Choices {
   Result<> check() const;
 
   bool changes_orders() const {
-    return !(columns.empty() && constants.empty() && defaults.empty() && statuses.empty() &&
-             swap_when.empty() && skip_when.empty() && status_when.empty() && !ignores_sign);
+    return !columns.empty() || !constants.empty() || !defaults.empty() || !statuses.empty() ||
+           !swap_when.empty() || !skip_when.empty() || !status_when.empty() || ignores_sign;
   }
 
   // Every column that they mention.
