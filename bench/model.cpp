@@ -64,7 +64,9 @@ Answer Model::report(const Report& report) const {
   if (!by_day) {
     std::ranges::stable_sort(sorted, std::greater<>(),
                              [](const auto& group) { return group.second.settled; });
-    sorted.resize(std::min(sorted.size(), kTop));
+    std::ranges::stable_sort(sorted, {}, [](const auto& group) { return group.first.second; });
+    std::map<std::string, std::size_t> ranked;
+    std::erase_if(sorted, [&](const auto& group) { return ++ranked[group.first.second] > kTop; });
   }
   Answer rows;
   for (const auto& [key, sums] : sorted) {

@@ -62,7 +62,7 @@ struct BalanceOf {
 };
 
 enum class ReportKind : std::uint8_t {
-  kTopSellers,  // the ten with the most settled in one symbol
+  kTopSellers,  // the ten with the most settled, in each symbol
   kByDay,       // in UTC
 };
 

@@ -41,8 +41,11 @@ SELECT COUNT(*) FROM orders WHERE seller = ? AND type = ? AND symbol = ? AND sta
 SELECT COALESCE(SUM(balance), 0) FROM balances WHERE party = ? AND symbol = ?;
 
 -- name: top_sellers
-SELECT seller, symbol, COUNT(*), SUM(amount), SUM(settled) FROM orders
-WHERE created_at >= ? AND created_at < ? GROUP BY 1, 2 ORDER BY 5 DESC, 1, 2 LIMIT 10;
+SELECT seller, symbol, placed, amount, settled FROM (
+  SELECT seller, symbol, COUNT(*) AS placed, SUM(amount) AS amount, SUM(settled) AS settled,
+    ROW_NUMBER() OVER (PARTITION BY symbol ORDER BY SUM(settled) DESC, seller) AS place
+  FROM orders WHERE created_at >= ? AND created_at < ? GROUP BY 1, 2) AS sellers
+WHERE place <= 10 ORDER BY symbol, place;
 
 -- name: by_day
 SELECT created_at DIV 86400000 * 86400000, symbol, COUNT(*), SUM(amount), SUM(settled) FROM orders

@@ -79,8 +79,11 @@ SELECT count(*) FROM orders WHERE seller = $1 AND type = $2 AND symbol = $3 AND 
 SELECT coalesce(sum(balance), 0) FROM balances WHERE party = $1 AND symbol = $2;
 
 -- name: top_sellers
-SELECT seller, symbol, count(*), sum(amount), sum(settled) FROM orders
-WHERE created_at >= $1 AND created_at < $2 GROUP BY 1, 2 ORDER BY 5 DESC, 1, 2 LIMIT 10;
+SELECT seller, symbol, placed, amount, settled FROM (
+  SELECT seller, symbol, count(*) AS placed, sum(amount) AS amount, sum(settled) AS settled,
+    row_number() OVER (PARTITION BY symbol ORDER BY sum(settled) DESC, seller) AS place
+  FROM orders WHERE created_at >= $1 AND created_at < $2 GROUP BY 1, 2) AS sellers
+WHERE place <= 10 ORDER BY symbol, place;
 
 -- name: by_day
 SELECT created_at / 86400000 * 86400000, symbol, count(*), sum(amount), sum(settled) FROM orders
