@@ -2,6 +2,7 @@
 // old a snapshot. So a read first asks the primary for the shard's head, which every commit writes,
 // and then reads at the time of that answer, once a majority has come so far.
 
+#include <algorithm>
 #include <map>
 
 #include <fmt/core.h>
@@ -18,6 +19,7 @@ using sharded::Rows;
 using sharded::Scan;
 
 constexpr int kReadTimeoutMs = 10'000;
+constexpr std::size_t kScansACommand = 200;
 
 Bson any_of(const BsonArray& ids) {
   return {"_id", Bson("$in", ids)};
@@ -66,6 +68,18 @@ void check_not_behind(Context& context, Connection& connection, Shard shard, std
   throw Failure("MongoDB has answered from an old state; try again", sharded::Outlook::kPassing);
 }
 
+// Whether each asks for the first rows with a prefix, all in one table and of one length.
+bool are_like_prefix_scans(std::span<const Query> queries) {
+  const auto* first = std::get_if<Scan>(&queries.front());
+  return first != nullptr && std::ranges::all_of(queries, [first](const Query& query) {
+           const auto* scan = std::get_if<Scan>(&query);
+           return scan != nullptr && scan->table == first->table && !scan->is_descending &&
+                  scan->range.prefix.size() == first->range.prefix.size() &&
+                  scan->range.from.key.empty() && scan->range.to.key.empty() &&
+                  scan->max_text_bytes == sharded::kWholeTexts;
+         });
+}
+
 class Reading final : public sharded::Session {
  public:
   Reading(Context& context, Shard shard, sharded::View view)
@@ -73,13 +87,48 @@ class Reading final : public sharded::Session {
 
   std::vector<Rows> read_all(std::span<const Query> queries) override {
     std::vector<Rows> results;
-    for (const Query& query : queries) results.push_back(read_one(query));
+    while (!queries.empty()) {
+      const std::span<const Query> part = queries.first(std::min(queries.size(), kScansACommand));
+      queries = queries.subspan(part.size());
+      if (part.size() > 1 && are_like_prefix_scans(part) && read_together(part, results)) continue;
+      for (const Query& query : part) results.push_back(read_one(query));
+    }
     return results;
   }
 
   Timestamp now() override { return connection_.now(); }
 
  private:
+  // A command costs far more than a row. Returns false if one prefix may have crowded out another.
+  bool read_together(std::span<const Query> scans, std::vector<Rows>& results) {
+    if (!snapshot_) begin(nullptr);
+    const Scan& first = std::get<Scan>(scans.front());
+    BsonArray filters;
+    std::size_t limit = 1;
+    for (const Query& query : scans) {
+      const Scan& scan = std::get<Scan>(query);
+      filters.push(filter_of(shard_, *scan.table, scan.range));
+      limit += scan.limit;
+    }
+    Bson options = options_at(&*snapshot_);
+    options.add("sort", Bson("_id", 1), "limit", limit);
+    std::map<sharded::Key, Rows> by_prefix;
+    std::size_t count = 0;
+    connection_.find(kRowsCollection, Bson("$or", filters), options, [&](const Value& document) {
+      sharded::Row row = row_in(document, *first.table, /*has_whole_texts=*/true);
+      Rows& rows = by_prefix[{row.begin(), row.begin() + std::ssize(first.range.prefix)}];
+      rows.push_back(std::move(row));
+      ++count;
+    });
+    if (count == limit) return false;
+    for (const Query& query : scans) {
+      const Scan& scan = std::get<Scan>(query);
+      Rows& rows = results.emplace_back(by_prefix[scan.range.prefix]);
+      rows.resize(std::min(rows.size(), scan.limit));
+    }
+    return true;
+  }
+
   Rows read_one(const Query& query) {
     const auto* lookup = std::get_if<Lookup>(&query);
     if (lookup != nullptr && lookup->keys.empty()) return {};

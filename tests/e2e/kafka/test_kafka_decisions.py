@@ -39,7 +39,8 @@ def test_no_message_overtakes_one_that_waits_for_a_database(broker, bridged, dat
 def test_kills_change_no_decision(broker, bridged, store):
     topic, dice = broker.new_topic(), random.Random(1)
     messages, balances, accepted, refused = [], Counter(), set(), set()
-    for number in range(2000):
+    # On MongoDB each debit that follows a credit takes several transactions.
+    for number in range(400 if store == "mongodb" else 2000):
         party, amount = f"wallet-{dice.randrange(100)}", dice.randrange(1, 10)
         if dice.random() < 0.5:
             messages.append(deposit(amount, party))

@@ -19,6 +19,25 @@ bool is_within(const Key& rest, const Bound& bound, bool is_lower) {
   return (start > bound.key) == is_lower;
 }
 
+TEST_F(Engines, ManyPrefixScansGiveWhatEachGivesAlone) {
+  edit(1, [](Transaction& open) {
+    for (std::uint64_t ref = 0; ref < 250; ++ref) {
+      for (std::uint64_t buyer = 0; buyer < (ref == 240 ? 300 : ref % 5); ++buyer)
+        open.insert(kRefLookup, {std::to_string(ref), std::to_string(buyer), "shop", buyer, 0U});
+    }
+  });
+  std::vector<Query> scans;
+  scans.reserve(260);
+  for (int ref = 0; ref < 260; ++ref)
+    scans.emplace_back(Scan{&kRefLookup, {.prefix = {std::to_string(ref % 255)}}, 3});
+  const std::unique_ptr<Session> session = engine->read(1, View::kSnapshot);
+  const std::vector<Rows> together = session->read_all(scans);
+  ASSERT_EQ(together.size(), scans.size());
+  EXPECT_EQ(together[4].size(), 3U);
+  for (std::size_t i = 0; i < scans.size(); ++i)
+    EXPECT_EQ(together[i], session->read(scans[i])) << i;
+}
+
 TEST_F(Engines, AScanGivesTheRowsOfItsRangeInOrder) {
   const Lines names{"a", "a ", "a!", "ab", "b", "~", "é", "縗"};
   const std::vector<std::uint64_t> times{0, 9, 10, 1000, kLatestTime};
