@@ -102,7 +102,7 @@ class Publisher final : public Bridge {
   // messages that came after the record show that it has gone back.
   Result<> check_history(const std::stop_token& stop) {
     const Extents extents = TRY(topic_.extents());
-    if (place_.cursor.empty()) return start_over();
+    if (place_.cursor.empty() && place_.cluster_id.empty()) return start_over();
     if (TRY(is_another_topic(extents))) return start_over(kAnotherTopic);
     const auto on_wait = [&] { return keep_turn(stop); };
     if (!TRY(store_has_published(store_, options_, place_, extents, on_wait)))
@@ -115,30 +115,39 @@ class Publisher final : public Bridge {
     return !TRY(topic_.find_replaced(place_.landmarks, extents)).empty();
   }
 
+  // The landmarks, moved to where the partitions end now.
+  Result<Landmarks> advanced_landmarks(const Extents& extents) const {
+    // Just past the time of the latest message.
+    const Timestamp now = system_time() + 1;
+    Landmarks landmarks = place_.landmarks;
+    Offsets times;
+    for (const auto& [number, extent] : extents)
+      if (landmarks[number].offset < extent.end) times[number] = now;
+    for (const auto& [number, offset] : TRY(topic_.offsets_at(times, extents)))
+      if (offset > landmarks[number].offset) landmarks[number] = {now, offset};
+    return landmarks;
+  }
+
   // Starts over if the topic is no longer the one that has the feed, and otherwise notes its ends.
   Result<> check_topic() {
     checked_at_ = std::chrono::steady_clock::now();
-    // Just past the time of the latest message.
-    const Timestamp now = system_time() + 1;
     const Extents extents = TRY(topic_.extents());
-    Offsets times;
-    for (const auto& [number, extent] : extents)
-      if (place_.landmarks[number].offset < extent.end) times[number] = now;
     // The new landmarks count only if the old ones hold after they were taken.
-    const Offsets offsets = TRY(topic_.offsets_at(times, extents));
+    Landmarks landmarks = TRY(advanced_landmarks(extents));
     if (TRY(is_another_topic(extents))) return start_over(kAnotherTopic);
     place_.cluster_id = TRY(topic_.cluster_id());
-    for (const auto& [number, offset] : offsets)
-      if (offset > place_.landmarks[number].offset) place_.landmarks[number] = {now, offset};
+    place_.landmarks = std::move(landmarks);
     return {};
   }
 
   // The epoch is a time, so that it is also above those that a restore has made the store forget.
+  // It is saved with the topic's ends, so that a server that takes over can check it and keep it.
   Result<> start_over(std::string_view reason = {}) {
     if (!reason.empty()) log_warning(fmt::format("{}, so every order is published again", reason));
     place_ = {.whole_at = place_.whole_at, .epoch = std::max(place_.epoch + 1, lease_.now())};
     has_caught_up_ = false;
-    checked_at_ = {};
+    place_.landmarks = TRY(advanced_landmarks(TRY(topic_.extents())));
+    place_.cluster_id = TRY(topic_.cluster_id());
     return lease_.save(place_);
   }
 
