@@ -5,28 +5,28 @@
 #include <CLI/CLI.hpp>
 #include <sys/resource.h>
 
-#include "orders.h"
-#include "process.h"
+#include "comparison.h"
+#include "data/orders.h"
 #include "scale/scale.h"
-#include "tournament.h"
+#include "system/process.h"
 
 namespace orderbase::bench {
 namespace {
 
 constexpr int kWrongUsage = 2;
-constexpr std::uint64_t kFewestOrders = 1'000;
-constexpr std::uint64_t kFewestAtScale = 500'000;
+constexpr std::uint64_t kMinOrders = 1'000;
+constexpr std::uint64_t kMinScaleOrders = 500'000;
 
 void declare_options(CLI::App& app, Options& options) {
   app.add_option("--orders", options.orders, "Orders stored before anything is measured")
       ->capture_default_str()
-      ->check(CLI::Range(kFewestOrders, Orders::kMaxCount));
+      ->check(CLI::Range(kMinOrders, Orders::kMaxCount));
   app.add_option("--seconds", options.seconds, "Length of a measured round")
       ->capture_default_str()
       ->check(CLI::Range(0.1, 60.0));
-  app.add_option("--only", options.contenders, "Contenders to run, with commas between")
+  app.add_option("--only", options.backends, "Backends to run, with commas between")
       ->delimiter(',')
-      ->check(CLI::IsMember(contender_names()));
+      ->check(CLI::IsMember(backend_names()));
   app.add_option("--work", options.workloads, "Workloads to run, with commas between")
       ->delimiter(',')
       ->check(CLI::IsMember(workload_names()));
@@ -42,7 +42,7 @@ int run(int argc, char** argv) {
   declare_options(app, options);
   std::optional<std::uint64_t> scale;
   app.add_option("--scale", scale, "Instead, grow one store to this many orders and measure it")
-      ->check(CLI::Range(kFewestAtScale, Orders::kMaxCount))
+      ->check(CLI::Range(kMinScaleOrders, Orders::kMaxCount))
       ->excludes("--orders", "--seconds", "--only", "--work");
   try {
     app.parse(argc, argv);
@@ -56,7 +56,7 @@ int run(int argc, char** argv) {
   setrlimit(RLIMIT_NOFILE, &files);
   handle_interruptions();
   const Result<std::string> report =
-      scale ? run_at_scale(*scale, options.scratch) : run_tournament(options);
+      scale ? run_at_scale(*scale, options.scratch) : run_comparison(options);
   if (!report) {
     std::cerr << "orderbase-bench: " << (interrupted() ? "interrupted" : report.error().message)
               << '\n';

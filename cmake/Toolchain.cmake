@@ -18,6 +18,12 @@ endif()
 # At link time GCC 12 repeats the false warning that src/base turns off.
 add_link_options($<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overread>)
 
+# The tests link without LTO, so they need machine code beside its bytecode. That doubles the time
+# to compile, which a build without tests is spared.
+if(ORDERBASE_TESTS)
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-ffat-lto-objects>)
+endif()
+
 # Designated initializers leave fields out on purpose.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Werror=unused-result
                     -fno-omit-frame-pointer)
@@ -31,10 +37,24 @@ if(ORDERBASE_SANITIZE)
   add_link_options(-fsanitize=${ORDERBASE_SANITIZE})
 endif()
 
-# orderbase_library(NAME SOURCES ... [PUBLIC ...] [PRIVATE ...]) defines orderbase_NAME.
+# orderbase_sources(TARGET [PARTS ...]) gives the target the sources of this folder and of its parts.
+# The parts are its sub-folders and the files that they share, lowest first: each includes only from
+# those before it, and the folder's other files come last.
+function(orderbase_sources target)
+  cmake_parse_arguments(ARG "" "" "PARTS" ${ARGN})
+  foreach(part ${ARG_PARTS} .)
+    file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${part}/*.cpp)
+    target_sources(${target} PRIVATE ${sources})
+  endforeach()
+endfunction()
+
+# orderbase_library(NAME [PARTS ... | SOURCES ...] [PUBLIC ...] [PRIVATE ...]) defines orderbase_NAME.
 function(orderbase_library name)
-  cmake_parse_arguments(ARG "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
+  cmake_parse_arguments(ARG "" "" "PARTS;SOURCES;PUBLIC;PRIVATE" ${ARGN})
   add_library(orderbase_${name} STATIC ${ARG_SOURCES})
+  if(NOT ARG_SOURCES)
+    orderbase_sources(orderbase_${name} PARTS ${ARG_PARTS})
+  endif()
   target_include_directories(orderbase_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(orderbase_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
   # At link time GCC would use up its default allowance before it inlined even a string's move.

@@ -11,6 +11,7 @@ readonly BUILD_PACKAGES=(
   libcctz-dev libcli11-dev libexpected-dev libfmt-dev libjemalloc-dev libspdlog-dev
   libtomlplusplus-dev libxxhash-dev libarchive-dev libicu-dev libsqlite3-dev libhiredis-dev
   libmariadb-dev libmongoc-dev libssl-dev librdkafka-dev prometheus-cpp-dev libjs-chart.js
+  libcurl4-openssl-dev
 )
 readonly TEST_LIBRARIES=(libgtest-dev libgmock-dev librapidcheck-dev)
 readonly PACKAGING_PACKAGES=(dpkg-dev binutils git)

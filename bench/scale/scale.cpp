@@ -5,20 +5,19 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
-#include "contenders/orderbase_server.h"
-#include "failure.h"
-#include "order_files.h"
-#include "report.h"
-#include "scale/scale_reads.h"
-#include "socket.h"
+#include "backends/servers.h"
+#include "data/order_files.h"
+#include "measure/report.h"
+#include "scale/timed_reads.h"
+#include "system/host.h"
 
 namespace orderbase::bench {
 namespace {
 
 namespace fs = std::filesystem;
 
-// With room for a compaction, and for the tables that verify derives.
-constexpr std::uint64_t kDiskBytesAnOrder = 330;
+// This includes room for a compaction, and for the tables that verify derives.
+constexpr std::uint64_t kDiskBytesPerOrder = 330;
 
 template <typename Work>
 Result<Seconds> timed(const Work& work) {
@@ -27,8 +26,7 @@ Result<Seconds> timed(const Work& work) {
   return Seconds(std::chrono::steady_clock::now() - started);
 }
 
-// A column of the report.
-class Figures {
+class ReportColumn {
  public:
   void add(std::string_view title, std::string value) {
     fmt::print(stderr, "  {}: {}\n", title, value);
@@ -53,23 +51,23 @@ class Figures {
   std::vector<std::pair<std::string, std::string>> rows;
 };
 
-class Trial {
+class ScaleRun {
  public:
-  Trial(fs::path folder, std::uint64_t orders)
-      : folder_(std::move(folder)), orders_(orders), market_(orders + orders / kImportedShare) {}
+  ScaleRun(fs::path folder, std::uint64_t orders)
+      : folder_(std::move(folder)), orders_(orders), dataset_(orders + orders / kImportedShare) {}
 
-  Result<Figures> measure_at(std::uint64_t size) {
+  Result<ReportColumn> measure_at(std::uint64_t size) {
     fmt::print(stderr, "Growing to {} orders\n", fmt::group_digits(size));
     if (!server_.process) TRY(start());
-    Figures figures;
-    TRY(measure_writes(size, figures));
-    TRY(measure_reads(figures));
-    figures.add("`verify`", TRY(timed([this] { return verify(); })));
-    figures.add("Import into the live store", TRY(import_rate()), Unit::kPerSecond);
-    TRY(check_totals(*client_, market_));
-    TRY(note_memory());
-    figures.add("Peak memory so far", static_cast<double>(peak_memory_), Unit::kBytes);
-    return figures;
+    ReportColumn column;
+    TRY(measure_writes(size, column));
+    TRY(measure_reads(column));
+    column.add("`verify`", TRY(timed([this] { return verify(); })));
+    column.add("Import into the live store", TRY(import_rate()), Unit::kPerSecond);
+    TRY(check_totals(*client_, dataset_));
+    TRY(record_memory());
+    column.add("Peak memory so far", static_cast<double>(peak_memory_), Unit::kBytes);
+    return column;
   }
 
  private:
@@ -82,49 +80,49 @@ class Trial {
     return {};
   }
 
-  Result<> note_memory() {
+  Result<> record_memory() {
     peak_memory_ = std::max(peak_memory_, TRY(server_.process->peak_memory()));
     return {};
   }
 
-  Result<> measure_writes(std::uint64_t size, Figures& figures) {
+  Result<> measure_writes(std::uint64_t size, ReportColumn& column) {
     const auto bytes_before = static_cast<double>(table_bytes());
     const std::uint64_t written_before = TRY(server_.process->written_bytes());
-    const Market::Growth most = TRY(market_.grow(*client_, size - size / 5));
-    const Market::Growth last = TRY(market_.grow(*client_, size));
-    figures.add("Batches of 500, over the last fifth", last.rate, Unit::kPerSecond);
-    figures.add("Longest wait for a batch", std::max(most.longest_wait, last.longest_wait));
+    const Dataset::Growth most = TRY(dataset_.grow(*client_, size - size / 5));
+    const Dataset::Growth last = TRY(dataset_.grow(*client_, size));
+    column.add("Batches of 500, over the last fifth", last.rate, Unit::kPerSecond);
+    column.add("Longest wait for a batch", std::max(most.longest_wait, last.longest_wait));
 
     std::uint64_t written = TRY(server_.process->written_bytes()) - written_before;
-    TRY(note_memory());
-    figures.add("Restart after a kill", TRY(timed([this] {
-                  server_.process.reset();
-                  return start();
-                })));
-    TRY(check_totals(*client_, market_));
+    TRY(record_memory());
+    column.add("Restart after a kill", TRY(timed([this] {
+                 server_.process.reset();
+                 return start();
+               })));
+    TRY(check_totals(*client_, dataset_));
     TRY(server_.process->wait_until_idle());
     written += TRY(server_.process->written_bytes());
     const auto bytes = static_cast<double>(table_bytes());
-    figures.add("Disk an order", bytes / static_cast<double>(size), Unit::kBytes);
-    figures.add("Write amplification", static_cast<double>(written) / (bytes - bytes_before),
-                Unit::kTimes);
+    column.add("Disk an order", bytes / static_cast<double>(size), Unit::kBytes);
+    column.add("Write amplification", static_cast<double>(written) / (bytes - bytes_before),
+               Unit::kTimes);
     return {};
   }
 
-  Result<> measure_reads(Figures& figures) {
+  Result<> measure_reads(ReportColumn& column) {
     const std::size_t count = std::clamp<std::size_t>(orders_ / 10'000, 20, 1'000);
-    TRY(note_memory());
+    TRY(record_memory());
     TRY(server_.process->stop());
     TRY(start());
     TRY(server_.process->wait_until_idle());
-    figures.add("cold", TRY(time_cold_reads(*client_, market_, count, [this] { evict(); })));
-    figures.add("cached", TRY(time_cached_reads(*client_, market_, count)));
+    column.add("cold", TRY(time_cold_reads(*client_, dataset_, count, [this] { evict(); })));
+    column.add("cached", TRY(time_cached_reads(*client_, dataset_, count)));
     return {};
   }
 
   Result<> verify() {
     const VerifyReport report = TRY(client_->verify({}));
-    if (report.orders == market_.size() && report.differences == 0) return {};
+    if (report.orders == dataset_.size() && report.differences == 0) return {};
     return failure(fmt::format("verify found {} orders and {} differences", report.orders,
                                report.differences));
   }
@@ -132,7 +130,7 @@ class Trial {
   Result<double> import_rate() {
     const std::uint64_t count = orders_ / kImportedShare;
     const ScratchFolder own = TRY(ScratchFolder::create_in(folder_));
-    TRY(write_order_files(own.path() / kImportFolder, market_.take_for_import(count), {count}));
+    TRY(write_order_files(own.path() / kImportFolder, dataset_.take_for_import(count), {count}));
     const Seconds time = TRY(timed([&]() -> Result<> {
       return check_import(*TRY(import_from(own.path(), {"--server", server_.url()})), count);
     }));
@@ -156,7 +154,7 @@ class Trial {
     return bytes;
   }
 
-  // From the system's page cache.
+  // Drops the store's files from the kernel's page cache.
   void evict() const {
     for (const fs::path& file : table_files()) {
       const Descriptor opened(open(file.c_str(), O_RDONLY | O_CLOEXEC));
@@ -166,7 +164,7 @@ class Trial {
 
   fs::path folder_;
   std::uint64_t orders_;
-  Market market_;
+  Dataset dataset_;
   OrderbaseServer server_;
   std::unique_ptr<client::Client> client_;
   std::uint64_t peak_memory_ = 0;
@@ -175,22 +173,23 @@ class Trial {
 }  // namespace
 
 Result<std::string> run_at_scale(std::uint64_t orders, const fs::path& scratch) {
-  if (const std::uint64_t room = fs::space(scratch).available / kDiskBytesAnOrder; room < orders) {
+  if (const std::uint64_t room = fs::space(scratch).available / kDiskBytesPerOrder; room < orders) {
     return failure(fmt::format("{} has room for about {} orders; give --scale that or less",
                                scratch.string(), room));
   }
   const ScratchFolder folder = TRY(ScratchFolder::create_in(scratch));
-  Trial trial(folder.path(), orders);
+  ScaleRun run(folder.path(), orders);
   std::string report = "| Orders |";
-  std::vector<Figures> columns;
+  std::vector<ReportColumn> columns;
   for (const std::uint64_t size : {orders / 100, orders / 10, orders}) {
-    columns.push_back(TRY(trial.measure_at(size)));
+    columns.push_back(TRY(run.measure_at(size)));
     report += fmt::format(" {} |", fmt::group_digits(size));
   }
   report += "\n|---|---|---|---|\n";
   for (std::size_t row = 0; row < columns.front().rows.size(); ++row) {
     report += fmt::format("| {} |", columns.front().rows[row].first);
-    for (const Figures& column : columns) report += fmt::format(" {} |", column.rows[row].second);
+    for (const ReportColumn& column : columns)
+      report += fmt::format(" {} |", column.rows[row].second);
     report += '\n';
   }
   return report + fmt::format("\nReads are p50 / p99 / p99.9 in ms. On {}.\n", describe_hardware());

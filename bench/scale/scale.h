@@ -6,6 +6,8 @@
 
 #include "base/result.h"
 
+// The scale folder is the benchmark's --scale mode. The main thread runs it, and four threads send
+// its batches. Its store is temporary.
 namespace orderbase::bench {
 
 // Grows one embedded store to a hundredth of `orders`, a tenth and all of them, and measures it at

@@ -1,16 +1,12 @@
 orderbase_library(api
-  SOURCES access.cpp accounts.cpp asking.cpp backups.cpp boards.cpp changes.cpp console.cpp
-          counters.cpp cursor.cpp description.cpp export.cpp forwarding.cpp guess_limit.cpp
-          imports.cpp meta.cpp metrics.cpp operations.cpp order_reads.cpp order_writes.cpp
-          query.cpp replies.cpp reports.cpp request_log.cpp router.cpp routes.cpp search.cpp
-          search_filter.cpp server.cpp shards.cpp system.cpp worker_pool.cpp
+  PARTS access request observability context handlers
   PUBLIC orderbase_backoffice orderbase_counters orderbase_store
-  PRIVATE orderbase_client orderbase_console_files orderbase_http orderbase_import_jobs
+  PRIVATE orderbase_client orderbase_console_files orderbase_http orderbase_importer
           Boost::headers OpenSSL::Crypto PkgConfig::prometheus)
 
 find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
 set(console ${PROJECT_SOURCE_DIR}/console)
-set(openapi ${CMAKE_CURRENT_SOURCE_DIR}/openapi.json)
+set(openapi ${CMAKE_CURRENT_SOURCE_DIR}/openapi_base.json)
 set(script ${PROJECT_SOURCE_DIR}/cmake/EmbedConsole.cmake)
 file(GLOB_RECURSE names RELATIVE ${console} CONFIGURE_DEPENDS
      ${console}/*.html ${console}/*.js ${console}/*.css ${console}/*.svg)

@@ -7,17 +7,17 @@
 
 #include <fmt/format.h>
 
-#include "api/replies.h"
-#include "api/routes.h"
+#include "api/handlers/handlers.h"
+#include "api/request/replies.h"
 #include "base/text.h"
-#include "http/target.h"
+#include "net/target.h"
 
 namespace orderbase::api {
 namespace {
 
 using Arguments = std::array<std::string_view, 2>;
 
-// If the path is the route's: its arguments, which are empty where the route has none.
+// If the path matches the route, returns the segments in the place of its braces.
 std::optional<Arguments> match(const Route& route, std::span<const std::string> path) {
   if (path.size() != route.path.size()) return std::nullopt;
   Arguments arguments;
@@ -31,18 +31,19 @@ std::optional<Arguments> match(const Route& route, std::span<const std::string> 
   return arguments;
 }
 
-std::optional<std::size_t> find_route(std::string_view method, const http::Target& target) {
+std::optional<std::size_t> find_route(const std::vector<Route>& table, std::string_view method,
+                                      const net::Target& target) {
   if (method == "HEAD") method = "GET";
-  const std::vector<Route>& table = routes();
   for (std::size_t index = 0; index < table.size(); ++index) {
     if (table[index].method == method && match(table[index], target.segments)) return index;
   }
   return std::nullopt;
 }
 
-http::Response refuse_unmatched(const http::Request& request, const http::Target& target) {
+http::Response refuse_unmatched(const std::vector<Route>& table, const http::Request& request,
+                                const net::Target& target) {
   std::string allowed;
-  for (const Route& route : routes()) {
+  for (const Route& route : table) {
     if (!match(route, target.segments)) continue;
     allowed.append(allowed.empty() ? "" : ", ")
         .append(route.method == "GET" ? "GET, HEAD" : route.method);
@@ -65,60 +66,61 @@ bool is_probe(const Route& route) {
   return name == "healthz" || name == "readyz" || name == "metrics";
 }
 
-Result<> admit(const Desk& desk, const http::Request& head, http::Visit& visit) {
-  Result<http::Target> target = http::Target::parse(head.target);
+Result<> admit(const ServerContext& context, const http::Request& head, http::RequestInfo& info) {
+  Result<net::Target> target = net::Target::parse(head.target);
   if (target) {
-    std::swap(visit.target, *target);
-    visit.route = find_route(head.method, visit.target);
+    std::swap(info.target, *target);
+    info.route = find_route(context.routes, head.method, info.target);
   }
-  const Caller caller = TRY(desk.gate.identify(head, visit));
-  visit.caller = caller.name;
-  visit.rank = static_cast<int>(caller.role);
-  // Without a token, what is not there looks like what is.
-  TRY(check_role(caller, visit.route ? routes()[*visit.route].role : Role::kRead, head));
+  const Caller caller = TRY(context.authenticator.identify(head, info));
+  info.caller = caller.name;
+  info.role = static_cast<int>(caller.role);
+  // An unknown path needs the role read, so a caller without a token cannot tell which paths exist.
+  TRY(check_role(caller, info.route ? context.routes[*info.route].role : Role::kRead, head));
   if (!target) return target.error();
-  visit.is_urgent = visit.route && is_probe(routes()[*visit.route]);
-  visit.may_be_costly = !visit.target.parameters.empty();  // as lists and searches have
-  // A refusal is cheapest before the body is read.
-  const Store* store = desk.own_store();
-  if (store != nullptr && visit.route && writes_orders(routes()[*visit.route]))
+  info.bypasses_connection_limit = info.route && is_probe(context.routes[*info.route]);
+  info.may_be_costly = !info.target.parameters.empty();  // lists and searches have parameters
+  // An overloaded store refuses writes here, which saves reading the body.
+  const Store* store = context.own_store();
+  if (store != nullptr && info.route && writes_orders(context.routes[*info.route]))
     return store->check_backlog();
   return {};
 }
 
-// `ask_store` takes the requests that need the store.
-template <typename AskStore>
-Result<> dispatch(Desk& desk, const http::Exchange& exchange, http::Request& request,
-                  const AskStore& ask_store) {
-  const http::Visit& visit = exchange.visit();
-  const Route& route = routes().at(visit.route.value());
-  const Arguments arguments = match(route, visit.target.segments).value();
-  Query query = TRY(Query::check(visit.target.parameters, route.parameters));
-  DeskCall call{desk, exchange, request, arguments[0], arguments[1], std::move(query)};
-  if (const auto* handler = std::get_if<Handler>(&route.handler))
-    return ask_store(*handler, std::move(call));
-  return std::get<DeskHandler>(route.handler)(call);
+// `call_store` is called for the routes that need the store.
+template <typename CallStore>
+Result<> dispatch(ServerContext& context, const http::Exchange& exchange, http::Request& request,
+                  const CallStore& call_store) {
+  const http::RequestInfo& info = exchange.info();
+  const Route& route = context.routes.at(info.route.value());
+  const Arguments arguments = match(route, info.target.segments).value();
+  Query query = TRY(Query::check(info.target.parameters, route.parameters));
+  Call call{context, exchange, request, arguments[0], arguments[1], std::move(query)};
+  if (const auto* handler = std::get_if<StoreHandler>(&route.handler))
+    return call_store(*handler, std::move(call));
+  return std::get<Handler>(route.handler)(call);
 }
 
 }  // namespace
 
-std::optional<http::Response> screen(const Desk& desk, const http::Request& head,
-                                     http::Visit& visit) {
-  if (const Result<> admitted = admit(desk, head, visit); !admitted)
+std::optional<http::Response> check_head(const ServerContext& context, const http::Request& head,
+                                         http::RequestInfo& info) {
+  if (const Result<> admitted = admit(context, head, info); !admitted)
     return error_reply(admitted.error());
-  if (!visit.route) return refuse_unmatched(head, visit.target);
+  if (!info.route) return refuse_unmatched(context.routes, head, info.target);
   return std::nullopt;
 }
 
-Result<> route(Services& services, const http::Exchange& exchange, http::Request& request) {
-  return dispatch(services, exchange, request, [&](Handler handler, DeskCall&& call) {
-    return handler({std::move(call), services, request.body});
+Result<> route(StoreContext& context, const http::Exchange& exchange, http::Request& request) {
+  return dispatch(context, exchange, request, [&](StoreHandler handler, Call&& call) {
+    return handler({std::move(call), context, request.body});
   });
 }
 
-Result<> route(LoneDesk& desk, const http::Exchange& exchange, http::Request& request) {
-  return dispatch(desk, exchange, request,
-                  [&](Handler /*handler*/, const DeskCall& call) { return pass_on(call, desk); });
+Result<> route(ForwardingContext& context, const http::Exchange& exchange, http::Request& request) {
+  return dispatch(context, exchange, request, [&](StoreHandler /*handler*/, const Call& call) {
+    return forward_request(call, context);
+  });
 }
 
 }  // namespace orderbase::api

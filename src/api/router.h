@@ -1,22 +1,26 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
-#include "api/services.h"
+#include "api/context/server_context.h"
 #include "base/result.h"
 #include "http/exchange.h"
 #include "http/message.h"
 
 namespace orderbase::api {
 
-// Finds the route and the caller of a request's head, and notes them in `visit`. Returns the
-// refusal, if there is no such route or the caller may not use it.
-std::optional<http::Response> screen(const Desk& desk, const http::Request& head,
-                                     http::Visit& visit);
+// Every route. A request takes the first one that matches.
+const std::vector<Route>& route_table();
 
-// Hands a request that has passed the screen to its handler, or returns the error to answer with.
-Result<> route(Services& services, const http::Exchange& exchange, http::Request& request);
-// The same, where the routes of the store are another server's.
-Result<> route(LoneDesk& desk, const http::Exchange& exchange, http::Request& request);
+// Runs before the body is read. Finds the request's route and caller, and records them in `info`.
+// Returns an error reply if there is no such route or the caller may not use it.
+std::optional<http::Response> check_head(const ServerContext& context, const http::Request& head,
+                                         http::RequestInfo& info);
+
+// Calls the handler of a request that has passed check_head(), or returns the error to send.
+Result<> route(StoreContext& context, const http::Exchange& exchange, http::Request& request);
+// The same for a standalone back office, which forwards the routes that need the store.
+Result<> route(ForwardingContext& context, const http::Exchange& exchange, http::Request& request);
 
 }  // namespace orderbase::api

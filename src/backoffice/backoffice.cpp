@@ -59,7 +59,7 @@ class FollowingOffice final : public BackOffice {
   Result<Answer<Status>> status() override {
     return ask<Status>({}, [this](const Snapshot& snapshot) -> Result<Status> {
       const Timestamp from = snapshot.state.kept_from;
-      std::optional<std::string> problem = follower_->problem();
+      std::optional<std::string> problem = follower_->status().problem;
       if (const auto& damaged = snapshot.state.damaged; !problem && !damaged.empty()) {
         problem = fmt::format("order {} is damaged in the store; run `orderbase verify --repair`",
                               *damaged.begin());
@@ -76,29 +76,29 @@ class FollowingOffice final : public BackOffice {
   Result<Answer<T>> ask(const std::stop_token& stop, const Read& read) {
     const auto deadline = std::chrono::steady_clock::now() + options_.deadline;
     std::function<bool()> should_stop;
-    CopyFolder::Reading reading(folder_);
+    CopyFolder::ReadTransaction transaction(folder_);
     should_stop = [&] {
-      return stop.stop_requested() || reading.is_outdated() ||
+      return stop.stop_requested() || transaction.is_outdated() ||
              std::chrono::steady_clock::now() >= deadline;
     };
     try {
-      const Snapshot snapshot{reading.db(), CopyState::read(reading.db()),
+      const Snapshot snapshot{transaction.db(), CopyState::read(transaction.db()),
                               options_.memory_bytes / 2 / kQueriesAtOnce};
       Freshness freshness = freshness_of(snapshot.state, stop);
-      freshness.whole_at = snapshot.state.current_at;
+      freshness.complete_at = snapshot.state.current_at;
       freshness.damaged = snapshot.state.damaged.size();
-      freshness.generation = reading.generation();
-      reading.db().interrupt_when(&should_stop);
+      freshness.generation = transaction.generation();
+      transaction.db().interrupt_when(&should_stop);
       return Answer<T>{TRY(read(snapshot)), freshness};
     } catch (const std::exception& failure) {
-      if (is_damage(failure)) follower_->distrust(failure.what());
-      return Error{ErrorCode::kUnavailable, explain(failure, stop, reading)};
+      if (is_damage(failure)) follower_->request_rebuild(failure.what());
+      return Error{ErrorCode::kUnavailable, explain(failure, stop, transaction)};
     }
   }
 
   std::string explain(const std::exception& failure, const std::stop_token& stop,
-                      const CopyFolder::Reading& reading) const {
-    if (is_damage(failure) || reading.is_outdated())
+                      const CopyFolder::ReadTransaction& transaction) const {
+    if (is_damage(failure) || transaction.is_outdated())
       return "the back office's copy is being built again; try again";
     if (stop.stop_requested()) return "the query was cancelled";
     const auto* refusal = dynamic_cast<const sql::Failure*>(&failure);
@@ -109,15 +109,15 @@ class FollowingOffice final : public BackOffice {
         std::chrono::duration<double>(options_.deadline).count());
   }
 
-  // Only the feed can tell that nothing is missing. One that is failing is not waited for.
+  // Only the feed can show that nothing is missing. While it is failing, it is not asked.
   Freshness freshness_of(const CopyState& state, const std::stop_token& stop) const {
-    Timestamp since = std::max(state.current_at, follower_->current_at());
-    if (!follower_->problem()) {
-      const bool was_idle = follower_->is_waiting();
+    const FeedStatus feed = follower_->status();
+    Timestamp since = std::max(state.current_at, feed.complete_at);
+    if (!feed.problem) {
       const Result<ChangePage> next = source_.await_changes(state.cursor, 1, {}, stop);
       if (next && next->is_empty()) return {.caught_up = true};
-      if (next && was_idle) return {};
-      // A copy that has never been whole is as old as the order that it has reached.
+      if (next && feed.is_waiting) return {};  // the change has only just arrived
+      // A copy that has never been complete is as old as the order that it has reached.
       if (next && since == 0 && !next->orders.empty())
         since = std::max<Timestamp>(next->orders.front().updated_at(), 1);
     }

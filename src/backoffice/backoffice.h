@@ -26,7 +26,7 @@ struct Options {
   std::chrono::milliseconds deadline = std::chrono::seconds(30);
   TimeZone zone;  // reports in it are the quickest
   Clock clock = system_time;
-  std::uintmax_t spare_disk_bytes = 512 << 20;  // it pauses rather than take a store's last room
+  std::uintmax_t spare_disk_bytes = 512 << 20;  // it pauses when less than this is free
   std::size_t unrolled_orders = 4'000;          // changes that gather before the rollups take them
 };
 

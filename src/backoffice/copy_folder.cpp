@@ -26,10 +26,10 @@ void create_empty(const fs::path& file, const CopyState& state) {
 
 }  // namespace
 
-CopyFolder::Reading::Reading(CopyFolder& folder) : folder_(folder) {
+CopyFolder::ReadTransaction::ReadTransaction(CopyFolder& folder) : folder_(folder) {
   std::unique_lock lock(folder_.mutex_);
   folder_.changed_.wait(lock, [this] { return !folder_.is_starting_again_; });
-  ++folder_.readings_;
+  ++folder_.readers_;
   generation_ = folder_.generation_;
   replacements_ = folder_.replacements_;
   if (folder_.idle_.empty()) return;
@@ -37,7 +37,7 @@ CopyFolder::Reading::Reading(CopyFolder& folder) : folder_(folder) {
   folder_.idle_.pop_back();
 }
 
-CopyFolder::Reading::~Reading() {
+CopyFolder::ReadTransaction::~ReadTransaction() {
   try {
     if (db_) db_->interrupt_when(nullptr);
     if (db_) db_->execute("ROLLBACK; BEGIN");
@@ -46,17 +46,17 @@ CopyFolder::Reading::~Reading() {
   }
   const std::scoped_lock lock(folder_.mutex_);
   if (db_ && replacements_ == folder_.replacements_) folder_.idle_.push_back(*std::move(db_));
-  --folder_.readings_;
+  --folder_.readers_;
   folder_.changed_.notify_all();
 }
 
 // A transaction chooses its commit only when it first reads, so idle connections have one begun.
-sql::Connection& CopyFolder::Reading::db() {
+sql::Connection& CopyFolder::ReadTransaction::db() {
   if (db_) return *db_;
   // The lock keeps the file and its log from being replaced between the opening of the two.
   const std::scoped_lock lock(folder_.mutex_);
   replacements_ = folder_.replacements_;
-  // Each commit empties a reader's cache, so the system's does the work.
+  // Each commit empties a reader's cache, so it is small and the OS page cache is used.
   sql::Connection db(folder_.file(), sql::Access::kRead, folder_.options_.memory_bytes / 128);
   db.execute("PRAGMA schema_version; CREATE TEMP TABLE spill (key, tally); BEGIN");
   return db_.emplace(std::move(db));
@@ -78,9 +78,9 @@ void CopyFolder::start_again() {
   std::unique_lock lock(mutex_);
   is_starting_again_ = true;
   ++generation_;
-  changed_.wait(lock, [this] { return readings_ == 0; });
+  changed_.wait(lock, [this] { return readers_ == 0; });
   idle_.clear();
-  // Those who wake need the lock, so they find the new copy or its failure.
+  // The waiting readers need the lock to wake, so they run only after the new copy is created.
   is_starting_again_ = false;
   changed_.notify_all();
   if (const Result<> locked = lock_folder(); !locked)

@@ -13,7 +13,7 @@
 #include "backoffice/backoffice.h"
 #include "backoffice/schema.h"
 #include "backoffice/sqlite.h"
-#include "base/folder_lock.h"
+#include "base/files.h"
 #include "base/result.h"
 
 namespace orderbase::backoffice {
@@ -22,12 +22,12 @@ namespace orderbase::backoffice {
 class CopyFolder {
  public:
   // A connection, in a transaction that shows one commit.
-  class Reading {
+  class ReadTransaction {
    public:
-    explicit Reading(CopyFolder& folder);
-    Reading(const Reading&) = delete;
-    Reading& operator=(const Reading&) = delete;
-    ~Reading();
+    explicit ReadTransaction(CopyFolder& folder);
+    ReadTransaction(const ReadTransaction&) = delete;
+    ReadTransaction& operator=(const ReadTransaction&) = delete;
+    ~ReadTransaction();
 
     sql::Connection& db();
     std::uint64_t generation() const { return generation_; }
@@ -71,7 +71,7 @@ class CopyFolder {
   std::mutex mutex_;
   std::condition_variable changed_;
   std::vector<sql::Connection> idle_;
-  std::size_t readings_ = 0;
+  std::size_t readers_ = 0;
   std::uint64_t replacements_ = 0;
   bool is_starting_again_ = false;
   std::atomic<std::uint64_t> generation_ = 0;

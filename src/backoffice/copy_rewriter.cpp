@@ -8,11 +8,11 @@ namespace orderbase::backoffice {
 
 CopyRewriter::CopyRewriter(CopyFolder& folder, const Options& options, const CopyState& state)
     : folder_(folder) {
-  Options frugal = options;
-  frugal.memory_bytes /= 4;
+  Options smaller = options;
+  smaller.memory_bytes /= 4;
   folder_.create_next(
       {.kept_from = state.kept_from, .offset = state.offset, .folding = state.folding});
-  writer_.emplace(folder_.next_file(), frugal);
+  writer_.emplace(folder_.next_file(), smaller);
 }
 
 CopyRewriter::~CopyRewriter() {

@@ -12,7 +12,7 @@ namespace orderbase::backoffice {
 // Writes the copy's orders into a new file, which has no trace of what was erased before. Nothing
 // less does that: FTS5 keeps deleted terms until it merges them, and even with secure_delete SQLite
 // leaves stray copies of the rows that it moves between pages. FTS5's `optimize` is no help either,
-// since in SQLite 3.40 the thousand and second makes the index unreadable.
+// since in SQLite 3.40 its 1,002nd run makes the index unreadable.
 class CopyRewriter {
  public:
   CopyRewriter(CopyFolder& folder, const Options& options, const CopyState& state);
@@ -24,8 +24,8 @@ class CopyRewriter {
   // For each page that the copy is given meanwhile.
   void apply(const ChangePage& page) { writer_->apply(page); }
 
-  // Takes orders for a moment from the copy, which has just committed. Returns true, and is of no
-  // further use, once the new file is whole and closed.
+  // Copies orders for a short time. `copy` must have just committed. Returns true once the new file
+  // is complete and closed, and must not be called again then.
   bool advance(CopyWriter& copy, const std::stop_token& stop);
 
  private:

@@ -97,7 +97,8 @@ void CopyWriter::store(const Order& order, std::vector<Reindexing>& reindexing) 
   }
 }
 
-// Every report reads all of them, so large ones count for more.
+// Every report reads the whole table `unrolled`, so a large order counts for more towards its
+// limit.
 void CopyWriter::note_unrolled(OrderId id, std::string_view counted) {
   if (note_unrolled_.with(id, counted).run()) unrolled_ += 1 + counted.size() / 1024;
 }

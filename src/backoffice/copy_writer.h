@@ -15,7 +15,7 @@ namespace orderbase::backoffice {
 // Changes a copy that has its tables. Nothing shows before commit(), and destroying the writer
 // undoes what came after the last one. After an exception it must be destroyed.
 //
-// Rollups lie all over the file, so they take changes thousands at a time. Until then the table
+// Rollup rows are scattered over the file, so they are updated in batches. Until then the table
 // `unrolled` has each changed order as the rollups count it, and reports make up the difference.
 class CopyWriter {
  public:
@@ -29,12 +29,12 @@ class CopyWriter {
   void roll_up();
   // Moves the window on, and returns whether there may be more to drop.
   bool drop_before(Timestamp time);
-  // `current_at` is a time by which the cursor has passed all changes, or the one before.
+  // The copy must have every change from before `current_at`.
   void commit(Timestamp current_at, const std::stop_token& stop);
   // Empties the write-ahead log if it holds erased details, unless a query still needs it.
   void forget_erased();
 
-  // The next few by id, or none at the end.
+  // Returns the next few orders by id, or none at the end.
   std::vector<Order> orders_from(OrderId first);
   // For a copy that has all of the other's orders. Commits, and leaves nothing in the log.
   void take_over_from(const CopyState& other);

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "backoffice/words.h"
-#include "orders/export_json.h"
 #include "orders/order_json.h"
 
 namespace orderbase::backoffice {

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <atomic>
 #include <chrono>
-#include <condition_variable>
 #include <mutex>
 #include <optional>
 #include <stop_token>
@@ -13,57 +11,55 @@
 #include "backoffice/copy_folder.h"
 #include "backoffice/copy_rewriter.h"
 #include "backoffice/copy_writer.h"
-#include "store/store.h"
+#include "store/feed_consumer.h"
 
 namespace orderbase::backoffice {
 
-// The thread that keeps the copy up with the feed. It never gives up: what fails is tried again.
-class Follower {
+// The thread that applies the change feed to the copy. The cursor is committed in the copy with the
+// rows, and no other process writes there, so it needs no lease.
+class Follower final : private FeedSink {
  public:
-  // All three must outlive it, and the folder be open.
+  // All three must outlive it, and the folder must be open.
   Follower(OrderSource& source, CopyFolder& folder, const Options& options);
 
-  // When it last found that the feed had nothing new; 0 if it has not yet.
-  Timestamp current_at() const { return current_at_; }
-  bool is_waiting() const { return is_waiting_; }
-  std::optional<std::string> problem() const;
-
-  // For a query that has met damage.
-  void distrust(std::string reason);
+  // These two are safe from any thread. A query that finds damage requests a rebuild.
+  FeedStatus status() const { return feed_.status(); }
+  void request_rebuild(std::string reason);
 
  private:
-  void run(const std::stop_token& stop);
-  Result<> advance(const std::stop_token& stop);
-  Result<> check_room() const;
-  Result<> take_changes(ChangePage page, Timestamp asked_at, const std::stop_token& stop);
-  Result<> wait_for_changes(const std::stop_token& stop);
-  void apply(ChangePage page);
-  void begin_rewrite();
+  using TimePoint = std::chrono::steady_clock::time_point;
+
+  Result<> prepare(const std::stop_token& stop) override;
+  Result<> write(ChangePage page, Timestamp asked_at, const std::stop_token& stop) override;
+  void close(const std::stop_token& stop) override;
+  bool is_busy() const override;
+  Result<> on_idle(const std::stop_token& stop) override;
+  Result<> on_cursor_expired(const Error& reason) override;
+  void on_problem(const std::optional<std::string>& problem) override;
+
+  // Turns the copy's exceptions into errors.
+  template <typename Work>
+  Result<> guarded(const Work& work);
+  void open_writer();
+  Result<> check_disk_space() const;
+  void apply(ChangePage page, Timestamp asked_at, const std::stop_token& stop);
+  void drop_old_orders(const std::stop_token& stop);
+  void begin_rewrite_if_due();
   void advance_rewrite(const std::stop_token& stop);
   void end_rewrite();
-  void keep_window(const std::stop_token& stop);
-  Result<ChangePage> read(std::size_t limit, std::chrono::seconds wait,
-                          const std::stop_token& stop);
-  void open_writer();
-  void note(std::optional<std::string> problem);
-  void pause(std::chrono::milliseconds time, const std::stop_token& stop);
 
-  OrderSource& source_;
   CopyFolder& folder_;
   const Options& options_;
   std::optional<CopyWriter> writer_;
+  std::optional<TimePoint> commit_by_;  // set while pages have been applied but not committed
   std::optional<CopyRewriter> rewriter_;
-  // When the rewrite began, or with none under way, when the next may.
-  std::chrono::steady_clock::time_point rewrite_at_;
+  TimePoint rewrite_at_;  // when the running rewrite began, or else when the next may begin
   bool may_have_old_orders_ = true;
-  std::atomic<bool> is_waiting_ = false;
-  std::atomic<Timestamp> current_at_ = 0;
 
-  mutable std::mutex mutex_;
-  std::condition_variable_any never_;
-  std::optional<std::string> problem_;
-  std::optional<std::string> distrusted_;  // why the copy must start again
+  std::mutex mutex_;
+  std::optional<std::string> rebuild_reason_;
 
+  FeedConsumer feed_;
   std::jthread thread_;
 };
 

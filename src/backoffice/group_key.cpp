@@ -53,18 +53,19 @@ std::vector<std::string> names_in(std::string_view key) {
   return names;
 }
 
-void Share::add_to(Tally& tally, Sign sign) const {
-  if (counts) tally.count += static_cast<int>(sign);
-  tally.amount.add(amount, sign);
-  tally.settled.add(settled, sign);
-  tally.quantity.add(quantity, sign);
+void Contribution::add_to(Aggregate& aggregate, Sign sign) const {
+  if (counts) aggregate.count += static_cast<int>(sign);
+  aggregate.amount.add(amount, sign);
+  aggregate.settled.add(settled, sign);
+  aggregate.quantity.add(quantity, sign);
 }
 
-void find_shares(const Order& order, std::span<const Dimension> dimensions,
-                 const std::optional<std::string>& only_sku, std::vector<Share>& shares) {
-  shares.clear();
+void find_contributions(const Order& order, std::span<const Dimension> dimensions,
+                        const std::optional<std::string>& only_sku,
+                        std::vector<Contribution>& contributions) {
+  contributions.clear();
   if (std::ranges::count(dimensions, Dimension::kSku) == 0)
-    return shares.push_back({key_of(order, dimensions, {}), order.amount, order.settled()});
+    return contributions.push_back({key_of(order, dimensions, {}), order.amount, order.settled()});
 
   // A refund names no line, so a line is settled for as long as any of its order is.
   const bool is_settled = !order.settled().is_zero();
@@ -72,12 +73,12 @@ void find_shares(const Order& order, std::span<const Dimension> dimensions,
     if (!item.sku || (only_sku && *item.sku != *only_sku)) continue;
     const Decimal quantity = item.quantity.value_or(Decimal(1));
     const Decimal amount = item.price ? quantity * *item.price : Decimal();
-    shares.push_back(
+    contributions.push_back(
         {key_of(order, dimensions, *item.sku), amount, is_settled ? amount : Decimal(), quantity});
   }
-  std::ranges::sort(shares, {}, &Share::key);
-  for (std::size_t i = 1; i < shares.size(); ++i)
-    shares[i].counts = shares[i].key != shares[i - 1].key;
+  std::ranges::sort(contributions, {}, &Contribution::key);
+  for (std::size_t i = 1; i < contributions.size(); ++i)
+    contributions[i].counts = contributions[i].key != contributions[i - 1].key;
 }
 
 }  // namespace orderbase::backoffice

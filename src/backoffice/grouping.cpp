@@ -32,7 +32,7 @@ class Grouping {
 
   Groups gather() && {
     if (const std::optional<RollupPlan> plan = plan_by_rollup(snapshot_, query_, periods_)) {
-      add_stretches(*plan);
+      add_slices(*plan);
       add_matches({"counted", "unrolled"}, Sign::kMinus);
       add_matches({"body", "unrolled CROSS JOIN orders USING (id)"}, Sign::kPlus);
     } else {
@@ -49,11 +49,12 @@ class Grouping {
   }
 
   void add_order(const Order& order, Timestamp period, Sign sign) {
-    find_shares(order, query_.dimensions, query_.filter.sku, shares_);
-    for (const Share& share : shares_) share.add_to(groups_[start_key(period) += share.key], sign);
+    find_contributions(order, query_.dimensions, query_.filter.sku, contributions_);
+    for (const Contribution& contribution : contributions_)
+      contribution.add_to(groups_[start_key(period) += contribution.key], sign);
   }
 
-  void add_matches(const Path& path, Sign sign) {
+  void add_matches(const AccessPath& path, Sign sign) {
     const Matcher matcher(query_.filter);
     path.for_each(db_, [&](const Order& order) {
       if (!matcher.matches(order)) return;
@@ -61,61 +62,62 @@ class Grouping {
     });
   }
 
-  void add_stretches(const RollupPlan& plan) {
+  void add_slices(const RollupPlan& plan) {
     const bool is_by_name = plan.rollup->finest == Tier::kDay;
     sql::Statement rows = db_.prepare(
         "SELECT key, tally FROM rollups WHERE series = ? AND bucket >= ? AND bucket < ?");
-    for (const Stretch& stretch : plan.stretches) {
-      if (!stretch.tier) {
-        add_counted_orders(stretch);
+    for (const TimeSlice& slice : plan.slices) {
+      if (!slice.tier) {
+        add_counted_orders(slice);
       } else if (is_by_name) {
-        add_each_bucket(plan, stretch);
+        add_each_bucket(plan, slice);
       } else {
-        rows.with(plan.rollup->series(*stretch.tier), buckets().number_at(stretch.span.start),
-                  buckets().number_at(stretch.span.end));
-        add_rows(rows, *plan.rollup, stretch);
+        rows.with(plan.rollup->series(*slice.tier), buckets().number_at(slice.span.start),
+                  buckets().number_at(slice.span.end));
+        add_rows(rows, *plan.rollup, slice);
       }
     }
   }
 
-  // As the rollups count them, so that the unrolled changes apply to all stretches alike.
-  void add_counted_orders(const Stretch& stretch) {
+  // Adds each order in the version that the rollups count, so that the changes in `unrolled` apply
+  // to all slices alike.
+  void add_counted_orders(const TimeSlice& slice) {
     const Filter filter = at_any_time(query_.filter);
     const Matcher matcher(filter);
-    const Path path{"coalesce(counted, body)",
-                    "orders INDEXED BY by_created_at LEFT JOIN unrolled USING (id) "
-                    "WHERE created_at >= ? AND created_at < ?",
-                    {stretch.span.start, stretch.span.end}};
+    const AccessPath path{"coalesce(counted, body)",
+                          "orders INDEXED BY by_created_at LEFT JOIN unrolled USING (id) "
+                          "WHERE created_at >= ? AND created_at < ?",
+                          {slice.span.start, slice.span.end}};
     path.for_each(db_, [&](const Order& order) {
-      if (matcher.matches(order)) add_order(order, stretch.period, stretch.sign);
+      if (matcher.matches(order)) add_order(order, slice.period, slice.sign);
     });
   }
 
   // A bucket's rows are sorted by name, as the report's groups are.
-  void add_each_bucket(const RollupPlan& plan, const Stretch& stretch) {
-    const std::int64_t series = plan.rollup->series(*stretch.tier);
+  void add_each_bucket(const RollupPlan& plan, const TimeSlice& slice) {
+    const std::int64_t series = plan.rollup->series(*slice.tier);
     std::string low;
     if (plan.name) append_name(low, *plan.name);
     sql::Statement next = db_.prepare(
         "SELECT bucket FROM rollups WHERE series = ? AND bucket >= ? AND bucket < ? "
         "ORDER BY bucket");
-    for (std::int64_t bucket = buckets().number_at(stretch.span.start);
-         next.with(series, bucket, buckets().number_at(stretch.span.end)).step(); ++bucket) {
+    for (std::int64_t bucket = buckets().number_at(slice.span.start);
+         next.with(series, bucket, buckets().number_at(slice.span.end)).step(); ++bucket) {
       bucket = next.integer(0);
       sql::Statement rows = db_.prepare(
           "SELECT key, tally FROM rollups WHERE series = ? AND bucket = ? AND key >= ? AND key < ? "
           "ORDER BY key");
       rows.with(series, bucket, low, low + '\xff');
       if (plan.name) {
-        add_rows(rows, *plan.rollup, stretch);
+        add_rows(rows, *plan.rollup, slice);
       } else {
-        groups_.add_sorted(std::move(rows), start_key(stretch.period), stretch.sign);
+        groups_.add_sorted(std::move(rows), start_key(slice.period), slice.sign);
       }
     }
   }
 
   // For rows whose keys may have more names than the report's.
-  void add_rows(sql::Statement& rows, const Rollup& rollup, const Stretch& stretch) {
+  void add_rows(sql::Statement& rows, const Rollup& rollup, const TimeSlice& slice) {
     const auto& kept = rollup.dimensions;
     while (rows.step()) {
       const std::vector<std::string> names = names_in(rows.bytes(0));
@@ -126,10 +128,10 @@ class Grouping {
       if (!is_any_of(query_.filter.types, name_by(Dimension::kType)) ||
           !is_any_of(query_.filter.statuses, name_by(Dimension::kStatus)))
         continue;
-      start_key(stretch.period);
+      start_key(slice.period);
       for (const Dimension dimension : query_.dimensions) append_name(key_, name_by(dimension));
       append_name(key_, names.back());
-      groups_[key_].add(rows.bytes(1), stretch.sign);
+      groups_[key_].add(rows.bytes(1), slice.sign);
     }
   }
 
@@ -140,8 +142,8 @@ class Grouping {
   const ReportQuery& query_;
   Groups groups_;
   std::optional<Periods> periods_;
-  std::string key_;  // these two are kept for their memory
-  std::vector<Share> shares_;
+  std::string key_;  // these two are members so that their buffers are reused
+  std::vector<Contribution> contributions_;
 };
 
 }  // namespace
@@ -156,8 +158,8 @@ std::string_view symbol_in(std::string_view key, const ReportQuery& query) {
 // Symbols are filtered last, so that a stored bucket can be merged as it is.
 void visit_groups(const Snapshot& snapshot, const ReportQuery& query,
                   const Groups::Visitor& visit) {
-  Grouping(snapshot, query).gather().drain([&](const std::string& key, const Tally& tally) {
-    return !is_any_of(query.filter.symbols, symbol_in(key, query)) || visit(key, tally);
+  Grouping(snapshot, query).gather().drain([&](const std::string& key, const Aggregate& aggregate) {
+    return !is_any_of(query.filter.symbols, symbol_in(key, query)) || visit(key, aggregate);
   });
 }
 

@@ -9,7 +9,7 @@ namespace orderbase::backoffice {
 namespace {
 
 // Each holds a statement and some pages.
-constexpr std::size_t kBytesARun = std::size_t{32} << 10;
+constexpr std::size_t kBytesPerRun = std::size_t{32} << 10;
 
 }  // namespace
 
@@ -19,16 +19,16 @@ bool Groups::Run::step() {
   return true;
 }
 
-Tally& Groups::operator[](const std::string& key) {
+Aggregate& Groups::operator[](const std::string& key) {
   if (used_bytes_ > memory_bytes_) spill();
-  const auto [entry, is_new] = tallies_.try_emplace(key);
-  if (is_new) used_bytes_ += kBytesATally + key.size();
+  const auto [entry, is_new] = aggregates_.try_emplace(key);
+  if (is_new) used_bytes_ += kBytesPerAggregate + key.size();
   return entry->second;
 }
 
 void Groups::add_sorted(sql::Statement rows, std::string prefix, Sign sign) {
   Run run{std::move(rows), prefix.size(), sign, std::move(prefix)};
-  if (runs_.size() * kBytesARun < memory_bytes_) {
+  if (runs_.size() * kBytesPerRun < memory_bytes_) {
     if (run.step()) runs_.push_back(std::move(run));
     return;
   }
@@ -38,8 +38,8 @@ void Groups::add_sorted(sql::Statement rows, std::string prefix, Sign sign) {
 // Its rows go when the query's transaction is rolled back.
 void Groups::spill() {
   if (!spill_) spill_ = db_.prepare("INSERT INTO spill VALUES (?, ?)");
-  for (const auto& [key, tally] : tallies_) spill_->with(key, tally.encoded()).run();
-  tallies_.clear();
+  for (const auto& [key, aggregate] : aggregates_) spill_->with(key, aggregate.encoded()).run();
+  aggregates_.clear();
   used_bytes_ = 0;
 }
 
@@ -49,32 +49,33 @@ void Groups::drain(const Visitor& visit) && {
     runs_.push_back({db_.prepare("SELECT * FROM spill ORDER BY key"), 0, Sign::kPlus});
     if (!runs_.back().step()) runs_.pop_back();
   }
-  using Entry = std::pair<const std::string, Tally>;
-  std::vector<Entry*> loose;  // the first is at the back
-  loose.reserve(tallies_.size());
-  for (Entry& entry : tallies_) loose.push_back(&entry);
-  std::ranges::sort(loose, std::greater<>(), &Entry::first);
+  using Entry = std::pair<const std::string, Aggregate>;
+  std::vector<Entry*> in_memory;  // the first is at the back
+  in_memory.reserve(aggregates_.size());
+  for (Entry& entry : aggregates_) in_memory.push_back(&entry);
+  std::ranges::sort(in_memory, std::greater<>(), &Entry::first);
   std::vector<Run*> heap;
   heap.reserve(runs_.size());
   for (Run& run : runs_) heap.push_back(&run);
   std::ranges::make_heap(heap, std::greater<>(), &Run::key);
 
   std::string key;
-  for (Tally fresh; !loose.empty() || !heap.empty(); fresh.clear()) {
-    const bool is_loose = heap.empty() || (!loose.empty() && loose.back()->first <= heap[0]->key);
-    key = is_loose ? loose.back()->first : heap[0]->key;
-    Tally& tally = is_loose ? loose.back()->second : fresh;
-    if (is_loose) loose.pop_back();
+  for (Aggregate fresh; !in_memory.empty() || !heap.empty(); fresh.clear()) {
+    const bool is_in_memory =
+        heap.empty() || (!in_memory.empty() && in_memory.back()->first <= heap[0]->key);
+    key = is_in_memory ? in_memory.back()->first : heap[0]->key;
+    Aggregate& aggregate = is_in_memory ? in_memory.back()->second : fresh;
+    if (is_in_memory) in_memory.pop_back();
     while (!heap.empty() && heap[0]->key == key) {
       std::ranges::pop_heap(heap, std::greater<>(), &Run::key);
-      tally.add(heap.back()->rows.bytes(1), heap.back()->sign);
+      aggregate.add(heap.back()->rows.bytes(1), heap.back()->sign);
       if (heap.back()->step()) {
         std::ranges::push_heap(heap, std::greater<>(), &Run::key);
       } else {
         heap.pop_back();
       }
     }
-    if (tally.count != 0 && !visit(key, tally)) return;
+    if (aggregate.count != 0 && !visit(key, aggregate)) return;
   }
 }
 

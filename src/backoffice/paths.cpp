@@ -22,7 +22,7 @@ constexpr const char* kAlongAmounts = R"sql(
    SELECT name FROM symbols)
   CROSS JOIN orders INDEXED BY by_amount WHERE symbol = name AND amount >= ? AND amount < ?)sql";
 
-Path path_along(const IndexRange& range, SortBy sort) {
+AccessPath path_along(const IndexRange& range, SortBy sort) {
   return {"body", sort == SortBy::kAmount ? kAlongAmounts : kAlongTimes, {range.low, range.high}};
 }
 
@@ -38,13 +38,14 @@ IndexRange IndexRange::of(const Filter& filter, SortBy sort) {
           filter.min_amount || filter.max_amount};
 }
 
-sql::Statement Path::open(sql::Connection& db, std::string_view column) const {
+sql::Statement AccessPath::open(sql::Connection& db, std::string_view column) const {
   sql::Statement rows = db.prepare(fmt::format("SELECT {} FROM {}", column, source));
   bind_all(rows, parameters);
   return rows;
 }
 
-void Path::for_each(sql::Connection& db, const std::function<void(const Order&)>& visit) const {
+void AccessPath::for_each(sql::Connection& db,
+                          const std::function<void(const Order&)>& visit) const {
   sql::Statement rows = open(db, body);
   for (Order order; rows.step();) {
     if (rows.bytes(0).empty()) continue;
@@ -59,8 +60,8 @@ void bind_all(sql::Statement& statement, const std::vector<IndexValue>& values) 
     std::visit([&](const auto& held) { statement.bind(++number, held); }, value);
 }
 
-std::vector<Path> range_paths(const Filter& filter, std::optional<SortBy> except) {
-  std::vector<Path> paths;
+std::vector<AccessPath> range_paths(const Filter& filter, std::optional<SortBy> except) {
+  std::vector<AccessPath> paths;
   for (const SortBy sort : {SortBy::kCreatedAt, SortBy::kAmount}) {
     const IndexRange range = IndexRange::of(filter, sort);
     if (sort != except && range.is_bounded) paths.push_back(path_along(range, sort));
@@ -68,8 +69,8 @@ std::vector<Path> range_paths(const Filter& filter, std::optional<SortBy> except
   return paths;
 }
 
-Path narrowest_path(const Snapshot& snapshot, const Filter& filter) {
-  std::vector<Path> paths = range_paths(filter);
+AccessPath narrowest_path(const Snapshot& snapshot, const Filter& filter) {
+  std::vector<AccessPath> paths = range_paths(filter);
   if (std::string terms = terms_query(snapshot, filter); !terms.empty()) {
     paths.push_back({"body", "terms(?) LEFT JOIN orders ON id = terms.rowid", {std::move(terms)}});
   }
@@ -77,7 +78,7 @@ Path narrowest_path(const Snapshot& snapshot, const Filter& filter) {
   if (paths.size() == 1) return paths.front();
   std::vector<sql::Statement> runners;
   runners.reserve(paths.size());
-  for (const Path& path : paths) runners.push_back(path.open(snapshot.db, "NULL"));
+  for (const AccessPath& path : paths) runners.push_back(path.open(snapshot.db, "NULL"));
   for (std::size_t turn = 0;; turn = (turn + 1) % paths.size()) {
     if (!runners[turn].step()) return paths[turn];
   }

@@ -12,14 +12,15 @@
 #include "backoffice/snapshot.h"
 #include "backoffice/sqlite.h"
 
-// The ways to the orders that may match a filter. SQLite's planner knows nothing of how many orders
-// a word or a range has, so the ways are raced instead: the one that ends first is the narrowest.
+// The access paths to the orders that may match a filter. SQLite's planner knows nothing of how
+// many orders a word or a range has, so the paths are raced instead: the one that ends first is the
+// narrowest.
 namespace orderbase::backoffice {
 
 // A time, or an amount's key.
 using IndexValue = std::variant<std::int64_t, std::string>;
 
-// A range of one of the two indexes. That of amounts has one for each symbol.
+// A range of one of the two indexes. The index by amount has that range once for each symbol.
 struct IndexRange {
   static IndexRange of(const Filter& filter, SortBy sort);
 
@@ -29,21 +30,21 @@ struct IndexRange {
   bool is_bounded;
 };
 
-struct Path {
+struct AccessPath {
   std::string body;    // an expression for an order's body
   std::string source;  // what follows FROM
   std::vector<IndexValue> parameters;
 
-  // With a row for each order.
+  // Returns a statement with a row for each order.
   sql::Statement open(sql::Connection& db, std::string_view column) const;
   void for_each(sql::Connection& db, const std::function<void(const Order&)>& visit) const;
 };
 
 void bind_all(sql::Statement& statement, const std::vector<IndexValue>& values);
 
-// Along each index, but for `except`, whose range leaves some orders out.
-std::vector<Path> range_paths(const Filter& filter, std::optional<SortBy> except = {});
+// Returns a path for each index, other than `except`, whose range the filter narrows.
+std::vector<AccessPath> range_paths(const Filter& filter, std::optional<SortBy> except = {});
 
-Path narrowest_path(const Snapshot& snapshot, const Filter& filter);
+AccessPath narrowest_path(const Snapshot& snapshot, const Filter& filter);
 
 }  // namespace orderbase::backoffice

@@ -10,7 +10,7 @@
 #include "base/time.h"
 #include "store/queries.h"
 
-// What can be asked of the back office, and the shapes of its answers.
+// The queries that the back office takes, and their results.
 namespace orderbase::backoffice {
 
 inline constexpr std::size_t kMaxTextBytes = 1'000;    // of a filter's text
@@ -30,14 +30,14 @@ struct Filter : OrderFilter {
 // By amount, each symbol's orders come together, in the order of the symbols' names.
 enum class SortBy : std::uint8_t { kCreatedAt, kAmount };
 
-// An order's place in either sort. Ties go by id.
-struct Place {
+// What an order is sorted by, in either sort. Ties go by id.
+struct SortKey {
   Timestamp created_at = 0;
   Decimal amount;
   OrderId id = 0;
   std::string symbol;
 
-  static Place of(const Order& order) {
+  static SortKey of(const Order& order) {
     return {order.created_at, order.amount, order.id, order.symbol};
   }
 };
@@ -46,7 +46,7 @@ struct SearchQuery {
   Filter filter;
   SortBy sort = SortBy::kCreatedAt;
   bool ascending = false;
-  std::optional<Place> after;  // the last order of the page before
+  std::optional<SortKey> after;  // the last order of the page before
   std::size_t skip = 0;
   std::size_t limit = 20;
   bool with_total = false;
@@ -61,7 +61,7 @@ struct ReportQuery {
   std::optional<Period> period;
   TimeZone zone;
   std::vector<Dimension> dimensions;  // without repeats
-  std::optional<Measure> sort;        // ties, or all rows, go by period, names and symbol
+  std::optional<Measure> sort;        // otherwise, and for ties: period, names and symbol
   bool ascending = true;
   std::optional<std::size_t> limit;
 
@@ -82,11 +82,11 @@ struct ReportRow {
 struct Freshness {
   bool caught_up = false;  // the answer has every change that was acknowledged before the question
   Timestamp lag_ms = 0;    // else the age of the oldest change that it may lack
-  Timestamp whole_at = 0;  // it has every change from before then, and perhaps later ones
+  Timestamp complete_at = 0;     // it has every change from before then, and perhaps later ones
   std::uint64_t generation = 0;  // changes when the copy is started again
-  std::size_t damaged = 0;  // orders that it lacks all the same, because the store cannot read them
+  std::size_t damaged = 0;       // orders that it lacks because the store cannot read them
 
-  bool is_whole() const { return caught_up && damaged == 0; }
+  bool is_complete() const { return caught_up && damaged == 0; }
 };
 
 template <typename T>

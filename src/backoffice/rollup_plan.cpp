@@ -29,23 +29,23 @@ bool is_finer(Period period, Tier tier) {
   return period < (tier >= Tier::kDay ? Period::kDay : Period::kHour);
 }
 
-class Cover {
+class SliceBuilder {
  public:
-  Cover(Buckets buckets, Tier finest, std::vector<Stretch>& stretches)
-      : buckets_(buckets), finest_(finest), stretches_(stretches) {}
+  SliceBuilder(Buckets buckets, Tier finest, std::vector<TimeSlice>& slices)
+      : buckets_(buckets), finest_(finest), slices_(slices) {}
 
   // Rounds both ends to the nearest bucket's start, and leaves the difference to the finer tiers.
-  void add(Stretch wanted, std::optional<Tier> tier) {
+  void add(TimeSlice wanted, std::optional<Tier> tier) {
     const auto [start, end] = wanted.span;
     if (start == end) return;
     if (start > end) return add({wanted.period, {end, start}, {}, -wanted.sign}, tier);
-    if (!tier) return stretches_.push_back(wanted);
+    if (!tier) return slices_.push_back(wanted);
     const std::optional<Tier> finer =
         tier == finest_ ? std::nullopt : std::optional(Tier(static_cast<int>(*tier) - 1));
     const Span whole{nearest(start, *tier), nearest(end, *tier)};
     if (std::abs(whole.start - start) + std::abs(whole.end - end) >= end - start)
       return add(wanted, finer);
-    stretches_.push_back({wanted.period, whole, tier, wanted.sign});
+    slices_.push_back({wanted.period, whole, tier, wanted.sign});
     add({wanted.period, {start, whole.start}, {}, wanted.sign}, finer);
     add({wanted.period, {whole.end, end}, {}, wanted.sign}, finer);
   }
@@ -58,7 +58,7 @@ class Cover {
 
   Buckets buckets_;
   Tier finest_;
-  std::vector<Stretch>& stretches_;
+  std::vector<TimeSlice>& slices_;
 };
 
 }  // namespace
@@ -72,7 +72,7 @@ std::optional<RollupPlan> plan_by_rollup(const Snapshot& snapshot, const ReportQ
   if (plan.rollup == nullptr || (query.period && is_finer(*query.period, plan.rollup->finest)))
     return std::nullopt;
 
-  // An end that no order lies beyond is as good as none, which is a bucket's end.
+  // A bound that excludes no order is dropped, so that the range can end on a bucket's edge.
   const Buckets buckets{snapshot.state.offset};
   const Timestamp first = snapshot.db.integer_of("SELECT min(created_at) FROM orders");
   const Timestamp last = snapshot.db.integer_of("SELECT max(created_at) FROM orders");
@@ -82,19 +82,19 @@ std::optional<RollupPlan> plan_by_rollup(const Snapshot& snapshot, const ReportQ
   const Span all{buckets.around(first, Tier::kMonth).start, buckets.around(last, Tier::kMonth).end};
 
   // Only periods that have orders, since one stray date may lie centuries from the rest.
-  Cover cover(buckets, plan.rollup->finest, plan.stretches);
+  SliceBuilder builder(buckets, plan.rollup->finest, plan.slices);
   sql::Statement next = snapshot.db.prepare(
       "SELECT created_at FROM orders WHERE created_at >= ? AND created_at < ? ORDER BY created_at");
   for (Timestamp time = from.value_or(first); next.with(time, to.value_or(last + 1)).step();) {
     const Span period = periods ? periods->around(next.integer(0)) : all;
     const Span wanted{std::max(period.start, from.value_or(period.start)),
                       std::min(period.end, to.value_or(period.end))};
-    cover.add({period.start, wanted}, Tier::kMonth);
+    builder.add({period.start, wanted}, Tier::kMonth);
     time = period.end;
   }
-  // One name's orders are fewer than everybody's in the odd hours.
-  const auto is_stored = [](const Stretch& stretch) { return stretch.tier.has_value(); };
-  if (plan.name && !std::ranges::all_of(plan.stretches, is_stored)) return std::nullopt;
+  // Reading all of one name's orders is cheaper than reading everybody's in partial buckets.
+  const auto is_stored = [](const TimeSlice& slice) { return slice.tier.has_value(); };
+  if (plan.name && !std::ranges::all_of(plan.slices, is_stored)) return std::nullopt;
   return plan;
 }
 

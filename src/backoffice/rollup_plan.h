@@ -10,9 +10,9 @@
 
 namespace orderbase::backoffice {
 
-// Some time to add to a period or to take from it. A month in another zone, for one, is a stored
-// month with some hours added at one end and taken off at the other.
-struct Stretch {
+// A range of time that is added to a period or subtracted from it. A month in another zone, for
+// example, is a stored month with some hours added at one end and taken off at the other.
+struct TimeSlice {
   Timestamp period = 0;  // its start
   Span span;
   std::optional<Tier> tier;  // whose whole buckets it is made of; without one, the orders are read
@@ -22,7 +22,7 @@ struct Stretch {
 struct RollupPlan {
   const Rollup* rollup;
   std::optional<std::string> name;  // the one buyer, seller or SKU that the filter wants
-  std::vector<Stretch> stretches;
+  std::vector<TimeSlice> slices;
 };
 
 // Nothing if no rollup can answer, or a scan is likely to be quicker.

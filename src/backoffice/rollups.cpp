@@ -38,19 +38,19 @@ RollupChanges::RollupChanges(sql::Connection& db, Buckets buckets, std::size_t m
 void RollupChanges::add(const Order& order, Sign sign) {
   std::string key;
   for (const Rollup& rollup : all_rollups()) {
-    find_shares(order, rollup.dimensions, std::nullopt, shares_);
+    find_contributions(order, rollup.dimensions, std::nullopt, contributions_);
     for (const Tier tier : {Tier::kQuarterHour, Tier::kHour, Tier::kDay, Tier::kMonth}) {
       if (tier < rollup.finest) continue;
       const std::int64_t bucket = buckets_.number_at(buckets_.around(order.created_at, tier).start);
-      for (const Share& share : shares_) {
+      for (const Contribution& contribution : contributions_) {
         key.clear();
         ByteWriter out(key);
         out.byte(rollup.series(tier));
         out.fixed(bucket + kBucketBias, kBucketBytes);
-        out.raw(share.key);
+        out.raw(contribution.key);
         const auto [change, is_new] = changes_.try_emplace(key);
-        share.add_to(change->second, sign);
-        if (is_new) used_bytes_ += kBytesATally + key.size();
+        contribution.add_to(change->second, sign);
+        if (is_new) used_bytes_ += kBytesPerAggregate + key.size();
       }
     }
   }
@@ -58,20 +58,20 @@ void RollupChanges::add(const Order& order, Sign sign) {
 }
 
 void RollupChanges::write() {
-  std::vector<std::pair<std::string_view, Tally*>> sorted;
+  std::vector<std::pair<std::string_view, Aggregate*>> sorted;
   sorted.reserve(changes_.size());
-  for (auto& [key, tally] : changes_) sorted.emplace_back(key, &tally);
+  for (auto& [key, aggregate] : changes_) sorted.emplace_back(key, &aggregate);
   std::ranges::sort(sorted);
-  for (const auto& [key, tally] : sorted) {
+  for (const auto& [key, aggregate] : sorted) {
     ByteReader in(key);
     const std::int64_t series = in.byte();
     const std::int64_t bucket = static_cast<std::int64_t>(in.fixed(kBucketBytes)) - kBucketBias;
-    if (read_.with(series, bucket, in.rest()).step()) tally->add(read_.bytes(0), Sign::kPlus);
+    if (read_.with(series, bucket, in.rest()).step()) aggregate->add(read_.bytes(0), Sign::kPlus);
     read_.reset();
-    if (tally->count == 0) {
+    if (aggregate->count == 0) {
       erase_.with(series, bucket, in.rest()).run();
     } else {
-      replace_.with(series, bucket, in.rest(), tally->encoded()).run();
+      replace_.with(series, bucket, in.rest(), aggregate->encoded()).run();
     }
   }
   changes_.clear();

@@ -7,13 +7,13 @@
 #include <unordered_map>
 #include <vector>
 
+#include "backoffice/aggregate.h"
 #include "backoffice/group_key.h"
 #include "backoffice/periods.h"
 #include "backoffice/queries.h"
 #include "backoffice/sqlite.h"
-#include "backoffice/tally.h"
 
-// Tallies of all orders, ready made for the usual reports.
+// Aggregates of all orders, precomputed for the usual reports.
 namespace orderbase::backoffice {
 
 // Each bucket of a tier is made of whole buckets of the one before.
@@ -36,7 +36,7 @@ struct Buckets {
   Timestamp offset = 0;
 
   Span around(Timestamp time, Tier tier) const;
-  // Under which a bucket that starts then is stored.
+  // The stored number of the bucket that starts at this time.
   std::int64_t number_at(Timestamp start) const { return (start + offset) / (15 * kMinute); }
 };
 
@@ -54,12 +54,12 @@ class RollupChanges {
   sql::Statement read_;
   sql::Statement replace_;
   sql::Statement erase_;
-  std::unordered_map<std::string, Tally> changes_;  // by series, bucket and key
+  std::unordered_map<std::string, Aggregate> changes_;  // by series, bucket and key
   std::size_t used_bytes_ = 0;
-  std::vector<Share> shares_;
+  std::vector<Contribution> contributions_;
 };
 
 // About what a map spends on an entry beside its key.
-inline constexpr std::size_t kBytesATally = 320;
+inline constexpr std::size_t kBytesPerAggregate = 320;
 
 }  // namespace orderbase::backoffice

@@ -1,5 +1,5 @@
 // A page of a search. Where many orders match, walking the sorted index soon fills it. Where few
-// do, a sieve soon has them all, and they are sorted. Both are tried at once.
+// do, a prefilter soon has them all, and they are sorted. Both are tried at once.
 
 #include <algorithm>
 #include <chrono>
@@ -10,24 +10,24 @@
 #include <fmt/core.h>
 
 #include "backoffice/amount_key.h"
-#include "backoffice/best.h"
 #include "backoffice/matcher.h"
 #include "backoffice/paths.h"
+#include "backoffice/prefilter.h"
 #include "backoffice/row.h"
-#include "backoffice/sieve.h"
 #include "backoffice/snapshot.h"
 #include "backoffice/terms.h"
-#include "store/page_budget.h"
+#include "backoffice/top_n.h"
+#include "store/queries.h"
 
 namespace orderbase::backoffice {
 namespace {
 
 using Stopwatch = std::chrono::steady_clock;
 
-// Looking up a short word merges the lists of all that start with it, which this often spares.
+// Prefilters start only after this many misses, because looking up a short word is costly.
 constexpr std::size_t kHeadStart = 500;
-constexpr std::size_t kStepsATurn = 64;
-// About what it takes to read an order out of turn, when now and then one is not in memory.
+constexpr std::size_t kStepsPerSlice = 64;
+// About what it takes to read an order by id, when now and then one is not in memory.
 constexpr std::chrono::microseconds kTimeToSortOne(12);
 
 class PageFinder {
@@ -41,18 +41,20 @@ class PageFinder {
         wanted_(query.skip + query.limit + 1),
         read_(db_.prepare("SELECT body FROM orders WHERE id = ?")) {}
 
-  // Up to the first order after the page.
+  // Returns the ids of the skipped orders, the page, and one more.
   std::vector<OrderId> find() {
     std::vector<OrderId> ids;
     for (std::size_t misses = 0; ids.size() < wanted_ && step();) {
       const OrderId id = walk_->integer(1);
-      const auto rules_out = [id](const Contestant& one) { return one.sieve->rules_out(id); };
-      if (std::ranges::none_of(contestants_, rules_out) && matcher_.matches(read(id))) {
+      const auto rules_out = [id](const TimedPrefilter& one) {
+        return one.prefilter->rules_out(id);
+      };
+      if (std::ranges::none_of(prefilters_, rules_out) && matcher_.matches(read(id))) {
         ids.push_back(id);
       } else if (++misses == kHeadStart) {
-        open_sieves(id);
-      } else if (misses % kStepsATurn == 0) {
-        if (Sieve* winner = give_sieves_a_turn()) return sort_matches(*winner);
+        open_prefilters(id);
+      } else if (misses % kStepsPerSlice == 0) {
+        if (Prefilter* winner = advance_prefilters()) return sort_matches(*winner);
       }
     }
     return ids;
@@ -65,38 +67,40 @@ class PageFinder {
   }
 
  private:
-  struct Contestant {
-    std::unique_ptr<Sieve> sieve;
+  struct TimedPrefilter {
+    std::unique_ptr<Prefilter> prefilter;
     Stopwatch::duration used{};
     std::optional<Stopwatch::duration> wins_at;
   };
 
-  void open_sieves(OrderId reached) {
-    for (Path& path : range_paths(query_.filter, query_.sort))
-      contestants_.push_back({std::make_unique<RangeSieve>(db_, std::move(path), memory_bytes_)});
+  void open_prefilters(OrderId reached) {
+    for (AccessPath& path : range_paths(query_.filter, query_.sort))
+      prefilters_.push_back(
+          {std::make_unique<RangePrefilter>(db_, std::move(path), memory_bytes_)});
     if (const std::string terms = terms_query(snapshot_, query_.filter); !terms.empty()) {
-      contestants_.push_back(
-          {std::make_unique<TermSieve>(db_, terms, reached, query_.ascending, memory_bytes_,
-                                       [this](OrderId id) -> const Order& { return read(id); })});
+      prefilters_.push_back({std::make_unique<TermPrefilter>(
+          db_, terms, reached, query_.ascending, memory_bytes_,
+          [this](OrderId id) -> const Order& { return read(id); })});
     }
-    turn_ended_ = Stopwatch::now();
+    slice_ended_ = Stopwatch::now();
   }
 
-  // Each gets as much time as the walk has had, because nothing tells what a step will cost. When
-  // one has ended, the walk gets as long again as sorting that sieve's orders would take.
-  Sieve* give_sieves_a_turn() {
-    if (contestants_.empty()) return nullptr;
-    walked_ += Stopwatch::now() - turn_ended_;
-    for (Contestant& one : contestants_) {
+  // Each prefilter gets as much time as the walk has had, because nothing tells what a step will
+  // cost. When one has ended, the walk gets as long again as sorting that prefilter's orders would
+  // take.
+  Prefilter* advance_prefilters() {
+    if (prefilters_.empty()) return nullptr;
+    walked_ += Stopwatch::now() - slice_ended_;
+    for (TimedPrefilter& one : prefilters_) {
       while (!one.wins_at && one.used < walked_) {
         const Stopwatch::time_point started = Stopwatch::now();
-        if (const auto count = one.sieve->advance())
+        if (const auto count = one.prefilter->advance())
           one.wins_at = walked_ + *count * kTimeToSortOne;
         one.used += Stopwatch::now() - started;
       }
-      if (one.wins_at && walked_ >= *one.wins_at) return one.sieve.get();
+      if (one.wins_at && walked_ >= *one.wins_at) return one.prefilter.get();
     }
-    turn_ended_ = Stopwatch::now();
+    slice_ended_ = Stopwatch::now();
     return nullptr;
   }
 
@@ -129,7 +133,7 @@ class PageFinder {
                     by_time ? "" : "symbol = ?1 AND ");
     std::string text = fmt::format("{} >= ?2 AND {} < ?3", select, range.column);
     std::vector<IndexValue> ties;
-    const std::optional<Place>& after = query_.after;
+    const std::optional<SortKey>& after = query_.after;
     if (after && (by_time || after->symbol == symbol_)) {
       const std::string amount = amount_key(after->amount);
       ties = {by_time ? IndexValue(after->created_at) : amount,
@@ -146,7 +150,7 @@ class PageFinder {
     return walk;
   }
 
-  bool precedes(const Place& left, const Place& right) const {
+  bool precedes(const SortKey& left, const SortKey& right) const {
     if (query_.sort == SortBy::kAmount && left.symbol != right.symbol)
       return left.symbol < right.symbol;
     const std::strong_ordering order =
@@ -156,18 +160,18 @@ class PageFinder {
     return query_.ascending ? std::is_lt(order) : std::is_gt(order);
   }
 
-  std::vector<OrderId> sort_matches(Sieve& candidates) const {
-    const auto by_place = [this](const Place& left, const Place& right) {
+  std::vector<OrderId> sort_matches(Prefilter& candidates) const {
+    const auto by_key = [this](const SortKey& left, const SortKey& right) {
       return precedes(left, right);
     };
-    Best<Place, decltype(by_place)> best(wanted_, by_place);
+    TopN<SortKey, decltype(by_key)> top(wanted_, by_key);
     candidates.for_each([&](const Order& order) {
-      Place place = Place::of(order);
-      if (query_.after && !precedes(*query_.after, place)) return;
-      if (best.would_take(place) && matcher_.matches(order)) best.take(std::move(place));
+      SortKey key = SortKey::of(order);
+      if (query_.after && !precedes(*query_.after, key)) return;
+      if (top.would_take(key) && matcher_.matches(order)) top.take(std::move(key));
     });
     std::vector<OrderId> ids;
-    for (const Place& place : std::move(best).sorted()) ids.push_back(place.id);
+    for (const SortKey& key : std::move(top).sorted()) ids.push_back(key.id);
     return ids;
   }
 
@@ -179,11 +183,11 @@ class PageFinder {
   std::size_t wanted_;
   sql::Statement read_;
   std::optional<sql::Statement> walk_;
-  std::string symbol_;  // whose orders a walk by amount is among
+  std::string symbol_;  // the symbol that a walk by amount is in
   Order order_;
-  std::vector<Contestant> contestants_;
+  std::vector<TimedPrefilter> prefilters_;
   Stopwatch::duration walked_{};
-  Stopwatch::time_point turn_ended_;
+  Stopwatch::time_point slice_ended_;
 };
 
 }  // namespace

@@ -13,19 +13,28 @@
 namespace orderbase::backoffice {
 namespace {
 
-// Each seeds the hash of its names.
-enum class Named : std::uint8_t { kBuyer, kSeller, kRef, kType, kSymbol, kStatus, kSku, kLongText };
+// The value seeds the hash of that field's names.
+enum class TermField : std::uint8_t {
+  kBuyer,
+  kSeller,
+  kRef,
+  kType,
+  kSymbol,
+  kStatus,
+  kSku,
+  kLongText
+};
 
-// More pieces of a long text would cost more to look up than they rule out.
-constexpr std::size_t kMaxPieces = 24;
+// More trigrams of a long text would cost more to look up than they rule out.
+constexpr std::size_t kMaxTrigrams = 24;
 // So would more names for one field. Each term holds a page of every segment of the index.
 constexpr std::size_t kMaxNames = 16;
 
-// The pieces of a longer text would take tens of megabytes to index, so every search reads it.
+// The trigrams of a longer text would take tens of megabytes to index, so every search reads it.
 constexpr std::size_t kMaxIndexedBytes = std::size_t{64} << 10;
 
 // It starts with a character that folding removes, so that no word's prefix finds it.
-void append_name_term(std::string& terms, Named field, std::string_view name) {
+void append_name_term(std::string& terms, TermField field, std::string_view name) {
   constexpr std::string_view kSoftHyphen = "\u00ad";
   constexpr std::string_view kDigits = "0123456789abcdefghijklmnopqrstuv";
   constexpr int kHashDigits = 8;
@@ -41,9 +50,9 @@ std::size_t after_character(std::string_view word, std::size_t start) {
   return end;
 }
 
-// From each character on: three characters, or at the end fewer.
+// Visits the trigram that starts at each character. The last two are shorter.
 template <typename Visit>
-void for_each_piece(std::string_view word, Visit visit) {
+void for_each_trigram(std::string_view word, Visit visit) {
   for (std::size_t start = 0; start < word.size(); start = after_character(word, start)) {
     const std::size_t third = after_character(word, after_character(word, start));
     visit(word.substr(start, after_character(word, third) - start), third < word.size());
@@ -56,7 +65,7 @@ std::string in_quotes(std::string_view term) {
   return text + '"';
 }
 
-std::string name_query(Named field, std::string_view name) {
+std::string name_query(TermField field, std::string_view name) {
   std::string term;
   append_name_term(term, field, name);
   return in_quotes(term);
@@ -66,8 +75,9 @@ std::string name_query(Named field, std::string_view name) {
 // counted side by side, which takes none, and only the shortest are looked up, as far as they fit.
 std::vector<std::string> prefix_queries(const Snapshot& snapshot,
                                         const std::set<std::string_view>& prefixes) {
-  constexpr std::size_t kBytesAPosting = 32;    // in buffers that double, for a sieve's two sides
-  constexpr std::size_t kPostingsAnOrder = 16;  // cost about as much as reading one
+  constexpr std::size_t kBytesPerPosting =
+      32;  // in buffers that double, for a prefilter's two halves
+  constexpr std::size_t kPostingsPerOrder = 16;  // cost about as much as reading one
   std::map<std::string_view, sql::Statement> lists;
   for (const std::string_view prefix : prefixes) {
     sql::Statement postings = snapshot.db.prepare(
@@ -76,7 +86,7 @@ std::vector<std::string> prefix_queries(const Snapshot& snapshot,
     lists.emplace(prefix, std::move(postings));
   }
   std::vector<std::string> queries;
-  std::size_t room = snapshot.memory_bytes / kBytesAPosting;
+  std::size_t room = snapshot.memory_bytes / kBytesPerPosting;
   for (std::size_t counted = 0; counted < room && !lists.empty(); ++counted) {
     for (auto list = lists.begin(); list != lists.end() && counted < room;) {
       if (list->second.step()) {
@@ -84,31 +94,31 @@ std::vector<std::string> prefix_queries(const Snapshot& snapshot,
         continue;
       }
       queries.push_back(in_quotes(list->first) + '*');
-      room = std::min(room - counted, counted * kPostingsAnOrder);
+      room = std::min(room - counted, counted * kPostingsPerOrder);
       list = lists.erase(list);
     }
   }
   return queries;
 }
 
-// A word of one or two characters is the start of some piece. It may be of very many, so it is
-// looked up only if no longer word is. Of a longer one, pieces that overlap rule out little more.
+// A word of one or two characters is the start of some trigram. It may be of very many, so it is
+// looked up only if no longer word is. Of a longer one, trigrams that overlap rule out little more.
 std::vector<std::string> text_queries(const Snapshot& snapshot, std::string_view text) {
   std::vector<std::string> whole;
   std::set<std::string_view> starts;
   const std::string words = folded_words(text);
   for_each_word(words, [&](std::string_view word) {
     const char* covered = word.begin();
-    for_each_piece(word, [&](std::string_view piece, bool is_whole) {
-      if (is_whole && (piece.begin() == covered || piece.end() == word.end())) {
-        whole.push_back(in_quotes(piece));
-        covered = piece.end();
+    for_each_trigram(word, [&](std::string_view trigram, bool is_whole) {
+      if (is_whole && (trigram.begin() == covered || trigram.end() == word.end())) {
+        whole.push_back(in_quotes(trigram));
+        covered = trigram.end();
       }
-      if (!is_whole && piece.size() == word.size()) starts.insert(piece);
+      if (!is_whole && trigram.size() == word.size()) starts.insert(trigram);
     });
   });
   if (whole.empty()) return prefix_queries(snapshot, starts);
-  whole.resize(std::min(whole.size(), kMaxPieces));
+  whole.resize(std::min(whole.size(), kMaxTrigrams));
   return whole;
 }
 
@@ -116,27 +126,27 @@ std::vector<std::string> text_queries(const Snapshot& snapshot, std::string_view
 
 std::string terms_of(const Order& order) {
   std::string terms;
-  const auto add_name = [&terms](Named field, std::string_view name) {
+  const auto add_name = [&terms](TermField field, std::string_view name) {
     append_name_term(terms, field, name);
     terms.push_back(' ');
   };
-  add_name(Named::kBuyer, order.buyer);
-  add_name(Named::kSeller, order.seller);
-  if (order.ref) add_name(Named::kRef, *order.ref);
-  add_name(Named::kType, order.type);
-  add_name(Named::kSymbol, order.symbol);
-  add_name(Named::kStatus, order.status());
+  add_name(TermField::kBuyer, order.buyer);
+  add_name(TermField::kSeller, order.seller);
+  if (order.ref) add_name(TermField::kRef, *order.ref);
+  add_name(TermField::kType, order.type);
+  add_name(TermField::kSymbol, order.symbol);
+  add_name(TermField::kStatus, order.status());
   for (const Item& item : order.items) {
-    if (item.sku) add_name(Named::kSku, *item.sku);
+    if (item.sku) add_name(TermField::kSku, *item.sku);
   }
   const std::string words = folded_words(order);
   if (words.size() > kMaxIndexedBytes) {
-    add_name(Named::kLongText, "");
+    add_name(TermField::kLongText, "");
     return terms;
   }
   for_each_word(words, [&terms](std::string_view word) {
-    for_each_piece(word, [&terms](std::string_view piece, bool /*is_whole*/) {
-      terms.append(piece).push_back(' ');
+    for_each_trigram(word, [&terms](std::string_view trigram, bool /*is_whole*/) {
+      terms.append(trigram).push_back(' ');
     });
   });
   return terms;
@@ -144,31 +154,31 @@ std::string terms_of(const Order& order) {
 
 std::string terms_query(const Snapshot& snapshot, const Filter& filter) {
   std::vector<std::string> all;
-  if (const std::vector<std::string> pieces = text_queries(snapshot, filter.text);
-      !pieces.empty()) {
-    all.push_back(
-        fmt::format("(({}) OR {})", fmt::join(pieces, " AND "), name_query(Named::kLongText, "")));
+  if (const std::vector<std::string> trigrams = text_queries(snapshot, filter.text);
+      !trigrams.empty()) {
+    all.push_back(fmt::format("(({}) OR {})", fmt::join(trigrams, " AND "),
+                              name_query(TermField::kLongText, "")));
   }
-  const auto add_name = [&all](Named field, const std::optional<std::string>& name) {
+  const auto add_name = [&all](TermField field, const std::optional<std::string>& name) {
     if (name) all.push_back(name_query(field, *name));
   };
-  const auto add_any_of = [&all](Named field, const std::vector<std::string>& names) {
+  const auto add_any_of = [&all](TermField field, const std::vector<std::string>& names) {
     if (names.size() > kMaxNames) return;
     std::vector<std::string> any;
     any.reserve(names.size());
     for (const std::string& name : names) any.push_back(name_query(field, name));
     if (!any.empty()) all.push_back(fmt::format("({})", fmt::join(any, " OR ")));
   };
-  add_name(Named::kBuyer, filter.buyer);
-  add_name(Named::kSeller, filter.seller);
-  add_name(Named::kRef, filter.ref);
-  add_name(Named::kSku, filter.sku);
-  add_any_of(Named::kType, filter.types);
-  add_any_of(Named::kSymbol, filter.symbols);
-  add_any_of(Named::kStatus, filter.statuses);
+  add_name(TermField::kBuyer, filter.buyer);
+  add_name(TermField::kSeller, filter.seller);
+  add_name(TermField::kRef, filter.ref);
+  add_name(TermField::kSku, filter.sku);
+  add_any_of(TermField::kType, filter.types);
+  add_any_of(TermField::kSymbol, filter.symbols);
+  add_any_of(TermField::kStatus, filter.statuses);
   if (filter.party) {
-    all.push_back(fmt::format("({} OR {})", name_query(Named::kBuyer, *filter.party),
-                              name_query(Named::kSeller, *filter.party)));
+    all.push_back(fmt::format("({} OR {})", name_query(TermField::kBuyer, *filter.party),
+                              name_query(TermField::kSeller, *filter.party)));
   }
   return fmt::to_string(fmt::join(all, " AND "));
 }

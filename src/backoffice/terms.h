@@ -9,7 +9,7 @@
 // The inverted index. It only narrows a search down: whoever uses it tests each order it finds.
 namespace orderbase::backoffice {
 
-// Parted by spaces: a hash of each name, and for each character of each word, it and the next two.
+// Returns a hash of each name and the trigrams of each word, separated by spaces.
 std::string terms_of(const Order& order);
 
 // An FTS5 query that every match of the filter satisfies. Empty if the index cannot help.

@@ -5,8 +5,8 @@
 
 #include "orders/order.h"
 
-// The text that a search looks in. Words are parted by spaces, and are the same in any case, width
-// or Unicode form.
+// The text that a search looks in. Words are separated by spaces, and are the same in any case,
+// width or Unicode form.
 namespace orderbase::backoffice {
 
 std::string folded_words(std::string_view text);

@@ -1,6 +1,4 @@
 orderbase_library(base
-  SOURCES bytes.cpp decimal.cpp error.cpp folder_lock.cpp log.cpp output_file.cpp parallel.cpp
-          process_name.cpp random.cpp text.cpp thread_pool.cpp time.cpp
   PUBLIC tl::expected fmt::fmt Threads::Threads
   PRIVATE Boost::headers Boost::json spdlog::spdlog PkgConfig::xxhash ${CCTZ_LIBRARY})
 

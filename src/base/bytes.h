@@ -14,7 +14,7 @@ class MalformedBytes : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// For numbers from stored bytes, where damage must wrap around instead of overflowing.
+// These wrap around, because damaged stored numbers must not cause undefined behaviour.
 inline std::int64_t wrapping_sum(std::int64_t one, std::int64_t other) {
   return static_cast<std::int64_t>(static_cast<std::uint64_t>(one) + other);
 }
@@ -25,16 +25,16 @@ inline std::int64_t wrapping_difference(std::int64_t one, std::int64_t other) {
 
 inline constexpr std::size_t kMaxVarintBytes = 10;
 
-// The pieces that every stored format and cursor is made of, for a Writer with byte() and raw().
+// The encodings of all stored formats and cursors. `Writer` supplies byte() and raw().
 template <typename Writer>
-class Pieces {
+class ByteEncoding {
  public:
   void varint(std::uint64_t value) {
     for (; value >= 0x80; value >>= 7) writer().byte(static_cast<std::uint8_t>(value | 0x80));
     writer().byte(static_cast<std::uint8_t>(value));
   }
 
-  // Short for values near zero, of either sign.
+  // Zigzag encoding, which is short for values near zero of either sign.
   void signed_varint(std::int64_t value) {
     varint((static_cast<std::uint64_t>(value) << 1) ^ static_cast<std::uint64_t>(value >> 63));
   }
@@ -56,7 +56,7 @@ class Pieces {
 };
 
 // Appends to a string.
-class ByteWriter : public Pieces<ByteWriter> {
+class ByteWriter : public ByteEncoding<ByteWriter> {
  public:
   explicit ByteWriter(std::string& out) : out_(&out) {}
 
@@ -67,9 +67,9 @@ class ByteWriter : public Pieces<ByteWriter> {
   std::string* out_;
 };
 
-// The same with no check for each byte, for many short pieces that are known to fit in `room`
-// bytes. The string is not to be used until this has been destroyed.
-class BoundedByteWriter : public Pieces<BoundedByteWriter> {
+// A ByteWriter without a capacity check for each byte. The output must fit in `room` bytes, and the
+// string must not be used until the writer is destroyed.
+class BoundedByteWriter : public ByteEncoding<BoundedByteWriter> {
  public:
   BoundedByteWriter(std::string& out, std::size_t room) : out_(&out) {
     out.resize(out.size() + room);
@@ -128,7 +128,8 @@ class ByteReader {
 
   std::string_view sized() { return raw(varint()); }
 
-  // The length of a list whose elements take a byte or more each, so safe to reserve.
+  // Reads the length of a list whose elements take at least a byte each. It cannot exceed the
+  // remaining input, so it is safe to reserve.
   std::size_t count() {
     const std::uint64_t value = varint();
     if (value > rest_.size()) fail();
@@ -136,7 +137,10 @@ class ByteReader {
   }
 
  private:
-  [[noreturn]] static void fail();
+  // Not inlined, so that the readers above stay small.
+  [[noreturn, gnu::cold, gnu::noinline]] static void fail() {
+    throw MalformedBytes("a stored value is malformed");
+  }
 
   std::string_view rest_;
 };

@@ -42,7 +42,7 @@ std::optional<std::int64_t> narrow_shifted(std::int64_t units, int digits) {
 }
 
 // The parts of "-0012.50": negative, "12" and "50".
-struct Spelling {
+struct DecimalParts {
   bool negative = false;
   std::string_view integer;
   std::string_view fraction;
@@ -56,8 +56,8 @@ std::string_view without_leading_zeros(std::string_view digits) {
   return digits.substr(std::min(digits.find_first_not_of('0'), digits.size()));
 }
 
-std::optional<Spelling> split_decimal(std::string_view text) {
-  Spelling parts{.negative = text.starts_with('-')};
+std::optional<DecimalParts> split_decimal(std::string_view text) {
+  DecimalParts parts{.negative = text.starts_with('-')};
   if (parts.negative || text.starts_with('+')) text.remove_prefix(1);
   const std::size_t point = text.find('.');
   if (!is_digits(text.substr(0, point))) return std::nullopt;
@@ -67,7 +67,7 @@ std::optional<Spelling> split_decimal(std::string_view text) {
   return is_digits(parts.fraction) ? std::optional(parts) : std::nullopt;
 }
 
-// Nearly every amount: one without a sign, that fits in 64 bits.
+// The fast path, for an amount that has no sign and fits in 64 bits.
 std::optional<Decimal> parse_short(std::string_view text) {
   if (text.empty() || text.size() > kNarrowDigits) return std::nullopt;
   std::int64_t units = 0;
@@ -101,8 +101,8 @@ Result<> check_digits(std::int64_t integer_digits, std::int64_t scale, std::stri
   return {};
 }
 
-// By the byte, which for so few is quicker than a call to copy them.
-char* spell_with_point(char* out, std::string_view digits, std::size_t scale) {
+// Copies byte by byte, which is faster than memcpy for so few.
+char* write_with_point(char* out, std::string_view digits, std::size_t scale) {
   const std::size_t width = std::max(digits.size(), scale + 1);
   for (std::size_t left = width; left > 0; --left) {
     if (left == scale) *out++ = '.';
@@ -115,7 +115,7 @@ char* spell_with_point(char* out, std::string_view digits, std::size_t scale) {
 
 Result<Decimal> Decimal::parse(std::string_view text, std::string_view param) {
   if (std::optional<Decimal> value = parse_short(text)) return *std::move(value);
-  const std::optional<Spelling> parts = split_decimal(text);
+  const std::optional<DecimalParts> parts = split_decimal(text);
   if (!parts) return not_a_decimal(text, param);
   TRY(check_digits(std::ssize(parts->integer), std::ssize(parts->fraction), param));
   std::array<char, kMaxIntegerDigits + kMaxScale> digits{};
@@ -127,7 +127,7 @@ Result<Decimal> Decimal::parse(std::string_view text, std::string_view param) {
 
 std::optional<Decimal> Decimal::parse_sum(std::string_view text) {
   if (std::optional<Decimal> value = parse_short(text)) return value;
-  const std::optional<Spelling> parts = split_decimal(text);
+  const std::optional<DecimalParts> parts = split_decimal(text);
   if (!parts || parts->fraction.size() > kMaxScale) return std::nullopt;
   return from_digits(std::string(parts->integer).append(parts->fraction), parts->negative,
                      static_cast<int>(parts->fraction.size()));
@@ -137,7 +137,7 @@ Result<Decimal> Decimal::parse_number(std::string_view text, std::string_view pa
   const auto* mark = std::ranges::find_if(text, [](char c) { return c == 'e' || c == 'E'; });
   if (mark == text.end()) return parse(text, param);
 
-  const std::optional<Spelling> parts = split_decimal({text.begin(), mark});
+  const std::optional<DecimalParts> parts = split_decimal({text.begin(), mark});
   std::string_view exponent_text(mark + 1, text.end());
   if (exponent_text.starts_with('+') && !exponent_text.starts_with("+-"))
     exponent_text.remove_prefix(1);
@@ -196,17 +196,17 @@ Decimal Decimal::normalized() const {
 
 std::string Decimal::to_string() const {
   std::string text(text_size_bound(), '\0');
-  text.resize(spell(text.data()) - text.data());
+  text.resize(to_chars(text.data()) - text.data());
   return text;
 }
 
-char* Decimal::spell(char* out) const {
+char* Decimal::to_chars(char* out) const {
   if (sign() < 0) *out++ = '-';
-  if (wide_) return spell_with_point(out, abs(wide_->units).str(), scale_);
+  if (wide_) return write_with_point(out, abs(wide_->units).str(), scale_);
   std::array<char, kNarrowDigits + 2> digits{};
   const auto units = static_cast<std::uint64_t>(units_);
   char* end = std::to_chars(digits.begin(), digits.end(), units_ < 0 ? 0 - units : units).ptr;
-  return spell_with_point(out, {digits.begin(), end}, scale_);
+  return write_with_point(out, {digits.begin(), end}, scale_);
 }
 
 std::size_t Decimal::text_size_bound() const {
@@ -237,7 +237,7 @@ Decimal Decimal::operator-() const {
   return from_wide({-units_at(scale_).units}, scale_);
 }
 
-Decimal& Decimal::add_unlike(const Decimal& other) {
+Decimal& Decimal::add_slow(const Decimal& other) {
   const int scale = std::max(scale_, other.scale_);
   if (!wide_ && !other.wide_) {
     const auto left = narrow_shifted(units_, scale - scale_);

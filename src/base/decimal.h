@@ -33,7 +33,7 @@ class Decimal {
   int scale() const { return scale_; }
   int sign() const;
   bool is_zero() const { return !wide_ && units_ == 0; }
-  // Whether parse() would take it. A sum or a product may have grown past that.
+  // Whether parse() would accept it. A sum or a product may exceed the limits.
   bool within_limits() const;
   // The same value without trailing zeros.
   Decimal normalized() const;
@@ -42,7 +42,7 @@ class Decimal {
 
   std::string to_string() const;
   // Writes the same text, which takes at most text_size_bound() bytes, and returns its end.
-  char* spell(char* out) const;
+  char* to_chars(char* out) const;
   std::size_t text_size_bound() const;
 
   // The stored form: two bytes or more.
@@ -59,7 +59,7 @@ class Decimal {
     std::int64_t sum = 0;
     if (scale_ != other.scale_ || wide_ || other.wide_ ||
         __builtin_add_overflow(units_, other.units_, &sum)) {
-      return add_unlike(other);
+      return add_slow(other);
     }
     units_ = sum;
     return *this;
@@ -81,7 +81,7 @@ class Decimal {
   static constexpr std::uint8_t kScaleMask = 0x3f;
 
   static Decimal decode_wide(std::uint8_t head, ByteReader& in);
-  Decimal& add_unlike(const Decimal& other);
+  Decimal& add_slow(const Decimal& other);
   static Decimal from_wide(Wide wide, int scale);
   static Decimal from_digits(std::string_view digits, bool negative, int scale);
   Wide units_at(int scale) const;

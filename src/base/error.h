@@ -8,7 +8,7 @@
 
 namespace orderbase {
 
-// The codes of the public interface. Only kOutcomeUnknown may have changed anything.
+// The error codes of the API. Only after kOutcomeUnknown may anything have changed.
 enum class ErrorCode : std::uint8_t {
   kInvalidJson,
   kInvalidParameter,
@@ -53,18 +53,18 @@ struct Error {
   std::shared_ptr<const ErrorDetails> details;  // behind a pointer, to keep every Result small
 };
 
-// As spelled in replies: "invalid_json".
+// Returns the name that replies use, such as "invalid_json".
 std::string_view name_of(ErrorCode code);
 std::optional<ErrorCode> error_code_named(std::string_view name);
 int http_status_of(ErrorCode code);
 
-// kInvalidParameter, with the message "<param> <problem>".
+// Returns kInvalidParameter, with the message "<param> <problem>".
 Error invalid_parameter(std::string_view param, std::string_view problem);
 
-// For stored data that is not what its format says.
+// Returns the error for stored data that does not match its format.
 Error damaged(std::string_view problem);
 
-// The start of a caller's text in quotes, safe to put in a message whatever bytes it holds.
+// Returns the start of a text in quotes, safe to put in a message whatever bytes it holds.
 std::string excerpt(std::string_view text);
 
 }  // namespace orderbase

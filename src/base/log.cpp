@@ -26,11 +26,11 @@ class Log {
   }
 
   void write(spdlog::level::level_enum level, std::string_view message, const LogFields& fields) {
-    std::string line = spell(message, "");
+    std::string line = escape(message, "");
     for (const auto& [name, value] : fields) {
       const auto* text = std::get_if<std::string>(&value);
       line += is_json_ ? fmt::format(",\"{}\":", name) : fmt::format(" {}=", name);
-      line += text != nullptr ? spell(*text, " \"=") : std::to_string(std::get<1>(value));
+      line += text != nullptr ? escape(*text, " \"=") : std::to_string(std::get<1>(value));
     }
     logger_.log(level, line);
   }
@@ -38,8 +38,8 @@ class Log {
  private:
   Log() { set_format(LogFormat::kText); }
 
-  // As a JSON string, unless it is plain text without any of `separators`.
-  std::string spell(std::string_view bytes, std::string_view separators) const {
+  // Returns a JSON string. In the text format, plain text without `separators` stays unquoted.
+  std::string escape(std::string_view bytes, std::string_view separators) const {
     std::string text = as_utf8(without_passwords(std::string(bytes)));
     const auto needs_quotes = [separators](char c) {
       return (c >= 0 && is_control(c)) || separators.find(c) != std::string_view::npos;

@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-// The process's log, on standard error: one line an event, whatever bytes it is given.
+// The process's log, on standard error. Each event is one line, whatever bytes it holds.
 namespace orderbase {
 
 enum class LogFormat : std::uint8_t { kText, kJson };
@@ -18,7 +18,7 @@ struct LogField {
 
 using LogFields = std::vector<LogField>;
 
-// Before any other thread is started.
+// Call this before any other thread is started.
 void set_log_format(LogFormat format);
 
 void log_info(std::string_view message, const LogFields& fields = {});

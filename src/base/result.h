@@ -7,6 +7,8 @@
 
 #include "base/error.h"
 
+// The base folder holds what every layer uses: errors, decimals, times, bytes, text, files and
+// threads.
 namespace orderbase {
 
 // A value or the reason why there is none. Unlike tl::expected, it cannot be ignored.
@@ -25,7 +27,7 @@ T value_of(Result<T>&& result) {
 
 }  // namespace orderbase
 
-// The value of a Result, or else returns its error from the calling function.
+// Evaluates to a Result's value, or returns its error from the calling function.
 #define TRY(...)                              \
   ({                                          \
     auto tried_ = (__VA_ARGS__);              \

@@ -28,7 +28,7 @@ bool all_characters(std::string_view text, Predicate accepts) {
   return true;
 }
 
-// Without a branch for each byte.
+// It has no early exit, so that the loop needs no branch for each byte.
 bool is_printable_ascii(std::string_view text) {
   bool all = true;
   for (const char c : text) all &= static_cast<unsigned char>(c - ' ') <= '~' - ' ';
@@ -55,7 +55,7 @@ std::string without_passwords(std::string text) {
     const std::size_t colon = url.find(':');
     const std::size_t end = url.rfind('@');
     if (end == std::string_view::npos || colon > end) continue;
-    // Examples in messages spell it out.
+    // The examples in messages have the word "password" there.
     if (url.substr(colon, end - colon) != ":password")
       text.replace(at + colon, end - colon, ":...");
   }

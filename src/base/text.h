@@ -13,7 +13,7 @@ namespace orderbase {
 inline constexpr std::size_t kMaxNameBytes = 255;
 
 bool is_utf8(std::string_view text);
-// For bytes that may not be text, such as a file's name: themselves if they are, else an excerpt.
+// Returns the bytes if they are UTF-8, and otherwise an excerpt. A file's name may need this.
 std::string as_utf8(std::string_view bytes);
 
 inline bool is_control(char32_t character) {
@@ -23,7 +23,7 @@ inline bool is_control(char32_t character) {
 // A name is 1 to 255 bytes of UTF-8 without control characters. Errors name `param`.
 Result<> check_name(std::string_view name, std::string_view param);
 
-// For a message that may quote a URL, perhaps one that was given in the wrong place.
+// Hides the password of each URL in a message, since a URL may be given in the wrong place.
 std::string without_passwords(std::string text);
 
 // Changes ASCII letters only.
@@ -39,7 +39,7 @@ std::optional<std::string> from_hex(std::string_view text);
 // XXH3. Stored formats and ids depend on its values.
 std::uint64_t hash_of(std::string_view bytes, std::uint64_t seed = 0);
 
-// As ==, but for a few bytes a loop is quicker than a call.
+// Like ==, but a loop is faster than memcmp for a few bytes.
 inline bool same_short_text(std::string_view one, std::string_view other) {
   if (one.size() != other.size()) return false;
   for (std::size_t i = 0; i < one.size(); ++i) {

@@ -114,8 +114,8 @@ std::optional<Timestamp> scan_time(std::string_view text) {
   return as_utc(time) - offset;
 }
 
-// cctz would open any path, knows names for the server's own zone, and keeps every name that it is
-// asked for in memory.
+// Names are checked first, because cctz opens any path, has aliases for the server's own zone, and
+// caches every name that it is asked for.
 bool is_zone_name(std::string_view name) {
   constexpr std::string_view kCharacters =
       "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789/_+-";
@@ -171,15 +171,15 @@ Timestamp TimeZone::to_timestamp(const CivilTime& time) const {
 
 Timestamp TimeZone::start_of_day(Timestamp time, int days_later) const {
   const cctz::time_zone zone = rules_ ? rules_->zone : cctz::utc_time_zone();
-  const chrono::sys_time<chrono::milliseconds> moment{chrono::milliseconds(time)};
-  const cctz::civil_day day(cctz::convert(chrono::floor<chrono::seconds>(moment), zone));
+  const chrono::sys_time<chrono::milliseconds> instant{chrono::milliseconds(time)};
+  const cctz::civil_day day(cctz::convert(chrono::floor<chrono::seconds>(instant), zone));
   return cctz::convert(day + days_later, zone).time_since_epoch().count() * 1000;
 }
 
 Timestamp TimeZone::offset_at(Timestamp time) const {
   if (!rules_) return 0;
-  const chrono::sys_time<chrono::milliseconds> moment{chrono::milliseconds(time)};
-  return rules_->zone.lookup(chrono::floor<chrono::seconds>(moment)).offset * Timestamp{1000};
+  const chrono::sys_time<chrono::milliseconds> instant{chrono::milliseconds(time)};
+  return rules_->zone.lookup(chrono::floor<chrono::seconds>(instant)).offset * Timestamp{1000};
 }
 
 Result<Timestamp> parse_time(std::string_view text, std::string_view param) {
@@ -213,11 +213,11 @@ std::optional<Timestamp> parse_duration(std::string_view text) {
   return std::nullopt;
 }
 
-char* spell_time(char* out, Timestamp time) {
-  const chrono::sys_time<chrono::milliseconds> moment{chrono::milliseconds(time)};
-  const auto day = chrono::floor<chrono::days>(moment);
+char* time_to_chars(char* out, Timestamp time) {
+  const chrono::sys_time<chrono::milliseconds> instant{chrono::milliseconds(time)};
+  const auto day = chrono::floor<chrono::days>(instant);
   const chrono::year_month_day date(day);
-  const auto of_day = static_cast<unsigned>((moment - day).count());
+  const auto of_day = static_cast<unsigned>((instant - day).count());
 
   std::string_view("0000-00-00T00:00:00.000Z").copy(out, kTimeTextBytes);
   const auto put = [out](std::size_t end, std::size_t width, unsigned value) {
@@ -235,7 +235,7 @@ char* spell_time(char* out, Timestamp time) {
 
 std::string format_time(Timestamp time) {
   std::string text(kTimeTextBytes, '\0');
-  spell_time(text.data(), time);
+  time_to_chars(text.data(), time);
   return text;
 }
 

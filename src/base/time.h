@@ -41,11 +41,12 @@ class TimeZone {
 
   std::string name() const;
 
-  // A time that the clocks skip gives the moment of the change; one that they repeat, the first.
+  // A time that daylight saving skips gives the instant of the change. One that it repeats gives
+  // the earlier instant.
   Timestamp to_timestamp(const CivilTime& time) const;
   // The start of the day that lies `days_later` after the one that `time` is in.
   Timestamp start_of_day(Timestamp time, int days_later = 0) const;
-  // How far its clocks are ahead of UTC then.
+  // Returns how far the zone is ahead of UTC at `time`.
   Timestamp offset_at(Timestamp time) const;
 
  private:
@@ -55,17 +56,17 @@ class TimeZone {
 
 // Reads RFC 3339, dropping digits past the millisecond. Errors name `param`.
 Result<Timestamp> parse_time(std::string_view text, std::string_view param);
-// The same, or a date, which means the start of that day in `zone`.
+// Reads RFC 3339 or a date, which means the start of that day in `zone`.
 Result<Timestamp> parse_time_or_date(std::string_view text, const TimeZone& zone,
                                      std::string_view param);
 
 // Reads a whole number of s, m, h or d, such as 90d, of up to 36500d.
 std::optional<Timestamp> parse_duration(std::string_view text);
 
-// As 2026-03-01T08:00:00.000Z.
+// Formats as 2026-03-01T08:00:00.000Z.
 std::string format_time(Timestamp time);
-// Writes the same kTimeTextBytes, and returns their end.
+// time_to_chars() writes the same text, of this length, and returns its end.
 inline constexpr std::size_t kTimeTextBytes = 24;
-char* spell_time(char* out, Timestamp time);
+char* time_to_chars(char* out, Timestamp time);
 
 }  // namespace orderbase

@@ -10,8 +10,8 @@
 
 namespace orderbase {
 
-// A fixed array of zeros, straight from the system: a page takes memory only once it is written,
-// and all of it is given back at once. T must be valid as zero bytes, and need no destructor.
+// A fixed-size array of zeros, allocated with mmap, so that a page takes memory only once it is
+// written. T must be valid as zero bytes, and need no destructor.
 template <typename T>
 class ZeroedArray {
  public:
@@ -42,7 +42,7 @@ class ZeroedArray {
   }
 
  private:
-  // Writing even a zero where nothing was written before would take a whole large page.
+  // Leading zeros are skipped, because writing to an untouched page would allocate a huge page.
   static void zero(char* from, char* to) {
     std::fill(std::find_if(from, to, [](char byte) { return byte != 0; }), to, 0);
   }

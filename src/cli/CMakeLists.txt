@@ -1,18 +1,14 @@
 include(GNUInstallDirs)
 
-add_executable(orderbase
-  arguments.cpp backoffice.cpp backup.cpp batch_sender.cpp command_line.cpp config_file.cpp counters.cpp
-  destination.cpp export.cpp filter_flags.cpp generate.cpp import.cpp import_options.cpp
-  import_views.cpp imports.cpp kafka.cpp month_parts.cpp live_shop.cpp main.cpp maintenance.cpp memory.cpp order_file.cpp
-  output.cpp progress_meter.cpp queries.cpp serve.cpp serving.cpp setting_table.cpp
-  settings.cpp sharded.cpp shards.cpp stop_signals.cpp tokens.cpp views.cpp)
+add_executable(orderbase)
+orderbase_sources(orderbase PARTS output config wiring commands command_line.h reference)
 target_link_libraries(orderbase PRIVATE
   orderbase_api orderbase_client orderbase_embedded orderbase_embedded_counters orderbase_generator
   orderbase_http orderbase_importer orderbase_sharded Boost::headers CLI11::CLI11 tomlplusplus::tomlplusplus
   PkgConfig::archive)
 
 if(ORDERBASE_REDIS)
-  target_link_libraries(orderbase PRIVATE orderbase_redis_cache orderbase_redis_counters)
+  target_link_libraries(orderbase PRIVATE orderbase_redis_counters)
   target_compile_definitions(orderbase PRIVATE ORDERBASE_REDIS)
 endif()
 if(ORDERBASE_MYSQL)
@@ -28,7 +24,7 @@ if(ORDERBASE_KAFKA)
   target_compile_definitions(orderbase PRIVATE ORDERBASE_KAFKA)
 endif()
 
-set_source_files_properties(command_line.cpp serving.cpp PROPERTIES
+set_source_files_properties(command_line.cpp wiring/server_process.cpp PROPERTIES
   COMPILE_DEFINITIONS ORDERBASE_VERSION="${PROJECT_VERSION}")
 
 # A sanitizer brings its own allocator.

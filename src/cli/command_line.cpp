@@ -8,7 +8,7 @@
 #include <CLI/Formatter.hpp>
 #include <fmt/format.h>
 
-#include "cli/output.h"
+#include "cli/output/terminal.h"
 
 namespace orderbase::cli {
 namespace {
@@ -19,8 +19,8 @@ void add_parameter(CLI::App& app, const Parameter& parameter) {
                                   : app.add_option(parameter.name)->type_name(parameter.value);
   option->description(parameter.help);
   option->required(parameter.is_required());
-  if (parameter.times == Times::kAny) option->take_all();
-  if (parameter.times == Times::kOnceOrMore) option->expected(1, -1)->allow_extra_args();
+  if (parameter.occurs == Occurs::kAny) option->take_all();
+  if (parameter.occurs == Occurs::kOnceOrMore) option->expected(1, -1)->allow_extra_args();
   if (parameter.is_setting)
     option->group("Settings, also read from ORDERBASE_<NAME> and the configuration file");
 }
@@ -56,13 +56,13 @@ std::vector<Parameter> parameters_of(const Subcommand& command) {
   std::vector<Parameter> parameters;
   const auto add = [&](const Flag& flag, bool is_setting) {
     parameters.push_back({std::string(flag.name), std::string(flag.value), std::string(flag.help),
-                          flag.times, is_setting});
+                          flag.occurs, is_setting});
   };
   for (const Flag& flag : command.flags) add(flag, false);
   for (const std::string_view name : command.settings) {
     const Setting& setting = setting_named(name);
-    const Times times = setting.is_list ? Times::kAny : Times::kAtMostOnce;
-    add({setting.flag(), setting.value, setting.help, times}, true);
+    const Occurs occurs = setting.is_list ? Occurs::kAny : Occurs::kAtMostOnce;
+    add({setting.flag(), setting.value, setting.help, occurs}, true);
   }
   if (!command.settings.empty())
     add({"--config", "FILE", "A TOML file of settings (or ORDERBASE_CONFIG)"}, false);

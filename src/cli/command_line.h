@@ -5,28 +5,29 @@
 #include <variant>
 #include <vector>
 
-#include "cli/command.h"
+#include "cli/commands/command.h"
 
 namespace orderbase::cli {
 
-// Something that a command takes: a flag of its own, or one for a setting.
+// An argument of a command: one of its own flags, or the flag of a setting.
 struct Parameter {
   std::string name;
   std::string value;
   std::string help;
-  Times times;
+  Occurs occurs;
   bool is_setting = false;
 
   bool is_positional() const { return !name.starts_with('-'); }
-  bool is_required() const { return times == Times::kOnce || times == Times::kOnceOrMore; }
-  bool repeats() const { return times == Times::kAny || times == Times::kOnceOrMore; }
+  bool is_required() const { return occurs == Occurs::kOnce || occurs == Occurs::kOnceOrMore; }
+  bool repeats() const { return occurs == Occurs::kAny || occurs == Occurs::kOnceOrMore; }
 };
 
-// The parser, the help, the manual page and the completion scripts are all made from these.
+// The parser, the help, the manual page and the completion scripts are all made from these two.
 std::span<const Subcommand> all_commands();
 std::vector<Parameter> parameters_of(const Subcommand& command);
 std::string_view version_line();
 
+// reference/ has these two commands, which only print descriptions of the other commands.
 Subcommand completion_command();
 Subcommand manual_command();
 
@@ -35,7 +36,8 @@ struct Invocation {
   Arguments arguments;
 };
 
-// The command to run or, once help, the version or a mistake has been printed, how to exit.
+// Returns the command to run. If it has printed help, the version or a usage error instead, it
+// returns the exit status.
 std::variant<Invocation, Exit> parse_command_line(std::span<char*> words,
                                                   std::span<const Subcommand> commands);
 

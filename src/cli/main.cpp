@@ -6,13 +6,13 @@
 
 #include <sys/resource.h>
 
-#include "cli/command.h"
 #include "cli/command_line.h"
-#include "cli/output.h"
+#include "cli/commands/command.h"
+#include "cli/output/terminal.h"
 #include "kv/failures.h"
 
-// Read by jemalloc. Freed memory soon goes back to the system, also when the process is idle, and
-// a large block at once, so that --memory holds.
+// jemalloc reads this. It returns freed memory to the system quickly, even when the process is
+// idle, and large blocks at once. That keeps the process within --memory.
 extern "C" {
 // NOLINTNEXTLINE(*-avoid-non-const-global-variables): jemalloc declares it so
 const char* malloc_conf =
@@ -22,7 +22,8 @@ const char* malloc_conf =
 namespace orderbase::cli {
 namespace {
 
-// A store has many files and a server many connections. If it cannot be raised, it may still do.
+// A store has many files, and a server many connections. A failure is ignored, since the current
+// limit may be enough.
 void raise_open_file_limit() {
   rlimit limit{};
   if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
@@ -31,7 +32,7 @@ void raise_open_file_limit() {
 }
 
 Result<Exit> run_command(const Invocation& invocation) {
-  // A shell's start-up file asks for completion, whatever is wrong with the configuration.
+  // A shell's start-up file runs `completion`, which must work even with a broken configuration.
   const bool has_settings = !invocation.command->settings.empty();
   const Settings settings = has_settings ? TRY(load_settings(invocation.arguments)) : Settings{};
   const Exit status = TRY(invocation.command->run(invocation.arguments, settings));

@@ -5,10 +5,10 @@
 
 #include "client/messages.h"
 #include "json/document.h"
-#include "json/members.h"
-#include "store/meta_json.h"
-#include "store/refusals.h"
-#include "store/report_json.h"
+#include "json/fields.h"
+#include "store/maintenance.h"
+#include "store/meta.h"
+#include "store/store.h"
 
 namespace orderbase::client {
 namespace {
@@ -29,8 +29,8 @@ Result<std::string> body_of(Result<http::Reply> reply) {
   return std::move(reply.error());
 }
 
-// For a request that changes no order, so that a lost reply leaves nothing in doubt.
-Result<std::string> without_doubt(Result<std::string> body) {
+// A request that changes no order can be repeated, so a lost reply is only kUnavailable.
+Result<std::string> as_read_only(Result<std::string> body) {
   if (!body && body.error().code == ErrorCode::kOutcomeUnknown) {
     body.error().code = ErrorCode::kUnavailable;
   }
@@ -40,7 +40,7 @@ Result<std::string> without_doubt(Result<std::string> body) {
 }  // namespace
 
 Result<std::unique_ptr<Client>> Client::connect(std::string_view url, Credentials credentials) {
-  http::Address server = TRY(http::Address::parse_url(url, "server"));
+  net::Address server = TRY(net::Address::parse_url(url, "server"));
   auto client = std::make_unique<Client>(std::move(server), std::move(credentials));
   TRY(client->get({"healthz"}));
   return client;
@@ -63,41 +63,41 @@ Result<ChangePage> Client::scan(std::string_view cursor, std::size_t limit) {
 
 Result<ChangePage> Client::await_changes(std::string_view cursor, std::size_t limit,
                                          std::chrono::seconds wait, const std::stop_token& stop) {
-  constexpr std::chrono::seconds kPatience(3);
-  const http::Target target{{"internal", "changes"},
-                            {{"cursor", std::string(cursor)},
-                             {"limit", std::to_string(limit)},
-                             {"wait", std::to_string(wait.count())}}};
+  constexpr std::chrono::seconds kTimeout(3);
+  const net::Target target{{"internal", "changes"},
+                           {{"cursor", std::string(cursor)},
+                            {"limit", std::to_string(limit)},
+                            {"wait", std::to_string(wait.count())}}};
   http::Client connection =
-      new_connection({.connect = kPatience, .silence = wait + kPatience}, own_fields());
+      new_connection({.connect = kTimeout, .silence = wait + kTimeout}, auth_headers());
   return read_change_page(
-      TRY(without_doubt(body_of(connection.request("GET", target.to_string(), {}, stop)))));
+      TRY(as_read_only(body_of(connection.request("GET", target.to_string(), {}, stop)))));
 }
 
 Result<std::vector<OtherBuyer>> Client::find_other_buyers(std::span<const RefKey> keys) {
-  const http::Target target{.segments = {"internal", "refs"}};
-  const std::string reply = TRY(without_doubt(call("POST", target, encode_ref_keys(keys))));
+  const net::Target target{.segments = {"internal", "refs"}};
+  const std::string reply = TRY(as_read_only(call("POST", target, encode_ref_keys(keys))));
   return parse_other_buyers(reply, keys.size());
 }
 
 Result<> Client::settle(const std::stop_token& stop) {
-  TRY(maintain({.segments = {"internal", "settle"}}, stop));
+  TRY(call_without_timeout({.segments = {"internal", "settle"}}, stop));
   return {};
 }
 
 Result<VerifyReport> Client::verify(std::stop_token stop, const VerifyOptions& options) {
-  const http::Target target{{"internal", "verify"},
-                            {{"incremental", options.kind == VerifyKind::kFull ? "false" : "true"},
-                             {"repair", options.repairs ? "true" : "false"},
-                             {"rate", std::to_string(options.rate)}}};
-  const std::string report = TRY(maintain(target, stop));
+  const net::Target target{{"internal", "verify"},
+                           {{"incremental", options.kind == VerifyKind::kFull ? "false" : "true"},
+                            {"repair", options.repairs ? "true" : "false"},
+                            {"rate", std::to_string(options.rate)}}};
+  const std::string report = TRY(call_without_timeout(target, stop));
   return parse_verify_report(report);
 }
 
 Result<RebuildReport> Client::rebuild(std::optional<std::string> party, std::stop_token stop) {
-  http::Target target{.segments = {"internal", "rebuild"}};
+  net::Target target{.segments = {"internal", "rebuild"}};
   if (party) target.parameters.push_back({"party", *std::move(party)});
-  const std::string report = TRY(maintain(target, stop));
+  const std::string report = TRY(call_without_timeout(target, stop));
   return parse_rebuild_report(report);
 }
 
@@ -127,20 +127,20 @@ Result<std::string> Client::add_database(std::string_view url) {
 }
 
 Result<> Client::move_shard(std::size_t shard, std::string_view address, std::stop_token stop) {
-  TRY(maintain({{"internal", "shards", "move"},
-                {{"shard", std::to_string(shard)}, {"to", std::string(address)}}},
-               stop));
+  TRY(call_without_timeout({{"internal", "shards", "move"},
+                            {{"shard", std::to_string(shard)}, {"to", std::string(address)}}},
+                           stop));
   return {};
 }
 
 Result<StoreImage> Client::begin_backup() {
-  const std::string image = TRY(maintain({.segments = {"internal", "backups"}}, {}));
+  const std::string image = TRY(call_without_timeout({.segments = {"internal", "backups"}}, {}));
   return read_image(TRY(json::Document::parse(image)).root());
 }
 
 Result<std::string> Client::read_backup(std::string_view image, std::string_view file,
                                         std::uint64_t offset) {
-  // A backup takes long, and should outlast the moments at which the server has no room for it.
+  // A backup takes long, and should not fail because the server was briefly overloaded.
   constexpr int kAttempts = 60;
   for (int attempt = 1;; ++attempt) {
     Result<std::string> piece = get({"internal", "backups", std::string(image), std::string(file)},
@@ -176,40 +176,40 @@ Result<Lifecycle> Client::lifecycle() {
 
 Result<std::string> Client::get(std::vector<std::string> path_segments,
                                 std::vector<Parameter> query_parameters) {
-  return without_doubt(call("GET", {std::move(path_segments), std::move(query_parameters)}));
+  return as_read_only(call("GET", {std::move(path_segments), std::move(query_parameters)}));
 }
 
-// It may take hours, as a verify does, so it has a connection without a timeout.
+// The request may take hours, as a verify does, so its connection has no timeout.
 Result<http::Reply> Client::forward(std::string_view method, std::string_view target,
-                                    std::string_view body, std::string fields,
+                                    std::string_view body, std::string headers,
                                     const std::stop_token& stop) const {
-  return new_connection({.silence = std::nullopt}, std::move(fields))
+  return new_connection({.silence = std::nullopt}, std::move(headers))
       .request(method, target, body, stop);
 }
 
 BatchResult Client::send_batch(const Batch& batch) {
   const std::string request = TRY(batch_body(batch));
-  const http::Target target{.segments = {"v1", "orders", is_restore(batch) ? "restore" : "batch"}};
+  const net::Target target{.segments = {"v1", "orders", is_restore(batch) ? "restore" : "batch"}};
   const std::string reply = TRY(call("POST", target, request));
   return read_batch_reply(reply, batch.commands.size());
 }
 
-Result<std::string> Client::call(std::string_view method, const http::Target& target,
+Result<std::string> Client::call(std::string_view method, const net::Target& target,
                                  std::string_view body) {
   http::Client connection = take_connection();
-  connection.set_fields(own_fields());
+  connection.set_headers(auth_headers());
   Result<std::string> reply = body_of(connection.request(method, target.to_string(), body));
   const std::scoped_lock lock(mutex_);
   idle_.push_back(std::move(connection));
   return reply;
 }
 
-// Hanging up stops the server's work.
-Result<std::string> Client::maintain(const http::Target& target,
-                                     const std::stop_token& stop) const {
-  Result<http::Reply> reply = forward("POST", target.to_string(), {}, own_fields(), stop);
+// Closing the connection makes the server stop the work.
+Result<std::string> Client::call_without_timeout(const net::Target& target,
+                                                 const std::stop_token& stop) const {
+  Result<http::Reply> reply = forward("POST", target.to_string(), {}, auth_headers(), stop);
   if (!reply && stop.stop_requested()) return maintenance_was_stopped();
-  return without_doubt(body_of(std::move(reply)));
+  return as_read_only(body_of(std::move(reply)));
 }
 
 http::Client Client::take_connection() {
@@ -221,14 +221,14 @@ http::Client Client::take_connection() {
   return new_connection({}, "");
 }
 
-http::Client Client::new_connection(http::Timeouts timeouts, std::string fields) const {
+http::Client Client::new_connection(http::Timeouts timeouts, std::string headers) const {
   const std::scoped_lock lock(mutex_);
   http::Client connection(server_, timeouts, credentials_.tls);
-  connection.set_fields(std::move(fields));
+  connection.set_headers(std::move(headers));
   return connection;
 }
 
-std::string Client::own_fields() const {
+std::string Client::auth_headers() const {
   const std::scoped_lock lock(mutex_);
   return credentials_.token.empty() ? "" : "Authorization: Bearer " + credentials_.token + "\r\n";
 }

@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "base/result.h"
-#include "http/address.h"
 #include "http/client.h"
-#include "http/target.h"
+#include "net/address.h"
+#include "net/target.h"
 #include "orders/lifecycle.h"
 #include "store/backup_source.h"
 #include "store/placement.h"
@@ -19,16 +19,16 @@
 
 namespace orderbase::client {
 
-using Parameter = http::Parameter;  // {name, value}, not encoded
+using Parameter = net::Parameter;  // {name, value}, not encoded
 
 struct Credentials {
-  std::string token;             // empty for none
-  http::TlsContext::Shared tls;  // for https
+  std::string token;            // empty for none
+  net::TlsContext::Shared tls;  // for https
 };
 
-// A running server, seen through the interfaces of a store. Safe to call from several threads at
-// once, each of which gets a connection. The server's refusals come back as they are. With no
-// server the error is kUnavailable; a write whose reply was lost is kOutcomeUnknown.
+// A running server behind the interfaces of a store. Several threads may call it at once, and each
+// gets its own connection. The server's errors are returned unchanged. If no server answers, the
+// error is kUnavailable; if the reply to a write is lost, it is kOutcomeUnknown.
 class Client final : public OrderWriter,
                      public OrderSource,
                      public RefSearch,
@@ -40,11 +40,11 @@ class Client final : public OrderWriter,
   // Checks that a server answers at `url`, such as "http://127.0.0.1:7400".
   static Result<std::unique_ptr<Client>> connect(std::string_view url,
                                                  Credentials credentials = {});
-  // For a caller that waits for the server to be there.
-  explicit Client(http::Address server, Credentials credentials = {})
+  // Does not contact the server, which may not be running yet.
+  explicit Client(net::Address server, Credentials credentials = {})
       : server_(std::move(server)), credentials_(std::move(credentials)) {}
 
-  // For the requests from now on.
+  // Applies to later requests.
   void set_credentials(Credentials credentials);
 
   // Blocks, and calls `done` before it returns. A batch is one request, within the limits of the
@@ -57,7 +57,7 @@ class Client final : public OrderWriter,
                                    std::chrono::seconds wait, const std::stop_token& stop) override;
 
   Result<std::vector<OtherBuyer>> find_other_buyers(std::span<const RefKey> keys) override;
-  // As Store::settle().
+  // Calls Store::settle() on the server.
   Result<> settle(const std::stop_token& stop);
 
   Result<VerifyReport> verify(std::stop_token stop, const VerifyOptions& options = {}) override;
@@ -75,33 +75,34 @@ class Client final : public OrderWriter,
                                   std::uint64_t offset) override;
   Result<> end_backup(std::string_view image) override;
 
-  // The server's statuses and which of them settle, without what follows what.
+  // Returns the server's statuses and which of them settle, without the transitions.
   Result<Lifecycle> lifecycle();
   Result<std::size_t> shard_count();
-  // A text of /internal/system, such as "timezone".
+  // Returns a string field of /internal/system, such as "timezone".
   Result<std::string> system_text(std::string_view key);
 
-  // The JSON body of a GET: get({"v1", "orders"}, {{"buyer", "ann"}}). It does the encoding.
+  // Returns the JSON body of a GET: get({"v1", "orders"}, {{"buyer", "ann"}}). It encodes both.
   Result<std::string> get(std::vector<std::string> path_segments,
                           std::vector<Parameter> query_parameters = {});
 
-  // Someone else's request, with the reply as it came. It has the header lines in `fields`, and
-  // not this client's token. `stop` hangs up.
+  // Sends another caller's request, and returns the reply unchanged. It sends the lines in
+  // `headers` and not this client's token. `stop` closes the connection.
   Result<http::Reply> forward(std::string_view method, std::string_view target,
-                              std::string_view body, std::string fields,
+                              std::string_view body, std::string headers,
                               const std::stop_token& stop) const;
-  // The header lines with its own token.
-  std::string own_fields() const;
+  // Returns the header line with this client's token, or nothing if it has none.
+  std::string auth_headers() const;
 
  private:
   BatchResult send_batch(const Batch& batch);
-  Result<std::string> call(std::string_view method, const http::Target& target,
+  Result<std::string> call(std::string_view method, const net::Target& target,
                            std::string_view body = {});
-  Result<std::string> maintain(const http::Target& target, const std::stop_token& stop) const;
+  Result<std::string> call_without_timeout(const net::Target& target,
+                                           const std::stop_token& stop) const;
   http::Client take_connection();
-  http::Client new_connection(http::Timeouts timeouts, std::string fields) const;
+  http::Client new_connection(http::Timeouts timeouts, std::string headers) const;
 
-  http::Address server_;
+  net::Address server_;
   mutable std::mutex mutex_;
   Credentials credentials_;
   std::vector<http::Client> idle_;

@@ -8,9 +8,9 @@
 
 #include "base/text.h"
 #include "json/document.h"
-#include "json/members.h"
+#include "json/fields.h"
 #include "json/writer.h"
-#include "orders/export_json.h"
+#include "orders/command_json.h"
 #include "orders/order_json.h"
 
 namespace orderbase::client {
@@ -41,7 +41,7 @@ std::optional<Result<Outcome>> read_result(json::Value result) {
   return std::nullopt;
 }
 
-Error strange_reply(int status, std::string_view body) {
+Error unexpected_reply(int status, std::string_view body) {
   return {ErrorCode::kOutcomeUnknown,
           fmt::format("the reply is not one of Orderbase's: status {}, {}", status, excerpt(body))};
 }
@@ -85,15 +85,15 @@ BatchResult read_batch_reply(std::string_view body, std::size_t orders) {
   const Result<json::Document> document = json::Document::parse(body);
   const std::optional<json::Value> results =
       document ? document->root().find("results") : std::nullopt;
-  if (!results) return strange_reply(200, body);
+  if (!results) return unexpected_reply(200, body);
   std::vector<Result<Outcome>> outcomes;
   outcomes.reserve(orders);
   for (const json::Value result : *results) {
     std::optional<Result<Outcome>> outcome = read_result(result);
-    if (!outcome) return strange_reply(200, body);
+    if (!outcome) return unexpected_reply(200, body);
     outcomes.push_back(*std::move(outcome));
   }
-  if (outcomes.size() != orders) return strange_reply(200, body);
+  if (outcomes.size() != orders) return unexpected_reply(200, body);
   return outcomes;
 }
 
@@ -118,7 +118,7 @@ Result<std::string> body_or_error(http::Reply reply) {
   if (reply.status / 100 == 2) return std::move(reply.body);
   const Result<json::Document> document = json::Document::parse(reply.body);
   const std::optional<Error> error = document ? read_error(document->root()) : std::nullopt;
-  return error.value_or(strange_reply(reply.status, reply.body));
+  return error.value_or(unexpected_reply(reply.status, reply.body));
 }
 
 }  // namespace orderbase::client

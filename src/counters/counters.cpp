@@ -1,16 +1,15 @@
 #include "counters/counters.h"
 
 #include <algorithm>
-#include <condition_variable>
 #include <future>
-#include <mutex>
 #include <set>
 #include <utility>
 
 #include <fmt/core.h>
 
 #include "base/log.h"
-#include "counters/coverage.h"
+#include "base/threads.h"
+#include "counters/planner.h"
 
 namespace orderbase::counters {
 namespace {
@@ -26,21 +25,21 @@ Result<> check_times(const std::vector<Increment>& increments, Timestamp now) {
 }
 
 // Each stored value is in range, but with negative increments a sum of some may not be.
-Result<std::int64_t> narrow(Wide sum) {
+Result<std::int64_t> narrow(Int128 sum) {
   if (is_in_range(sum)) return static_cast<std::int64_t>(sum);
   return Error{ErrorCode::kInvalidParameter,
                fmt::format("a sum is out of the range ±{}; ask for shorter periods", kMaxValue)};
 }
 
-// The members with the greatest sums, of any number that it is shown.
-class Podium {
+// Keeps the `limit` members with the greatest sums, however many it is given.
+class TopMembers {
  public:
-  explicit Podium(std::size_t places) : places_(places) {}
+  explicit TopMembers(std::size_t limit) : limit_(limit) {}
 
-  void consider(std::string_view member, Wide sum) {
-    if (sum == 0 || (best_.size() == places_ && -sum > best_.rbegin()->first)) return;
+  void consider(std::string_view member, Int128 sum) {
+    if (sum == 0 || (best_.size() == limit_ && -sum > best_.rbegin()->first)) return;
     best_.emplace(-sum, member);
-    if (best_.size() > places_) best_.erase(std::prev(best_.end()));
+    if (best_.size() > limit_) best_.erase(std::prev(best_.end()));
   }
 
   Result<std::vector<TopMember>> members() const {
@@ -54,8 +53,8 @@ class Podium {
   }
 
  private:
-  std::size_t places_;
-  std::set<std::pair<Wide, std::string>> best_;  // by the negated sum
+  std::size_t limit_;
+  std::set<std::pair<Int128, std::string>> best_;  // by the negated sum
 };
 
 Result<ChangeMembers> copy_of(BoardPage page, const SnapshotRequest& request) {
@@ -82,7 +81,7 @@ Counters::Counters(std::unique_ptr<Engine> engine, Options options)
     : engine_(std::move(engine)), options_(std::move(options)) {
   if (const auto interval = options_.cleaning_interval) {
     cleaner_ = std::jthread(
-        [this, interval](const std::stop_token& stop) { keep_cleaning(*interval, stop); });
+        [this, interval](const std::stop_token& stop) { clean_periodically(*interval, stop); });
   }
 }
 
@@ -109,17 +108,17 @@ Result<std::vector<std::string>> Counters::names(Collection collection, std::str
 }
 
 Result<std::int64_t> Counters::total(std::string_view name, std::string_view member) {
-  const std::vector<Bucket> buckets = TRY(engine_->buckets(name, member, kTotalSpan));
+  const std::vector<Bucket> buckets = TRY(engine_->buckets(name, member, kAllTimeRange));
   return buckets.empty() ? 0 : buckets.front().value;
 }
 
 Result<std::vector<Point>> Counters::series(const SeriesQuery& query) {
-  const Coverage coverage(options_.clock(), options_.retention, TRY(engine_->floors()));
-  const auto [edges, span] = TRY(coverage.plan(query));
-  const std::vector<Bucket> buckets = TRY(engine_->buckets(query.name, query.member, span));
-  std::vector<Wide> sums(edges.size() - 1);
+  const QueryPlanner planner(options_.clock(), options_.retention, TRY(engine_->floors()));
+  const auto [edges, range] = TRY(planner.plan(query));
+  const std::vector<Bucket> buckets = TRY(engine_->buckets(query.name, query.member, range));
+  std::vector<Int128> sums(edges.size() - 1);
   for (const auto& [number, value] : buckets) {
-    const auto end = std::ranges::upper_bound(edges, number * kTierWidths[span.tier]);
+    const auto end = std::ranges::upper_bound(edges, number * kTierWidths[range.tier]);
     sums.at(end - edges.begin() - 1) += value;
   }
   std::vector<Point> points;
@@ -128,13 +127,13 @@ Result<std::vector<Point>> Counters::series(const SeriesQuery& query) {
 }
 
 Result<Top> Counters::top(std::string_view name, const Period& period, std::size_t limit) {
-  const Coverage coverage(options_.clock(), options_.retention, TRY(engine_->floors()));
+  const QueryPlanner planner(options_.clock(), options_.retention, TRY(engine_->floors()));
   const Extent extent = TRY(engine_->extent(name)).value_or(Extent());
-  const TopPlan plan = TRY(coverage.plan(period, extent));
-  Podium podium(limit);
+  const TopPlan plan = TRY(planner.plan(period, extent));
+  TopMembers best(limit);
   TRY(engine_->visit_members(
-      name, plan.spans, [&](std::string_view member, Wide sum) { podium.consider(member, sum); }));
-  std::vector<TopMember> members = TRY(podium.members());
+      name, plan.ranges, [&](std::string_view member, Int128 sum) { best.consider(member, sum); }));
+  std::vector<TopMember> members = TRY(best.members());
   return Top{plan.period, std::move(members)};
 }
 
@@ -166,13 +165,11 @@ Result<> Counters::clean(const std::stop_token& stop) {
   return engine_->clean(floors_at(now, options_.retention), now, stop);
 }
 
-void Counters::keep_cleaning(std::chrono::milliseconds interval, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::condition_variable_any stopped;
-  for (std::unique_lock lock(mutex); !stop.stop_requested();) {
+void Counters::clean_periodically(std::chrono::milliseconds interval, const std::stop_token& stop) {
+  while (!stop.stop_requested()) {
     if (const Result<> cleaned = clean(stop); !cleaned)
       log_warning("old counts were not cleaned away: " + cleaned.error().message);
-    stopped.wait_for(lock, stop, interval, [] { return false; });
+    pause_for(interval, stop);
   }
 }
 

@@ -15,15 +15,19 @@
 #include "base/time.h"
 #include "counters/engine.h"
 #include "counters/queries.h"
-#include "counters/steps.h"
+#include "counters/tiers.h"
 #include "counters/writes.h"
 
+// The counters folder holds the rules of counters and boards that do not depend on an engine:
+// limits, retention, and which buckets answer a query. Request threads call it, and it owns one
+// thread, which removes expired data. It stores nothing itself; the engine decides what a crash may
+// lose.
 namespace orderbase::counters {
 
 struct Options {
   Retention retention;
   Clock clock = system_time;
-  // Without it, only clean() cleans.
+  // If unset, no cleaner thread runs, and the caller must call clean().
   std::optional<std::chrono::milliseconds> cleaning_interval = std::chrono::minutes(5);
 };
 
@@ -33,15 +37,15 @@ class Counters {
  public:
   Counters(std::unique_ptr<Engine> engine, Options options);
 
-  // Takes what requests.h returns, and calls `done` as Engine::write() does.
+  // Takes a write that requests.h has parsed, and calls `done` as Engine::write() does.
   void write(Write write, Engine::Done done);
   Result<Outcome> write_and_wait(Write write);
 
-  // The first ones after `after`, in byte order.
+  // Returns the first `limit` names after `after`, in byte order.
   Result<std::vector<std::string>> names(Collection collection, std::string_view after,
                                          std::size_t limit);
 
-  // An empty member means all.
+  // An empty `member` means all members together.
   Result<std::int64_t> total(std::string_view name, std::string_view member);
   Result<std::vector<Point>> series(const SeriesQuery& query);
   // Leaves out members whose sum is zero.
@@ -56,7 +60,7 @@ class Counters {
   Result<> clean(const std::stop_token& stop = {});
 
  private:
-  void keep_cleaning(std::chrono::milliseconds interval, const std::stop_token& stop);
+  void clean_periodically(std::chrono::milliseconds interval, const std::stop_token& stop);
 
   std::unique_ptr<Engine> engine_;
   Options options_;

@@ -12,7 +12,7 @@ inline constexpr Timestamp kMinute = 60 * kSecond;
 inline constexpr Timestamp kHour = 60 * kMinute;
 inline constexpr Timestamp kDay = 24 * kHour;
 
-// The largest integer that JavaScript, and Redis's Lua, tell from its neighbours.
+// The largest integer that a double holds exactly, as JavaScript and Redis's Lua need.
 inline constexpr std::int64_t kMaxValue = (std::int64_t{1} << 53) - 1;
 inline constexpr Timestamp kRefLifetime = kDay;
 
@@ -22,7 +22,7 @@ inline constexpr Timestamp kFurthestAhead = 3653 * kDay;
 
 inline constexpr std::size_t kMaxMembers = 10'000;  // in a request or a snapshot
 inline constexpr std::size_t kMaxFieldChanges = 30'000;
-// Of a snapshot, or of all the members that a request names, as it leaves them.
+// These two limit a snapshot, and the members that one request names, after its changes.
 inline constexpr std::size_t kMaxBoardFields = 100'000;
 inline constexpr std::size_t kMaxBoardBytes = std::size_t{8} << 20;
 inline constexpr std::size_t kMaxFields = 64;  // of a member
@@ -30,9 +30,9 @@ inline constexpr std::size_t kMaxRecordBytes = 8'000;
 inline constexpr std::size_t kMaxTextBytes = 1'024;
 
 // Holds any sum of values.
-using Wide = __int128;
+using Int128 = __int128;
 
-inline bool is_in_range(Wide value) {
+inline bool is_in_range(Int128 value) {
   return value >= -kMaxValue && value <= kMaxValue;
 }
 

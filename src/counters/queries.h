@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "base/time.h"
-#include "counters/steps.h"
+#include "counters/tiers.h"
 #include "counters/writes.h"
 
-// What can be asked of counters and boards, and the answers.
+// The queries on counters and boards, and their results.
 namespace orderbase::counters {
 
 enum class Collection : std::uint8_t { kCounters, kBoards };
@@ -67,7 +67,7 @@ struct RankedMember {
   Fields fields;
 };
 
-// It ends early after kMaxBoardBytes of fields.
+// A page ends early after kMaxBoardBytes of fields.
 struct BoardPage {
   std::vector<RankedMember> members;
   std::uint64_t total = 0;

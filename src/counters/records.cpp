@@ -10,7 +10,7 @@ namespace orderbase::counters {
 namespace {
 
 constexpr char kText = '~';
-constexpr char kEscape = '\1';  // before 1 for a zero, and before 2 for itself
+constexpr char kEscape = '\1';  // a zero is stored as \1\1, and \1 as \1\2
 
 std::string nines_complement(std::string digits) {
   for (char& digit : digits) digit = static_cast<char>('9' - digit + '0');

@@ -9,10 +9,11 @@
 // A member's fields as both engines store them. redis/lua/board_write.lua writes the same.
 namespace orderbase::counters {
 
-// Bytes without a zero among them, which sort as the values do: numbers, and then texts.
+// The encoding has no zero byte, and sorts as the values do, with numbers before texts.
 std::string encode_value(const FieldValue& value);
 
-// Each field's name and value, each ended by a zero. Decoding throws MalformedBytes.
+// A record is each field's name and value, each ended by a zero byte. Decoding throws
+// MalformedBytes.
 std::string encode_record(const Fields& fields);
 Fields decode_record(std::string_view record);
 

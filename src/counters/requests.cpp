@@ -20,7 +20,7 @@ using json::Presence;
 using json::Value;
 using Kind = FieldChange::Kind;
 
-// For each element of a request's list, and for all the rest together.
+// These apply to each element of a request's list, and once to the rest of the body.
 constexpr json::Limits kLimits{.max_depth = 8, .max_bytes = std::size_t{64} << 10};
 
 Error too_large(std::string_view param, std::size_t limit, std::string_view unit) {
@@ -74,7 +74,7 @@ Result<> read_field_changes(Value object, MemberChange& change) {
     if (!field) return json::inside(std::move(field.error()), object.key());
     change.fields.push_back(*std::move(field));
   }
-  // Whichever the body has first, `set` comes before `add`.
+  // `set` is applied before `add`, whatever their order in the body.
   std::ranges::stable_partition(change.fields,
                                 [](const FieldChange& field) { return field.kind != Kind::kAdd; });
   return {};

@@ -8,14 +8,14 @@
 #include "counters/queries.h"
 #include "counters/writes.h"
 
-// The bodies of requests, checked against every limit that does not depend on what is stored.
+// Parses request bodies, and checks every limit that does not depend on stored data.
 namespace orderbase::counters {
 
 Result<AddIncrements> parse_increments(std::string_view body);
 Result<ChangeMembers> parse_member_changes(std::string_view board, std::string_view body);
 Result<SnapshotRequest> parse_snapshot(std::string_view body);
 
-// From the parameters `by` and `order`. A field sorts from the greatest, and names from the least.
+// Reads the parameters `by` and `order`. By default a field sorts descending, and names ascending.
 Result<Sorting> parse_sorting(std::optional<std::string_view> by,
                               std::optional<std::string_view> order);
 

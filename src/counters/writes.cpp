@@ -29,14 +29,14 @@ Error member_refused(const ChangeMembers& write, std::size_t member, std::size_t
             "members"};
   }
   const MemberChange& change = write.members.at(member);
-  const std::string place = fmt::format("members[{}]", member);
+  const std::string path = fmt::format("members[{}]", member);
   if (fault == MemberFault::kTooLarge) {
     return {ErrorCode::kTooLarge,
-            fmt::format("{} would give {} more than {} fields, or {} bytes of them", place,
+            fmt::format("{} would give {} more than {} fields, or {} bytes of them", path,
                         excerpt(change.member), kMaxFields, kMaxRecordBytes),
-            place};
+            path};
   }
-  const std::string param = fmt::format("{}.add.{}", place, change.fields.at(field).field);
+  const std::string param = fmt::format("{}.add.{}", path, change.fields.at(field).field);
   if (fault == MemberFault::kAddsToText)
     return invalid_parameter(param, "adds to a field that holds text");
   return invalid_parameter(param,

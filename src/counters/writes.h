@@ -10,7 +10,7 @@
 #include "base/result.h"
 #include "base/time.h"
 
-// All that changes counters and boards. An empty ref or member means none.
+// The writes to counters and boards. An empty ref or member means none.
 namespace orderbase::counters {
 
 struct Increment {
@@ -64,17 +64,18 @@ using Write = std::variant<AddIncrements, ChangeMembers, EraseMember, EraseBoard
 
 enum class Outcome : std::uint8_t { kApplied, kRepeated };
 
-// What a ref is remembered under. Counters share their refs, and each board has its own.
+// Returns the key under which a ref is stored. All counters share one scope; each board has its
+// own.
 inline std::string scoped_ref(std::string_view board, std::string_view ref) {
   return std::string(board).append(1, '\0').append(ref);
 }
 
-// The refusals that depend on what is stored, so that each engine words them alike.
+// The errors that depend on stored data are made here, so that both engines word them alike.
 Error counter_out_of_range(std::string_view name);
 Error board_exists(std::string_view board);
 
 enum class MemberFault : std::uint8_t { kOutOfRange, kAddsToText, kTooLarge, kTooLargeTogether };
-// Of the change at these places in the request.
+// `member` and `field` are the positions of the refused change in the request.
 Error member_refused(const ChangeMembers& write, std::size_t member, std::size_t field,
                      MemberFault fault);
 

@@ -1,1 +1,1 @@
-orderbase_library(generator SOURCES generator.cpp PUBLIC orderbase_orders)
+orderbase_library(generator PUBLIC orderbase_orders)

@@ -13,14 +13,15 @@ namespace {
 
 using Word = std::string_view;
 
-// How many of the busiest are equally busy. Of 5,000 buyers or more, none has 0.1% of the orders.
+// How many of the busiest are about equally busy. With 5,000 buyers or more, none has 0.1% of the
+// orders.
 constexpr std::uint64_t kBuyerHead = 256;
 constexpr std::uint64_t kSellerHead = 16;
 constexpr std::uint64_t kProductHead = 32;
 
-// The catalogue and the buyers' homes are the same for every seed.
+// The catalogue and the buyers' regions are the same for every seed.
 constexpr std::uint64_t kCatalogueSeed = 0xca7a'1096;
-constexpr std::uint64_t kHomeSeed = 0x4053'5eed;
+constexpr std::uint64_t kRegionSeed = 0x4053'5eed;
 
 constexpr auto kStyles = std::to_array<Word>(
     {"Classic", "Compact", "Deluxe", "Everyday", "Folding", "Handmade", "Heavy", "Large",
@@ -30,17 +31,17 @@ constexpr auto kColours = std::to_array<Word>({"Amber", "Black", "Blue", "Coral"
 constexpr auto kMaterials =
     std::to_array<Word>({"Bamboo", "Brass", "Canvas", "Ceramic", "Copper", "Cork", "Cotton", "Felt",
                          "Glass", "Leather", "Linen", "Oak", "Steel", "Wool"});
-constexpr auto kThings = std::to_array<Word>(
+constexpr auto kNouns = std::to_array<Word>(
     {"Apron",    "Backpack", "Basket",    "Blanket", "Bookend", "Bottle",  "Bowl",   "Clock",
      "Coaster",  "Cushion",  "Desk Lamp", "Frame",   "Kettle",  "Lantern", "Mirror", "Mug",
      "Notebook", "Planter",  "Shelf",     "Stool",   "Teapot",  "Tray",    "Vase",   "Wallet"});
 
-struct Home {
+struct Region {
   Word city;
   Word symbol;
 };
 
-constexpr auto kHomes = std::to_array<Weighted<Home>>({
+constexpr auto kRegions = std::to_array<Weighted<Region>>({
     {{"New York", "USD"}, 18},
     {{"Los Angeles", "USD"}, 14},
     {{"Chicago", "USD"}, 10},
@@ -84,7 +85,7 @@ Product product(std::uint64_t number) {
   Random random(kCatalogueSeed, number);
   // A braced list is evaluated in order; a call's arguments are not.
   const std::array words{random.any_of(kStyles), random.any_of(kColours), random.any_of(kMaterials),
-                         random.any_of(kThings)};
+                         random.any_of(kNouns)};
   const auto whole = static_cast<std::int64_t>(2 + random.skewed(300, 8));
   return {.sku = fmt::format(FMT_COMPILE("SKU-{}"), 100'000 + number),
           .name = fmt::format(FMT_COMPILE("{} {} {} {}"), words[0], words[1], words[2], words[3]),
@@ -118,30 +119,32 @@ std::uint64_t pick_seller(Random& random, const Options& options) {
   return 1 + random.skewed(options.sellers - 1, kSellerHead);
 }
 
-// Rises and falls back to zero once in a period, never faster than `percent` of time itself.
-Timestamp swing(Timestamp time, Timestamp period, int percent) {
+// A parabola that returns to zero after each period. Its slope is at most `percent`, so that
+// shifted times keep their order.
+Timestamp cycle_offset(Timestamp time, Timestamp period, int percent) {
   const Timestamp phase = time % period;
   return phase * (period - phase) / period * percent / 100;
 }
 
 Timestamp delay_at(Timestamp ago) {
   constexpr Timestamp kDay = 86'400'000;
-  return swing(ago, kDay, 45) + swing(ago, 7 * kDay, 20) + swing(ago, 23 * kDay, 25);
+  return cycle_offset(ago, kDay, 45) + cycle_offset(ago, 7 * kDay, 20) +
+         cycle_offset(ago, 23 * kDay, 25);
 }
 
-// The delay at the start is taken off gradually, so that both ends stay where they are.
-Timestamp in_rhythm(Timestamp time, Timestamp start, Timestamp end) {
+// Shifts a time by the cycles. The shift at `start` is phased out, so that neither end moves.
+Timestamp with_seasonality(Timestamp time, Timestamp start, Timestamp end) {
   if (time >= end) return time;
   const double share = static_cast<double>(end - time) / static_cast<double>(end - start);
   return time + delay_at(end - time) -
          static_cast<Timestamp>(static_cast<double>(delay_at(end - start)) * share);
 }
 
-// Each order falls somewhere in a slot of its own.
+// Each order gets a random time within its own interval of `mean_gap_ms`.
 Timestamp pick_time(Random& random, const Options& options, std::uint64_t index) {
   const auto gap = static_cast<std::uint64_t>(options.mean_gap_ms);
   const Timestamp time = options.start + static_cast<Timestamp>(index * gap + random.below(gap));
-  return options.rhythm_end ? in_rhythm(time, options.start, *options.rhythm_end) : time;
+  return options.seasonal_end ? with_seasonality(time, options.start, *options.seasonal_end) : time;
 }
 
 }  // namespace
@@ -157,19 +160,19 @@ std::string seller_name(std::uint64_t number) {
 CreateOrder Generator::order(std::uint64_t index) const {
   Random random(options_.seed, index);
   const std::uint64_t buyer = random.skewed(options_.buyers, kBuyerHead);
-  const Home home = Random(kHomeSeed, buyer).weighted(kHomes);
+  const Region region = Random(kRegionSeed, buyer).weighted(kRegions);
   Basket basket = fill_basket(random, options_.products);
   return {
       .ref = fmt::format(FMT_COMPILE("SO{}-{}"), options_.seed, 10'000'000 + index),
       .buyer = buyer_name(buyer),
       .seller = seller_name(pick_seller(random, options_)),
       .type = std::string(random.weighted(kTypes)),
-      .symbol = std::string(home.symbol),
+      .symbol = std::string(region.symbol),
       .amount = Decimal(basket.cents, 2),
       .status = std::string(random.weighted(kStatuses)),
       .items = std::move(basket.items),
       .detail = fmt::format(FMT_COMPILE(R"({{"channel":"{}","city":"{}"}})"),
-                            random.weighted(kChannels), home.city),
+                            random.weighted(kChannels), region.city),
       .created_at = pick_time(random, options_, index),
   };
 }

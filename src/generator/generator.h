@@ -11,7 +11,7 @@ namespace orderbase::generator {
 
 struct Options {
   std::uint64_t seed = 1;
-  // Each is from 1 to 2^32. Low numbers are the busy ones, and there is a long tail.
+  // Each count is from 1 to 2^32. Low numbers get the most orders, and there is a long tail.
   std::uint64_t buyers = 1'000'000;
   std::uint64_t sellers = 10'000;
   std::uint64_t products = 50'000;
@@ -19,15 +19,15 @@ struct Options {
   double hot_seller_share = 0.2;
   Timestamp start = 1'735'689'600'000;  // 2025-01-01T00:00:00Z
   std::int64_t mean_gap_ms = 1'000;     // between one order and the next; 1 or more
-  // With it, orders come thicker and thinner by the day and the week, and those of a start that is
-  // right for their number end at this time.
-  std::optional<Timestamp> rhythm_end;
+  // If set, the rate of orders varies by the day and the week until this time. Set `start` to this
+  // time less the number of orders times `mean_gap_ms`, and the last order falls here.
+  std::optional<Timestamp> seasonal_end;
 };
 
 std::string buyer_name(std::uint64_t number);
 std::string seller_name(std::uint64_t number);
 
-// A marketplace's made-up orders, in the statuses of the default lifecycle.
+// Makes up a marketplace's orders, in the statuses of the default lifecycle.
 class Generator {
  public:
   explicit Generator(const Options& options) : options_(options) {}

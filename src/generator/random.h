@@ -24,8 +24,9 @@ class Random {
 
   bool chance(double share) { return static_cast<double>(next() >> 11) < share * 0x1p53; }
 
-  // A number below `count`, with a likelihood of about 1 / (head + number): Zipf's law with a flat
-  // top that is `head` wide. Each band of numbers is twice as wide as the last, and as likely.
+  // Returns a number below `count`, with a probability proportional to about 1 / (head + number).
+  // This is Zipf's law with a flat top of width `head`. Each band of numbers is twice as wide as
+  // the one before, and equally likely.
   std::uint64_t skewed(std::uint64_t count, std::uint64_t head) {
     const std::uint64_t end = head + count;
     const std::uint64_t whole_bands = std::bit_width(end / head) - 1U;

@@ -9,10 +9,10 @@
 
 namespace orderbase::http {
 
-// Bytes of memory that the connections of all threads share.
+// A limit on memory, in bytes, which the connections of all threads share.
 class Budget {
  public:
-  // Gives its bytes back when it is destroyed, which must be before the budget is.
+  // A reservation, which ends when it is destroyed. The budget must outlive it.
   class Claim {
    public:
     Claim() = default;
@@ -32,8 +32,8 @@ class Budget {
       if (size < size_) budget_->used_ -= std::exchange(size_, size) - size;
     }
 
-    // Whether someone was short of these bytes in the last second.
-    bool is_wanted() const {
+    // Whether the budget refused another claim in the last second.
+    bool is_contended() const {
       return size_ > 0 && now() < budget_->last_shortage_.load() + std::chrono::seconds(1);
     }
 
@@ -47,8 +47,8 @@ class Budget {
 
   explicit Budget(std::size_t capacity) : capacity_(capacity) {}
 
-  // An empty claim if there is no room. An unused budget has room for anything.
-  // Room that `replaced` has counts as free.
+  // Returns an empty claim if there is no room. An unused budget grants any size. The bytes of
+  // `replaced` count as free.
   Claim try_claim(std::size_t size, const Claim* replaced = nullptr) {
     const std::size_t own = replaced != nullptr && replaced->budget_ == this ? replaced->size_ : 0;
     std::size_t used = used_.load();
@@ -59,14 +59,14 @@ class Budget {
     return {};
   }
 
-  bool is_overdrawn() {
+  bool is_exceeded() {
     if (used_ <= capacity_) return false;
     last_shortage_ = now();
     return true;
   }
 
-  // For bytes that are held whether there is room or not.
-  Claim overdraw(std::size_t size) {
+  // Claims bytes that are already allocated, even if that exceeds the limit.
+  Claim force_claim(std::size_t size) {
     used_ += size;
     return {*this, size};
   }

@@ -12,7 +12,7 @@ namespace orderbase::http {
 // The most that a connection keeps allocated in each of its buffers between requests.
 inline constexpr std::size_t kIdleBufferBytes = std::size_t{4} << 10;
 
-// Empties `text`, and frees its memory unless that is little.
+// Empties `text`, and frees its memory if it has more than kIdleBufferBytes.
 inline void clear_and_shrink(std::string& text) {
   text.clear();
   if (text.capacity() > kIdleBufferBytes) text.shrink_to_fit();
@@ -24,8 +24,8 @@ class InputBuffer {
   std::string_view unread() const { return {bytes_.data() + begin_, end_ - begin_}; }
   void consume(std::size_t size) { begin_ += size; }
 
-  // Room for the next read, in a buffer of `capacity` bytes unless more than half of that is
-  // unread. It stays in place until this is called again.
+  // Returns space for the next read, which is valid until the next call. The buffer is resized to
+  // `capacity`, or to more if unread bytes would fill over half of it.
   std::span<char> prepare(std::size_t capacity) {
     const std::string_view kept = unread();
     while (capacity < 2 * kept.size()) capacity *= 2;
@@ -49,7 +49,7 @@ class InputBuffer {
   std::size_t end_ = 0;
 };
 
-// Bytes to be sent. The two parts go out together, so that a body is never copied behind its head.
+// Bytes to send. The head and the body go out in one gather write, so the body is never copied.
 struct OutputBuffer {
   std::string head;
   std::string body;

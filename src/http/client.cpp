@@ -2,175 +2,263 @@
 
 #include <array>
 #include <cerrno>
+#include <new>
 #include <stdexcept>
 #include <system_error>
 #include <utility>
 
-#include <fmt/format.h>
-#include <netdb.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
+#include <curl/curl.h>
+#include <fmt/core.h>
 #include <poll.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
-#include "http/buffers.h"
-#include "http/wire.h"
-
-// Plain sockets, because Asio's blocking calls cannot time out.
 namespace orderbase::http {
-namespace {
 
-using std::chrono::milliseconds;
-
-constexpr std::size_t kReadBytes = std::size_t{64} << 10;
-
-// Only its message is used: the caller knows how far the request had come.
-Error failure(int code) {
-  return {ErrorCode::kUnavailable, std::generic_category().message(code)};
-}
-
-}  // namespace
-
+// A libcurl multi handle, which keeps the connection between transfers. curl_easy_perform() would
+// be shorter, but another thread cannot wake it to stop a request.
 class Client::Connection {
  public:
-  explicit Connection(int family)
-      : socket_(::socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)) {}
-  Connection(const Connection&) = delete;
-  Connection& operator=(const Connection&) = delete;
-  ~Connection() {
-    if (socket_ >= 0) ::close(socket_);
+  Connection() {
+    static const CURLcode initialized = curl_global_init(CURL_GLOBAL_DEFAULT);
+    if (initialized == CURLE_OK) multi_.reset(curl_multi_init());
   }
 
-  static Result<std::unique_ptr<Connection>> open(const Address& server, milliseconds timeout) {
-    const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
-    addrinfo* found = nullptr;
-    const std::string port = std::to_string(server.port);
-    if (const int code = getaddrinfo(server.host.c_str(), port.c_str(), &hints, &found)) {
-      return Error{ErrorCode::kUnavailable, gai_strerror(code)};
-    }
-    const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> candidates(found, freeaddrinfo);
-    for (const addrinfo* candidate = found;; candidate = candidate->ai_next) {
-      auto connection = std::make_unique<Connection>(candidate->ai_family);
-      const Result<> connected = connection->connect(*candidate, timeout);
-      if (connected) return connection;
-      if (candidate->ai_next == nullptr) return connected.error();
-    }
+  // Null if libcurl could not make one.
+  CURLM* multi() const { return multi_.get(); }
+
+  void set_idle_socket(curl_socket_t socket) { idle_socket_ = socket; }
+
+  // An idle socket becomes readable only when the server closes it. libcurl has a check of its own,
+  // but that can take a TLS close alert for a sign of life.
+  bool is_reusable() const {
+    pollfd watched{.fd = idle_socket_, .events = POLLIN};
+    return idle_socket_ != CURL_SOCKET_BAD && ::poll(&watched, 1, 0) == 0;
   }
-
-  Result<> secure(const TlsContext& context, const std::string& host, milliseconds timeout) {
-    tls_ = std::make_unique<TlsStream>(context, socket_);
-    while (true) {
-      const Transfer::State state = tls_->connect(host).state;
-      if (state == kDone) return {};
-      if (state == kEnded || state == kFailed) return last_failure();
-      TRY(await(state == kWantsInput ? POLLIN : POLLOUT, timeout));
-    }
-  }
-
-  // Between requests there is nothing to read, unless the server has closed its end.
-  bool is_reusable() const { return keep_alive_ && !await(POLLIN, milliseconds(0)); }
-
-  void hang_up() const { ::shutdown(socket_, SHUT_RDWR); }
-
-  Result<bool> send(std::string_view head, std::string_view body,
-                    std::optional<milliseconds> timeout) const;
-  Result<Reply> receive(bool answers_head, std::optional<milliseconds> timeout);
 
  private:
-  using enum Transfer::State;
-
-  Transfer write_some(std::string_view head, std::string_view body) const;
-  Transfer read_some(std::span<char> room) const;
-
-  Error last_failure() const {
-    return tls_ ? Error{ErrorCode::kUnavailable, tls_->failure()} : failure(errno);
-  }
-
-  Result<> connect(const addrinfo& address, milliseconds timeout) const {
-    if (socket_ < 0) return failure(errno);
-    const int on = 1;
-    setsockopt(socket_, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-    if (::connect(socket_, address.ai_addr, address.ai_addrlen) == 0) return {};
-    if (errno != EINPROGRESS) return failure(errno);
-    TRY(await(POLLOUT, timeout));
-    int code = 0;
-    socklen_t size = sizeof code;
-    getsockopt(socket_, SOL_SOCKET, SO_ERROR, &code, &size);
-    if (code != 0) return failure(code);
-    return {};
-  }
-
-  // Returns the events that happened.
-  Result<int> await(short events, std::optional<milliseconds> timeout) const {
-    pollfd watched{.fd = socket_, .events = events};
-    while (true) {
-      const int ready = ::poll(&watched, 1, timeout ? static_cast<int>(timeout->count()) : -1);
-      if (ready > 0) return watched.revents;
-      if (ready == 0) return failure(ETIMEDOUT);
-      if (errno != EINTR) return failure(errno);
-    }
-  }
-
-  int socket_;
-  std::unique_ptr<TlsStream> tls_;
-  InputBuffer input_;
-  bool keep_alive_ = false;
+  std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi_{nullptr, curl_multi_cleanup};
+  curl_socket_t idle_socket_ = CURL_SOCKET_BAD;
 };
 
-Transfer Client::Connection::write_some(std::string_view head, std::string_view body) const {
-  if (tls_) return tls_->write(head, body);
-  std::array parts{iovec{const_cast<char*>(head.data()), head.size()},
-                   iovec{const_cast<char*>(body.data()), body.size()}};
-  const msghdr message{.msg_iov = parts.data(), .msg_iovlen = parts.size()};
-  const ssize_t sent = ::sendmsg(socket_, &message, MSG_NOSIGNAL);
-  if (sent >= 0) return {kDone, static_cast<std::size_t>(sent)};
-  return {errno == EAGAIN ? kWantsRoom : kFailed};
-}
-
-Transfer Client::Connection::read_some(std::span<char> room) const {
-  if (tls_) return tls_->read(room);
-  const ssize_t size = ::recv(socket_, room.data(), room.size(), 0);
-  if (size >= 0) return {size > 0 ? kDone : kEnded, static_cast<std::size_t>(size)};
-  return {errno == EAGAIN ? kWantsInput : kFailed};
-}
-
-// False if the server answered or hung up before it had everything, as it does to a huge body.
-Result<bool> Client::Connection::send(std::string_view head, std::string_view body,
-                                      std::optional<milliseconds> timeout) const {
-  // With TLS, input may also be a part of the handshake.
-  const short awaited = tls_ ? POLLRDHUP | POLLOUT : POLLIN | POLLOUT;
-  while (!head.empty() || !body.empty()) {
-    const auto [state, sent] = write_some(head, body);
-    const std::size_t of_head = std::min(sent, head.size());
-    head.remove_prefix(of_head);
-    body.remove_prefix(sent - of_head);
-    if (state == kDone) continue;
-    if (state != kWantsRoom || TRY(await(awaited, timeout)) != POLLOUT) return false;
+// One request and its reply, on a libcurl easy handle.
+class Client::Transfer {
+ public:
+  Transfer(const Client& client, std::string_view method, std::string_view target,
+           std::string_view body)
+      : client_(&client), unsent_(body) {
+    if (!easy_) throw std::bad_alloc();
+    set_connection_options();
+    set_request(std::string(method), std::string(target));
+    set_callbacks();
   }
-  return true;
-}
+  Transfer(const Transfer&) = delete;
+  Transfer& operator=(const Transfer&) = delete;
 
-Result<Reply> Client::Connection::receive(bool answers_head, std::optional<milliseconds> timeout) {
-  ResponseParser parser(answers_head);
-  while (!parser.is_done()) {
-    // There is room for a whole record, so TLS keeps back nothing that the socket would not show.
-    TRY(await(POLLIN, timeout));
-    const auto [state, size] = read_some(input_.prepare(kReadBytes));
-    if (state == kFailed) return last_failure();
-    if (state == kDone) {
-      input_.commit(size);
-      input_.consume(TRY(parser.feed(input_.unread())));
-    } else if (state == kEnded) {
-      parser.feed_end();
-      if (!parser.is_done()) return Error{ErrorCode::kUnavailable, "the connection was closed"};
+  Result<Reply> run(Connection& connection, const std::stop_token& stop) {
+    CURLM* multi = connection.multi();
+    if (multi == nullptr || curl_multi_add_handle(multi, easy_.get()) != CURLM_OK)
+      return failure("libcurl has run out of memory or file descriptors");
+    const Result<> done = perform(multi, stop);
+    curl_socket_t socket = CURL_SOCKET_BAD;
+    if (done) curl_easy_getinfo(easy_.get(), CURLINFO_ACTIVESOCKET, &socket);
+    connection.set_idle_socket(socket);
+    curl_multi_remove_handle(multi, easy_.get());
+    if (!done) return done.error();
+    if (!is_whole()) return failure("the connection was closed");
+    return Reply{number(CURLINFO_RESPONSE_CODE), std::move(received_)};
+  }
+
+ private:
+  using SteadyClock = std::chrono::steady_clock;
+
+  template <typename Value>
+  void set(CURLoption option, Value value) {
+    if (const CURLcode code = curl_easy_setopt(easy_.get(), option, value); code != CURLE_OK)
+      throw std::runtime_error(
+          fmt::format("libcurl refused an option: {}", curl_easy_strerror(code)));
+  }
+
+  int number(CURLINFO info) const {
+    long value = 0;
+    curl_easy_getinfo(easy_.get(), info, &value);
+    return static_cast<int>(value);
+  }
+
+  // libcurl reports success for a reply that ends within its headers, and for a body without a
+  // length whose TLS connection was cut.
+  bool is_whole() const {
+    const auto has_header = [this](const char* name) {
+      curl_header* found = nullptr;
+      return curl_easy_header(easy_.get(), name, 0, CURLH_HEADER, -1, &found) == CURLHE_OK;
+    };
+    return has_all_headers_ && (!client_->server_.is_secure || received_.empty() ||
+                                has_header("Content-Length") || has_header("Transfer-Encoding"));
+  }
+
+  void set_connection_options() {
+    constexpr long kBufferBytes = 256L << 10;
+    constexpr const char* kNone = nullptr;
+    set(CURLOPT_ERRORBUFFER, error_text_.data());
+    set(CURLOPT_URL, client_->server_.url().c_str());
+    set(CURLOPT_PROTOCOLS_STR, "http,https");
+    set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
+    set(CURLOPT_PROXY, "");  // or http_proxy in the environment would receive the token
+    set(CURLOPT_NOSIGNAL, 1L);
+    set(CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(client_->timeouts_.connect.count()));
+    set(CURLOPT_BUFFERSIZE, kBufferBytes);
+    set(CURLOPT_UPLOAD_BUFFERSIZE, kBufferBytes);
+    if (!client_->server_.is_secure) return;
+    set(CURLOPT_SSLVERSION, long{CURL_SSLVERSION_TLSv1_2});
+    set(CURLOPT_SSL_CIPHER_LIST, net::kTls12Ciphers);
+    // on_tls_context() supplies the trusted certificates, so libcurl must not add the system's.
+    set(CURLOPT_CAINFO, kNone);
+    set(CURLOPT_CAPATH, kNone);
+    // It also has OpenSSL check the host, by the same rules as for the databases.
+    set(CURLOPT_SSL_VERIFYHOST, 0L);
+    set(CURLOPT_SSL_CTX_FUNCTION, &on_tls_context);
+    set(CURLOPT_SSL_CTX_DATA, this);
+  }
+
+  void set_request(const std::string& method, const std::string& target) {
+    // libcurl would normalize a path in the URL, and ".." is a valid name for a party.
+    set(CURLOPT_REQUEST_TARGET, target.c_str());
+    set(CURLOPT_CUSTOMREQUEST, method.c_str());
+    if (method == "HEAD") {
+      set(CURLOPT_NOBODY, 1L);
+    } else if (method != "GET" || !unsent_.empty()) {
+      set(CURLOPT_POST, 1L);
+      set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(unsent_.size()));
     }
+    // A name without a value stops libcurl from adding that header itself.
+    const std::string lines = "Accept:\r\nContent-Type:\r\nExpect:\r\n" + client_->headers_;
+    for (std::size_t start = 0, end = 0; (end = lines.find("\r\n", start)) != std::string::npos;
+         start = end + 2) {
+      curl_slist* list =
+          curl_slist_append(headers_.get(), lines.substr(start, end - start).c_str());
+      if (list == nullptr) throw std::bad_alloc();
+      if (!headers_) headers_.reset(list);
+    }
+    set(CURLOPT_HTTPHEADER, headers_.get());
   }
-  keep_alive_ = parser.keep_alive() && input_.unread().empty();
-  return Reply{parser.status(), parser.take_body()};
-}
 
-Client::Client(Address server, Timeouts timeouts, TlsContext::Shared tls)
+  void set_callbacks() {
+    set(CURLOPT_PREREQFUNCTION, &on_connected);
+    set(CURLOPT_PREREQDATA, this);
+    set(CURLOPT_READFUNCTION, &on_send);
+    set(CURLOPT_READDATA, this);
+    set(CURLOPT_HEADERFUNCTION, &on_header);
+    set(CURLOPT_HEADERDATA, this);
+    set(CURLOPT_WRITEFUNCTION, &on_receive);
+    set(CURLOPT_WRITEDATA, this);
+  }
+
+  static CURLcode on_tls_context(CURL* /*easy*/, void* context, void* self) {
+    const Client& client = *static_cast<Transfer*>(self)->client_;
+    client.tls_->share_verification(static_cast<ssl_ctx_st*>(context), client.server_.host);
+    return CURLE_OK;
+  }
+
+  // libcurl sends a request again if a reused connection closes before the reply, and has no option
+  // against that. The server may have carried out the first one, so the second attempt is refused.
+  static int on_connected(void* self, char* /*remote_ip*/, char* /*local_ip*/, int /*remote_port*/,
+                          int /*local_port*/) {
+    Transfer& transfer = *static_cast<Transfer*>(self);
+    transfer.last_progress_ = SteadyClock::now();
+    return std::exchange(transfer.has_started_, true) ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
+  }
+
+  static std::size_t on_send(char* buffer, std::size_t size, std::size_t count, void* self) {
+    Transfer& transfer = *static_cast<Transfer*>(self);
+    transfer.last_progress_ = SteadyClock::now();
+    const std::size_t copied = transfer.unsent_.copy(buffer, size * count);
+    transfer.unsent_.remove_prefix(copied);
+    return copied;
+  }
+
+  static std::size_t on_header(char* bytes, std::size_t size, std::size_t count, void* self) {
+    Transfer& transfer = *static_cast<Transfer*>(self);
+    const std::string_view line(bytes, size * count);
+    if ((line == "\r\n" || line == "\n") && transfer.number(CURLINFO_RESPONSE_CODE) >= 200)
+      transfer.has_all_headers_ = true;
+    return line.size();
+  }
+
+  static std::size_t on_receive(char* bytes, std::size_t size, std::size_t count, void* self) try {
+    Transfer& transfer = *static_cast<Transfer*>(self);
+    transfer.last_progress_ = SteadyClock::now();
+    transfer.received_.append(bytes, size * count);
+    return size * count;
+  } catch (const std::bad_alloc&) {
+    return 0;  // fails the transfer; an exception must not pass through libcurl
+  }
+
+  Result<> perform(CURLM* multi, const std::stop_token& stop) {
+    const std::stop_callback wake(stop, [multi] { curl_multi_wakeup(multi); });
+    while (!stop.stop_requested()) {
+      int count = 0;
+      if (const CURLMcode code = curl_multi_perform(multi, &count); code != CURLM_OK)
+        return failure(curl_multi_strerror(code));
+      if (const CURLMsg* done = curl_multi_info_read(multi, &count))
+        return done->data.result == CURLE_OK ? Result<>() : failure_of(done->data.result);
+      const std::chrono::milliseconds left = silence_left();
+      if (left.count() <= 0) return failure(std::generic_category().message(ETIMEDOUT));
+      const CURLMcode code =
+          curl_multi_poll(multi, nullptr, 0, static_cast<int>(left.count()), nullptr);
+      if (code != CURLM_OK) return failure(curl_multi_strerror(code));
+    }
+    return failure("the request was stopped");
+  }
+
+  // libcurl's own low-speed limit counts in whole seconds and averages over several.
+  std::chrono::milliseconds silence_left() const {
+    const std::optional<std::chrono::milliseconds>& limit = client_->timeouts_.silence;
+    if (!has_started_ || !limit) return std::chrono::hours(1);
+    return std::chrono::ceil<std::chrono::milliseconds>(last_progress_ + *limit -
+                                                        SteadyClock::now());
+  }
+
+  Error failure_of(CURLcode code) const {
+    const std::string text = error_text_[0] != '\0' ? error_text_.data() : curl_easy_strerror(code);
+    if (has_started_) {
+      // The last three come from libcurl's attempt to send the request again.
+      const bool was_closed = code == CURLE_GOT_NOTHING || code == CURLE_ABORTED_BY_CALLBACK ||
+                              code == CURLE_SEND_FAIL_REWIND || code == CURLE_COULDNT_CONNECT;
+      return failure(was_closed ? "the connection was closed" : text);
+    }
+    if (code == CURLE_PEER_FAILED_VERIFICATION)
+      return error(ErrorCode::kUnavailable, "cannot speak TLS with",
+                   client_->tls_->untrusted(text));
+    if (code == CURLE_SSL_CONNECT_ERROR)
+      return error(ErrorCode::kUnavailable, "cannot speak TLS with", text);
+    // libcurl's text does not say why the connection failed.
+    const int cause = code == CURLE_COULDNT_CONNECT ? number(CURLINFO_OS_ERRNO) : 0;
+    return failure(cause != 0 ? std::generic_category().message(cause) : text);
+  }
+
+  // The error's code depends only on how much of the request libcurl was given.
+  Error failure(std::string_view cause) const {
+    if (!has_started_) return error(ErrorCode::kUnavailable, "cannot connect to", cause);
+    if (!unsent_.empty()) return error(ErrorCode::kUnavailable, "cannot send to", cause);
+    return error(ErrorCode::kOutcomeUnknown, "no reply from", cause);
+  }
+
+  Error error(ErrorCode code, std::string_view what, std::string_view cause) const {
+    return {code, fmt::format("{} {}: {}", what, client_->server_.url(), cause)};
+  }
+
+  const Client* client_;
+  std::string_view unsent_;  // the part of the body that libcurl has not taken yet
+  std::string received_;
+  bool has_started_ = false;  // whether libcurl has begun to send
+  bool has_all_headers_ = false;
+  SteadyClock::time_point last_progress_;
+  std::array<char, CURL_ERROR_SIZE> error_text_{};
+  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers_{nullptr,
+                                                                       curl_slist_free_all};
+  // It points to the members above, so it is destroyed first.
+  std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> easy_{curl_easy_init(), curl_easy_cleanup};
+};
+
+Client::Client(net::Address server, Timeouts timeouts, net::TlsContext::Shared tls)
     : server_(std::move(server)), timeouts_(timeouts), tls_(std::move(tls)) {
   if (server_.is_secure && !tls_) throw std::invalid_argument("https needs a TlsContext");
 }
@@ -181,32 +269,10 @@ Client::~Client() = default;
 
 Result<Reply> Client::request(std::string_view method, std::string_view target,
                               std::string_view body, const std::stop_token& stop) {
-  // It is put back only after a clean exchange.
-  std::unique_ptr<Connection> connection = std::move(connection_);
-  if (!connection || !connection->is_reusable()) {
-    auto opened = Connection::open(server_, timeouts_.connect);
-    if (!opened) return because(ErrorCode::kUnavailable, "cannot connect to", opened.error());
-    connection = *std::move(opened);
-    const Result<> secured =
-        server_.is_secure ? connection->secure(*tls_, server_.host, timeouts_.connect) : Result<>();
-    if (!secured) return because(ErrorCode::kUnavailable, "cannot speak TLS with", secured.error());
-  }
-  const std::stop_callback on_stop(stop, [open = connection.get()] { open->hang_up(); });
-
-  const std::string head = fmt::format("{} {} HTTP/1.1\r\nHost: {}\r\nContent-Length: {}\r\n{}\r\n",
-                                       method, target, server_.to_string(), body.size(), fields_);
-  const Result<bool> sent_all = connection->send(head, body, timeouts_.silence);
-  if (!sent_all) return because(ErrorCode::kUnavailable, "cannot send to", sent_all.error());
-  Result<Reply> reply = connection->receive(method == "HEAD", timeouts_.silence);
-  if (!reply && !*sent_all)
-    return because(ErrorCode::kUnavailable, "cannot send to", reply.error());
-  if (!reply) return because(ErrorCode::kOutcomeUnknown, "no reply from", reply.error());
-  if (*sent_all) connection_ = std::move(connection);
+  if (!connection_ || !connection_->is_reusable()) connection_ = std::make_unique<Connection>();
+  Result<Reply> reply = Transfer(*this, method, target, body).run(*connection_, stop);
+  if (!reply) connection_.reset();
   return reply;
-}
-
-Error Client::because(ErrorCode code, std::string_view what, const Error& cause) const {
-  return {code, fmt::format("{} {}: {}", what, server_.url(), cause.message)};
 }
 
 }  // namespace orderbase::http

@@ -8,8 +8,8 @@
 #include <string_view>
 
 #include "base/result.h"
-#include "http/address.h"
-#include "http/tls.h"
+#include "net/address.h"
+#include "net/tls.h"
 
 namespace orderbase::http {
 
@@ -19,39 +19,41 @@ struct Reply {
 };
 
 struct Timeouts {
+  // For connecting, including the TLS handshake.
   std::chrono::milliseconds connect = std::chrono::seconds(5);
-  // How long the server may stay silent during a request. None: for ever.
+  // How long a request may go without sending or receiving. Unset means no limit.
   std::optional<std::chrono::milliseconds> silence = std::chrono::seconds(120);
 };
 
-// A blocking client with one connection, which it opens when needed and keeps between requests.
-// For one thread at a time.
+// A blocking HTTP/1.1 client on libcurl, for one thread at a time. It opens one connection when
+// needed and keeps it between requests. It uses no proxy and follows no redirect.
 class Client {
  public:
-  // A secure address needs `tls`.
-  explicit Client(Address server, Timeouts timeouts = {}, TlsContext::Shared tls = nullptr);
+  // An https address needs `tls`.
+  explicit Client(net::Address server, Timeouts timeouts = {},
+                  net::TlsContext::Shared tls = nullptr);
   Client(Client&& other) noexcept;
   Client& operator=(Client&& other) noexcept;
   ~Client();
 
-  // Header lines for the requests from now on, each ending in "\r\n".
-  void set_fields(std::string fields) { fields_ = std::move(fields); }
+  // Sets the header lines of later requests. Each line ends in "\r\n".
+  void set_headers(std::string lines) { headers_ = std::move(lines); }
 
-  // Any status is a reply. The errors are kUnavailable when the server cannot have had the whole
-  // request, and kOutcomeUnknown when it may have and no reply came. Nothing is sent twice.
-  // `target` is a path and query, already encoded (see http/target.h). `stop` hangs up early.
+  // Returns the reply, whatever its status. The error is kUnavailable if the server cannot have
+  // received the whole request, and kOutcomeUnknown if it may have. No request is sent twice.
+  // `target` is an encoded path and query (see net/target.h), and is sent unchanged. `stop` ends
+  // the request and closes the connection.
   Result<Reply> request(std::string_view method, std::string_view target,
                         std::string_view body = {}, const std::stop_token& stop = {});
 
  private:
   class Connection;
+  class Transfer;
 
-  Error because(ErrorCode code, std::string_view what, const Error& cause) const;
-
-  Address server_;
+  net::Address server_;
   Timeouts timeouts_;
-  TlsContext::Shared tls_;
-  std::string fields_;
+  net::TlsContext::Shared tls_;
+  std::string headers_;
   std::unique_ptr<Connection> connection_;
 };
 

@@ -1,26 +1,26 @@
 #include "http/connection.h"
 
 #include <algorithm>
+#include <cctype>
 
 #include <fmt/format.h>
 
-#include "http/request_id.h"
+#include "base/identity.h"
 
 namespace orderbase::http {
 namespace {
 
 using std::chrono::milliseconds;
 
-// A transfer's timeout starts again whenever this much has moved, so a trickle does not hold it
-// off.
-constexpr std::size_t kStrideBytes = std::size_t{256} << 10;
+// A body's timeout restarts only after this many bytes, so that a trickle cannot prevent it.
+constexpr std::size_t kProgressBytes = std::size_t{256} << 10;
 constexpr std::size_t kBulkReadBytes = std::size_t{64} << 10;
 constexpr std::size_t kMaxAwaitingBudget = 64;  // further bodies are refused at once
 constexpr milliseconds kBudgetRetry{5};
-// A client that was just answered may have its next request on the way. Answering that one too,
-// with "Connection: close", saves it from wondering whether it was carried out.
+// A client that was just answered may have sent its next request already. A stopping server answers
+// that one too, with "Connection: close", so that its outcome is not left unknown.
 constexpr milliseconds kStoppingGrace{50};
-constexpr milliseconds kProbeTime{100};  // for a reset to come back
+constexpr milliseconds kProbeTime{100};  // how long probe_client() waits for a reset
 
 Error body_too_large(const ServerOptions& options) {
   return {ErrorCode::kTooLarge, fmt::format("the request body is larger than {} bytes{}",
@@ -29,6 +29,26 @@ Error body_too_large(const ServerOptions& options) {
 
 Error too_many_bodies() {
   return {ErrorCode::kOverloaded, "the server holds too many request bodies; try again"};
+}
+
+constexpr std::size_t kMaxIdBytes = 128;
+constexpr std::size_t kGeneratedIdBytes = 16;
+
+bool is_id_character(char c) {
+  return (c > 0 && std::isalnum(c) != 0) ||
+         std::string_view("-_.:/+=").find(c) != std::string_view::npos;
+}
+
+// Keeps the client's X-Request-Id if it is safe to repeat in a header and a log, or makes a new id.
+void choose_request_id(const Request& request, std::string& id) {
+  id = request.header("X-Request-Id").value_or("").substr(0, kMaxIdBytes + 1);
+  if (!id.empty() && id.size() <= kMaxIdBytes && std::ranges::all_of(id, is_id_character)) return;
+  // Each thread counts from a random start.
+  thread_local std::uint64_t next = random_number();
+  std::uint64_t number = next++;
+  id.resize(kGeneratedIdBytes);
+  for (auto digit = id.rbegin(); digit != id.rend(); ++digit, number /= 16)
+    *digit = std::string_view("0123456789abcdef")[number % 16];
 }
 
 }  // namespace
@@ -47,7 +67,7 @@ void Connection::on_read(std::size_t size) {
   advance();
 }
 
-// Does all that can be done without waiting. A handler that answers at once comes back here.
+// Processes input until it has to wait. A handler that responds at once re-enters this function.
 void Connection::advance() {
   if (std::exchange(advancing_, true)) return;
   while (step()) {
@@ -68,12 +88,12 @@ bool Connection::step() {
   return false;
 }
 
-// False if it needs more input.
+// Returns false if it needs more input.
 bool Connection::parse() {
-  if (unwanted_bytes_ > 0) {
-    const std::size_t dropped = std::min(unwanted_bytes_, input_.unread().size());
+  if (bytes_to_discard_ > 0) {
+    const std::size_t dropped = std::min(bytes_to_discard_, input_.unread().size());
     input_.consume(dropped);
-    unwanted_bytes_ -= dropped;
+    bytes_to_discard_ -= dropped;
     return true;
   }
   if (phase_ == Phase::kBody && !claim_body()) {
@@ -82,7 +102,7 @@ bool Connection::parse() {
   }
   const Result<std::size_t> taken = parser_.feed(input_.unread());
   if (!taken) {
-    if (phase_ == Phase::kHead) begin_visit();
+    if (phase_ == Phase::kHead) begin_request();
     refuse(taken.error());
     return true;
   }
@@ -95,26 +115,26 @@ bool Connection::parse() {
   return *taken > 0;
 }
 
-void Connection::begin_visit() {
-  choose_request_id(parser_.request(), visit_.id);
-  visit_.began = now();
-  visit_.parked.reset();
-  visit_.route.reset();
-  visit_.caller.clear();
-  visit_.rank = 0;
-  visit_.is_urgent = false;
-  visit_.may_be_costly = false;
+void Connection::begin_request() {
+  choose_request_id(parser_.request(), info_.id);
+  info_.began = now();
+  info_.parked.reset();
+  info_.route.reset();
+  info_.caller.clear();
+  info_.role = 0;
+  info_.bypasses_connection_limit = false;
+  info_.may_be_costly = false;
 }
 
 void Connection::begin_body() {
   framing_ = parser_.framing();
-  begin_visit();
-  if (is_surplus_) framing_.keep_alive = false;
-  if (const auto& screen = commons_->handlers.screen) {
-    if (std::optional<Response> refusal = screen(parser_.request(), visit_))
-      return turn_away(*std::move(refusal));
+  begin_request();
+  if (is_over_limit_) framing_.keep_alive = false;
+  if (const auto& on_head = server_->handlers.on_head) {
+    if (std::optional<Response> refusal = on_head(parser_.request(), info_))
+      return refuse_before_body(*std::move(refusal));
   }
-  if (is_surplus_ && !visit_.is_urgent)
+  if (is_over_limit_ && !info_.bypasses_connection_limit)
     return refuse({ErrorCode::kOverloaded, "the server has too many connections; try again"});
   if (framing_.body_size > options().max_body_bytes) return refuse(body_too_large(options()));
   if (framing_.expects_continue && !parser_.is_done()) {
@@ -124,39 +144,39 @@ void Connection::begin_body() {
   enter(Phase::kBody);
 }
 
-// A body of a stated size claims all of it at once, so half-received ones never wait for each
-// other. It does so only when it begins to arrive: announcing one takes nothing from anybody.
+// A body with a Content-Length claims all its memory at once, so that half-received bodies cannot
+// deadlock. It claims when its first byte arrives, so a head alone reserves nothing.
 bool Connection::claim_body() {
   std::string& body = parser_.request().body;
   std::size_t step = kSmallBodyBytes;
   while (step < body.size()) step *= 4;
   const std::size_t size = framing_.body_size.value_or(std::min(step, options().max_body_bytes));
   if (size <= body_claim_.size()) return true;
-  Budget& budget = size <= kSmallBodyBytes ? commons_->small_bodies : commons_->large_bodies;
+  Budget& budget = size <= kSmallBodyBytes ? server_->small_bodies : server_->large_bodies;
   Budget::Claim claim = budget.try_claim(size, &body_claim_);
   if (!claim) return false;
   body_claim_ = std::move(claim);
-  // One read more, for the chunk that shows a body to be too large.
+  // A chunked body gets room for one more read, which may take it past the limit.
   body.reserve(framing_.body_size ? size : size + kBulkReadBytes);
   return true;
 }
 
 void Connection::await_budget() {
-  if (commons_->awaiting_budget >= kMaxAwaitingBudget)
-    return turn_away(commons_->handlers.refusal(too_many_bodies()));
-  ++commons_->awaiting_budget;
+  if (server_->awaiting_budget >= kMaxAwaitingBudget)
+    return refuse_before_body(server_->handlers.format_error(too_many_bodies()));
+  ++server_->awaiting_budget;
   enter(Phase::kAwaitingBudget);
   retry_budget();
 }
 
-// Room appears on any thread. Asking again is simpler than being told, and this is rare.
+// Any thread may free memory. Polling is simpler than a notification, and waiting is rare.
 void Connection::retry_budget() {
   timer_ = loop_->after(kBudgetRetry, [this] {
     const bool has_room = claim_body();
     if (!has_room && now() - waiting_since_ < options().budget_wait) return retry_budget();
-    --commons_->awaiting_budget;
+    --server_->awaiting_budget;
     enter(Phase::kBody);
-    if (!has_room) turn_away(commons_->handlers.refusal(too_many_bodies()));
+    if (!has_room) refuse_before_body(server_->handlers.format_error(too_many_bodies()));
     advance();
   });
 }
@@ -167,10 +187,10 @@ void Connection::dispatch() {
   phase_ = Phase::kHandling;
   is_head_ = request.method == "HEAD";
   is_read_only_ = is_head_ || request.method == "GET";
-  if (!is_read_only_ || !visit_.may_be_costly || has_probed_ || !socket_->has_input_ended())
+  if (!is_read_only_ || !info_.may_be_costly || has_probed_ || !socket_->has_input_ended())
     return handle();
   timer_ = loop_->after(kProbeTime, [this] {
-    // An answer at once must not start on the next request before the parser has let go of this.
+    // An immediate response must not start the next request before handle() resets the parser.
     advancing_ = true;
     handle();
     advancing_ = false;
@@ -181,17 +201,17 @@ void Connection::dispatch() {
 
 void Connection::handle() {
   run([this](const Exchange& exchange) {
-    commons_->handlers.request(exchange, parser_.request());
+    server_->handlers.on_request(exchange, parser_.request());
   });
   parser_.begin_next();
 }
 
-// A read is also pending while a request is handled: that is how a client's leaving is noticed.
+// A read stays pending while a request is handled, in order to notice that the client has left.
 void Connection::read_more() {
   if (reading_ || input_ended_ || is_closed()) return;
   const bool receiving = phase_ == Phase::kHead || phase_ == Phase::kBody;
   if (!receiving && input_.unread().size() >= kIdleBufferBytes) return;
-  const bool bulk = phase_ == Phase::kLingering || unwanted_bytes_ > kIdleBufferBytes ||
+  const bool bulk = phase_ == Phase::kLingering || bytes_to_discard_ > kIdleBufferBytes ||
                     (phase_ == Phase::kBody && body_claim_.size() > kIdleBufferBytes);
   reading_ = true;
   socket_->read(input_.prepare(bulk ? kBulkReadBytes : kIdleBufferBytes), shared_from_this());
@@ -200,12 +220,12 @@ void Connection::read_more() {
 void Connection::enter(Phase phase) {
   phase_ = phase;
   waiting_since_ = now();
-  stride_bytes_ = 0;
+  progress_bytes_ = 0;
 }
 
 void Connection::note_progress(std::size_t bytes) {
-  stride_bytes_ += bytes;
-  if (stride_bytes_ >= kStrideBytes) enter(phase_);
+  progress_bytes_ += bytes;
+  if (progress_bytes_ >= kProgressBytes) enter(phase_);
 }
 
 void Connection::check_timeouts(Instant time) {
@@ -213,12 +233,13 @@ void Connection::check_timeouts(Instant time) {
   const Duration waited = time - waiting_since_;
   const bool idle = phase_ == Phase::kHead && !parser_.has_begun();
   if (stopping_ && (idle || phase_ == Phase::kLingering) && waited > kStoppingGrace) return close();
-  if (is_surplus_ && waited > options().crowded_timeout) return close();
-  const bool crowds_others = waited > options().crowded_timeout &&
-                             (phase_ == Phase::kBody ? body_claim_ : response_claim_).is_wanted();
-  if (!crowds_others && waited <= (idle ? options().idle_timeout : options().slow_timeout)) return;
+  if (is_over_limit_ && waited > options().contended_timeout) return close();
+  const bool blocks_others =
+      waited > options().contended_timeout &&
+      (phase_ == Phase::kBody ? body_claim_ : response_claim_).is_contended();
+  if (!blocks_others && waited <= (idle ? options().idle_timeout : options().slow_timeout)) return;
   if (phase_ == Phase::kSending) return abort();
-  if (!crowds_others) return close();
+  if (!blocks_others) return close();
   refuse({ErrorCode::kOverloaded, "the request body came too slowly while others were waiting"});
   advance();
 }
@@ -229,7 +250,7 @@ void Connection::stop() {
 }
 
 void Connection::abort() {
-  if (socket_) socket_->break_off();
+  if (socket_) socket_->reset_connection();
   close();
 }
 
@@ -238,12 +259,12 @@ void Connection::close() {
   // A handler may still hold the body. Its claim then ends with the last handle on the exchange.
   if (phase_ != Phase::kHandling) body_claim_ = {};
   if (parser_.has_begun() && !parser_.is_done()) parser_.begin_next();
-  if (phase_ == Phase::kAwaitingBudget) --commons_->awaiting_budget;
+  if (phase_ == Phase::kAwaitingBudget) --server_->awaiting_budget;
   is_abandoned_ = is_read_only_;
   phase_ = Phase::kClosed;
   input_ended_ = true;
   socket_.reset();
-  --(is_surplus_ ? commons_->surplus_connections : commons_->connections);
+  --(is_over_limit_ ? server_->connections_over_limit : server_->connections);
   interrupt();
   timer_.reset();
   more_ = nullptr;

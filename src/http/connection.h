@@ -16,9 +16,9 @@
 
 namespace orderbase::http {
 
-// What all of a server's connections share.
-struct Commons {
-  Commons(ServerOptions given_options, Handlers given_handlers)
+// The state that all of a server's connections share.
+struct ServerState {
+  ServerState(ServerOptions given_options, Handlers given_handlers)
       : options(std::move(given_options)), handlers(std::move(given_handlers)) {}
 
   const ServerOptions options;
@@ -27,37 +27,37 @@ struct Commons {
   Budget large_bodies{options.body_budget_bytes - options.body_budget_bytes / 8};
   Budget responses{options.response_budget_bytes};
   std::atomic<std::size_t> connections = 0;
-  std::atomic<std::size_t> surplus_connections = 0;
+  std::atomic<std::size_t> connections_over_limit = 0;
   std::atomic<std::size_t> awaiting_budget = 0;
 };
 
-// One client's requests, one at a time. It belongs to its loop's thread until it has closed; what
-// is left after that may be destroyed on any.
+// Handles one client's requests, one at a time. Only its loop's thread may use it until it has
+// closed. After that, any thread may destroy it.
 class Connection final : public Socket::Events, public std::enable_shared_from_this<Connection> {
  public:
   Connection(std::shared_ptr<Socket> socket, std::shared_ptr<EventLoop> loop,
-             std::shared_ptr<Commons> commons, bool is_surplus)
-      : commons_(std::move(commons)),
+             std::shared_ptr<ServerState> server, bool is_over_limit)
+      : server_(std::move(server)),
         loop_(std::move(loop)),
         socket_(std::move(socket)),
-        is_surplus_(is_surplus),
-        visit_{.peer = socket_->peer()} {}
+        is_over_limit_(is_over_limit),
+        info_{.peer = socket_->peer()} {}
 
-  // For the server.
+  // The server calls these.
   void start() { advance(); }
   void check_timeouts(Instant time);
   void stop();  // makes the current request the last
   void abort();
   bool is_closed() const { return phase_ == Phase::kClosed; }
 
-  // For Exchange, which describes them.
+  // Exchange calls these, and documents them.
   EventLoop& loop() const { return *loop_; }
   bool is_handling(std::uint64_t number) const { return number == number_ && !is_closed(); }
   bool client_has_left() const { return input_ended_; }
   bool is_abandoned() const { return is_abandoned_; }
-  bool responses_are_backed_up() const { return commons_->responses.is_overdrawn(); }
-  const Visit& visit() const { return visit_; }
-  void park() { visit_.parked = visit_.parked.value_or(now()); }
+  bool responses_are_backed_up() const { return server_->responses.is_exceeded(); }
+  const RequestInfo& info() const { return info_; }
+  void park() { info_.parked = info_.parked.value_or(now()); }
   void run(const Exchange::Task& task);
   void respond(Response response);
   void after(Duration delay, Exchange::Task task);
@@ -73,7 +73,7 @@ class Connection final : public Socket::Events, public std::enable_shared_from_t
     kAwaitingBudget,
     kHandling,
     kSending,
-    kLingering,  // the last response is out, and what still arrives is dropped
+    kLingering,  // the last response was sent, and further input is discarded
     kClosed,
   };
 
@@ -85,7 +85,7 @@ class Connection final : public Socket::Events, public std::enable_shared_from_t
   void advance();
   bool step();
   bool parse();
-  void begin_visit();
+  void begin_request();
   void begin_body();
   bool claim_body();
   void await_budget();
@@ -97,9 +97,9 @@ class Connection final : public Socket::Events, public std::enable_shared_from_t
   void note_progress(std::size_t bytes);
   void close();
 
-  // Answering, in connection_answer.cpp.
+  // Responding, in connection_response.cpp.
   void refuse(const Error& error);
-  void turn_away(Response response);
+  void refuse_before_body(Response response);
   void interrupt();
   void probe_client();
   void write_head(const Response& response, std::optional<std::size_t> body_size);
@@ -107,18 +107,18 @@ class Connection final : public Socket::Events, public std::enable_shared_from_t
   void send_last();
   void on_sent();
 
-  const ServerOptions& options() const { return commons_->options; }
+  const ServerOptions& options() const { return server_->options; }
 
-  std::shared_ptr<Commons> commons_;
+  std::shared_ptr<ServerState> server_;
   std::shared_ptr<EventLoop> loop_;
   std::shared_ptr<Socket> socket_;
   std::unique_ptr<Timer> timer_;
 
   Phase phase_ = Phase::kHead;
   Phase after_sending_ = Phase::kHead;
-  Instant waiting_since_ = now();  // the start of the phase, or the last stride in it
-  std::size_t stride_bytes_ = 0;
-  bool is_surplus_;  // it has one request, which is refused unless it is urgent
+  Instant waiting_since_ = now();  // when the phase began, or last made progress
+  std::size_t progress_bytes_ = 0;
+  bool is_over_limit_;  // it may make one request, which must bypass the limit
   bool advancing_ = false;
   bool reading_ = false;
   bool input_ended_ = false;
@@ -130,10 +130,10 @@ class Connection final : public Socket::Events, public std::enable_shared_from_t
   RequestParser parser_;
   Framing framing_;
   Budget::Claim body_claim_;
-  std::size_t unwanted_bytes_ = 0;  // of a refused body, which are dropped as they come
-  Visit visit_;
+  std::size_t bytes_to_discard_ = 0;  // the rest of a refused body
+  RequestInfo info_;
 
-  std::uint64_t number_ = 0;  // of the open exchange, or else of the next
+  std::uint64_t number_ = 0;  // identifies the open exchange, or else the next one
   bool is_head_ = false;
   bool is_read_only_ = false;
   Exchange::Task on_interrupt_;

@@ -74,9 +74,9 @@ class AsioSocket : public Socket {
 
   void end_output() override { socket_.shutdown(TcpSocket::shutdown_send, ignored_); }
 
-  void break_off() override {
+  void reset_connection() override {
     socket_.set_option(TcpSocket::linger(true, 0), ignored_);
-    socket_.close(ignored_);  // Asio's destructor would take the option back
+    socket_.close(ignored_);  // Asio's destructor would clear the linger option
   }
 
  protected:
@@ -84,27 +84,27 @@ class AsioSocket : public Socket {
 
  private:
   TcpSocket socket_;
-  error_code ignored_;  // a socket that fails these also fails its next read
+  error_code ignored_;  // after such a failure, the next read fails too
 };
 
 class TlsSocket final : public AsioSocket, public std::enable_shared_from_this<TlsSocket> {
  public:
-  TlsSocket(TcpSocket plain, const TlsContext& context)
+  TlsSocket(TcpSocket plain, const net::TlsContext& context)
       : AsioSocket(std::move(plain)), stream_(context, socket().native_handle()) {}
 
   void read(std::span<char> buffer, std::shared_ptr<Events> events) override {
-    using enum Transfer::State;
+    using enum net::IoResult::State;
     const auto [state, size] = stream_.read(buffer);
-    if (state == kWantsInput || state == kWantsRoom) {
+    if (state == kWantsRead || state == kWantsWrite) {
       return socket().async_wait(
-          state == kWantsInput ? TcpSocket::wait_read : TcpSocket::wait_write,
+          state == kWantsRead ? TcpSocket::wait_read : TcpSocket::wait_write,
           [alive = weak_from_this(), buffer, events = std::move(events)](error_code error) {
             const std::shared_ptr<TlsSocket> self = alive.lock();
             if (error || !self) return events->on_broken();
             self->read(buffer, events);
           });
     }
-    if (stream_.has_met_plain_http()) explain_in_plain_http(buffer);
+    if (stream_.received_plain_http()) refuse_plain_http(buffer);
     asio::post(socket().get_executor(),
                [events = std::move(events), broke = state == kFailed, size = size] {
                  if (broke) return events->on_broken();
@@ -114,7 +114,8 @@ class TlsSocket final : public AsioSocket, public std::enable_shared_from_this<T
 
   std::optional<std::size_t> send(std::string_view first, std::string_view second) override {
     const auto [state, size] = stream_.write(first, second);
-    if (state == Transfer::State::kDone || state == Transfer::State::kWantsRoom) return size;
+    if (state == net::IoResult::State::kDone || state == net::IoResult::State::kWantsWrite)
+      return size;
     return std::nullopt;
   }
 
@@ -124,23 +125,23 @@ class TlsSocket final : public AsioSocket, public std::enable_shared_from_this<T
   }
 
  private:
-  void explain_in_plain_http(std::span<char> scratch) {
+  void refuse_plain_http(std::span<char> scratch) {
     AsioSocket::send(
         "HTTP/1.1 400 Bad Request\r\nConnection: close\r\nContent-Type: application/json\r\n\r\n",
         R"({"error":{"code":"unsupported","message":"this server speaks TLS; use https://",)"
         R"("param":null}})");
-    error_code ignored;  // input that is left unread would make the close a reset
+    error_code ignored;  // closing with unread input would reset the connection
     socket().read_some(asio::buffer(scratch.data(), scratch.size()), ignored);
   }
 
-  TlsStream stream_;
+  net::TlsStream stream_;
 };
 
 class AsioTimer final : public Timer {
  public:
   AsioTimer(const Executor& executor, Duration delay, EventLoop::Task task)
       : timer_(executor, delay), task_(std::make_shared<EventLoop::Task>(std::move(task))) {
-    // Cancelling cannot recall a completion that is queued already, but this pointer expires.
+    // Cancelling does not remove a completion that is already queued, so it checks this pointer.
     timer_.async_wait([wanted = std::weak_ptr(task_)](error_code /*cancelled*/) {
       if (const auto due = wanted.lock()) (*due)();
     });
@@ -175,7 +176,7 @@ class AsioLoop final : public EventLoop {
     return std::make_unique<AsioTimer>(executor(), delay, std::move(task));
   }
 
-  Result<std::unique_ptr<Listener>> listen(const Address& address) override;
+  Result<std::unique_ptr<Listener>> listen(const net::Address& address) override;
 
  private:
   void run_posted() {
@@ -201,7 +202,7 @@ class AsioListener final : public Listener {
   AsioListener(const Executor& executor, const tcp::endpoint& endpoint)
       : acceptor_(executor, endpoint) {}
 
-  Address address() const override {
+  net::Address address() const override {
     const tcp::endpoint endpoint = acceptor_.local_endpoint();
     return {endpoint.address().to_string(), endpoint.port(), *tls_ != nullptr};
   }
@@ -216,16 +217,16 @@ class AsioListener final : public Listener {
         });
   }
 
-  void use_tls(TlsContext::Shared context) override { *tls_ = std::move(context); }
+  void use_tls(net::TlsContext::Shared context) override { *tls_ = std::move(context); }
 
  private:
   TcpAcceptor acceptor_;
-  std::shared_ptr<TlsContext::Shared> tls_ = std::make_shared<TlsContext::Shared>();
+  std::shared_ptr<net::TlsContext::Shared> tls_ = std::make_shared<net::TlsContext::Shared>();
 };
 
-Result<std::unique_ptr<Listener>> AsioLoop::listen(const Address& address) {
+Result<std::unique_ptr<Listener>> AsioLoop::listen(const net::Address& address) {
   try {
-    // Every client can reach IPv4's, whichever of the two "localhost" resolves to first.
+    // "localhost" means IPv4, which every client can reach, whichever address it tries first.
     const auto ip =
         asio::ip::make_address(address.host == "localhost" ? "127.0.0.1" : address.host);
     return std::make_unique<AsioListener>(executor(), tcp::endpoint(ip, address.port));

@@ -10,11 +10,11 @@
 #include <string_view>
 
 #include "base/result.h"
-#include "http/address.h"
-#include "http/tls.h"
+#include "net/address.h"
+#include "net/tls.h"
 
-// The little of Asio that the server needs. Everything here belongs to its loop's thread, and is
-// destroyed there, unless it says otherwise.
+// The parts of Asio that the server needs, behind interfaces that keep its headers out of other
+// files. Each object must be used and destroyed on its loop's thread, unless it says otherwise.
 namespace orderbase::http {
 
 using Instant = std::chrono::steady_clock::time_point;
@@ -30,7 +30,7 @@ class Socket {
   class Events {
    public:
     virtual ~Events() = default;
-    virtual void on_read(std::size_t size) = 0;  // zero: the other side will send no more
+    virtual void on_read(std::size_t size) = 0;  // zero at the end of the input
     virtual void on_writable() = 0;
     virtual void on_broken() = 0;
   };
@@ -42,13 +42,13 @@ class Socket {
   virtual void await_writable(std::shared_ptr<Events> events) = 0;
   // Calls on_broken() when the other side resets the connection.
   virtual void await_reset(std::shared_ptr<Events> events) = 0;
-  // Whether the other side will send no more than has arrived. It costs a system call.
+  // Whether the peer has closed its sending side. It costs a system call.
   virtual bool has_input_ended() = 0;
-  // It does not block. Returns how much it took, or nothing if it is broken.
+  // Writes without blocking. Returns the number of bytes written, or nothing if the socket failed.
   virtual std::optional<std::size_t> send(std::string_view first, std::string_view second) = 0;
   virtual void end_output() = 0;
-  // Closes it in a way that the other side sees as a failure.
-  virtual void break_off() = 0;
+  // Closes the socket with a TCP reset, which the peer sees as a failure.
+  virtual void reset_connection() = 0;
 };
 
 // Destroying it cancels the call.
@@ -65,12 +65,12 @@ class Listener {
 
   virtual ~Listener() = default;
 
-  virtual Address address() const = 0;
-  // Takes one connection, for `owner`. `accepted` gets null if that failed, as it does when the
+  virtual net::Address address() const = 0;
+  // Accepts one connection for the loop `owner`. `accepted` gets null if that failed, as when the
   // process has no file descriptor left or the listener is destroyed.
   virtual void accept(EventLoop& owner, Accepted accepted) = 0;
-  // For the connections that it takes from now on.
-  virtual void use_tls(TlsContext::Shared context) = 0;
+  // Applies to the connections that are accepted from now on.
+  virtual void use_tls(net::TlsContext::Shared context) = 0;
 };
 
 class EventLoop {
@@ -80,14 +80,14 @@ class EventLoop {
   static std::shared_ptr<EventLoop> create();
   virtual ~EventLoop() = default;
 
-  // Makes the calling thread the loop's, until finish() is called and no socket or timer waits.
+  // Runs the loop on the calling thread, until finish() was called and no socket or timer waits.
   virtual void run() = 0;
   virtual void finish() = 0;
 
-  // From any thread. Tasks run in order; after finish() they are dropped.
+  // Safe from any thread. Tasks run in order; after finish() they are dropped.
   virtual void post(Task task) = 0;
   virtual std::unique_ptr<Timer> after(Duration delay, Task task) = 0;
-  virtual Result<std::unique_ptr<Listener>> listen(const Address& address) = 0;
+  virtual Result<std::unique_ptr<Listener>> listen(const net::Address& address) = 0;
 };
 
 }  // namespace orderbase::http

@@ -14,8 +14,8 @@ void Exchange::respond(Response response) const {
   if (is_open()) connection_->respond(std::move(response));
 }
 
-const Visit& Exchange::visit() const {
-  return connection_->visit();
+const RequestInfo& Exchange::info() const {
+  return connection_->info();
 }
 
 void Exchange::park() const {

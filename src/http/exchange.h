@@ -12,11 +12,12 @@ namespace orderbase::http {
 
 class Connection;
 
-// A handle on one request, to be answered at once or later. It may be copied and destroyed on any
-// thread, also after the server; unless it says otherwise, a call is for the connection's thread.
+// A handle on one request, which may be answered at once or later. It may be copied and destroyed
+// on any thread, even after the server has stopped. Its methods must be called on the connection's
+// thread unless they say otherwise.
 //
-// The exchange is over when it has been answered or its connection has closed. From then on these
-// calls do nothing, and the tasks that it was given are destroyed without being run.
+// The exchange ends when it is answered or its connection closes. After that its methods do
+// nothing, and its pending tasks are destroyed without being run.
 class Exchange {
  public:
   // Runs on the connection's thread.
@@ -25,32 +26,33 @@ class Exchange {
   void respond(Response response) const;
 
   // Valid until the handler returns, and after that for as long as the exchange is open.
-  const Visit& visit() const;
-  // From now on the request waits on purpose, and is not slow for that. after() implies it.
+  const RequestInfo& info() const;
+  // Marks the request as waiting on purpose, so that the time from now on is not counted as
+  // latency. after() does this too.
   void park() const;
 
-  // Safe from any thread at any time.
+  // Runs `task` on the connection's thread. Safe from any thread at any time.
   void post(Task task) const;
-  // Whether the server holds more unsent responses than it should. Safe from any thread too.
+  // Whether unsent responses exceed their budget. Safe from any thread.
   bool responses_are_backed_up() const;
-  // Whether the request only reads and its client has gone, so that work for it is wasted. Safe
-  // from any thread too.
+  // Whether the request is a read whose client has gone, so that its work can be skipped. Safe from
+  // any thread.
   bool is_abandoned() const;
-  // There is one timer: a second call replaces the first.
+  // Runs `task` after `delay`. A second call replaces the first.
   void after(std::chrono::milliseconds delay, Task task) const;
-  // Runs `task` once, perhaps before returning, when the client has left or the server is
-  // stopping: the moment to give up waiting. An answer is still sent if that is possible, since a
-  // client that has only closed its sending side looks like one that left.
+  // Runs `task` once, perhaps before returning, when the client has left or the server is stopping.
+  // The handler should then stop waiting. Its response is still sent if possible, because a client
+  // that has only closed its sending side looks like one that has left.
   void on_interrupt(Task task) const;
   bool client_has_left() const;
 
-  // Starts a response of unknown length. Whenever all that was given has been sent, `more` runs,
-  // and leads to one call of the three below, at once or later. A slow client thus slows the
-  // source.
+  // Starts a response of unknown length. `more` runs each time the output has been sent, and must
+  // lead to one call of send(), finish() or abort(), at once or later. So a slow client slows the
+  // source of the data.
   void stream(Response start, Task more) const;
   void send(std::string piece) const;
   void finish() const;
-  // Breaks the connection, so that the client cannot take what it has for the whole.
+  // Resets the connection, so that the client cannot mistake a partial response for a whole one.
   void abort() const;
 
  private:

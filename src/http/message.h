@@ -9,17 +9,17 @@
 #include <vector>
 
 #include "base/error.h"
-#include "http/target.h"
+#include "net/target.h"
 
 namespace orderbase::http {
 
 struct Request {
   std::string method;
-  std::string target;  // as it was sent; see Target
-  std::string fields;  // a line "name:value\n" for each header, so that all take one allocation
+  std::string target;  // as it was sent; net::Target decodes it
+  std::string fields;  // one "name:value\n" line per header, in a single allocation
   std::string body;
 
-  // The first header of that name, in any case.
+  // Returns the first header of that name, ignoring case.
   std::optional<std::string_view> header(std::string_view name) const;
 };
 
@@ -33,25 +33,25 @@ struct Response {
   std::string body;
   std::string_view content_type = "application/json";  // a literal
   std::vector<Header> headers;
-  std::optional<ErrorCode> error;  // that the body tells of
+  std::optional<ErrorCode> error;  // the error in the body, for metrics and logs
 };
 
-// What is known of a request from its head until its answer, which is longer than Request lives.
-struct Visit {
-  std::string id;    // the client's X-Request-Id, or one made up
+// Facts about a request that are kept until its response. The Request itself is gone by then.
+struct RequestInfo {
+  std::string id;    // the client's X-Request-Id, or a generated one
   std::string peer;  // the client's IP address
   std::chrono::steady_clock::time_point began;
-  // Since when it has waited on purpose, as a long poll does.
+  // When it began to wait on purpose, as a long poll does.
   std::optional<std::chrono::steady_clock::time_point> parked;
 
-  // These are for the handlers to fill in and read.
-  Target target;
+  // The handlers fill in the rest.
+  net::Target target;
   std::optional<std::size_t> route;
   std::string caller;
-  int rank = 0;                // of the caller
-  bool is_urgent = false;      // served even past the limit of connections
-  bool may_be_costly = false;  // if it only reads, it is not begun for a client that has gone
-  // A hash of the token that this connection has been using. It outlasts the request.
+  int role = 0;  // the caller's
+  bool bypasses_connection_limit = false;
+  bool may_be_costly = false;  // such a read is skipped if its client has gone
+  // A hash of the token that this connection last used. It is kept between requests.
   std::optional<std::uint64_t> accepted_token;
 };
 

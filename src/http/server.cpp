@@ -25,7 +25,7 @@ constexpr milliseconds kAcceptPause{50};
 // One thread and its connections. Timeouts come from a periodic sweep, so a request sets no timer.
 class IoThread {
  public:
-  explicit IoThread(std::shared_ptr<Commons> commons) : commons_(std::move(commons)) {}
+  explicit IoThread(std::shared_ptr<ServerState> server) : server_(std::move(server)) {}
 
   EventLoop& loop() { return *loop_; }
 
@@ -37,10 +37,10 @@ class IoThread {
     });
   }
 
-  void adopt(std::shared_ptr<Socket> socket, bool is_surplus) {
-    loop_->post([this, socket = std::move(socket), is_surplus]() mutable {
+  void adopt(std::shared_ptr<Socket> socket, bool is_over_limit) {
+    loop_->post([this, socket = std::move(socket), is_over_limit]() mutable {
       connections_.push_back(
-          std::make_shared<Connection>(std::move(socket), loop_, commons_, is_surplus));
+          std::make_shared<Connection>(std::move(socket), loop_, server_, is_over_limit));
       connections_.back()->start();
     });
   }
@@ -71,7 +71,7 @@ class IoThread {
     timer_ = loop_->after(deadline_ ? kStoppingSweepInterval : kSweepInterval, [this] { sweep(); });
   }
 
-  std::shared_ptr<Commons> commons_;
+  std::shared_ptr<ServerState> server_;
   std::shared_ptr<EventLoop> loop_ = EventLoop::create();
   std::vector<std::shared_ptr<Connection>> connections_;
   std::unique_ptr<Timer> timer_;
@@ -79,20 +79,20 @@ class IoThread {
   std::thread thread_;
 };
 
-// The first thread also accepts, and deals the connections round.
+// The first thread also accepts connections, and assigns them to the threads in turn.
 class RunningServer final : public Server {
  public:
-  explicit RunningServer(std::shared_ptr<Commons> commons) : commons_(std::move(commons)) {
-    for (unsigned i = 0; i < std::max(1U, commons_->options.threads); ++i) {
-      threads_.push_back(std::make_unique<IoThread>(commons_));
+  explicit RunningServer(std::shared_ptr<ServerState> server) : server_(std::move(server)) {
+    for (unsigned i = 0; i < std::max(1U, server_->options.threads); ++i) {
+      threads_.push_back(std::make_unique<IoThread>(server_));
     }
   }
 
   ~RunningServer() override { RunningServer::stop(); }
 
   Result<> listen() {
-    listener_ = TRY(accepting_loop().listen(commons_->options.address));
-    listener_->use_tls(commons_->options.tls);
+    listener_ = TRY(accepting_loop().listen(server_->options.address));
+    listener_->use_tls(server_->options.tls);
     address_ = listener_->address();
     accept();
     for (const auto& thread : threads_) thread->start();
@@ -100,10 +100,10 @@ class RunningServer final : public Server {
     return {};
   }
 
-  const Address& address() const override { return address_; }
-  std::size_t connections() const override { return commons_->connections; }
+  const net::Address& address() const override { return address_; }
+  std::size_t connections() const override { return server_->connections; }
 
-  void renew_tls(TlsContext::Shared context) override {
+  void renew_tls(net::TlsContext::Shared context) override {
     std::promise<void> renewed;
     const std::scoped_lock lock(stop_mutex_);
     if (!running_) return;
@@ -117,8 +117,8 @@ class RunningServer final : public Server {
   void stop() override {
     const std::scoped_lock lock(stop_mutex_);
     if (!std::exchange(running_, false)) return;
-    // Through the accepting thread, so that no thread is dealt a connection after its stop.
-    accepting_loop().post([this, deadline = now() + commons_->options.stop_timeout] {
+    // This goes through the accepting thread, so that no thread gets a connection after its stop.
+    accepting_loop().post([this, deadline = now() + server_->options.stop_timeout] {
       listener_.reset();
       pause_.reset();
       for (const auto& thread : threads_) thread->stop(deadline);
@@ -130,16 +130,16 @@ class RunningServer final : public Server {
   EventLoop& accepting_loop() { return threads_.front()->loop(); }
 
   void accept() {
-    const std::size_t most = commons_->options.max_connections;
-    if (commons_->connections + commons_->surplus_connections >= most + most / 8)
+    const std::size_t most = server_->options.max_connections;
+    if (server_->connections + server_->connections_over_limit >= most + most / 8)
       return accept_later();
-    IoThread& owner = *threads_[dealt_++ % threads_.size()];
+    IoThread& owner = *threads_[accepted_++ % threads_.size()];
     listener_->accept(owner.loop(), [this, &owner](std::shared_ptr<Socket> socket) {
       if (!listener_) return;
       if (!socket) return accept_later();
-      const bool is_surplus = commons_->connections >= commons_->options.max_connections;
-      ++(is_surplus ? commons_->surplus_connections : commons_->connections);
-      owner.adopt(std::move(socket), is_surplus);
+      const bool is_over_limit = server_->connections >= server_->options.max_connections;
+      ++(is_over_limit ? server_->connections_over_limit : server_->connections);
+      owner.adopt(std::move(socket), is_over_limit);
       accept();
     });
   }
@@ -148,12 +148,12 @@ class RunningServer final : public Server {
     pause_ = accepting_loop().after(kAcceptPause, [this] { accept(); });
   }
 
-  std::shared_ptr<Commons> commons_;
+  std::shared_ptr<ServerState> server_;
   std::vector<std::unique_ptr<IoThread>> threads_;
   std::unique_ptr<Listener> listener_;
   std::unique_ptr<Timer> pause_;
-  std::size_t dealt_ = 0;
-  Address address_;
+  std::size_t accepted_ = 0;
+  net::Address address_;
   std::mutex stop_mutex_;
   bool running_ = false;
 };
@@ -162,7 +162,7 @@ class RunningServer final : public Server {
 
 Result<std::unique_ptr<Server>> Server::start(ServerOptions options, Handlers handlers) {
   auto server = std::make_unique<RunningServer>(
-      std::make_shared<Commons>(std::move(options), std::move(handlers)));
+      std::make_shared<ServerState>(std::move(options), std::move(handlers)));
   TRY(server->listen());
   return server;
 }

@@ -8,49 +8,54 @@
 #include <string>
 
 #include "base/result.h"
-#include "http/address.h"
 #include "http/exchange.h"
 #include "http/message.h"
-#include "http/tls.h"
+#include "net/address.h"
+#include "net/tls.h"
 
+// The http folder holds an HTTP/1.1 server and a client, neither of which knows about orders. The
+// server owns the threads named "http". Each runs an event loop for its own connections, and calls
+// the handlers. Nothing here is stored, so a crash loses only the responses that were not yet sent.
 namespace orderbase::http {
 
 struct ServerOptions {
-  Address address;         // port 0 picks a free one
-  TlsContext::Shared tls;  // null for plain HTTP
+  net::Address address;         // port 0 picks a free one
+  net::TlsContext::Shared tls;  // null for plain HTTP
   unsigned threads = 1;
-  // An eighth more are told that the server is overloaded, and further ones wait to be accepted.
+  // Past this limit, an eighth more connections are accepted and refused as overloaded. Further
+  // ones wait in the kernel's queue.
   std::size_t max_connections = 10'000;
 
   std::size_t max_body_bytes = std::size_t{64} << 20;
-  std::string body_limit_advice;  // ends the refusal of a larger body
-  // For request bodies, from their first byte until they are answered. An eighth is kept for
-  // small ones, and the rest always has room for one.
+  std::string body_limit_advice;  // appended to the error for a larger body
+  // Memory for request bodies, held from their first byte until they are answered. An eighth is
+  // reserved for small bodies. The rest always admits at least one body.
   std::size_t body_budget_bytes = std::size_t{128} << 20;
-  // For large responses that clients have yet to take. Past it, a GET of another is refused.
+  // Memory for large responses that are not yet sent. Past it, a large response to a GET is
+  // refused.
   std::size_t response_budget_bytes = std::size_t{128} << 20;
 
   std::chrono::milliseconds budget_wait = std::chrono::seconds(5);
   std::chrono::milliseconds idle_timeout = std::chrono::seconds(120);
-  // A client has this long for a head, and for each 256 KiB of a body in either direction.
+  // The time allowed for a request's head, and for each 256 KiB of a body in either direction.
   std::chrono::milliseconds slow_timeout = std::chrono::seconds(30);
-  // The same, while it holds part of a budget that others are short of.
-  std::chrono::milliseconds crowded_timeout = std::chrono::seconds(1);
+  // Replaces slow_timeout while the client holds memory that other requests are waiting for.
+  std::chrono::milliseconds contended_timeout = std::chrono::seconds(1);
   std::chrono::milliseconds stop_timeout = std::chrono::seconds(5);
 };
 
-// All are called on the server's threads, several at once, and should not block.
+// These are called on the server's threads, several at once, and should not block.
 struct Handlers {
   // The request is valid during the call, and its body may be moved away. HEAD is answered as GET
   // would be; the server leaves the body out. A connection's next request waits for the answer.
-  std::function<void(const Exchange&, Request&)> request;
-  // Words the server's own refusals: a malformed or oversized request, a full budget, or a
-  // handler that threw.
-  std::function<Response(const Error&)> refusal;
-  // Optional. Sees each head before any of its body is kept, and may return a refusal.
-  std::function<std::optional<Response>(const Request&, Visit&)> screen;
+  std::function<void(const Exchange&, Request&)> on_request;
+  // Makes the response for the server's own errors: a malformed or oversized request, a full
+  // budget, or a handler that threw.
+  std::function<Response(const Error&)> format_error;
+  // Optional. Sees each head before the body is read, and may refuse the request with a response.
+  std::function<std::optional<Response>(const Request&, RequestInfo&)> on_head;
   // Optional. Sees each response before it is sent, or the start of a streamed one.
-  std::function<void(const Visit&, const Response&)> answered;
+  std::function<void(const RequestInfo&, const Response&)> on_response;
 };
 
 // An HTTP/1.1 server on threads of its own.
@@ -58,16 +63,16 @@ class Server {
  public:
   static Result<std::unique_ptr<Server>> start(ServerOptions options, Handlers handlers);
 
-  // Stops it, if that has not been done.
+  // Calls stop().
   virtual ~Server() = default;
 
-  virtual const Address& address() const = 0;
+  virtual const net::Address& address() const = 0;
   virtual std::size_t connections() const = 0;
-  // For the connections that are still to come, on a server that was started with TLS.
-  virtual void renew_tls(TlsContext::Shared context) = 0;
+  // Replaces the certificate for new connections. The server must have been started with TLS.
+  virtual void renew_tls(net::TlsContext::Shared context) = 0;
 
   // Stops accepting, interrupts open exchanges, and waits up to stop_timeout for the requests in
-  // flight. No handler or task runs once it has returned. Not for the server's own threads.
+  // flight. No handler or task runs after it returns. The server's own threads must not call it.
   virtual void stop() = 0;
 };
 

@@ -15,58 +15,10 @@ namespace beast = boost::beast;
 using beast::error_code;
 using beast::string_view;
 
-// Gathers the body, and lets subclasses pick what they need of the rest.
-template <bool kIsRequest>
-class BodyParser : public beast::http::basic_parser<kIsRequest> {
- public:
-  explicit BodyParser(std::string& body) : body_(&body) {
-    this->body_limit(boost::none);
-    this->header_limit(kMaxHeadBytes);
-  }
-
-  Result<std::size_t> feed(std::string_view bytes) {
-    error_code error;
-    const std::size_t taken =
-        this->put(boost::asio::const_buffer(bytes.data(), bytes.size()), error);
-    if (!error) return taken;
-    if (error != beast::http::error::need_more && error != beast::http::error::header_limit) {
-      return Error{ErrorCode::kInvalidParameter, "the message is not HTTP/1.1: " + error.message()};
-    }
-    // Beast would wait for ever for the end of a chunk's header or trailer.
-    if (error == beast::http::error::header_limit || bytes.size() - taken >= kMaxHeadBytes) {
-      return head_too_large();
-    }
-    return taken;
-  }
-
-  static Error head_too_large() {
-    return {ErrorCode::kTooLarge,
-            fmt::format("the URL and the headers are larger than {} KiB", kMaxHeadBytes >> 10)};
-  }
-
- protected:
-  // NOLINTBEGIN(readability-named-parameter)
-  void on_request_impl(beast::http::verb, string_view, string_view, int, error_code&) override {}
-  void on_response_impl(int, string_view, int, error_code&) override {}
-  void on_field_impl(beast::http::field, string_view, string_view, error_code&) override {}
-  void on_header_impl(error_code&) override {}
-  void on_body_init_impl(const boost::optional<std::uint64_t>&, error_code&) override {}
-  void on_chunk_header_impl(std::uint64_t, string_view, error_code&) override {}
-  void on_finish_impl(error_code&) override {}
-
-  std::size_t on_body_impl(string_view piece, error_code&) override {
-    body_->append(piece.data(), piece.size());
-    return piece.size();
-  }
-
-  std::size_t on_chunk_body_impl(std::uint64_t, string_view piece, error_code& error) override {
-    return on_body_impl(piece, error);
-  }
-  // NOLINTEND(readability-named-parameter)
-
- private:
-  std::string* body_;
-};
+Error head_too_large() {
+  return {ErrorCode::kTooLarge,
+          fmt::format("the URL and the headers are larger than {} KiB", kMaxHeadBytes >> 10)};
+}
 
 const std::string& date_now() {
   thread_local std::time_t second = 0;
@@ -92,9 +44,26 @@ std::optional<std::string_view> Request::header(std::string_view name) const {
   return std::nullopt;
 }
 
-class RequestParser::Beast final : public BodyParser<true> {
+class RequestParser::Beast final : public beast::http::basic_parser<true> {
  public:
-  explicit Beast(Request& request) : BodyParser(request.body), request_(&request) {}
+  explicit Beast(Request& request) : request_(&request) {
+    body_limit(boost::none);
+    header_limit(kMaxHeadBytes);
+  }
+
+  Result<std::size_t> feed(std::string_view bytes) {
+    error_code error;
+    const std::size_t taken = put(boost::asio::const_buffer(bytes.data(), bytes.size()), error);
+    if (!error) return taken;
+    if (error != beast::http::error::need_more && error != beast::http::error::header_limit) {
+      return Error{ErrorCode::kInvalidParameter, "the message is not HTTP/1.1: " + error.message()};
+    }
+    // Beast sets no limit on a chunk's header or trailer.
+    if (error == beast::http::error::header_limit || bytes.size() - taken >= kMaxHeadBytes) {
+      return head_too_large();
+    }
+    return taken;
+  }
 
   Framing framing() const {
     Framing framing = framing_;
@@ -117,13 +86,30 @@ class RequestParser::Beast final : public BodyParser<true> {
     if (field == beast::http::field::expect) {
       framing_.expects_continue = !framing_.is_http_1_0 && beast::iequals(value, "100-continue");
     }
-    // Beast would take such a body for the next request.
+    // Beast would parse a body in any other encoding as the next request.
     if (field == beast::http::field::transfer_encoding && !beast::iequals(value, "chunked")) {
       error = beast::http::error::bad_transfer_encoding;
     }
     request_->fields.append(name.data(), name.size()).push_back(':');
     request_->fields.append(value.data(), value.size()).push_back('\n');
   }
+
+  // NOLINTBEGIN(readability-named-parameter)
+  std::size_t on_body_impl(string_view piece, error_code&) override {
+    request_->body.append(piece.data(), piece.size());
+    return piece.size();
+  }
+
+  std::size_t on_chunk_body_impl(std::uint64_t, string_view piece, error_code& error) override {
+    return on_body_impl(piece, error);
+  }
+
+  void on_response_impl(int, string_view, int, error_code&) override {}
+  void on_header_impl(error_code&) override {}
+  void on_body_init_impl(const boost::optional<std::uint64_t>&, error_code&) override {}
+  void on_chunk_header_impl(std::uint64_t, string_view, error_code&) override {}
+  void on_finish_impl(error_code&) override {}
+  // NOLINTEND(readability-named-parameter)
 
   Request* request_;
   Framing framing_;
@@ -137,9 +123,9 @@ Result<std::size_t> RequestParser::feed(std::string_view bytes) {
   // Some clients end a body with a line break that they did not count.
   if (!has_begun() && (bytes.starts_with('\r') || bytes.starts_with('\n'))) return 1;
   const std::size_t taken = TRY(beast_->feed(bytes));
-  // Beast limits only what it sees in one call.
+  // Beast applies its limit to each call, not to the whole head.
   head_bytes_ += taken;
-  if (head_bytes_ > kMaxHeadBytes) return Beast::head_too_large();
+  if (head_bytes_ > kMaxHeadBytes) return head_too_large();
   return taken;
 }
 
@@ -165,48 +151,6 @@ bool RequestParser::is_done() const {
 
 Framing RequestParser::framing() const {
   return beast_->framing();
-}
-
-class ResponseParser::Beast final : public BodyParser<false> {
- public:
-  explicit Beast(std::string& body) : BodyParser(body) { eager(true); }
-
-  int status() const { return status_; }
-
- private:
-  void on_response_impl(int code, string_view /*reason*/, int /*version*/,
-                        error_code& /*error*/) override {
-    status_ = code;
-  }
-
-  int status_ = 0;
-};
-
-ResponseParser::ResponseParser(bool answers_head) : beast_(std::make_unique<Beast>(body_)) {
-  beast_->skip(answers_head);
-}
-
-ResponseParser::~ResponseParser() = default;
-
-Result<std::size_t> ResponseParser::feed(std::string_view bytes) {
-  return beast_->feed(bytes);
-}
-
-void ResponseParser::feed_end() {
-  error_code cut_short;  // is_done() tells
-  if (beast_->got_some()) beast_->put_eof(cut_short);
-}
-
-bool ResponseParser::is_done() const {
-  return beast_->is_done();
-}
-
-bool ResponseParser::keep_alive() const {
-  return beast_->keep_alive();
-}
-
-int ResponseParser::status() const {
-  return beast_->status();
 }
 
 void append_head(std::string& out, const Response& response, std::optional<std::size_t> body_size,

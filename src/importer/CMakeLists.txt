@@ -1,8 +1,4 @@
-foreach(folder input values rows plan jobs)
-  add_subdirectory(${folder})
-endforeach()
-
 orderbase_library(importer
-  SOURCES backoff.cpp gate.cpp load.cpp questions.cpp rehearsal.cpp rejects_file.cpp shift.cpp
-          task_runner.cpp unnumbered.cpp worker.cpp
-  PUBLIC orderbase_import_jobs orderbase_import_plan)
+  PARTS input values rows mapping fold checks survey plan jobs worker
+  PUBLIC orderbase_json orderbase_orders orderbase_store
+  PRIVATE Boost::headers PkgConfig::archive PkgConfig::icu PkgConfig::sqlite)

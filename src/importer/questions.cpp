@@ -4,15 +4,15 @@
 
 #include <fmt/format.h>
 
-#include "importer/rehearsal.h"
+#include "importer/dry_run.h"
 
 namespace orderbase::importer {
 namespace {
 
-// Each reads the files again.
+// This bounds the time, since each round reads the files again.
 constexpr int kMostRounds = 10;
 
-std::string describe_sums(const Tally::Sums& sums) {
+std::string describe_sums(const ImportCounts::Sums& sums) {
   constexpr std::size_t kMostShown = 5;
   std::vector<std::string> texts;
   for (const auto& [symbol, sum] : sums) {
@@ -23,57 +23,58 @@ std::string describe_sums(const Tally::Sums& sums) {
                      sums.size() > kMostShown ? " and more" : "");
 }
 
-std::string describe_figures(const Result<Rehearsal>& rehearsal, const std::string& party) {
-  if (!rehearsal) return "another question: " + rehearsal.error().message;
-  const Tally& tally = rehearsal->tally;
-  std::string text =
-      fmt::format("{} order{}, total {}, settled {}", tally.created, tally.created == 1 ? "" : "s",
-                  describe_sums(tally.totals), describe_sums(tally.settled));
+std::string describe_figures(const Result<DryRunResult>& preview, const std::string& party) {
+  if (!preview) return "another question: " + preview.error().message;
+  const ImportCounts& counts = preview->counts;
+  std::string text = fmt::format("{} order{}, total {}, settled {}", counts.created,
+                                 counts.created == 1 ? "" : "s", describe_sums(counts.totals),
+                                 describe_sums(counts.settled));
   if (!party.empty())
-    text += fmt::format(", balance of {} {}", excerpt(party), describe_sums(rehearsal->balances));
-  if (tally.rejected > 0) text += fmt::format(", rows rejected {}", tally.rejected);
+    text += fmt::format(", balance of {} {}", excerpt(party), describe_sums(preview->balances));
+  if (counts.rejected > 0) text += fmt::format(", rows rejected {}", counts.rejected);
   return text;
 }
 
-bool move_the_same_money(const Rehearsal& one, const Rehearsal& other) {
-  return one.tally.created == other.tally.created && one.tally.totals == other.tally.totals &&
-         one.tally.settled == other.tally.settled && one.balances == other.balances;
+bool move_the_same_money(const DryRunResult& one, const DryRunResult& other) {
+  return one.counts.created == other.counts.created && one.counts.totals == other.counts.totals &&
+         one.counts.settled == other.counts.settled && one.balances == other.balances;
 }
 
-// The files, read with more and more options.
+// One way to answer the questions. It collects options, and plans the files again with them.
 class Answer {
  public:
-  Answer(const Plan& plan, Choices choices, const SurveyOptions& options)
-      : first_(&plan), choices_(std::move(choices)), options_(options) {
+  Answer(const Plan& plan, UserOptions user_options, const SurveyOptions& options)
+      : first_(&plan), user_options_(std::move(user_options)), options_(options) {
     options_.rows_read = nullptr;
-    for (const FilePlan& file : plan.files) sources_.found.push_back(file.reading.source);
+    for (const FilePlan& file : plan.files) sources_.found.push_back(file.spec.source);
   }
 
   const std::vector<Option>& given() const { return given_; }
   Questions questions() const { return failure_ ? Questions() : plan().questions; }
 
-  void unset(Field field) { choices_.constants.erase(field); }
+  void unset(Field field) { user_options_.constants.erase(field); }
 
   void give(const std::vector<Option>& options) {
     for (const Option& option : options) {
-      if (std::ranges::count(given_, option) == 0 && choices_.add(option)) given_.push_back(option);
+      if (std::ranges::count(given_, option) == 0 && user_options_.add(option))
+        given_.push_back(option);
     }
     read(sources_);
   }
 
   void keep_only(std::size_t file) { read({.found = {sources_.found.at(file)}}); }
 
-  Result<Rehearsal> rehearse(const std::string& party) const {
+  Result<DryRunResult> dry_run(const std::string& party) const {
     if (failure_) return *failure_;
-    return importer::rehearse(plan(), options_.threads, party);
+    return importer::dry_run(plan(), options_.threads, party);
   }
 
  private:
   const Plan& plan() const { return latest_ ? *latest_ : *first_; }
 
   void read(const Sources& sources) {
-    Result<Plan> made =
-        make_plan(sources, choices_, first_->files.front().reading.statuses->lifecycle(), options_);
+    Result<Plan> made = make_plan(sources, user_options_,
+                                  first_->files.front().spec.statuses->lifecycle(), options_);
     if (made) {
       latest_ = *std::move(made);
     } else {
@@ -82,7 +83,7 @@ class Answer {
   }
 
   const Plan* first_;
-  Choices choices_;
+  UserOptions user_options_;
   SurveyOptions options_;
   Sources sources_;
   std::vector<Option> given_;
@@ -90,7 +91,7 @@ class Answer {
   std::optional<Error> failure_;
 };
 
-// One at a time, since an answer may settle the next question or raise another.
+// Answers one question at a time, because an answer may resolve the next or raise another.
 Questions follow_suggestions(Answer& answer) {
   Questions asked;
   for (int round = 0; round < kMostRounds; ++round) {
@@ -119,11 +120,12 @@ void leave_unchanged(Answer& answer) {
 
 }  // namespace
 
-Result<> ask_questions(const Plan& plan, const Choices& choices, const SurveyOptions& options) {
+Result<> ask_questions(const Plan& plan, const UserOptions& user_options,
+                       const SurveyOptions& options) {
   if (plan.questions.empty()) return {};
-  Answer suggested(plan, choices, options);
+  Answer suggested(plan, user_options, options);
   const Questions asked = follow_suggestions(suggested);
-  Answer unchanged(plan, choices, options);
+  Answer unchanged(plan, user_options, options);
   leave_unchanged(unchanged);
 
   std::string party;
@@ -133,13 +135,14 @@ Result<> ask_questions(const Plan& plan, const Choices& choices, const SurveyOpt
     if (!question.party.empty()) party = question.party;
     if (question.unset)
       action = fmt::format("leave out --set {}, and add", info_of(*question.unset).name);
-    lines.push_back(fmt::format("{}: {}", plan.files[question.files.front()].reading.source.name,
+    lines.push_back(fmt::format("{}: {}", plan.files[question.files.front()].spec.source.name,
                                 question.reason));
   }
-  const Result<Rehearsal> as_mapped = unchanged.rehearse(party);
+  const Result<DryRunResult> as_mapped = unchanged.dry_run(party);
   if (!suggested.given().empty()) {
-    const Result<Rehearsal> as_suggested = suggested.rehearse(party);
-    // A swap may leave the totals, and the one balance that is shown, as they were.
+    const Result<DryRunResult> as_suggested = suggested.dry_run(party);
+    // A swap always needs a question, because it may change balances other than the one that is
+    // compared.
     const bool swaps = std::ranges::any_of(
         suggested.given(), [](const Option& option) { return option.flag == "--swap-when"; });
     if (!swaps && !asked.back().suggested.empty() && as_mapped && as_suggested &&
@@ -152,10 +155,10 @@ Result<> ask_questions(const Plan& plan, const Choices& choices, const SurveyOpt
   }
   if (const std::vector<std::size_t>& files = asked.back().files; files.size() > 1) {
     for (const std::size_t file : files) {
-      Answer alone(plan, choices, options);
+      Answer alone(plan, user_options, options);
       alone.keep_only(file);
-      lines.push_back(fmt::format("  {} alone gives {}", plan.files[file].reading.source.name,
-                                  describe_figures(alone.rehearse(party), party)));
+      lines.push_back(fmt::format("  {} alone gives {}", plan.files[file].spec.source.name,
+                                  describe_figures(alone.dry_run(party), party)));
     }
   }
   lines.push_back("If not, add: " + shell_words(unchanged.given()));

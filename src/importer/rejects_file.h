@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/result.h"
-#include "importer/jobs/job_book.h"
+#include "importer/jobs/job_store.h"
 #include "importer/plan/plan.h"
 
 namespace orderbase::importer {
@@ -18,14 +18,14 @@ struct WrittenRejects {
   std::vector<std::string> first_reasons;  // each starts with a file's name
 };
 
-// Refuses a path that cannot be written, or that is one of the plan's sources and no rejects file.
+// Refuses a path that cannot be written, or that is a source of the plan other than a rejects file.
 Result<> check_rejects_path(const std::filesystem::path& path, const Plan& plan);
 
-// Writes every row that the job has rejected so far, whichever worker met it, by reading it from
-// its source again. Rows that need another header go to a file of their own: NAME-2.csv. So do
-// those whose file has other content, which is never replaced. Without a path it is rejects-JOB.csv
-// or .jsonl, made only if there are rejects.
-Result<WrittenRejects> write_rejects(const Plan& plan, const JobBook& book, const Job& job,
+// Writes every row that any worker of the job has rejected so far, reading it again from its
+// source. Rows that need another header go to NAME-2.csv and so on, and so do rows whose file
+// already has other content. Without a path the file is rejects-JOB.csv or .jsonl, and is created
+// only if there are rejects.
+Result<WrittenRejects> write_rejects(const Plan& plan, const JobStore& job_store, const Job& job,
                                      const std::optional<std::filesystem::path>& path);
 
 }  // namespace orderbase::importer

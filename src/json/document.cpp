@@ -20,17 +20,17 @@ Error invalid_json(std::string message) {
 
 // An array or an object that has not ended yet.
 struct OpenValue {
-  // The keys of nearly every object differ at a glance, which spares comparing them.
+  // Sets one bit for a cheap hash of the key. Keys need comparing only if two share a bit.
   void note_key(std::string_view key) {
-    const std::size_t look = key.empty() ? 0 : key.size() + key.front() * 2 + key.back();
-    const std::uint64_t bit = std::uint64_t{1} << look % 64;
-    has_like_keys |= (looks & bit) != 0;
-    looks |= bit;
+    const std::size_t hash = key.empty() ? 0 : key.size() + key.front() * 2 + key.back();
+    const std::uint64_t bit = std::uint64_t{1} << hash % 64;
+    may_repeat_key |= (key_bits & bit) != 0;
+    key_bits |= bit;
   }
 
   std::uint32_t node = 0;
-  bool has_like_keys = false;
-  std::uint64_t looks = 0;
+  bool may_repeat_key = false;
+  std::uint64_t key_bits = 0;
 };
 
 std::optional<std::string_view> repeated_key(Value object) {
@@ -41,13 +41,13 @@ std::optional<std::string_view> repeated_key(Value object) {
   return repeat == keys.end() ? std::nullopt : std::optional(*repeat);
 }
 
-// The nodes of one value, built from the parser's events. Once it has broken a limit it only
-// follows the nesting, so that the caller can tell where the value ends.
+// The nodes of one value in a flat array, built from the parser's events. Past a limit it only
+// tracks the nesting, so that the caller can tell where the value ends.
 class Tape {
  public:
   explicit Tape(Limits limits) : limits_(limits) {}
 
-  // Room for a usual order.
+  // Allocates enough for a typical order.
   void prepare() {
     strings.resize(512);
     nodes.reserve(48);
@@ -55,7 +55,7 @@ class Tape {
 
   std::vector<Node> nodes;
   std::vector<char> strings;
-  std::optional<Error> refusal;
+  std::optional<Error> error;
 
   std::size_t depth() const { return depth_; }
   std::string_view pending_key() const { return {strings.data() + key_offset_, key_size_}; }
@@ -64,67 +64,65 @@ class Tape {
   void clear() {
     nodes.clear();
     open_.clear();
-    refusal.reset();
+    error.reset();
     key_offset_ = key_size_ = used_ = bytes_ = 0;
   }
 
   void add_text(std::string_view text) {
-    if (!spend(text.size())) return;
+    if (!count_bytes(text.size())) return;
     if (text.size() > strings.size() - used_) strings.resize(2 * (used_ + text.size()));
     used_ += text.copy(strings.data() + used_, text.size());
   }
 
   void end_key() {
-    if (!spend(3)) return;
+    if (!count_bytes(3)) return;
     key_size_ = used_ - key_offset_;
     open_.back().note_key(pending_key());
   }
 
   void end_scalar(Type type) {
-    if (spend(type == Type::kString ? 2 : 0)) add_node(type);
+    if (count_bytes(type == Type::kString ? 2 : 0)) add_node(type);
   }
 
   void open(Type type) {
-    if (++depth_ > limits_.max_depth && !refusal) {
-      refusal =
-          invalid_json(fmt::format("the JSON nests deeper than {} levels", limits_.max_depth));
+    if (++depth_ > limits_.max_depth && !error) {
+      error = invalid_json(fmt::format("the JSON nests deeper than {} levels", limits_.max_depth));
     }
-    if (!spend(2)) return;
+    if (!count_bytes(2)) return;
     add_node(type);
     open_.push_back({static_cast<std::uint32_t>(nodes.size() - 1)});
   }
 
   void close() {
     --depth_;
-    if (refusal) return;
+    if (error) return;
     const OpenValue closed = open_.back();
     open_.pop_back();
     Node& node = nodes[closed.node];
     node.span = nodes.size() - closed.node;
-    if (!closed.has_like_keys) return;
+    if (!closed.may_repeat_key) return;
     if (const auto key = repeated_key({&node, strings.data()})) {
-      refusal = invalid_json(fmt::format("an object has the key {} twice", excerpt(*key)));
+      error = invalid_json(fmt::format("an object has the key {} twice", excerpt(*key)));
     }
   }
 
  private:
-  bool spend(std::size_t bytes) {
+  bool count_bytes(std::size_t bytes) {
     bytes_ += bytes;
     if (bytes_ > limits_.max_bytes) [[unlikely]]
       refuse_size();
-    return !refusal;
+    return !error;
   }
 
   void refuse_size() {
-    if (refusal) return;
-    refusal =
-        Error{ErrorCode::kTooLarge,
-              fmt::format("the JSON is larger than the limit of {} bytes", limits_.max_bytes)};
+    if (error) return;
+    error = Error{ErrorCode::kTooLarge,
+                  fmt::format("the JSON is larger than the limit of {} bytes", limits_.max_bytes)};
   }
 
   void add_node(Type type) {
     const bool follows_comma = !open_.empty() && open_.back().node != nodes.size() - 1;
-    spend(follows_comma ? 1 : 0);
+    count_bytes(follows_comma ? 1 : 0);
     nodes.push_back({type, 1, key_offset_, key_size_, used_ - key_offset_ - key_size_});
     key_offset_ = used_;
     key_size_ = 0;
@@ -134,7 +132,7 @@ class Tape {
   boost::container::small_vector<OpenValue, 8> open_;
   std::size_t depth_ = 0;
   std::size_t bytes_ = 0;
-  std::uint32_t used_ = 0;  // of `strings`, which grows ahead of need
+  std::uint32_t used_ = 0;  // bytes used in `strings`
   std::uint32_t key_offset_ = 0;
   std::uint32_t key_size_ = 0;
 };
@@ -163,7 +161,7 @@ class Handler {
 
   bool on_object_begin(Code& code) {
     tape().open(Type::kObject);
-    return go_on(code);
+    return should_continue(code);
   }
 
   bool on_array_begin(Code& code) {
@@ -171,7 +169,7 @@ class Handler {
                                document.pending_key() == streamed_key_;
     tape().open(Type::kArray);
     streaming_ |= starts_stream;
-    return go_on(code);
+    return should_continue(code);
   }
 
   bool on_object_end(std::size_t /*size*/, Code& code) {
@@ -192,7 +190,7 @@ class Handler {
   bool on_key(Text text, std::size_t /*size*/, Code& code) {
     tape().add_text(text);
     tape().end_key();
-    return go_on(code);
+    return should_continue(code);
   }
 
   bool on_string(Text text, std::size_t /*size*/, Code& code) {
@@ -217,7 +215,7 @@ class Handler {
 
   bool part(Text text, Code& code) {
     tape().add_text(text);
-    return go_on(code);
+    return should_continue(code);
   }
 
   bool scalar(Type type, Text text, Code& code) {
@@ -228,18 +226,17 @@ class Handler {
 
   bool end_value(Code& code) {
     if (streaming_ && element_.depth() == 0) deliver_element();
-    return go_on(code);
+    return should_continue(code);
   }
 
   void deliver_element() {
-    Result<> taken =
-        (*sink_)(element_.refusal ? Result<Value>(*element_.refusal) : element_.root());
-    if (!taken) document.refusal = std::move(taken.error());
+    Result<> taken = (*sink_)(element_.error ? Result<Value>(*element_.error) : element_.root());
+    if (!taken) document.error = std::move(taken.error());
     element_.clear();
   }
 
-  bool go_on(Code& code) const {
-    if (!document.refusal) return true;
+  bool should_continue(Code& code) const {
+    if (!document.error) return true;
     code = boost::json::error::exception;
     return false;
   }
@@ -266,7 +263,7 @@ Result<Document> Document::parse_streaming(std::string_view text, std::string_vi
 
   boost::json::error_code code;
   const std::size_t read = parser.write_some(false, text.data(), text.size(), code);
-  if (tape.refusal) return *tape.refusal;
+  if (tape.error) return *tape.error;
   if (text.empty()) return invalid_json("expected JSON, but there is no text");
   if (code) return invalid_json(fmt::format("invalid JSON at byte {}: {}", read, code.message()));
   if (read < text.size()) {

@@ -9,6 +9,7 @@
 #include "base/result.h"
 #include "json/value.h"
 
+// The json folder reads and writes JSON without passing any number through a float.
 namespace orderbase::json {
 
 struct Limits {
@@ -17,8 +18,8 @@ struct Limits {
   std::size_t max_bytes = std::numeric_limits<std::uint32_t>::max();
 };
 
-// Parsed JSON. Errors are kInvalidJson, also for nesting past the limit and for a key that an
-// object has twice, and kTooLarge.
+// Parsed JSON. The error is kTooLarge past the size limit. It is kInvalidJson for bad syntax, for
+// nesting past the limit, and for a duplicate key.
 class Document {
  public:
   // Takes an element, which is valid during the call. An error that it returns ends the parse.

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include "base/result.h"
@@ -11,7 +12,7 @@
 #include "base/time.h"
 #include "json/value.h"
 
-// Reads the objects of a request, each by a table of its fields.
+// Reads the members of JSON objects: a request's by a table of fields, and others one by one.
 namespace orderbase::json {
 
 // Readers of one field each. Their errors name the field by its key.
@@ -21,7 +22,7 @@ Result<bool> read_bool(Value value);
 Result<std::uint64_t> read_whole_number(Value value);
 Result<bool> read_is_array(Value value);
 
-// The error of a nested field, with its path from `parent` on.
+// Prefixes the error of a nested field with the path of its parent.
 Error inside(Error error, std::string_view parent);
 Error unknown_field(std::string_view key);
 
@@ -61,5 +62,11 @@ Result<Target> read_object(Value object, const std::array<Field<Target>, kCount>
   }
   return target;
 }
+
+// These read required members of objects that Orderbase itself wrote. Errors name the key.
+Result<Value> member(Value object, std::string_view key);
+Result<std::string> text_member(Value object, std::string_view key);
+// Reads a whole number, quoted or not.
+Result<std::uint64_t> count_member(Value object, std::string_view key);
 
 }  // namespace orderbase::json

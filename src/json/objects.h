@@ -6,8 +6,8 @@
 // Operations on the text of JSON objects. The input must be valid; empty text is an empty object.
 namespace orderbase::json {
 
-// RFC 7386. Members keep their order. The patch "null" removes them all, and a result without
-// members is empty text.
+// Applies a merge patch (RFC 7386). Members keep their order. The patch "null" removes them all,
+// and a result without members is empty text.
 std::string merge_patch(std::string_view target, std::string_view patch);
 
 // The text with every object's members sorted, so that equal objects give equal text.

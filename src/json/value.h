@@ -30,7 +30,7 @@ class Value {
   bool is_object() const { return type() == Type::kObject; }
   bool is_array() const { return type() == Type::kArray; }
 
-  // The name that it has in its object.
+  // Its key, if it is a member of an object.
   std::string_view key() const { return {strings_ + node_->key_offset, node_->key_size}; }
   // A string's content, or a number, true, false or null as written. Empty for the others.
   std::string_view text() const {

@@ -24,17 +24,17 @@ bool needs_escapes(std::string_view text) {
 }
 
 template <typename Integer>
-char* spell_number(char* next, Integer value) {
+char* write_number(char* next, Integer value) {
   return std::to_chars(next, next + kMaxNumberBytes, value).ptr;
 }
 
 }  // namespace
 
-template <typename Spell>
-Writer& Writer::in_quotes(std::size_t most_bytes, Spell spell) {
-  char* next = begin_token(most_bytes + 2);
+template <typename Write>
+Writer& Writer::in_quotes(std::size_t max_bytes, Write write) {
+  char* next = begin_token(max_bytes + 2);
   *next = '"';
-  next = spell(next + 1);
+  next = write(next + 1);
   *next = '"';
   return end_value(next + 1);
 }
@@ -60,11 +60,11 @@ Writer& Writer::string(std::string_view text) {
 }
 
 Writer& Writer::number(std::uint64_t value) {
-  return end_value(spell_number(begin_token(kMaxNumberBytes), value));
+  return end_value(write_number(begin_token(kMaxNumberBytes), value));
 }
 
 Writer& Writer::signed_number(std::int64_t value) {
-  return end_value(spell_number(begin_token(kMaxNumberBytes), value));
+  return end_value(write_number(begin_token(kMaxNumberBytes), value));
 }
 
 Writer& Writer::value(Value parsed) {
@@ -96,17 +96,17 @@ Writer& Writer::raw(std::string_view json) {
 }
 
 Writer& Writer::id(std::uint64_t value) {
-  return in_quotes(kMaxNumberBytes, [value](char* next) { return spell_number(next, value); });
+  return in_quotes(kMaxNumberBytes, [value](char* next) { return write_number(next, value); });
 }
 
 Writer& Writer::decimal(const Decimal& value) {
-  const std::size_t most_bytes = value.text_size_bound();
-  if (most_bytes > kMaxTokenBytes) return string(value.to_string());
-  return in_quotes(most_bytes, [&value](char* next) { return value.spell(next); });
+  const std::size_t max_bytes = value.text_size_bound();
+  if (max_bytes > kMaxTokenBytes) return string(value.to_string());
+  return in_quotes(max_bytes, [&value](char* next) { return value.to_chars(next); });
 }
 
 Writer& Writer::time(Timestamp value) {
-  return in_quotes(kTimeTextBytes, [value](char* next) { return spell_time(next, value); });
+  return in_quotes(kTimeTextBytes, [value](char* next) { return time_to_chars(next, value); });
 }
 
 std::string to_string(Value value) {

@@ -26,7 +26,7 @@ class Writer {
   Writer& begin_array() { return open('['); }
   Writer& end_array() { return close(']'); }
 
-  // A name from the source code, which needs no escaping.
+  // Writes a literal key, which needs no escaping.
   template <std::size_t kSize>
   Writer& key(const char (&name)[kSize]) {  // NOLINT(*-avoid-c-arrays): takes literals only
     char* next = begin_token(kSize + 2);
@@ -38,7 +38,7 @@ class Writer {
     after_value_ = false;
     return *this;
   }
-  // Any name.
+  // Writes any key.
   Writer& escaped_key(std::string_view name);
 
   Writer& string(std::string_view text);
@@ -47,7 +47,7 @@ class Writer {
   Writer& boolean(bool value) { return raw(value ? "true" : "false"); }
   Writer& null() { return raw("null"); }
   Writer& value(Value parsed);
-  // Text that is JSON already.
+  // Writes text that is already JSON.
   Writer& raw(std::string_view json);
 
   // These are strings, so that no reader rounds them.
@@ -56,7 +56,7 @@ class Writer {
   Writer& time(Timestamp value);
 
  private:
-  // Tokens gather here, because appending each to a string costs more than making it.
+  // Tokens are buffered, because appending each to a string costs more than formatting it.
   static constexpr std::size_t kBufferBytes = 2048;
   static constexpr std::size_t kMaxTokenBytes = kBufferBytes - 8;
 
@@ -65,7 +65,7 @@ class Writer {
     return next_;
   }
 
-  // Where a token of up to `bytes` goes, after the comma if it needs one.
+  // Writes a comma if one is needed, and returns the place for a token of up to `bytes`.
   char* begin_token(std::size_t bytes) {
     char* next = make_room(bytes + 1);
     *next = ',';
@@ -94,8 +94,8 @@ class Writer {
     return end_value(next + 1);
   }
 
-  template <typename Spell>
-  Writer& in_quotes(std::size_t most_bytes, Spell spell);
+  template <typename Write>
+  Writer& in_quotes(std::size_t max_bytes, Write write);
   void flush();
 
   std::string* out_;

@@ -5,7 +5,7 @@
 
 #include <librdkafka/rdkafka.h>
 
-#include "base/thread_pool.h"
+#include "base/threads.h"
 
 namespace orderbase::kafka {
 namespace {
@@ -53,29 +53,31 @@ Properties Incoming::headers() const {
   return found;
 }
 
-Result<std::unique_ptr<Consumer>> Consumer::open(const Cluster& cluster, Side settings,
+Result<std::unique_ptr<Consumer>> Consumer::open(const Cluster& cluster, ClientRole settings,
                                                  std::string topic, const Offsets& from,
                                                  std::size_t memory_bytes) {
-  // A fetch grows many times when it is unpacked, and each message has a few hundred bytes more.
+  // A fetch is many times larger once decompressed, and librdkafka adds a few hundred bytes to
+  // each message.
   const std::size_t fetch_bytes = std::clamp<std::size_t>(memory_bytes / 128, 64 << 10, 2 << 20);
-  Setup setup{.type = Side::kConsumer,
-              .settings = settings,
-              .defaults = {{"check.crcs", "true"},
-                           {"fetch.wait.max.ms", "100"},
-                           {"queued.max.messages.kbytes",
-                            std::to_string(std::min<std::size_t>(memory_bytes / 4 >> 10, 65'536))},
-                           {"queued.min.messages",
-                            std::to_string(std::min<std::size_t>(memory_bytes / 2048, 100'000))}},
-              .fixed = {{"enable.auto.offset.store", "false"}, {"enable.partition.eof", "true"}},
-              // The user's value only says where a new store begins.
-              .finish = [](rd_kafka_conf_t* conf) {
-                rd_kafka_conf_set(conf, "auto.offset.reset", "error", nullptr, 0);
-              }};
-  // They must fit each other, and librdkafka fits the one to the other that the user has given.
+  ClientConfig config{
+      .type = ClientRole::kConsumer,
+      .settings = settings,
+      .defaults = {{"check.crcs", "true"},
+                   {"fetch.wait.max.ms", "100"},
+                   {"queued.max.messages.kbytes",
+                    std::to_string(std::min<std::size_t>(memory_bytes / 4 >> 10, 65'536))},
+                   {"queued.min.messages",
+                    std::to_string(std::min<std::size_t>(memory_bytes / 2048, 100'000))}},
+      .fixed = {{"enable.auto.offset.store", "false"}, {"enable.partition.eof", "true"}},
+      // A reset would skip messages. The user's value only says where a new store begins.
+      .finish = [](rd_kafka_conf_t* conf) {
+        rd_kafka_conf_set(conf, "auto.offset.reset", "error", nullptr, 0);
+      }};
+  // These two must be consistent. If the user has set one, librdkafka adjusts the other.
   const std::array sizes{"fetch.max.bytes", "message.max.bytes"};
   if (!given_setting(cluster, settings, sizes[0]) && !given_setting(cluster, settings, sizes[1]))
-    for (const char* name : sizes) setup.defaults.emplace_back(name, std::to_string(fetch_bytes));
-  Handle handle = TRY(open_handle(cluster, setup));
+    for (const char* name : sizes) config.defaults.emplace_back(name, std::to_string(fetch_bytes));
+  Handle handle = TRY(open_handle(cluster, config));
 
   std::unique_ptr<Consumer> consumer(
       new Consumer(std::move(handle), std::move(topic), 4 * fetch_bytes));
@@ -103,12 +105,12 @@ Consumer::~Consumer() {
   for (const std::int32_t partition : partitions_) rd_kafka_consume_stop(topic_.get(), partition);
 }
 
-Result<Consumer::Taken> Consumer::take(std::chrono::milliseconds wait) {
+Result<Consumer::Polled> Consumer::poll(std::chrono::milliseconds wait) {
   rd_kafka_poll(handle_.get(), 0);  // or its reports of errors would pile up
-  Taken taken;
-  const auto is_empty = [&taken] { return taken.messages.empty() && taken.ends.empty(); };
+  Polled polled;
+  const auto is_empty = [&polled] { return polled.messages.empty() && polled.ends.empty(); };
   for (std::size_t bytes = 0; !failure_;) {
-    if (taken.messages.size() == kBatchMessages || bytes >= batch_bytes_) {
+    if (polled.messages.size() == kBatchMessages || bytes >= batch_bytes_) {
       has_backlog_ = true;
       break;
     }
@@ -118,9 +120,9 @@ Result<Consumer::Taken> Consumer::take(std::chrono::milliseconds wait) {
     Incoming owner(message);
     if (message->err == RD_KAFKA_RESP_ERR_NO_ERROR) {
       bytes += message->len + message->key_len;
-      taken.messages.push_back(std::move(owner));
+      polled.messages.push_back(std::move(owner));
     } else if (message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
-      taken.ends[message->partition] = message->offset;
+      polled.ends[message->partition] = message->offset;
     } else {
       failure_ = cannot_read(name_, rd_kafka_message_errstr(message));
       if (message->err == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED)
@@ -128,7 +130,7 @@ Result<Consumer::Taken> Consumer::take(std::chrono::milliseconds wait) {
     }
   }
   if (failure_ && is_empty()) return *failure_;
-  return taken;
+  return polled;
 }
 
 // Before version 2.2, librdkafka sleeps for a second once its queue is full, unless a request wakes

@@ -18,7 +18,7 @@ struct rd_kafka_topic_s;
 
 namespace orderbase::kafka {
 
-// It must not outlive its consumer.
+// A received message. It must not outlive its consumer.
 class Incoming {
  public:
   explicit Incoming(rd_kafka_message_s* message);
@@ -37,22 +37,22 @@ class Incoming {
 // Reads partitions of one topic from given offsets, in no consumer group. For one thread.
 class Consumer {
  public:
-  struct Taken {
+  struct Polled {
     std::vector<Incoming> messages;
-    // The partitions whose end it has reached. That is past the last message if a transaction's
-    // marker follows it.
+    // The end offset of each partition whose end was reached. It lies further than the last
+    // message's successor if a transaction's marker follows that message.
     Offsets ends;
   };
 
-  static Result<std::unique_ptr<Consumer>> open(const Cluster& cluster, Side settings,
+  static Result<std::unique_ptr<Consumer>> open(const Cluster& cluster, ClientRole settings,
                                                 std::string topic, const Offsets& from,
                                                 std::size_t memory_bytes);
   ~Consumer();
 
-  // Waits so long for the first message, and adds those that are at hand. It never skips: an offset
-  // that the partition does not have is an error, and an error lasts. kForbidden if it may not
-  // read.
-  Result<Taken> take(std::chrono::milliseconds wait);
+  // Waits up to `wait` for the first message, and adds those that have been fetched already. It
+  // never skips: an offset that the partition lacks is an error, and every later call repeats an
+  // error. Fails with kForbidden if the client may not read the topic.
+  Result<Polled> poll(std::chrono::milliseconds wait);
 
  private:
   Consumer(Handle handle, std::string topic, std::size_t batch_bytes);

@@ -13,20 +13,20 @@ namespace {
 
 constexpr std::int64_t kSampleOffsets = 1'000;
 
-// A valid order, shortly before the group's offset.
+// A valid order from shortly before the group's offset.
 struct Sample {
   std::int64_t offset;
   OrderFilter identity;
-  bool may_be_refused;  // and so be missing from the store that has read it
+  bool may_be_refused;  // if so, its absence from the store proves nothing
 };
 
 using Samples = std::map<std::int32_t, std::vector<Sample>>;
 
-Result<Samples> read_samples(const Options& options, const Offsets& until, const Extents& extents,
-                             const std::stop_token& stop) {
+Result<Samples> read_samples(const Options& options, const Offsets& until,
+                             const OffsetRanges& ranges, const std::stop_token& stop) {
   Offsets unread;
   for (const auto& [partition, offset] : until) {
-    const std::int64_t first = std::max(extents.at(partition).start, offset - kSampleOffsets);
+    const std::int64_t first = std::max(ranges.at(partition).start, offset - kSampleOffsets);
     if (first < offset) unread[partition] = first;
   }
   Samples samples;
@@ -41,49 +41,49 @@ Result<Samples> read_samples(const Options& options, const Offsets& until, const
            create->require_funds});
     }
   };
-  const auto consumer = TRY(Consumer::open(options.cluster, Side::kConsumer, options.in_topic,
+  const auto consumer = TRY(Consumer::open(options.cluster, ClientRole::kConsumer, options.in_topic,
                                            unread, options.memory_bytes));
   while (!unread.empty()) {
     TRY(check_not_stopping(stop));
-    const Consumer::Taken taken = TRY(consumer->take(std::chrono::milliseconds(100)));
-    std::ranges::for_each(taken.messages, note);
-    for (const auto& [partition, end] : taken.ends) unread.erase(partition);
+    const Consumer::Polled polled = TRY(consumer->poll(std::chrono::milliseconds(100)));
+    std::ranges::for_each(polled.messages, note);
+    for (const auto& [partition, end] : polled.ends) unread.erase(partition);
   }
   return samples;
 }
 
-struct Evidence {
+struct SampleResult {
   bool has_one = false;
-  // The first after the store's last that it lacks, and would not have refused.
+  // The first missing sample after the last stored one, unless it may have been refused.
   std::optional<std::int64_t> first_missing;
 };
 
-Result<Evidence> weigh(const Store& store, const std::vector<Sample>& samples) {
-  Evidence evidence;
-  for (auto sample = samples.rbegin(); sample != samples.rend() && !evidence.has_one; ++sample) {
-    evidence.has_one = !TRY(store.list({.filter = sample->identity, .limit = 1})).orders.empty();
-    if (!evidence.has_one && !sample->may_be_refused) evidence.first_missing = sample->offset;
+Result<SampleResult> compare_with_store(const Store& store, const std::vector<Sample>& samples) {
+  SampleResult result;
+  for (auto sample = samples.rbegin(); sample != samples.rend() && !result.has_one; ++sample) {
+    result.has_one = !TRY(store.list({.filter = sample->identity, .limit = 1})).orders.empty();
+    if (!result.has_one && !sample->may_be_refused) result.first_missing = sample->offset;
   }
-  return evidence;
+  return result;
 }
 
-// Nothing if they are another store's.
+// Returns the group's offsets, moved back to any missing order, or nothing if they are another
+// store's.
 Result<std::optional<Offsets>> adopt(GroupOffsets group, Store& store, const Options& options,
-                                     const Extents& extents, const std::stop_token& stop) {
+                                     const OffsetRanges& ranges, const std::stop_token& stop) {
   ChangePage first;
   while (first.orders.empty() && !first.caught_up) first = TRY(store.scan(first.next_cursor, 1));
   if (first.orders.empty()) return std::nullopt;
 
   bool has_some = false;
   bool lacks_some = false;
-  const Samples samples = TRY(read_samples(options, group.offsets, extents, stop));
+  const Samples samples = TRY(read_samples(options, group.offsets, ranges, stop));
   for (const auto& [partition, of_partition] : samples) {
-    const Evidence evidence = TRY(weigh(store, of_partition));
-    has_some = has_some || evidence.has_one;
-    lacks_some = lacks_some || evidence.first_missing;
-    if (!evidence.first_missing) continue;
-    group.offsets[partition] =
-        evidence.has_one ? *evidence.first_missing : extents.at(partition).start;
+    const SampleResult result = TRY(compare_with_store(store, of_partition));
+    has_some = has_some || result.has_one;
+    lacks_some = lacks_some || result.first_missing;
+    if (!result.first_missing) continue;
+    group.offsets[partition] = result.has_one ? *result.first_missing : ranges.at(partition).start;
   }
   if (!has_some && (lacks_some || group.are_copies)) return std::nullopt;
   return std::move(group.offsets);
@@ -91,30 +91,30 @@ Result<std::optional<Offsets>> adopt(GroupOffsets group, Store& store, const Opt
 
 }  // namespace
 
-Result<> choose_first_offsets(Progress& progress, Store& store, const Options& options,
-                              const Topic& topic, const Extents& extents,
+Result<> choose_first_offsets(IntakeState& state, Store& store, const Options& options,
+                              const Topic& topic, const OffsetRanges& ranges,
                               const std::stop_token& stop) {
-  if (std::ssize(extents) != extents.rbegin()->first + 1)
+  if (std::ssize(ranges) != ranges.rbegin()->first + 1)
     return cannot_read(options.in_topic, "a partition has no leader");
-  GroupOffsets group = TRY(topic.group_offsets(extents));
+  GroupOffsets group = TRY(topic.group_offsets(ranges));
   std::erase_if(group.offsets,
-                [&](const auto& one) { return one.second > extents.at(one.first).end; });
+                [&](const auto& one) { return one.second > ranges.at(one.first).end; });
   Offsets adopted;
   if (!group.offsets.empty()) {
-    const std::optional<Offsets> own = TRY(adopt(std::move(group), store, options, extents, stop));
+    const std::optional<Offsets> own = TRY(adopt(std::move(group), store, options, ranges, stop));
     if (own) adopted = *own;
-    if (!own) progress.foreign_group = topic.group();
+    if (!own) state.foreign_group = topic.group();
     log_info(fmt::format("the offsets of the group {} are {}", topic.group(),
                          own ? "this store's, and it goes on from them"
                              : "another store's, and are left alone"),
              {{"topic", options.in_topic}});
   }
   const std::string reset =
-      given_setting(options.cluster, Side::kConsumer, "auto.offset.reset").value_or("");
+      given_setting(options.cluster, ClientRole::kConsumer, "auto.offset.reset").value_or("");
   const bool begins_at_end = reset == "latest" || reset == "largest" || reset == "end";
-  for (const auto& [partition, extent] : extents) {
-    const std::int64_t fresh = begins_at_end ? extent.end : extent.start;
-    progress.partitions[partition].next = adopted.contains(partition) ? adopted[partition] : fresh;
+  for (const auto& [partition, range] : ranges) {
+    const std::int64_t fresh = begins_at_end ? range.end : range.start;
+    state.partitions[partition].next = adopted.contains(partition) ? adopted[partition] : fresh;
   }
   return {};
 }

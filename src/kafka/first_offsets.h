@@ -2,16 +2,17 @@
 
 #include <stop_token>
 
-#include "kafka/bridge.h"
-#include "kafka/progress.h"
+#include "kafka/connector.h"
+#include "kafka/intake_state.h"
 
 namespace orderbase::kafka {
 
-// Fills in where a store begins that has no offsets for its in topic. If it has the orders that the
-// consumer group has read, because it was moved from another store or is from a release that kept
-// its offsets there, it goes on with the group's. Otherwise it reads the whole topic.
-Result<> choose_first_offsets(Progress& progress, Store& store, const Options& options,
-                              const Topic& topic, const Extents& extents,
+// Chooses the offsets for a store that has none for its in topic. The store adopts the consumer
+// group's offsets if it has the orders that the group has read. That is so if it was moved from
+// another store, or comes from a release that kept its offsets in the group. Otherwise it starts
+// where auto.offset.reset says.
+Result<> choose_first_offsets(IntakeState& state, Store& store, const Options& options,
+                              const Topic& topic, const OffsetRanges& ranges,
                               const std::stop_token& stop);
 
 }  // namespace orderbase::kafka

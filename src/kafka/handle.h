@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "kafka/bridge.h"
+#include "kafka/connector.h"
 
 struct rd_kafka_s;
 struct rd_kafka_conf_s;
@@ -20,23 +20,25 @@ namespace orderbase::kafka {
 using Handle = std::shared_ptr<rd_kafka_s>;
 using Properties = std::vector<std::pair<std::string, std::string>>;
 
-enum class Side : std::uint8_t { kConsumer, kProducer };
+enum class ClientRole : std::uint8_t { kConsumer, kProducer };
 
-struct Setup {
-  Side type;
-  Side settings;  // whose own it gets: whatever asks about the out topic logs in as its producer
+struct ClientConfig {
+  ClientRole type;
+  ClientRole
+      settings;  // whose settings it gets: all clients of the out topic log in as its producer
   Properties defaults;
-  Properties fixed;  // what the guarantees rest on, which the user may not change
-  std::function<void(rd_kafka_conf_s*)> finish;
+  Properties fixed;  // the guarantees depend on these, so the user may not change them
+  std::function<void(rd_kafka_conf_s*)> finish;  // runs after the user's settings are applied
 };
 
-// The value that the user has given to that side.
-std::optional<std::string> given_setting(const Cluster& cluster, Side side, std::string_view name);
+// Returns the value that the user has set for clients of that role.
+std::optional<std::string> given_setting(const Cluster& cluster, ClientRole role,
+                                         std::string_view name);
 
-// A client of librdkafka, which logs to our log. It connects in the background.
-Result<Handle> open_handle(const Cluster& cluster, const Setup& setup);
+// Creates a librdkafka client that writes to our log. It connects in the background.
+Result<Handle> open_handle(const Cluster& cluster, const ClientConfig& config);
 
-// For whatever waits for the brokers.
+// Fails once a stop is requested, which ends a wait for the brokers.
 Result<> check_not_stopping(const std::stop_token& stop);
 
 }  // namespace orderbase::kafka

@@ -1,3 +1,7 @@
+// The intake creates an order for each message of the in topic. One thread reads and writes, and a
+// second reports the lag. An offset is saved only after its order is durable, so a crash repeats
+// messages, which their refs make harmless.
+
 #include <algorithm>
 #include <deque>
 #include <future>
@@ -6,12 +10,11 @@
 #include <fmt/core.h>
 #include <pthread.h>
 
-#include "base/thread_pool.h"
+#include "base/threads.h"
 #include "kafka/first_offsets.h"
-#include "kafka/lease.h"
 #include "kafka/messages.h"
 #include "kafka/partition_checks.h"
-#include "kafka/status_board.h"
+#include "kafka/shared_status.h"
 #include "kafka/steps.h"
 
 namespace orderbase::kafka {
@@ -19,30 +22,30 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// How often the brokers are asked, and the offsets saved. No topic is deleted, made again and
-// filled in less.
+// How often the partitions are checked and the offsets saved. We assume that deleting, creating and
+// refilling a topic takes longer than this.
 constexpr std::chrono::milliseconds kCheckInterval = 500ms;
 constexpr std::chrono::milliseconds kCopyInterval = 5s;
-// Until they are sent, each save has their reasons.
-constexpr std::size_t kLettersAtOnce = 50;
+// Every save includes the reasons of unsent dead letters, so few may wait.
+constexpr std::size_t kDeadLettersAtOnce = 50;
 
 bool is_sharded(const Store& store) {
   return store.database_of(0).has_value();
 }
 
-// Messages on their way into the store. Indexes are of `messages`.
-struct Load {
+// Messages on their way into the store. All indexes refer to `messages`.
+struct MessageBatch {
   std::vector<Incoming> messages;
   Offsets ends;
-  std::optional<std::int32_t> replaced;  // a partition whose last message came again as another
-  std::vector<std::optional<CreateOrder>> creates;  // until they are first sent
+  std::optional<std::int32_t> replaced;  // a partition whose last stored message has changed
+  std::vector<std::optional<CreateOrder>> creates;  // moved out when they are first written
   std::vector<Accounts> accounts;
   std::deque<Step> steps;
-  std::map<std::size_t, Error> refused;  // and not yet dead letters
-  std::future<BatchResult> written;      // the first of the steps, once it has begun
+  std::map<std::size_t, Error> refused;  // whose dead letters have not been sent yet
+  std::future<BatchResult> written;      // the result of the first step, once it has begun
 };
 
-class Intake final : public Bridge {
+class Intake final : public Connector {
  public:
   Intake(Store& store, Options options, Topic topic, Producer dead_letters)
       : store_(store),
@@ -51,163 +54,163 @@ class Intake final : public Bridge {
         dead_letters_(std::move(dead_letters)),
         planner_(is_sharded(store), options_.lifecycle),
         checks_(topic_, options_),
-        share_(store, options_.in_topic, !is_sharded(store)),
-        board_({.direction = "in", .topic = options_.in_topic}),
-        watcher_([this](const std::stop_token& stop) { watch(stop); }),
+        assignment_(store, options_.in_topic, !is_sharded(store)),
+        status_({.direction = "in", .topic = options_.in_topic}),
+        monitor_([this](const std::stop_token& stop) { monitor(stop); }),
         reader_([this](const std::stop_token& stop) { run(stop); }) {}
 
-  Status status() const override { return board_.read(); }
+  Status status() const override { return status_.read(); }
 
  private:
   void run(const std::stop_token& stop) {
     pthread_setname_np(pthread_self(), "kafka-in");
     stop_ = stop;
     while (!stop.stop_requested()) {
-      const Result<> done = read_share();
+      const Result<> done = read_assignment();
       if (done || stop.stop_requested()) continue;
-      board_.note(done);
+      status_.set_problem(done.error().message);
       pause_for(kCheckInterval, stop);
     }
-    share_.leave();
+    assignment_.leave();
   }
 
-  // From the saved offsets until a stop, a failure, or a change in what this server should read.
-  Result<> read_share() {
-    const Extents extents = TRY(topic_.extents());
-    TRY(join(extents));
+  // Reads from the saved offsets until a stop, a failure, or a change of the assignment.
+  Result<> read_assignment() {
+    const OffsetRanges ranges = TRY(topic_.ranges());
+    TRY(join(ranges));
     Offsets from;
-    for (const auto& [number, partition] : share_.partitions()) {
-      if (partition.is_stopped() || !extents.contains(number)) continue;
-      // The last message comes again, to show that the partition is the same one.
-      const bool has_last = partition.last_offset >= extents.at(number).start;
+    for (const auto& [number, partition] : assignment_.partitions()) {
+      if (partition.is_stopped() || !ranges.contains(number)) continue;
+      // The last stored message is read again, to check that the partition has not been replaced.
+      const bool has_last = partition.last_offset >= ranges.at(number).start;
       from[number] = has_last ? *partition.last_offset : partition.next;
     }
-    const auto consumer = TRY(Consumer::open(options_.cluster, Side::kConsumer, options_.in_topic,
-                                             from, options_.memory_bytes));
-    const Result<> read = read_from(*consumer, extents);
-    const Result<> saved = share_.save();
+    const auto consumer = TRY(Consumer::open(options_.cluster, ClientRole::kConsumer,
+                                             options_.in_topic, from, options_.memory_bytes));
+    const Result<> read = read_from(*consumer, ranges);
+    const Result<> saved = assignment_.save();
     return read ? saved : read;
   }
 
-  Result<> join(const Extents& extents) {
-    TRY(share_.join([&](Progress& progress) -> Result<> {
-      if (progress.version == kMissingVersion)
-        TRY(choose_first_offsets(progress, store_, options_, topic_, extents, stop_));
-      for (const auto& [number, extent] : extents) progress.partitions.try_emplace(number);
-      return has_joined_ ? Result<>() : checks_.rewind(progress, extents);
+  Result<> join(const OffsetRanges& ranges) {
+    TRY(assignment_.join([&](IntakeState& state) -> Result<> {
+      if (state.version == kMissingVersion)
+        TRY(choose_first_offsets(state, store_, options_, topic_, ranges, stop_));
+      for (const auto& [number, range] : ranges) state.partitions.try_emplace(number);
+      return has_joined_ ? Result<>() : checks_.rewind(state, ranges);
     }));
     has_joined_ = true;
-    // Asked again, as the partitions' last owner may have read on since.
-    const Extents latest = TRY(topic_.extents());
-    TRY(checks_.check_identity(share_.partitions(), latest, share_.saved().now));
-    checks_.check_retention(share_.partitions(), latest, share_.saved().now);
-    return share_.save();
+    // The ranges are fetched again, because a partition's last owner may have read past them.
+    const OffsetRanges latest = TRY(topic_.ranges());
+    TRY(checks_.check_identity(assignment_.partitions(), latest, assignment_.saved().now));
+    checks_.check_retention(assignment_.partitions(), latest, assignment_.saved().now);
+    return assignment_.save();
   }
 
-  // One load is parsed while the one before it is written. Two are never written at once, because a
-  // sharded store would not keep their order.
-  Result<> read_from(Consumer& consumer, const Extents& extents) {
+  // One batch is parsed while the one before it is written. Two are never written at once, because
+  // a sharded store would not keep their order.
+  Result<> read_from(Consumer& consumer, const OffsetRanges& ranges) {
     auto checked_at = std::chrono::steady_clock::now();
-    for (Load writing; true;) {
-      Result<Consumer::Taken> taken = consumer.take(writing.messages.empty() ? 100ms : 0ms);
-      Load next = taken ? parse(std::move(*taken)) : Load();
+    for (MessageBatch writing; true;) {
+      Result<Consumer::Polled> polled = consumer.poll(writing.messages.empty() ? 100ms : 0ms);
+      MessageBatch next = polled ? parse(std::move(*polled)) : MessageBatch();
       TRY(finish(writing));
-      if (!taken) return taken.error();
+      if (!polled) return polled.error();
       if (stop_.stop_requested()) return {};
       if (next.replaced) {
         const std::int32_t number = *next.replaced;
-        const Extents latest = TRY(topic_.extents());
-        return checks_.start_over(number, share_.partitions().at(number), latest, system_time());
+        const OffsetRanges latest = TRY(topic_.ranges());
+        return checks_.start_over(number, assignment_.partitions().at(number), latest,
+                                  system_time());
       }
       if (std::chrono::steady_clock::now() - checked_at >= kCheckInterval) {
         checked_at = std::chrono::steady_clock::now();
-        if (!TRY(may_read_on(extents))) return {};
+        if (!TRY(may_continue(ranges))) return {};
       }
       writing = std::move(next);
-      if (!writing.steps.empty()) TRY(persist([&] { return begin_step(writing); }));
+      if (!writing.steps.empty()) TRY(retry([&] { return begin_step(writing); }));
     }
   }
 
-  Result<bool> may_read_on(const Extents& at_start) {
-    const Extents extents = TRY(topic_.extents());
+  Result<bool> may_continue(const OffsetRanges& at_start) {
+    const OffsetRanges ranges = TRY(topic_.ranges());
     const bool has_replaced =
-        TRY(checks_.check_identity(share_.partitions(), extents, share_.saved().now));
-    TRY(share_.save());
-    const std::optional<std::string> loss = stopping_loss(share_.saved());
-    board_.note(loss ? Result<>(Error{ErrorCode::kUnavailable, *loss}) : Result<>());
-    const auto number = &Extents::value_type::first;
-    return !has_replaced && share_.is_balanced() &&
-           std::ranges::equal(extents, at_start, {}, number, number);
+        TRY(checks_.check_identity(assignment_.partitions(), ranges, assignment_.saved().now));
+    TRY(assignment_.save());
+    status_.set_problem(stopping_loss(assignment_.saved()));
+    const auto number = &OffsetRanges::value_type::first;
+    return !has_replaced && assignment_.is_balanced() &&
+           std::ranges::equal(ranges, at_start, {}, number, number);
   }
 
-  Load parse(Consumer::Taken taken) {
-    Load load{.ends = std::move(taken.ends)};
-    load.creates.reserve(taken.messages.size());
+  MessageBatch parse(Consumer::Polled polled) {
+    MessageBatch batch{.ends = std::move(polled.ends)};
+    batch.creates.reserve(polled.messages.size());
     std::vector<std::size_t> undecided;
-    for (Incoming& message : taken.messages) {
-      const Partition& partition = share_.partitions().at(message.partition());
+    for (Incoming& message : polled.messages) {
+      const PartitionState& partition = assignment_.partitions().at(message.partition());
       if (message.offset() < partition.next) {
         if (message.offset() == partition.last_offset &&
             message_hash(options_.in_topic, message) != partition.last_hash)
-          load.replaced = message.partition();
+          batch.replaced = message.partition();
         continue;
       }
-      const std::size_t index = load.messages.size();
-      std::optional<CreateOrder>& create = load.creates.emplace_back();
+      const std::size_t index = batch.messages.size();
+      std::optional<CreateOrder>& create = batch.creates.emplace_back();
       if (const auto before = partition.refused.find(message.offset());
           before != partition.refused.end()) {
-        if (before->second) load.refused.emplace(index, *before->second);
+        if (before->second) batch.refused.emplace(index, *before->second);
       } else if (Result<CreateOrder> parsed = create_from(message, options_)) {
         create = *std::move(parsed);
         undecided.push_back(index);
       } else {
-        load.refused.emplace(index, std::move(parsed.error()));
+        batch.refused.emplace(index, std::move(parsed.error()));
       }
-      load.accounts.push_back(create ? planner_.accounts_of(*create) : Accounts());
-      load.messages.push_back(std::move(message));
+      batch.accounts.push_back(create ? planner_.accounts_of(*create) : Accounts());
+      batch.messages.push_back(std::move(message));
     }
-    plan_first(load, undecided);
-    return load;
+    plan_first(batch, undecided);
+    return batch;
   }
 
-  void plan_first(Load& load, std::span<const std::size_t> chosen) const {
-    const std::vector<Step> steps = planner_.plan(load.accounts, chosen);
-    load.steps.insert(load.steps.begin(), steps.begin(), steps.end());
+  void plan_first(MessageBatch& batch, std::span<const std::size_t> chosen) const {
+    const std::vector<Step> steps = planner_.plan(batch.accounts, chosen);
+    batch.steps.insert(batch.steps.begin(), steps.begin(), steps.end());
   }
 
-  Result<> begin_step(Load& load) {
-    const Step& step = load.steps.front();
-    // Another server may have had the partitions meanwhile, and refused some of these.
-    TRY(share_.keep());
-    Batch batch{.atomic = step.is_atomic};
-    batch.commands.reserve(step.indexes.size());
+  Result<> begin_step(MessageBatch& batch) {
+    const Step& step = batch.steps.front();
+    // The lease may have expired, and another server may have refused some of these messages.
+    TRY(assignment_.save_if_due());
+    Batch request{.atomic = step.is_atomic};
+    request.commands.reserve(step.indexes.size());
     for (const std::size_t index : step.indexes) {
-      std::optional<CreateOrder> create = std::exchange(load.creates[index], std::nullopt);
-      if (!create) create = TRY(create_from(load.messages[index], options_));
-      batch.commands.emplace_back(*std::move(create));
+      std::optional<CreateOrder> create = std::exchange(batch.creates[index], std::nullopt);
+      if (!create) create = TRY(create_from(batch.messages[index], options_));
+      request.commands.emplace_back(*std::move(create));
     }
     const auto promise = std::make_shared<std::promise<BatchResult>>();
-    load.written = promise->get_future();
-    store_.write(std::move(batch),
+    batch.written = promise->get_future();
+    store_.write(std::move(request),
                  [promise](BatchResult all) { promise->set_value(std::move(all)); });
     return {};
   }
 
-  // Leaves of the step what has to be sent again, and returns a failure of the store, which says
-  // nothing against those messages.
-  Result<> end_step(Load& load) {
-    // The lease must outlast the write. If it does not, the next save says so.
-    while (load.written.wait_for(kRenewalInterval) != std::future_status::ready)
-      static_cast<void>(share_.keep());
-    BatchResult result = load.written.get();
-    Step& step = load.steps.front();
+  // Waits for the step, and keeps in it the messages that must be sent again. It returns an error
+  // only if the store has failed, which is no reason to refuse a message.
+  Result<> end_step(MessageBatch& batch) {
+    // The lease is renewed during a slow write. If it is lost anyway, the next save fails.
+    while (batch.written.wait_for(kMetaLeaseRenewal) != std::future_status::ready)
+      static_cast<void>(assignment_.save_if_due());
+    BatchResult result = batch.written.get();
+    Step& step = batch.steps.front();
     if (!result && (!step.is_atomic || http_status_of(result.error().code) >= 500))
       return result.error();
     const std::vector<std::size_t> sent = std::exchange(step.indexes, {});
     if (!result) {
-      load.steps.pop_front();
-      plan_first(load, std::span(sent).subspan(sent.size() / 2));
-      plan_first(load, std::span(sent).first(sent.size() / 2));
+      batch.steps.pop_front();
+      plan_first(batch, std::span(sent).subspan(sent.size() / 2));
+      plan_first(batch, std::span(sent).first(sent.size() / 2));
       return {};
     }
     Result<> failure;
@@ -216,140 +219,145 @@ class Intake final : public Bridge {
       Error& error = (*result)[i].error();
       const bool has_failed = http_status_of(error.code) >= 500;
       if (has_failed) failure = error;
-      // Only the first is surely too large by itself, and not with those before it.
+      // A later message may be too large only together with those before it, so it is retried.
       if (has_failed || (error.code == ErrorCode::kTooLarge && i > 0)) {
         step.indexes.push_back(sent[i]);
       } else {
-        load.refused.emplace(sent[i], std::move(error));
+        batch.refused.emplace(sent[i], std::move(error));
       }
     }
-    if (step.indexes.empty()) load.steps.pop_front();
+    if (step.indexes.empty()) batch.steps.pop_front();
     return failure;
   }
 
   // Returns once each message is a durable order or a dead letter.
-  Result<> finish(Load& load) {
+  Result<> finish(MessageBatch& batch) {
     do {
-      if (!load.steps.empty()) {
-        TRY(persist([&]() -> Result<> {
-          if (!load.written.valid()) TRY(begin_step(load));
-          return end_step(load);
+      if (!batch.steps.empty()) {
+        TRY(retry([&]() -> Result<> {
+          if (!batch.written.valid()) TRY(begin_step(batch));
+          return end_step(batch);
         }));
       }
-      TRY(save_refusals(load));
-      if (load.refused.size() >= (load.steps.empty() ? 1 : kLettersAtOnce))
-        TRY(send_dead_letters(load));
-    } while (!load.steps.empty());
-    move_past(load);
-    board_.change([&](Status& status) { status.messages += load.messages.size(); });
+      TRY(save_refusals(batch));
+      if (batch.refused.size() >= (batch.steps.empty() ? 1 : kDeadLettersAtOnce))
+        TRY(send_dead_letters(batch));
+    } while (!batch.steps.empty());
+    advance_offsets(batch);
+    status_.change([&](Status& status) { status.messages += batch.messages.size(); });
     return {};
   }
 
   std::optional<Error>& stored_reason(const Incoming& message) {
-    return share_.partitions().at(message.partition()).refused[message.offset()];
+    return assignment_.partitions().at(message.partition()).refused[message.offset()];
   }
 
-  // A refusal is in the store before its letter is sent, and before any later step is written.
-  Result<> save_refusals(const Load& load) {
+  // A refusal is saved before its dead letter is sent, and before any later step is written.
+  // Otherwise the message could be accepted when it is read again after a crash.
+  Result<> save_refusals(const MessageBatch& batch) {
     bool has_new = false;
-    for (const auto& [index, reason] : load.refused)
-      if (!std::exchange(stored_reason(load.messages[index]), reason)) has_new = true;
-    return has_new ? persist([this] { return share_.save(); }) : Result<>();
+    for (const auto& [index, reason] : batch.refused)
+      if (!std::exchange(stored_reason(batch.messages[index]), reason)) has_new = true;
+    return has_new ? retry([this] { return assignment_.save(); }) : Result<>();
   }
 
-  Result<> send_dead_letters(Load& load) {
-    std::vector<Outgoing> letters;
-    letters.reserve(load.refused.size());
-    for (const auto& [index, reason] : load.refused)
-      letters.push_back(dead_letter(options_.in_topic, load.messages[index], reason));
+  Result<> send_dead_letters(MessageBatch& batch) {
+    std::vector<Outgoing> messages;
+    messages.reserve(batch.refused.size());
+    for (const auto& [index, reason] : batch.refused)
+      messages.push_back(dead_letter(options_.in_topic, batch.messages[index], reason));
     const Producer::Hooks hooks{
         .on_wait =
-            [this] { return stop_.stop_requested() ? check_not_stopping(stop_) : share_.keep(); },
+            [this] {
+              return stop_.stop_requested() ? check_not_stopping(stop_) : assignment_.save_if_due();
+            },
         .shorten = [](std::size_t /*index*/,
-                      Outgoing& letter) { return keep_only_the_reason(letter); }};
-    TRY(persist([&] { return dead_letters_.send(letters, hooks); }));
+                      Outgoing& message) { return shorten_dead_letter(message); }};
+    TRY(retry([&] { return dead_letters_.send(messages, hooks); }));
 
-    for (const auto& [index, reason] : load.refused) stored_reason(load.messages[index]).reset();
-    const auto& [index, reason] = *load.refused.rbegin();
-    const Incoming& last = load.messages[index];
-    board_.note_set_aside(
-        letters.size(),
+    for (const auto& [index, reason] : batch.refused) stored_reason(batch.messages[index]).reset();
+    const auto& [index, reason] = *batch.refused.rbegin();
+    const Incoming& last = batch.messages[index];
+    status_.add_set_aside(
+        messages.size(),
         fmt::format("offset {} of partition {} went to {}: {}", last.offset(), last.partition(),
                     options_.dead_letter_topic, name_of(reason.code)));
-    load.refused.clear();
+    batch.refused.clear();
     return {};
   }
 
-  void move_past(const Load& load) {
+  void advance_offsets(const MessageBatch& batch) {
     std::map<std::int32_t, const Incoming*> lasts;
-    for (const Incoming& message : load.messages) {
-      Timestamp& latest = share_.partitions().at(message.partition()).latest_time;
+    for (const Incoming& message : batch.messages) {
+      Timestamp& latest = assignment_.partitions().at(message.partition()).latest_time;
       latest = std::max(latest, message.timestamp());
       lasts[message.partition()] = &message;
     }
     for (const auto& [number, last] : lasts) {
-      Partition& partition = share_.partitions().at(number);
+      PartitionState& partition = assignment_.partitions().at(number);
       partition.next = last->offset() + 1;
       partition.last_offset = last->offset();
       partition.last_hash = message_hash(options_.in_topic, *last);
       partition.refused.erase(partition.refused.begin(),
                               partition.refused.lower_bound(partition.next));
     }
-    for (const auto& [number, end] : load.ends) {
-      std::int64_t& next = share_.partitions().at(number).next;
+    for (const auto& [number, end] : batch.ends) {
+      std::int64_t& next = assignment_.partitions().at(number).next;
       next = std::max(next, end);
     }
   }
 
-  // Tries until it works, the server stops, or the partitions are lost. Nothing is read meanwhile.
-  Result<> persist(const std::function<Result<>()>& attempt) {
+  // Retries until it succeeds, the server stops, or the partitions are lost. Nothing is read
+  // meanwhile.
+  Result<> retry(const std::function<Result<>()>& attempt) {
     while (true) {
       Result<> outcome = attempt();
       if (outcome || outcome.error().code == ErrorCode::kVersionConflict || stop_.stop_requested())
         return outcome;
-      board_.note(outcome);
+      status_.set_problem(outcome.error().message);
       if (!pause_for(250ms, stop_)) return outcome;
     }
   }
 
-  // Reports on the saved offsets, also while the reader is held up. It ends after the reader.
-  void watch(const std::stop_token& stop) {
+  // Reports the lag and copies the saved offsets to the group, even while the reader is blocked. It
+  // stops after the reader, so that the last copy has the final offsets.
+  void monitor(const std::stop_token& stop) {
     Result<> copied;
     auto copy_at = std::chrono::steady_clock::now();
     for (bool is_last = false; !is_last;) {
       is_last = !pause_for(kCheckInterval, stop);
-      if (is_last && !board_.read().lag_messages) return;  // no stop waits for a dead broker
-      const Result<Progress> progress = read_progress(store_, options_.in_topic);
-      const std::optional<std::uint64_t> lag = progress ? lag_of(*progress) : std::nullopt;
-      board_.change([&](Status& status) {
+      if (is_last && !status_.read().lag_messages) return;  // the brokers are down
+      const Result<IntakeState> state = read_intake_state(store_, options_.in_topic);
+      const std::optional<std::uint64_t> lag = state ? lag_of(*state) : std::nullopt;
+      status_.change([&](Status& status) {
         status.lag_messages = lag;
-        if (progress) status.loss = alarming_loss(*progress);
+        if (state) status.loss = alarming_loss(*state);
       });
       if (!lag || (!is_last && std::chrono::steady_clock::now() < copy_at)) continue;
       copy_at = std::chrono::steady_clock::now() + kCopyInterval;
-      const bool was_copied = std::exchange(copied, copy_to_group(*progress)).has_value();
+      const bool was_copied = std::exchange(copied, copy_to_group(*state)).has_value();
       if (was_copied && !copied) log_warning(copied.error().message);
     }
   }
 
-  std::optional<std::uint64_t> lag_of(const Progress& progress) const {
-    if (progress.version == kMissingVersion) return std::nullopt;
-    const Result<Extents> extents = topic_.extents();
-    if (!extents) return std::nullopt;
+  std::optional<std::uint64_t> lag_of(const IntakeState& state) const {
+    if (state.version == kMissingVersion) return std::nullopt;
+    const Result<OffsetRanges> ranges = topic_.ranges();
+    if (!ranges) return std::nullopt;
     std::uint64_t lag = 0;
-    for (const auto& [number, extent] : *extents) {
-      const auto found = progress.partitions.find(number);
-      const std::int64_t next = found == progress.partitions.end() ? 0 : found->second.next;
-      lag += extent.end - (next > extent.end ? extent.start : std::max(next, extent.start));
+    for (const auto& [number, range] : *ranges) {
+      const auto found = state.partitions.find(number);
+      const std::int64_t next = found == state.partitions.end() ? 0 : found->second.next;
+      lag += range.end - (next > range.end ? range.start : std::max(next, range.start));
     }
     return lag;
   }
 
-  // For Kafka's own tools, and for a store that this one's orders are moved to.
-  Result<> copy_to_group(const Progress& progress) const {
-    if (progress.foreign_group == topic_.group()) return {};
+  // The copy serves Kafka's own tools, and a new store that this one's orders are moved to.
+  Result<> copy_to_group(const IntakeState& state) const {
+    if (state.foreign_group == topic_.group()) return {};
     Offsets offsets;
-    for (const auto& [number, partition] : progress.partitions) offsets[number] = partition.next;
+    for (const auto& [number, partition] : state.partitions) offsets[number] = partition.next;
     return topic_.copy_to_group(offsets);
   }
 
@@ -359,21 +367,22 @@ class Intake final : public Bridge {
   Producer dead_letters_;
   const StepPlanner planner_;
   const PartitionChecks checks_;
-  Share share_;
+  Assignment assignment_;
   std::stop_token stop_;  // the reader's
   bool has_joined_ = false;
-  StatusBoard board_;
-  std::jthread watcher_;
+  SharedStatus status_;
+  std::jthread monitor_;
   std::jthread reader_;
 };
 
 }  // namespace
 
-Result<std::unique_ptr<Bridge>> start_intake(Store& store, const Options& options) {
+Result<std::unique_ptr<Connector>> start_intake(Store& store, const Options& options) {
   Producer dead_letters = TRY(Producer::open(options.cluster, options.dead_letter_topic));
-  // Only so that a wrong setting stops the start.
-  TRY(Consumer::open(options.cluster, Side::kConsumer, options.in_topic, {}, options.memory_bytes));
-  Topic topic = TRY(Topic::open(options.cluster, Side::kConsumer, options.in_topic));
+  // This consumer is discarded. It is opened so that a wrong setting fails the start.
+  TRY(Consumer::open(options.cluster, ClientRole::kConsumer, options.in_topic, {},
+                     options.memory_bytes));
+  Topic topic = TRY(Topic::open(options.cluster, ClientRole::kConsumer, options.in_topic));
   return std::make_unique<Intake>(store, options, std::move(topic), std::move(dead_letters));
 }
 

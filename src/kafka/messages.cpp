@@ -8,14 +8,14 @@
 namespace orderbase::kafka {
 namespace {
 
-// For a key, without which a compacted topic takes nothing.
+// The key for a message that has none, because a compacted topic refuses those.
 std::string origin_of(const Incoming& message) {
   return fmt::format("{}-{}", message.partition(), message.offset());
 }
 
 }  // namespace
 
-// Stored refs depend on this.
+// This must never change, because stored refs contain it.
 std::uint64_t message_hash(std::string_view topic, const Incoming& message) {
   return hash_of(message.value().value_or(""),
                  hash_of(topic, static_cast<std::uint64_t>(message.timestamp())));
@@ -25,7 +25,7 @@ Result<CreateOrder> create_from(const Incoming& message, const Options& options)
   Result<CreateOrder> create = parse_create(message.value().value_or(""));
   if (!create) return create;
   create->on_conflict = options.on_conflict;
-  // A mirrored order without one is refused, since each of its updates would be a new order.
+  // A mirrored order gets no ref and is refused, since each of its updates would be a new order.
   if (!create->ref && options.on_conflict == OnConflict::kError) {
     create->ref = fmt::format("kafka-{}-{}-{:016x}", message.partition(), message.offset(),
                               message_hash(options.in_topic, message));
@@ -34,28 +34,28 @@ Result<CreateOrder> create_from(const Incoming& message, const Options& options)
 }
 
 Outgoing dead_letter(std::string_view topic, const Incoming& message, const Error& reason) {
-  Outgoing letter{.headers = message.headers()};
-  letter.key = message.key().value_or(origin_of(message));
-  if (const auto value = message.value()) letter.value = *value;
-  // It may have been a dead letter before.
-  std::erase_if(letter.headers,
+  Outgoing outgoing{.headers = message.headers()};
+  outgoing.key = message.key().value_or(origin_of(message));
+  if (const auto value = message.value()) outgoing.value = *value;
+  // A dead letter that was sent to the in topic again still has our headers.
+  std::erase_if(outgoing.headers,
                 [](const auto& one) { return one.first.starts_with("orderbase."); });
-  letter.headers.insert(letter.headers.end(),
-                        {{"orderbase.code", std::string(name_of(reason.code))},
-                         {"orderbase.message", reason.message},
-                         {"orderbase.topic", std::string(topic)},
-                         {"orderbase.partition", std::to_string(message.partition())},
-                         {"orderbase.offset", std::to_string(message.offset())}});
-  return letter;
+  outgoing.headers.insert(outgoing.headers.end(),
+                          {{"orderbase.code", std::string(name_of(reason.code))},
+                           {"orderbase.message", reason.message},
+                           {"orderbase.topic", std::string(topic)},
+                           {"orderbase.partition", std::to_string(message.partition())},
+                           {"orderbase.offset", std::to_string(message.offset())}});
+  return outgoing;
 }
 
-bool keep_only_the_reason(Outgoing& letter) {
-  if (letter.headers.back().first == "orderbase.shortened") return false;
-  std::erase_if(letter.headers,
+bool shorten_dead_letter(Outgoing& outgoing) {
+  if (outgoing.headers.back().first == "orderbase.shortened") return false;
+  std::erase_if(outgoing.headers,
                 [](const auto& one) { return !one.first.starts_with("orderbase."); });
-  letter.headers.emplace_back("orderbase.shortened", "true");
-  letter.key = letter.key.value_or("").substr(0, kMaxNameBytes);
-  letter.value = "";
+  outgoing.headers.emplace_back("orderbase.shortened", "true");
+  outgoing.key = outgoing.key.value_or("").substr(0, kMaxNameBytes);
+  outgoing.value = "";
   return true;
 }
 

@@ -11,16 +11,16 @@ namespace {
 
 constexpr Timestamp kAlarmMs = 3'600'000;
 
-// One that stops its partition comes before any that does not.
-const Loss* gravest_loss(const Progress& progress) {
-  const Loss* gravest = nullptr;
-  for (const auto& [number, partition] : progress.partitions) {
+// Returns the latest loss that stops a partition, or else the latest of any kind.
+const Loss* worst_loss(const IntakeState& state) {
+  const Loss* worst = nullptr;
+  for (const auto& [number, partition] : state.partitions) {
     const std::optional<Loss>& loss = partition.loss;
-    if (loss && (gravest == nullptr || std::tie(loss->stops, loss->found_at) >
-                                           std::tie(gravest->stops, gravest->found_at)))
-      gravest = &*loss;
+    if (loss && (worst == nullptr ||
+                 std::tie(loss->stops, loss->found_at) > std::tie(worst->stops, worst->found_at)))
+      worst = &*loss;
   }
-  return gravest;
+  return worst;
 }
 
 std::string describe_loss(const Loss& loss) {
@@ -31,40 +31,40 @@ std::string describe_loss(const Loss& loss) {
 
 }  // namespace
 
-Result<bool> PartitionChecks::check_identity(Partitions& partitions, const Extents& extents,
-                                             Timestamp now) const {
-  Landmarks landmarks;
+Result<bool> PartitionChecks::check_identity(PartitionStates& partitions,
+                                             const OffsetRanges& ranges, Timestamp now) const {
+  TimedOffsets timed_offsets;
   Offsets times;
   for (const auto& [number, partition] : partitions) {
-    landmarks[number] = partition.landmark;
-    if (!extents.contains(number) || partition.landmark.offset == partition.next) continue;
-    // The messages' own time, as those of a later topic may also be older than our clock's.
+    timed_offsets[number] = partition.timed_offset;
+    if (!ranges.contains(number) || partition.timed_offset.offset == partition.next) continue;
+    // This uses the messages' own time, since those of a new topic may be older than our clock too.
     times[number] = partition.latest_time > 0 ? std::min(partition.latest_time + 1, now) : now;
   }
-  // The new landmarks count only if the old ones hold after they were taken.
-  const Offsets offsets = TRY(topic_.offsets_at(times, extents));
-  const std::vector<std::int32_t> marked = TRY(topic_.find_replaced(landmarks, extents));
+  // The new offsets are fetched before the old are checked, or they could be a new topic's.
+  const Offsets offsets = TRY(topic_.offsets_at(times, ranges));
+  const std::vector<std::int32_t> replaced = TRY(topic_.find_replaced(timed_offsets, ranges));
 
   bool has_replaced = false;
   for (auto& [number, partition] : partitions) {
-    const bool is_shorter = extents.contains(number) && extents.at(number).end < partition.next;
-    if (is_shorter || std::ranges::count(marked, number) > 0) {
-      TRY(start_over(number, partition, extents, now));
+    const bool is_shorter = ranges.contains(number) && ranges.at(number).end < partition.next;
+    if (is_shorter || std::ranges::count(replaced, number) > 0) {
+      TRY(start_over(number, partition, ranges, now));
       has_replaced = true;
-    } else if (offsets.contains(number) && offsets.at(number) > partition.landmark.offset) {
-      partition.landmark = {times.at(number), std::min(offsets.at(number), partition.next)};
+    } else if (offsets.contains(number) && offsets.at(number) > partition.timed_offset.offset) {
+      partition.timed_offset = {times.at(number), std::min(offsets.at(number), partition.next)};
     }
   }
   return has_replaced;
 }
 
-Result<> PartitionChecks::start_over(std::int32_t number, Partition& partition,
-                                     const Extents& extents, Timestamp now) const {
-  // A partition that lost only its end, in an election say, still has messages that were decided.
+Result<> PartitionChecks::start_over(std::int32_t number, PartitionState& partition,
+                                     const OffsetRanges& ranges, Timestamp now) const {
+  // A partition that lost only its end, as in a leader election, still has decided messages.
   bool is_all_new = true;
-  if (extents.contains(number)) {
-    const Offsets newer = TRY(topic_.offsets_at({{number, partition.latest_time + 1}}, extents));
-    is_all_new = newer.at(number) <= extents.at(number).start;
+  if (ranges.contains(number)) {
+    const Offsets newer = TRY(topic_.offsets_at({{number, partition.latest_time + 1}}, ranges));
+    is_all_new = newer.at(number) <= ranges.at(number).start;
   }
   const std::int64_t next = partition.next;
   const bool was_stopped = partition.is_stopped();
@@ -79,11 +79,11 @@ Result<> PartitionChecks::start_over(std::int32_t number, Partition& partition,
   return {};
 }
 
-void PartitionChecks::check_retention(Partitions& partitions, const Extents& extents,
+void PartitionChecks::check_retention(PartitionStates& partitions, const OffsetRanges& ranges,
                                       Timestamp now) const {
   for (auto& [number, partition] : partitions) {
-    if (!extents.contains(number)) continue;
-    const std::int64_t start = extents.at(number).start;
+    if (!ranges.contains(number)) continue;
+    const std::int64_t start = ranges.at(number).start;
     if (partition.is_stopped() && partition.loss->found_at <= options_.accept_loss) {
       log_warning(fmt::format("a loss is accepted, and partition {} goes on from offset {}", number,
                               std::max(partition.next, start)),
@@ -101,36 +101,36 @@ void PartitionChecks::check_retention(Partitions& partitions, const Extents& ext
   }
 }
 
-Result<> PartitionChecks::rewind(Progress& progress, const Extents& extents) const {
-  if (!options_.rewind || progress.rewound_to == options_.rewind) return {};
+Result<> PartitionChecks::rewind(IntakeState& state, const OffsetRanges& ranges) const {
+  if (!options_.rewind || state.rewound_to == options_.rewind) return {};
   Offsets times;
-  for (const auto& [number, extent] : extents) times[number] = *options_.rewind;
-  const Offsets offsets = TRY(topic_.offsets_at(times, extents));
+  for (const auto& [number, range] : ranges) times[number] = *options_.rewind;
+  const Offsets offsets = TRY(topic_.offsets_at(times, ranges));
   for (const auto& [number, offset] : offsets) {
-    Partition& partition = progress.partitions[number];
+    PartitionState& partition = state.partitions[number];
     if (offset >= partition.next) continue;
     partition.next = offset;
     partition.last_offset.reset();
-    partition.landmark.offset = std::min(partition.landmark.offset, offset);
+    partition.timed_offset.offset = std::min(partition.timed_offset.offset, offset);
   }
-  progress.rewound_to = options_.rewind;
+  state.rewound_to = options_.rewind;
   return {};
 }
 
-void PartitionChecks::note_loss(Partition& partition, Loss loss) const {
+void PartitionChecks::note_loss(PartitionState& partition, Loss loss) const {
   log_error(describe_loss(loss), {{"topic", options_.in_topic}});
   partition.loss = std::move(loss);
 }
 
-std::optional<std::string> stopping_loss(const Progress& progress) {
-  const Loss* loss = gravest_loss(progress);
+std::optional<std::string> stopping_loss(const IntakeState& state) {
+  const Loss* loss = worst_loss(state);
   if (loss == nullptr || !loss->stops) return std::nullopt;
   return describe_loss(*loss);
 }
 
-std::optional<std::string> alarming_loss(const Progress& progress) {
-  const Loss* loss = gravest_loss(progress);
-  if (loss == nullptr || (!loss->stops && progress.now - loss->found_at > kAlarmMs))
+std::optional<std::string> alarming_loss(const IntakeState& state) {
+  const Loss* loss = worst_loss(state);
+  if (loss == nullptr || (!loss->stops && state.now - loss->found_at > kAlarmMs))
     return std::nullopt;
   return describe_loss(*loss);
 }

@@ -5,36 +5,38 @@
 #include <string>
 #include <vector>
 
-#include "kafka/progress.h"
+#include "kafka/intake_state.h"
 
-// Compares how far partitions were read with what the brokers have, so that no loss goes unseen.
+// Compares the saved offsets with what the brokers have, so that no message is lost unnoticed.
 namespace orderbase::kafka {
 
 class PartitionChecks {
  public:
   PartitionChecks(const Topic& topic, const Options& options) : topic_(topic), options_(options) {}
 
-  // Finds the partitions that are no longer those that were read, and starts them over. Returns
-  // whether there were any. The others get a new landmark.
-  Result<bool> check_identity(Partitions& partitions, const Extents& extents, Timestamp now) const;
-  // For a partition that is known to have been replaced.
-  Result<> start_over(std::int32_t number, Partition& partition, const Extents& extents,
+  // Finds the partitions that were replaced or truncated, and starts them over. Returns whether
+  // there were any. The others get a new timed offset.
+  Result<bool> check_identity(PartitionStates& partitions, const OffsetRanges& ranges,
+                              Timestamp now) const;
+  // Resets a partition that is known to have been replaced, and records the loss.
+  Result<> start_over(std::int32_t number, PartitionState& partition, const OffsetRanges& ranges,
                       Timestamp now) const;
-  // Stops each partition whose next message is gone, and lets those go on whose loss is accepted.
-  void check_retention(Partitions& partitions, const Extents& extents, Timestamp now) const;
+  // Stops each partition whose next message is gone, and resumes those whose loss is accepted.
+  void check_retention(PartitionStates& partitions, const OffsetRanges& ranges,
+                       Timestamp now) const;
   // Carries out --kafka-rewind, unless that has been done.
-  Result<> rewind(Progress& progress, const Extents& extents) const;
+  Result<> rewind(IntakeState& state, const OffsetRanges& ranges) const;
 
  private:
-  void note_loss(Partition& partition, Loss loss) const;
+  void note_loss(PartitionState& partition, Loss loss) const;
 
   const Topic& topic_;
   const Options& options_;
 };
 
-// The latest loss that stops a partition, with the way to go on.
-std::optional<std::string> stopping_loss(const Progress& progress);
-// That, or else the latest loss if it is recent.
-std::optional<std::string> alarming_loss(const Progress& progress);
+// Describes the latest loss that stops a partition, and the flag that resumes it.
+std::optional<std::string> stopping_loss(const IntakeState& state);
+// The same, or else describes the latest loss if it is under an hour old.
+std::optional<std::string> alarming_loss(const IntakeState& state);
 
 }  // namespace orderbase::kafka

@@ -22,7 +22,7 @@ class Producer {
   struct Hooks {
     // Is called often while it waits for the broker. Its error ends the sending.
     std::function<Result<>()> on_wait;
-    // Makes the message at that index smaller, or returns false.
+    // Shortens a message that is too large for the topic. Returns false if it cannot.
     std::function<bool(std::size_t index, Outgoing&)> shorten;
   };
 
@@ -36,7 +36,7 @@ class Producer {
   using Indexes = std::span<const std::size_t>;
 
   Result<> send_some(std::span<Outgoing> messages, Indexes chosen, const Hooks& hooks);
-  // Returns librdkafka's verdict on each.
+  // Returns librdkafka's error code for each message.
   Result<std::vector<int>> attempt(std::span<const Outgoing> messages, Indexes chosen,
                                    const Hooks& hooks);
 

@@ -22,14 +22,15 @@ bool has_credit_after_check(std::span<const Accounts> all, std::span<const std::
   return false;
 }
 
-// A sharded store commits one buyer's creates together, and others' apart. So a check never shares
-// a step with a credit to its account. It can also fail by itself, while the balance is not known,
-// and so is followed only by those of its buyer that would then fail too.
+// A sharded store commits one buyer's creates together, but different buyers' separately. So a
+// check of funds never shares a step with a credit to its account. A check can also fail alone,
+// while the balance is unknown. So the only creates of its buyer that follow it in the same step
+// are those that would then fail too.
 std::vector<Step> plan_for_shards(std::span<const Accounts> all,
                                   std::span<const std::size_t> chosen) {
   struct Account {
-    std::size_t last_debit = 0;     // the step that has it
-    std::size_t after_credits = 0;  // the first step that is after all of them
+    std::size_t last_debit = 0;     // the step of its last debit
+    std::size_t after_credits = 0;  // the first step after all its credits
     std::size_t after_checks = 0;
   };
   std::unordered_map<std::uint64_t, Account> accounts;

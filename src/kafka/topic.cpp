@@ -7,12 +7,12 @@
 #include <fmt/core.h>
 #include <librdkafka/rdkafka.h>
 
-#include "json/members.h"
+#include "json/fields.h"
 
 namespace orderbase::kafka {
 namespace {
 
-constexpr int kAskingMs = 2'000;
+constexpr int kRequestTimeoutMs = 2'000;
 constexpr const char* kDefaultGroup = "orderbase";
 constexpr const char* kCopyMark = "orderbase-copy";
 
@@ -30,13 +30,13 @@ std::span<rd_kafka_topic_partition_t> elements_of(const PartitionList& list) {
   return {list->elems, static_cast<std::size_t>(list->cnt)};
 }
 
-Offsets for_each_partition(const Extents& extents, std::int64_t value) {
+Offsets for_each_partition(const OffsetRanges& ranges, std::int64_t value) {
   Offsets offsets;
-  for (const auto& [partition, extent] : extents) offsets[partition] = value;
+  for (const auto& [partition, range] : ranges) offsets[partition] = value;
   return offsets;
 }
 
-Result<> check_answer(std::string_view topic, rd_kafka_resp_err_t code) {
+Result<> check_reply(std::string_view topic, rd_kafka_resp_err_t code) {
   if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return {};
   const bool is_silent = code == RD_KAFKA_RESP_ERR__TIMED_OUT ||
                          code == RD_KAFKA_RESP_ERR__TRANSPORT ||
@@ -46,30 +46,32 @@ Result<> check_answer(std::string_view topic, rd_kafka_resp_err_t code) {
 
 }  // namespace
 
-void write_landmark(json::Writer& out, const Landmark& landmark) {
-  out.key("landmark_time").number(landmark.time).key("landmark_offset").number(landmark.offset);
+void write_timed_offset(json::Writer& out, const TimedOffset& timed_offset) {
+  out.key("timed_offset").begin_object().key("time").number(timed_offset.time);
+  out.key("offset").number(timed_offset.offset).end_object();
 }
 
-Result<Landmark> read_landmark(json::Value object) {
-  const auto time = static_cast<Timestamp>(TRY(json::count_member(object, "landmark_time")));
-  const auto offset = static_cast<std::int64_t>(TRY(json::count_member(object, "landmark_offset")));
-  return Landmark{time, offset};
+Result<TimedOffset> read_timed_offset(json::Value object) {
+  const json::Value stored = TRY(json::member(object, "timed_offset"));
+  const auto time = static_cast<Timestamp>(TRY(json::count_member(stored, "time")));
+  const auto offset = static_cast<std::int64_t>(TRY(json::count_member(stored, "offset")));
+  return TimedOffset{time, offset};
 }
 
-Result<Topic> Topic::open(const Cluster& cluster, Side side, std::string name) {
+Result<Topic> Topic::open(const Cluster& cluster, ClientRole role, std::string name) {
   Topic topic;
   topic.name_ = std::move(name);
-  topic.group_ = given_setting(cluster, side, "group.id").value_or(kDefaultGroup);
-  Setup setup{.type = side, .settings = side};
-  // A stop waits that long for a commit that no broker takes.
-  if (side == Side::kConsumer)
-    setup.defaults = {{"group.id", kDefaultGroup}, {"session.timeout.ms", "2000"}};
-  topic.handle_ = TRY(open_handle(cluster, setup));
+  topic.group_ = given_setting(cluster, role, "group.id").value_or(kDefaultGroup);
+  ClientConfig config{.type = role, .settings = role};
+  // Shutdown waits for session.timeout.ms if no broker answers a commit, so it is kept short.
+  if (role == ClientRole::kConsumer)
+    config.defaults = {{"group.id", kDefaultGroup}, {"session.timeout.ms", "2000"}};
+  topic.handle_ = TRY(open_handle(cluster, config));
   return topic;
 }
 
 Result<std::string> Topic::cluster_id() const {
-  char* found = rd_kafka_clusterid(handle_.get(), kAskingMs);
+  char* found = rd_kafka_clusterid(handle_.get(), kRequestTimeoutMs);
   if (found == nullptr) return cannot_read(name_, "no broker gives the cluster's id");
   std::string id = found;
   rd_kafka_mem_free(handle_.get(), found);
@@ -82,10 +84,11 @@ Result<std::map<std::int32_t, bool>> Topic::partitions() const {
       rd_kafka_topic_new(handle_.get(), name_.c_str(), nullptr), rd_kafka_topic_destroy);
   if (!topic) return cannot_read(name_, rd_kafka_err2str(rd_kafka_last_error()));
   const rd_kafka_metadata_t* found = nullptr;
-  TRY(check_answer(name_, rd_kafka_metadata(handle_.get(), 0, topic.get(), &found, kAskingMs)));
+  TRY(check_reply(name_,
+                  rd_kafka_metadata(handle_.get(), 0, topic.get(), &found, kRequestTimeoutMs)));
   const std::shared_ptr<const rd_kafka_metadata_t> metadata(found, rd_kafka_metadata_destroy);
   if (metadata->topic_cnt == 0) return cannot_read(name_, "the broker does not know it");
-  TRY(check_answer(name_, metadata->topics->err));
+  TRY(check_reply(name_, metadata->topics->err));
   std::map<std::int32_t, bool> partitions;
   for (const auto& partition :
        std::span(metadata->topics->partitions, metadata->topics->partition_cnt))
@@ -93,57 +96,56 @@ Result<std::map<std::int32_t, bool>> Topic::partitions() const {
   return partitions;
 }
 
-Result<Extents> Topic::extents() const {
-  Extents extents;
+Result<OffsetRanges> Topic::ranges() const {
+  OffsetRanges ranges;
   for (const auto& [partition, has_leader] : TRY(partitions()))
-    if (has_leader) extents[partition] = {};
-  if (extents.empty()) return cannot_read(name_, "no partition has a leader");
+    if (has_leader) ranges[partition] = {};
+  if (ranges.empty()) return cannot_read(name_, "no partition has a leader");
   const Offsets starts =
-      TRY(list_offsets(handle_, name_, for_each_partition(extents, RD_KAFKA_OFFSET_BEGINNING)));
+      TRY(list_offsets(handle_, name_, for_each_partition(ranges, RD_KAFKA_OFFSET_BEGINNING)));
   const Offsets ends =
-      TRY(list_offsets(handle_, name_, for_each_partition(extents, RD_KAFKA_OFFSET_END)));
-  for (auto& [partition, extent] : extents) {
-    extent = {starts.at(partition), ends.at(partition)};
-    if (extent.start < 0 || extent.end < 0)
-      return cannot_read(name_, "no broker gives its offsets");
+      TRY(list_offsets(handle_, name_, for_each_partition(ranges, RD_KAFKA_OFFSET_END)));
+  for (auto& [partition, range] : ranges) {
+    range = {starts.at(partition), ends.at(partition)};
+    if (range.start < 0 || range.end < 0) return cannot_read(name_, "no broker gives its offsets");
   }
-  return extents;
+  return ranges;
 }
 
-Result<Offsets> Topic::offsets_at(const Offsets& times, const Extents& extents) const {
+Result<Offsets> Topic::offsets_at(const Offsets& times, const OffsetRanges& ranges) const {
   Offsets offsets = TRY(list_offsets(handle_, name_, times));
   for (auto& [partition, offset] : offsets) {
-    const std::int64_t end = extents.at(partition).end;
+    const std::int64_t end = ranges.at(partition).end;
     offset = offset < 0 ? end : std::min(offset, end);
   }
   return offsets;
 }
 
-Result<std::vector<std::int32_t>> Topic::find_replaced(const Landmarks& landmarks,
-                                                       const Extents& extents) const {
+Result<std::vector<std::int32_t>> Topic::find_replaced(const TimedOffsets& timed_offsets,
+                                                       const OffsetRanges& ranges) const {
   std::vector<std::int32_t> replaced;
   Offsets times;
-  for (const auto& [partition, landmark] : landmarks) {
-    if (landmark.offset == 0) continue;
-    if (extents.contains(partition)) {
-      times[partition] = landmark.time;
+  for (const auto& [partition, timed_offset] : timed_offsets) {
+    if (timed_offset.offset == 0) continue;
+    if (ranges.contains(partition)) {
+      times[partition] = timed_offset.time;
     } else if (!TRY(partitions()).contains(partition)) {
       replaced.push_back(partition);
     }
   }
-  const Offsets offsets = TRY(offsets_at(times, extents));
+  const Offsets offsets = TRY(offsets_at(times, ranges));
   for (const auto& [partition, offset] : offsets)
-    if (offset < landmarks.at(partition).offset) replaced.push_back(partition);
+    if (offset < timed_offsets.at(partition).offset) replaced.push_back(partition);
   return replaced;
 }
 
-Result<GroupOffsets> Topic::group_offsets(const Extents& extents) const {
-  const PartitionList list = list_of(name_, for_each_partition(extents, RD_KAFKA_OFFSET_INVALID));
+Result<GroupOffsets> Topic::group_offsets(const OffsetRanges& ranges) const {
+  const PartitionList list = list_of(name_, for_each_partition(ranges, RD_KAFKA_OFFSET_INVALID));
   const std::string subject = fmt::format("the offsets of the group {}", group_);
-  TRY(check_answer(subject, rd_kafka_committed(handle_.get(), list.get(), kAskingMs)));
+  TRY(check_reply(subject, rd_kafka_committed(handle_.get(), list.get(), kRequestTimeoutMs)));
   GroupOffsets group;
   for (const auto& partition : elements_of(list)) {
-    TRY(check_answer(subject, partition.err));
+    TRY(check_reply(subject, partition.err));
     if (partition.offset < 0) continue;
     group.offsets[partition.partition] = partition.offset;
     if (std::string_view(static_cast<const char*>(partition.metadata), partition.metadata_size) ==
@@ -159,14 +161,14 @@ Result<> Topic::copy_to_group(const Offsets& offsets) const {
     partition.metadata = strdup(kCopyMark);  // the list frees it
     partition.metadata_size = std::strlen(kCopyMark);
   }
-  // A plain commit has no time limit.
+  // rd_kafka_commit() has no time limit, so the reply is awaited on a queue.
   const std::shared_ptr<rd_kafka_queue_t> replies(rd_kafka_queue_new(handle_.get()),
                                                   rd_kafka_queue_destroy);
   rd_kafka_resp_err_t code =
       rd_kafka_commit_queue(handle_.get(), list.get(), replies.get(), nullptr, nullptr);
   if (code == RD_KAFKA_RESP_ERR_NO_ERROR) {
-    const std::shared_ptr<rd_kafka_event_t> reply(rd_kafka_queue_poll(replies.get(), kAskingMs),
-                                                  rd_kafka_event_destroy);
+    const std::shared_ptr<rd_kafka_event_t> reply(
+        rd_kafka_queue_poll(replies.get(), kRequestTimeoutMs), rd_kafka_event_destroy);
     code = reply ? rd_kafka_event_error(reply.get()) : RD_KAFKA_RESP_ERR__TIMED_OUT;
   }
   if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return {};
@@ -178,9 +180,9 @@ Result<Offsets> list_offsets(const Handle& handle, const std::string& topic, con
   Offsets offsets;
   if (times.empty()) return offsets;
   const PartitionList list = list_of(topic, times);
-  TRY(check_answer(topic, rd_kafka_offsets_for_times(handle.get(), list.get(), kAskingMs)));
+  TRY(check_reply(topic, rd_kafka_offsets_for_times(handle.get(), list.get(), kRequestTimeoutMs)));
   for (const auto& partition : elements_of(list)) {
-    TRY(check_answer(topic, partition.err));
+    TRY(check_reply(topic, partition.err));
     offsets[partition.partition] = partition.offset;
   }
   return offsets;

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -19,20 +20,29 @@ class DB;
 class Env;
 class Iterator;
 class Snapshot;
-class SstFileWriter;
-class WriteBatch;
 }  // namespace rocksdb
 
-// The one RocksDB of a data folder. Everything that a Database hands out must be destroyed
-// before it is. Its methods are safe from any thread.
+// This folder owns the one RocksDB of a data folder, which orders and counters share. It knows
+// nothing about either.
+//
+// A Database reads, and hands out the two ways to write: commit_log.h for primary data, and
+// local_writer.h for derived data. A crash loses nothing that either has returned from.
+//
+// Its methods are safe from any thread. Everything that it hands out must be destroyed before it
+// is.
 namespace orderbase::kv {
+
+class CommitLog;
+class LocalWriter;
+class Recovery;
+struct DatabaseImpl;
 
 // Thrown when a file cannot be read or written, or fails its checksum. The message names it.
 class Failure : public std::runtime_error {
  public:
   enum class Cause : std::uint8_t {
-    kLasting,  // such as damage, which opening the database again would not mend
-    kDisk,     // it refused a read, a write or a sync
+    kPermanent,  // reopening the database would not help, as with a damaged file
+    kDisk,       // the disk failed a read, a write or a sync
     kDiskFull,
   };
 
@@ -43,19 +53,20 @@ class Failure : public std::runtime_error {
   Cause cause_;
 };
 
-// How a column family is used, which decides how it is laid out.
+// How a column family is used, which decides its RocksDB options. The first two hold primary data,
+// and the last two derived data.
 enum class Usage : std::uint8_t {
-  kSmall,       // a few keys, written through batches
-  kSequential,  // rising 8-byte keys, each written once; the reader has its own cache
-  kIngested,    // any keys, written through sorted files only; most lookups may miss
-  kSummed,      // like kIngested, but batches may erase from it, and appending adds
+  kSmall,       // a few keys
+  kSequential,  // ascending 8-byte keys, each written once; the reader has its own cache
+  kIngested,    // any keys, written only as sorted files; most lookups may miss
+  kSummed,      // like kIngested, but keys can also be deleted, and appends are summed
 };
 
 using Family = std::shared_ptr<rocksdb::ColumnFamilyHandle>;
-// A moment to read from. Null means the present.
+// A consistent state to read from. Null means the latest.
 using Snapshot = std::shared_ptr<const rocksdb::Snapshot>;
 
-// The keys from `from` up to, and without, `to`. An empty `to` means no end.
+// The keys in [from, to). An empty `to` means no upper bound.
 struct Range {
   std::string from;
   std::string to;
@@ -63,45 +74,7 @@ struct Range {
   static Range with_prefix(std::string_view prefix);
 };
 
-// Changes that are committed together.
-class Batch {
- public:
-  explicit Batch(std::size_t expected_bytes = 0);
-  ~Batch();
-
-  void put(const Family& family, std::string_view key, std::string_view value);
-  void erase(const Family& family, std::string_view key);
-  // For keys that will not be read again: a Cursor still finds them until they are compacted away.
-  // The range must have an end.
-  void discard(const Family& family, const Range& range);
-
- private:
-  friend class Database;
-  std::unique_ptr<rocksdb::WriteBatch> changes_;
-};
-
-// A file of changes to one family, given in rising order of key.
-class SortedFile {
- public:
-  SortedFile(SortedFile&& other) noexcept;
-  ~SortedFile();
-
-  void put(std::string_view key, std::string_view value);
-  // Changes the key's value without reading it. In a kIngested family the bytes go to its end; in a
-  // kSummed one both are Sums, and are added.
-  void append(std::string_view key, std::string_view bytes);
-  void erase(std::string_view key);
-
- private:
-  friend class Database;
-  SortedFile(Family family, std::string path, std::unique_ptr<rocksdb::SstFileWriter> writer);
-
-  Family family_;
-  std::string path_;
-  std::unique_ptr<rocksdb::SstFileWriter> writer_;
-};
-
-// Steps through a range in rising order. A failure is thrown, never taken for the end.
+// Iterates over a range in ascending order. A failure is thrown, never mistaken for the end.
 class Cursor {
  public:
   Cursor(Cursor&& other) noexcept;
@@ -111,11 +84,12 @@ class Cursor {
   std::string_view key() const;
   std::string_view value() const;
   void next();
-  // Goes to the first key from this one on.
+  // Moves to the first key that is at least `key`.
   void seek(std::string_view key);
 
  private:
   friend class Database;
+  friend struct DatabaseImpl;
   struct Bounds;
   Cursor(rocksdb::DB& db, const Family& family, Range range, const Snapshot& snapshot);
 
@@ -123,27 +97,28 @@ class Cursor {
   std::unique_ptr<rocksdb::Iterator> iterator_;
 };
 
-// What to do about a record of the write-ahead log that fails its checksum. A power cut can leave
-// one that was never acknowledged, but so can a failing disk among those that were.
+// What to do about a record of the write-ahead log that fails its checksum. A power cut can tear a
+// write that was never acknowledged, but a failing disk can also damage one that was.
 enum class DamagedWrites : std::uint8_t { kRefuse, kDrop };
 
 struct Options {
   std::filesystem::path folder;
   bool create_if_missing = true;
   DamagedWrites damaged_writes = DamagedWrites::kRefuse;
-  // For an opening that is to drop the kIngested families, whose files may be damaged or missing.
-  // It compacts nothing.
+  // Set this to open a database whose kIngested files may be damaged or missing, in order to drop
+  // them. It turns compactions off.
   bool drops_ingested = false;
   std::size_t cache_bytes = 0;         // blocks, indexes and filters
   std::size_t write_buffer_bytes = 0;  // all memtables together
   rocksdb::Env* env = nullptr;
+  // If set, all commits go to the log that this returns. It is called once, with the log that
+  // writes to this folder.
+  std::function<std::shared_ptr<CommitLog>(CommitLog& on_disk)> wrap_commit_log;
 };
 
-// Where a restore gathers its files, inside the data folder.
+// Sub-folders of the data folder: for a restore in progress, and for RocksDB's files.
 inline constexpr std::string_view kRestoringFolder = "restoring";
 inline constexpr std::string_view kFilesFolder = "rocksdb";
-
-class Recovery;
 
 class Database {
  public:
@@ -151,53 +126,47 @@ class Database {
   static Result<std::unique_ptr<Database>> open(const Options& options);
   ~Database();
 
-  // Why a write should not be begun: the disk is nearly full, or it has failed and recovery() is
-  // not through yet. Background work may still use the room that is left.
+  // Fails if the disk is nearly full, a file is damaged, or a recovery has not finished. Only new
+  // requests check this, so background work can use the space that is left.
   Result<> check_writable() const;
   Recovery& recovery() const;
 
   // Creates the family if it is missing.
   Family family(Usage usage, std::string_view name);
-  // Until it is closed, lets a kIngested family gather this many runs before it merges them. More
-  // make writes cheaper, and reads dearer.
-  void allow_runs(const Family& family, int runs);
+  // Sets how many sorted runs a kIngested family collects before it compacts them, until the
+  // database is closed. More runs make writes cheaper and reads slower.
+  void set_max_sorted_runs(const Family& family, int runs);
   std::vector<std::string> family_names(Usage usage) const;
-  // Those who hold the family can still read it; its files go when they let go.
-  void drop(Usage usage, std::string_view name);
 
   Snapshot snapshot() const;
   std::optional<std::string> get(const Family& family, std::string_view key,
                                  const Snapshot& snapshot = {}) const;
   Cursor scan(const Family& family, Range range, const Snapshot& snapshot = {}) const;
 
-  // Returns once the batch is synced. After a Failure, it may or may not be there on reopening.
-  void commit(const Batch& batch);
+  // The two ways to write: primary data, and what is derived from it or local to this folder.
+  CommitLog& commit_log();
+  LocalWriter local();
 
-  // Moves all that was committed from the write-ahead log into the families' files.
+  // Flushes the memtables, so that no commit is left only in the write-ahead log.
   void flush();
 
-  // Frees the space of what was erased in the range, unless a snapshot is older, and waits.
+  // Removes erased and overwritten values in the range from the files, and waits for that. Values
+  // that a snapshot can still see are kept.
   void compact(const Family& family, const Range& range, const std::stop_token& stop = {});
-  // Returns true once no snapshot is from before the call, or false if it is stopped.
-  bool outlive_snapshots(const std::stop_token& stop) const;
-  // Fills a new folder on the same disk with files that open as the database is now. Most are
-  // links. Throws if a file is missing or is not the one that the database wrote under its name.
+  // Waits until every snapshot taken before the call is released. Returns false if it is stopped.
+  bool wait_for_older_snapshots(const std::stop_token& stop) const;
+  // Makes an openable copy of the database in a new folder on the same disk, mostly of hard links.
+  // Throws if a table file is missing, or has been swapped for another.
   void checkpoint(const std::filesystem::path& folder);
 
-  SortedFile new_sorted_file(const Family& family);
-  // Makes the files, each of another family, part of the database: durably, and all or none.
-  void ingest(const std::vector<SortedFile>& files);
-
  private:
-  struct State;
-  explicit Database(std::unique_ptr<State> state);
+  Database(std::unique_ptr<DatabaseImpl> impl, const Options& options);
 
-  void lay_floor(const Family& family);
-
-  std::unique_ptr<State> state_;
+  std::unique_ptr<DatabaseImpl> impl_;
+  std::shared_ptr<CommitLog> wrapping_log_;  // null unless the options asked for one
 };
 
-// Throws unless each block of a copied table file has its checksum.
+// Throws unless every block of a table file matches its checksum.
 void verify_table_file(const std::filesystem::path& file);
 
 }  // namespace orderbase::kv

@@ -32,18 +32,18 @@ void Disk::check_room() const try {
   throw;
 }
 
-void Disk::try_out(const std::filesystem::path& scratch_folder) const {
-  // An opening writes what the write-ahead log holds into tables.
+void Disk::probe(const std::filesystem::path& scratch_folder) const {
+  // Opening flushes the write-ahead log into tables, which needs as much space again.
   std::vector<rocksdb::Env::FileAttributes> files;
   check(env_.GetChildrenFileAttributes(folder_ / kFilesFolder, &files));
   std::uint64_t log_bytes = 0;
   for (const auto& file : files) log_bytes += file.name.ends_with(".log") ? file.size_bytes : 0;
   check_free(std::max(reserve_bytes_, log_bytes));
 
-  constexpr std::size_t kTrialBytes = std::size_t{64} << 10;
-  const std::string trial = scratch_folder / "trial";
-  check(rocksdb::WriteStringToFile(&env_, std::string(kTrialBytes, '?'), trial, true));
-  check(env_.DeleteFile(trial));
+  constexpr std::size_t kProbeBytes = std::size_t{64} << 10;
+  const std::string probe_file = scratch_folder / "trial";
+  check(rocksdb::WriteStringToFile(&env_, std::string(kProbeBytes, '?'), probe_file, true));
+  check(env_.DeleteFile(probe_file));
 }
 
 void Disk::check_free(std::uint64_t needed_bytes) const {

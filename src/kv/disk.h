@@ -13,13 +13,14 @@ class Disk {
  public:
   Disk(rocksdb::Env& env, std::filesystem::path folder);
 
-  // The room that writes leave free. The folder need not exist yet.
+  // The bytes that new writes must leave free. The folder need not exist yet.
   static std::uint64_t reserve_under(std::filesystem::path folder);
 
-  // Writes stop while there is still room to flush what was taken, and to start again.
+  // Throws if less than the reserve is free. The reserve is for flushing accepted writes, and for a
+  // restart.
   void check_room() const;
-  // Whether it has the room to open the database, and syncs a small file.
-  void try_out(const std::filesystem::path& scratch_folder) const;
+  // Throws unless there is space to open the database, and a small file can be synced.
+  void probe(const std::filesystem::path& scratch_folder) const;
 
  private:
   void check_free(std::uint64_t needed_bytes) const;

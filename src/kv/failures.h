@@ -10,7 +10,8 @@
 
 namespace orderbase::kv {
 
-// The standard library's own message for a file names a function of its own, and the path last.
+// The exception's message. A filesystem_error is reworded, because its own text starts with the
+// name of a library function.
 inline std::string message_of(const std::exception& failure) {
   const auto* of_file = dynamic_cast<const std::filesystem::filesystem_error*>(&failure);
   if (of_file == nullptr) return failure.what();
@@ -18,8 +19,8 @@ inline std::string message_of(const std::exception& failure) {
   return "cannot use " + path + ": " + of_file->code().message();
 }
 
-// Inside what keeps its data here, a file or a value that cannot be read is an exception, because
-// no caller in between can do anything about it. This is what it becomes on its way out.
+// Code built on kv throws when it cannot read a file or a value, because no caller in between could
+// handle that. At its public boundary, this turns the exception into an Error.
 inline Error error_from(const std::exception& failure) {
   if (dynamic_cast<const MalformedBytes*>(&failure) != nullptr) return damaged(failure.what());
   const auto* storage = dynamic_cast<const Failure*>(&failure);

@@ -1,4 +1,4 @@
-// Opening a Database, at first and after a failure.
+// Opens a Database, at the start and again after a failure.
 
 #include <array>
 
@@ -7,7 +7,7 @@
 #include <rocksdb/listener.h>
 
 #include "kv/failures.h"
-#include "kv/state.h"
+#include "kv/impl.h"
 #include "kv/status.h"
 
 namespace orderbase::kv {
@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 constexpr auto kUsagePrefixes =
     std::to_array<std::string_view>({"small/", "sequential/", "ingested/", "summed/"});
 
-// A new folder survives a power cut only once the one above it has been synced.
+// A new folder survives a power cut only once its parent has been synced.
 void create_folder(rocksdb::Env& env, const fs::path& folder) {
   if (env.FileExists(folder).ok()) return;
   const fs::path parent = folder.parent_path();
@@ -39,22 +39,21 @@ bool holds_database(rocksdb::Env& env, const fs::path& files) {
   return env.FileExists(files / "CURRENT").ok();
 }
 
-// RocksDB would take such a folder for a new one, and delete the tables in it.
-void check_not_headless(rocksdb::Env& env, const fs::path& files) {
+// Without a CURRENT file, RocksDB would treat the folder as new and delete its tables.
+void check_current_file_is_not_lost(rocksdb::Env& env, const fs::path& files) {
   std::vector<std::string> names;
   if (holds_database(env, files) || !env.GetChildren(files, &names).ok()) return;
   if (std::ranges::none_of(names, [](const std::string& name) { return name.ends_with(".sst"); }))
     return;
-  throw Failure((files / "CURRENT").string() + " is missing", Failure::Cause::kLasting);
+  throw Failure((files / "CURRENT").string() + " is missing", Failure::Cause::kPermanent);
 }
 
 using Descriptors = std::vector<rocksdb::ColumnFamilyDescriptor>;
 
-// Reads the manifest and the write-ahead log, finds each table of the families, and changes
+// Opening read-only checks the manifest, the write-ahead log and each table's presence, and changes
 // nothing.
-struct ReadOnlyOpening {
-  ReadOnlyOpening(rocksdb::DBOptions options, const fs::path& files,
-                  const Descriptors& descriptors) {
+struct ReadOnlyDb {
+  ReadOnlyDb(rocksdb::DBOptions options, const fs::path& files, const Descriptors& descriptors) {
     options.max_open_files = 128;
     std::vector<rocksdb::ColumnFamilyHandle*> handles;
     rocksdb::DB* opened = nullptr;
@@ -70,11 +69,11 @@ struct ReadOnlyOpening {
   std::vector<rocksdb::LiveFileMetaData> tables;
 };
 
-// For a table whose end it cannot read, RocksDB may name only the manifest.
+// Finds the damaged table. If a table's footer is unreadable, RocksDB may blame only the manifest.
 void check_each_table(rocksdb::DBOptions options, const fs::path& files,
                       const Descriptors& descriptors) {
   options.paranoid_checks = false;
-  const ReadOnlyOpening lenient(options, files, descriptors);
+  const ReadOnlyDb lenient(options, files, descriptors);
   for (const rocksdb::LiveFileMetaData& table : lenient.tables) {
     const std::string path = files / table.relative_filename;
     std::uint64_t bytes = 0;
@@ -92,12 +91,12 @@ void check_opened(const rocksdb::Status& status, const rocksdb::DBOptions& optio
                   const fs::path& files, const Descriptors& descriptors) {
   if (!status.IsCorruption()) return check(status);
   check_each_table(options, files, descriptors);
-  // RocksDB gives the path of any other damaged file.
+  // RocksDB's message has the path of any damaged file except the write-ahead log.
   if (status.ToString().find(files.string()) != std::string::npos) check(status);
   throw Failure(status.ToString() +
                     ". If the write-ahead log is damaged, `orderbase rebuild --data FOLDER "
                     "--drop-damaged-writes` gives up the writes from the damage on",
-                Failure::Cause::kLasting);
+                Failure::Cause::kPermanent);
 }
 
 class FailureListener : public rocksdb::EventListener {
@@ -106,11 +105,11 @@ class FailureListener : public rocksdb::EventListener {
 
   void OnBackgroundError(rocksdb::BackgroundErrorReason /*reason*/,
                          rocksdb::Status* status) override {
-    if (status->IsCorruption()) recovery_.note_damage(failure_from(*status).what());
-    recovery_.note(failure_from(*status));
+    if (status->IsCorruption()) recovery_.report_damage(failure_from(*status).what());
+    recovery_.report_failure(failure_from(*status));
   }
 
-  // RocksDB's own would take writes again without our finding out what became of the failed one.
+  // RocksDB's own recovery would resume writes before we know whether the failed one was stored.
   void OnErrorRecoveryBegin(rocksdb::BackgroundErrorReason /*reason*/, rocksdb::Status /*status*/,
                             bool* recovers) override {
     *recovers = false;
@@ -133,32 +132,32 @@ Usage usage_of(std::string_view stored) {
   return Usage::kSmall;
 }
 
-Database::State::State(FolderLock folder_lock, Tuning settings, const fs::path& folder)
+DatabaseImpl::DatabaseImpl(FolderLock folder_lock, Tuning settings, const fs::path& folder)
     : lock(std::move(folder_lock)),
       tuning(std::move(settings)),
       files(folder / kFilesFolder),
       staging(folder / "staging"),
       disk(*tuning.database().env, folder),
       recovery(
-          std::make_unique<Recovery>(Recovery::Steps{.try_disk = [this] { disk.try_out(staging); },
+          std::make_unique<Recovery>(Recovery::Steps{.probe_disk = [this] { disk.probe(staging); },
                                                      .reopen =
                                                          [this] {
                                                            close();
                                                            open();
                                                          }})) {}
 
-// Before the recovery, which hears of the database's last failures.
-Database::State::~State() {
+// RocksDB closes before the Recovery is destroyed, because it can report failures while it closes.
+DatabaseImpl::~DatabaseImpl() {
   close();
 }
 
-Family Database::State::own(rocksdb::ColumnFamilyHandle* handle) const {
+Family DatabaseImpl::own(rocksdb::ColumnFamilyHandle* handle) const {
   return {handle, [this](rocksdb::ColumnFamilyHandle* unused) {
             db->DestroyColumnFamilyHandle(unused).PermitUncheckedError();
           }};
 }
 
-Descriptors Database::State::families_in(const fs::path& folder) const {
+Descriptors DatabaseImpl::families_in(const fs::path& folder) const {
   std::vector<std::string> names = {rocksdb::kDefaultColumnFamilyName};
   if (holds_database(*tuning.database().env, folder))
     check(rocksdb::DB::ListColumnFamilies(tuning.database(), folder, &names));
@@ -169,9 +168,9 @@ Descriptors Database::State::families_in(const fs::path& folder) const {
   return descriptors;
 }
 
-void Database::State::check_copy(const fs::path& folder) const {
+void DatabaseImpl::check_copy(const fs::path& folder) const {
   const Descriptors descriptors = families_in(folder);
-  const ReadOnlyOpening copy(tuning.database(), folder, descriptors);
+  const ReadOnlyDb copy(tuning.database(), folder, descriptors);
   check_opened(copy.status, tuning.database(), folder, descriptors);
   // RocksDB compares a table with the manifest when it first reads from it.
   for (const rocksdb::LiveFileMetaData& table : copy.tables) {
@@ -180,22 +179,22 @@ void Database::State::check_copy(const fs::path& folder) const {
   }
 }
 
-void Database::State::open(bool drops_ingested) {
+void DatabaseImpl::open(bool drops_ingested) {
   rocksdb::DBOptions options = tuning.database();
   options.listeners.push_back(std::make_shared<FailureListener>(*recovery));
-  // Sorted files that were never ingested are of no use.
+  // A crash may have left sorted files that were never ingested.
   create_folder(*options.env, staging);
   empty_folder(*options.env, staging);
 
   Descriptors descriptors = families_in(files);
   if (drops_ingested) {
     for (auto& family : descriptors) family.options.disable_auto_compactions = true;
-    // Without its checks RocksDB would pass over damage in the other families too, and over a
-    // damaged write in place of stopping at it.
+    // Turning paranoid_checks off also hides damage in the other families and in the write-ahead
+    // log, so those are checked first.
     if (options.wal_recovery_mode != rocksdb::WALRecoveryMode::kPointInTimeRecovery) {
       Descriptors kept = descriptors;
       std::erase_if(kept, [](const auto& one) { return usage_of(one.name) == Usage::kIngested; });
-      const rocksdb::Status status = ReadOnlyOpening(options, files, kept).status;
+      const rocksdb::Status status = ReadOnlyDb(options, files, kept).status;
       check_opened(status, options, files, kept);
       options.paranoid_checks = false;
     }
@@ -209,20 +208,20 @@ void Database::State::open(bool drops_ingested) {
   for (rocksdb::ColumnFamilyHandle* handle : handles) families[handle->GetName()] = own(handle);
 }
 
-void Database::State::close() {
+void DatabaseImpl::close() {
   families.clear();
   db.reset();
 }
 
 Result<std::unique_ptr<Database>> Database::open(const Options& options) try {
-  Options fitted = options;  // so that the room which writes leave free is enough for a flush
+  Options fitted = options;  // a flush of all memtables must fit in the disk's reserve
   fitted.write_buffer_bytes =
       std::min(options.write_buffer_bytes, Disk::reserve_under(options.folder) / 4 * 3);
   const Tuning tuning(fitted);
   rocksdb::Env& env = *tuning.database().env;
   const fs::path folder = fs::absolute(options.folder);
   const fs::path files = folder / kFilesFolder;
-  check_not_headless(env, files);
+  check_current_file_is_not_lost(env, files);
   if (!holds_database(env, files) && env.FileExists(folder / kRestoringFolder).ok()) {
     return Error{ErrorCode::kUnavailable,
                  fmt::format("a restore into {} has not finished; if it was cut short, empty the "
@@ -237,9 +236,9 @@ Result<std::unique_ptr<Database>> Database::open(const Options& options) try {
   create_folder(env, files);
   if (is_new) permissions(folder, fs::perms::owner_all);
   FolderLock lock = TRY(FolderLock::take(options.folder, "reach it with --server"));
-  auto state = std::make_unique<State>(std::move(lock), tuning, folder);
-  state->open(options.drops_ingested);
-  return std::unique_ptr<Database>(new Database(std::move(state)));
+  auto impl = std::make_unique<DatabaseImpl>(std::move(lock), tuning, folder);
+  impl->open(options.drops_ingested);
+  return std::unique_ptr<Database>(new Database(std::move(impl), options));
 } catch (const std::runtime_error& failure) {
   return Error{ErrorCode::kUnavailable,
                fmt::format("cannot open {}: {}", options.folder.string(), message_of(failure))};

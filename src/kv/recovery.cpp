@@ -14,7 +14,7 @@ namespace {
 using std::chrono::milliseconds;
 
 constexpr milliseconds kShortestPause(250);
-// Each opening holds up reads, so a disk that keeps failing is given ever longer.
+// Reopening blocks reads, so the pause doubles while the disk keeps failing.
 constexpr milliseconds kLongestPause(30'000);
 
 Failure as_refusal(const Failure& failure) {
@@ -27,9 +27,9 @@ Failure as_refusal(const Failure& failure) {
 Recovery::Recovery(Steps steps)
     : steps_(std::move(steps)), thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
-bool Recovery::note(const std::exception& cause) {
+bool Recovery::report_failure(const std::exception& cause) {
   const auto* failure = dynamic_cast<const Failure*>(&cause);
-  if (failure == nullptr || failure->cause() == Failure::Cause::kLasting) return false;
+  if (failure == nullptr || failure->cause() == Failure::Cause::kPermanent) return false;
   const std::scoped_lock lock(mutex_);
   if (failure_) return true;
   failure_ = as_refusal(*failure);
@@ -43,13 +43,13 @@ void Recovery::check() const {
   if (failure_) throw Failure(*failure_);
 }
 
-void Recovery::note_damage(std::string_view what) {
+void Recovery::report_damage(std::string_view what) {
   const std::scoped_lock lock(mutex_);
   if (damage_) return;
   damage_.emplace(std::string("a damaged file keeps the store from taking writes; rebuild it "
                               "or restore a backup: ")
                       .append(what),
-                  Failure::Cause::kLasting);
+                  Failure::Cause::kPermanent);
   log_error(damage_->what());
 }
 
@@ -58,20 +58,20 @@ void Recovery::check_undamaged() const {
   if (damage_) throw Failure(*damage_);
 }
 
-Result<> Recovery::add(Tenant& tenant) {
-  const std::scoped_lock lock(tenants_mutex_);
+Result<> Recovery::add(RecoveryListener& listener) {
+  const std::scoped_lock lock(listeners_mutex_);
   TRY(guarded<void>([&] {
     check();
-    return tenant.move_in();
+    return listener.attach();
   }));
-  tenants_.push_back(&tenant);
+  listeners_.push_back(&listener);
   return {};
 }
 
-void Recovery::remove(Tenant& tenant) {
-  const std::scoped_lock lock(tenants_mutex_);
-  std::erase(tenants_, &tenant);
-  tenant.move_out();
+void Recovery::remove(RecoveryListener& listener) {
+  const std::scoped_lock lock(listeners_mutex_);
+  std::erase(listeners_, &listener);
+  listener.detach();
 }
 
 void Recovery::run(const std::stop_token& stop) {
@@ -87,33 +87,33 @@ void Recovery::run(const std::stop_token& stop) {
     if (stop.stop_requested()) return;
     lock.unlock();
     try {
-      steps_.try_disk();
+      steps_.probe_disk();
       attempt();
       reopened_at = std::chrono::steady_clock::now();
       pause = std::min(2 * pause, kLongestPause);
       lock.lock();
-    } catch (const Failure& obstacle) {
+    } catch (const Failure& disk_failure) {
       lock.lock();
-      failure_ = as_refusal(obstacle);
+      failure_ = as_refusal(disk_failure);
     }
   }
 }
 
 void Recovery::attempt() {
-  const std::scoped_lock lock(tenants_mutex_);
-  // Whoever uses the database without being a tenant could not let go of it.
-  if (tenants_.empty()) return;
-  for (Tenant* tenant : tenants_) tenant->move_out();
+  const std::scoped_lock lock(listeners_mutex_);
+  // With no listener, the database has a direct user, which cannot be told to release it.
+  if (listeners_.empty()) return;
+  for (RecoveryListener* listener : listeners_) listener->detach();
   Result<> reopened = guarded<void>([this] { return reopen(); });
   if (reopened) {
     ++count_;
     return log_info("the store has recovered, and takes writes again");
   }
   Error& reason = reopened.error();
-  note(Failure(reason.message, Failure::Cause::kDisk));
+  report_failure(Failure(reason.message, Failure::Cause::kDisk));
   reason.message = "the store could not be opened again, and keeps trying: " + reason.message;
   log_error(reason.message);
-  for (Tenant* tenant : tenants_) tenant->stay_out(reason);
+  for (RecoveryListener* listener : listeners_) listener->recovery_failed(reason);
 }
 
 Result<> Recovery::reopen() {
@@ -122,7 +122,7 @@ Result<> Recovery::reopen() {
     const std::scoped_lock lock(mutex_);
     failure_.reset();
   }
-  for (Tenant* tenant : tenants_) TRY(tenant->move_in());
+  for (RecoveryListener* listener : listeners_) TRY(listener->attach());
   return {};
 }
 

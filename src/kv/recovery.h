@@ -13,42 +13,43 @@
 
 namespace orderbase::kv {
 
-// What holds a database's families or snapshots, and so must let go while it is opened again.
-class Tenant {
+// Something that holds families or snapshots, and must release them while the database is reopened.
+class RecoveryListener {
  public:
-  virtual ~Tenant() = default;
+  virtual ~RecoveryListener() = default;
 
-  virtual void move_out() = 0;
-  virtual Result<> move_in() = 0;
-  // In place of move_in(), when the database could not be opened.
-  virtual void stay_out(const Error& reason) = 0;
+  virtual void detach() = 0;
+  virtual Result<> attach() = 0;
+  // Called instead of attach() if the database could not be reopened.
+  virtual void recovery_failed(const Error& reason) = 0;
 };
 
-// After a failed write or sync nobody knows what the disk holds, and only opening the database
-// again finds out. This does so as soon as the disk works; until then reads go on from memory and
-// the files. Safe from any thread.
+// After a failed write or sync, only reopening the database shows what the disk holds. This class's
+// thread reopens it as soon as the disk works again. Until then writes are refused and reads go on.
+// Safe from any thread.
 class Recovery {
  public:
   // Both throw a Failure.
   struct Steps {
-    std::function<void()> try_disk;
+    std::function<void()> probe_disk;
     std::function<void()> reopen;
   };
 
   explicit Recovery(Steps steps);
 
-  // Returns whether it will recover from this.
-  bool note(const std::exception& cause);
-  // Throws what was noted, until it has recovered.
+  // Starts a recovery and returns true, unless reopening cannot help with this cause.
+  bool report_failure(const std::exception& cause);
+  // Throws the reported failure until the recovery has finished.
   void check() const;
-  // For damage that RocksDB's own work has met, after which it takes no writes. Nothing mends that.
-  void note_damage(std::string_view what);
+  // Records that a flush or a compaction met a damaged file. RocksDB then takes no more writes, and
+  // no recovery can change that.
+  void report_damage(std::string_view what);
   void check_undamaged() const;
   std::uint64_t count() const { return count_; }
 
-  // Moves the tenant in. Both wait for a recovery that is under way.
-  Result<> add(Tenant& tenant);
-  void remove(Tenant& tenant);
+  // add() attaches the listener, and remove() detaches it. Both wait for a recovery in progress.
+  Result<> add(RecoveryListener& listener);
+  void remove(RecoveryListener& listener);
 
  private:
   void run(const std::stop_token& stop);
@@ -58,8 +59,8 @@ class Recovery {
   Steps steps_;
   std::atomic<std::uint64_t> count_ = 0;
 
-  std::mutex tenants_mutex_;
-  std::vector<Tenant*> tenants_;
+  std::mutex listeners_mutex_;
+  std::vector<RecoveryListener*> listeners_;
 
   mutable std::mutex mutex_;
   std::condition_variable_any failed_;

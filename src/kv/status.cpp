@@ -15,8 +15,8 @@ namespace {
 
 constexpr std::string_view kDigits = "0123456789";
 
-// RocksDB gives a table's path, with an older extension if it is missing, or for one that holds
-// another's content only its number.
+// Finds a table's number in a RocksDB message. It appears as N.sst, as N.ldb if the file is
+// missing, or as "table file N" if the file holds another table's content.
 std::optional<std::uint64_t> table_named_in(std::string_view message) {
   constexpr std::string_view kBeforeNumber = "table file ";
   const std::size_t end = std::min(message.find(".sst"), message.find(".ldb"));
@@ -37,7 +37,7 @@ Failure failure_from(const rocksdb::Status& status) {
   const std::string message = status.ToString();
   const Failure::Cause cause = status.IsNoSpace()   ? kDiskFull
                                : status.IsIOError() ? kDisk
-                                                    : kLasting;
+                                                    : kPermanent;
   const std::optional<std::uint64_t> table = table_named_in(message);
   if (!table || !(status.IsCorruption() || status.IsPathNotFound())) return {message, cause};
   return {fmt::format("the file {}/{:06}.sst is damaged or missing ({})", kFilesFolder, *table,

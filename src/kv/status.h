@@ -8,7 +8,7 @@
 
 namespace orderbase::kv {
 
-// For a table that is damaged or missing, the message starts with the file's name.
+// If a table is damaged or missing, the message starts with the file's name.
 Failure failure_from(const rocksdb::Status& status);
 
 inline void check(const rocksdb::Status& status) {
@@ -17,7 +17,8 @@ inline void check(const rocksdb::Status& status) {
 
 // Throws an error with the table's name unless its footer and its index can be read.
 void check_table(const std::string& path, rocksdb::Env* env);
-// For a read of these keys that has failed. RocksDB does not name a table with a damaged footer.
+// Throws for a failed read of `keys`. It looks for the damaged table itself, because RocksDB does
+// not name one whose footer is damaged.
 [[noreturn]] void fail_read(const rocksdb::Status& status, rocksdb::DB& db, const Family& family,
                             const Range& keys);
 

@@ -7,7 +7,7 @@
 
 namespace orderbase::kv {
 
-// A value that a kSummed family can add to: integers by index, of which most may be zero.
+// A value of a kSummed family: a sparse array of integers, added element by element.
 class Sums {
  public:
   struct Term {
@@ -21,7 +21,7 @@ class Sums {
   void add_encoded(std::string_view bytes);
   void clear() { terms_.clear(); }
 
-  // By rising index.
+  // Sorted by index.
   const std::vector<Term>& terms() const { return terms_; }
   std::string encoded() const;
 

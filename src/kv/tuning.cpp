@@ -20,10 +20,10 @@ namespace orderbase::kv {
 namespace {
 
 constexpr std::size_t kMiB = std::size_t{1} << 20;
-// Of the cache, what indexes and filters may keep from the blocks that they lead to.
+// The share of the cache in which indexes and filters have priority over data blocks.
 constexpr double kIndexShare = 0.8;
 
-// Joins what SortedFile::append() adds to a key.
+// The merge operator of kIngested families.
 class Concatenation : public rocksdb::MergeOperator {
  public:
   const char* Name() const override { return "orderbase.Concatenation"; }
@@ -42,6 +42,7 @@ class Concatenation : public rocksdb::MergeOperator {
   }
 };
 
+// The merge operator of kSummed families.
 class Addition : public rocksdb::AssociativeMergeOperator {
  public:
   const char* Name() const override { return "orderbase.Addition"; }
@@ -59,7 +60,7 @@ class Addition : public rocksdb::AssociativeMergeOperator {
   }
 };
 
-// Indexes and filters are split in blocks and live in the cache, so that memory does not grow
+// Indexes and filters are partitioned and kept in the block cache, so that memory does not grow
 // with the data.
 rocksdb::BlockBasedTableOptions table_options(std::shared_ptr<rocksdb::Cache> cache) {
   rocksdb::BlockBasedTableOptions table;
@@ -73,21 +74,21 @@ rocksdb::BlockBasedTableOptions table_options(std::shared_ptr<rocksdb::Cache> ca
 }
 
 void tune_sequential(rocksdb::ColumnFamilyOptions& family, rocksdb::BlockBasedTableOptions& table) {
-  // Files never overlap, so they move down the levels without being written again.
+  // Files never overlap, so they move down the levels without being rewritten.
   family.compression = rocksdb::kLZ4Compression;
   family.level0_file_num_compaction_trigger = 1;
   table.block_size = 2048;  // a value of a few KiB gets a block to itself
 }
 
 void tune_ingested(rocksdb::ColumnFamilyOptions& family, rocksdb::BlockBasedTableOptions& table) {
-  // Every file spans all keys, and merging runs of like size rewrites them least often.
+  // Every file spans all keys, and then universal compaction rewrites them least often.
   family.compaction_style = rocksdb::kCompactionStyleUniversal;
   family.level0_file_num_compaction_trigger = 8;
   family.compaction_options_universal.min_merge_width = 3;
   family.compaction_options_universal.max_size_amplification_percent = 300;
   family.level0_slowdown_writes_trigger = 40;
   family.level0_stop_writes_trigger = 60;
-  // Only the older half, which is seldom written again.
+  // Only the older half is compressed, because it is seldom rewritten.
   family.compression = rocksdb::kLZ4Compression;
   family.compaction_options_universal.compression_size_percent = 50;
   family.merge_operator = std::make_shared<Concatenation>();
@@ -96,7 +97,7 @@ void tune_ingested(rocksdb::ColumnFamilyOptions& family, rocksdb::BlockBasedTabl
 }
 
 void tune_summed(rocksdb::ColumnFamilyOptions& family, rocksdb::BlockBasedTableOptions& table) {
-  // Small files, in levels, so that freeing a range rewrites little else.
+  // With small files and leveled compaction, freeing a range rewrites little else.
   family.target_file_size_base = 16 * kMiB;
   family.max_bytes_for_level_base = 128 * kMiB;
   family.compression = rocksdb::kLZ4Compression;
@@ -105,7 +106,7 @@ void tune_summed(rocksdb::ColumnFamilyOptions& family, rocksdb::BlockBasedTableO
   table.partition_filters = true;
 }
 
-// In place of RocksDB's own file, a failed write to which ends in an assertion.
+// Replaces RocksDB's LOG file, because a failed write to that file trips an assertion.
 class ErrorLog : public rocksdb::Logger {
  public:
   ErrorLog() : Logger(rocksdb::ERROR_LEVEL) {}
@@ -128,18 +129,18 @@ Tuning::Tuning(const Options& options)
       write_buffer_bytes_(std::clamp(options.write_buffer_bytes / 3, kMiB, 64 * kMiB)) {
   if (options.env != nullptr) database_.env = options.env;
   database_.create_if_missing = options.create_if_missing;
-  // Both take a last record that is cut short, which was never acknowledged.
+  // Both modes drop a truncated last record, which cannot have been acknowledged.
   database_.wal_recovery_mode = options.damaged_writes == DamagedWrites::kDrop
                                     ? rocksdb::WALRecoveryMode::kPointInTimeRecovery
                                     : rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
   database_.max_total_wal_size = 3 * write_buffer_bytes_;  // bounds the replay at a restart
   database_.max_background_jobs =
       std::max(3, static_cast<int>(std::thread::hardware_concurrency() / 2));
-  database_.max_bgerror_resume_count = 0;  // that is for Recovery
+  database_.max_bgerror_resume_count = 0;  // Recovery does this instead
   database_.max_open_files = 4096;
   database_.skip_stats_update_on_db_open = true;
-  database_.bytes_per_sync = kMiB;  // or one large flush would hold up the commits' syncs
-  database_.compaction_readahead_size = kMiB / 2;  // or each block of each input is a system call
+  database_.bytes_per_sync = kMiB;  // keeps a large flush from delaying commits' syncs
+  database_.compaction_readahead_size = kMiB / 2;  // saves a system call for each block
   database_.allow_concurrent_memtable_write = false;
   database_.avoid_unnecessary_blocking_io = true;
   database_.max_manifest_file_size = 32 * kMiB;

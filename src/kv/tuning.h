@@ -8,7 +8,7 @@
 
 namespace orderbase::kv {
 
-// RocksDB's settings, within one memory budget.
+// RocksDB's options, fitted to one memory budget.
 class Tuning {
  public:
   explicit Tuning(const Options& options);
@@ -19,7 +19,7 @@ class Tuning {
  private:
   rocksdb::DBOptions database_;
   std::shared_ptr<rocksdb::Cache> cache_;
-  // Its own, because the values that pass through it are not read from it again.
+  // kSequential blocks are cached by their reader, so here they would only evict useful ones.
   std::shared_ptr<rocksdb::Cache> sequential_cache_;
   std::size_t write_buffer_bytes_;
 };

@@ -9,9 +9,9 @@
 
 #include "json/document.h"
 #include "json/fields.h"
-#include "orders/export_json.h"
-#include "orders/field_readers.h"
+#include "orders/field_count.h"
 #include "orders/limits.h"
+#include "orders/order_json.h"
 
 namespace orderbase {
 namespace {
@@ -117,6 +117,27 @@ Result<BatchEnvelope> parse_entries(std::string_view body, json::Limits limits, 
 
 Result<CreateOrder> parse_create(std::string_view body) {
   return parse_object(body, kCreateFields);
+}
+
+static_assert(kFieldsOf<CreateOrder> == 14, "add a new field here and to kCreateFields");
+
+void write_create(json::Writer& out, const CreateOrder& create) {
+  out.begin_object();
+  if (create.ref) out.key("ref").string(*create.ref);
+  out.key("buyer").string(create.buyer);
+  out.key("seller").string(create.seller);
+  if (create.type) out.key("type").string(*create.type);
+  out.key("symbol").string(create.symbol);
+  out.key("amount").decimal(create.amount);
+  if (create.status) out.key("status").string(*create.status);
+  if (create.refunded) out.key("refunded").decimal(*create.refunded);
+  if (create.items) write_item_list(out.key("items"), *create.items);
+  if (create.detail)
+    out.key("detail").raw(create.detail->empty() ? "{}" : std::string_view(*create.detail));
+  if (create.created_at) out.key("created_at").time(*create.created_at);
+  if (create.updated_at) out.key("updated_at").time(*create.updated_at);
+  if (create.require_funds) out.key("require_funds").boolean(true);
+  out.end_object();
 }
 
 Result<PatchOrder> parse_patch(OrderId id, std::string_view body) {

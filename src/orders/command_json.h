@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/result.h"
+#include "json/writer.h"
 #include "orders/command.h"
 
 // Request bodies as commands. These check shapes and bytes, and name any unknown field; decide()
@@ -12,9 +13,11 @@
 namespace orderbase {
 
 Result<CreateOrder> parse_create(std::string_view body);
+// Writes what parse_create() reads. `on_conflict` belongs to the request around it.
+void write_create(json::Writer& out, const CreateOrder& create);
 Result<PatchOrder> parse_patch(OrderId id, std::string_view body);
 Result<RefundOrder> parse_refund(OrderId id, std::string_view body);
-// It has no fields, so the body may be left out.
+// An erasure has no fields, so the body may be left out.
 Result<EraseOrder> parse_erase(OrderId id, std::string_view body);
 
 // The array that an order has as "items".

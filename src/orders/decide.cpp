@@ -76,8 +76,8 @@ Order first_version(CreateOrder&& create, Timestamp now, const Lifecycle& lifecy
   return order;
 }
 
-// The initial status may have been another when the order was created. Any open status can have
-// been it, which spares the usual order a mark.
+// The lifecycle's initial status may have changed since the order was created. Any open first
+// status is taken as a possible default, so that a usual order needs no stored flag.
 bool may_have_taken_default_status(const Order& order, const Lifecycle& lifecycle) {
   const Version& first = order.history.front();
   return order.took_default_status || (first.settled.is_zero() && is_open(first.status, lifecycle));
@@ -111,7 +111,7 @@ bool is_further_on(std::string_view status, std::string_view than, const Lifecyc
   return lifecycle.leads(than, status) && !lifecycle.leads(status, than);
 }
 
-// A negative amount is refunded in whole or not at all, so nothing is higher than that.
+// A negative `refunded` means that a negative amount was refunded in whole, so it cannot rise.
 bool has_refunded_more(const CreateOrder& create, const Order& stored) {
   return stored.refunded.sign() >= 0 && create.refunded > stored.refunded;
 }
@@ -150,7 +150,7 @@ Result<Decision> mirror(CreateOrder create, Order stored, const Lifecycle& lifec
     if (!refunds_more) create.refunded.reset();
   }
   TRY(check_same_order(create, stored));
-  // The other system's steps in between may never arrive.
+  // leads(), not allows(): the other system may never send the statuses in between.
   if (status != stored.status() && !lifecycle.leads(stored.status(), status)) {
     return invalid_transition(stored, status, lifecycle);
   }
@@ -168,8 +168,8 @@ Result<Decision> mirror(CreateOrder create, Order stored, const Lifecycle& lifec
   return decision;
 }
 
-Result<Decision> carry_out(CreateOrder&& create, std::optional<Order>&& stored, Timestamp now,
-                           const Lifecycle& lifecycle) {
+Result<Decision> decide_command(CreateOrder&& create, std::optional<Order>&& stored, Timestamp now,
+                                const Lifecycle& lifecycle) {
   if (!stored) {
     Decision created{Effect::kCreated, first_version(std::move(create), now, lifecycle)};
     TRY(check_size(created.order));
@@ -198,8 +198,8 @@ Result<> check_conditions(const PatchOrder& patch, const Order& order) {
   return {};
 }
 
-Result<Decision> carry_out(PatchOrder&& patch, std::optional<Order>&& stored, Timestamp now,
-                           const Lifecycle& lifecycle) {
+Result<Decision> decide_command(PatchOrder&& patch, std::optional<Order>&& stored, Timestamp now,
+                                const Lifecycle& lifecycle) {
   if (!stored) return order_not_found(patch.id);
   TRY(check_conditions(patch, *stored));
   const Timestamp at = TRY(next_version_time(*stored, patch.updated_at, now, "updated_at"));
@@ -216,8 +216,8 @@ Result<Decision> carry_out(PatchOrder&& patch, std::optional<Order>&& stored, Ti
   return std::move(revision).finish();
 }
 
-Result<Decision> carry_out(RefundOrder&& refund, std::optional<Order>&& stored, Timestamp now,
-                           const Lifecycle& lifecycle) {
+Result<Decision> decide_command(RefundOrder&& refund, std::optional<Order>&& stored, Timestamp now,
+                                const Lifecycle& lifecycle) {
   if (!stored) return order_not_found(refund.id);
   for (const Refund& earlier : stored->refunds) {
     if (earlier.ref != refund.ref) continue;
@@ -241,14 +241,14 @@ Result<Decision> carry_out(RefundOrder&& refund, std::optional<Order>&& stored, 
   return std::move(revision).finish();
 }
 
-Result<Decision> carry_out(EraseOrder erase, std::optional<Order>&& stored, Timestamp /*now*/,
-                           const Lifecycle& /*lifecycle*/) {
+Result<Decision> decide_command(EraseOrder erase, std::optional<Order>&& stored, Timestamp /*now*/,
+                                const Lifecycle& /*lifecycle*/) {
   if (!stored) return order_not_found(erase.id);
   return decide_erase(*std::move(stored));
 }
 
-Result<Decision> carry_out(RestoreOrder&& restore, std::optional<Order>&& stored, Timestamp /*now*/,
-                           const Lifecycle& /*lifecycle*/) {
+Result<Decision> decide_command(RestoreOrder&& restore, std::optional<Order>&& stored,
+                                Timestamp /*now*/, const Lifecycle& /*lifecycle*/) {
   return decide_restore(std::move(restore.order), std::move(stored));
 }
 
@@ -270,7 +270,7 @@ Result<> check_funds(const Order& order, const Funds& funds) {
                                 .available = available.to_string()})};
 }
 
-bool is_about_the_state(const Error& error) {
+bool reports_order_state(const Error& error) {
   return error.code == ErrorCode::kVersionConflict || error.code == ErrorCode::kInvalidTransition;
 }
 
@@ -301,6 +301,16 @@ std::optional<OrderId> id_in(const Command& command) {
   return std::nullopt;
 }
 
+std::optional<FullRef> ref_in(const Command& command) {
+  const auto ref_of = [](const auto& order) -> std::optional<FullRef> {
+    if (!order.ref) return std::nullopt;
+    return FullRef{*order.ref, order.buyer, order.seller};
+  };
+  if (const auto* create = std::get_if<CreateOrder>(&command)) return ref_of(*create);
+  if (const auto* restore = std::get_if<RestoreOrder>(&command)) return ref_of(restore->order);
+  return std::nullopt;
+}
+
 Result<Decision> decide(Command&& command, Facts&& facts, const Lifecycle& lifecycle) {
   const bool needs_funds = requires_funds(command);
   // Taken first, because the stored order is moved into its next version.
@@ -309,10 +319,10 @@ Result<Decision> decide(Command&& command, Facts&& facts, const Lifecycle& lifec
   Result<Decision> decision = std::visit(
       [&](auto& asked) -> Result<Decision> {
         TRY(validate(asked, lifecycle));
-        return carry_out(std::move(asked), std::move(facts.stored), facts.now, lifecycle);
+        return decide_command(std::move(asked), std::move(facts.stored), facts.now, lifecycle);
       },
       command);
-  if (!decision && is_about_the_state(decision.error())) {
+  if (!decision && reports_order_state(decision.error())) {
     decision.error().details =
         std::make_shared<const ErrorDetails>(ErrorDetails{.status = status, .version = version});
   }

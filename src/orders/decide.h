@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "base/result.h"
 #include "orders/command.h"
@@ -26,26 +27,37 @@ struct Facts {
   Timestamp now = 0;
 };
 
-// They point into the command or the stored order.
+// The accounts whose balances a command needs. They point into it, or into the stored order.
 struct GuardedAccounts {
   const std::string* buyer;
   const std::string* seller;  // null if the command cannot debit it
   const std::string* symbol;
 };
 
+// What identifies an order apart from its id. It points into a command.
+struct FullRef {
+  std::string_view ref;
+  std::string_view buyer;
+  std::string_view seller;
+};
+
 struct Decision {
   Effect effect;
-  // Unless it is unchanged or restored, it has one new version, and a created one has no id yet.
+  // Has one new version, unless it is unchanged or restored. A created order has no id yet.
   Order order;
-  bool confirms = false;  // unchanged, but to be stored for its new confirmed_at
+  bool confirms = false;  // unchanged, but with a later confirmed_at
+
+  bool must_be_stored() const { return effect != Effect::kUnchanged || confirms; }
 };
 
 bool requires_funds(const Command& command);
 // Nothing unless the command requires funds.
 std::optional<GuardedAccounts> guarded_accounts(const Command& command,
                                                 const std::optional<Order>& stored);
-// Nothing for a create.
+// The id of the order that the command is about. A create has none.
 std::optional<OrderId> id_in(const Command& command);
+// Only a create or a restore can have one.
+std::optional<FullRef> ref_in(const Command& command);
 
 // Every rule about writing orders, for every store. It does no I/O.
 Result<Decision> decide(Command&& command, Facts&& facts, const Lifecycle& lifecycle);

@@ -5,15 +5,15 @@
 
 namespace orderbase {
 
-// Its own, or an item's.
+// Whether the order or any of its items has a detail.
 bool has_details(const Order& order);
 // Makes no version. The fingerprint goes too, since it would confirm a guess of the details.
 void strip_details(Order& order);
 
-// Makes a version also of an order without details, since earlier ones may have had some, and also
-// past the limit of versions. It makes none if none has had any since the last erasure. It keeps
-// the time of the version before, or a mirrored update that is still on its way would be taken for
-// an old one.
+// Adds a version even if the order has no details now, since earlier versions may have had some,
+// and even past the limit of versions. It adds none if no version since the last erasure had
+// details. The new version keeps the time of the one before: with a later time, a mirrored update
+// that is still on its way would be ignored as too old.
 Decision decide_erase(Order stored);
 
 }  // namespace orderbase

@@ -40,7 +40,7 @@ std::string canonical_form(const Items& items, Details details = Details::kKept)
   return form;
 }
 
-// Of a create with the order's present content.
+// Hashes the create that would give the order's present content.
 std::uint64_t hash_create(const Order& order, std::string_view status, const Decimal& refunded) {
   std::string form;
   ByteWriter out(form);
@@ -87,8 +87,8 @@ std::uint64_t fingerprint_of(const Order& order) {
 std::optional<std::uint64_t> original_terms_of(const Order& order) {
   if (order.original_terms) return order.original_terms;
   if (order.version() == 1) return hash_terms(order, order.refunded);
-  // The fingerprint tells whether the content is still the create's, and whether that gave the
-  // first refund.
+  // If the fingerprint matches, the content has not changed since the create. The create either
+  // had no `refunded`, or gave the first refund.
   const Decimal first_refund = order.refunds.empty() ? Decimal() : order.refunds.front().amount;
   for (const Decimal& refunded : {Decimal(), first_refund}) {
     if (order.fingerprint == hash_create(order, order.history.front().status, refunded))

@@ -51,6 +51,13 @@ std::vector<std::string> Lifecycle::names() const {
   return all;
 }
 
+Lifecycle Lifecycle::sorted() const {
+  Lifecycle copy = *this;
+  std::ranges::sort(copy.statuses_, {}, &Status::name);
+  for (Status& status : copy.statuses_) std::ranges::sort(status.next);
+  return copy;
+}
+
 bool Lifecycle::settles(std::string_view status) const {
   const Status* found = find(status);
   return found != nullptr && found->settles;
@@ -81,6 +88,17 @@ bool Lifecycle::leads(std::string_view from, std::string_view to) const {
 const Lifecycle::Status* Lifecycle::find(std::string_view name) const {
   const auto found = std::ranges::find(statuses_, name, &Status::name);
   return found == statuses_.end() ? nullptr : &*found;
+}
+
+void write_lifecycle(json::Writer& out, const Lifecycle& lifecycle) {
+  out.begin_object().key("initial").string(lifecycle.initial()).key("statuses").begin_array();
+  for (const Lifecycle::Status& status : lifecycle.statuses()) {
+    out.begin_object().key("name").string(status.name).key("settles").boolean(status.settles);
+    out.key("next").begin_array();
+    for (const std::string& next : status.next) out.string(next);
+    out.end_array().end_object();
+  }
+  out.end_array().end_object();
 }
 
 }  // namespace orderbase

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/result.h"
+#include "json/writer.h"
 
 namespace orderbase {
 
@@ -28,6 +29,8 @@ class Lifecycle {
   const std::string& initial() const { return initial_; }
   const std::vector<Status>& statuses() const { return statuses_; }
   std::vector<std::string> names() const;
+  // The same lifecycle with every list sorted by name, so that two can be compared.
+  Lifecycle sorted() const;
   // Refuses a status that is not defined, and lists those that are.
   Result<> check(std::string_view status, std::string_view param) const;
 
@@ -35,7 +38,7 @@ class Lifecycle {
   bool settles(std::string_view status) const;
   bool is_final(std::string_view status) const;
   bool allows(std::string_view from, std::string_view to) const;
-  // In one move or several.
+  // Whether `to` can be reached in one move or several.
   bool leads(std::string_view from, std::string_view to) const;
 
  private:
@@ -44,5 +47,7 @@ class Lifecycle {
   std::vector<Status> statuses_;
   std::string initial_;
 };
+
+void write_lifecycle(json::Writer& out, const Lifecycle& lifecycle);
 
 }  // namespace orderbase

@@ -11,6 +11,9 @@
 #include "base/time.h"
 #include "orders/items.h"
 
+// This folder owns the order, the commands that change it, their JSON, and all the rules
+// (decide.h). It does no I/O and keeps no state, so any thread may call it and a crash loses
+// nothing.
 namespace orderbase {
 
 // A sequence number from the store, then ten bits that depend on the buyer alone: an id and a
@@ -65,17 +68,18 @@ struct Order {
   std::string detail;  // a compact JSON object, or empty
   Timestamp created_at = 0;
   std::vector<Version> history;  // never empty
-  // Recognises a repeat of the request that created the order. A first version needs none,
-  // because it still shows that request. An erasure drops it, since it would confirm a guess.
+  // A hash of the request that created the order, to recognise a repeat of it. Version 1 has none,
+  // because the hash can be computed from it. An erasure drops the hash, which could otherwise be
+  // used to confirm a guess of the erased details.
   std::optional<std::uint64_t> fingerprint;
-  // A hash of the create without its details, once the content has changed or been erased.
+  // A hash of that request without its details. Set once the content is changed or erased.
   std::optional<std::uint64_t> original_terms;
-  // The latest time at which a mirrored system said that it was just as it is. That makes no
-  // version, but must keep out what the system said earlier.
+  // The `updated_at` of the latest mirrored copy that changed nothing. Such a copy makes no
+  // version, but copies older than it must still be ignored.
   std::optional<Timestamp> confirmed_at;
   // The last version that erased the details, or 0. Whoever keeps earlier ones must strip them.
   std::uint32_t erased_version = 0;
-  // No version since that one has had details.
+  // True while no version after the erasure has had details.
   bool stays_erased = false;
   // The create named no status, and the lifecycle's initial one settled or was final.
   bool took_default_status = false;

@@ -1,10 +1,156 @@
 #include "orders/order_json.h"
 
+#include <array>
+#include <optional>
+#include <vector>
+
+#include <fmt/core.h>
+
+#include "json/fields.h"
 #include "orders/field_count.h"
-#include "orders/limits.h"
 
 namespace orderbase {
 namespace {
+
+using json::kInto;
+using json::Presence;
+
+// Owns the text of the detail, which an Item only views.
+struct ItemBody : Item {
+  std::string detail_text;
+};
+
+constexpr auto kItemFields = std::to_array<json::Field<ItemBody>>({
+    {"sku", kInto<&Item::sku, json::read_text>},
+    {"name", kInto<&Item::name, json::read_text>},
+    {"quantity", kInto<&Item::quantity, read_decimal>},
+    {"price", kInto<&Item::price, read_decimal>},
+    {"detail", kInto<&ItemBody::detail_text, read_detail>},
+});
+
+struct NumberedVersion : Version {
+  std::uint64_t number = 0;
+};
+
+// Also holds the JSON fields that repeat the last version in `history`, so they can be checked.
+struct ExportedOrder : Order {
+  std::optional<std::string> last_status;
+  std::optional<Decimal> last_settled;
+  std::optional<Timestamp> last_at;
+  std::optional<std::uint64_t> last_number;
+  std::uint64_t format = kExportFormat;
+};
+
+constexpr auto kVersionParts = std::to_array<json::Field<NumberedVersion>>({
+    {"version", kInto<&NumberedVersion::number, json::read_whole_number>, Presence::kRequired},
+    {"at", kInto<&Version::at, json::read_time>, Presence::kRequired},
+    {"status", kInto<&Version::status, json::read_text>, Presence::kRequired},
+    {"settled", kInto<&Version::settled, read_decimal>, Presence::kRequired},
+});
+
+constexpr auto kRefundParts = std::to_array<json::Field<Refund>>({
+    {"ref", kInto<&Refund::ref, json::read_text>},
+    {"amount", kInto<&Refund::amount, read_decimal>, Presence::kRequired},
+    {"at", kInto<&Refund::at, json::read_time>, Presence::kRequired},
+});
+
+template <typename Element, std::size_t kCount>
+Result<std::vector<Element>> read_list(json::Value list,
+                                       const std::array<json::Field<Element>, kCount>& parts) {
+  TRY(json::read_is_array(list));
+  std::vector<Element> elements;
+  for (const json::Value value : list) {
+    Result<Element> element = json::read_object(value, parts);
+    if (!element)
+      return json::inside(element.error(), fmt::format("{}[{}]", list.key(), elements.size()));
+    elements.push_back(*std::move(element));
+  }
+  return elements;
+}
+
+Result<std::vector<Refund>> read_refund_list(json::Value list) {
+  return read_list(list, kRefundParts);
+}
+
+Result<std::vector<Version>> read_versions(json::Value list) {
+  std::vector<Version> history;
+  for (NumberedVersion& version : TRY(read_list(list, kVersionParts))) {
+    if (version.number != history.size() + 1)
+      return invalid_parameter("history", "must have the versions from 1 on, in order");
+    history.push_back(std::move(version));
+  }
+  if (history.empty()) return invalid_parameter("history", "must have a version");
+  return history;
+}
+
+// Clamps instead of wrapping, so that validate() still refuses a number that is too large.
+Result<std::uint32_t> read_version_number(json::Value value) {
+  return std::min<std::uint64_t>(TRY(json::read_whole_number(value)), UINT32_MAX);
+}
+
+static_assert(kFieldsOf<Order> == 19,
+              "read a new field here, write it in write_order_members(), count it in "
+              "json_size_bound(), and raise the export's format");
+
+constexpr auto kExportedFields = std::to_array<json::Field<ExportedOrder>>({
+    {"id", kInto<&Order::id, json::read_whole_number>, Presence::kRequired},
+    {"ref", kInto<&Order::ref, json::read_text>},
+    {"buyer", kInto<&Order::buyer, json::read_text>, Presence::kRequired},
+    {"seller", kInto<&Order::seller, json::read_text>, Presence::kRequired},
+    {"type", kInto<&Order::type, json::read_text>, Presence::kRequired},
+    {"symbol", kInto<&Order::symbol, json::read_text>, Presence::kRequired},
+    {"amount", kInto<&Order::amount, read_decimal>, Presence::kRequired},
+    {"status", kInto<&ExportedOrder::last_status, json::read_text>},
+    {"settled", kInto<&ExportedOrder::last_settled, read_decimal>},
+    {"refunded", kInto<&Order::refunded, read_decimal>},
+    {"refunds", kInto<&Order::refunds, read_refund_list>},
+    {"items", kInto<&Order::items, read_items>},
+    {"detail", kInto<&Order::detail, read_detail>},
+    {"created_at", kInto<&Order::created_at, json::read_time>, Presence::kRequired},
+    {"updated_at", kInto<&ExportedOrder::last_at, json::read_time>},
+    {"version", kInto<&ExportedOrder::last_number, json::read_whole_number>},
+    {"history", kInto<&Order::history, read_versions>, Presence::kRequired},
+    {"fingerprint", kInto<&Order::fingerprint, json::read_whole_number>},
+    {"confirmed_at", kInto<&Order::confirmed_at, json::read_time>},
+    {"erased_version", kInto<&Order::erased_version, read_version_number>},
+    {"stays_erased", kInto<&Order::stays_erased, json::read_bool>},
+    {"original_terms", kInto<&Order::original_terms, json::read_whole_number>},
+    {"took_default_status", kInto<&Order::took_default_status, json::read_bool>},
+    {kExportMark, kInto<&ExportedOrder::format, json::read_whole_number>},
+});
+
+// Checked before the fields, because a newer format may have some that this one does not know.
+Result<> check_export_format(json::Value object) {
+  const std::optional<json::Value> mark = object.find(kExportMark);
+  if (!mark || TRY(json::read_whole_number(*mark)) <= kExportFormat) return {};
+  return invalid_parameter(
+      kExportMark, fmt::format("is {}, which is newer than this orderbase knows (format {}); "
+                               "upgrade orderbase",
+                               mark->text(), kExportFormat));
+}
+
+template <typename T>
+Result<> check_repeats(const std::optional<T>& given, const T& last, std::string_view field) {
+  if (!given || *given == last) return {};
+  return invalid_parameter(field, "is not that of the last version in history");
+}
+
+// An order is marked with the oldest format that can hold it, so that a stored document keeps its
+// bytes when it is derived again.
+std::uint64_t format_of(const Order& order) {
+  return order.stays_erased || order.original_terms || order.took_default_status ? 2 : 1;
+}
+
+void write_with(json::Writer& out, const Order& order, std::optional<std::uint64_t> fingerprint) {
+  write_order_members(out.begin_object(), order);
+  if (fingerprint) out.key("fingerprint").id(*fingerprint);
+  if (order.confirmed_at) out.key("confirmed_at").time(*order.confirmed_at);
+  if (order.erased_version > 0) out.key("erased_version").number(order.erased_version);
+  if (order.stays_erased) out.key("stays_erased").boolean(true);
+  if (order.original_terms) out.key("original_terms").id(*order.original_terms);
+  if (order.took_default_status) out.key("took_default_status").boolean(true);
+  out.escaped_key(kExportMark).number(format_of(order)).end_object();
+}
 
 void write_ref(json::Writer& out, const std::optional<std::string>& ref) {
   if (ref) {
@@ -63,8 +209,6 @@ void write_order(json::Writer& out, const Order& order) {
   out.end_object();
 }
 
-static_assert(kFieldsOf<Order> == 19, "write a new field, and count it in json_size_bound()");
-
 void write_order_members(json::Writer& out, const Order& order) {
   out.key("id").id(order.id);
   write_ref(out, order.ref);
@@ -83,26 +227,6 @@ void write_order_members(json::Writer& out, const Order& order) {
   out.key("updated_at").time(order.updated_at());
   out.key("version").number(order.version());
   write_history(out, order.history);
-}
-
-static_assert(kFieldsOf<CreateOrder> == 14, "write a new field, or a client would drop it");
-
-void write_create(json::Writer& out, const CreateOrder& create) {
-  out.begin_object();
-  if (create.ref) out.key("ref").string(*create.ref);
-  out.key("buyer").string(create.buyer);
-  out.key("seller").string(create.seller);
-  if (create.type) out.key("type").string(*create.type);
-  out.key("symbol").string(create.symbol);
-  out.key("amount").decimal(create.amount);
-  if (create.status) out.key("status").string(*create.status);
-  if (create.refunded) out.key("refunded").decimal(*create.refunded);
-  if (create.items) write_item_list(out.key("items"), *create.items);
-  if (create.detail) write_detail(out, *create.detail);
-  if (create.created_at) out.key("created_at").time(*create.created_at);
-  if (create.updated_at) out.key("updated_at").time(*create.updated_at);
-  if (create.require_funds) out.key("require_funds").boolean(true);
-  out.end_object();
 }
 
 std::size_t json_size_bound(const Order& order) {
@@ -127,6 +251,53 @@ bool content_fits(const Order& order, std::size_t max_bytes) {
   json::Writer out(items);
   write_item_list(out.key("items"), order.items);
   return items.size() + order.detail.size() <= max_bytes;
+}
+
+void write_exported(json::Writer& out, const Order& order) {
+  write_with(out, order, order.erased_version == 0 ? order.fingerprint : std::nullopt);
+}
+
+void write_stored(json::Writer& out, const Order& order) {
+  write_with(out, order, order.fingerprint);
+}
+
+Result<Order> read_exported(json::Value object) {
+  TRY(check_export_format(object));
+  ExportedOrder order = TRY(json::read_object(object, kExportedFields));
+  TRY(check_repeats(order.last_status, order.status(), "status"));
+  TRY(check_repeats(order.last_settled, order.settled(), "settled"));
+  TRY(check_repeats(order.last_at, order.updated_at(), "updated_at"));
+  TRY(check_repeats<std::uint64_t>(order.last_number, order.version(), "version"));
+  return static_cast<Order&&>(order);
+}
+
+Result<Order> parse_exported(std::string_view text) {
+  const json::Document document = TRY(json::Document::parse(text, kExportLimits));
+  return read_exported(document.root());
+}
+
+Result<Decimal> read_decimal(json::Value value) {
+  if (value.type() == json::Type::kString) return Decimal::parse(value.text(), value.key());
+  if (value.type() == json::Type::kNumber) return Decimal::parse_number(value.text(), value.key());
+  return invalid_parameter(value.key(), "must be a decimal such as \"12.50\"");
+}
+
+Result<std::string> read_detail(json::Value value) {
+  if (!value.is_object()) return invalid_parameter(value.key(), "must be an object");
+  return value.empty() ? std::string() : json::to_string(value);
+}
+
+Result<Items> read_items(json::Value value) {
+  TRY(json::read_is_array(value));
+  Items items;
+  items.reserve_bytes(value.text_bytes());
+  for (const json::Value element : value) {
+    Result<ItemBody> item = json::read_object(element, kItemFields);
+    if (!item) return json::inside(std::move(item.error()), fmt::format("items[{}]", items.size()));
+    item->detail = item->detail_text;
+    items.push_back(*item);
+  }
+  return items;
 }
 
 }  // namespace orderbase

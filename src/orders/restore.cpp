@@ -13,7 +13,7 @@ namespace {
 
 static_assert(kFieldsOf<Order> == 19, "compare a new field in identity_of() or same_content()");
 
-// What no update changes.
+// The fields that no update can change.
 auto identity_of(const Order& order) {
   return std::tie(order.ref, order.buyer, order.seller, order.type, order.symbol, order.created_at);
 }
@@ -27,15 +27,15 @@ bool share_a_history(const Order& one, const Order& other) {
   return in_one == one.history.end() || in_other == other.history.end();
 }
 
-// An order has lost its first request if it was erased, or restored from the API's form of a later
-// version.
-bool knows_its_create(const Order& order) {
+// The fingerprint is unknown if the order was erased, or was restored from the public JSON of a
+// version after the first.
+bool knows_fingerprint(const Order& order) {
   return order.erased_version == 0 && (order.fingerprint || order.version() == 1);
 }
 
 bool is_another_order(const Order& one, const Order& other) {
   return identity_of(one) != identity_of(other) ||
-         (knows_its_create(one) && knows_its_create(other) && !same_create(one, other));
+         (knows_fingerprint(one) && knows_fingerprint(other) && !same_create(one, other));
 }
 
 bool same_content(const Order& one, const Order& other) {
@@ -43,9 +43,9 @@ bool same_content(const Order& one, const Order& other) {
          same_items(one.items, other.items) && same_detail(one.detail, other.detail);
 }
 
-// The later version may have come in the API's form, which says nothing of the create.
-void keep_the_create(const Order& stored, Order& later) {
-  if (knows_its_create(stored) && later.erased_version == 0)
+// The later version may have come as public JSON, which lacks the hashes of the create.
+void keep_create_hashes(const Order& stored, Order& later) {
+  if (knows_fingerprint(stored) && later.erased_version == 0)
     later.fingerprint = fingerprint_of(stored);
   if (!original_terms_of(later)) later.original_terms = original_terms_of(stored);
   later.took_default_status = later.took_default_status || stored.took_default_status;
@@ -61,21 +61,22 @@ Result<Decision> decide_restore(Order restored, std::optional<Order> stored) {
                  fmt::format("order {} has this ref, buyer and seller", stored->id), "ref",
                  stored->id};
   }
-  const bool is_as_old = restored.version() == stored->version();
+  const bool is_same_version = restored.version() == stored->version();
   if (is_another_order(*stored, restored)) {
     return Error{ErrorCode::kRefConflict, fmt::format("id {} is another order's", stored->id), "id",
                  stored->id};
   }
-  if (!share_a_history(*stored, restored) || (is_as_old && !same_content(*stored, restored))) {
+  if (!share_a_history(*stored, restored) ||
+      (is_same_version && !same_content(*stored, restored))) {
     return Error{ErrorCode::kVersionConflict,
                  fmt::format("order {} has been changed here in another way", stored->id),
                  "history"};
   }
   if (restored.version() > stored->version()) {
-    keep_the_create(*stored, restored);
+    keep_create_hashes(*stored, restored);
     return Decision{Effect::kUpdated, std::move(restored)};
   }
-  const bool confirms = is_as_old && restored.confirmed_at > stored->confirmed_at;
+  const bool confirms = is_same_version && restored.confirmed_at > stored->confirmed_at;
   if (confirms) stored->confirmed_at = restored.confirmed_at;
   return Decision{Effect::kUnchanged, *std::move(stored), confirms};
 }

@@ -10,8 +10,8 @@
 namespace orderbase {
 namespace {
 
-// By the order's own record where that tells, so that a new lifecycle moves no money until the
-// order changes status.
+// Asks the lifecycle only when the stored amounts cannot tell. So a changed lifecycle moves no
+// money until the order changes status.
 bool is_settling(const Order& order, const Lifecycle& lifecycle) {
   if (!order.settled().is_zero()) return true;
   return order.amount == order.refunded && lifecycle.settles(order.status());
@@ -87,7 +87,7 @@ Result<Decision> Revision::finish() && {
 }
 
 void Revision::begin_change() {
-  // The last moment at which a first version still shows the request that created it.
+  // After this change the fingerprint could no longer be computed from the order, so it is stored.
   if (order_.erased_version == 0) order_.fingerprint = fingerprint_of(order_);
   changed_ = true;
 }

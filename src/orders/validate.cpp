@@ -36,7 +36,7 @@ Result<> check_items(const Items& items) {
 Result<> check_refunded(const CreateOrder& create) {
   if (!create.refunded || create.refunded->is_zero()) return {};
   TRY(check_amount(create.refunded, "refunded"));
-  // The one way to a negative `refunded`, so an order that came to it can be sent as it reads.
+  // Refunding a negative amount gives a negative `refunded`, so such an order is accepted too.
   if (create.status == kRefundedStatus && *create.refunded == create.amount) return {};
   if (create.refunded->sign() < 0) return invalid_parameter("refunded", "must not be negative");
   if (*create.refunded <= create.amount) return {};
@@ -56,7 +56,7 @@ Result<> check_times(const CreateOrder& create) {
 }
 
 Result<> check_restored_id(const Order& order) {
-  // New ids follow it, and must fit in a signed 64-bit number.
+  // Later ids are above this one, and must fit in a signed 64-bit number.
   constexpr OrderId kMaxRestoredId = OrderId{1} << 62;
   if (order.id == 0 || order.id > kMaxRestoredId)
     return invalid_parameter("id", fmt::format("must be from 1 to {}", kMaxRestoredId));
@@ -101,7 +101,7 @@ Result<> check_refund_list(const Order& order) {
   return invalid_parameter("refunded", "must be from 0 to the amount");
 }
 
-// The amount can have been another only up to a version that settled nothing.
+// The amount can change only while nothing is settled, so only earlier versions may differ.
 Result<> check_earlier_settled(const Order& order) {
   std::set<Decimal> left{order.amount};
   Decimal rest = order.amount;

@@ -1,4 +1,3 @@
 orderbase_library(redis
-  SOURCES client.cpp connection.cpp inspection.cpp location.cpp nodes.cpp topology.cpp
-  PUBLIC orderbase_http
+  PUBLIC orderbase_net
   PRIVATE Boost::url PkgConfig::hiredis)

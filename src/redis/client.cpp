@@ -12,7 +12,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "redis/inspection.h"
+#include "redis/server_check.h"
 
 namespace orderbase::redis {
 namespace {
@@ -20,117 +20,122 @@ namespace {
 using namespace std::chrono_literals;
 using SteadyClock = std::chrono::steady_clock;
 
-constexpr auto kPatience = 2000ms;
-constexpr std::size_t kWordsAMillisecond = 50;  // a slow server gets through more
-constexpr auto kLongestMove = 2s;               // of a slot
+constexpr auto kReplyTimeout = 2000ms;
+// Extends the timeout; even a slow server is faster.
+constexpr std::size_t kWordsPerMillisecond = 50;
+constexpr auto kMaxSlotMigration = 2s;
 constexpr int kMaxRedirections = 8;
 
-// A server that says one of these has run nothing, and another may be the primary by now.
+// After these errors the command has not run, and another server may have become the primary.
 constexpr auto kNotServing =
     std::to_array<std::string_view>({"READONLY", "MASTERDOWN", "CLUSTERDOWN", "LOADING"});
 
-// One command on its way to a result.
-struct Errand {
+// A command, with its retries so far and, at last, its result.
+struct PendingCommand {
   const Command* command;
   std::optional<Result<Reply>> result;
   std::optional<Address> redirected_to;
-  bool must_ask = false;  // its slot is moving, and the new node takes it only after ASKING
+  bool needs_asking = false;  // its slot is moving, and the new node takes it only after ASKING
   int redirections = 0;
   bool has_failed = false;
 };
 
 // One call of Client::run_each().
-class Run {
+class Dispatch {
  public:
-  Run(Nodes& nodes, Topology& topology, Resend resend)
-      : nodes_(&nodes), topology_(&topology), resend_(resend) {}
+  Dispatch(ConnectionPool& pool, Topology& topology, Resend resend)
+      : pool_(&pool), topology_(&topology), resend_(resend) {}
 
-  // Returns whether there was any to send.
-  bool send_unfinished(std::vector<Errand>& errands) {
-    if (std::ranges::all_of(errands, [](const Errand& one) { return one.result.has_value(); }))
+  // Sends each command that has no result yet. Returns false if there was none.
+  bool send_unfinished(std::vector<PendingCommand>& batch) {
+    if (std::ranges::all_of(batch,
+                            [](const PendingCommand& one) { return one.result.has_value(); }))
       return false;
     if (std::exchange(should_pause_, false)) std::this_thread::sleep_for(10ms);
     const Result<std::shared_ptr<const Primaries>> primaries =
         has_given_up() ? *last_failure_ : topology_->primaries();
-    std::map<std::pair<std::string, std::uint16_t>, std::vector<Errand*>> by_node;
-    for (Errand& errand : errands) {
-      if (!errand.result && !primaries) errand.result = primaries.error();
-      if (errand.result) continue;
-      const auto node = std::exchange(errand.redirected_to, {})
-                            .value_or((*primaries)->of(errand.command->first_key()));
-      by_node[{node.host, node.port}].push_back(&errand);
+    std::map<std::pair<std::string, std::uint16_t>, std::vector<PendingCommand*>> by_node;
+    for (PendingCommand& pending : batch) {
+      if (!pending.result && !primaries) pending.result = primaries.error();
+      if (pending.result) continue;
+      const auto node = std::exchange(pending.redirected_to, {})
+                            .value_or((*primaries)->of(pending.command->first_key()));
+      by_node[{node.host, node.port}].push_back(&pending);
     }
     for (const auto& [node, own] : by_node) send({node.first, node.second}, own);
     return true;
   }
 
  private:
-  // A caller waits for one server that hangs, not for each.
-  bool has_given_up() const { return last_failure_ && SteadyClock::now() - started_ > kPatience; }
+  // This limits a call to one timeout, however many servers hang.
+  bool has_given_up() const {
+    return last_failure_ && SteadyClock::now() - started_ > kReplyTimeout;
+  }
 
-  void send(const Address& node, const std::vector<Errand*>& errands) {
+  void send(const Address& node, const std::vector<PendingCommand*>& batch) {
     const Command asking("ASKING");
     std::vector<const Command*> commands;
     std::size_t words = 0;
-    for (const Errand* errand : errands) {
-      if (errand->must_ask) commands.push_back(&asking);
-      commands.push_back(errand->command);
-      words += errand->command->words.size();
+    for (const PendingCommand* pending : batch) {
+      if (pending->needs_asking) commands.push_back(&asking);
+      commands.push_back(pending->command);
+      words += pending->command->words.size();
     }
     Result<std::vector<Reply>> replies =
         has_given_up()
             ? *last_failure_
-            : nodes_->exchange(node, commands, kPatience + 1ms * (words / kWordsAMillisecond),
-                               Purpose::kData);
+            : pool_->exchange(node, commands, kReplyTimeout + 1ms * (words / kWordsPerMillisecond),
+                              Purpose::kData);
     std::size_t next = 0;
-    for (Errand* errand : errands) {
-      if (std::exchange(errand->must_ask, false)) ++next;
+    for (PendingCommand* pending : batch) {
+      if (std::exchange(pending->needs_asking, false)) ++next;
       if (replies) {
-        take(*errand, std::move((*replies)[next++]), node);
+        take(*pending, std::move((*replies)[next++]), node);
       } else {
-        fail_or_retry(*errand, replies.error());
+        fail_or_retry(*pending, replies.error());
       }
     }
   }
 
-  void take(Errand& errand, Reply reply, const Address& node) {
+  void take(PendingCommand& pending, Reply reply, const Address& node) {
     if (!reply.is_error()) {
-      errand.result = std::move(reply);
+      pending.result = std::move(reply);
       return;
     }
     const std::string_view word = std::string_view(reply.text).substr(0, reply.text.find(' '));
     Error error{ErrorCode::kUnavailable,
                 fmt::format("Redis at {} says: {}", node.to_string(), reply.text)};
-    if ((word == "MOVED" || word == "ASK") && ++errand.redirections <= kMaxRedirections) {
-      errand.redirected_to = address_in(reply.text, node);
-      errand.must_ask = word == "ASK";
-      if (!errand.must_ask) topology_->doubt();
-    } else if (word == "TRYAGAIN" && SteadyClock::now() - started_ < kLongestMove) {
-      errand.redirections = 0;
+    if ((word == "MOVED" || word == "ASK") && ++pending.redirections <= kMaxRedirections) {
+      pending.redirected_to = address_in(reply.text, node);
+      pending.needs_asking = word == "ASK";
+      if (!pending.needs_asking) topology_->mark_stale();
+    } else if (word == "TRYAGAIN" && SteadyClock::now() - started_ < kMaxSlotMigration) {
+      pending.redirections = 0;
       should_pause_ = true;
     } else if (std::ranges::count(kNotServing, word) > 0) {
-      nodes_->disconnect(node);
-      fail_or_retry(errand, error);
+      pool_->disconnect(node);
+      fail_or_retry(pending, error);
     } else {
       // Redis does not undo what a script did before it failed.
       const bool began = reply.text.find("user_script") != std::string::npos;
       if (began && resend_ == Resend::kNever) error.code = ErrorCode::kOutcomeUnknown;
-      errand.result = std::move(error);
+      pending.result = std::move(error);
     }
   }
 
-  // Once more, after asking who the primary is.
-  void fail_or_retry(Errand& errand, const Error& error) {
-    topology_->doubt();
+  // A command is retried once, after the primaries have been looked up again.
+  void fail_or_retry(PendingCommand& pending, const Error& error) {
+    topology_->mark_stale();
     last_failure_ = Error{ErrorCode::kUnavailable, error.message};
     if (error.code == ErrorCode::kOutcomeUnknown && resend_ == Resend::kNever) {
-      errand.result = error;
-    } else if (std::exchange(errand.has_failed, true)) {
-      errand.result = *last_failure_;
+      pending.result = error;
+    } else if (std::exchange(pending.has_failed, true)) {
+      pending.result = *last_failure_;
     }
   }
 
-  // Of "MOVED 3999 10.0.0.7:6381". An IPv6 host has no brackets, and the sender's own may be empty.
+  // Parses "MOVED 3999 10.0.0.7:6381". An IPv6 host has no brackets, and an empty host is the
+  // sender.
   static Address address_in(std::string_view redirection, const Address& sender) {
     const std::string_view address = redirection.substr(redirection.rfind(' ') + 1);
     const std::string_view host = address.substr(0, address.rfind(':'));
@@ -139,7 +144,7 @@ class Run {
             static_cast<std::uint16_t>(port.value_or(sender.port))};
   }
 
-  Nodes* nodes_;
+  ConnectionPool* pool_;
   Topology* topology_;
   Resend resend_;
   SteadyClock::time_point started_ = SteadyClock::now();
@@ -151,8 +156,8 @@ class Run {
 
 Client::Client(Location location)
     : location_(std::move(location)),
-      nodes_(location_.login, location_.accepts_loss),
-      topology_(location_, nodes_) {}
+      pool_(location_.login, location_.accepts_loss),
+      topology_(location_, pool_) {}
 
 Result<bool> Client::is_cluster() {
   return TRY(topology_.primaries())->is_cluster;
@@ -163,9 +168,10 @@ Result<> Client::check_servers() {
   const std::vector<Address> servers = TRY(topology_.servers());
   for (const Address& server : servers) {
     Result<Connection> connection = Connection::open(server, location_.login);
-    const Result<Inspection> found = connection ? inspect(*connection, false) : connection.error();
+    const Result<ServerInfo> found =
+        connection ? check_server(*connection, false) : connection.error();
     if (!found && found.error().code == ErrorCode::kUnsupported) return found.error();
-    if (found && !found->logs_writes) {
+    if (found && !found->has_append_only_file) {
       log_warning(
           fmt::format("Redis at {} has appendonly off, so its restart loses the counters "
                       "and boards since its last snapshot",
@@ -176,13 +182,13 @@ Result<> Client::check_servers() {
 }
 
 std::vector<Result<Reply>> Client::run_each(std::span<const Command> commands, Resend resend) {
-  std::vector<Errand> errands;
-  for (const Command& command : commands) errands.push_back({&command});
-  for (Run run(nodes_, topology_, resend); run.send_unfinished(errands);) {
+  std::vector<PendingCommand> batch;
+  for (const Command& command : commands) batch.push_back({&command});
+  for (Dispatch run(pool_, topology_, resend); run.send_unfinished(batch);) {
   }
   std::vector<Result<Reply>> results;
-  results.reserve(errands.size());
-  for (Errand& errand : errands) results.push_back(*std::move(errand.result));
+  results.reserve(batch.size());
+  for (PendingCommand& pending : batch) results.push_back(*std::move(pending.result));
   return results;
 }
 
@@ -192,7 +198,7 @@ Result<Reply> Client::run(const Command& command, Resend resend) {
 
 Result<std::vector<Reply>> Client::run_all(std::span<const Command> commands) {
   std::vector<Reply> replies;
-  for (Result<Reply>& result : run_each(commands, Resend::kHarmless))
+  for (Result<Reply>& result : run_each(commands, Resend::kAllowed))
     replies.push_back(TRY(std::move(result)));
   return replies;
 }

@@ -16,7 +16,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kOpeningPatience = 700ms;
+constexpr auto kConnectTimeout = 700ms;
 constexpr std::size_t kTlsRecordBytes = 16 << 10;
 
 timeval as_timeval(std::chrono::microseconds time) {
@@ -36,8 +36,8 @@ Reply copy_of(const redisReply& reply) {
   return array;
 }
 
-// Without a login it still asks something, because the kernel accepts for a server that hangs.
-Command greeting(const Login& login) {
+// Without a login it sends PING, because the kernel accepts connections for a server that hangs.
+Command first_command(const Login& login) {
   if (!login.user.empty()) return Command("AUTH", login.user, login.password);
   return login.password.empty() ? Command("PING") : Command("AUTH", login.password);
 }
@@ -70,18 +70,18 @@ Result<Connection> Connection::open(const Address& address, const Login& login) 
   Connection connection;
   connection.address_ = address;
   connection.context_.reset(
-      redisConnectWithTimeout(address.host.c_str(), address.port, as_timeval(kOpeningPatience)));
+      redisConnectWithTimeout(address.host.c_str(), address.port, as_timeval(kConnectTimeout)));
   if (!connection.context_) throw std::bad_alloc();
   if (connection.context_->err != 0) return connection.broken(ErrorCode::kUnavailable);
   redisEnableKeepAlive(connection.context_.get());
   if (login.tls == Tls::kOn || (login.tls == Tls::kUnlessLoopback && !address.is_loopback()))
     TRY(connection.start_tls(login));
 
-  const Command hello = greeting(login);
+  const Command hello = first_command(login);
   const Command select("SELECT", login.database);
   std::vector<const Command*> opening{&hello};
   if (login.database != 0) opening.push_back(&select);
-  const Result<std::vector<Reply>> replies = connection.exchange(opening, kOpeningPatience);
+  const Result<std::vector<Reply>> replies = connection.exchange(opening, kConnectTimeout);
   if (!replies) return Error{ErrorCode::kUnavailable, replies.error().message};
   for (const Reply& reply : *replies) {
     if (reply.is_error()) return connection.failure(ErrorCode::kUnavailable, "says: " + reply.text);
@@ -90,16 +90,16 @@ Result<Connection> Connection::open(const Address& address, const Login& login) 
 }
 
 Result<> Connection::start_tls(const Login& login) {
-  http::TlsContext::Shared context = login.tls_context;
+  net::TlsContext::Shared context = login.tls_context;
   if (!context) {
-    static const Result<http::TlsContext::Shared> system_context =
-        http::TlsContext::for_client_with({.authorities_setting = kAuthoritiesOption});
+    static const Result<net::TlsContext::Shared> system_context =
+        net::TlsContext::for_client_with({.ca_setting = kCaSetting});
     if (!system_context) return failure(ErrorCode::kUnavailable, system_context.error().message);
     context = *system_context;
   }
-  tls_ = std::make_unique<http::TlsStream>(*context, context_->fd);
-  redisSetTimeout(context_.get(), as_timeval(kOpeningPatience));
-  if (tls_->connect(address_.host).state == http::Transfer::State::kDone) return {};
+  tls_ = std::make_unique<net::TlsStream>(*context, context_->fd);
+  redisSetTimeout(context_.get(), as_timeval(kConnectTimeout));
+  if (tls_->connect(address_.host).state == net::IoResult::State::kDone) return {};
   return failure(
       ErrorCode::kUnavailable,
       fmt::format("failed the TLS handshake: {}. For a Redis without TLS, put tls=off in the URL",
@@ -107,8 +107,8 @@ Result<> Connection::start_tls(const Login& login) {
 }
 
 Result<std::vector<Reply>> Connection::exchange(std::span<const Command* const> commands,
-                                                std::chrono::milliseconds patience) {
-  redisSetTimeout(context_.get(), as_timeval(patience));
+                                                std::chrono::milliseconds timeout) {
+  redisSetTimeout(context_.get(), as_timeval(timeout));
   TRY(send(commands));
   std::vector<Reply> replies;
   while (replies.size() < commands.size()) replies.push_back(TRY(receive()));
@@ -128,9 +128,9 @@ Result<> Connection::send(std::span<const Command* const> commands) {
                            sizes.data());
   }
   if (!tls_) return {};
-  const http::Transfer sent = tls_->write({context_->obuf, sdslen(context_->obuf)}, {});
+  const net::IoResult sent = tls_->write({context_->obuf, sdslen(context_->obuf)}, {});
   sdssetlen(context_->obuf, 0);
-  if (sent.state != http::Transfer::State::kDone) return broken_tls(sent.state);
+  if (sent.state != net::IoResult::State::kDone) return broken_tls(sent.state);
   return {};
 }
 
@@ -142,7 +142,7 @@ Result<Reply> Connection::receive() {
     if (raw != nullptr) break;
     std::array<char, kTlsRecordBytes> buffer;
     const auto [state, size] = tls_->read(buffer);
-    if (state != http::Transfer::State::kDone) return broken_tls(state);
+    if (state != net::IoResult::State::kDone) return broken_tls(state);
     redisReaderFeed(context_->reader, buffer.data(), size);
   }
   const std::unique_ptr<void, decltype(&freeReplyObject)> owner(raw, freeReplyObject);
@@ -163,9 +163,9 @@ Error Connection::broken(ErrorCode code) const {
   return failure(code, fmt::format("cannot be reached: {}", &context_->errstr[0]));
 }
 
-Error Connection::broken_tls(http::Transfer::State state) const {
-  using enum http::Transfer::State;
-  const bool timed_out = state == kWantsInput || state == kWantsRoom;
+Error Connection::broken_tls(net::IoResult::State state) const {
+  using enum net::IoResult::State;
+  const bool timed_out = state == kWantsRead || state == kWantsWrite;
   return failure(ErrorCode::kOutcomeUnknown,
                  timed_out ? "does not answer" : "cannot be reached: " + tls_->failure());
 }

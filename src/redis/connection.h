@@ -19,13 +19,13 @@ class Connection {
   // Errors are kUnavailable.
   static Result<Connection> open(const Address& address, const Login& login);
 
-  // Sends all commands, and then reads their replies. An error is kOutcomeUnknown, and ends the
-  // connection's use. `patience` is the longest silence that it waits through.
+  // Sends all commands, and then reads their replies. An error is kOutcomeUnknown, and the
+  // connection must not be used again. `timeout` applies to each read and write.
   Result<std::vector<Reply>> exchange(std::span<const Command* const> commands,
-                                      std::chrono::milliseconds patience);
+                                      std::chrono::milliseconds timeout);
   // Whether the server has closed it while it was idle.
   bool is_stale() const;
-  // "Redis at HOST:PORT", and then the problem.
+  // Returns an error with the message "Redis at HOST:PORT <problem>".
   Error failure(ErrorCode code, std::string_view problem) const;
 
  private:
@@ -37,12 +37,12 @@ class Connection {
   Result<> send(std::span<const Command* const> commands);
   Result<Reply> receive();
   Error broken(ErrorCode code) const;
-  Error broken_tls(http::Transfer::State state) const;
+  Error broken_tls(net::IoResult::State state) const;
 
   Address address_;
   std::unique_ptr<redisContext, Free> context_;
-  // Debian's hiredis has no TLS, so with this it only connects, formats and parses.
-  std::unique_ptr<http::TlsStream> tls_;
+  // Debian's hiredis has no TLS. When this is set, hiredis only connects, formats and parses.
+  std::unique_ptr<net::TlsStream> tls_;
 };
 
 }  // namespace orderbase::redis

@@ -7,7 +7,7 @@
 #include <boost/url/pct_string_view.hpp>
 
 #include "base/text.h"
-#include "http/target.h"
+#include "net/target.h"
 
 namespace orderbase::redis {
 namespace {
@@ -22,7 +22,7 @@ std::string_view take_until(std::string_view& rest, std::string_view separator) 
   return taken;
 }
 
-// A URL cannot list hosts, so Boost.URL reads only its parts.
+// Boost.URL cannot parse a list of hosts, so it only decodes the parts.
 class Parser {
  public:
   explicit Parser(std::string_view param) : param_(param) {}
@@ -34,7 +34,7 @@ class Parser {
         scheme.substr(std::min<std::size_t>(scheme.size(), is_secure ? 6 : 5));
     has_sentinels_ = shape == "+sentinel" || shape == "-sentinel";
     if (!scheme.starts_with("redis") || !(has_sentinels_ || shape.empty() || shape == "+cluster"))
-      return fault("must start with redis://, rediss:// or redis+sentinel://");
+      return invalid("must start with redis://, rediss:// or redis+sentinel://");
     if (const std::size_t at = rest.rfind('@'); at != std::string_view::npos) {
       TRY(read_login(rest.substr(0, at)));
       rest.remove_prefix(at + 1);
@@ -42,17 +42,17 @@ class Parser {
     const std::string_view hosts = rest.substr(0, rest.find_first_of("/?"));
     TRY(read_hosts(hosts));
     rest.remove_prefix(hosts.size());
-    const auto target = http::Target::parse((rest.starts_with('/') ? "" : "/") + std::string(rest));
+    const auto target = net::Target::parse((rest.starts_with('/') ? "" : "/") + std::string(rest));
     if (!target) return broken_escape();
     TRY(read_path(target->segments));
-    for (const http::Parameter& option : target->parameters) TRY(read_option(option));
+    for (const net::Parameter& option : target->parameters) TRY(read_option(option));
     TRY(choose_tls(is_secure));
     return std::move(location_);
   }
 
  private:
-  Error fault(std::string_view problem) const { return invalid_parameter(param_, problem); }
-  Error broken_escape() const { return fault("has a % that starts no escape; write it as %25"); }
+  Error invalid(std::string_view problem) const { return invalid_parameter(param_, problem); }
+  Error broken_escape() const { return invalid("has a % that starts no escape; write it as %25"); }
 
   Result<std::string> decoded(std::string_view text) const {
     const auto escaped = boost::urls::make_pct_string_view(text);
@@ -75,7 +75,7 @@ class Parser {
         host += has_sentinels_ ? ":26379" : ":6379";
       const Result<Address> address = Address::parse(host, param_);
       if (!address || address->port == 0) {
-        return fault(
+        return invalid(
             "must list hosts as HOST or HOST:PORT, with commas between. After them, write "
             "an @ as %40");
       }
@@ -88,32 +88,33 @@ class Parser {
     std::erase(segments, "");
     if (has_sentinels_) {
       if (segments.empty())
-        return fault("must name the primary, as in redis+sentinel://HOST:26379/mymaster");
+        return invalid("must name the primary, as in redis+sentinel://HOST:26379/mymaster");
       location_.primary_name = segments.front();
       segments.erase(segments.begin());
     }
     const auto database = segments.empty() ? 0 : parse_unsigned(segments.front());
-    if (!database || segments.size() > 1) return fault("may end only in the number of a database");
+    if (!database || segments.size() > 1)
+      return invalid("may end only in the number of a database");
     location_.login.database = *database;
     return {};
   }
 
-  Result<> read_option(const http::Parameter& option) {
+  Result<> read_option(const net::Parameter& option) {
     if (option.name == "prefix") {
       if (option.value.empty() ||
           option.value.find_first_not_of(kPrefixCharacters) != std::string::npos)
-        return fault("must have a prefix of letters, digits and _ - . :");
+        return invalid("must have a prefix of letters, digits and _ - . :");
       location_.prefix = option.value;
     } else if (option.name == "accept_loss") {
       if (option.value != "true" && option.value != "false")
-        return fault("must have true or false for accept_loss");
+        return invalid("must have true or false for accept_loss");
       location_.accepts_loss = option.value == "true";
     } else if (option.name == "tls") {
       if (option.value != "off" && option.value != "required" && option.value != "verify")
-        return fault("must have off, required or verify for tls");
+        return invalid("must have off, required or verify for tls");
       tls_mode_ = option.value;
     } else if (option.name == "tls_ca") {
-      tls_.authorities = option.value;
+      tls_.ca_file = option.value;
     } else if (option.name == "tls_cert") {
       tls_.certificate = option.value;
     } else if (option.name == "tls_key") {
@@ -123,7 +124,7 @@ class Parser {
     } else if (has_sentinels_ && option.name == "sentinel_password") {
       location_.sentinel_login.password = option.value;
     } else {
-      return fault(
+      return invalid(
           "takes the options prefix, accept_loss, tls, tls_ca, tls_cert and tls_key and, with "
           "sentinels, sentinel_user and sentinel_password");
     }
@@ -132,20 +133,20 @@ class Parser {
 
   Result<> choose_tls(bool has_secure_scheme) {
     if (tls_.certificate.empty() && !tls_.key.empty())
-      return fault("has a tls_key without a tls_cert");
+      return invalid("has a tls_key without a tls_cert");
     if (tls_.key.empty()) tls_.key = tls_.certificate;
     const bool implies_tls =
-        has_secure_scheme || !tls_.authorities.empty() || !tls_.certificate.empty();
+        has_secure_scheme || !tls_.ca_file.empty() || !tls_.certificate.empty();
     Login& login = location_.login;
     if (tls_mode_ == "off") {
-      if (implies_tls) return fault("has tls=off, so it cannot have rediss:// or a certificate");
+      if (implies_tls) return invalid("has tls=off, so it cannot have rediss:// or a certificate");
       login.tls = Tls::kOff;
     } else if (implies_tls || !tls_mode_.empty()) {
       tls_.verifies = tls_mode_ != "required";
-      if (!tls_.verifies && !tls_.authorities.empty())
-        return fault("has a tls_ca, which only tls=verify uses");
-      const Result<http::TlsContext::Shared> context = http::TlsContext::for_client_with(tls_);
-      if (!context) return fault("names a bad file: " + context.error().message);
+      if (!tls_.verifies && !tls_.ca_file.empty())
+        return invalid("has a tls_ca, which only tls=verify uses");
+      const Result<net::TlsContext::Shared> context = net::TlsContext::for_client_with(tls_);
+      if (!context) return invalid("names a bad file: " + context.error().message);
       login.tls = Tls::kOn;
       login.tls_context = *context;
     }
@@ -157,7 +158,7 @@ class Parser {
   std::string_view param_;
   bool has_sentinels_ = false;
   std::string tls_mode_;
-  http::TlsClientOptions tls_{.authorities_setting = kAuthoritiesOption};
+  net::TlsClientOptions tls_{.ca_setting = kCaSetting};
   Location location_;
 };
 

@@ -6,34 +6,34 @@
 #include <vector>
 
 #include "base/result.h"
-#include "http/address.h"
-#include "http/tls.h"
+#include "net/address.h"
+#include "net/tls.h"
 
 namespace orderbase::redis {
 
-using http::Address;
+using net::Address;
 
-inline constexpr std::string_view kAuthoritiesOption = "tls_ca in the URL";  // for messages
+inline constexpr std::string_view kCaSetting = "tls_ca in the URL";  // for messages
 
 enum class Tls : std::uint8_t { kUnlessLoopback, kOff, kOn };
 
-// What a connection does before its first command.
+// The TLS settings, credentials and database of a connection.
 struct Login {
   Tls tls = Tls::kUnlessLoopback;
-  http::TlsContext::Shared tls_context;  // null to trust the system's authorities
+  net::TlsContext::Shared tls_context;  // null to trust the system's authorities
   std::string user;
   std::string password;
   std::uint64_t database = 0;
 };
 
-// Where Redis is, and how to get in.
+// A parsed Redis URL.
 struct Location {
-  std::vector<Address> addresses;  // of the server, of some nodes of a cluster, or of the sentinels
-  std::string primary_name;        // as the sentinels know it; empty without them
+  std::vector<Address> addresses;  // the server, some cluster nodes, or the sentinels
+  std::string primary_name;        // the sentinels' name for it; empty without them
   Login login;
   Login sentinel_login;
-  std::string prefix = "orderbase";  // of every key
-  bool accepts_loss = false;         // of data, through a server's settings
+  std::string prefix = "orderbase";  // every key starts with it
+  bool accepts_loss = false;         // allows servers that may evict keys
 
   // Reads redis://user:password@host:port,host:port/database?prefix=NAME, or redis+sentinel:// with
   // the primary's name before the database. It loads the certificates that the URL names. Errors

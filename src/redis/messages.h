@@ -23,7 +23,7 @@ struct Command {
     return *this;
   }
 
-  // In a cluster, it is sent to the node that has this.
+  // A cluster routes the command by this key.
   std::string_view first_key() const { return words.at(words.front() == "EVAL" ? 3 : 1); }
 
   std::vector<std::string> words;
@@ -67,13 +67,13 @@ struct Reply {
 
   bool is_nil() const { return kind == Kind::kNil; }
   bool is_error() const { return kind == Kind::kError; }
-  // These throw MalformedBytes if it has no such thing.
+  // These throw MalformedBytes if the reply has another shape.
   std::int64_t number() const;
   const Reply& operator[](std::size_t index) const;
-  std::map<std::string, Reply> as_map() const;  // of a list of names and values
+  std::map<std::string, Reply> as_map() const;  // for a list of alternating names and values
 
   Kind kind = Kind::kNil;
-  std::string text;  // also of an integer or an error
+  std::string text;  // also holds an integer or an error message
   std::vector<Reply> elements;
 };
 

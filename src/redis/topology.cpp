@@ -13,26 +13,26 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Slot kLastSlot = 16'383;
-constexpr auto kAskingPatience = 700ms;
-// A primary that the sentinels have replaced goes on taking writes for seconds, and loses them.
-constexpr auto kSentinelsTrustedFor = 200ms;
-constexpr auto kFailureTrustedFor = 200ms;
+constexpr auto kDiscoveryTimeout = 700ms;
+// This is short because a replaced primary accepts writes for several seconds, and loses them.
+constexpr auto kSentinelCacheTime = 200ms;
+constexpr auto kFailureCacheTime = 200ms;
 
-Result<Reply> ask(Nodes& nodes, const Address& address, const Command& command) {
+Result<Reply> ask(ConnectionPool& pool, const Address& address, const Command& command) {
   Result<std::vector<Reply>> replies =
-      nodes.exchange(address, std::array{&command}, kAskingPatience, Purpose::kDiscovery);
+      pool.exchange(address, std::array{&command}, kDiscoveryTimeout, Purpose::kDiscovery);
   if (!replies) return Error{ErrorCode::kUnavailable, replies.error().message};
   return std::move(replies->front());
 }
 
-// A node that does not know its own name gives none.
+// A node that does not know its own host name reports "" or "?".
 Address address_in(const Reply& host_and_port, const Address& asked) {
   const std::string& host = host_and_port[0].text;
   return {host.empty() || host == "?" ? asked.host : host,
           static_cast<std::uint16_t>(host_and_port[1].number())};
 }
 
-// Of a sentinel's list of replicas.
+// Returns the replicas in a sentinel's list that may become the primary.
 std::vector<Address> promotable(const Reply& replicas) {
   std::vector<Address> addresses;
   for (const Reply& replica : replicas.elements) {
@@ -61,22 +61,22 @@ const Address& Primaries::of(std::string_view key) const {
   return (found != by_last_slot.end() ? found : by_last_slot.begin())->second;
 }
 
-Topology::Topology(const Location& location, Nodes& nodes)
+Topology::Topology(const Location& location, ConnectionPool& pool)
     : location_(&location),
-      nodes_(&nodes),
+      pool_(&pool),
       sentinels_(location.sentinel_login, location.accepts_loss),
       known_(Error{ErrorCode::kUnavailable, "Redis has not been asked"}) {}
 
 Result<std::shared_ptr<const Primaries>> Topology::primaries() {
   const auto is_current = [this] {
     const auto age = SteadyClock::now() - asked_at_;
-    if (!known_) return age < kFailureTrustedFor;
-    return !is_doubted_ && (location_->primary_name.empty() || age < kSentinelsTrustedFor);
+    if (!known_) return age < kFailureCacheTime;
+    return !is_stale_ && (location_->primary_name.empty() || age < kSentinelCacheTime);
   };
   std::unique_lock lock(mutex_);
   if (is_current()) return known_;
   // While one caller asks, the others go on with what is known.
-  std::unique_lock asking(asking_, std::try_to_lock);
+  std::unique_lock asking(discovery_mutex_, std::try_to_lock);
   if (!asking && known_) return known_;
   const std::shared_ptr<const Primaries> before = known_.value_or(nullptr);
   lock.unlock();
@@ -86,7 +86,7 @@ Result<std::shared_ptr<const Primaries>> Topology::primaries() {
     return known_;
   }
 
-  is_doubted_ = false;
+  is_stale_ = false;
   Result<Primaries> found = discover(before.get());
   lock.lock();
   asked_at_ = SteadyClock::now();
@@ -127,7 +127,7 @@ Result<Primaries> Topology::discover(const Primaries* known) {
   std::ranges::stable_partition(
       candidates, [this](const Address& one) { return one.to_string() == last_to_answer_; });
   Result<Primaries> found;
-  // Those that hang are skipped the next time, which gives the others their turn.
+  // The pool skips a server that hung, so the next call gets further down the list.
   const SteadyClock::time_point deadline = SteadyClock::now() + 1s;
   for (const Address& candidate : candidates) {
     if (SteadyClock::now() > deadline) break;
@@ -153,9 +153,10 @@ Result<Primaries> Topology::ask_sentinel(const Address& sentinel) {
 }
 
 Result<Primaries> Topology::ask_node(const Address& node) {
-  const Reply slots = TRY(ask(*nodes_, node, Command("CLUSTER", "SLOTS")));
-  const bool is_alone = slots.text.starts_with("ERR") || slots.text.starts_with("NOPERM");
-  if (is_alone && location_->addresses.size() == 1) return Primaries{false, {{kLastSlot, node}}};
+  const Reply slots = TRY(ask(*pool_, node, Command("CLUSTER", "SLOTS")));
+  const bool is_standalone = slots.text.starts_with("ERR") || slots.text.starts_with("NOPERM");
+  if (is_standalone && location_->addresses.size() == 1)
+    return Primaries{false, {{kLastSlot, node}}};
   Primaries cluster{.is_cluster = true};
   for (const Reply& range : slots.elements) {
     cluster.by_last_slot.emplace(static_cast<Slot>(range[1].number()), address_in(range[2], node));

@@ -10,21 +10,21 @@
 #include <vector>
 
 #include "base/result.h"
+#include "redis/connection_pool.h"
 #include "redis/location.h"
-#include "redis/nodes.h"
 
 namespace orderbase::redis {
 
 using Slot = std::uint16_t;
 
-// As Redis Cluster works it out, from what is between a key's first braces if it has any.
+// Returns a key's Redis Cluster slot. If the key has a {hash tag}, only the tag counts.
 Slot slot_of(std::string_view key);
 
 // Which server takes which keys.
 struct Primaries {
   bool is_cluster = false;
   std::map<Slot, Address> by_last_slot;  // never empty
-  std::vector<Address> replicas;         // of a cluster
+  std::vector<Address> replicas;         // only in a cluster
 
   const Address& of(std::string_view key) const;
 };
@@ -33,14 +33,14 @@ struct Primaries {
 class Topology {
  public:
   // Both must outlive it.
-  Topology(const Location& location, Nodes& nodes);
+  Topology(const Location& location, ConnectionPool& pool);
 
-  // The last ones that were known, if nobody can be asked.
+  // Returns the last known primaries if no server can be asked.
   Result<std::shared_ptr<const Primaries>> primaries();
   // The primaries, and the replicas that may take their place.
   Result<std::vector<Address>> servers();
-  // Makes the next call ask again.
-  void doubt() { is_doubted_ = true; }
+  // Makes the next call of primaries() look them up again.
+  void mark_stale() { is_stale_ = true; }
 
  private:
   using SteadyClock = std::chrono::steady_clock;
@@ -50,11 +50,11 @@ class Topology {
   Result<Primaries> ask_node(const Address& node);
 
   const Location* location_;
-  Nodes* nodes_;
-  Nodes sentinels_;
-  std::atomic<bool> is_doubted_ = false;
+  ConnectionPool* pool_;
+  ConnectionPool sentinels_;
+  std::atomic<bool> is_stale_ = false;
 
-  std::mutex asking_;
+  std::mutex discovery_mutex_;
   std::string last_to_answer_;
 
   std::mutex mutex_;

@@ -4,7 +4,7 @@
 #include <cctype>
 
 #include "base/text.h"
-#include "json/members.h"
+#include "json/fields.h"
 
 namespace orderbase {
 namespace {
@@ -48,7 +48,7 @@ Result<StoreImage> read_image(json::Value object) {
   return image;
 }
 
-Error has_no_backups() {
+Error backups_unsupported() {
   return {ErrorCode::kUnsupported,
           "only the embedded store is backed up this way; use the databases' own tools, or "
           "`orderbase export`"};

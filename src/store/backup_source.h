@@ -18,7 +18,7 @@ struct StoreFile {
   std::string identity;  // files that share it have the same content
 };
 
-// The files of a store as it was at one moment, which stay for as long as they are being read.
+// The files of a snapshot of a store. The store keeps them for as long as they are being read.
 struct StoreImage {
   std::string id;
   std::string store;  // the same for all images of a store, and of those restored from it
@@ -32,18 +32,18 @@ class BackupSource {
  public:
   virtual ~BackupSource() = default;
 
-  // It has every write that was acknowledged before the call.
+  // The image has every write that was acknowledged before the call.
   virtual Result<StoreImage> begin_backup() = 0;
-  // The next few MiB of a file; none at its end.
+  // Returns the next few MiB of a file, or an empty string at its end.
   virtual Result<std::string> read_backup(std::string_view image, std::string_view file,
                                           std::uint64_t offset) = 0;
   virtual Result<> end_backup(std::string_view image) = 0;
 };
 
 void write_image(json::Writer& out, const StoreImage& image);
-// Its names and identities are safe to use as the names of files.
+// Refuses names and identities that would not be safe as file names.
 Result<StoreImage> read_image(json::Value object);
 
-Error has_no_backups();
+Error backups_unsupported();
 
 }  // namespace orderbase

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "json/members.h"
+#include "json/fields.h"
 
 namespace orderbase {
 

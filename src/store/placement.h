@@ -11,20 +11,20 @@
 #include "base/time.h"
 #include "json/writer.h"
 
-// Where a sharded store's shards are.
+// Which database holds each shard of a sharded store, and how to move shards.
 namespace orderbase {
 
 struct RelayState {
   std::string holder;
-  Timestamp lag_ms = 0;  // the longest of late
+  Timestamp lag_ms = 0;  // the largest since the lease was last renewed
 };
 
 struct DatabaseState {
   std::string address;
   std::vector<std::size_t> shards;
   std::optional<std::string> problem;
-  std::optional<RelayState> relay;  // of the deliveries to this database
-  bool is_retired = false;          // an engine keeps its number, and a store leaves it out
+  std::optional<RelayState> relay;  // the relay that writes to this database
+  bool is_retired = false;          // an engine still lists it, but a store does not
 };
 
 // Safe from any thread.
@@ -33,9 +33,9 @@ class Placement {
   virtual ~Placement() = default;
 
   virtual Result<std::vector<DatabaseState>> list_databases() = 0;
-  // It gets no shard yet, and may be the store's already. Returns its address.
+  // Adds an empty database, unless the store has it already, and returns its address.
   virtual Result<std::string> add_database(std::string_view url) = 0;
-  // Blocks for long, while reads and writes go on. Calling it again goes on after a failure.
+  // Blocks for long, while reads and writes go on. After a failure, a new call resumes the move.
   virtual Result<> move_shard(std::size_t shard, std::string_view address,
                               std::stop_token stop) = 0;
 };
@@ -45,12 +45,13 @@ struct ShardMove {
   std::string to;
 };
 
-// The fewest moves that leave the databases of `to_empty` so, and the others within a shard of each
-// other. The same state always gives the same moves, so an interrupted run goes on alike.
+// Returns the fewest moves that empty the databases in `to_empty`, and leave the others within one
+// shard of each other. The plan is deterministic, so an interrupted run resumes with the same
+// moves.
 Result<std::vector<ShardMove>> plan_rebalance(std::vector<DatabaseState> databases,
                                               const std::vector<std::string>& to_empty);
 
-// As an array.
+// The JSON is an array, with an object for each database.
 void write_databases(json::Writer& out, const std::vector<DatabaseState>& databases);
 Result<std::vector<DatabaseState>> read_databases(json::Value array);
 

@@ -10,10 +10,11 @@
 #include <vector>
 
 #include "base/decimal.h"
+#include "base/result.h"
 #include "base/time.h"
 #include "orders/order.h"
 
-// What can be asked of a store, and the shapes of its answers.
+// The queries that a store takes, and their results.
 namespace orderbase {
 
 enum class Direction : std::uint8_t { kNewestFirst, kOldestFirst };
@@ -50,7 +51,10 @@ inline bool OrderFilter::matches(const Order& order) const {
          (!created.to || order.created_at < *created.to);
 }
 
-// An order's place in a list.
+// Refuses a filter that names no buyer, seller, party or ref, because no index covers it.
+Result<> check_list_filter(const OrderFilter& filter);
+
+// The sort key of an order in a list.
 struct OrderKey {
   Timestamp created_at = 0;
   OrderId id = 0;
@@ -69,8 +73,19 @@ struct ListQuery {
 
 struct OrderPage {
   std::vector<Order> orders;           // fewer than the limit once they fill kMaxPageBytes
-  bool has_more = false;               // exactly: never true before an empty page
-  std::optional<std::uint64_t> total;  // of the filter, whatever the page
+  bool has_more = false;               // true only if the next page has an order
+  std::optional<std::uint64_t> total;  // counts all matches, on any page
+};
+
+// Ends a page of orders before its JSON passes kMaxPageBytes. The first order always fits.
+class PageBudget {
+ public:
+  bool admits(const Order& order);
+
+ private:
+  static constexpr std::size_t kEnvelopeBytes = 256;  // the cursor, the total and their keys
+
+  std::size_t used_ = kEnvelopeBytes;
 };
 
 enum class CountBy : std::uint8_t { kStatus, kType, kSymbol };
@@ -90,7 +105,7 @@ struct Balance {
 // The buyer's entry of a posting is a debit, unless the posting is negative.
 enum class Side : std::uint8_t { kDebit, kCredit };
 
-// An entry's place in a party's ledger.
+// The sort key of an entry in a party's ledger.
 struct LedgerKey {
   Timestamp at = 0;
   OrderId order_id = 0;
@@ -126,24 +141,24 @@ struct ChangePage {
   std::vector<Order> orders;  // fewer than the limit once they fill kMaxPageBytes
   std::string next_cursor;    // safe in a URL as it is
   bool caught_up = false;
-  // The orders that belong in it but cannot be read. Each comes again once it has been repaired.
+  // The orders that belong in the page but cannot be read. The feed delivers each after its repair.
   std::vector<OrderId> damaged;
 
   bool is_empty() const { return orders.empty() && damaged.empty(); }
 };
 
-// One place where derived data is not what the orders say.
+// One mismatch between derived data and the orders.
 struct Difference {
   // "list entry", "ledger entry", "summary", "ref", "node", "pointer", "copy" or "order"
   std::string what;
-  std::string party;  // empty unless a rebuild of that party alone would mend it
+  std::string party;  // empty unless a rebuild of that party alone would repair it
   std::string description;
 };
 
 enum class VerifyKind : std::uint8_t {
   kFull,
   kIncremental,  // the orders that have changed since the last full or incremental one
-  kContinuous,   // those since the last of this kind, once the relay has had time for them
+  kContinuous,   // those changed since the last continuous one, after a delay for the relay
 };
 
 inline std::string_view name_of(VerifyKind kind) {

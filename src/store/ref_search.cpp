@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "json/document.h"
-#include "json/members.h"
+#include "json/fields.h"
 #include "json/writer.h"
 #include "orders/limits.h"
 
@@ -21,24 +21,24 @@ std::string encode_ref_keys(std::span<const RefKey> keys) {
 
 Result<std::vector<RefKey>> parse_ref_keys(std::string_view text) {
   constexpr std::size_t kMaxBytes = kMaxBatchOrders * 4 * kMaxNameBytes;
-  const auto misshapen = [] {
+  const auto malformed = [] {
     return invalid_parameter(
         "body",
         fmt::format("must be up to {} lists of a ref, a buyer and a seller", kMaxBatchOrders));
   };
   const json::Document document = TRY(json::Document::parse(text, {.max_bytes = kMaxBytes}));
-  if (!document.root().is_array()) return misshapen();
+  if (!document.root().is_array()) return malformed();
   std::vector<RefKey> keys;
   std::vector<std::string_view> names;
   for (const json::Value key : document.root()) {
-    if (!key.is_array() || keys.size() == kMaxBatchOrders) return misshapen();
+    if (!key.is_array() || keys.size() == kMaxBatchOrders) return malformed();
     names.clear();
     for (const json::Value name : key) {
-      if (name.type() != json::Type::kString) return misshapen();
+      if (name.type() != json::Type::kString) return malformed();
       TRY(check_name(name.text(), "body"));
       names.push_back(name.text());
     }
-    if (names.size() != 3) return misshapen();
+    if (names.size() != 3) return malformed();
     keys.push_back({std::string(names[0]), std::string(names[1]), std::string(names[2])});
   }
   return keys;

@@ -11,16 +11,16 @@
 
 namespace orderbase {
 
-// What no two orders share.
+// The idempotency key of an order.
 struct RefKey {
   std::string ref;
   std::string buyer;
   std::string seller;
 };
 
-// A stored order with the ref and the seller of a key.
+// A stored order that has the ref and the seller of a key, but another buyer.
 struct OtherBuyer {
-  std::size_t key = 0;  // its index
+  std::size_t key = 0;  // the key's index in the request
   OrderId id = 0;
   std::string buyer;
 };
@@ -29,12 +29,12 @@ class RefSearch {
  public:
   virtual ~RefSearch() = default;
 
-  // One such order for each key that has any and is not stored itself, in no particular order. A
-  // sharded store sees what lists by ref see.
+  // Returns one such order for each key that has any and is not stored itself, in no particular
+  // order. On a sharded store the answer may lag, as a list by ref does.
   virtual Result<std::vector<OtherBuyer>> find_other_buyers(std::span<const RefKey> keys) = 0;
 };
 
-// As a server and its clients exchange them: [[ref, buyer, seller]] and {"data": [...]}.
+// The JSON that a server and its clients exchange: [[ref, buyer, seller]] and {"data": [...]}.
 std::string encode_ref_keys(std::span<const RefKey> keys);
 Result<std::vector<RefKey>> parse_ref_keys(std::string_view text);
 std::string encode_other_buyers(std::span<const OtherBuyer> others);

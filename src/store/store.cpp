@@ -1,5 +1,6 @@
 #include "store/store.h"
 
+#include <algorithm>
 #include <condition_variable>
 #include <future>
 #include <mutex>
@@ -29,6 +30,36 @@ Result<ChangePage> Store::await_changes(std::string_view cursor, std::size_t lim
   woken.wait_for(lock, stop, wait, [&] { return is_ready; });
   lock.unlock();
   return changes(page.next_cursor, limit);
+}
+
+Error too_many_large_orders() {
+  return {
+      ErrorCode::kTooLarge,
+      "the stored orders that this batch is about are too large together; send fewer at a time"};
+}
+
+void hide_unstored_id(Error& error) {
+  error.order_id.reset();
+  error.message = error.param + " is that of an earlier, different order of this batch";
+}
+
+Error maintenance_is_running() {
+  return {ErrorCode::kOverloaded, "a verify or a rebuild is running already"};
+}
+
+Error maintenance_was_stopped() {
+  return {ErrorCode::kUnavailable, "stopped before it had finished"};
+}
+
+void CommitSizes::note(std::uint64_t commands) {
+  ++commits_[std::ranges::lower_bound(kCommitSizeBounds, commands) - kCommitSizeBounds.begin()];
+  commands_ += commands;
+}
+
+StoreStats CommitSizes::stats() const {
+  StoreStats result{.committed_commands = commands_};
+  std::ranges::copy(commits_, result.commits_by_size.begin());
+  return result;
 }
 
 }  // namespace orderbase

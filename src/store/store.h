@@ -1,6 +1,10 @@
 #pragma once
 
+#include <array>
+#include <atomic>
 #include <chrono>
+#include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -15,20 +19,23 @@
 #include "store/meta.h"
 #include "store/queries.h"
 #include "store/ref_search.h"
-#include "store/vitals.h"
 
-// The contract that every store fulfils. All methods are safe to call from any thread.
+// The interface that every store implements. This folder also holds what all stores share, and
+// what is built on the interface alone: leases, the feed consumer and scheduled verifies. All
+// methods are safe to call from any thread, and a crash loses no write that was acknowledged.
 namespace orderbase {
 
 class BackupSource;
 class Placement;
 
+inline constexpr std::size_t kLargeOrderBytes = std::size_t{32} << 10;
+
 struct Batch {
   std::vector<Command> commands;  // decided in order: each sees those before it
   bool atomic = false;            // the first refusal undoes them all
   bool return_orders = false;     // without it, outcomes hold ids only
-  // A small command can return a large order. If given, this is asked first, on any thread, and
-  // its error refuses the command.
+  // A small command can return a large order. If given, this is called first for each order of
+  // kLargeOrderBytes or more, on any thread, and its error refuses the command.
   std::function<Result<>()> admit_large_order;
 };
 
@@ -38,10 +45,15 @@ struct Outcome {
   std::shared_ptr<const Order> order;  // as the command left it, if the batch asked
 };
 
-// One outcome or refusal for each command, or else the batch's own error: the first refusal of
-// an atomic batch (see in_batch), or a failure of the store. Where only some of a sharded store's
-// databases have failed, that is the refusal of their commands.
+// One outcome or error for each command, or else an error for the whole batch: the first refusal
+// of an atomic batch (see in_batch), or a failure of the store. If only some of a sharded store's
+// databases fail, only the commands for those databases get the error.
 using BatchResult = Result<std::vector<Result<Outcome>>>;
+
+// Refuses small commands on many large orders, which would take too much time and memory.
+Error too_many_large_orders();
+// Removes the other order's id from a conflict within an atomic batch, as that order is not stored.
+void hide_unstored_id(Error& error);
 
 class OrderWriter {
  public:
@@ -50,27 +62,29 @@ class OrderWriter {
   virtual ~OrderWriter() = default;
 
   // Calls `done` once, on any thread and perhaps before returning; it must not block. By then
-  // what the batch wrote survives a power cut, and the feed had none of it before. After an error
-  // other than kOutcomeUnknown nothing was written. The embedded store decides one thread's batches
-  // in order; a sharded one, only those that were sent after the last was done. The embedded
-  // store may read a few orders from the disk before it returns.
+  // the batch's writes survive a power cut, and the feed shows only such durable writes. After an
+  // error other than kOutcomeUnknown nothing was written.
+  //
+  // The embedded store decides one thread's batches in order, and may read a few orders from disk
+  // before it returns. A sharded store keeps the order only if each batch is sent after the one
+  // before is done.
   virtual void write(Batch batch, Done done) = 0;
 
   BatchResult write_and_wait(Batch batch);
 };
 
-// Each answer is from one moment, which includes every write acknowledged before the call. A
-// sharded store has that for reads by id and by buyer, and for the others after Store::settle().
+// Each answer comes from one snapshot, which has every write acknowledged before the call. A
+// sharded store promises that for reads by id and by buyer, and for others after Store::settle().
 class OrderReader {
  public:
   virtual ~OrderReader() = default;
 
   virtual Result<Order> get(OrderId id) const = 0;
   virtual Result<OrderPage> list(const ListQuery& query) const = 0;
-  // The values that occur, in byte order.
+  // Returns a count for each value that occurs, sorted by value.
   virtual Result<std::vector<Count>> counts(const OrderFilter& filter, CountBy by) const = 0;
-  // The sums of the entries before `before`, or of all, for each symbol that has one, in byte
-  // order. A party that was never seen has none.
+  // Sums the party's entries before `before`, or all of them, for each symbol that has an entry.
+  // The result is sorted by symbol, and is empty for an unknown party.
   virtual Result<std::vector<Balance>> balances(std::string_view party,
                                                 std::optional<Timestamp> before) const = 0;
   virtual Result<LedgerPage> entries(const LedgerQuery& query) const = 0;
@@ -98,16 +112,17 @@ class ChangeFeed {
   virtual std::unique_ptr<Watch> watch(std::string_view cursor, std::function<void()> ready) = 0;
 };
 
-// Whole orders for a reader that may block: the back office, and an export.
+// Whole orders for a reader that may block, such as a feed consumer or an export. A client of a
+// remote server implements it too.
 class OrderSource {
  public:
   virtual ~OrderSource() = default;
 
-  // Every order once, from an empty cursor to the page that has caught up, each at least as new as
-  // it was at the start. A page before the last may be short or empty.
+  // Returns every order once, from an empty cursor to the page that has caught up. Each is at least
+  // as new as it was at the start. A page before the last may be short or empty.
   virtual Result<ChangePage> scan(std::string_view cursor, std::size_t limit) = 0;
 
-  // A page of the change feed. If it would be empty, this first waits for a change.
+  // Returns a page of the change feed. If it would be empty, this first waits for a change.
   virtual Result<ChangePage> await_changes(std::string_view cursor, std::size_t limit,
                                            std::chrono::seconds wait,
                                            const std::stop_token& stop) = 0;
@@ -125,6 +140,31 @@ class Maintenance {
   virtual Result<RebuildReport> rebuild(std::optional<std::string> party, std::stop_token stop) = 0;
 };
 
+Error maintenance_is_running();
+Error maintenance_was_stopped();
+
+// The upper bounds of a histogram's buckets, in commands. One more bucket counts larger commits.
+inline constexpr auto kCommitSizeBounds =
+    std::to_array<std::uint64_t>({1, 4, 16, 64, 256, 1024, 4096});
+
+// A store's metrics, counted since it was opened.
+struct StoreStats {
+  std::array<std::uint64_t, kCommitSizeBounds.size() + 1> commits_by_size{};  // not cumulative
+  std::uint64_t committed_commands = 0;
+  std::uint64_t recoveries = 0;  // from a failure of the disk
+};
+
+// The histogram that a store's StoreStats come from.
+class CommitSizes {
+ public:
+  void note(std::uint64_t commands);
+  StoreStats stats() const;
+
+ private:
+  std::array<std::atomic<std::uint64_t>, kCommitSizeBounds.size() + 1> commits_{};
+  std::atomic<std::uint64_t> commands_ = 0;
+};
+
 // Destroying a store first finishes the writes that it has taken.
 class Store : public OrderWriter,
               public OrderReader,
@@ -134,19 +174,19 @@ class Store : public OrderWriter,
               public Maintenance,
               public Meta {
  public:
-  // Why it takes no writes, if it does not.
+  // Fails with the reason while the store takes no writes.
   virtual Result<> check_ready() const = 0;
-  // kOverloaded, if no further write should be let in. It is quick enough to ask before each.
+  // Fails with kOverloaded while too many writes wait. It is cheap enough to call before each.
   virtual Result<> check_backlog() const { return {}; }
-  virtual Vitals vitals() const = 0;
-  // Null where the store's databases have tools of their own for that.
+  virtual StoreStats stats() const = 0;
+  // Null for a store that is backed up with its databases' own tools.
   virtual BackupSource* backup_source() { return nullptr; }
 
-  // What a sharded store overrides. Its reads wait for the database that has their slot.
+  // A sharded store overrides the next four. A read blocks on the database that holds its slot.
   virtual std::optional<std::size_t> database_of(Slot /*slot*/) const { return std::nullopt; }
   virtual std::size_t shard_count() const { return 1; }
   virtual Placement* placement() { return nullptr; }
-  // Returns once all that derives from the writes acknowledged so far can be read.
+  // Returns once the derived data of all writes acknowledged so far can be read.
   virtual Result<> settle(const std::stop_token& /*stop*/) { return {}; }
 
   Result<ChangePage> await_changes(std::string_view cursor, std::size_t limit,

@@ -5,7 +5,7 @@
 
 #include "base/log.h"
 #include "json/document.h"
-#include "json/members.h"
+#include "json/fields.h"
 #include "json/writer.h"
 
 namespace orderbase {
@@ -19,26 +19,21 @@ struct StoredSetting {
 };
 
 Result<StoredSetting> read_stored_setting(Meta& meta, const std::string& key) {
-  const MetaPage page = TRY(meta.read_meta({.prefix = key, .limit = 1}));
-  if (page.entries.empty() || page.entries[0].key != key) return StoredSetting();
-  const json::Document record = TRY(json::Document::parse(page.entries[0].value));
-  if (TRY(json::count_member(record.root(), "format")) > kSettingFormat) {
-    return Error{ErrorCode::kUnsupported,
-                 "the store's record " + key + " is in a newer format; upgrade orderbase"};
-  }
-  return StoredSetting{TRY(json::text_member(record.root(), "value")), page.entries[0].version};
+  const MetaRecord record = TRY(read_meta_record(meta, key, kSettingFormat));
+  if (!record.document) return StoredSetting();
+  return StoredSetting{TRY(json::text_member(record.document->root(), "value")), record.version};
 }
 
-// `may_replace` is asked if the store has another value. The usual one needs no record, so most
+// Calls `may_replace` if the store has another value. The default value needs no record, so most
 // stores start without a write.
 Result<> store_setting(Meta& meta, const std::string& key, const std::string& value,
-                       const std::string& usual, Result<> (*may_replace)()) {
+                       const std::string& default_value, Result<> (*may_replace)()) {
   std::string record;
   json::Writer out(record);
   out.begin_object().key("format").number(kSettingFormat).key("value").string(value).end_object();
   for (;;) {
     const StoredSetting stored = TRY(read_stored_setting(meta, key));
-    if (value == stored.value.value_or(usual)) return {};
+    if (value == stored.value.value_or(default_value)) return {};
     if (stored.value) TRY(may_replace());
     Result<> saved = meta.change_meta(std::array{MetaChange{key, record, stored.version}});
     if (saved || saved.error().code != ErrorCode::kVersionConflict) return saved;
@@ -47,19 +42,9 @@ Result<> store_setting(Meta& meta, const std::string& key, const std::string& va
 
 // Sorted, because the order in the configuration file changes nothing.
 std::string text_of_lifecycle(const Lifecycle& lifecycle) {
-  std::vector<Lifecycle::Status> statuses = lifecycle.statuses();
-  std::ranges::sort(statuses, {}, &Lifecycle::Status::name);
   std::string text;
   json::Writer out(text);
-  out.begin_object().key("initial").string(lifecycle.initial()).key("statuses").begin_array();
-  for (Lifecycle::Status& status : statuses) {
-    out.begin_object().key("name").string(status.name).key("settles").boolean(status.settles);
-    std::ranges::sort(status.next);
-    out.key("next").begin_array();
-    for (const std::string& next : status.next) out.string(next);
-    out.end_array().end_object();
-  }
-  out.end_array().end_object();
+  write_lifecycle(out, lifecycle.sorted());
   return text;
 }
 

@@ -7,16 +7,16 @@
 #include "orders/lifecycle.h"
 #include "store/meta.h"
 
-// The settings that a store remembers, because a process that lacked them would move the wrong
-// money or delete data.
+// Settings that are kept in the store's Meta, because a process that ran without them would post
+// the wrong amounts or delete data.
 namespace orderbase {
 
-// For a server, whose configuration decides.
+// Replaces the stored lifecycle. A server calls it, since its configuration is authoritative.
 Result<> set_lifecycle(Meta& meta, const Lifecycle& lifecycle);
-// Refuses one that differs from the store's. A store that has none yet takes this one.
+// Refuses a lifecycle that differs from the stored one. If none is stored, it stores this one.
 Result<> check_lifecycle(Meta& meta, const Lifecycle& lifecycle);
 
-// The text of --counter-retention: this one, or else the last that a server was given.
+// Stores and returns the given text of --counter-retention. Without one, returns the stored text.
 Result<std::string> counter_retention_of(Meta& meta, const std::optional<std::string>& given);
 
 }  // namespace orderbase

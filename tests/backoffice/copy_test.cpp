@@ -129,7 +129,7 @@ TEST_F(Copy, LeavesTheLastOfTheDiskAndIsNotTakenForWhole) {
   EXPECT_NE(status.problem.value().find("MiB free"), std::string::npos);
   EXPECT_EQ(status.orders, 0);
   EXPECT_FALSE(freshness.caught_up);
-  EXPECT_EQ(freshness.whole_at, 0);
+  EXPECT_EQ(freshness.complete_at, 0);
   EXPECT_EQ(freshness.lag_ms, kHour);
 }
 
@@ -210,7 +210,7 @@ TEST_F(Copy, ARareWordOrPriceIsFoundHoweverIdsAndTimesRelate) {
     for (bool has_more = true; has_more;) {
       const OrderPage page = must(search(query));
       for (const Order& order : page.orders) found.push_back(order.id);
-      query.after = Place::of(page.orders.at(page.orders.size() - 1));
+      query.after = SortKey::of(page.orders.at(page.orders.size() - 1));
       has_more = page.has_more;
     }
     EXPECT_EQ(found, expected) << variant;

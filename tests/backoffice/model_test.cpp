@@ -16,15 +16,15 @@ namespace {
 constexpr Timestamp kAnHour = 3'600'000;
 
 // With daylight saving north and south, at midnight in Santiago, and odd offsets.
-TimeZone any_zone(Dice& dice) {
+TimeZone any_zone(Prng& prng) {
   return must(TimeZone::named(
-      dice.one_of({"UTC", "UTC", "America/New_York", "Europe/London", "America/Santiago",
+      prng.one_of({"UTC", "UTC", "America/New_York", "Europe/London", "America/Santiago",
                    "Asia/Kathmandu", "Asia/Shanghai", "Australia/Adelaide"})));
 }
 
 class OfficeTrial {
  public:
-  explicit OfficeTrial(std::uint64_t seed) : dice_(seed), workload_(seed) {
+  explicit OfficeTrial(std::uint64_t seed) : prng_(seed), workload_(seed) {
     office_.set_time(time_at("2026-04-20"));
   }
 
@@ -45,11 +45,11 @@ class OfficeTrial {
   // No answer may depend on any of this.
   void reopen(bool rebuilds) {
     office_.close_office();
-    if (dice_.percent(50)) office_.reopen();
+    if (prng_.percent(50)) office_.reopen();
     if (rebuilds) std::filesystem::remove_all(office_.options.folder);
-    office_.options.zone = any_zone(dice_);
-    office_.options.unrolled_orders = dice_.percent(50) ? 10 : 600;
-    office_.options.memory_bytes = std::size_t{dice_.percent(50) ? 5U : 64U} << 20;
+    office_.options.zone = any_zone(prng_);
+    office_.options.unrolled_orders = prng_.percent(50) ? 10 : 600;
+    office_.options.memory_bytes = std::size_t{prng_.percent(50) ? 5U : 64U} << 20;
     must(office_.open_office());
   }
 
@@ -68,90 +68,90 @@ class OfficeTrial {
   }
 
   void diversify(CreateOrder& order) {
-    if (dice_.percent(90)) order.created_at = any_time();
+    if (prng_.percent(90)) order.created_at = any_time();
     order.items.emplace();
-    for (int count = dice_.between(0, 3); count > 0; --count) {
+    for (int count = prng_.between(0, 3); count > 0; --count) {
       const std::string sku = any_sku();
       const std::string name = any_word() + " " + any_word();
-      Item item{sku, name, Decimal(dice_.between(1, 30), dice_.between(0, 1)),
-                Decimal(dice_.between(-5, 900), dice_.between(0, 3))};
-      if (dice_.percent(10)) item.sku.reset();
-      if (dice_.percent(10)) item.quantity.reset();
-      if (dice_.percent(10)) item.price.reset();
-      if (dice_.percent(5)) item.detail = R"({"size":"XL"})";
+      Item item{sku, name, Decimal(prng_.between(1, 30), prng_.between(0, 1)),
+                Decimal(prng_.between(-5, 900), prng_.between(0, 3))};
+      if (prng_.percent(10)) item.sku.reset();
+      if (prng_.percent(10)) item.quantity.reset();
+      if (prng_.percent(10)) item.price.reset();
+      if (prng_.percent(5)) item.detail = R"({"size":"XL"})";
       order.items->push_back(item);
     }
   }
 
   std::string any_sku() {
-    if (dice_.percent(10)) return dice_.among(Lines{"", std::string("a\0b", 3), "a\1", "a"});
-    return "sku" + std::to_string(dice_.between(0, 40));
+    if (prng_.percent(10)) return prng_.among(Lines{"", std::string("a\0b", 3), "a\1", "a"});
+    return "sku" + std::to_string(prng_.between(0, 40));
   }
 
   std::string any_word() {
-    if (dice_.percent(40)) return "w" + std::to_string(dice_.between(0, 300));
-    return dice_.one_of(
+    if (prng_.percent(40)) return "w" + std::to_string(prng_.between(0, 300));
+    return prng_.one_of(
         {"Mug", "小米蓝牙耳机", "耳", "100%", "OR", "a*b", "it's", "say\"hi\"", "z"});
   }
 
   // Often on a bucket's edge, or just beside one.
   Timestamp any_time() {
-    const Timestamp day = time_at("2026-02-20") + dice_.between(0, 55) * 24 * kAnHour;
-    if (dice_.percent(15)) return day + dice_.between(-1, 1);
-    const Timestamp quarter = day + dice_.between(0, 95) * kAnHour / 4;
-    return quarter + (dice_.percent(40) ? dice_.between(-1, 1) : dice_.between(0, 900'000));
+    const Timestamp day = time_at("2026-02-20") + prng_.between(0, 55) * 24 * kAnHour;
+    if (prng_.percent(15)) return day + prng_.between(-1, 1);
+    const Timestamp quarter = day + prng_.between(0, 95) * kAnHour / 4;
+    return quarter + (prng_.percent(40) ? prng_.between(-1, 1) : prng_.between(0, 900'000));
   }
 
   Filter any_filter(int percent) {
-    const Order& order = dice_.among(orders_).second;
-    const Order& other = dice_.among(orders_).second;
+    const Order& order = prng_.among(orders_).second;
+    const Order& other = prng_.among(orders_).second;
     Filter filter;
-    if (dice_.percent(percent)) filter.buyer = order.buyer;
-    if (dice_.percent(percent)) filter.seller = order.seller;
-    if (dice_.percent(percent / 2)) filter.party = dice_.percent(50) ? order.buyer : order.seller;
-    if (dice_.percent(percent / 3)) filter.ref = order.ref;
-    if (dice_.percent(percent)) filter.types = {order.type};
-    if (dice_.percent(20)) filter.symbols = {order.symbol, other.symbol};
-    if (dice_.percent(percent)) filter.statuses = {order.status(), other.status()};
-    if (dice_.percent(percent)) filter.min_amount = std::min(order.amount, other.amount);
-    if (dice_.percent(percent)) filter.max_amount = order.amount.normalized();
-    if (dice_.percent(percent)) filter.sku = any_sku();
-    if (dice_.percent(2 * percent)) filter.text = any_text();
-    const TimeZone zone = any_zone(dice_);
+    if (prng_.percent(percent)) filter.buyer = order.buyer;
+    if (prng_.percent(percent)) filter.seller = order.seller;
+    if (prng_.percent(percent / 2)) filter.party = prng_.percent(50) ? order.buyer : order.seller;
+    if (prng_.percent(percent / 3)) filter.ref = order.ref;
+    if (prng_.percent(percent)) filter.types = {order.type};
+    if (prng_.percent(20)) filter.symbols = {order.symbol, other.symbol};
+    if (prng_.percent(percent)) filter.statuses = {order.status(), other.status()};
+    if (prng_.percent(percent)) filter.min_amount = std::min(order.amount, other.amount);
+    if (prng_.percent(percent)) filter.max_amount = order.amount.normalized();
+    if (prng_.percent(percent)) filter.sku = any_sku();
+    if (prng_.percent(2 * percent)) filter.text = any_text();
+    const TimeZone zone = any_zone(prng_);
     const auto any_bound = [&] {
-      return dice_.percent(50) ? zone.start_of_day(any_time()) : any_time();
+      return prng_.percent(50) ? zone.start_of_day(any_time()) : any_time();
     };
-    if (dice_.percent(50)) filter.created.from = std::min(any_bound(), any_bound());
-    if (dice_.percent(50)) filter.created.to = std::max(any_bound(), any_bound());
+    if (prng_.percent(50)) filter.created.from = std::min(any_bound(), any_bound());
+    if (prng_.percent(50)) filter.created.to = std::max(any_bound(), any_bound());
     return filter;
   }
 
   std::string any_text() {
-    if (dice_.percent(50)) return any_word() + (dice_.percent(30) ? "  " + any_word() : "");
-    return dice_.one_of({"耳机", "机", "牙耳机", "米牙", "UG", "xl", "%", "*", "\"", "w1", "29",
+    if (prng_.percent(50)) return any_word() + (prng_.percent(30) ? "  " + any_word() : "");
+    return prng_.one_of({"耳机", "机", "牙耳机", "米牙", "UG", "xl", "%", "*", "\"", "w1", "29",
                          "r12", "size", "NOT", "y\"h"});
   }
 
   SearchQuery any_search() {
     return {.filter = any_filter(15),
-            .sort = dice_.percent(40) ? SortBy::kAmount : SortBy::kCreatedAt,
-            .ascending = dice_.percent(50),
-            .skip = dice_.percent(20) ? dice_.next() % 30 : 0,
-            .limit = dice_.percent(50) ? 1 + dice_.next() % 5 : 200,
-            .with_total = dice_.percent(50)};
+            .sort = prng_.percent(40) ? SortBy::kAmount : SortBy::kCreatedAt,
+            .ascending = prng_.percent(50),
+            .skip = prng_.percent(20) ? prng_.next() % 30 : 0,
+            .limit = prng_.percent(50) ? 1 + prng_.next() % 5 : 200,
+            .with_total = prng_.percent(50)};
   }
 
   ReportQuery any_report() {
-    ReportQuery query{.filter = any_filter(dice_.percent(50) ? 0 : 10), .zone = any_zone(dice_)};
-    if (dice_.percent(65)) query.period = static_cast<Period>(dice_.between(0, 5));
-    for (int count = dice_.among(std::vector{0, 1, 1, 1, 2}); count > 0; --count) {
-      const auto dimension = static_cast<Dimension>(dice_.between(0, 4));
+    ReportQuery query{.filter = any_filter(prng_.percent(50) ? 0 : 10), .zone = any_zone(prng_)};
+    if (prng_.percent(65)) query.period = static_cast<Period>(prng_.between(0, 5));
+    for (int count = prng_.among(std::vector{0, 1, 1, 1, 2}); count > 0; --count) {
+      const auto dimension = static_cast<Dimension>(prng_.between(0, 4));
       if (std::ranges::count(query.dimensions, dimension) == 0)
         query.dimensions.push_back(dimension);
     }
-    if (dice_.percent(30)) query.sort = static_cast<Measure>(dice_.between(0, 2));
-    query.ascending = dice_.percent(60);
-    if (dice_.percent(30)) query.limit = dice_.between(1, 12);
+    if (prng_.percent(30)) query.sort = static_cast<Measure>(prng_.between(0, 2));
+    query.ascending = prng_.percent(60);
+    if (prng_.percent(30)) query.limit = prng_.between(1, 12);
     return query;
   }
 
@@ -168,7 +168,7 @@ class OfficeTrial {
         ASSERT_EQ(orderbase::describe(order), orderbase::describe(orders_.at(all.at(next++))));
       ASSERT_EQ(page.has_more, next < all.size());
       if (!page.has_more) return;
-      query.after = Place::of(page.orders.back());
+      query.after = SortKey::of(page.orders.back());
       query.skip = 0;
     }
   }
@@ -181,7 +181,7 @@ class OfficeTrial {
   }
 
   Office office_;
-  Dice dice_;
+  Prng prng_;
   Workload workload_;
   Orders orders_;
   std::string cursor_;

@@ -3,16 +3,16 @@
 #include "backoffice/amount_key.h"
 #include "backoffice/office.h"
 #include "backoffice/periods.h"
-#include "store/harness/dice.h"
+#include "store/harness/prng.h"
 
 namespace orderbase::backoffice {
 namespace {
 
 TEST(AmountKey, SortsAsAmountsDo) {
-  Dice dice(1);
+  Prng prng(1);
   std::vector<Decimal> amounts{decimal(std::string(38, '9') + ".000000000000000001"),
                                decimal("-" + std::string(38, '9')), decimal("0.000")};
-  while (amounts.size() < 300) amounts.emplace_back(dice.between(-130, 130), dice.between(0, 3));
+  while (amounts.size() < 300) amounts.emplace_back(prng.between(-130, 130), prng.between(0, 3));
   for (const Decimal& left : amounts) {
     for (const Decimal& right : amounts) {
       ASSERT_TRUE((amount_key(left) <=> amount_key(right)) == (left <=> right))

@@ -46,7 +46,7 @@ bool mentions(const Result<T>& result, std::string_view words) {
   return !result && result.error().message.find(words) != std::string::npos;
 }
 
-// Whether it came true before it would count as hung.
+// Waits for the condition. Returns false if it is still false after a minute.
 template <typename Condition>
 bool eventually(const Condition& condition) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(60);

@@ -1,8 +1,8 @@
-add_library(counter_harness STATIC harness/counting.cpp harness/embedded_site.cpp)
+add_library(counter_harness STATIC harness/fixture.cpp harness/embedded_storage.cpp)
 target_include_directories(counter_harness PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(counter_harness PUBLIC orderbase_embedded_counters orderbase_kv GTest::gtest)
 if(ORDERBASE_REDIS)
-  target_sources(counter_harness PRIVATE harness/redis_site.cpp)
+  target_sources(counter_harness PRIVATE harness/redis_storage.cpp)
   target_link_libraries(counter_harness PRIVATE orderbase_redis_counters)
   target_compile_definitions(counter_harness PRIVATE ORDERBASE_REDIS
     REDIS_FOLDER="${REDIS_FOLDER}" REDIS_STARTER="${PROJECT_SOURCE_DIR}/tests/e2e/redis_servers.py")

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "counters/harness/counting.h"
+#include "counters/harness/fixture.h"
 
 namespace orderbase::counters {
 namespace {

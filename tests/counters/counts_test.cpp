@@ -1,6 +1,6 @@
 #include <thread>
 
-#include "counters/harness/counting.h"
+#include "counters/harness/fixture.h"
 
 namespace orderbase::counters {
 namespace {

@@ -6,7 +6,8 @@
 #include <fmt/core.h>
 
 #include "counters/embedded/keys.h"
-#include "counters/harness/counting.h"
+#include "counters/harness/fixture.h"
+#include "kv/commit_log.h"
 #include "kv/database.h"
 #include "store/embedded/fragile_disk.h"
 #include "store/embedded/table_damage.h"
@@ -16,20 +17,20 @@ namespace {
 
 using Activity = FragileDisk::Activity;
 
-class EmbeddedCounters : public testing::Test, public Counting {
+class EmbeddedCounters : public testing::Test, public CounterFixture {
  protected:
-  EmbeddedCounters() : Counting(std::make_unique<EmbeddedSite>()) {}
+  EmbeddedCounters() : CounterFixture(std::make_unique<EmbeddedStorage>()) {}
   ~EmbeddedCounters() override { close(); }
 
-  EmbeddedSite& own_site() { return static_cast<EmbeddedSite&>(site()); }
+  EmbeddedStorage& own_storage() { return static_cast<EmbeddedStorage&>(storage()); }
 
   FragileDisk disk_;
 };
 
 TEST_F(EmbeddedCounters, APowerCutLosesNoAcknowledgedWriteAndDoublesNone) {
-  own_site().env = disk_.env();
-  own_site().options.memory_bytes = 16 << 10;
-  Dice dice(1);
+  own_storage().env = disk_.env();
+  own_storage().options.memory_bytes = 16 << 10;
+  Prng prng(1);
   std::int64_t acknowledged = 0;
   const auto send = [&](std::int64_t number) {
     const std::string ref = std::to_string(number);
@@ -44,11 +45,11 @@ TEST_F(EmbeddedCounters, APowerCutLosesNoAcknowledgedWriteAndDoublesNone) {
   for (int round = 0; round < 12; ++round) {
     counters();
     disk_.cut_power_in(std::array{Activity::kLog, Activity::kStaging, Activity::kIngest}[round % 3],
-                       dice.between(0, 12));
+                       prng.between(0, 12));
     for (int i = 0; i < 1'000 && send(acknowledged); ++i) ++acknowledged;
     ASSERT_TRUE(disk_.cut_at());
     close();
-    disk_.restore_power(dice);
+    disk_.restore_power(prng);
 
     EXPECT_GE(total("a"), acknowledged);
     ASSERT_TRUE(send(acknowledged++));
@@ -60,7 +61,7 @@ TEST_F(EmbeddedCounters, APowerCutLosesNoAcknowledgedWriteAndDoublesNone) {
 }
 
 TEST_F(EmbeddedCounters, ConcurrentReadersAndTheCallerWaitForTheSync) {
-  own_site().env = disk_.env();
+  own_storage().env = disk_.env();
   counters();
   disk_.hold_log_syncs();
   std::future<std::string> outcome = std::async(std::launch::async, [&] { return add({{"c"}}); });
@@ -73,7 +74,7 @@ TEST_F(EmbeddedCounters, ConcurrentReadersAndTheCallerWaitForTheSync) {
 }
 
 TEST_F(EmbeddedCounters, AFailedSyncIsInDoubtAndStopsWritesButNotReadsUntilItHasRecovered) {
-  own_site().env = disk_.env();
+  own_storage().env = disk_.env();
   add({{"c"}});
   disk_.set_health(FragileDisk::Health::kFailsSyncs);
   EXPECT_EQ(add({{"c"}}), "outcome_unknown ");
@@ -103,8 +104,8 @@ INSTANTIATE_TEST_SUITE_P(Each, DamagedCounters,
 
 TEST_P(DamagedCounters, AnAnswerIsRightOrNamesTheFileEvenAfterACompaction) {
   // The journal keeps all that no checkpoint covers.
-  own_site().options.checkpoint_on_close = GetParam() != "small/counters";
-  own_site().options.memory_bytes = 64 << 20;
+  own_storage().options.checkpoint_on_close = GetParam() != "small/counters";
+  own_storage().options.memory_bytes = 64 << 20;
   const std::string long_name(200, 'x');
   for (int i = 0; i < (GetParam() == "summed/cells" ? 30 : 120); ++i) {
     const std::string name = fmt::format("{:03}{}", i, long_name);
@@ -114,11 +115,11 @@ TEST_P(DamagedCounters, AnAnswerIsRightOrNamesTheFileEvenAfterACompaction) {
   const std::vector<Result<Lines>> expected = answers();
   close();
 
-  const std::filesystem::path folder = own_site().data_folder();
+  const std::filesystem::path folder = own_storage().data_folder();
   int refused = 0;
   for_each_damage(folder, split_into_small_tables(folder), GetParam(), [&](const auto& damage) {
     for (int round = 0; round < 2; ++round, compact_all(folder)) {
-      if (const auto opened = site().open(); !opened) {
+      if (const auto opened = storage().open(); !opened) {
         EXPECT_TRUE(damage.is_named_by(opened)) << opened.error().message;
         continue;
       }
@@ -136,14 +137,14 @@ TEST_P(DamagedCounters, AnAnswerIsRightOrNamesTheFileEvenAfterACompaction) {
 TEST_F(EmbeddedCounters, ANewerFormatIsRefused) {
   counters();
   {
-    const std::shared_ptr<kv::Database> db = own_site().database();
-    kv::Batch batch;
+    const std::shared_ptr<kv::Database> db = own_storage().database();
+    kv::WriteBatch batch;
     batch.put(db->family(kv::Usage::kSmall, embedded::kJournalFamily), embedded::kFormatKey,
               embedded::numbered("", 2, 8));
-    db->commit(batch);
+    db->commit_log().commit(batch);
   }
   close();
-  EXPECT_TRUE(mentions(site().open(), "format 2, which is newer"));
+  EXPECT_TRUE(mentions(storage().open(), "format 2, which is newer"));
 }
 
 TEST_F(EmbeddedCounters, TheCleanerRemovesAllThatADeletedOneHeld) {
@@ -154,7 +155,7 @@ TEST_F(EmbeddedCounters, TheCleanerRemovesAllThatADeletedOneHeld) {
   write(EraseCounter{"c"});
   write(EraseBoard{"b"});
   must(counters().clean());
-  const std::shared_ptr<kv::Database> db = own_site().database();
+  const std::shared_ptr<kv::Database> db = own_storage().database();
   Lines keys;
   for (const std::string_view name : {embedded::kCellsFamily, embedded::kRecordsFamily}) {
     for (kv::Cursor at = db->scan(db->family(kv::Usage::kSummed, name), {}); at.valid(); at.next())
@@ -165,11 +166,11 @@ TEST_F(EmbeddedCounters, TheCleanerRemovesAllThatADeletedOneHeld) {
 
 TEST_F(EmbeddedCounters, AConcurrentCleanerRunsByItself) {
   using namespace std::chrono_literals;
-  Counters cleaned(must(site().open()),
+  Counters cleaned(must(storage().open()),
                    {.clock = [&] { return now.load(); }, .cleaning_interval = 1ms});
   const SeriesQuery then{"c", "", Step::k1s, now, now + 1};
   must(cleaned.write_and_wait(AddIncrements{{{"c"}}}));
-  // Back in its own time, the second is refused only if it has been cleaned away.
+  // With the clock set back, the query is refused only if the cleaner has removed that second.
   for (int tries = 0; tries < 6'000 && cleaned.series(then); ++tries) {
     now += kDay;
     std::this_thread::sleep_for(10ms);

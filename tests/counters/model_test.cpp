@@ -1,13 +1,13 @@
-// Random writes, cleanings and restarts, judged by a model that keeps every increment and sorts
-// whole boards. ORDERBASE_TEST_SEEDS runs more.
+// Checks random writes, cleanings and restarts against a model that keeps every increment and sorts
+// whole boards. ORDERBASE_TEST_SEEDS runs more seeds.
 
 #include <algorithm>
 #include <map>
 
 #include <fmt/core.h>
 
-#include "counters/harness/counting.h"
-#include "store/harness/dice.h"
+#include "counters/harness/fixture.h"
+#include "store/harness/prng.h"
 
 namespace orderbase::counters {
 namespace {
@@ -33,12 +33,13 @@ std::vector<RankedMember> sorted(const Board& board, const Sorting& sorting) {
   return all;
 }
 
-class Trial {
+class ModelRun {
  public:
-  Trial(Counting& subject, std::uint64_t seed) : subject_(subject), dice_(seed), seed_(seed) {}
+  ModelRun(CounterFixture& subject, std::uint64_t seed)
+      : subject_(subject), prng_(seed), seed_(seed) {}
 
   void step() {
-    const int roll = dice_.between(1, 100);
+    const int roll = prng_.between(1, 100);
     if (roll <= 25) return add_increments();
     if (roll <= 50) return change_members();
     if (roll <= 56) return erase_something();
@@ -56,17 +57,17 @@ class Trial {
 
  private:
   std::string any_name() {
-    return fmt::format("{}-{}", dice_.one_of({"a", "a", "{b}", "c c"}), seed_);
+    return fmt::format("{}-{}", prng_.one_of({"a", "a", "{b}", "c c"}), seed_);
   }
-  std::string any_member() { return "m" + std::to_string(dice_.between(1, 120)); }
+  std::string any_member() { return "m" + std::to_string(prng_.between(1, 120)); }
 
   Timestamp any_duration() {
-    return dice_.between(
-        0, dice_.among(std::vector<int>{5 * kSecond, 9 * kMinute, 9 * kHour, 9 * kDay}));
+    return prng_.between(
+        0, prng_.among(std::vector<int>{5 * kSecond, 9 * kMinute, 9 * kHour, 9 * kDay}));
   }
 
   std::string any_ref() {
-    return dice_.percent(30) ? fmt::format("{}-{}", seed_, dice_.between(1, 30)) : "";
+    return prng_.percent(30) ? fmt::format("{}-{}", seed_, prng_.between(1, 30)) : "";
   }
 
   bool is_repeat(const std::string& board, const std::string& ref) const {
@@ -75,9 +76,9 @@ class Trial {
   }
 
   void add_increments() {
-    std::vector<Increment> increments(dice_.between(1, 20));
+    std::vector<Increment> increments(prng_.between(1, 20));
     for (Increment& one : increments) {
-      one = {any_name(), dice_.percent(80) ? any_member().substr(0, 2) : "", dice_.between(-3, 9),
+      one = {any_name(), prng_.percent(80) ? any_member().substr(0, 2) : "", prng_.between(-3, 9),
              subject_.now - any_duration() + kMinute};
     }
     const std::string ref = any_ref();
@@ -88,23 +89,23 @@ class Trial {
   }
 
   FieldChange any_field_change() {
-    const int roll = dice_.between(1, 100);
-    const std::string field = dice_.one_of({"n", "n", "nn", "mixed"});
+    const int roll = prng_.between(1, 100);
+    const std::string field = prng_.one_of({"n", "n", "nn", "mixed"});
     if (roll <= 15) return {FieldChange::Kind::kRemove, field};
-    if (roll <= 50 && (field != "mixed" || dice_.percent(10)))
-      return {FieldChange::Kind::kAdd, field, dice_.between(-12, 12)};
-    if (field == "mixed" && dice_.percent(50))
-      return {FieldChange::Kind::kSet, field, dice_.one_of({"", "a", "ab", "b"})};
-    return {FieldChange::Kind::kSet, field, dice_.between(-2, 2)};
+    if (roll <= 50 && (field != "mixed" || prng_.percent(10)))
+      return {FieldChange::Kind::kAdd, field, prng_.between(-12, 12)};
+    if (field == "mixed" && prng_.percent(50))
+      return {FieldChange::Kind::kSet, field, prng_.one_of({"", "a", "ab", "b"})};
+    return {FieldChange::Kind::kSet, field, prng_.between(-2, 2)};
   }
 
   void change_members() {
-    ChangeMembers write{any_name(), std::vector<MemberChange>(dice_.between(1, 15)), any_ref()};
+    ChangeMembers write{any_name(), std::vector<MemberChange>(prng_.between(1, 15)), any_ref()};
     Board board = boards_[write.board];
     bool is_refused = false;
     for (auto& [member, changes] : write.members) {
       Fields& fields = board[member = any_member()];
-      for (int i = dice_.between(0, 2); i > 0; --i) {
+      for (int i = prng_.between(0, 2); i > 0; --i) {
         const auto& [kind, field, value] = changes.emplace_back(any_field_change());
         if (kind == FieldChange::Kind::kRemove) fields.erase(field);
         if (kind == FieldChange::Kind::kSet) fields[field] = value;
@@ -126,17 +127,17 @@ class Trial {
 
   void erase_something() {
     const std::string name = any_name();
-    if (dice_.percent(15)) {
+    if (prng_.percent(15)) {
       subject_.write(EraseCounter{name});
       counters_.erase(name);
-    } else if (dice_.percent(10)) {
+    } else if (prng_.percent(10)) {
       subject_.write(EraseBoard{name});
       boards_.erase(name);
     } else {
       // A run of neighbours, which empties whole nodes.
       Board& board = boards_[name];
       auto next = board.lower_bound(any_member());
-      for (int i = dice_.between(1, 15); i > 0 && next != board.end();
+      for (int i = prng_.between(1, 15); i > 0 && next != board.end();
            --i, next = board.erase(next))
         subject_.write(EraseMember{name, next->first});
     }
@@ -153,16 +154,16 @@ class Trial {
   }
 
   void check_series() {
-    const StepInfo& step = dice_.among(kSteps);
+    const StepInfo& step = prng_.among(kSteps);
     const Timestamp from =
         subject_.now - std::min(any_duration(), subject_.retention.of(step.step));
     const SeriesQuery query{
         any_name(),
-        dice_.one_of({"", "m1"}),
+        prng_.one_of({"", "m1"}),
         step.step,
         from,
-        from + dice_.between(1, 200) * step.width - 7,
-        must(TimeZone::named(dice_.one_of({"UTC", "Asia/Kathmandu", "America/St_Johns"})))};
+        from + prng_.between(1, 200) * step.width - 7,
+        must(TimeZone::named(prng_.one_of({"UTC", "Asia/Kathmandu", "America/St_Johns"})))};
     const std::vector<Point> points = must(subject_.counters().series(query));
     ASSERT_LE(points.front().start, from);
     ASSERT_LT(points.back().start, *query.to);
@@ -181,8 +182,8 @@ class Trial {
   void check_top() {
     const std::string name = any_name();
     const Timestamp from = subject_.now - any_duration();
-    const Period asked{dice_.percent(85) ? std::optional(from) : std::nullopt,
-                       dice_.percent(70) ? std::optional(from + any_duration()) : std::nullopt};
+    const Period asked{prng_.percent(85) ? std::optional(from) : std::nullopt,
+                       prng_.percent(70) ? std::optional(from + any_duration()) : std::nullopt};
     const Top top = must(subject_.counters().top(name, asked, 5));
     for (const Timestamp widened : {asked.from.value_or(0) - top.period.from.value_or(0),
                                     top.period.to.value_or(0) - asked.to.value_or(0)}) {
@@ -203,21 +204,21 @@ class Trial {
 
   void check_board() {
     const std::string name = any_name();
-    const Sorting sorting{dice_.one_of({"", "n", "n", "nn", "mixed"}), dice_.percent(50)};
+    const Sorting sorting{prng_.one_of({"", "n", "n", "nn", "mixed"}), prng_.percent(50)};
     const std::vector<RankedMember> all = sorted(boards_[name], sorting);
-    const std::size_t offset = dice_.between(0, static_cast<int>(all.size()));
-    const std::size_t limit = dice_.between(1, dice_.percent(50) ? 4 : 100);
+    const std::size_t offset = prng_.between(0, static_cast<int>(all.size()));
+    const std::size_t limit = prng_.between(1, prng_.percent(50) ? 4 : 100);
     Lines expected;
     for (std::size_t i = offset; i < std::min(all.size(), offset + limit); ++i)
       expected.push_back(describe(all[i]));
     EXPECT_EQ(subject_.page(name, sorting, offset, limit), expected);
     if (all.empty()) return;
-    const RankedMember& one = dice_.among(all);
+    const RankedMember& one = prng_.among(all);
     EXPECT_EQ(describe(must(subject_.counters().member(name, one.member, sorting))), describe(one));
   }
 
-  Counting& subject_;
-  Dice dice_;
+  CounterFixture& subject_;
+  Prng prng_;
   std::uint64_t seed_;
   std::map<std::string, std::vector<Increment>> counters_;
   std::map<std::string, Board> boards_;
@@ -230,7 +231,7 @@ TEST_P(CounterModel, AgreesAfterRandomWrites) {
   // A coarser step need not be kept for longer.
   retention = must(Retention::parse("1s=2h,5s=10m,1m=3d,5m=1d", "retention"));
   for (const std::uint64_t seed : seeds(2)) {
-    Trial trial(*this, seed);
+    ModelRun trial(*this, seed);
     for (int step = 0; step < 1'000 && !HasFailure(); ++step) {
       SCOPED_TRACE(fmt::format("seed {}, step {}", seed, step));
       trial.step();

@@ -1,14 +1,14 @@
-#include "counters/harness/counting.h"
-#include "store/harness/dice.h"
+#include "counters/harness/fixture.h"
+#include "store/harness/prng.h"
 
 namespace orderbase::counters {
 namespace {
 
 using Values = std::vector<std::int64_t>;
 
-COUNTER_SUITE(Retaining);
+COUNTER_SUITE(StepRetention);
 
-TEST_P(Retaining, ARangeBeyondAStepNamesOneThatWouldDo) {
+TEST_P(StepRetention, ARangeBeyondAStepNamesOneThatWouldDo) {
   const auto from = [&](Step step, Timestamp ago) {
     return counters().series({"c", "", step, now - ago, now - ago + kHour});
   };
@@ -23,7 +23,7 @@ TEST_P(Retaining, ARangeBeyondAStepNamesOneThatWouldDo) {
             "invalid_parameter to");
 }
 
-TEST_P(Retaining, ALateIncrementCountsWhereverItIsStillKept) {
+TEST_P(StepRetention, ALateIncrementCountsWhereverItIsStillKept) {
   add({{"c"}});
   must(counters().clean());
   add({{"c", "old", 5, now - 40 * kDay}, {"c", "ancient", 7, when("1999-01-01")}});
@@ -34,7 +34,7 @@ TEST_P(Retaining, ALateIncrementCountsWhereverItIsStillKept) {
   EXPECT_EQ(fault_of(counters().top("c", {when("2001-01-01")}, 10)), "invalid_parameter from");
 }
 
-TEST_P(Retaining, TopSaysHowFarItWidenedAnOldRange) {
+TEST_P(StepRetention, TopSaysHowFarItWidenedAnOldRange) {
   add({{"c", "a", 1, when("2026-01-01")}, {"c", "b", 1, when("2026-02-01T10:01:00Z")}, {"c", "z"}});
   const Top found =
       must(counters().top("c", {when("2026-02-01T10:07:00Z"), when("2026-06-12T10:07:30Z")}, 10));
@@ -43,7 +43,7 @@ TEST_P(Retaining, TopSaysHowFarItWidenedAnOldRange) {
   EXPECT_EQ(found.period.to, when("2026-06-12T10:08:00Z"));
 }
 
-TEST_P(Retaining, ALongerRetentionDoesNotPassOffWhatIsGoneAsZero) {
+TEST_P(StepRetention, ALongerRetentionDoesNotPassOffWhatIsGoneAsZero) {
   const SeriesQuery then{"c", "", Step::k1s, now, now + 1};
   add({{"c"}});
   now += 2 * kDay;
@@ -53,32 +53,32 @@ TEST_P(Retaining, ALongerRetentionDoesNotPassOffWhatIsGoneAsZero) {
   EXPECT_TRUE(mentions(counters().series(then), "step 1m would do"));
 }
 
-TEST_P(Retaining, SpaceStaysFlatOverAMonthAndReturnsWhenWritesStop) {
+TEST_P(StepRetention, SpaceStaysFlatOverAMonthAndReturnsWhenWritesStop) {
   retention = must(Retention::parse("1s=1h,5s=6h,1m=1d,5m=1d,1h=2d,5h=2d,1d=2d", "retention"));
-  Dice dice(1);
+  Prng prng(1);
   std::vector<std::uint64_t> bytes;
   std::int64_t sent = 0;
   for (int half_days = 1; half_days <= 60; ++half_days) {
     now += kDay / 2;
     std::vector<Increment> increments(150);
     for (Increment& one : increments) {
-      one = {dice.one_of({"a", "b"}), "member-" + std::to_string(dice.between(1, 20)), 1,
-             now - dice.between(0, kDay / 2)};
+      one = {prng.one_of({"a", "b"}), "member-" + std::to_string(prng.between(1, 20)), 1,
+             now - prng.between(0, kDay / 2)};
       sent += one.name == "a" ? 1 : 0;
     }
     add(increments, "ref-" + std::to_string(half_days));
     add({{"passing", std::to_string(half_days)}});
     write(EraseCounter{"passing"});
     must(counters().clean());
-    bytes.push_back(site().bytes());
+    bytes.push_back(storage().bytes());
   }
-  // RocksDB merges its files in cycles, so stretches are compared, not moments.
+  // RocksDB's size rises and falls with its compactions, so this compares periods, not instants.
   const std::uint64_t early = *std::max_element(bytes.begin() + 8, bytes.begin() + 24);
   EXPECT_LT(*std::max_element(bytes.begin() + 44, bytes.end()), early * 5 / 4);
 
   now += 300 * kDay;
   must(counters().clean());
-  EXPECT_LT(site().bytes(), early / 2);
+  EXPECT_LT(storage().bytes(), early / 2);
   EXPECT_EQ(total("a"), sent);
 }
 

@@ -1,5 +1,5 @@
-// A byte for the kind of stored value, and then the value as RocksDB hands it over, past its
-// checksums. It must be refused as malformed, or mean something that can be stored and read again.
+// An input is one byte for the kind of stored value, and then the value as RocksDB would return it.
+// It must be refused as malformed, or decode to something that can be stored and read again.
 
 #include <algorithm>
 #include <map>
@@ -11,9 +11,9 @@
 #include "fuzz/fuzz.h"
 #include "kv/sums.h"
 #include "orders/validate.h"
-#include "store/embedded/entries.h"
+#include "store/embedded/index/entries.h"
 #include "store/embedded/open.h"
-#include "store/embedded/summary.h"
+#include "store/embedded/tree/summary.h"
 
 namespace orderbase::fuzz {
 namespace {
@@ -22,15 +22,15 @@ namespace em = embedded;
 
 constexpr std::uint64_t kPageNumber = 3;
 
-// Inputs are read with phrases that never change, so that each can be repeated by itself.
-struct Books {
+// Inputs are decoded with dictionaries that never change, so that each can be reproduced alone.
+struct Fixture {
   std::shared_ptr<kv::Database> database =
       required(em::open_database({.folder = scratch_folder() / "blocks"}));
-  em::Vocabulary fixed{*database};
-  em::Vocabulary learning{*database};
+  em::Dictionaries fixed{*database};
+  em::Dictionaries growing{*database};
   std::string seed_page;
 
-  Books();
+  Fixture();
 };
 
 Order sample_order() {
@@ -54,7 +54,7 @@ Order sample_order() {
   return order;
 }
 
-Books::Books() {
+Fixture::Fixture() {
   em::Page page(kPageNumber, "");
   for (const em::Record& record : {em::Record{.order = sample_order(), .is_restored = true},
                                    em::Record{sample_order(), 0, 5, /*version_before=*/2}}) {
@@ -65,12 +65,12 @@ Books::Books() {
   seed_page = page.bytes();
 }
 
-Books& books() {
-  static Books books;
-  return books;
+Fixture& fixture() {
+  static Fixture fixture;
+  return fixture;
 }
 
-// Nothing if `read` refuses the bytes. Any other exception, or one from a later step, is a fault.
+// Returns nothing if `read` refuses the bytes. Any other exception is a fault.
 template <typename Read>
 auto unless_malformed(Read read) -> std::optional<decltype(read())> {
   try {
@@ -86,18 +86,18 @@ bool could_be_stored(const Order& order) {
 }
 
 // Each party's ledger entries add up to what the record posted.
-void check_runs(const em::Record& record, const em::Vocabulary& vocabulary) {
+void check_entries(const em::Record& record, const em::Dictionaries& dictionaries) {
   const Order& order = record.order;
-  em::Runs runs(record, vocabulary);
+  em::RecordEntries runs(record, dictionaries);
   for (const std::string& party : {order.buyer, order.seller}) {
     std::string run;
     runs.append_for(party, run);
     const em::Node node = em::Node::decode(run);
     Decimal sum;
-    for (const em::Entry& entry : node.entries) sum += em::tally_of(entry).sum;
+    for (const em::Entry& entry : node.entries) sum += em::aggregate_of(entry).sum;
     const int sign = static_cast<int>(party == order.seller) - (party == order.buyer);
     REQUIRE(sum == record.posted() * Decimal(sign));
-    REQUIRE(em::ListPayload::decode(node.standing_entries().at(0)).position == record.position);
+    REQUIRE(em::ListPayload::decode(node.live_entries().at(0)).position == record.position);
   }
 }
 
@@ -106,13 +106,13 @@ void check_record(const em::Record& record) {
   REQUIRE(!record.previous || record.version_before > 0);
   if (!could_be_stored(record.order)) return;
   std::string bytes;
-  em::Vocabulary& learning = books().learning;
-  em::encode_record(bytes, record, em::encode_known_items(record.order.items, learning), learning);
-  const em::Record again = em::decode_record(bytes, record.position, learning);
+  em::Dictionaries& growing = fixture().growing;
+  em::encode_record(bytes, record, em::encode_known_items(record.order.items, growing), growing);
+  const em::Record again = em::decode_record(bytes, record.position, growing);
   REQUIRE(exported(again.order) == exported(record.order));
   REQUIRE(std::tie(again.previous, again.version_before, again.is_restored) ==
           std::tie(record.previous, record.version_before, record.is_restored));
-  check_runs(record, learning);
+  check_entries(record, growing);
 
   Order copy;
   backoffice::decode_body(backoffice::encode_body(record.order), copy);
@@ -126,25 +126,26 @@ void check_page(std::string_view bytes) {
   for (std::size_t i = 0; i < page->size(); ++i) {
     REQUIRE(page->record(i) == in.sized());
     const auto record = unless_malformed(
-        [&] { return em::decode_record(page->record(i), page->position(i), books().fixed); });
+        [&] { return em::decode_record(page->record(i), page->position(i), fixture().fixed); });
     if (record) check_record(*record);
   }
   REQUIRE(in.at_end());
 }
 
-void check_totals(std::string_view totals, std::string_view tallies,
+void check_totals(std::string_view totals, std::string_view aggregates,
                   std::span<const em::Entry> entries = {}) {
   std::map<std::string_view, std::pair<std::uint64_t, Decimal>> left;
-  const auto add = [&](const em::Tally& tally) {
-    left[tally.kind].first += tally.count;
-    left[tally.kind].second += tally.sum;
+  const auto add = [&](const em::Aggregate& aggregate) {
+    left[aggregate.category].first += aggregate.count;
+    left[aggregate.category].second += aggregate.sum;
   };
-  em::for_each_tally(tallies, add);
-  for (const em::Entry& entry : entries) add(em::tally_of(entry));
-  std::erase_if(left, [](const auto& kind) { return kind.second.first == 0; });
-  em::for_each_tally(totals, [&](const em::Tally& tally) {
-    REQUIRE(!left.empty() && left.begin()->first == tally.kind);
-    REQUIRE(left.begin()->second == std::pair(static_cast<std::uint64_t>(tally.count), tally.sum));
+  em::for_each_aggregate(aggregates, add);
+  for (const em::Entry& entry : entries) add(em::aggregate_of(entry));
+  std::erase_if(left, [](const auto& total) { return total.second.first == 0; });
+  em::for_each_aggregate(totals, [&](const em::Aggregate& aggregate) {
+    REQUIRE(!left.empty() && left.begin()->first == aggregate.category);
+    REQUIRE(left.begin()->second ==
+            std::pair(static_cast<std::uint64_t>(aggregate.count), aggregate.sum));
     left.erase(left.begin());
   });
   REQUIRE(left.empty());
@@ -155,11 +156,11 @@ void check_summary(const std::string& summary, std::span<const em::Entry> entrie
       unless_malformed([&] { return em::merged(summary, em::add_up("", entries)); });
   if (!totals) return;
   check_totals(*totals, summary, entries);
-  const auto named = unless_malformed([&] { return em::without_pools(*totals); });
+  const auto named = unless_malformed([&] { return em::without_catch_alls(*totals); });
   if (!named) return;
-  const em::Division division = em::divide(*named, em::commonest_symbols(*named, 1));
-  REQUIRE(em::symbols_in(division.summary).size() <= 1);
-  check_totals(*named, em::without_pools(division.summary) + division.annex);
+  const em::SplitSummary split = em::split_summary(*named, em::commonest_symbols(*named, 1));
+  REQUIRE(em::symbols_in(split.summary).size() <= 1);
+  check_totals(*named, em::without_catch_alls(split.summary) + split.overflow);
 }
 
 void check_node(std::string_view bytes) {
@@ -170,14 +171,14 @@ void check_node(std::string_view bytes) {
   for (std::size_t i = 0; i < node->children.size(); ++i) divided += node->entries_for(i).size();
   REQUIRE(node->is_leaf() || divided == node->entries.size());
 
-  std::string folded = node->is_leaf() ? "" : em::encode_children(node->children);
-  em::append_run(folded, node->entries);
-  const em::Node again = em::Node::decode(folded);
+  std::string encoded = node->is_leaf() ? "" : em::encode_children(node->children);
+  em::append_run(encoded, node->entries);
+  const em::Node again = em::Node::decode(encoded);
   const auto of_entry = [](const em::Entry& e) {
-    return std::tie(e.key, e.kind, e.payload, e.is_removal);
+    return std::tie(e.key, e.category, e.payload, e.is_removal);
   };
   const auto of_child = [](const em::Child& c) {
-    return std::tie(c.first, c.node_id, c.room, c.summary, c.annex_room);
+    return std::tie(c.first, c.node_id, c.room, c.summary, c.overflow_room);
   };
   REQUIRE(std::ranges::equal(again.entries, node->entries, {}, of_entry, of_entry));
   REQUIRE(std::ranges::equal(again.children, node->children, {}, of_child, of_child));
@@ -185,11 +186,11 @@ void check_node(std::string_view bytes) {
 }
 
 void check_journal(std::string_view bytes) {
-  using counters::embedded::Entry;
-  const auto entry = unless_malformed([&] { return Entry::decode(bytes); });
+  using counters::embedded::JournalEntry;
+  const auto entry = unless_malformed([&] { return JournalEntry::decode(bytes); });
   if (!entry) return;
   const std::string encoded = entry->encode();
-  REQUIRE(encoded.size() <= bytes.size() && Entry::decode(encoded).encode() == encoded);
+  REQUIRE(encoded.size() <= bytes.size() && JournalEntry::decode(encoded).encode() == encoded);
 }
 
 // A board's index relies on values sorting as their bytes do.
@@ -245,24 +246,24 @@ Seeds block_seeds() {
   using counters::FieldChange;
   const em::Record record{sample_order(), 200, 5, /*version_before=*/1};
   std::string leaf;
-  em::Runs(record, books().fixed).append_for("ada", leaf);
+  em::RecordEntries(record, fixture().fixed).append_for("ada", leaf);
   const std::string summary = em::add_up("", em::Node::decode(leaf).entries);
   const std::vector<em::Child> children{{{}, 1, 9, summary},
                                         {{em::Section::kLedger, 600, 4, 2}, 2, 9, summary}};
-  Seeds seeds{"p" + books().seed_page,
+  Seeds seeds{"p" + fixture().seed_page,
               "n" + leaf,
               "n" + em::encode_children(children) + leaf,
               "m" + counters::encode_record({{"a", -12}, {"b", 345}, {"c", "Hello\1"}}),
               "s\1\2\3\4",
               "o" + backoffice::encode_body(sample_order()),
-              "j" + counters::embedded::Entry{counters::Floors{1, 2, 3}, 5}.encode()};
+              "j" + counters::embedded::JournalEntry{counters::Floors{1, 2, 3}, 5}.encode()};
   const counters::MemberChange change{
       "ada", {{FieldChange::Kind::kAdd, "score", 5}, {FieldChange::Kind::kSet, "city", "Leeds"}}};
   for (const counters::Write& write :
        {counters::Write(counters::AddIncrements{{{"views", "home", -2, 1000}}, "ref"}),
         counters::Write(counters::ChangeMembers{"top", {change}, "ref"}),
         counters::Write(counters::EraseMember{"top", "ada"})})
-    seeds.push_back("j" + counters::embedded::Entry{write, 2000}.encode());
+    seeds.push_back("j" + counters::embedded::JournalEntry{write, 2000}.encode());
   return seeds;
 }
 

@@ -1,22 +1,22 @@
-// A byte for the kind of cursor, and then its content. A checksum is no secret, so the content is
-// sealed here as any caller could, and what it reads as is put to a real store. The judge is a
-// plain list of that store's orders.
+// An input is one byte for the kind of cursor, followed by the cursor's key. Any caller can compute
+// the checksum, so this wraps the key in a valid cursor and reads a real store with it. The results
+// are checked against a plain list of the store's orders.
 
 #include <algorithm>
 #include <limits>
 #include <memory>
 
-#include "api/cursor.h"
+#include "api/request/cursor.h"
 #include "fuzz/fuzz.h"
 #include "store/embedded/open.h"
-#include "store/feed_cursor.h"
+#include "store/feed.h"
 
 namespace orderbase::fuzz {
 namespace {
 
 constexpr std::size_t kPageLimit = 3;
 
-// Small pages and nodes, so that a few orders make a deep tree and a long log.
+// The store has small pages and nodes, so that a few orders make a deep tree and a long log.
 struct Shop {
   std::unique_ptr<Store> store;
   std::vector<Order> orders;  // as they were written
@@ -34,7 +34,7 @@ struct Shop {
       for (int i = 0; i < 20; ++i) add(i * 37 % 11 * 10 + opening, i + 1);
     }
     const std::string cursor = required(store->changes("now", 1)).next_cursor;
-    epoch = required(unseal_feed_cursor(CursorKind::kEmbedded, cursor)).substr(0, 8);
+    epoch = required(decode_feed_cursor(CursorKind::kEmbedded, cursor)).substr(0, 8);
   }
 
   void add(Timestamp at, int amount) {
@@ -54,7 +54,7 @@ const Shop& shop() {
   return shop;
 }
 
-// A cursor of the same query as `genuine`, with another key.
+// Returns a cursor for the same query as `genuine`, but with another key.
 std::string forged(const std::string& genuine, std::string_view key) {
   constexpr std::size_t kFormatAndQueryBytes = 9;
   std::string bytes = from_hex(genuine)->substr(0, kFormatAndQueryBytes);
@@ -64,7 +64,8 @@ std::string forged(const std::string& genuine, std::string_view key) {
   return to_hex(bytes);
 }
 
-// What a forged cursor reads as must make a cursor that reads the same, for this query only.
+// If a forged cursor is accepted, its key must survive a round trip, and be refused by other
+// queries.
 template <typename Key, typename Query>
 std::optional<Key> read_forged(const Query& query, const Query& other, std::string_view content) {
   const Result<Key> key = api::read_cursor(query, forged(api::make_cursor(query, Key()), content));
@@ -75,7 +76,7 @@ std::optional<Key> read_forged(const Query& query, const Query& other, std::stri
   std::string cursor = api::make_cursor(query, *key);
   REQUIRE(api::make_cursor(query, required(api::read_cursor(query, cursor))) == cursor);
   REQUIRE(!api::read_cursor(other, cursor));
-  REQUIRE(!unseal_feed_cursor(CursorKind::kEmbedded, cursor));
+  REQUIRE(!decode_feed_cursor(CursorKind::kEmbedded, cursor));
   cursor.pop_back();
   REQUIRE(!api::read_cursor(query, cursor));
   return *key;
@@ -126,16 +127,17 @@ void check_ledger_cursor(std::string_view content, Direction direction) {
 
 void check_search_cursor(std::string_view content) {
   const backoffice::SearchQuery query{.sort = backoffice::SortBy::kAmount};
-  const auto place = read_forged<backoffice::Place>(query, {}, content);
-  // The search calculates with these, and has room only for what an order can have.
+  const auto place = read_forged<backoffice::SortKey>(query, {}, content);
+  // The search calculates with these values, and assumes that they are within the limits of an
+  // order.
   REQUIRE(!place || (place->amount.within_limits() && place->created_at <= kLatestTime));
 }
 
 void check_feed_cursor(std::string_view content) {
   const std::string payload = shop().epoch + std::string(content);
-  const std::string cursor = seal_feed_cursor(CursorKind::kEmbedded, payload);
-  REQUIRE(required(unseal_feed_cursor(CursorKind::kEmbedded, cursor)) == payload);
-  REQUIRE(unseal_feed_cursor(CursorKind::kShardedFeed, cursor).error().code ==
+  const std::string cursor = encode_feed_cursor(CursorKind::kEmbedded, payload);
+  REQUIRE(required(decode_feed_cursor(CursorKind::kEmbedded, cursor)) == payload);
+  REQUIRE(decode_feed_cursor(CursorKind::kShardedFeed, cursor).error().code ==
           ErrorCode::kCursorExpired);
 
   const Result<ChangePage> page = shop().store->changes(cursor, kPageLimit);
@@ -152,7 +154,7 @@ void check_feed_cursor(std::string_view content) {
   REQUIRE(std::ranges::equal(page->orders, expected, {}, &Order::id));
 }
 
-// Text that was not sealed here, as from a caller who pastes the wrong thing.
+// Checks arbitrary text, as from a caller who pastes the wrong thing.
 void check_any_text(std::string_view text) {
   const Result<std::string> name = api::read_cursor(counters::Collection::kBoards, text);
   name ? REQUIRE(api::make_cursor(counters::Collection::kBoards, *name) == text)
@@ -197,7 +199,7 @@ Seeds cursor_seeds() {
   const Order& order = shop().orders[7];
   Seeds seeds{"nlikes", "tnow", "t" + api::make_cursor(counters::Collection::kBoards, "top"),
               "f" + std::string(7, '\0') + "A",
-              "s" + content_of(backoffice::SearchQuery(), backoffice::Place::of(order))};
+              "s" + content_of(backoffice::SearchQuery(), backoffice::SortKey::of(order))};
   for (const LedgerKey& key :
        {LedgerKey{order.created_at, order.id, 1, Side::kCredit},
         LedgerKey{order.created_at, order.id, 1'000'000'000}, LedgerKey{kLatestTime, kMost}}) {

@@ -13,7 +13,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "orders/export_json.h"
+#include "orders/order_json.h"
 
 namespace orderbase::fuzz {
 namespace {

@@ -8,7 +8,7 @@
 #include <fmt/core.h>
 
 #include "fuzz/fuzz.h"
-#include "importer/plan/fold.h"
+#include "importer/fold/fold.h"
 #include "importer/plan/task_reader.h"
 #include "importer/values/scanner.h"
 #include "orders/command_json.h"
@@ -50,12 +50,12 @@ void check_time_cell(std::string_view text) {
   if (!unaided) check_refusal(unaided.error());
   const Result<Timestamp> standard = parse_time(text, "created_at");
   if (standard && unaided) REQUIRE(*unaided == *standard);
-  const im::OrderHint hint = im::order_hint(text);
+  const im::DateOrderHint hint = im::date_order_hint(text);
   for (const im::DateOrder order :
        {im::DateOrder::kDmy, im::DateOrder::kMdy, im::DateOrder::kYmd}) {
     const Result<Timestamp> time = im::read_time(text, {.order = order}, "created_at");
     if (time && unaided) REQUIRE(*time == *unaided);
-    if (time && !unaided) REQUIRE(hint.readings_differ);
+    if (time && !unaided) REQUIRE(hint.is_ambiguous);
   }
 }
 
@@ -66,33 +66,34 @@ void check_template(std::string_view text) {
   REQUIRE(joined == text);
 }
 
-void add_choice(im::Choices& choices, std::string_view line) {
+void add_option(im::UserOptions& user_options, std::string_view line) {
   const std::string_view option = line.substr(0, line.find(' '));
   const std::string_view rest = line.substr(std::min(line.size(), option.size() + 1));
   const std::string name(rest.substr(0, rest.find('=')));
   const std::string value(rest.substr(std::min(rest.size(), name.size() + 1)));
   if (const Result<im::Field> field = im::field_named(name)) {
-    if (option == "map") choices.columns[*field] = value;
-    if (option == "set") choices.constants[*field] = value;
-    if (option == "default") choices.defaults[*field] = value;
+    if (option == "map") user_options.columns[*field] = value;
+    if (option == "set") user_options.constants[*field] = value;
+    if (option == "default") user_options.defaults[*field] = value;
   }
-  if (option == "status") choices.statuses[name] = value;
-  if (option == "swap") choices.swap_when.push_back({name, value});
-  if (option == "skip") choices.skip_when.push_back({name, value});
-  if (option == "decimal") choices.decimal_mark = im::DecimalMark::kComma;
-  if (option == "order") choices.date_order = im::date_order_named(name);
-  if (option == "delimiter" && (name == ";" || name == " ")) choices.delimiter = std::string(name);
-  if (option == "no-header") choices.has_header = false;
-  if (option == "update") choices.update = true;
+  if (option == "status") user_options.statuses[name] = value;
+  if (option == "swap") user_options.swap_when.push_back({name, value});
+  if (option == "skip") user_options.skip_when.push_back({name, value});
+  if (option == "decimal") user_options.decimal_mark = im::DecimalMark::kComma;
+  if (option == "order") user_options.date_order = im::date_order_named(name);
+  if (option == "delimiter" && (name == ";" || name == " "))
+    user_options.delimiter = std::string(name);
+  if (option == "no-header") user_options.has_header = false;
+  if (option == "update") user_options.update = true;
   check_template(value);
 }
 
-std::string fate_of(const im::Candidate& candidate, const im::Reading& reading) {
-  if (candidate.fate != im::Candidate::Fate::kOrder) {
-    REQUIRE(is_utf8(candidate.reason));
-    return candidate.reason;
+std::string result_of(const im::RowSet& row_set, const im::ReadSpec& spec) {
+  if (row_set.action != im::RowSet::Action::kImport) {
+    REQUIRE(is_utf8(row_set.reason));
+    return row_set.reason;
   }
-  const Result<Command> command = im::fold(candidate, reading, /*job_start=*/0);
+  const Result<Command> command = im::fold(row_set, spec, /*job_start=*/0);
   if (!command) {
     check_refusal(command.error());
     return command.error().message;
@@ -107,28 +108,28 @@ std::string fate_of(const im::Candidate& candidate, const im::Reading& reading) 
   return body;
 }
 
-// What becomes of the file's rows, sorted. Nothing if the file is refused.
-std::optional<Seeds> fates_of(const std::string& file, const im::Choices& choices,
-                              const im::SurveyOptions& options) {
-  const Result<im::Plan> plan = im::make_plan({&file, 1}, choices, Lifecycle(), options);
+// Returns the result of each row set, sorted, or nothing if the file is refused.
+std::optional<Seeds> results_of(const std::string& file, const im::UserOptions& user_options,
+                                const im::SurveyOptions& options) {
+  const Result<im::Plan> plan = im::make_plan({&file, 1}, user_options, Lifecycle(), options);
   if (!plan) {
     check_refusal(plan.error());
     return std::nullopt;
   }
-  Seeds fates;
+  Seeds results;
   std::uint64_t rows = 0;
   for (const im::Task& task : plan->tasks) {
     // The survey promises that nothing stops an import once it has begun to write.
     im::TaskReader reader = required(im::TaskReader::open(*plan, task, {}));
-    while (const std::optional<im::Candidate> candidate = required(reader.next())) {
-      rows += candidate->rows.size();
-      fates.push_back(fmt::format("{} {}", candidate->rows.front().line(),
-                                  fate_of(*candidate, plan->files[task.file].reading)));
+    while (const std::optional<im::RowSet> row_set = required(reader.next())) {
+      rows += row_set->rows.size();
+      results.push_back(fmt::format("{} {}", row_set->rows.front().line(),
+                                    result_of(*row_set, plan->files[task.file].spec)));
     }
   }
   REQUIRE(rows == plan->rows);
-  std::ranges::sort(fates);
-  return fates;
+  std::ranges::sort(results);
+  return results;
 }
 
 void check_mapping(std::string_view input) {
@@ -137,17 +138,17 @@ void check_mapping(std::string_view input) {
     check_number_cell(input.substr(1), im::DecimalMark::kComma);
     return check_time_cell(input.substr(1));
   }
-  im::Choices choices;
+  im::UserOptions user_options;
   for (std::string_view line; !(line = take_line(input)).empty();) {
     if (!is_utf8(line)) return;  // as the command line does
-    add_choice(choices, line);
+    add_option(user_options, line);
   }
   const std::string file = scratch_folder() / "orders";
   std::filesystem::remove(file);  // some file systems sync a file that is written over
   std::ofstream(file) << input;
-  // Where a file is cut into pieces must make no difference.
-  const std::optional<Seeds> whole = fates_of(file, choices, {.threads = 1});
-  if (whole) REQUIRE(fates_of(file, choices, {.piece_bytes = 64, .threads = 1}) == whole);
+  // The results must not depend on where the file is cut into chunks.
+  const std::optional<Seeds> whole = results_of(file, user_options, {.threads = 1});
+  if (whole) REQUIRE(results_of(file, user_options, {.chunk_bytes = 64, .threads = 1}) == whole);
 }
 
 Seeds mapping_seeds() {

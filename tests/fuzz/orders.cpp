@@ -7,7 +7,6 @@
 #include "json/objects.h"
 #include "orders/command_json.h"
 #include "orders/decide.h"
-#include "orders/export_json.h"
 #include "orders/order_json.h"
 
 namespace orderbase::fuzz {

@@ -8,6 +8,7 @@
 #include <gmock/gmock.h>
 
 #include "generator/random.h"
+#include "orders/command_json.h"
 #include "orders/decide.h"
 #include "orders/order_json.h"
 
@@ -99,7 +100,7 @@ TEST(Generator, ARhythmFillsAllItsDays) {
   constexpr Timestamp kGap = 60'000;
   for (const Timestamp days : {1, 3, 11, 30}) {
     const Timestamp end = days * kDay;
-    const Generator generator({.start = 0, .mean_gap_ms = kGap, .rhythm_end = end});
+    const Generator generator({.start = 0, .mean_gap_ms = kGap, .seasonal_end = end});
     Timestamp last = 0;
     for (std::uint64_t index = 0; std::cmp_less(index, end / kGap); ++index) {
       const Timestamp time = generator.order(index).created_at.value_or(-1);

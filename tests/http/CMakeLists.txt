@@ -1,6 +1,5 @@
 orderbase_test(http
   SOURCES client_test.cpp exchange_test.cpp fixture.cpp limits_test.cpp protocol_test.cpp
-          target_test.cpp
   LIBRARIES orderbase_http)
 
 orderbase_test(remote_store

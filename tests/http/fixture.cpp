@@ -13,16 +13,16 @@
 namespace orderbase::http {
 namespace {
 
-constexpr std::chrono::seconds kPatience{30};
+constexpr std::chrono::seconds kTimeout{30};
 
 }  // namespace
 
-RawClient::RawClient(const Address& server) : socket_(::socket(AF_INET, SOCK_STREAM, 0)) {
-  const timeval patience{.tv_sec = kPatience.count()};
+RawClient::RawClient(const net::Address& server) : socket_(::socket(AF_INET, SOCK_STREAM, 0)) {
+  const timeval timeout{.tv_sec = kTimeout.count()};
   const int on = 1;
   const int window = 64 * kKiB;  // so that the kernel cannot take a large response for us
-  setsockopt(socket_, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-  setsockopt(socket_, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+  setsockopt(socket_, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
+  setsockopt(socket_, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
   setsockopt(socket_, SOL_SOCKET, SO_RCVBUF, &window, sizeof window);
   setsockopt(socket_, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
   const sockaddr_in address{
@@ -96,20 +96,20 @@ void ServerTest::echo(const Exchange& exchange, Request& request) {
 
 void ServerTest::start(Handler special) {
   Handlers handlers{
-      .request =
+      .on_request =
           [this, special = std::move(special)](const Exchange& exchange, Request& request) {
             if (request.target.starts_with("/special")) return special(exchange, request);
             if (!request.target.starts_with("/hold")) return echo(exchange, request);
             const std::scoped_lock lock(mutex_);
             held_.push_back(exchange);
           },
-      .refusal =
+      .format_error =
           [](const Error& error) {
             return Response{http_status_of(error.code),
                             std::string(name_of(error.code)) + ": " + error.message};
           },
-      .screen = [](const Request& head, Visit& visit) -> std::optional<Response> {
-        visit.may_be_costly = head.target.ends_with("?costly");
+      .on_head = [](const Request& head, RequestInfo& info) -> std::optional<Response> {
+        info.may_be_costly = head.target.ends_with("?costly");
         return std::nullopt;
       }};
   server_ = Server::start(options_, std::move(handlers)).value();

@@ -29,7 +29,7 @@ class RawClient {
     std::string body;
   };
 
-  explicit RawClient(const Address& server);
+  explicit RawClient(const net::Address& server);
   RawClient(const RawClient&) = delete;
   RawClient& operator=(const RawClient&) = delete;
   ~RawClient();
@@ -68,7 +68,7 @@ class ServerTest : public testing::Test {
   void start(Handler special = echo);
   Exchange take_held();
   static void answer(const Exchange& held, std::string body = "answered");
-  const Address& address() const { return server_->address(); }
+  const net::Address& address() const { return server_->address(); }
   Reply ask(std::string_view method, std::string_view target, std::string_view body = {}) const;
 
   ServerOptions options_{.address = {"127.0.0.1", 0}, .threads = 2};

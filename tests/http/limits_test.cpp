@@ -14,14 +14,14 @@ using testing::HasSubstr;
 
 constexpr std::string_view kChunkedHead = "POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n";
 
-// Room for one body of the largest size, beside the small ones' share.
+// The budget holds one body of the largest size, besides the share for small ones.
 class ConcurrentLimits : public ServerTest {
  protected:
   ConcurrentLimits() {
     options_.max_body_bytes = kMiB;
     options_.body_budget_bytes = kMiB;
     options_.response_budget_bytes = kMiB;
-    options_.crowded_timeout = 1h;
+    options_.contended_timeout = 1h;
   }
 
   static void send_huge(const Exchange& exchange, Request& /*request*/) {
@@ -136,36 +136,36 @@ TEST_F(ConcurrentLimits, AnnouncingABodyClaimsNothing) {
 
 TEST_F(ConcurrentLimits, StalledBodyGivesWayToOneThatWaits) {
   options_.threads = 1;
-  options_.crowded_timeout = 200ms;
+  options_.contended_timeout = 200ms;
   options_.budget_wait = 1h;
   start();
-  RawClient staller(address());
-  staller.send(get("/") + post_head("/", kMiB) + 'x');
-  ASSERT_EQ(staller.receive().status, 200);
+  RawClient stalled(address());
+  stalled.send(get("/") + post_head("/", kMiB) + 'x');
+  ASSERT_EQ(stalled.receive().status, 200);
   EXPECT_EQ(ask("POST", "/", largest_).status, 200);
-  EXPECT_THAT(staller.receive().body, HasSubstr("too slowly"));
+  EXPECT_THAT(stalled.receive().body, HasSubstr("too slowly"));
 }
 
 TEST_F(ConcurrentLimits, UnsentResponsesShutOutLargeReadsOnly) {
   start(send_huge);
-  RawClient sluggard(address());
-  sluggard.send(get("/special"));
-  sluggard.receive_until("\r\n\r\n");
+  RawClient slow_reader(address());
+  slow_reader.send(get("/special"));
+  slow_reader.receive_until("\r\n\r\n");
   EXPECT_THAT(ask("GET", "/special").body, HasSubstr("overloaded"));
   EXPECT_EQ(ask("GET", "/").status, 200);
   EXPECT_EQ(ask("POST", "/special").body.size(), 32 * kMiB);
 }
 
 TEST_F(ConcurrentLimits, StalledReaderGivesWayToOthers) {
-  options_.crowded_timeout = 500ms;
+  options_.contended_timeout = 500ms;
   start([](const Exchange& exchange, Request& request) {
     exchange.respond({.body = std::string(request.target == "/special" ? 32 * kMiB : kMiB, 'x')});
   });
-  RawClient sluggard(address());
-  sluggard.send(get("/special"));
-  sluggard.receive_until("\r\n\r\n");
+  RawClient slow_reader(address());
+  slow_reader.send(get("/special"));
+  slow_reader.receive_until("\r\n\r\n");
   EXPECT_TRUE(eventually([&] { return ask("GET", "/special/smaller").status == 200; }));
-  EXPECT_LT(sluggard.receive_rest().size(), 32 * kMiB);
+  EXPECT_LT(slow_reader.receive_rest().size(), 32 * kMiB);
 }
 
 TEST_F(ConcurrentLimits, SlowAndIdleClientsAreDroppedButNotWaitingOnes) {

@@ -130,7 +130,7 @@ TEST_F(Protocol, RefusesMalformedRequestsAndCloses) {
   }
 }
 
-TEST_F(Protocol, DealsConnectionsToAllThreads) {
+TEST_F(Protocol, SpreadsConnectionsOverAllThreads) {
   start([](const Exchange& exchange, Request&) {
     exchange.respond({.body = testing::PrintToString(std::this_thread::get_id())});
   });

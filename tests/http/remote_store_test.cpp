@@ -14,7 +14,7 @@
 #include "counters/embedded/open.h"
 #include "http/server.h"
 #include "store/embedded/open.h"
-#include "store/report_json.h"
+#include "store/maintenance.h"
 
 namespace orderbase::client {
 namespace {

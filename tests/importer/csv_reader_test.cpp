@@ -97,7 +97,7 @@ TEST(CsvReader, ReadsBackAnyCellsThatWereQuoted) {
 TEST(CsvReader, RefusesAnOpenQuoteAtItsLine) {
   EXPECT_THAT(refusal("a,b\n1,\"x\n2,y\n"), StartsWith("line 2: a quote"));
   EXPECT_THAT(refusal("a,b\n1,\"x"), StartsWith("line 2: a quote"));
-  // Closed by the next row's quotes, which leaves the right number of cells.
+  // The next row's quotes close these cells, which leaves the right number of cells.
   EXPECT_THAT(refusal("a,b,c\n1,\"x,5\n2,\"y\",6\n"), StartsWith("line 2: a quote"));
   EXPECT_THAT(refusal("a,b,c\n1,\"x,5\n2,\",y\",6\n"), StartsWith("line 2: a quote"));
   EXPECT_THAT(refusal("a,b\n1,\"a \"b\" c\n2,d\n"), StartsWith("line 2: a quote"));

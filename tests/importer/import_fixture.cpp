@@ -16,7 +16,7 @@ void ImportTest::SetUp() {
   folder = testing::TempDir() + fmt::format("import_test_{}", getpid());
   std::filesystem::create_directories(folder);
   open_store();
-  choices.defaults[Field::kSymbol] = "USD";
+  user_options.defaults[Field::kSymbol] = "USD";
 }
 
 void ImportTest::TearDown() {
@@ -27,7 +27,7 @@ void ImportTest::TearDown() {
 void ImportTest::open_store() {
   store.reset();
   store = must(embedded::open_store({.folder = folder / "store", .lifecycle = lifecycle}));
-  work_options.stored_refs = store.get();
+  worker_options.stored_refs = store.get();
 }
 
 std::string ImportTest::write(const std::string& name, std::string_view text) const {
@@ -41,8 +41,8 @@ std::string ImportTest::read(const std::string& name) const {
 }
 
 Result<Plan> ImportTest::plan_files(const Lines& names) const {
-  Plan planned = TRY(make_plan(names, choices, lifecycle, survey));
-  TRY(ask_questions(planned, choices, survey));
+  Plan planned = TRY(make_plan(names, user_options, lifecycle, survey));
+  TRY(ask_questions(planned, user_options, survey));
   return planned;
 }
 
@@ -52,19 +52,20 @@ std::string ImportTest::refusal(std::string_view text) const {
 }
 
 Result<Job> ImportTest::work(const Plan& planned, OrderWriter& writer) const {
-  return work_on(TRY(enlist(planned, book(), pace)).job, planned, book(), writer, work_options);
+  return run_job(TRY(join_or_start_job(planned, job_store(), pace)).job, planned, job_store(),
+                 writer, worker_options);
 }
 
-ImportTest::Summary ImportTest::load(const Plan& planned) const {
+ImportTest::ImportResult ImportTest::load(const Plan& planned) const {
   const Job job = must(work(planned, *store));
-  Summary summary{job.tally};
-  if (planned.files.front().reading.source.path.filename() != "rejects.csv")
+  ImportResult result{job.counts};
+  if (planned.files.front().spec.source.path.filename() != "rejects.csv")
     std::filesystem::remove(folder / "rejects.csv");
   for (const std::string& reason :
-       must(write_rejects(planned, book(), job, folder / "rejects.csv")).first_reasons) {
-    summary.first_reasons.push_back(reason.substr(reason.find(": ") + 2));
+       must(write_rejects(planned, job_store(), job, folder / "rejects.csv")).first_reasons) {
+    result.first_reasons.push_back(reason.substr(reason.find(": ") + 2));
   }
-  return summary;
+  return result;
 }
 
 std::vector<Order> ImportTest::orders(const std::string& party) const {

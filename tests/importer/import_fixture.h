@@ -9,7 +9,7 @@
 #include <gmock/gmock.h>
 
 #include "base/expectations.h"
-#include "importer/worker.h"
+#include "importer/worker/worker.h"
 #include "orders/lifecycle.h"
 
 namespace orderbase::importer {
@@ -17,7 +17,7 @@ namespace orderbase::importer {
 // Imports files into a real store.
 class ImportTest : public testing::Test {
  protected:
-  struct Summary : Tally {
+  struct ImportResult : ImportCounts {
     Lines first_reasons;  // without the file's name
   };
 
@@ -34,9 +34,9 @@ class ImportTest : public testing::Test {
   std::string refusal(std::string_view text) const;
 
   Result<Job> work(const Plan& planned, OrderWriter& writer) const;
-  // Also writes a new rejects.csv.
-  Summary load(const Plan& planned) const;
-  Summary load(std::string_view text) const { return load(must(plan(text))); }
+  // Runs the import, and writes a new rejects.csv.
+  ImportResult load(const Plan& planned) const;
+  ImportResult load(std::string_view text) const { return load(must(plan(text))); }
 
   std::vector<Order> orders(const std::string& party = "shop") const;
   // "ref buyer amount items" for each.
@@ -44,14 +44,14 @@ class ImportTest : public testing::Test {
   Lines times() const;
   static Lines item_details(const Order& order);
 
-  JobBook book() const { return JobBook(*store); }
+  JobStore job_store() const { return JobStore(*store); }
 
   std::filesystem::path folder;
-  Choices choices;
+  UserOptions user_options;
   Lifecycle lifecycle;
   SurveyOptions survey;
   PaceChange pace{2};  // a batch of 2
-  WorkOptions work_options{.name = "test", .threads = 1, .retry_for = {}};
+  WorkerOptions worker_options{.name = "test", .threads = 1, .retry_for = {}};
   std::unique_ptr<Store> store;
 };
 

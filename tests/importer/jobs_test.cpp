@@ -21,71 +21,72 @@ std::string numbered_rows(int count) {
   return text;
 }
 
-// A store behind a connection on which `meddle` decides what happens to each call.
-class Unreliable : public OrderWriter, public Meta {
+// A store behind a faulty connection. `fault_for` chooses the fault of each call by its number.
+class FaultyStore : public OrderWriter, public Meta {
  public:
-  enum class Fate : std::uint8_t { kFine, kRefused, kAnswerLost };
+  enum class Fault : std::uint8_t { kNone, kRefused, kAnswerLost };
 
-  Unreliable(Store& store, std::function<Fate(int)> meddle)
-      : store_(&store), meddle_(std::move(meddle)) {}
+  FaultyStore(Store& store, std::function<Fault(int)> fault_for)
+      : store_(&store), fault_for_(std::move(fault_for)) {}
 
   void write(Batch batch, Done done) override {
-    done(meddled([&] { return store_->write_and_wait(std::move(batch)); }));
+    done(with_fault([&] { return store_->write_and_wait(std::move(batch)); }));
   }
   Result<MetaPage> read_meta(const MetaQuery& query) override { return store_->read_meta(query); }
   Result<> change_meta(std::span<const MetaChange> changes) override {
-    return meddled([&] { return store_->change_meta(changes); });
+    return with_fault([&] { return store_->change_meta(changes); });
   }
 
   int calls() const { return calls_; }
 
  private:
   template <typename Call>
-  std::invoke_result_t<Call> meddled(Call call) {
-    const Fate fate = meddle_(calls_++);
-    if (fate == Fate::kRefused) return Error{ErrorCode::kUnavailable, "broken"};
+  std::invoke_result_t<Call> with_fault(Call call) {
+    const Fault fault = fault_for_(calls_++);
+    if (fault == Fault::kRefused) return Error{ErrorCode::kUnavailable, "broken"};
     auto result = call();
-    if (fate == Fate::kAnswerLost) return Error{ErrorCode::kOutcomeUnknown, "lost"};
+    if (fault == Fault::kAnswerLost) return Error{ErrorCode::kOutcomeUnknown, "lost"};
     return result;
   }
 
   Store* store_;
-  std::function<Fate(int)> meddle_;
+  std::function<Fault(int)> fault_for_;
   std::atomic<int> calls_ = 0;
 };
 
-using Fate = Unreliable::Fate;
+using Fault = FaultyStore::Fault;
 
 class ConcurrentJobs : public ImportTest {
  protected:
   // Two batches are stored, and then the connection breaks.
   Job stop_early(const Plan& planned) const {
-    Unreliable breaking(*store, [](int call) { return call < 2 ? Fate::kFine : Fate::kRefused; });
+    FaultyStore breaking(*store,
+                         [](int call) { return call < 2 ? Fault::kNone : Fault::kRefused; });
     EXPECT_TRUE(mentions(work(planned, breaking), "broken"));
-    return must(book().list()).at(0).job;
+    return must(job_store().list()).at(0).job;
   }
 };
 
 TEST_F(ConcurrentJobs, AFailureRejectsNothingAndTheNextRunGoesOnFromThere) {
   const Plan planned = must(plan(numbered_rows(8)));
   const Job stopped = stop_early(planned);
-  EXPECT_EQ(stopped.tally.rows, 4U);
-  EXPECT_EQ(stopped.tally.rejected, 0U);
+  EXPECT_EQ(stopped.counts.rows, 4U);
+  EXPECT_EQ(stopped.counts.rejected, 0U);
   EXPECT_EQ(stopped.error, "broken");
 
   open_store();
-  Unreliable counting(*store, [](int /*call*/) { return Fate::kFine; });
+  FaultyStore counting(*store, [](int /*call*/) { return Fault::kNone; });
   const Job done = must(work(planned, counting));
   EXPECT_EQ(done.id, stopped.id);
   EXPECT_EQ(counting.calls(), 2);
-  EXPECT_EQ(done.tally.created, 8U);
+  EXPECT_EQ(done.counts.created, 8U);
   EXPECT_EQ(done.error, "");
 }
 
 TEST_F(ConcurrentJobs, ProgressIsNotTrustedForAChangedFileOrOtherOptions) {
   stop_early(must(plan(numbered_rows(8))));
   EXPECT_EQ(load(numbered_rows(9)).exists, 4U);
-  choices.defaults[Field::kSeller] = "ann";
+  user_options.defaults[Field::kSeller] = "ann";
   EXPECT_EQ(load(numbered_rows(8)).created, 8U);
 }
 
@@ -97,51 +98,52 @@ TEST_F(ConcurrentJobs, AFileThatChangesUnderTheImportStopsIt) {
 }
 
 TEST_F(ConcurrentJobs, RefusalsAndLostAnswersAreRetriedAndCountOnce) {
-  survey.piece_bytes = 60;
-  work_options = {.threads = 3, .lease_term = 400ms};
+  survey.chunk_bytes = 60;
+  worker_options = {.threads = 3, .lease_term = 400ms};
   const Plan planned = must(plan(numbered_rows(60)));
-  Unreliable flaky(*store, [](int call) {
-    return std::array{Fate::kAnswerLost, Fate::kFine, Fate::kRefused, Fate::kFine, Fate::kFine}.at(
-        call % 5);
+  FaultyStore flaky(*store, [](int call) {
+    return std::array{Fault::kAnswerLost, Fault::kNone, Fault::kRefused, Fault::kNone, Fault::kNone}
+        .at(call % 5);
   });
-  const Job job = must(enlist(planned, book(), pace)).job;
-  const Tally tally = must(work_on(job, planned, JobBook(flaky), flaky, work_options)).tally;
-  EXPECT_EQ(tally.rejected, 6U);
-  EXPECT_EQ(tally.created + tally.exists, 54U);
-  EXPECT_EQ(tally.totals.at("USD"), Decimal(54));
+  const Job job = must(join_or_start_job(planned, job_store(), pace)).job;
+  const ImportCounts counts =
+      must(run_job(job, planned, JobStore(flaky), flaky, worker_options)).counts;
+  EXPECT_EQ(counts.rejected, 6U);
+  EXPECT_EQ(counts.created + counts.exists, 54U);
+  EXPECT_EQ(counts.totals.at("USD"), Decimal(54));
   EXPECT_EQ(orders().size(), 54U);
 }
 
 TEST_F(ConcurrentJobs, WritersBoundsTheWritesOfAllWorkersTogether) {
-  survey.piece_bytes = 60;
-  work_options.threads = 4;
+  survey.chunk_bytes = 60;
+  worker_options.threads = 4;
   pace = {2, 2};
   const Plan planned = must(plan(numbered_rows(200)));
   std::atomic<int> writing = 0;
   std::atomic<bool> were_too_many = false;
-  Unreliable slow(*store, [&](int /*call*/) {
+  FaultyStore slow(*store, [&](int /*call*/) {
     if (++writing > 2) were_too_many = true;
     std::this_thread::sleep_for(2ms);
     --writing;
-    return Fate::kFine;
+    return Fault::kNone;
   });
-  const Job job = must(enlist(planned, book(), pace)).job;
+  const Job job = must(join_or_start_job(planned, job_store(), pace)).job;
   std::array<std::future<Result<Job>>, 3> workers;
   for (auto& worker : workers) {
     worker = std::async(std::launch::async,
-                        [&] { return work_on(job, planned, book(), slow, work_options); });
+                        [&] { return run_job(job, planned, job_store(), slow, worker_options); });
   }
-  for (auto& worker : workers) EXPECT_EQ(must(worker.get()).tally.created, 180U);
+  for (auto& worker : workers) EXPECT_EQ(must(worker.get()).counts.created, 180U);
   EXPECT_FALSE(were_too_many);
 }
 
 TEST_F(ConcurrentJobs, TooManyRejectsStopItUntilMoreAreAllowed) {
   const Plan planned = must(plan(numbered_rows(50)));
   pace = {};
-  work_options.max_rejects = 1;
+  worker_options.max_rejects = 1;
   EXPECT_TRUE(mentions(work(planned, *store), "--max-rejects"));
   EXPECT_EQ(orders().size(), 18U);
-  work_options.max_rejects = 5;
+  worker_options.max_rejects = 5;
   EXPECT_EQ(load(planned).created, 45U);
   EXPECT_EQ(std::ranges::count(read("rejects.csv"), '\n'), 6);
 }
@@ -150,54 +152,55 @@ class Leases : public testing::Test {
  protected:
   static constexpr Timestamp kTerm = 1000;
 
-  Lease take(const std::string& worker) { return take_task(stored, worker, kTerm).value(); }
+  TaskLease take(const std::string& worker) { return take_task(stored, worker, kTerm).value(); }
 
-  bool advance(const Lease& lease, std::uint64_t from, std::uint64_t to, bool is_last = false) {
-    const Report report{
+  bool send_report(const TaskLease& lease, std::uint64_t from, std::uint64_t to,
+                   bool is_last = false) {
+    const ProgressReport report{
         lease.epoch, lease.incarnation, from, {to, {.rows = to - from}, {{from, "bad"}}, is_last}};
-    return record(report, kTerm, stored, records);
+    return record_report(report, kTerm, stored, records);
   }
 
-  StoredJob stored{.job = {.tasks = 2}, .moment = {.now = 1, .incarnation = 7}};
+  StoredJob stored{.job = {.tasks = 2}, .store_time = {.now = 1, .incarnation = 7}};
   std::vector<MetaChange> records;
 };
 
 TEST_F(Leases, AStalledWorkerThatWakesCannotMoveProgress) {
-  const Lease stalled = take("a");
-  EXPECT_TRUE(advance(stalled, 0, 5));
-  stored.moment.now += kTerm;
-  const Lease successor = take("b");
+  const TaskLease stalled = take("a");
+  EXPECT_TRUE(send_report(stalled, 0, 5));
+  stored.store_time.now += kTerm;
+  const TaskLease successor = take("b");
   EXPECT_EQ(successor.task, stalled.task);
   EXPECT_EQ(successor.done, 5U);
-  EXPECT_FALSE(advance(stalled, 5, 9, true));
-  EXPECT_EQ(stored.job.tally.rows, 5U);
-  EXPECT_TRUE(advance(successor, 5, 6));
+  EXPECT_FALSE(send_report(stalled, 5, 9, true));
+  EXPECT_EQ(stored.job.counts.rows, 5U);
+  EXPECT_TRUE(send_report(successor, 5, 6));
 }
 
 TEST_F(Leases, AReportThatIsRepeatedCountsOnce) {
-  const Lease lease = take("a");
-  for (int time = 0; time < 2; ++time) EXPECT_TRUE(advance(lease, 0, 5));
-  for (int time = 0; time < 2; ++time) EXPECT_FALSE(advance(lease, 5, 6, true));
-  EXPECT_EQ(stored.job.tally.rows, 6U);
+  const TaskLease lease = take("a");
+  for (int time = 0; time < 2; ++time) EXPECT_TRUE(send_report(lease, 0, 5));
+  for (int time = 0; time < 2; ++time) EXPECT_FALSE(send_report(lease, 5, 6, true));
+  EXPECT_EQ(stored.job.counts.rows, 6U);
   EXPECT_EQ(records.size(), 2U);
-  EXPECT_EQ(stored.job.state, State::kRunning);
-  advance(take("a"), 0, 1, true);
-  EXPECT_EQ(stored.job.state, State::kDone);
+  EXPECT_EQ(stored.job.state, JobState::kRunning);
+  send_report(take("a"), 0, 1, true);
+  EXPECT_EQ(stored.job.state, JobState::kDone);
 }
 
 TEST_F(Leases, NoneOutlivesARestoreEvenIfItsEpochIsGivenOutAgain) {
   const Job backup = stored.job;
-  const Lease before = take("a");
+  const TaskLease before = take("a");
   stored.job = backup;
-  stored.moment.incarnation = 8;
+  stored.store_time.incarnation = 8;
   EXPECT_EQ(take("b").epoch, before.epoch);
-  EXPECT_FALSE(advance(before, 0, 5));
-  EXPECT_EQ(stored.job.tally.rows, 0U);
+  EXPECT_FALSE(send_report(before, 0, 5));
+  EXPECT_EQ(stored.job.counts.rows, 0U);
 }
 
 TEST_F(Leases, LoweringWritersMakesTheNewestSurplus) {
-  const Lease first = take("a");
-  const Lease second = take("b");
+  const TaskLease first = take("a");
+  const TaskLease second = take("b");
   stored.job.pace.writers = 1;
   EXPECT_FALSE(is_surplus(stored, first.epoch));
   EXPECT_TRUE(is_surplus(stored, second.epoch));
@@ -218,11 +221,11 @@ TEST(JobRecords, FormatOneReadsBackWholeAndANewerOneIsRefused) {
     EXPECT_EQ(json::to_string(again.root().find(member.key()).value()),
               member.key() == "format" ? "2" : json::to_string(member));
   }
-  EXPECT_TRUE(job.tally.settled.empty());
+  EXPECT_TRUE(job.counts.settled.empty());
 
-  job.tally.totals["EUR"] = Decimal(7);
-  job.tally.settled = {{"EUR", Decimal(5)}, {"WEI", Decimal(-1)}};
-  EXPECT_EQ(must(decode_job(encode_job(job))).tally.settled, job.tally.settled);
+  job.counts.totals["EUR"] = Decimal(7);
+  job.counts.settled = {{"EUR", Decimal(5)}, {"WEI", Decimal(-1)}};
+  EXPECT_EQ(must(decode_job(encode_job(job))).counts.settled, job.counts.settled);
   EXPECT_TRUE(mentions(decode_job(record.replace(10, 1, "3")), "a newer Orderbase"));
 }
 

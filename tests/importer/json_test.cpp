@@ -25,16 +25,16 @@ TEST_F(JsonFiles, LinesArraysAndEnvelopesGiveTheSameOrders) {
 }
 
 TEST_F(JsonFiles, ALineOfTextAboveThemIsRejectedAlone) {
-  const Summary summary = load("// March\n{\"amount\":1}\n");
-  EXPECT_EQ(summary.rejected, 1U);
-  EXPECT_EQ(summary.created, 1U);
+  const ImportResult result = load("// March\n{\"amount\":1}\n");
+  EXPECT_EQ(result.rejected, 1U);
+  EXPECT_EQ(result.created, 1U);
 }
 
 TEST_F(JsonFiles, AnArrayOfItemsIsOneRowAndOtherMembersKeepTheirTypes) {
-  const Summary summary = load(
+  const ImportResult result = load(
       R"({"ref":"a","paid":true,"tags":["x"],"n":1e2,"line_items":[)"
       R"({"title":"Mug","quantity":2,"price":"4.50","size":{"ml":300}},{"sku":"T","quantity":1,"price":11}]})");
-  EXPECT_EQ(summary.rows, 1U);
+  EXPECT_EQ(result.rows, 1U);
   EXPECT_THAT(stored(), ElementsAre("a guest 20.00 2"));
   EXPECT_EQ(orders().at(0).detail, R"({"paid":true,"tags":["x"],"n":1e2})");
   EXPECT_THAT(item_details(orders().at(0)), ElementsAre(R"({"size":{"ml":300}})", ""));
@@ -44,12 +44,12 @@ TEST_F(JsonFiles, PathsChooseMembersAndTheItemArray) {
   const std::string text =
       R"({"no":{"a":{"b":7}},"items":[{"x":1}],"goods":[{"c":{"n":2},"p":3}]})";
   EXPECT_THAT(refusal(text), HasSubstr("both goods and items"));
-  choices.columns = {{Field::kRef, "no.a.b"},
-                     {Field::kItemQuantity, "goods[].c.n"},
-                     {Field::kItemPrice, "goods[].p"}};
+  user_options.columns = {{Field::kRef, "no.a.b"},
+                          {Field::kItemQuantity, "goods[].c.n"},
+                          {Field::kItemPrice, "goods[].p"}};
   load(text);
   EXPECT_THAT(stored(), ElementsAre("7 guest 6 1"));
-  choices.columns[Field::kAmount] = "goods[].p";
+  user_options.columns[Field::kAmount] = "goods[].p";
   EXPECT_THAT(refusal(text), HasSubstr("only they, come from goods[]"));
 }
 
@@ -57,7 +57,7 @@ TEST_F(JsonFiles, AMemberThatOnlyTheLastRowHasStillCounts) {
   std::string text;
   for (int ref = 0; ref < 300; ++ref) text += fmt::format("{{\"ref\":{},\"amount\":1}}\n", ref);
   pace = {};
-  choices.defaults[Field::kStatus] = "paid";
+  user_options.defaults[Field::kStatus] = "paid";
   load(text + R"({"ref":"last","amount":1,"status":"cancelled"})");
   EXPECT_EQ(orders().back().status(), "cancelled");
 }
@@ -69,10 +69,10 @@ TEST_F(JsonFiles, ARepeatedOrderIsNotGivenItsItemsTwice) {
 }
 
 TEST_F(JsonFiles, ABrokenLineIsRejectedWithTheOrderThatItIsAnItemOf) {
-  const Summary summary = load(
+  const ImportResult result = load(
       "{\"ref\":1,\"qty\":1,\"price\":\n{\"ref\":2,\"qty\":1,\"price\":5}\n[1]\n"
       "{\"ref\":3,\"qty\":1,\"price\":6}\n{\"ref\":1,\"qty\":1,\"price\":7}\n");
-  EXPECT_EQ(summary.rows, 5U);
+  EXPECT_EQ(result.rows, 5U);
   EXPECT_THAT(stored(), ElementsAre("3 guest 6 1"));
 }
 

@@ -25,25 +25,25 @@ TEST_F(SavedFiles, EveryWayOfSavingATableGivesTheSameOrders) {
            "Order No,Customer,Total,,\n1,Ann Lee,1200.50\n\xEF\xBB\xBFOrder "
            "No,Customer,Total,,\n2,bob,3\n\x1a",
        }) {
-    const Summary summary = load(text);
-    EXPECT_EQ(summary.rows, 2U) << text;
-    EXPECT_EQ(summary.rejected, 0U) << text;
+    const ImportResult result = load(text);
+    EXPECT_EQ(result.rows, 2U) << text;
+    EXPECT_EQ(result.rejected, 0U) << text;
     EXPECT_THAT(stored(), ElementsAre("1 Ann Lee 1200.50 0", "2 bob 3 0")) << text;
   }
 }
 
 TEST_F(SavedFiles, ADelimiterThatCannotBeToldIsAskedFor) {
   EXPECT_THAT(refusal("a,b;c\n"), HasSubstr("--delimiter"));
-  choices.delimiter = " ";
+  user_options.delimiter = " ";
   load("ref   buyer      amount\n1     \"Ann Lee\"  5\n");
   EXPECT_THAT(stored(), ElementsAre("1 Ann Lee 5 0"));
 }
 
 TEST_F(SavedFiles, WithoutAHeaderColumnsGoByNumber) {
   const std::string text = "1;ann;2,50;red, large\n2;bob;3;\n";
-  choices.columns = {{Field::kRef, "1"}, {Field::kBuyer, "2"}, {Field::kAmount, "3"}};
+  user_options.columns = {{Field::kRef, "1"}, {Field::kBuyer, "2"}, {Field::kAmount, "3"}};
   EXPECT_THAT(refusal(text), HasSubstr("--no-header"));
-  choices.has_header = false;
+  user_options.has_header = false;
   load(text);
   EXPECT_THAT(stored(), ElementsAre("1 ann 2.50 0", "2 bob 3 0"));
   EXPECT_EQ(orders().at(0).detail, R"({"column 4":"red, large"})");
@@ -54,9 +54,9 @@ TEST_F(SavedFiles, AStrayDelimiterIsNotTakenForATrailingOne) {
 }
 
 TEST_F(SavedFiles, ARowThatIsCutOffOrHasAnotherDelimiterIsNoNote) {
-  const Summary summary = load("buyer,ref,amount\nann,1,5\nBob Lee;2;6\nCy Young,3");
-  EXPECT_EQ(summary.rows, 3U);
-  EXPECT_EQ(summary.rejected, 2U);
+  const ImportResult result = load("buyer,ref,amount\nann,1,5\nBob Lee;2;6\nCy Young,3");
+  EXPECT_EQ(result.rows, 3U);
+  EXPECT_EQ(result.rejected, 2U);
 }
 
 TEST_F(SavedFiles, OneNumberSettlesTheDecimalMarkOfAllOrElseItIsAskedFor) {
@@ -68,7 +68,7 @@ TEST_F(SavedFiles, OneNumberSettlesTheDecimalMarkOfAllOrElseItIsAskedFor) {
   EXPECT_EQ(load("ref;amount\n3;1,200\n4;3,5\n").totals.at("USD"), decimal("4.7"));
   EXPECT_EQ(load("ref,amount\n5,1.200\n").totals.at("USD"), decimal("1.2"));
   EXPECT_EQ(load("ref;amount\n6;1.5\n7;2.5\n8;3,5\n").rejected, 1U);
-  choices.decimal_mark = DecimalMark::kComma;
+  user_options.decimal_mark = DecimalMark::kComma;
   EXPECT_EQ(load("ref;amount\n9;1.200\n").totals.at("USD"), decimal("1200"));
 }
 
@@ -77,13 +77,13 @@ TEST_F(SavedFiles, OneDateSettlesTheOrderOfAllOrElseItIsAskedFor) {
   EXPECT_THAT(refusal("ref,date,amount\n1,03/04/2024,5\n2,13/04/2024,5\n3,04/13/2024,5\n"),
               HasSubstr("not all in one order"));
   load("ref,date,amount\n1,03/04/2024,5\n2,13/04/2024,5\n");
-  choices.date_order = DateOrder::kMdy;
+  user_options.date_order = DateOrder::kMdy;
   load("ref,date,amount\n3,03/04/2024,5\n");
   EXPECT_THAT(times(), ElementsAre("2024-03-04T00:00", "2024-04-03T00:00", "2024-04-13T00:00"));
 }
 
 TEST_F(SavedFiles, ADateAndATimeAreJoinedAndAHeadingMayNameTheZone) {
-  choices.timezone = must(TimeZone::named("Asia/Tokyo"));
+  user_options.timezone = must(TimeZone::named("Asia/Tokyo"));
   load("ref,Date,Time,TimeZone,Gross\n1,1/15/2025,09:30:00,PST,5\n");
   load("ref,Date(UTC+2),amount\n2,2025-02-01 10:00,5\n");
   EXPECT_THAT(times(), ElementsAre("2025-01-15T17:30", "2025-02-01T08:00"));
@@ -93,7 +93,7 @@ TEST_F(SavedFiles, AnotherEncodingMustBeNamed) {
   const std::string gbk =
       "\xB6\xA9\xB5\xA5\xBA\xC5,\xC2\xF2\xBC\xD2,amount\n1,\xD5\xC5\xC8\xFD,5\n";
   EXPECT_THAT(refusal(gbk), AllOf(HasSubstr("line 1: "), HasSubstr("--encoding")));
-  choices.encoding = must(encoding_named("gbk"));
+  user_options.encoding = must(encoding_named("gbk"));
   load(gbk);
   EXPECT_THAT(stored(), ElementsAre("1 张三 5 0"));
   EXPECT_THAT(refusal(gbk + "2,\xD5"), AllOf(HasSubstr("line 3: "), HasSubstr("--encoding")));

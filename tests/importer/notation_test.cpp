@@ -14,18 +14,18 @@ using testing::HasSubstr;
 using Notation = ImportTest;
 
 TEST_F(Notation, ACurrencyCodeHasOneSpellingButOtherSymbolsAreAskedAbout) {
-  const Summary summary = load("ref,currency,amount\n1,USD,7\n2,usd,4\n3,Eur,1\n4,gold,2\n");
-  EXPECT_EQ(summary.totals,
-            (Tally::Sums{{"USD", Decimal(11)}, {"EUR", Decimal(1)}, {"gold", Decimal(2)}}));
+  const ImportResult result = load("ref,currency,amount\n1,USD,7\n2,usd,4\n3,Eur,1\n4,gold,2\n");
+  EXPECT_EQ(result.totals,
+            (ImportCounts::Sums{{"USD", Decimal(11)}, {"EUR", Decimal(1)}, {"gold", Decimal(2)}}));
   EXPECT_THAT(refusal("currency,amount\nBTC,1\nbtc,2\n"), HasSubstr("look like one"));
 }
 
 TEST_F(Notation, DashesAreEmptyButNeverAStatus) {
-  const Summary summary = load(
+  const ImportResult result = load(
       "ref,buyer,item,qty,refunded,status,amount\n1,ann,Mug,1,-,paid,20\n"
       "2,--,--,--,N/A,paid,-15\n3,bo,Mug,1,0,--,5\n");
   EXPECT_THAT(stored(), ElementsAre("1 ann 20 1", "2 guest -15 0"));
-  EXPECT_THAT(summary.first_reasons, ElementsAre(HasSubstr(R"(status "--")")));
+  EXPECT_THAT(result.first_reasons, ElementsAre(HasSubstr(R"(status "--")")));
 }
 
 TEST_F(Notation, ASignMayBeGuardedOrBeADebitsMark) {
@@ -49,7 +49,7 @@ TEST_F(Notation, RefundsMayHaveAMinusIfAllDo) {
 }
 
 TEST_F(Notation, ASpreadsheetsSerialIsALocalTime) {
-  choices.timezone = must(TimeZone::named("Europe/Berlin"));
+  user_options.timezone = must(TimeZone::named("Europe/Berlin"));
   EXPECT_EQ(
       load("ref;date;amount\n1;45352;1\n2;45353.5;1\n3;45474,3958333333;1\n4;12345;1\n").rejected,
       1U);
@@ -73,18 +73,18 @@ b""}",1
 
 TEST_F(Notation, TotalsMayStandUnderTheDates) {
   for (const char* label : {"Transactions Total", "Total for January", "Yhteensä"}) {
-    const Summary summary = load(fmt::format(
+    const ImportResult result = load(fmt::format(
         "Date,Description,Amount\n01/15/2025,Sale,$10.00\n01/16/2025,Sale,$4.00\n{},,$14.00\n",
         label));
-    EXPECT_EQ(summary.rows, 2U) << label;
+    EXPECT_EQ(result.rows, 2U) << label;
   }
 }
 
 TEST_F(Notation, AnyCharacterIsADelimiterAlsoOfTheRejects) {
   for (const std::string mark : {"§", "，", "_", "e", "2", "-", "\x02"}) {
-    choices.delimiter = mark;
-    const Summary summary = load(fmt::format("info{0}amount\na{0}x\n\"b{0}\"{0}5\n", mark));
-    EXPECT_EQ(summary.created, 1U) << mark;
+    user_options.delimiter = mark;
+    const ImportResult result = load(fmt::format("info{0}amount\na{0}x\n\"b{0}\"{0}5\n", mark));
+    EXPECT_EQ(result.created, 1U) << mark;
     std::string mended = read("rejects.csv");
     mended[mended.size() - 2] = '4';
     EXPECT_EQ(load(mended).totals.at("USD"), Decimal(4)) << mark;

@@ -11,19 +11,19 @@ using testing::StartsWith;
 
 class Rejects : public ImportTest {
  protected:
-  Summary load_fixed(std::string_view wrong, std::string_view right) const {
+  ImportResult load_fixed(std::string_view wrong, std::string_view right) const {
     std::string text = read("rejects.csv");
     return load(text.replace(text.rfind(wrong), wrong.size(), right));
   }
 };
 
 TEST_F(Rejects, CanBeFixedAndImportedWithTheSameOptions) {
-  choices.columns[Field::kRef] = "1";
-  choices.defaults[Field::kStatus] = "paid";
-  const Summary summary =
+  user_options.columns[Field::kRef] = "1";
+  user_options.defaults[Field::kStatus] = "paid";
+  const ImportResult result =
       load("no,item,qty,price,status\n1,\"a,\nb\",1,2,\n1,c,one,3,\n2,d,1,4,paid\n4,f\n");
-  EXPECT_EQ(summary.rows, 4U);
-  EXPECT_EQ(summary.rejected, 3U);
+  EXPECT_EQ(result.rows, 4U);
+  EXPECT_EQ(result.rejected, 3U);
   const std::string header =
       "rejected_file,rejected_line,rejected_reason,rejected_context,no,item,qty,price,status\n";
   EXPECT_THAT(read("rejects.csv"), StartsWith(header));
@@ -67,7 +67,7 @@ TEST_F(Rejects, OfJsonAreJsonLines) {
 }
 
 TEST_F(Rejects, OfJsonStillLackTheMemberThatTheyWereRejectedFor) {
-  choices.columns[Field::kItemSku] = "lines[].code";
+  user_options.columns[Field::kItemSku] = "lines[].code";
   load(R"([{"ref":1,"date":"2025-01-01","total":5,"lines":[{"code":"a"}]},{"ref":2,"total":5}])");
   EXPECT_THAT(load(read("rejects.csv")).first_reasons,
               ElementsAre(HasSubstr("created_at is empty")));
@@ -85,12 +85,14 @@ TEST_F(Rejects, AFixInAnotherNotationDoesNotChangeItsNeighbours) {
 }
 
 TEST_F(Rejects, AreInTheirSourcesEncodingAndNeedNoHeaderOfItsOwn) {
-  choices.encoding = must(encoding_named("utf-16"));
-  choices.has_header = false;
-  choices.delimiter = " ";
-  choices.columns = {{Field::kRef, "1"}, {Field::kBuyer, "2"}, {Field::kAmount, "3"}};
-  const auto wide = [&](std::string_view text) { return encoded(text, choices.encoding, false); };
-  load(encoded("1  张三 xx\n 2  bob  yy\n", choices.encoding, true));
+  user_options.encoding = must(encoding_named("utf-16"));
+  user_options.has_header = false;
+  user_options.delimiter = " ";
+  user_options.columns = {{Field::kRef, "1"}, {Field::kBuyer, "2"}, {Field::kAmount, "3"}};
+  const auto wide = [&](std::string_view text) {
+    return encoded(text, user_options.encoding, false);
+  };
+  load(encoded("1  张三 xx\n 2  bob  yy\n", user_options.encoding, true));
   EXPECT_EQ(load_fixed(wide("xx"), wide("5")).rejected, 1U);
   EXPECT_THAT(stored(), ElementsAre("1 张三 5 0"));
 }

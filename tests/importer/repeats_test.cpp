@@ -1,4 +1,4 @@
-#include "importer/plan/repeats.h"
+#include "importer/survey/repeats.h"
 
 #include <gmock/gmock.h>
 

@@ -13,7 +13,8 @@ namespace {
 
 using ConcurrentSurvey = ImportTest;
 
-// Tall cells that look like rows, merged cells, rows without a number, scattered orders and faults.
+// Has multiline cells that look like rows, merged cells, rows without a number, scattered orders
+// and faults.
 std::string awkward_file(unsigned seed) {
   std::mt19937 random(seed);
   const std::string end = std::array{"\n", "\r\n", "\r"}.at(seed % 3);
@@ -33,36 +34,37 @@ std::string awkward_file(unsigned seed) {
   return text;
 }
 
-Lines candidates_in(const Plan& plan) {
+Lines row_sets_in(const Plan& plan) {
   Lines lines;
   for (const Task& task : plan.tasks) {
     TaskReader reader = must(TaskReader::open(plan, task, {}));
-    while (const std::optional<Candidate> candidate = must(reader.next())) {
-      std::string line = fmt::format("{} {}:", candidate->ref, candidate->reason);
-      for (const Row& row : candidate->rows) line += fmt::format(" {}={}", row.line(), row.text);
+    while (const std::optional<RowSet> row_set = must(reader.next())) {
+      std::string line = fmt::format("{} {}:", row_set->ref, row_set->reason);
+      for (const Row& row : row_set->rows) line += fmt::format(" {}={}", row.line(), row.text);
       lines.push_back(line);
     }
   }
   return lines;
 }
 
-TEST_F(ConcurrentSurvey, PiecesOfAnySizeGiveTheSameCandidates) {
+TEST_F(ConcurrentSurvey, ChunksOfAnySizeGiveTheSameRowSets) {
   for (unsigned seed = 0; seed < 12; ++seed) {
     survey = {};
     const Plan whole = must(plan(awkward_file(seed)));
-    const Lines expected = candidates_in(whole);
+    const Lines expected = row_sets_in(whole);
     for (const std::uint64_t bytes : {61U, 700U, 1'500U}) {
-      survey = {.piece_bytes = bytes, .threads = 3};
+      survey = {.chunk_bytes = bytes, .threads = 3};
       const Plan cut = must(plan(awkward_file(seed)));
-      ASSERT_GT(cut.files.at(0).survey.pieces.size(), 1U);
-      EXPECT_EQ(candidates_in(cut), expected) << "seed " << seed << ", pieces of " << bytes;
-      EXPECT_EQ(cut.files.at(0).survey.remarks.count, whole.files.at(0).survey.remarks.count);
+      ASSERT_GT(cut.files.at(0).survey.chunks.size(), 1U);
+      EXPECT_EQ(row_sets_in(cut), expected) << "seed " << seed << ", chunks of " << bytes;
+      EXPECT_EQ(cut.files.at(0).survey.non_data_rows.count,
+                whole.files.at(0).survey.non_data_rows.count);
     }
   }
 }
 
-TEST_F(ConcurrentSurvey, AFaultInALaterPieceHasItsTrueLine) {
-  survey.piece_bytes = 100;
+TEST_F(ConcurrentSurvey, AFaultInALaterChunkHasItsTrueLine) {
+  survey.chunk_bytes = 100;
   std::string text = "ref,amount\n";
   for (int ref = 0; ref < 200; ++ref) text += fmt::format("{},1\n", ref);
   EXPECT_THAT(refusal(text + "x,\"1\n"), testing::HasSubstr("line 202: a quote"));

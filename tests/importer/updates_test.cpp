@@ -14,10 +14,10 @@ TEST_F(Updates, MirrorWhatIsNewerAndKeepWhatTheFileLacks) {
   const std::string newer =
       "ref,date,amount,status\n1,2025-01-01,5,shipped\n2,2025-01-01,6,paid\n3,2025-01-02,7,paid\n";
   EXPECT_THAT(load(newer).first_reasons, ElementsAre(HasSubstr("--update"), HasSubstr("--update")));
-  choices.update = true;
-  const Summary summary = load(newer);
-  EXPECT_EQ(summary.updated, 1U);
-  EXPECT_EQ(summary.exists, 2U);
+  user_options.update = true;
+  const ImportResult result = load(newer);
+  EXPECT_EQ(result.updated, 1U);
+  EXPECT_EQ(result.exists, 2U);
   EXPECT_EQ(orders().at(0).status(), "shipped");
   EXPECT_EQ(orders().at(0).detail, R"({"note":"hi"})");
   EXPECT_THAT(stored(), ElementsAre("1 guest 5 1", "2 guest 6 1", "3 guest 7 0"));
@@ -25,7 +25,7 @@ TEST_F(Updates, MirrorWhatIsNewerAndKeepWhatTheFileLacks) {
 }
 
 TEST_F(Updates, ApplyEachRowThatHasItsOwnTimeAndTheNewestWins) {
-  choices.update = true;
+  user_options.update = true;
   load(
       "ref,date,updated at,amount,status\n1,2025-01-01,2025-01-03,5,shipped\n"
       "2,2025-01-01,2025-01-01,6,pending\n1,2025-01-01,2025-01-02,5,paid\n");
@@ -36,17 +36,17 @@ TEST_F(Updates, ApplyEachRowThatHasItsOwnTimeAndTheNewestWins) {
 
 TEST_F(Updates, AFileWithoutStatusesCompletesOnlyItsNewOrders) {
   load("ref,date,amount,status\n1,2025-01-01,5,pending\n");
-  choices.update = true;
-  const Summary summary = load("ref,date,amount\n1,2025-01-01,6\n2,2025-01-02,7\n");
-  EXPECT_EQ(summary.updated, 1U);
-  EXPECT_EQ(summary.created, 1U);
+  user_options.update = true;
+  const ImportResult result = load("ref,date,amount\n1,2025-01-01,6\n2,2025-01-02,7\n");
+  EXPECT_EQ(result.updated, 1U);
+  EXPECT_EQ(result.created, 1U);
   EXPECT_THAT(stored(), ElementsAre("1 guest 6 0", "2 guest 7 0"));
   EXPECT_EQ(orders().at(0).status(), "pending");
   EXPECT_EQ(orders().at(1).status(), "completed");
 }
 
 TEST_F(Updates, OfSeveralFilesTheLastWins) {
-  choices.update = true;
+  user_options.update = true;
   const std::string start = "ref,date,amount,refunded\n1,2025-01-01,50,";
   EXPECT_EQ(
       load(must(plan_files({write("1.csv", start + "0"), write("2.csv", start + "10")}))).updated,
@@ -55,7 +55,7 @@ TEST_F(Updates, OfSeveralFilesTheLastWins) {
 }
 
 TEST_F(Updates, FixedRejectsAreAsOldAsTheirSource) {
-  choices.update = true;
+  user_options.update = true;
   load("ref,date,amount,status\n1,2025-01-01,five,pending\n");
   std::string rejects = read("rejects.csv");
   load("ref,date,amount,status\n1,2025-01-01,6,pending\n");

@@ -22,7 +22,7 @@ std::string time_in_shanghai(std::string_view text, std::optional<DateOrder> ord
   return time ? format_time(*time) : "refused";
 }
 
-TEST(Numbers, KeepTheirDigitsHoweverTheyAreDressed) {
+TEST(Numbers, KeepTheirDigitsInEveryNotation) {
   for (const auto& [text, value] :
        Cases{{"12.50", "12.50"},
              {"+3", "3"},
@@ -90,8 +90,8 @@ TEST(Numbers, ThatCouldBeSomethingElseAreRefused) {
 TEST(Numbers, HintAtTheirFilesDecimalMark) {
   EXPECT_EQ(mark_hint("1200"), MarkHint::kNone);
   EXPECT_EQ(mark_hint("Rs. 5"), MarkHint::kNone);
-  EXPECT_EQ(mark_hint("1,200"), MarkHint::kDoubtfulComma);
-  EXPECT_EQ(mark_hint("1.200"), MarkHint::kDoubtfulPoint);
+  EXPECT_EQ(mark_hint("1,200"), MarkHint::kAmbiguousComma);
+  EXPECT_EQ(mark_hint("1.200"), MarkHint::kAmbiguousPoint);
   for (const char* text : {"12.5", "0.125", "1234.567", "1,200,000", "1,200.00"}) {
     EXPECT_EQ(mark_hint(text), MarkHint::kPoint) << text;
   }

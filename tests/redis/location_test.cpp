@@ -66,7 +66,7 @@ TEST(RedisLocation, RefusesWithoutQuotingThePassword) {
   }
 }
 
-// As CLUSTER KEYSLOT gives them.
+// The expected slots come from CLUSTER KEYSLOT.
 TEST(RedisSlots, GoByTheFirstBraces) {
   EXPECT_EQ(slot_of("123456789"), 12739);
   EXPECT_EQ(slot_of("a{123456789}{b}"), 12739);

@@ -18,7 +18,7 @@ class Audit:
         self.client = Client(victim)
         self.writers = writers
         self.follower = follower
-        self.orders = {ref: order for one in writers for ref, order in one.book.orders.items()}
+        self.orders = {ref: order for one in writers for ref, order in one.model.orders.items()}
         self.lost = 0
 
     def differences(self):
@@ -40,7 +40,7 @@ class Audit:
 
     def check_orders(self):
         """Every order has one of these sellers. Each version that is missing was a write."""
-        ids = {ref: given for one in self.writers for ref, given in one.book.ids.items()}
+        ids = {ref: given for one in self.writers for ref, given in one.model.ids.items()}
         missing = {ref: order.version for ref, order in self.orders.items()}
         wrong = []
         for seller in set(SELLERS):

@@ -74,7 +74,7 @@ class Order(NamedTuple):
         return self._replace(refunds=self.refunds + refunds, history=(*self.history, version))
 
 
-class Book:
+class Model:
     """The orders of buyers whom only one writer uses, so that its requests have one outcome."""
 
     def __init__(self):
@@ -95,12 +95,12 @@ class Book:
 
 
 class Draft:
-    """One request's effect on a book. Each method gives a result's name, or raises a Refusal."""
+    """One request's effect on the model. Each method gives a result's name, or raises a Refusal."""
 
-    def __init__(self, book):
-        self.book = book
+    def __init__(self, model):
+        self.model = model
         self.changes = {}
-        self.orders = ChainMap(self.changes, book.orders)
+        self.orders = ChainMap(self.changes, model.orders)
 
     def create(self, body):
         if body["ref"] in self.orders:
@@ -135,4 +135,4 @@ class Draft:
     def _funds_for(self, order):
         account = (order.buyer, order.symbol)
         spent = sum(o.settled for o in self.changes.values() if (o.buyer, o.symbol) == account)
-        return self.book.balances[order.buyer][order.symbol] - spent
+        return self.model.balances[order.buyer][order.symbol] - spent

@@ -40,7 +40,7 @@ class Searcher:
         writer = self.dice.choice(self.writers)
         if not writer.refs:
             return
-        known = writer.book.orders[writer.refs[-1]]
+        known = writer.model.orders[writer.refs[-1]]
         reply = self.client.get("/v1/search", buyer=known.buyer, ref=known.ref)
         if reply["caught_up"]:
             found = [Order.of(order).history[: known.version] for order in reply["data"]]

@@ -76,8 +76,8 @@ class Soak:
         return time.monotonic() - self.started
 
     @property
-    def tally(self):
-        return sum((writer.tally.copy() for writer in self.writers), Counter())
+    def stats(self):
+        return sum((writer.stats.copy() for writer in self.writers), Counter())
 
     def _repeat(self, worker):
         try:
@@ -93,7 +93,7 @@ class Soak:
     def _keep_pace(self, writer):
         """The model is in memory, so the writes are bounded. They come in bursts before the kills,
         so that a kill meets some under way."""
-        while not self.stopping.is_set() and writer.tally["acknowledged"] >= self._allowance():
+        while not self.stopping.is_set() and writer.stats["acknowledged"] >= self._allowance():
             time.sleep(0.005)
 
     def _allowance(self):
@@ -113,7 +113,7 @@ class Soak:
                     return
                 self._restart()
             if peak := max(self.peaks[lives:], default=0):
-                written, kills = self.tally["acknowledged"], self.victim.kills
+                written, kills = self.stats["acknowledged"], self.victim.kills
                 print(f"{self.elapsed:9.0f} {written:13,} {kills:6} {peak:9.0f}", flush=True)
 
     def _restart(self):
@@ -134,14 +134,14 @@ class Soak:
         shutil.copytree(older, self.victim.data)
 
     def _report(self, audit):
-        tally = self.tally
+        stats = self.stats
         for name, value in {
-            "writes acknowledged": tally["acknowledged"],
+            "writes acknowledged": stats["acknowledged"],
             "writes lost": audit.lost,
             "orders": len(audit.orders),
-            "requests rightly refused": tally["refused"],
-            "requests unanswered, and sent again": tally["unanswered"],
-            "  of orders, and found written": tally["unanswered but written"],
+            "requests rightly refused": stats["refused"],
+            "requests unanswered, and sent again": stats["unanswered"],
+            "  of orders, and found written": stats["unanswered but written"],
             "searches that had caught up": self.searcher.judged,
             "kills": self.victim.kills,
             "peak MiB": round(max(self.peaks)),

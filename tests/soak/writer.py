@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from decimal import Decimal
 
-from model import NEXT_STATUSES, Book, Draft, Order, Refusal, require_equal
+from model import NEXT_STATUSES, Draft, Model, Order, Refusal, require_equal
 from victim import Client, OutcomeUnknown
 
 SELLERS = ("shop",) * 20 + tuple(f"seller-{number}" for number in range(40))
@@ -29,10 +29,10 @@ class Writer:
         self.name = name
         self.dice = random.Random(f"{seed} {name}")
         self.client = Client(victim)
-        self.book = Book()
+        self.model = Model()
         self.refs = []
         self.counts = Counter()  # by member, of the counter and the board that have its name
-        self.tally = Counter()
+        self.stats = Counter()
         self.numbers = itertools.count(1)
 
     def step(self):
@@ -95,7 +95,7 @@ class Writer:
             while not (reply := self._attempt("POST", path, body | {"ref": ref})):
                 results.append("repeated")
             require_equal(f"{path} got {reply}", reply[1].get("result") in results, True)
-            self.tally["acknowledged"] += 1
+            self.stats["acknowledged"] += 1
         self.counts[member] += by
         total = self.client.get(f"/v1/counters/{self.name}")["total"]
         require_equal(f"the counter {self.name}", total, self.counts.total())
@@ -104,20 +104,20 @@ class Writer:
         order, path = self._old_order()
         require_equal(path, Order.of(self.client.get(path)), order)
         page = self.client.get("/v1/orders", buyer=order.buyer, total="true", limit=5)
-        require_equal(f"{order.buyer}'s total", page["total"], len(self.book.refs_of[order.buyer]))
+        require_equal(f"{order.buyer}'s total", page["total"], len(self.model.refs_of[order.buyer]))
         for listed in page["data"]:
-            require_equal("a listed order", Order.of(listed), self.book.orders.get(listed["ref"]))
+            require_equal("a listed order", Order.of(listed), self.model.orders.get(listed["ref"]))
         balances = balances_of(self.client, order.buyer)
-        require_equal(f"{order.buyer}'s balances", balances, self.book.balances[order.buyer])
+        require_equal(f"{order.buyer}'s balances", balances, self.model.balances[order.buyer])
 
     def _write(self, method, path, body, predict, ref=None):
         """Sends it until it is answered. `ref` names the order that the reply must be."""
         while True:
-            draft = Draft(self.book)
+            draft = Draft(self.model)
             try:
                 expected = predict(draft)
             except Refusal as refusal:
-                expected, draft = str(refusal), Draft(self.book)
+                expected, draft = str(refusal), Draft(self.model)
             if answer := self._attempt(method, path, body):
                 break
             self._find_out(draft.changes)
@@ -125,7 +125,7 @@ class Writer:
         status, reply = answer
         what = f"{method} {path} {body!r:.300}"
         if "error" in reply:
-            self.tally["refused"] += 1
+            self.stats["refused"] += 1
             return require_equal(what, reply["error"]["code"], expected)
         if ref is None:
             results = [one.get("error", {}).get("code", one["result"]) for one in reply["results"]]
@@ -143,7 +143,7 @@ class Writer:
         try:
             return self.client.send(*request)
         except OutcomeUnknown:
-            self.tally["unanswered"] += 1
+            self.stats["unanswered"] += 1
             return None
 
     def _find_out(self, changes):
@@ -153,19 +153,19 @@ class Writer:
             stored = self.client.get("/v1/orders", ref=ref)["data"]
             found[ref] = Order.of(stored[0]) if stored else None
         if changes and found == changes:
-            self.tally["unanswered but written"] += 1
+            self.stats["unanswered but written"] += 1
             return self._commit(changes)
-        before = {ref: self.book.orders.get(ref) for ref in changes}
+        before = {ref: self.model.orders.get(ref) for ref in changes}
         require_equal("an unanswered write that is not there whole", found, before)
 
     def _commit(self, changes):
-        created = [ref for ref in changes if ref not in self.book.orders]
-        self.book.commit(changes)
+        created = [ref for ref in changes if ref not in self.model.orders]
+        self.model.commit(changes)
         self.refs += created
-        self.tally["acknowledged"] += len(changes)
+        self.stats["acknowledged"] += len(changes)
 
     def _note_id(self, ref, given):
-        require_equal(f"the id of {ref}", given, self.book.ids.setdefault(ref, given))
+        require_equal(f"the id of {ref}", given, self.model.ids.setdefault(ref, given))
 
     def _new_order(self):
         """At any time of a year, so that history arrives out of order."""
@@ -189,7 +189,7 @@ class Writer:
         """As often a recent one, which is in memory, as any."""
         reach = self.dice.choice((50, len(self.refs)))
         ref = self.refs[-self.dice.randint(1, min(reach, len(self.refs)))]
-        return self.book.orders[ref], f"/v1/orders/{self.book.ids[ref]}"
+        return self.model.orders[ref], f"/v1/orders/{self.model.ids[ref]}"
 
     def _later(self):
         return time_text(START_OF_2024 + YEAR + next(self.numbers))

@@ -16,23 +16,27 @@ orderbase_test(store_contract
           contract/ref_search_test.cpp
   LIBRARIES store_harness)
 
+orderbase_test(store_shared
+  SOURCES feed_consumer_test.cpp lease_test.cpp
+  LIBRARIES store_harness)
+
 orderbase_test(store_model
   SOURCES model/model_test.cpp
   LIBRARIES store_harness)
 
 orderbase_test(store_embedded
-  SOURCES embedded/backup_test.cpp embedded/crowding_test.cpp embedded/damage_test.cpp
-          embedded/damaged_files_test.cpp embedded/erasures_test.cpp
+  SOURCES embedded/backup_test.cpp embedded/capacity_test.cpp embedded/commit_log_test.cpp
+          embedded/damage_test.cpp embedded/damaged_files_test.cpp embedded/erasures_test.cpp
           embedded/opening_test.cpp embedded/power_cut_test.cpp embedded/sync_test.cpp
-  LIBRARIES fragile_disk orderbase_kv)
+  LIBRARIES fragile_disk orderbase_kv orderbase_embedded_counters)
 
 if(ORDERBASE_MYSQL AND ORDERBASE_MONGODB AND ORDERBASE_REDIS)
   target_sources(store_harness PRIVATE harness/sharded_stores.cpp)
-  target_link_libraries(store_harness PUBLIC orderbase_mongodb orderbase_mysql orderbase_redis_cache)
+  target_link_libraries(store_harness PUBLIC orderbase_mongodb orderbase_mysql)
   target_compile_definitions(store_harness PRIVATE WITH_SHARDED_STORES)
   orderbase_test(store_sharded ONLY_ON_DATABASES
     SOURCES sharded/cache_test.cpp sharded/engine_test.cpp sharded/location_test.cpp
-            sharded/outbox_test.cpp sharded/relay_test.cpp sharded/repair_test.cpp
+            sharded/recent_orders_test.cpp sharded/relay_test.cpp sharded/repair_test.cpp
             sharded/retention_test.cpp
     LIBRARIES store_harness)
   target_compile_options(store_sharded_test PRIVATE -Og)
@@ -54,12 +58,13 @@ if(ORDERBASE_MYSQL AND ORDERBASE_MONGODB AND ORDERBASE_REDIS)
     test_on(${engine} sharded store_sharded "-*Concurrent*")
     test_on(${engine} sharded.Concurrent store_sharded "*Concurrent*")
   endforeach()
-  set_tests_properties(mongodb.contract_tiny mongodb.contract.Concurrent mongodb.model
-    mongodb.sharded PROPERTIES LABELS long)
+  set_tests_properties(mongodb.contract_tiny mongodb.contract.Concurrent mongodb.sharded
+    PROPERTIES LABELS long)
   test_on(mongodb engine store_sharded "Engines.*")
 endif()
 
 # The linker gives the store these programs' copies of standard templates, so at -O0 it would crawl.
-foreach(target fragile_disk store_harness store_contract_test store_model_test store_embedded_test)
+foreach(target fragile_disk store_harness store_contract_test store_model_test store_embedded_test
+               store_shared_test)
   target_compile_options(${target} PRIVATE -Og)
 endforeach()

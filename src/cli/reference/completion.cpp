@@ -10,7 +10,7 @@
 namespace orderbase::cli {
 namespace {
 
-// What can be offered for an option's value, or for a positional argument.
+// The completions for an option's value or for a positional argument.
 struct Candidates {
   enum Kind : std::uint8_t { kNothing, kFiles, kFolders, kWords };
 
@@ -18,7 +18,7 @@ struct Candidates {
   std::string words{};  // with spaces between
 };
 
-// "dmy mdy ymd" for a help that only lists choices, as "dmy (the default), mdy or ymd".
+// If a help text only lists choices, as in "dmy (the default), mdy or ymd", returns "dmy mdy ymd".
 std::string choices_in(std::string help) {
   if (help.find(" or ") == std::string::npos) return "";
   boost::replace_all(help, " (the default)", "");
@@ -51,7 +51,7 @@ std::string bash_offer(const Candidates& candidates) {
   }
 }
 
-// The arms of a `case` on "COMMAND PREVIOUS_WORD CURRENT_WORD".
+// Returns the arms of a `case` on "COMMAND PREVIOUS_WORD CURRENT_WORD".
 std::string bash_arms(const Subcommand& command) {
   std::string arms;
   std::string options = "--help";
@@ -93,7 +93,7 @@ complete -F _orderbase orderbase
                      names, arms);
 }
 
-// For use between single quotes, in a specification for _arguments or _describe.
+// Escapes text for single quotes in a specification for _arguments or _describe.
 std::string zsh_text(std::string_view text) {
   std::string escaped;
   for (const char letter : text) {
@@ -120,7 +120,7 @@ std::string zsh_specification(const Parameter& parameter) {
   const std::string_view repeat = parameter.repeats() ? "*" : "";
   const std::string help = zsh_text(parameter.help);
   const std::string offer = zsh_offer(candidates_for(parameter));
-  // Without the guard, free text would keep options from being offered in its place.
+  // Without _guard, zsh offers no options where a free-text argument could go.
   if (parameter.is_positional())
     return fmt::format("{}:{}:{}", repeat, help, offer == " " ? R"(_guard "^-*")" : offer);
   if (parameter.value.empty()) return fmt::format("{}[{}]", parameter.name, help);
@@ -158,7 +158,7 @@ if [[ $funcstack[1] == _orderbase ]]; then _orderbase "$@"; else compdef _orderb
                      names, arms);
 }
 
-// For use between single quotes.
+// Escapes text for fish's single quotes.
 std::string fish_text(std::string_view text) {
   return boost::replace_all_copy(boost::replace_all_copy(std::string(text), "\\", "\\\\"), "'",
                                  "\\'");
@@ -229,7 +229,7 @@ Subcommand completion_command() {
           .summary = "Print a script that lets a shell complete these commands",
           .examples = {"orderbase completion fish > ~/.config/fish/completions/orderbase.fish",
                        "source <(orderbase completion bash)"},
-          .flags = {{"SHELL", "", "bash, zsh or fish", Times::kOnce}},
+          .flags = {{"SHELL", "", "bash, zsh or fish", Occurs::kOnce}},
           .run = print_completion};
 }
 

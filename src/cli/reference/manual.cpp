@@ -10,7 +10,8 @@
 namespace orderbase::cli {
 namespace {
 
-// Roff would take these characters for commands, or print typographic ones that cannot be pasted.
+// Escapes the characters that roff would read as commands, or print in a form that cannot be
+// pasted.
 std::string roff(std::string_view text) {
   std::string escaped = text.starts_with('.') ? "\\&" : "";
   for (const char letter : text) {

@@ -11,7 +11,7 @@
 namespace orderbase::counters::embedded {
 namespace {
 
-// Starts each member's record, since an empty one would be erased.
+// Each member's record starts with this, because an empty value would mean an erased member.
 constexpr char kPresent = '=';
 
 // A board exists while it has members.
@@ -55,20 +55,21 @@ std::optional<MemberFault> apply(const FieldChange& change, Fields& fields) {
   return std::nullopt;
 }
 
-struct Revision {
+struct RecordChange {
   std::optional<std::string> before;
   std::string after;
 };
 
-using Revisions = std::map<std::string_view, Revision>;  // of records, by member
+using RecordChanges = std::map<std::string_view, RecordChange>;  // by member
 
-Result<Revisions> decide(const State& state, const BoardHead& head, const ChangeMembers& write) {
-  Revisions revisions;
+Result<RecordChanges> decide(const State& state, const BoardHead& head,
+                             const ChangeMembers& write) {
+  RecordChanges changes;
   std::size_t all_fields = 0;
   std::size_t all_bytes = 0;
   for (std::size_t member = 0; member < write.members.size(); ++member) {
     const MemberChange& change = write.members[member];
-    const auto [found, is_first] = revisions.try_emplace(change.member);
+    const auto [found, is_first] = changes.try_emplace(change.member);
     auto& [before, after] = found->second;
     if (is_first) after = (before = read_record(state, head, change.member)).value_or("");
     Fields fields = decode_record(after);
@@ -84,7 +85,7 @@ Result<Revisions> decide(const State& state, const BoardHead& head, const Change
     if (all_fields > kMaxBoardFields || all_bytes > kMaxBoardBytes)
       return member_refused(write, member, 0, MemberFault::kTooLargeTogether);
   }
-  return revisions;
+  return changes;
 }
 
 void reindex(RankedSetWriter& index, std::string_view member, const Fields& before,
@@ -108,19 +109,18 @@ void reindex(RankedSetWriter& index, std::string_view member, const Fields& befo
 Result<> change_members(State& state, const ChangeMembers& write, std::size_t leaf_bytes) {
   BoardHead head = BoardHead::read(state, write.board);
   if (write.board_must_be_new && head.members > 0) return board_exists(write.board);
-  const Revisions revisions = TRY(decide(state, head, write));
-  if (revisions.empty()) return {};
+  const RecordChanges changes = TRY(decide(state, head, write));
+  if (changes.empty()) return {};
 
-  if (head.members == 0) head.id = state.progress().next_id++;
+  if (head.members == 0) head.id = state.replay_state().next_id++;
   RankedSetWriter index(state, head.id, head.next_node, leaf_bytes);
-  for (const auto& [member, revision] : revisions) {
-    if (!revision.before) {
+  for (const auto& [member, change] : changes) {
+    if (!change.before) {
       index.insert(member_entry(member));
       ++head.members;
     }
-    reindex(index, member, decode_record(revision.before.value_or("")),
-            decode_record(revision.after));
-    state.put(member_key(head.id, member), kPresent + revision.after);
+    reindex(index, member, decode_record(change.before.value_or("")), decode_record(change.after));
+    state.put(member_key(head.id, member), kPresent + change.after);
   }
   head.next_node = index.next_node();
   head.write(state, write.board);

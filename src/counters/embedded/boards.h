@@ -8,7 +8,7 @@
 #include "counters/embedded/state.h"
 #include "counters/queries.h"
 
-// Boards in a State, for a caller that holds its lock.
+// Reads and changes the boards in a State. The caller must hold its lock.
 namespace orderbase::counters::embedded {
 
 // Changes nothing if it refuses.

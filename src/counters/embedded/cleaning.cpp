@@ -1,23 +1,25 @@
-#include "counters/embedded/cleaning.h"
-
 #include <memory>
 #include <utility>
+
+#include "counters/embedded/maintenance.h"
+#include "kv/local_writer.h"
 
 namespace orderbase::counters::embedded {
 namespace {
 
 void free_range(const Families& families, const kv::Family& family, const kv::Range& range) {
   if (range.from >= range.to || !families.db->scan(family, range).valid()) return;
-  kv::Batch batch;
-  batch.discard(family, range);
-  families.db->commit(batch);
+  kv::Deletions expired;
+  expired.add_range(family, range);
+  families.db->local().erase(expired);
   families.db->compact(family, range);
 }
 
-// Erases key by key, because many erased ranges would slow every read.
-class Purge {
+// Erases the data of deleted counters and boards. It goes key by key, because many range deletions
+// would slow every read.
+class DeletedDataSweep {
  public:
-  Purge(const Families& families, std::stop_token stop)
+  DeletedDataSweep(const Families& families, std::stop_token stop)
       : families_(&families), stop_(std::move(stop)) {}
 
   void run() {
@@ -32,7 +34,7 @@ class Purge {
       if (stop_.stop_requested()) break;
       erase(families_->records, deleted.key());
     }
-    commit();
+    write_batch();
   }
 
  private:
@@ -63,21 +65,21 @@ class Purge {
       erase(family, at.key());
   }
 
-  // In small commits, since those of orders wait behind them.
+  // Batches are small, because commits of orders wait behind them.
   void erase(const kv::Family& family, std::string_view key) {
-    constexpr std::size_t kKeysACommit = 1'000;
-    batch_->erase(family, key);
-    if (++keys_ == kKeysACommit) commit();
+    constexpr std::size_t kKeysPerBatch = 1'000;
+    batch_->add(family, key);
+    if (++keys_ == kKeysPerBatch) write_batch();
   }
 
-  void commit() {
+  void write_batch() {
     if (std::exchange(keys_, 0) > 0)
-      families_->db->commit(*std::exchange(batch_, std::make_unique<kv::Batch>()));
+      families_->db->local().erase(*std::exchange(batch_, std::make_unique<kv::Deletions>()));
   }
 
   const Families* families_;
   std::stop_token stop_;
-  std::unique_ptr<kv::Batch> batch_ = std::make_unique<kv::Batch>();
+  std::unique_ptr<kv::Deletions> batch_ = std::make_unique<kv::Deletions>();
   std::size_t keys_ = 0;
 };
 
@@ -85,7 +87,7 @@ class Purge {
 
 void remove_garbage(const Families& families, const Floors& floors, Timestamp now,
                     const std::stop_token& stop) {
-  Purge(families, stop).run();
+  DeletedDataSweep(families, stop).run();
   for (Tier tier = 0; tier < kAllTime && !stop.stop_requested(); ++tier) {
     free_range(families, families.cells,
                {chunk_prefix(tier, 0), chunk_prefix(tier, floors[tier] / kChunkBuckets)});

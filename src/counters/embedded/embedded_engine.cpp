@@ -3,12 +3,13 @@
 #include <fmt/core.h>
 
 #include "counters/embedded/boards.h"
-#include "counters/embedded/cleaning.h"
 #include "counters/embedded/counts.h"
+#include "counters/embedded/maintenance.h"
 #include "counters/embedded/open.h"
 #include "counters/embedded/writer.h"
+#include "kv/commit_log.h"
 #include "kv/failures.h"
-#include "kv/tenancy.h"
+#include "kv/reopenable.h"
 
 namespace orderbase::counters::embedded {
 namespace {
@@ -19,9 +20,9 @@ Result<> check_format(kv::Database& db) {
   const kv::Family family = db.family(kv::Usage::kSmall, kJournalFamily);
   const std::optional<std::string> stored = db.get(family, kFormatKey);
   if (!stored) {
-    kv::Batch batch;
+    kv::WriteBatch batch;
     batch.put(family, kFormatKey, numbered("", kFormat, 8));
-    db.commit(batch);
+    db.commit_log().commit(batch);
     return {};
   }
   const std::uint64_t format = ByteReader(*stored).fixed();
@@ -33,8 +34,9 @@ Result<> check_format(kv::Database& db) {
 }
 
 // What lasts as long as one opening of the database.
-struct Opening {
-  Opening(kv::Database& db, const Options& options) : state(Families(db)), writer(state, options) {}
+struct OpenEngine {
+  OpenEngine(kv::Database& db, const Options& options)
+      : state(Families(db)), writer(state, options) {}
 
   State state;
   Writer writer;
@@ -44,17 +46,17 @@ class EmbeddedEngine final : public Engine {
  public:
   EmbeddedEngine(std::shared_ptr<kv::Database> database, const Options& options)
       : database_(std::move(database)),
-        tenancy_(database_->recovery(), [this, options]() -> Result<std::unique_ptr<Opening>> {
+        engine_(database_->recovery(), [this, options]() -> Result<std::unique_ptr<OpenEngine>> {
           TRY(check_format(*database_));
-          return std::make_unique<Opening>(*database_, options);
+          return std::make_unique<OpenEngine>(*database_, options);
         }) {}
 
-  Result<> open() { return tenancy_.begin(); }
+  Result<> open() { return engine_.open(); }
 
   void write(Write write, Timestamp now, Done done) override {
-    const auto opening = tenancy_.use_at_once();
-    if (!opening) return done(opening.error());
-    (*opening)->writer.submit({std::move(write), now}, std::move(done));
+    const auto engine = engine_.try_acquire();
+    if (!engine) return done(engine.error());
+    (*engine)->writer.submit({std::move(write), now}, std::move(done));
   }
 
   Result<std::vector<std::string>> names(Collection collection, std::string_view after,
@@ -76,17 +78,17 @@ class EmbeddedEngine final : public Engine {
   }
 
   Result<std::vector<Bucket>> buckets(std::string_view name, std::string_view member,
-                                      const Span& span) override {
-    const auto opening = TRY(tenancy_.use());
+                                      const BucketRange& span) override {
+    const auto engine = TRY(engine_.acquire());
     return kv::guarded<std::vector<Bucket>>(
-        [&] { return read_buckets(opening->state, std::string(name), std::string(member), span); });
+        [&] { return read_buckets(engine->state, std::string(name), std::string(member), span); });
   }
 
-  Result<> visit_members(std::string_view name, std::span<const Span> spans,
+  Result<> visit_members(std::string_view name, std::span<const BucketRange> spans,
                          const MemberVisitor& visit) override {
-    const auto opening = TRY(tenancy_.use());
+    const auto engine = TRY(engine_.acquire());
     return kv::guarded<void>([&] {
-      embedded::visit_members(opening->state, std::string(name), spans, visit);
+      embedded::visit_members(engine->state, std::string(name), spans, visit);
       return Result<>();
     });
   }
@@ -102,15 +104,15 @@ class EmbeddedEngine final : public Engine {
   }
 
   Result<Floors> floors() override {
-    return read<Floors>([](const State& state) { return state.progress().floors; });
+    return read<Floors>([](const State& state) { return state.replay_state().floors; });
   }
 
   Result<> clean(const Floors& floors, Timestamp now, const std::stop_token& stop) override {
-    const auto opening = TRY(tenancy_.use());
-    TRY(opening->writer.raise_floors(floors));
+    const auto engine = TRY(engine_.acquire());
+    TRY(engine->writer.raise_floors(floors));
     return kv::guarded<void>([&] {
-      const kv::EitherStop either(stop, opening.notice);
-      remove_garbage(opening->state.families(), floors, now, either.token());
+      const kv::EitherStop either(stop, engine.closing);
+      remove_garbage(engine->state.families(), floors, now, either.token());
       return Result<>();
     });
   }
@@ -118,15 +120,15 @@ class EmbeddedEngine final : public Engine {
  private:
   template <typename T, typename Reader>
   Result<T> read(const Reader& reader) const {
-    const auto opening = TRY(tenancy_.use());
+    const auto engine = TRY(engine_.acquire());
     return kv::guarded<T>([&] {
-      const std::shared_lock lock = opening->state.lock_to_read();
-      return reader(opening->state);
+      const std::shared_lock lock = engine->state.lock_to_read();
+      return reader(engine->state);
     });
   }
 
   std::shared_ptr<kv::Database> database_;
-  kv::Tenancy<Opening> tenancy_;
+  kv::Reopenable<OpenEngine> engine_;
 };
 
 }  // namespace

@@ -8,7 +8,7 @@ namespace orderbase::counters::embedded {
 namespace {
 
 enum Tag : std::uint8_t { kAdd, kChange, kEraseMember, kEraseBoard, kEraseCounter, kFloors };
-// Added to a field change's kind.
+// This bit is set in a field change's kind if its value is text.
 constexpr std::uint8_t kIsText = 0x80;
 
 struct Encoder {
@@ -108,7 +108,7 @@ Floors read_floors(ByteReader& in) {
 
 }  // namespace
 
-std::string Entry::encode() const {
+std::string JournalEntry::encode() const {
   std::string bytes;
   Encoder encoder{ByteWriter(bytes), now};
   encoder.out.signed_varint(now);
@@ -116,7 +116,7 @@ std::string Entry::encode() const {
   return bytes;
 }
 
-Entry Entry::decode(std::string_view bytes) {
+JournalEntry JournalEntry::decode(std::string_view bytes) {
   ByteReader in(bytes);
   const Timestamp now = in.signed_varint();
   switch (in.byte()) {

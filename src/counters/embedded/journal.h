@@ -10,15 +10,15 @@
 
 namespace orderbase::counters::embedded {
 
-// The journal holds requests, not their effects, and so also those that were refused. Replaying
-// them decides each as it was decided before, which makes the rules part of the stored format.
-struct Entry {
+// The journal holds requests, not their effects, so it includes refused ones. A replay must decide
+// each as it was first decided, which makes the rules part of the stored format.
+struct JournalEntry {
   std::variant<Write, Floors> change;
   Timestamp now = 0;
 
   std::string encode() const;
   // Throws MalformedBytes.
-  static Entry decode(std::string_view bytes);
+  static JournalEntry decode(std::string_view bytes);
 };
 
 }  // namespace orderbase::counters::embedded

@@ -12,7 +12,7 @@
 // Every column family and key of counters and boards. docs/storage.md describes their values.
 namespace orderbase::counters::embedded {
 
-// Of a counter or a board. One that is deleted and written again gets a new id.
+// Identifies a counter or a board. One that is deleted and created again gets a new id.
 using Id = std::uint64_t;
 inline constexpr int kIdBytes = 6;
 
@@ -29,7 +29,7 @@ inline std::string journal_key(std::uint64_t position) {
   return numbered(std::string(kJournalPrefix), position, 8);
 }
 
-// Its keys start with the time, so that all that has expired in a tier is one range.
+// Keys start with the tier and the time, so that a tier's expired cells form one range.
 inline constexpr std::string_view kCellsFamily = "cells";
 inline constexpr std::int64_t kChunkBuckets = 128;
 inline constexpr int kChunkBytes = 4;
@@ -70,7 +70,7 @@ inline std::string deleted_key(Id id) {
   return numbered(std::string(kDeletedPrefix), id, kIdBytes);
 }
 
-// Filed under the period in which it was used, so that old ones are one range.
+// Keys start with the period in which the ref was used, so that expired refs form one range.
 inline std::string ref_key(Timestamp used_at, std::string_view scoped_ref) {
   return numbered("r", used_at < 0 ? 0 : used_at / kRefLifetime, 4).append(scoped_ref);
 }

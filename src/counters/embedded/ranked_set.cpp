@@ -15,11 +15,11 @@ std::string node_key(Id board, NodeId id) {
   return numbered(nodes_prefix(board), id, kNumberBytes);
 }
 
-// Steps through a node: a leaf's entries, or an inner node's children. A child's key is at most
-// its first entry, except that the first child's key means nothing.
-class Slot {
+// Iterates over a leaf's entries or an inner node's children. A child's key is a lower bound for
+// its entries, except that the first child's key is ignored.
+class SlotCursor {
  public:
-  explicit Slot(std::string_view node)
+  explicit SlotCursor(std::string_view node)
       : node_(node), trailer_(node.starts_with(kInner) ? 2 * kNumberBytes : 0) {
     if (!node.starts_with(kLeaf) && !node.starts_with(kInner))
       throw MalformedBytes("a node of a board is missing");
@@ -43,14 +43,14 @@ class Slot {
     end_ = node_.size() - in.rest().size();
   }
 
-  // Goes to the child that `entry` belongs under, or in a leaf to its place.
+  // Moves to the child that `entry` belongs under, or to its position in a leaf.
   template <typename Passed>
   void seek(std::string_view entry, const Passed& passed) {
     if (!is_child()) {
       for (; valid() && key() < entry; next()) passed(*this);
       return;
     }
-    Slot after = *this;
+    SlotCursor after = *this;
     for (after.next(); after.valid() && after.key() <= entry; after.next()) {
       passed(*this);
       *this = after;
@@ -58,7 +58,7 @@ class Slot {
   }
 
   void seek(std::string_view entry) {
-    seek(entry, [](const Slot& /*passed*/) {});
+    seek(entry, [](const SlotCursor& /*passed*/) {});
   }
 
  private:
@@ -83,13 +83,13 @@ std::string child_slot(std::string_view first, NodeId id, std::uint64_t count) {
   return numbered(numbered(entry_slot(first), id, kNumberBytes), count, kNumberBytes);
 }
 
-void set_count(std::string& node, const Slot& slot, std::uint64_t count) {
+void set_count(std::string& node, const SlotCursor& slot, std::uint64_t count) {
   numbered("", count, kNumberBytes).copy(&node[slot.end() - kNumberBytes], kNumberBytes);
 }
 
 std::uint64_t count_in(std::string_view node) {
   std::uint64_t count = 0;
-  for (Slot slot(node); slot.valid(); slot.next()) count += slot.count();
+  for (SlotCursor slot(node); slot.valid(); slot.next()) count += slot.count();
   return count;
 }
 
@@ -98,8 +98,8 @@ std::uint64_t count_in(std::string_view node) {
 std::uint64_t RankedSet::below(std::string_view bound) {
   std::uint64_t count = 0;
   for (NodeId id = kRoot;;) {
-    Slot slot(node(id));
-    slot.seek(bound, [&count](const Slot& passed) { count += passed.count(); });
+    SlotCursor slot(node(id));
+    slot.seek(bound, [&count](const SlotCursor& passed) { count += passed.count(); });
     if (!slot.is_child()) return count;
     id = slot.child();
   }
@@ -119,7 +119,7 @@ std::string_view RankedSet::node(NodeId id) {
 
 void RankedSet::collect(NodeId id, std::uint64_t skip, std::size_t count,
                         std::vector<std::string_view>& entries) {
-  for (Slot slot(node(id)); slot.valid() && entries.size() < count; slot.next()) {
+  for (SlotCursor slot(node(id)); slot.valid() && entries.size() < count; slot.next()) {
     if (skip >= slot.count()) {
       skip -= slot.count();
     } else if (slot.is_child()) {
@@ -146,7 +146,7 @@ void RankedSetWriter::erase(std::string_view entry) {
 
 std::optional<RankedSetWriter::Sibling> RankedSetWriter::insert_under(std::string& node,
                                                                       std::string_view entry) {
-  Slot slot(node);
+  SlotCursor slot(node);
   slot.seek(entry);
   if (!slot.is_child()) {
     node.insert(slot.start(), entry_slot(entry));
@@ -161,10 +161,10 @@ std::optional<RankedSetWriter::Sibling> RankedSetWriter::insert_under(std::strin
 
 std::optional<RankedSetWriter::Sibling> RankedSetWriter::split_if_full(std::string& node) {
   if (node.size() <= (node.front() == kLeaf ? 1 : 2) * leaf_bytes_) return std::nullopt;
-  std::vector<Slot> slots;
-  for (Slot slot(node); slot.valid(); slot.next()) slots.push_back(slot);
+  std::vector<SlotCursor> slots;
+  for (SlotCursor slot(node); slot.valid(); slot.next()) slots.push_back(slot);
   if (slots.size() < kFewestSlotsToSplit) return std::nullopt;
-  const Slot& middle = slots[slots.size() / 2];
+  const SlotCursor& middle = slots[slots.size() / 2];
   std::string upper = node.front() + node.substr(middle.start());
   Sibling sibling{.first = std::string(middle.key()), .count = count_in(upper)};
   sibling.id = add_node(std::move(upper));
@@ -173,7 +173,7 @@ std::optional<RankedSetWriter::Sibling> RankedSetWriter::split_if_full(std::stri
 }
 
 void RankedSetWriter::erase_under(std::string& node, std::string_view entry) {
-  Slot slot(node);
+  SlotCursor slot(node);
   slot.seek(entry);
   if (slot.is_child()) {
     erase_under(state_->edit(node_key(board_, slot.child())), entry);
@@ -186,7 +186,7 @@ void RankedSetWriter::erase_under(std::string& node, std::string_view entry) {
 }
 
 NodeId RankedSetWriter::add_node(std::string node) {
-  state_->active().bytes += 2 * leaf_bytes_;  // what it may grow to, in place
+  state_->active().bytes += 2 * leaf_bytes_;  // the size that it may grow to in place
   state_->put(node_key(board_, next_node_), std::move(node));
   return next_node_++;
 }

@@ -10,20 +10,20 @@
 
 #include "counters/embedded/state.h"
 
-// A sorted set of byte strings that knows the position of each: a B+ tree among the records, whose
+// A sorted set of byte strings with access by position. It is a B+ tree, stored as records, whose
 // inner nodes count the entries under each child.
 namespace orderbase::counters::embedded {
 
 using NodeId = std::uint64_t;
 
-// Reads one moment of the set, so it must not outlive the state's lock.
+// Reads the set. It caches nodes, so it must not outlive the state's lock.
 class RankedSet {
  public:
   RankedSet(const State& state, Id board) : state_(&state), board_(board) {}
 
   // How many entries sort before `bound`.
   std::uint64_t below(std::string_view bound);
-  // Fewer than `count` at the end of the set. The views live as long as this does.
+  // Returns up to `count` entries from position `first`. They stay valid as long as this object.
   std::vector<std::string_view> slice(std::uint64_t first, std::size_t count);
 
  private:
@@ -36,7 +36,7 @@ class RankedSet {
   std::map<NodeId, std::string> nodes_;
 };
 
-// A node is split when it is full and removed when it is empty; none is ever merged.
+// A node is split when it is full, and removed when it is empty. Nodes are never merged.
 class RankedSetWriter {
  public:
   RankedSetWriter(State& state, Id board, NodeId next_node, std::size_t leaf_bytes)
@@ -44,8 +44,8 @@ class RankedSetWriter {
 
   NodeId next_node() const { return next_node_; }
 
-  void insert(std::string_view entry);  // which it must not have
-  void erase(std::string_view entry);   // which it must have
+  void insert(std::string_view entry);  // must be absent
+  void erase(std::string_view entry);   // must be present
 
  private:
   // The upper half of a node that was split.

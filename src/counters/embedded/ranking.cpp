@@ -13,12 +13,12 @@ std::string values_prefix(std::string_view field) {
   return std::string("v").append(field).append(1, '\0');
 }
 
-// The first string after all that start with a prefix that ends in a zero.
+// The lowest string above all those with this prefix, which must end in a zero byte.
 std::string past(std::string_view prefix) {
   return std::string(prefix.substr(0, prefix.size() - 1)).append(1, '\1');
 }
 
-// What the entries of one field's equal values start with.
+// The prefix that all entries with the same field and value share.
 std::string_view tie_of(std::string_view entry) {
   return entry.substr(0, entry.rfind('\0') + 1);
 }
@@ -49,19 +49,19 @@ Ranking::Ranking(RankedSet& index, std::uint64_t members, Sorting sorting)
   holders_ = index.below(past(prefix)) - first_value_;
 }
 
-std::vector<Place> Ranking::page(std::uint64_t offset, std::size_t limit) {
+std::vector<MemberRank> Ranking::page(std::uint64_t offset, std::size_t limit) {
   if (offset >= members_) return {};
   const std::size_t count = std::min<std::uint64_t>(limit, members_ - offset);
   if (sorting_.by.empty()) return by_name(offset, count);
-  std::vector<Place> places;
+  std::vector<MemberRank> ranks;
   if (offset < holders_)
-    places = by_value(offset, std::min<std::uint64_t>(count, holders_ - offset));
-  if (places.size() == count) return places;
+    ranks = by_value(offset, std::min<std::uint64_t>(count, holders_ - offset));
+  if (ranks.size() == count) return ranks;
   for (const std::string_view member :
-       lacking(offset + places.size() - holders_, count - places.size())) {
-    places.push_back({member, holders_ + 1});
+       lacking(offset + ranks.size() - holders_, count - ranks.size())) {
+    ranks.push_back({member, holders_ + 1});
   }
-  return places;
+  return ranks;
 }
 
 std::uint64_t Ranking::rank_of(std::string_view member, const Fields& fields) {
@@ -74,43 +74,43 @@ std::uint64_t Ranking::rank_of(std::string_view member, const Fields& fields) {
   return ahead_of(value_entry(own->first, own->second, "")) + 1;
 }
 
-std::vector<Place> Ranking::by_name(std::uint64_t offset, std::size_t count) {
+std::vector<MemberRank> Ranking::by_name(std::uint64_t offset, std::size_t count) {
   const std::uint64_t first = sorting_.descending ? members_ - offset - count : offset;
   std::vector<std::string_view> entries = index_->slice(index_->below("m") + first, count);
   if (sorting_.descending) std::ranges::reverse(entries);
-  std::vector<Place> places;
-  places.reserve(count);
-  for (const std::string_view entry : entries) places.push_back({member_of(entry), ++offset});
-  return places;
+  std::vector<MemberRank> ranks;
+  ranks.reserve(count);
+  for (const std::string_view entry : entries) ranks.push_back({member_of(entry), ++offset});
+  return ranks;
 }
 
-// Read backwards, the index has the right value at each place, but ties in the wrong order.
-std::vector<Place> Ranking::by_value(std::uint64_t offset, std::size_t count) {
+// Reading the index backwards gives the values in the right order, but reverses ties.
+std::vector<MemberRank> Ranking::by_value(std::uint64_t offset, std::size_t count) {
   const bool descending = sorting_.descending;
   std::vector<std::string_view> entries =
       index_->slice(first_value_ + (descending ? holders_ - offset - count : offset), count);
   if (descending) std::ranges::reverse(entries);
 
-  std::vector<Place> places;
+  std::vector<MemberRank> ranks;
   for (auto first = entries.begin(); first != entries.end();) {
     const std::string_view tie = tie_of(*first);
     const auto end = std::find_if(first, entries.end(),
                                   [tie](std::string_view entry) { return tie_of(entry) != tie; });
-    const std::uint64_t place = offset + places.size();
-    const std::uint64_t ahead = first == entries.begin() ? ahead_of(tie) : place;
+    const std::uint64_t position = offset + ranks.size();
+    const std::uint64_t ahead = first == entries.begin() ? ahead_of(tie) : position;
     const bool may_be_cut = first == entries.begin() || end == entries.end();
     if (descending && may_be_cut) {
-      std::ranges::copy(index_->slice(index_->below(tie) + place - ahead, end - first), first);
+      std::ranges::copy(index_->slice(index_->below(tie) + position - ahead, end - first), first);
     } else if (descending) {
       std::reverse(first, end);
     }
-    for (; first != end; ++first) places.push_back({member_of(*first), ahead + 1});
+    for (; first != end; ++first) ranks.push_back({member_of(*first), ahead + 1});
   }
-  return places;
+  return ranks;
 }
 
-// Nothing lists them. Bisecting the holders finds the next, and comparing the two lists from there
-// finds those near it.
+// Returns the members that lack the field, which no entries list. A binary search over the holders
+// finds the next one, and comparing members with holders from there finds those near it.
 std::vector<std::string_view> Ranking::lacking(std::uint64_t offset, std::size_t count) {
   constexpr std::size_t kLeastWindow = 64;
   const std::uint64_t first_member = index_->below("m");

@@ -7,30 +7,31 @@
 namespace orderbase::counters::embedded {
 namespace {
 
-constexpr std::size_t kBytesARecord = 128;
+constexpr std::size_t kBytesPerRecord = 128;
 
-std::string encode(const Progress& progress) {
+std::string encode(const ReplayState& replay_state) {
   std::string bytes;
   ByteWriter out(bytes);
-  out.varint(progress.position);
-  out.varint(progress.next_id);
-  for (const std::int64_t floor : progress.floors) out.signed_varint(floor);
+  out.varint(replay_state.position);
+  out.varint(replay_state.next_id);
+  for (const std::int64_t floor : replay_state.floors) out.signed_varint(floor);
   return bytes;
 }
 
-Progress decode_progress(std::string_view bytes) {
+ReplayState decode_replay_state(std::string_view bytes) {
   if (bytes.empty()) return {};
   ByteReader in(bytes);
-  Progress progress{in.varint(), in.varint()};
-  for (std::int64_t& floor : progress.floors) floor = in.signed_varint();
-  return progress;
+  ReplayState replay_state{in.varint(), in.varint()};
+  for (std::int64_t& floor : replay_state.floors) floor = in.signed_varint();
+  return replay_state;
 }
 
-// Adds the layer's keys in the range, with whether each is erased, until `limit` are not.
-void collect(const Layer& layer, const kv::Range& range, std::size_t limit,
+// Adds the memtable's keys in the range, each with whether it is erased, until it has added `limit`
+// live ones.
+void collect(const Memtable& memtable, const kv::Range& range, std::size_t limit,
              std::map<std::string, bool>& erased) {
-  for (auto record = layer.records.lower_bound(range.from);
-       record != layer.records.end() && record->first < range.to && limit > 0; ++record) {
+  for (auto record = memtable.records.lower_bound(range.from);
+       record != memtable.records.end() && record->first < range.to && limit > 0; ++record) {
     if (erased.emplace(record->first, record->second.empty()).second && !record->second.empty())
       --limit;
   }
@@ -45,37 +46,38 @@ Families::Families(kv::Database& database)
       records(database.family(kv::Usage::kSummed, kRecordsFamily)) {}
 
 State::State(Families families) : families_(std::move(families)) {
-  progress_ = decode_progress(read(kCheckpointKey));
+  replay_state_ = decode_replay_state(read(kCheckpointKey));
 }
 
 std::shared_lock<std::shared_mutex> State::lock_to_read() const {
   const std::scoped_lock turn(turnstile_);
   std::shared_lock lock(mutex_);
-  check_not_spoilt();
+  check_not_poisoned();
   return lock;
 }
 
 std::unique_lock<std::shared_mutex> State::lock_to_write() {
   const std::scoped_lock turn(turnstile_);
   std::unique_lock lock(mutex_);
-  check_not_spoilt();
+  check_not_poisoned();
   return lock;
 }
 
-void State::check_not_spoilt() const {
-  if (!spoilt_.empty()) throw std::runtime_error("counters and boards are out of use: " + spoilt_);
+void State::check_not_poisoned() const {
+  if (!poisoned_by_.empty())
+    throw std::runtime_error("counters and boards are out of use: " + poisoned_by_);
 }
 
 std::string State::read(std::string_view key) const {
-  for (const Layer* layer : {&active_, frozen_.get()}) {
-    if (layer == nullptr) continue;
-    if (const auto found = layer->records.find(key); found != layer->records.end())
+  for (const Memtable* memtable : {&active_, frozen_.get()}) {
+    if (memtable == nullptr) continue;
+    if (const auto found = memtable->records.find(key); found != memtable->records.end())
       return found->second;
   }
   return families_.db->get(families_.records, key).value_or("");
 }
 
-// Each layer gives `limit` keys that stand, so the first `limit` of all are among those collected.
+// Each layer contributes `limit` live keys, so the first `limit` overall are among them.
 std::vector<std::string> State::keys(const kv::Range& range, std::size_t limit) const {
   std::map<std::string, bool> erased;
   collect(active_, range, limit, erased);
@@ -94,7 +96,7 @@ std::vector<std::string> State::keys(const kv::Range& range, std::size_t limit) 
 
 void State::put(std::string_view key, std::string value) {
   const auto [record, is_new] = active_.records.try_emplace(std::string(key));
-  if (is_new) active_.bytes += kBytesARecord + key.size();
+  if (is_new) active_.bytes += kBytesPerRecord + key.size();
   if (value.size() > record->second.size()) active_.bytes += value.size() - record->second.size();
   record->second = std::move(value);
 }
@@ -102,28 +104,28 @@ void State::put(std::string_view key, std::string value) {
 std::string& State::edit(std::string_view key) {
   if (const auto found = active_.records.find(key); found != active_.records.end())
     return found->second;
-  // Most get one more entry at most, for which a string would double.
+  // Most nodes gain at most one entry, and without spare room that would double the string.
   constexpr std::size_t kRoomToGrow = 128;
   const std::string stored = read(key);
   std::string value;
   value.reserve(stored.size() + kRoomToGrow);
   value = stored;
-  active_.bytes += kBytesARecord + key.size() + 3 * value.size() / 2;
+  active_.bytes += kBytesPerRecord + key.size() + 3 * value.size() / 2;
   return active_.records.emplace(key, std::move(value)).first->second;
 }
 
-std::shared_ptr<const Layer> State::freeze() {
-  for (const auto& [name, tally] : active_.tallies)
-    put(head_key(Collection::kCounters, name), tally.head.encode());
-  put(kCheckpointKey, encode(progress_));
-  beneath_frozen_ = families_.db->snapshot();
-  frozen_ = std::make_shared<const Layer>(std::exchange(active_, {}));
+std::shared_ptr<const Memtable> State::freeze() {
+  for (const auto& [name, delta] : active_.deltas)
+    put(head_key(Collection::kCounters, name), delta.head.encode());
+  put(kCheckpointKey, encode(replay_state_));
+  base_of_frozen_ = families_.db->snapshot();
+  frozen_ = std::make_shared<const Memtable>(std::exchange(active_, {}));
   return frozen_;
 }
 
 void State::release_frozen() {
   frozen_.reset();
-  beneath_frozen_.reset();
+  base_of_frozen_.reset();
 }
 
 }  // namespace orderbase::counters::embedded

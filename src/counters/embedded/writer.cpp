@@ -1,25 +1,93 @@
 #include "counters/embedded/writer.h"
 
 #include <algorithm>
+#include <array>
 #include <memory>
+#include <string>
 #include <utility>
 
 #include <pthread.h>
 
 #include "base/log.h"
-#include "counters/embedded/apply.h"
-#include "counters/embedded/checkpoint.h"
+#include "counters/embedded/boards.h"
+#include "counters/embedded/counts.h"
+#include "counters/embedded/maintenance.h"
+#include "kv/commit_log.h"
 #include "kv/failures.h"
+#include "kv/local_writer.h"
 #include "kv/recovery.h"
 
 namespace orderbase::counters::embedded {
 namespace {
 
 // These two bound the time of a restart, whatever the memory.
-constexpr std::size_t kMaxLayerBytes = std::size_t{96} << 20;
+constexpr std::size_t kMaxMemtableBytes = std::size_t{96} << 20;
 constexpr std::size_t kMaxReplayWork = std::size_t{48} << 20;
-constexpr std::size_t kWorkOfABoardsByte = 16;
-constexpr std::size_t kWorkOfAnEntry = 64;
+constexpr std::size_t kWorkPerBoardByte = 16;
+constexpr std::size_t kWorkPerEntry = 64;
+
+struct Applier {
+  State& state;
+  Timestamp now;
+  std::size_t leaf_bytes;
+
+  // The next period is checked too, because requests reach the journal slightly out of time order.
+  bool was_used(const std::string& ref) const {
+    return std::ranges::any_of(std::array{0, -1, 1}, [&](int periods) {
+      const std::string used_at = state.read(ref_key(now + periods * kRefLifetime, ref));
+      return !used_at.empty() && now - ByteReader(used_at).signed_varint() < kRefLifetime;
+    });
+  }
+
+  template <typename Change>
+  Result<Outcome> once(std::string_view board, std::string_view ref, const Change& change) const {
+    const std::string scoped = scoped_ref(board, ref);
+    if (!ref.empty() && was_used(scoped)) return Outcome::kRepeated;
+    TRY(change());
+    if (ref.empty()) return Outcome::kApplied;
+    std::string used_at;
+    ByteWriter(used_at).signed_varint(now);
+    state.put(ref_key(now, scoped), std::move(used_at));
+    return Outcome::kApplied;
+  }
+
+  Result<Outcome> operator()(const Write& write) const { return std::visit(*this, write); }
+
+  Result<Outcome> operator()(const AddIncrements& write) const {
+    return once("", write.ref, [&] { return add_increments(state, write.increments, now); });
+  }
+
+  Result<Outcome> operator()(const ChangeMembers& write) const {
+    return once(write.board, write.ref, [&] { return change_members(state, write, leaf_bytes); });
+  }
+
+  Result<Outcome> operator()(const EraseMember& write) const {
+    erase_member(state, write);
+    return Outcome::kApplied;
+  }
+
+  Result<Outcome> operator()(const EraseBoard& write) const {
+    erase_board(state, write.board);
+    return Outcome::kApplied;
+  }
+
+  Result<Outcome> operator()(const EraseCounter& write) const {
+    erase_counter(state, write.name);
+    return Outcome::kApplied;
+  }
+
+  Result<Outcome> operator()(const Floors& floors) const {
+    Floors& own = state.replay_state().floors;
+    for (Tier tier = 0; tier < own.size(); ++tier) own[tier] = std::max(own[tier], floors[tier]);
+    return Outcome::kApplied;
+  }
+};
+
+// Applies the next entry of the journal, which may be refused. The caller holds the write lock.
+Result<Outcome> apply_entry(State& state, const JournalEntry& entry, std::size_t leaf_bytes) {
+  ++state.replay_state().position;
+  return std::visit(Applier{state, entry.now, leaf_bytes}, entry.change);
+}
 
 }  // namespace
 
@@ -28,7 +96,7 @@ Writer::Writer(State& state, const Options& options) : state_(&state), options_(
     replay();
   } catch (const std::exception& cause) {
     fail(cause);
-    state.spoil(cause.what());
+    state.poison(cause.what());
   }
   thread_ = std::thread([this] {
     pthread_setname_np(pthread_self(), "counters");
@@ -52,10 +120,11 @@ Writer::~Writer() {
   if (checkpoint_.valid()) checkpoint_.wait();
 }
 
-void Writer::submit(Entry entry, Engine::Done done) {
+void Writer::submit(JournalEntry entry, Engine::Done done) {
   std::string encoded = entry.encode();
   std::unique_lock lock(mutex_);
-  // Parsed, a request takes several times its encoded size. Cleaning must go on under load.
+  // A parsed request takes several times its encoded size. Floors are never refused, because
+  // cleaning must go on under load.
   if (waiting_bytes_ > options_.memory_bytes / 16 && std::holds_alternative<Write>(entry.change)) {
     lock.unlock();
     return done(Error{ErrorCode::kOverloaded, "too many writes are waiting; try again shortly"});
@@ -78,7 +147,7 @@ Result<> Writer::raise_floors(const Floors& floors) {
     checkpoint.get();
     return {};
   } catch (const std::exception& cause) {
-    state_->families().db->recovery().note(cause);
+    state_->families().db->recovery().report_failure(cause);
     return kv::error_from(cause);
   }
 }
@@ -86,11 +155,11 @@ Result<> Writer::raise_floors(const Floors& floors) {
 void Writer::replay() {
   const Families& families = state_->families();
   kv::Range unapplied = kv::Range::with_prefix(kJournalPrefix);
-  unapplied.from = journal_key(state_->progress().position);
+  unapplied.from = journal_key(state_->replay_state().position);
   for (kv::Cursor at = families.db->scan(families.journal, unapplied); at.valid(); at.next()) {
-    if (at.key() != journal_key(state_->progress().position))
+    if (at.key() != journal_key(state_->replay_state().position))
       throw MalformedBytes("the journal of the counters has a gap");
-    static_cast<void>(apply(Entry::decode(at.value()), at.value().size()));
+    static_cast<void>(apply(JournalEntry::decode(at.value()), at.value().size()));
   }
 }
 
@@ -108,11 +177,11 @@ void Writer::write_group(std::vector<Request> group) {
   try {
     if (!unanswered) {
       const Families& families = state_->families();
-      kv::Batch batch;
-      std::uint64_t position = state_->progress().position;
+      kv::WriteBatch batch;
+      std::uint64_t position = state_->replay_state().position;
       for (const Request& request : group)
         batch.put(families.journal, journal_key(position++), request.encoded);
-      families.db->commit(batch);
+      families.db->commit_log().commit(batch);
       for (; next != group.end(); ++next) next->done(apply(next->entry, next->encoded.size()));
     }
   } catch (const std::exception& cause) {
@@ -121,23 +190,24 @@ void Writer::write_group(std::vector<Request> group) {
   for (; next != group.end(); ++next) next->done(*unanswered);
 }
 
-Result<Outcome> Writer::apply(const Entry& entry, std::size_t encoded_bytes) {
+Result<Outcome> Writer::apply(const JournalEntry& entry, std::size_t encoded_bytes) {
   std::unique_lock lock = state_->lock_to_write();
   Result<Outcome> outcome;
   try {
     outcome = apply_entry(*state_, entry, options_.leaf_bytes);
   } catch (const std::exception& cause) {
-    state_->spoil(cause.what());
+    state_->poison(cause.what());
     throw;
   }
   lock.unlock();
 
   const auto* write = std::get_if<Write>(&entry.change);
   const bool only_adds = write != nullptr && std::holds_alternative<AddIncrements>(*write);
-  replay_work_ += kWorkOfAnEntry + encoded_bytes * (only_adds ? 1 : kWorkOfABoardsByte);
-  // There is memory for a layer that fills, one that is frozen, and the requests that wait.
-  const std::size_t layer_bytes = std::min(options_.memory_bytes / 8 * 3, kMaxLayerBytes);
-  if (write == nullptr || state_->active().bytes >= layer_bytes || replay_work_ >= kMaxReplayWork)
+  replay_work_ += kWorkPerEntry + encoded_bytes * (only_adds ? 1 : kWorkPerBoardByte);
+  // The memory is shared by the active memtable, a frozen one, and the waiting requests.
+  const std::size_t memtable_bytes = std::min(options_.memory_bytes / 8 * 3, kMaxMemtableBytes);
+  if (write == nullptr || state_->active().bytes >= memtable_bytes ||
+      replay_work_ >= kMaxReplayWork)
     start_checkpoint();
   return outcome;
 }
@@ -146,22 +216,24 @@ void Writer::start_checkpoint() {
   if (checkpoint_.valid()) checkpoint_.get();
   replay_work_ = 0;
   const std::unique_lock lock = state_->lock_to_write();
-  checkpoint_ = std::async(std::launch::async, [state = state_, progress = state_->progress(),
-                                                frozen = state_->freeze()]() mutable {
-    const auto layer = std::move(frozen);  // or the future would keep it
-    const Families& families = state->families();
-    write_checkpoint(families, *layer, progress.floors);
-    kv::Batch batch;
-    batch.discard(families.journal, kv::Range{journal_key(0), journal_key(progress.position)});
-    families.db->commit(batch);
-    const std::unique_lock released = state->lock_to_write();
-    state->release_frozen();
-  });
+  checkpoint_ = std::async(
+      std::launch::async,
+      [state = state_, replay_state = state_->replay_state(), frozen = state_->freeze()]() mutable {
+        const auto memtable = std::move(frozen);  // otherwise the future would keep it alive
+        const Families& families = state->families();
+        write_checkpoint(families, *memtable, replay_state.floors);
+        kv::Deletions covered;
+        covered.add_range(families.journal,
+                          kv::Range{journal_key(0), journal_key(replay_state.position)});
+        families.db->local().erase(covered);
+        const std::unique_lock released = state->lock_to_write();
+        state->release_frozen();
+      });
 }
 
 Error Writer::fail(const std::exception& cause) {
   Error failure = kv::error_from(cause);
-  if (!state_->families().db->recovery().note(cause)) {
+  if (!state_->families().db->recovery().report_failure(cause)) {
     failure.message = "counters and boards take no writes until a restart: " + failure.message;
     log_error(failure.message);
   }

@@ -16,22 +16,23 @@
 
 namespace orderbase::counters::embedded {
 
-// The one thread that changes the state. It syncs all entries that are waiting to the journal, and
-// only then applies and answers them. After a failure it refuses all. Safe from any thread.
+// The one thread that changes the state. It commits all waiting entries to the journal together,
+// and only then applies them and replies. After a failure it refuses all writes. Its methods are
+// safe from any thread.
 class Writer {
  public:
   // Replays what the last checkpoint did not cover.
   Writer(State& state, const Options& options);
-  // Finishes the work that it has taken.
+  // Finishes all queued work.
   ~Writer();
 
-  void submit(Entry entry, Engine::Done done);
-  // Returns once a checkpoint has the floors, and all that was written before them.
+  void submit(JournalEntry entry, Engine::Done done);
+  // Returns once a checkpoint covers the new floors and all earlier writes.
   Result<> raise_floors(const Floors& floors);
 
  private:
   struct Request {
-    Entry entry;
+    JournalEntry entry;
     std::string encoded;
     Engine::Done done;
   };
@@ -39,7 +40,7 @@ class Writer {
   void replay();
   std::vector<Request> wait_for_requests();
   void write_group(std::vector<Request> group);
-  Result<Outcome> apply(const Entry& entry, std::size_t encoded_bytes);
+  Result<Outcome> apply(const JournalEntry& entry, std::size_t encoded_bytes);
   void start_checkpoint();
   Error fail(const std::exception& cause);
 
@@ -52,7 +53,7 @@ class Writer {
   std::condition_variable_any work_arrived_;
   std::vector<Request> waiting_;
   std::size_t waiting_bytes_ = 0;
-  std::optional<Error> failure_;  // which the thread itself reads without the lock
+  std::optional<Error> failure_;  // the writer thread reads it without the lock
   bool stopping_ = false;
 
   std::thread thread_;

@@ -1,5 +1,4 @@
 orderbase_library(redis_counters
-  SOURCES boards.cpp count_reads.cpp increments.cpp redis_engine.cpp removal.cpp
   PUBLIC orderbase_counters orderbase_redis)
 
 # The Lua scripts become constants in scripts.h.

@@ -15,7 +15,7 @@ using redis::Script;
 
 Script write_script(std::string_view source, const Keyspace& space, const ChangeMembers& write,
                     Timestamp now) {
-  const Group group = space.group_of(write.board);
+  const KeyGroup group = space.group_of(write.board);
   Script script(source);
   script.keys(group.refs(), group.names(Collection::kBoards), group.members(write.board),
               group.index(write.board));
@@ -35,7 +35,7 @@ void add_change(Script& script, const FieldChange& change) {
 }
 
 Script read_script(const Keyspace& space, std::string_view board, const Sorting& sorting) {
-  const Group group = space.group_of(board);
+  const KeyGroup group = space.group_of(board);
   Script script(kBoardReadScript);
   script.keys(group.members(board), group.index(board));
   script.arguments(sorting.by, sorting.descending ? "desc" : "asc");
@@ -45,9 +45,9 @@ Script read_script(const Keyspace& space, std::string_view board, const Sorting&
 Result<BoardPage> read(const Keyspace& space, const Script& script) {
   const Reply reply = TRY(space.client->run(script.command()));
   BoardPage page{.total = static_cast<std::uint64_t>(reply[0].number())};
-  for (const Reply& place : std::span(reply.elements).subspan(1)) {
-    page.members.push_back({place[0].text, static_cast<std::uint64_t>(place[1].number()),
-                            decode_record(place[2].text)});
+  for (const Reply& row : std::span(reply.elements).subspan(1)) {
+    page.members.push_back(
+        {row[0].text, static_cast<std::uint64_t>(row[1].number()), decode_record(row[2].text)});
   }
   return page;
 }
@@ -73,7 +73,7 @@ Result<Outcome> apply(const Keyspace& space, const ChangeMembers& write, Timesta
 }
 
 Result<Outcome> apply(const Keyspace& space, const EraseMember& write, Timestamp now) {
-  // A Redis that is full must still let members go.
+  // Removing a member must work even when Redis is out of memory.
   const std::string source =
       "#!lua flags=allow-oom" + std::string(kBoardWriteScript.substr(kBoardWriteScript.find('\n')));
   Script script = write_script(source, space, {write.board}, now);
@@ -82,7 +82,7 @@ Result<Outcome> apply(const Keyspace& space, const EraseMember& write, Timestamp
 }
 
 Result<Outcome> apply(const Keyspace& space, const EraseBoard& write, Timestamp /*now*/) {
-  const Group group = space.group_of(write.board);
+  const KeyGroup group = space.group_of(write.board);
   Script script(kEraseBoardScript);
   script.keys(group.names(Collection::kBoards), group.members(write.board),
               group.index(write.board));

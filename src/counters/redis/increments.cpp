@@ -17,7 +17,7 @@ using Changes = std::span<const CellChange>;
 constexpr std::string_view kCheck = "check";
 constexpr std::string_view kApply = "apply";
 
-// Cuts sorted changes wherever `part` differs from the one before.
+// Splits sorted changes into runs that have the same `part`.
 template <typename Part>
 std::vector<Changes> split_by(Changes changes, const Part& part) {
   std::vector<Changes> runs;
@@ -31,8 +31,8 @@ std::vector<Changes> split_by(Changes changes, const Part& part) {
   return runs;
 }
 
-Place place_in(const CellChange& change) {
-  return place_of(change.tier, change.bucket);
+BucketId bucket_id_of(const CellChange& change) {
+  return bucket_id(change.tier, change.bucket);
 }
 
 std::string claim_of(const std::string& ref) {
@@ -52,11 +52,11 @@ Result<Outcome> outcome_of(const Result<Reply>& reply) {
   return word == "repeated" ? Outcome::kRepeated : Outcome::kApplied;
 }
 
-// One script for each group that the request touches. Each leaves its own mark of the ref, so a
-// retry finishes what the first try left undone, and nothing else.
-class Addition {
+// Runs one script for each key group that the request touches. Each group records the ref itself,
+// so a retry applies only the parts that the first attempt did not.
+class IncrementWrite {
  public:
-  Addition(const Keyspace& space, const AddIncrements& write, Timestamp now, Changes changes)
+  IncrementWrite(const Keyspace& space, const AddIncrements& write, Timestamp now, Changes changes)
       : space_(&space), ref_(write.ref.empty() ? "" : scoped_ref("", write.ref)), now_(now) {
     for (const Increment& one : write.increments) extents_[one.name].include(one.at.value_or(now));
     for (const Changes counter : split_by(changes, std::mem_fn(&CellChange::name)))
@@ -68,7 +68,7 @@ class Addition {
     const bool needs_claim = !ref_.empty() && space_->groups > 1;
     if (needs_claim || groups_.size() > 1) {
       if (needs_claim && TRY(claim(kCheck)) == Outcome::kRepeated) return Outcome::kRepeated;
-      // So that a refusal comes before anything is written.
+      // Every group is checked first, so that a refusal comes before anything is written.
       const std::vector<Reply> checks = TRY(space_->client->run_all(commands(kCheck)));
       for (const Reply& check : checks) TRY(outcome_of(check));
       if (needs_claim && TRY(claim(kApply)) == Outcome::kRepeated) return Outcome::kRepeated;
@@ -77,7 +77,8 @@ class Addition {
   }
 
  private:
-  // A different request with the same ref would touch groups that have no mark of it.
+  // Records in one group which request owns the ref. Otherwise a different request with the same
+  // ref would be applied in the groups that have not seen it.
   Result<Outcome> claim(std::string_view mode) const {
     std::uint64_t holder = 0;
     for (const auto& [name, extent] : extents_) holder = hash_of(name, holder);
@@ -92,7 +93,7 @@ class Addition {
   std::vector<Command> commands(std::string_view mode) const {
     std::vector<Command> commands;
     for (const auto& [number, counters] : groups_) {
-      const Group group = space_->group(number);
+      const KeyGroup group = space_->group(number);
       Script script(kAddScript);
       script.keys(group.refs(), group.names(Collection::kCounters));
       for (Tier tier = 0; tier < kAllTime; ++tier) script.keys(group.oldest(tier));
@@ -103,14 +104,14 @@ class Addition {
     return commands;
   }
 
-  void add_counter(Script& script, const Group& group, Changes changes) const {
+  void add_counter(Script& script, const KeyGroup& group, Changes changes) const {
     const std::string_view name = changes.front().name;
-    const std::vector<Changes> buckets = split_by(changes, place_in);
+    const std::vector<Changes> buckets = split_by(changes, bucket_id_of);
     script.keys(group.buckets(name), group.times(name));
     script.arguments(name, extents_.at(name).earliest, extents_.at(name).latest, buckets.size());
     for (const Changes cells : buckets) {
-      script.keys(group.bucket(name, place_in(cells.front())));
-      script.arguments(cells.front().tier, place_in(cells.front()), cells.size());
+      script.keys(group.bucket(name, bucket_id_of(cells.front())));
+      script.arguments(cells.front().tier, bucket_id_of(cells.front()), cells.size());
       for (const CellChange& cell : cells) script.arguments(cell.member, cell.by);
     }
   }
@@ -144,7 +145,7 @@ class Addition {
 
 Result<Outcome> apply(const Keyspace& space, const AddIncrements& write, Timestamp now) {
   const Result<std::vector<CellChange>> changes = net_changes(write.increments, now, space.floors);
-  if (changes) return Addition(space, write, now, *changes).run();
+  if (changes) return IncrementWrite(space, write, now, *changes).run();
   if (!write.ref.empty() && TRY(was_used(space, scoped_ref("", write.ref), now)))
     return Outcome::kRepeated;
   return changes.error();

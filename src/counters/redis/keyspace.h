@@ -12,26 +12,26 @@
 #include "counters/tiers.h"
 #include "redis/client.h"
 
-// Every key in Redis. docs/redis.md describes their values.
+// The names of all keys. README.md describes their values.
 namespace orderbase::counters::on_redis {
 
-// A tier and a bucket in one number, which sorts them and is exact as a score.
-using Place = std::int64_t;
-inline constexpr Place kPlacesATier = 1'000'000'000'000;
+// A tier and a bucket number in one integer, which sorts by both and is exact as a Redis score.
+using BucketId = std::int64_t;
+inline constexpr BucketId kIdsPerTier = 1'000'000'000'000;
 
-inline Place place_of(Tier tier, std::int64_t bucket) {
-  return static_cast<Place>(tier) * kPlacesATier + bucket;
+inline BucketId bucket_id(Tier tier, std::int64_t bucket) {
+  return static_cast<BucketId>(tier) * kIdsPerTier + bucket;
 }
 
 inline std::string settings_key(const redis::Location& location) {
   return location.prefix + ":settings";
 }
 
-// The keys of the names that share a hash slot. A name comes last, after the braces that choose the
-// slot, so none of its characters means anything.
-class Group {
+// The keys of the counters and boards that share a hash slot. A name comes last, after the braces
+// that choose the slot, so it needs no escaping.
+class KeyGroup {
  public:
-  Group(std::string_view prefix, std::size_t number)
+  KeyGroup(std::string_view prefix, std::size_t number)
       : start_(fmt::format("{}:{{{}}}:", prefix, number)) {}
 
   std::string refs() const { return start_ + "refs"; }
@@ -42,9 +42,8 @@ class Group {
   std::string oldest(Tier tier) const { return fmt::format("{}oldest:{}", start_, tier); }
   std::string buckets(std::string_view name) const { return key("buckets", name); }
   std::string times(std::string_view name) const { return key("times", name); }
-  std::string bucket(std::string_view name, Place place) const {
-    return fmt::format("{}bucket:{}:{}:{}", start_, place / kPlacesATier, place % kPlacesATier,
-                       name);
+  std::string bucket(std::string_view name, BucketId id) const {
+    return fmt::format("{}bucket:{}:{}:{}", start_, id / kIdsPerTier, id % kIdsPerTier, name);
   }
 
   std::string members(std::string_view board) const { return key("members", board); }
@@ -58,18 +57,18 @@ class Group {
   std::string start_;
 };
 
-// Redis, with the settings that it held when they were last read.
+// The client, and the stored settings as they were last read.
 struct Keyspace {
   redis::Client* client;
   std::size_t groups;
   Floors floors;
 
   std::size_t number_of(std::string_view name) const { return hash_of(name) % groups; }
-  Group group(std::size_t number) const { return {client->location().prefix, number}; }
-  Group group_of(std::string_view name) const { return group(number_of(name)); }
+  KeyGroup group(std::size_t number) const { return {client->location().prefix, number}; }
+  KeyGroup group_of(std::string_view name) const { return group(number_of(name)); }
 };
 
-// The earliest time at which a ref that still counts was used.
+// Refs that were used before this time have expired.
 inline Timestamp live_refs_from(Timestamp now) {
   return now - kRefLifetime + 1;
 }

@@ -10,18 +10,18 @@
 #include "counters/engine.h"
 #include "counters/redis/keyspace.h"
 
-// The engine's work, in the terms of engine.h. All of it blocks, and may throw MalformedBytes.
+// The operations behind counters/engine.h. All of them block, and may throw MalformedBytes.
 namespace orderbase::counters::on_redis {
 
 // increments.cpp
 Result<Outcome> apply(const Keyspace& space, const AddIncrements& write, Timestamp now);
 
-// count_reads.cpp
+// counter_reads.cpp
 Result<std::optional<Extent>> read_extent(const Keyspace& space, std::string_view name);
 Result<std::vector<Bucket>> read_buckets(const Keyspace& space, std::string_view name,
-                                         std::string_view member, const Span& span);
-Result<> visit_members(const Keyspace& space, std::string_view name, std::span<const Span> spans,
-                       const Engine::MemberVisitor& visit);
+                                         std::string_view member, const BucketRange& range);
+Result<> visit_members(const Keyspace& space, std::string_view name,
+                       std::span<const BucketRange> ranges, const Engine::MemberVisitor& visit);
 
 // removal.cpp
 Result<Outcome> apply(const Keyspace& space, const EraseCounter& write, Timestamp now);

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "base/log.h"
-#include "base/thread_pool.h"
+#include "base/threads.h"
 #include "counters/redis/open.h"
 #include "counters/redis/operations.h"
 #include "counters/redis/scripts.h"
@@ -16,7 +16,8 @@ using redis::Command;
 using redis::Reply;
 
 constexpr std::int64_t kFormat = 1;
-// One script serves all the names of a group. Elsewhere one group makes a whole request atomic.
+// A script can touch only one hash slot, so a cluster spreads the names over this many key groups.
+// Without a cluster there is one group, which makes a whole request atomic.
 constexpr std::size_t kClusterGroups = 64;
 constexpr unsigned kWriterThreads = 8;
 constexpr std::size_t kMaxWaitingWrites = 1'024;
@@ -26,7 +27,7 @@ std::string floor_field(Tier tier) {
 }
 
 template <typename Work>
-auto guarded(ErrorCode code, const Work& work) -> decltype(work()) try {
+auto catching(ErrorCode code, const Work& work) -> decltype(work()) try {
   return work();
 } catch (const std::exception& failure) {
   return Error{code, std::string("Redis holds something unexpected: ") + failure.what()};
@@ -37,13 +38,13 @@ class RedisEngine final : public Engine {
   explicit RedisEngine(redis::Location location) : client_(std::move(location)) {}
 
   Result<> check() {
-    TRY(guarded(ErrorCode::kUnavailable, [this] { return client_.check_servers(); }));
+    TRY(catching(ErrorCode::kUnavailable, [this] { return client_.check_servers(); }));
     return read([](const Keyspace& /*space*/) { return Result<>(); });
   }
 
   void write(Write write, Timestamp now, Done done) override {
     const Result<> queued = writers_.submit([this, write = std::move(write), now, done] {
-      done(guarded(ErrorCode::kOutcomeUnknown, [&]() -> Result<Outcome> {
+      done(catching(ErrorCode::kOutcomeUnknown, [&]() -> Result<Outcome> {
         const Keyspace space = TRY(keyspace());
         return std::visit([&](const auto& one) { return on_redis::apply(space, one, now); }, write);
       }));
@@ -75,14 +76,14 @@ class RedisEngine final : public Engine {
   }
 
   Result<std::vector<Bucket>> buckets(std::string_view name, std::string_view member,
-                                      const Span& span) override {
-    return read([&](const Keyspace& space) { return read_buckets(space, name, member, span); });
+                                      const BucketRange& range) override {
+    return read([&](const Keyspace& space) { return read_buckets(space, name, member, range); });
   }
 
-  Result<> visit_members(std::string_view name, std::span<const Span> spans,
+  Result<> visit_members(std::string_view name, std::span<const BucketRange> ranges,
                          const MemberVisitor& visit) override {
     return read(
-        [&](const Keyspace& space) { return on_redis::visit_members(space, name, spans, visit); });
+        [&](const Keyspace& space) { return on_redis::visit_members(space, name, ranges, visit); });
   }
 
   Result<BoardPage> page(const BoardQuery& query) override {
@@ -94,14 +95,14 @@ class RedisEngine final : public Engine {
     return read([&](const Keyspace& space) { return read_member(space, board, member, sorting); });
   }
 
-  // Read each time, because another server may have raised them.
+  // The floors are read each time, because another server may have raised them.
   Result<Floors> floors() override {
-    return guarded(ErrorCode::kUnavailable,
-                   [&]() -> Result<Floors> { return TRY(refresh()).floors; });
+    return catching(ErrorCode::kUnavailable,
+                    [&]() -> Result<Floors> { return TRY(refresh()).floors; });
   }
 
   Result<> clean(const Floors& floors, Timestamp now, const std::stop_token& stop) override {
-    return guarded(ErrorCode::kUnavailable, [&]() -> Result<> {
+    return catching(ErrorCode::kUnavailable, [&]() -> Result<> {
       const Keyspace space = TRY(raise_floors(floors));
       return remove_expired(space, now, stop);
     });
@@ -110,13 +111,13 @@ class RedisEngine final : public Engine {
  private:
   template <typename Reader>
   std::invoke_result_t<Reader, Keyspace> read(const Reader& reader) {
-    return guarded(ErrorCode::kUnavailable, [&]() -> std::invoke_result_t<Reader, Keyspace> {
+    return catching(ErrorCode::kUnavailable, [&]() -> std::invoke_result_t<Reader, Keyspace> {
       const Keyspace space = TRY(keyspace());
       return reader(space);
     });
   }
 
-  // Floors that are out of date only make a write leave more for the cleaner.
+  // Cached floors are safe: with stale ones, a write only leaves more for the cleaner.
   Result<Keyspace> keyspace() {
     std::unique_lock lock(mutex_);
     if (known_) return *known_;

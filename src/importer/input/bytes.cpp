@@ -33,8 +33,8 @@ class PlainBytes final : public Bytes {
   File file_;
 };
 
-// Through zlib, because libarchive does not check gzip's checksum. Nor would gzread() do: it takes
-// a damaged second member for the end of the file.
+// Uses zlib's inflate(). libarchive does not check gzip's checksum, and gzread() takes a damaged
+// second member for the end of the file.
 class GzipBytes final : public Bytes {
  public:
   explicit GzipBytes(File file) : packed_(std::move(file)) {
@@ -89,9 +89,10 @@ class ArchiveBytes final : public Bytes {
  public:
   ~ArchiveBytes() override { archive_read_free(archive_); }
 
-  // Only what the source is known to be: other formats would take a small CSV file for theirs.
+  // Enables only the source's own format, because libarchive mistakes some small CSV files for
+  // other formats.
   Result<> open(const Source& source) {
-    if (source.packing == Packing::kZip) {
+    if (source.compression == Compression::kZip) {
       archive_read_support_format_zip_seekable(archive_);
     } else {
       archive_read_support_filter_zstd(archive_);
@@ -105,7 +106,7 @@ class ArchiveBytes final : public Bytes {
     return damage(static_cast<std::int64_t>(source.file_bytes), archive_error_string(archive_));
   }
 
-  // Moves to the next entry and gives its name. Nothing after the last.
+  // Moves to the next entry and returns its name, or nothing after the last.
   Result<std::optional<std::string>> next_entry() {
     archive_entry* entry = nullptr;
     const int status = archive_read_next_header(archive_, &entry);
@@ -144,7 +145,7 @@ class ArchiveBytes final : public Bytes {
 }  // namespace
 
 Result<std::unique_ptr<Bytes>> open_bytes(const Source& source, std::uint64_t offset) {
-  if (source.packing == Packing::kZip || source.packing == Packing::kZstdOrXz) {
+  if (source.compression == Compression::kZip || source.compression == Compression::kZstdOrXz) {
     auto bytes = std::make_unique<ArchiveBytes>();
     TRY(bytes->open(source));
     for (std::size_t entry = 0; entry <= source.member; ++entry) TRY(bytes->next_entry());
@@ -154,7 +155,7 @@ Result<std::unique_ptr<Bytes>> open_bytes(const Source& source, std::uint64_t of
   if (!file || fseeko(file.get(), static_cast<off_t>(offset), SEEK_SET) != 0) {
     return system_failure("the file cannot be read");
   }
-  if (source.packing == Packing::kGzip) return std::make_unique<GzipBytes>(std::move(file));
+  if (source.compression == Compression::kGzip) return std::make_unique<GzipBytes>(std::move(file));
   return std::make_unique<PlainBytes>(std::move(file));
 }
 

@@ -19,15 +19,15 @@ class Bytes {
   Bytes& operator=(const Bytes&) = delete;
   virtual ~Bytes() = default;
 
-  // How many it has put at the start of `into`: none only at the end.
+  // Fills the start of `into` and returns the number of bytes, which is 0 only at the end.
   virtual Result<std::size_t> read(std::span<char> into) = 0;
 };
 
-// The source, unpacked. Only a plain one can start at an offset. Damage and a missing end are
-// errors that give their position in the file.
+// Opens the source's decompressed bytes. Only an uncompressed source can start at an offset. A
+// damaged or cut-off archive gives an error with the position.
 Result<std::unique_ptr<Bytes>> open_bytes(const Source& source, std::uint64_t offset = 0);
 
-// In the order that Source::member counts. A folder's name ends with a slash.
+// Lists the entries in the order that Source::member counts. A folder's name ends with a slash.
 Result<std::vector<std::string>> zip_entries(const Source& zip);
 
 }  // namespace orderbase::importer

@@ -16,11 +16,11 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::string_view_literals;
 
-Error refusal(std::string_view name, std::string_view problem) {
+Error source_error(std::string_view name, std::string_view problem) {
   return {ErrorCode::kInvalidParameter, fmt::format("{}: {}", name, problem)};
 }
 
-// Folders collect notes, checksums, markers such as _SUCCESS, and the rejects of earlier imports.
+// Folders also hold notes, checksums, markers such as _SUCCESS, and the rejects of earlier imports.
 bool is_named_like_data(const fs::path& relative) {
   constexpr std::array kEndings{""sv,      ".csv"sv, ".tsv"sv,  ".tab"sv,    ".psv"sv,
                                 ".txt"sv,  ".dat"sv, ".json"sv, ".gz"sv,     ".zst"sv,
@@ -34,30 +34,30 @@ bool is_named_like_data(const fs::path& relative) {
          std::ranges::find(kEndings, fs::path(name).extension().native()) != kEndings.end();
 }
 
-Result<Packing> packing_of(const Source& source) {
+Result<Compression> compression_of(const Source& source) {
   std::array<char, 8> first{};
   const std::unique_ptr<Bytes> bytes = TRY(open_bytes(source));
   const std::string_view magic(first.data(), TRY(bytes->read(first)));
-  if (magic.starts_with("\x1f\x8b")) return Packing::kGzip;
-  if (magic.starts_with("PK\x03\x04") || magic.starts_with("PK\x05\x06")) return Packing::kZip;
-  // The second is a skippable frame, with which parallel zstd begins.
+  if (magic.starts_with("\x1f\x8b")) return Compression::kGzip;
+  if (magic.starts_with("PK\x03\x04") || magic.starts_with("PK\x05\x06")) return Compression::kZip;
+  // The second magic number is a skippable frame, which parallel zstd writes first.
   for (const std::string_view start :
        {"\x28\xb5\x2f\xfd"sv, "\x50\x2a\x4d\x18"sv, "\xfd\x37zXZ"sv}) {
-    if (magic.starts_with(start)) return Packing::kZstdOrXz;
+    if (magic.starts_with(start)) return Compression::kZstdOrXz;
   }
   if (magic.starts_with("\xd0\xcf\x11\xe0")) {
     return Error{ErrorCode::kInvalidParameter, "this is an Excel workbook. Save it as CSV UTF-8"};
   }
-  return Packing::kPlain;
+  return Compression::kPlain;
 }
 
-class Finder {
+class SourceFinder {
  public:
   Result<> add(const std::string& name) {
     if (name == "-") return add_stream(stdin, "standard input");
     std::error_code failure;
     const fs::file_status status = fs::status(name, failure);
-    if (failure) return refusal(name, failure.message());
+    if (failure) return source_error(name, failure.message());
     if (fs::is_directory(status)) return add_folder(name);
     if (fs::is_regular_file(status)) return add_path(name, /*is_in_folder=*/false);
     const File pipe(std::fopen(name.c_str(), "rb"));
@@ -75,7 +75,7 @@ class Finder {
       std::error_code dangling;
       if (!entry->is_directory(dangling) || entry->is_symlink(dangling)) files.insert(*entry);
     }
-    if (failure) return refusal(folder.native(), failure.message());
+    if (failure) return source_error(folder.native(), failure.message());
     for (const fs::path& file : files) {
       if (fs::is_regular_file(file, failure) &&
           is_named_like_data(file.lexically_relative(folder))) {
@@ -87,11 +87,11 @@ class Finder {
     return {};
   }
 
-  // A file that is given twice, as by its folder and its name, counts once.
+  // A file that is given twice, for example by its folder and by its name, is imported once.
   Result<> add_path(const fs::path& path, bool is_in_folder) {
     std::error_code failure;
     const fs::path real = fs::canonical(path, failure);
-    if (failure) return refusal(path.native(), failure.message());
+    if (failure) return source_error(path.native(), failure.message());
     if (!seen_.insert(real).second) return {};
     return add_file({.name = path.string(), .path = real, .is_in_folder = is_in_folder});
   }
@@ -111,18 +111,18 @@ class Finder {
     std::error_code failure;
     file.file_bytes = fs::file_size(file.path, failure);
     file.modified = fs::last_write_time(file.path, failure);
-    const Result<Packing> packing = packing_of(file);
-    if (!packing) return refusal(file.name, packing.error().message);
-    file.packing = *packing;
-    return file.packing == Packing::kZip ? add_members(file) : keep(std::move(file));
+    const Result<Compression> compression = compression_of(file);
+    if (!compression) return source_error(file.name, compression.error().message);
+    file.compression = *compression;
+    return file.compression == Compression::kZip ? add_members(file) : keep(std::move(file));
   }
 
   Result<> add_members(const Source& zip) {
     const Result<std::vector<std::string>> names = zip_entries(zip);
-    if (!names) return refusal(zip.name, names.error().message);
+    if (!names) return source_error(zip.name, names.error().message);
     if (std::ranges::count(*names, "[Content_Types].xml") + std::ranges::count(*names, "mimetype") >
         0) {
-      return refusal(zip.name, "this is a spreadsheet's own format. Save it as CSV UTF-8");
+      return source_error(zip.name, "this is a spreadsheet's own format. Save it as CSV UTF-8");
     }
     for (std::size_t i = 0; i < names->size(); ++i) {
       const std::string& name = (*names)[i];
@@ -164,11 +164,12 @@ Result<> Source::check_unchanged() const {
 }
 
 Result<Sources> find_sources(std::span<const std::string> names) {
-  Finder finder;
+  SourceFinder finder;
   for (const std::string& name : names) TRY(finder.add(name));
   Sources sources = std::move(finder).finish();
   if (sources.found.empty()) {
-    return refusal(fmt::to_string(fmt::join(names, ", ")), "there is no CSV or JSON file in it");
+    return source_error(fmt::to_string(fmt::join(names, ", ")),
+                        "there is no CSV or JSON file in it");
   }
   return sources;
 }

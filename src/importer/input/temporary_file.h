@@ -14,13 +14,13 @@ struct CloseFile {
 };
 using File = std::unique_ptr<std::FILE, CloseFile>;
 
-// In TMPDIR. It has no name, so it is gone once it is closed, however the process ends.
+// Creates a file in TMPDIR and unlinks it, so it disappears however the process ends.
 Result<File> temporary_file();
 
-// Opens the file again, with a position of its own, for as long as it is open.
+// Returns a path that opens the file again with its own position. It is valid while `file` is open.
 std::filesystem::path path_of(const File& file);
 
-// The last system error, as "`what`: No space left on device".
+// Describes errno, as in "`what`: No space left on device".
 Error system_failure(std::string_view what);
 Error temporary_file_failure();
 

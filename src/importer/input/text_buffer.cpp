@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t kChunkBytes = std::size_t{128} << 10;
 
-// In steps, so that a file with one kind of line end is not searched to its end for the other.
+// Searches in steps, so that a buffer with only CR line ends is not scanned to its end for an LF.
 std::size_t length_of_first_line(std::string_view text) {
   constexpr std::size_t kStep = 512;
   for (std::size_t start = 0; start < text.size(); start += kStep) {
@@ -85,7 +85,7 @@ Result<std::size_t> TextBuffer::buffer_line() {
 }
 
 bool is_seekable(const Source& source, const std::string& encoding) {
-  return source.packing == Packing::kPlain && encoding == kUtf8;
+  return source.compression == Compression::kPlain && encoding == kUtf8;
 }
 
 Result<> check_text(std::string_view text, std::uint64_t line) {

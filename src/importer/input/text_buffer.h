@@ -13,7 +13,7 @@ namespace orderbase::importer {
 
 inline constexpr std::size_t kMaxRowBytes = std::size_t{3} << 20;
 
-// A place in a source's text, unpacked and as UTF-8.
+// A position in a source's text, after decompression and conversion to UTF-8.
 struct Position {
   std::uint64_t offset = 0;
   std::uint64_t line = 1;
@@ -25,22 +25,22 @@ struct Line {
   std::string_view end;  // LF, CR LF or CR; empty where the text ends without one
 };
 
-// A window that moves through a source's text. Errors give the line.
+// Buffers a source's text for sequential reading. Its errors name the line.
 class TextBuffer {
  public:
   static Result<TextBuffer> open(const Source& source, const std::string& encoding, Position from);
 
   Position position() const { return position_; }
-  // Valid until more is read.
+  // The view is valid until the next read.
   std::string_view unread() const {
     return std::string_view(buffer_).substr(start_, end_ - start_);
   }
-  // Makes unread() longer, unless the text has ended.
+  // Extends unread(). Returns false at the end of the text.
   Result<bool> read_more();
   void skip(std::size_t bytes);
 
-  // Without a byte-order mark, which files that were joined have on any line. It is valid until
-  // more is read.
+  // Drops a leading byte-order mark, which concatenated files may have on any line. The line is
+  // valid until the next read.
   Result<Line> next_line();
 
  private:
@@ -63,7 +63,7 @@ bool is_seekable(const Source& source, const std::string& encoding);
 // Refuses what is not UTF-8.
 Result<> check_text(std::string_view text, std::uint64_t line);
 
-// What is wrong with a file at one of its lines.
+// Makes an error that starts with "line N: ".
 Error error_at(std::uint64_t line, std::string_view problem);
 
 }  // namespace orderbase::importer

@@ -14,7 +14,7 @@ Result<> check_not_ended(const Job& job) {
       fmt::format("import {} is {}", job.id, kStateNames[static_cast<std::size_t>(job.state)])};
 }
 
-Result<> move_to(State state, Job& job) {
+Result<> move_to(JobState state, Job& job) {
   if (job.state != state) TRY(check_not_ended(job));
   job.state = state;
   return {};
@@ -22,7 +22,7 @@ Result<> move_to(State state, Job& job) {
 
 }  // namespace
 
-Tally& Tally::operator+=(const Tally& other) {
+ImportCounts& ImportCounts::operator+=(const ImportCounts& other) {
   rows += other.rows;
   rejected += other.rejected;
   skipped += other.skipped;
@@ -41,21 +41,21 @@ void apply(const PaceChange& change, Pace& pace) {
   }
 }
 
-std::uint64_t Job::live_leases(const Moment& moment) const {
-  return static_cast<std::uint64_t>(
-      std::ranges::count_if(leases, [&](const Lease& lease) { return lease.is_live(moment); }));
+std::uint64_t Job::live_leases(const StoreTime& store_time) const {
+  return static_cast<std::uint64_t>(std::ranges::count_if(
+      leases, [&](const TaskLease& lease) { return lease.is_live(store_time); }));
 }
 
 Result<> pause(Job& job) {
-  return move_to(State::kPaused, job);
+  return move_to(JobState::kPaused, job);
 }
 
 Result<> resume(Job& job) {
-  return move_to(State::kRunning, job);
+  return move_to(JobState::kRunning, job);
 }
 
 Result<> cancel(Job& job) {
-  return move_to(State::kCancelled, job);
+  return move_to(JobState::kCancelled, job);
 }
 
 Result<> change_pace(Job& job, const PaceChange& change) {

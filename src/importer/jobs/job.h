@@ -13,26 +13,31 @@
 #include "base/result.h"
 #include "base/time.h"
 #include "orders/limits.h"
+#include "store/lease.h"
 
-// An import as the store knows it: what its workers share, and what operators see and steer.
+// This folder keeps import jobs in a store's Meta records: their progress, leases and rejects.
+// Workers share a job through these records, and operators watch and control it.
+//
+// Any thread of any process may edit a job, because each edit is a compare-and-set. Progress is
+// saved only after its orders are durable, so a crash loses only progress that is then made again.
 namespace orderbase::importer {
 
-struct Tally {
+struct ImportCounts {
   using Sums = std::map<std::string, Decimal, std::less<>>;  // by symbol
 
-  // Data rows. Those that are neither rejected nor skipped are in stored orders.
+  // These count data rows. A row that is neither rejected nor skipped is in a stored order.
   std::uint64_t rows = 0;
   std::uint64_t rejected = 0;
   std::uint64_t skipped = 0;
 
-  // Orders, the sums of their amounts, and what their files say that they have settled.
+  // These count orders, and sum their amounts and what the files say they have settled.
   std::uint64_t created = 0;
   std::uint64_t exists = 0;
   std::uint64_t updated = 0;
   Sums totals;
   Sums settled;  // has the same symbols, or none in a record of format 1
 
-  Tally& operator+=(const Tally& other);
+  ImportCounts& operator+=(const ImportCounts& other);
 };
 
 struct Pace {
@@ -58,28 +63,27 @@ inline constexpr std::array<PaceSetting, 3> kPaceSettings{{
 using PaceChange = std::array<std::optional<std::uint64_t>, kPaceSettings.size()>;
 void apply(const PaceChange& change, Pace& pace);
 
-// The store's own view of the present, which every worker shares.
-struct Moment {
+// The store's clock and incarnation, which all workers share.
+struct StoreTime {
   Timestamp now = 0;
   std::uint64_t incarnation = 0;
 };
 
-// A task that has been started and not finished.
-struct Lease {
+// The lease on a task that has been started and not finished. Its holder is a worker's name.
+struct TaskLease : Lease {
   std::uint64_t task = 0;
-  std::uint64_t done = 0;   // candidates that are in the tally, and whose orders are durable
-  std::uint64_t epoch = 0;  // new each time it is taken; only its holder moves `done`
-  std::string worker;
-  Timestamp expires = 0;
-  // A store that was restored may lack what the holder was told it has.
+  std::uint64_t done = 0;  // row sets that are in the counts, and whose orders are durable
+  // A fencing token, which is new each time the lease is taken. A report needs it to move `done`.
+  std::uint64_t epoch = 0;
+  // A restore ends the lease, since the store may have lost writes that it had acknowledged.
   std::uint64_t incarnation = 0;
 
-  bool is_live(const Moment& moment) const {
-    return incarnation == moment.incarnation && expires > moment.now;
+  bool is_live(const StoreTime& store_time) const {
+    return incarnation == store_time.incarnation && Lease::is_live(store_time.now);
   }
 };
 
-enum class State : std::uint8_t { kRunning, kPaused, kCancelled, kDone };
+enum class JobState : std::uint8_t { kRunning, kPaused, kCancelled, kDone };
 inline constexpr std::array<std::string_view, 4> kStateNames{"running", "paused", "cancelled",
                                                              "done"};
 
@@ -92,7 +96,7 @@ struct Job {
   std::uint64_t total_rows = 0;
   std::uint64_t tasks = 0;
 
-  State state = State::kRunning;
+  JobState state = JobState::kRunning;
   Pace pace;
   Timestamp started_at = 0;
   Timestamp updated_at = 0;
@@ -100,14 +104,14 @@ struct Job {
 
   std::uint64_t next_task = 0;  // those before it are leased or finished
   std::uint64_t last_epoch = 0;
-  std::vector<Lease> leases;
-  Tally tally;
+  std::vector<TaskLease> leases;
+  ImportCounts counts;
 
-  bool has_ended() const { return state == State::kCancelled || state == State::kDone; }
-  std::uint64_t live_leases(const Moment& moment) const;
+  bool has_ended() const { return state == JobState::kCancelled || state == JobState::kDone; }
+  std::uint64_t live_leases(const StoreTime& store_time) const;
 };
 
-// What an operator can do. Each is harmless when repeated.
+// An operator's actions. Each is idempotent.
 Result<> pause(Job& job);
 Result<> resume(Job& job);
 Result<> cancel(Job& job);

@@ -6,31 +6,33 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
-#include "json/members.h"
+#include "json/fields.h"
 
 namespace orderbase::importer {
 namespace {
 
 template <typename Owner>
-struct Count {
+struct CountField {
   std::string_view name;
   std::uint64_t Owner::*value;
 };
 
-constexpr auto kTallyCounts = std::to_array<Count<Tally>>({{"rows", &Tally::rows},
-                                                           {"created", &Tally::created},
-                                                           {"exists", &Tally::exists},
-                                                           {"updated", &Tally::updated},
-                                                           {"rejected", &Tally::rejected},
-                                                           {"skipped", &Tally::skipped}});
-constexpr auto kSizeCounts = std::to_array<Count<Job>>(
+constexpr auto kImportCounts =
+    std::to_array<CountField<ImportCounts>>({{"rows", &ImportCounts::rows},
+                                             {"created", &ImportCounts::created},
+                                             {"exists", &ImportCounts::exists},
+                                             {"updated", &ImportCounts::updated},
+                                             {"rejected", &ImportCounts::rejected},
+                                             {"skipped", &ImportCounts::skipped}});
+constexpr auto kSizeCounts = std::to_array<CountField<Job>>(
     {{"file_count", &Job::file_count}, {"total_rows", &Job::total_rows}, {"tasks", &Job::tasks}});
-constexpr auto kProgressCounts =
-    std::to_array<Count<Job>>({{"next_task", &Job::next_task}, {"last_epoch", &Job::last_epoch}});
-constexpr auto kLeaseCounts = std::to_array<Count<Lease>>({{"task", &Lease::task},
-                                                           {"done", &Lease::done},
-                                                           {"epoch", &Lease::epoch},
-                                                           {"incarnation", &Lease::incarnation}});
+constexpr auto kProgressCounts = std::to_array<CountField<Job>>(
+    {{"next_task", &Job::next_task}, {"last_epoch", &Job::last_epoch}});
+constexpr auto kLeaseCounts =
+    std::to_array<CountField<TaskLease>>({{"task", &TaskLease::task},
+                                          {"done", &TaskLease::done},
+                                          {"epoch", &TaskLease::epoch},
+                                          {"incarnation", &TaskLease::incarnation}});
 
 template <typename Owner, typename Counts>
 void write_counts(json::Writer& out, const Owner& owner, const Counts& counts) {
@@ -47,7 +49,7 @@ Result<Timestamp> time_member(json::Value object, std::string_view key) {
   return parse_time(TRY(json::text_member(object, key)), key);
 }
 
-// A total may have outgrown what Decimal::parse takes.
+// Decimal::parse cannot be used, because a total may have more digits than an amount.
 Decimal read_total(std::string_view text) {
   const std::size_t point = text.find('.');
   Decimal units;
@@ -59,22 +61,23 @@ Decimal read_total(std::string_view text) {
   return units * Decimal(text.starts_with('-') ? -1 : 1, scale);
 }
 
-void write_sums(json::Writer& out, const Tally::Sums& sums) {
+void write_sums(json::Writer& out, const ImportCounts::Sums& sums) {
   out.begin_object();
   for (const auto& [symbol, sum] : sums) out.escaped_key(symbol).decimal(sum);
   out.end_object();
 }
 
-// In the order of the totals, since a record has no room for each symbol twice.
-void write_stored_tally(json::Writer& out, const Tally& tally) {
-  write_counts(out, tally, kTallyCounts);
-  write_sums(out.key("totals"), tally.totals);
+// The settled sums are an array in the order of the totals, because the record would be too large
+// with each symbol twice.
+void write_stored_counts(json::Writer& out, const ImportCounts& counts) {
+  write_counts(out, counts, kImportCounts);
+  write_sums(out.key("totals"), counts.totals);
   out.key("settled").begin_array();
-  for (const auto& [symbol, sum] : tally.settled) out.decimal(sum);
+  for (const auto& [symbol, sum] : counts.settled) out.decimal(sum);
   out.end_array();
 }
 
-// What the stored and the public form have in common.
+// Writes the members that the stored and the public form share.
 void write_description(json::Writer& out, const Job& job) {
   out.key("files").begin_array();
   for (const std::string& file : job.files) out.string(file);
@@ -90,15 +93,15 @@ Result<> read_description(json::Value object, Job& job) {
   for (const json::Value file : TRY(json::member(object, "files")))
     job.files.emplace_back(file.text());
   TRY(read_counts(object, job, kSizeCounts));
-  TRY(read_counts(object, job.tally, kTallyCounts));
+  TRY(read_counts(object, job.counts, kImportCounts));
   for (const json::Value total : TRY(json::member(object, "totals"))) {
-    job.tally.totals.emplace(total.key(), read_total(total.text()));
+    job.counts.totals.emplace(total.key(), read_total(total.text()));
   }
   if (const std::optional<json::Value> settled = object.find("settled")) {
-    auto total = job.tally.totals.begin();
+    auto total = job.counts.totals.begin();
     for (const json::Value sum : *settled) {
-      if (total != job.tally.totals.end())
-        job.tally.settled.emplace((total++)->first, read_total(sum.text()));
+      if (total != job.counts.totals.end())
+        job.counts.settled.emplace((total++)->first, read_total(sum.text()));
     }
   }
   TRY(read_counts(object, job.pace, kPaceSettings));
@@ -109,8 +112,9 @@ Result<> read_description(json::Value object, Job& job) {
   return {};
 }
 
-Result<Lease> read_lease(json::Value object) {
-  Lease lease{.worker = TRY(json::text_member(object, "worker"))};
+Result<TaskLease> read_task_lease(json::Value object) {
+  TaskLease lease;
+  lease.holder = TRY(json::text_member(object, "worker"));
   lease.expires = TRY(time_member(object, "expires"));
   TRY(read_counts(object, lease, kLeaseCounts));
   return lease;
@@ -134,11 +138,11 @@ std::string encode_job(const Job& job) {
   out.begin_object().key("format").number(kRecordFormat).key("id").string(job.id);
   out.key("state").string(kStateNames[static_cast<std::size_t>(job.state)]);
   write_description(out, job);
-  write_stored_tally(out, job.tally);
+  write_stored_counts(out, job.counts);
   write_counts(out, job, kProgressCounts);
   out.key("leases").begin_array();
-  for (const Lease& lease : job.leases) {
-    out.begin_object().key("worker").string(lease.worker).key("expires").time(lease.expires);
+  for (const TaskLease& lease : job.leases) {
+    out.begin_object().key("worker").string(lease.holder).key("expires").time(lease.expires);
     write_counts(out, lease, kLeaseCounts);
     out.end_object();
   }
@@ -153,34 +157,34 @@ Result<Job> decode_job(std::string_view text) {
   const auto* state = std::ranges::find(kStateNames, TRY(json::text_member(object, "state")));
   if (state == kStateNames.end())
     return Error{ErrorCode::kInvalidJson, "an import has an unknown state"};
-  job.state = static_cast<State>(state - kStateNames.begin());
+  job.state = static_cast<JobState>(state - kStateNames.begin());
   TRY(read_description(object, job));
   TRY(read_counts(object, job, kProgressCounts));
   for (const json::Value lease : TRY(json::member(object, "leases"))) {
-    job.leases.push_back(TRY(read_lease(lease)));
+    job.leases.push_back(TRY(read_task_lease(lease)));
   }
   return job;
 }
 
-void write_tally(json::Writer& out, const Tally& tally) {
-  write_counts(out, tally, kTallyCounts);
-  write_sums(out.key("totals"), tally.totals);
-  write_sums(out.key("settled"), tally.settled);
+void write_import_counts(json::Writer& out, const ImportCounts& counts) {
+  write_counts(out, counts, kImportCounts);
+  write_sums(out.key("totals"), counts.totals);
+  write_sums(out.key("settled"), counts.settled);
 }
 
-std::string_view shown_state(const Job& job, const Moment& moment) {
-  if (job.state == State::kRunning && job.live_leases(moment) == 0) return "stopped";
+std::string_view shown_state(const Job& job, const StoreTime& store_time) {
+  if (job.state == JobState::kRunning && job.live_leases(store_time) == 0) return "stopped";
   return kStateNames[static_cast<std::size_t>(job.state)];
 }
 
-void write_job(json::Writer& out, const Job& job, const Moment& moment) {
-  out.begin_object().key("id").string(job.id).key("state").string(shown_state(job, moment));
+void write_job(json::Writer& out, const Job& job, const StoreTime& store_time) {
+  out.begin_object().key("id").string(job.id).key("state").string(shown_state(job, store_time));
   write_description(out, job);
-  write_tally(out, job.tally);
+  write_import_counts(out, job.counts);
   out.key("tasks_done").number(job.next_task - job.leases.size());
   std::set<std::string_view> workers;
-  for (const Lease& lease : job.leases) {
-    if (lease.is_live(moment)) workers.insert(lease.worker);
+  for (const TaskLease& lease : job.leases) {
+    if (lease.is_live(store_time)) workers.insert(lease.holder);
   }
   out.key("workers").begin_array();
   for (const std::string_view worker : workers) out.string(worker);

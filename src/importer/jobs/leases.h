@@ -6,40 +6,41 @@
 #include <vector>
 
 #include "importer/jobs/job.h"
-#include "importer/jobs/job_book.h"
+#include "importer/jobs/job_store.h"
 
-// How workers share a job's tasks. Each function is one step inside a JobBook::Edit.
+// How workers share a job's tasks. Each function is one step inside a JobStore::Edit.
 namespace orderbase::importer {
 
-// What became of some candidates of a task. Their orders are durable.
-struct Advance {
-  std::uint64_t to = 0;  // the task's candidates before this one are settled
-  Tally tally;
+// The outcome of a task's next row sets, whose orders are durable.
+struct TaskProgress {
+  std::uint64_t to = 0;  // the task's row sets before this one are finished
+  ImportCounts counts;
   std::vector<Reject> rejects;
   bool is_last = false;
 
-  void append(Advance later);
+  void append(TaskProgress later);
 };
 
-// What a lease's holder has to tell.
-struct Report {
+// What the holder of a lease sends with each heartbeat.
+struct ProgressReport {
   std::uint64_t epoch = 0;
-  std::uint64_t incarnation = 0;  // in which it took the lease
-  std::uint64_t from = 0;
-  Advance advance;
-  bool leaves = false;  // it will do no more
+  std::uint64_t incarnation = 0;  // the store's, when the lease was taken
+  std::uint64_t from = 0;         // the lease's `done` before this progress
+  TaskProgress progress;
+  bool releases_lease = false;  // the holder has stopped working on the task
 };
 
-// A task whose holder has gone, else a new one. Nothing if the job has no room for another writer.
-std::optional<Lease> take_task(StoredJob& stored, const std::string& worker, Timestamp term);
+// Leases a task whose lease has ended, or else the next new task. Returns nothing if there is
+// neither, or if the job is not running or has all its writers.
+std::optional<TaskLease> take_task(StoredJob& stored, const std::string& worker, Timestamp term);
 
-// Records the advance and renews the lease, unless another worker or a restore has ended it. Doing
+// Records the progress and renews the lease, unless another worker or a restore has ended it. Doing
 // so twice counts once, so a report whose answer was lost can be made again. Returns whether the
 // holder still has the lease.
-bool record(const Report& report, Timestamp term, StoredJob& stored,
-            std::vector<MetaChange>& records);
+bool record_report(const ProgressReport& report, Timestamp term, StoredJob& stored,
+                   std::vector<MetaChange>& records);
 
-// Whether the lease is beyond the job's `writers`, which may have been lowered.
+// Whether `writers` older leases are live, which happens after an operator lowers that setting.
 bool is_surplus(const StoredJob& stored, std::uint64_t epoch);
 
 }  // namespace orderbase::importer

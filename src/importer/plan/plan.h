@@ -8,27 +8,28 @@
 #include <vector>
 
 #include "base/result.h"
-#include "importer/plan/choices.h"
-#include "importer/plan/question.h"
-#include "importer/plan/reading.h"
-#include "importer/plan/survey.h"
+#include "importer/checks/contradictions.h"
+#include "importer/mapping/read_spec.h"
+#include "importer/mapping/user_options.h"
+#include "importer/survey/survey.h"
 
-// Everything that is settled before an import writes. Each stage knows only the one before it:
+// This folder makes the plan, which holds everything that is decided before an import writes: how
+// each file is read, the questions, and the tasks.
 //
-//   Source -> TextBuffer -> RowReader -> GroupReader -> Candidate  -> fold
-//   bytes     UTF-8         rows         one number's   one order's   an order
-//                                        rows           rows
+// make_plan() runs on the caller's thread and starts threads for the survey. The finished plan is
+// immutable, and all task threads share it. A crash loses nothing, because every run computes the
+// same plan from the same files and options.
 namespace orderbase::importer {
 
 struct FilePlan {
-  Reading reading;
+  ReadSpec spec;
   Survey survey;
 };
 
-// What one thread of one worker does at a time.
+// The unit of work that a worker leases and runs on one thread.
 struct Task {
   std::size_t file = 0;
-  std::optional<std::size_t> piece;  // without one: the file's scattered orders
+  std::optional<std::size_t> chunk;  // none means the file's scattered orders
 };
 
 struct Plan {
@@ -36,19 +37,19 @@ struct Plan {
   std::vector<Task> tasks;
   std::uint64_t rows = 0;
   std::vector<std::string> left_out;  // files that are empty, not named like data, or rejects
-  // Plans with the same one make the same candidates in the same tasks, on any machine.
+  // Plans with equal fingerprints give the same row sets in the same tasks, on any machine.
   std::uint64_t fingerprint = 0;
-  Questions questions;  // nothing may be written before ask_questions() has passed them
+  Questions questions;  // ask_questions() must accept these before anything is written
 };
 
-// Reads every file through and writes nothing. Whatever in the files or the choices would stop the
-// import is an error here, with the file's name and the way to mend it.
-Result<Plan> make_plan(std::span<const std::string> names, const Choices& choices,
+// Reads every file through and writes nothing. Anything in the files or the options that would stop
+// the import is an error here, which names the file and the remedy.
+Result<Plan> make_plan(std::span<const std::string> names, const UserOptions& user_options,
                        const Lifecycle& lifecycle, const SurveyOptions& options);
-Result<Plan> make_plan(const Sources& sources, const Choices& choices, const Lifecycle& lifecycle,
-                       const SurveyOptions& options);
+Result<Plan> make_plan(const Sources& sources, const UserOptions& user_options,
+                       const Lifecycle& lifecycle, const SurveyOptions& options);
 
-// With the file's name in front of its error.
+// Prefixes an error with the file's name.
 template <typename T>
 Result<T> in_file(const Source& source, Result<T> value) {
   if (!value) value.error().message.insert(0, source.name + ": ");

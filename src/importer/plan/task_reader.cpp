@@ -8,27 +8,27 @@ namespace orderbase::importer {
 
 Result<TaskReader> TaskReader::open(const Plan& plan, const Task& task,
                                     const std::stop_token& stop) {
-  const auto& [reading, survey] = plan.files[task.file];
+  const auto& [spec, survey] = plan.files[task.file];
   TaskReader reader(plan.files[task.file]);
-  TRY(reading.source.check_unchanged());
-  if (!task.piece) {
-    reader.sorted_ = TRY(SortedGroups::sort(reading, survey.scattered, stop));
+  TRY(spec.source.check_unchanged());
+  if (!task.chunk) {
+    reader.sorted_ = TRY(SortedGroups::sort(spec, survey.scattered, stop));
     return reader;
   }
-  const Piece& piece = survey.pieces[*task.piece];
-  reader.adjacent_ = TRY(GroupReader::open(reading, piece.start, survey.end_of(*task.piece)));
-  reader.rows_before_ = piece.rows_before;
+  const Chunk& chunk = survey.chunks[*task.chunk];
+  reader.adjacent_ = TRY(GroupReader::open(spec, chunk.start, survey.end_of(*task.chunk)));
+  reader.rows_before_ = chunk.rows_before;
   return reader;
 }
 
-Result<std::optional<Candidate>> TaskReader::next() {
+Result<std::optional<RowSet>> TaskReader::next() {
   if (next_waiting_ == waiting_.size()) {
     std::optional<Group> group = TRY(next_group());
     if (!group) return std::nullopt;
     const std::uint64_t position = rows_before_ + group->position;
-    waiting_ = candidates_of(*std::move(group), file_->reading);
+    waiting_ = row_sets_of(*std::move(group), file_->spec);
     next_waiting_ = 0;
-    for (Candidate& candidate : waiting_) complete(candidate, position);
+    for (RowSet& row_set : waiting_) complete(row_set, position);
   }
   return std::move(waiting_[next_waiting_++]);
 }
@@ -42,22 +42,23 @@ Result<std::optional<Group>> TaskReader::next_group() {
   return std::nullopt;
 }
 
-void TaskReader::complete(Candidate& candidate, std::uint64_t position) const {
+void TaskReader::complete(RowSet& row_set, std::uint64_t position) const {
   const Survey& survey = file_->survey;
-  if (candidate.ref.empty()) {
-    // The same in a second run, and different for two rows that are alike.
-    candidate.ref_is_made_up = true;
-    candidate.ref = RejectContext::parse(candidate.rows.front().context).ref;
-    if (candidate.ref.empty())
-      candidate.ref = fmt::format("row-{:016x}-{}", survey.content.value(), position);
+  if (row_set.ref.empty()) {
+    // The content hash makes the ref the same in a second run, and the position keeps equal rows
+    // apart.
+    row_set.ref_is_made_up = true;
+    row_set.ref = RejectContext::parse(row_set.rows.front().context).ref;
+    if (row_set.ref.empty())
+      row_set.ref = fmt::format("row-{:016x}-{}", survey.content.value(), position);
     return;
   }
-  if (survey.doubtful_refs.empty() || candidate.fate != Candidate::Fate::kOrder) return;
-  if (const auto doubt = survey.doubtful_refs.find(hash_of(candidate.ref));
-      doubt != survey.doubtful_refs.end()) {
-    candidate.fate = Candidate::Fate::kRejected;
-    candidate.reason =
-        error_at(doubt->second, "a row that cannot be read may belong to this order").message;
+  if (survey.refs_of_bad_rows.empty() || row_set.action != RowSet::Action::kImport) return;
+  if (const auto bad_row = survey.refs_of_bad_rows.find(hash_of(row_set.ref));
+      bad_row != survey.refs_of_bad_rows.end()) {
+    row_set.action = RowSet::Action::kReject;
+    row_set.reason =
+        error_at(bad_row->second, "a row that cannot be read may belong to this order").message;
   }
 }
 

@@ -14,7 +14,7 @@ bool is_padding(char c) {
 
 enum class Quoting : std::uint8_t { kValid, kOpen, kInvalid };
 
-// By RFC 4180.
+// Judges the line's quotes by RFC 4180.
 Quoting quoting_of(std::string_view line, std::string_view delimiter) {
   for (std::size_t open = line.find('"'); open != std::string_view::npos; open = line.find('"')) {
     if (open > 0 && !line.substr(0, open).ends_with(delimiter)) return Quoting::kInvalid;
@@ -28,8 +28,8 @@ Quoting quoting_of(std::string_view line, std::string_view delimiter) {
   return Quoting::kValid;
 }
 
-// The line with each \" as a doubled quote, if only that makes it valid. A path may end with a
-// backslash, and JSON in a cell has \"", but such lines are valid as they are.
+// Rewrites each \" as a doubled quote, if the line is valid only that way. A line with a path that
+// ends in a backslash, or with JSON's \"" in a cell, is valid as written and stays so.
 std::optional<std::string> without_escapes(std::string_view line, std::string_view delimiter) {
   if (line.find("\\\"") == std::string_view::npos) return std::nullopt;
   const Quoting as_written = quoting_of(line, delimiter);
@@ -51,26 +51,26 @@ std::optional<std::string> without_escapes(std::string_view line, std::string_vi
 
 bool CellSplitter::feed(const Line& line) {
   const std::optional<std::string> plain =
-      is_tall_ ? std::nullopt : without_escapes(line.text, delimiter_);
+      is_multiline_ ? std::nullopt : without_escapes(line.text, delimiter_);
   std::string_view text = plain ? *plain : line.text;
-  if (!is_tall_) cells_.reserve(last_width_, text.size());
+  if (!is_multiline_) cells_.reserve(last_width_, text.size());
   const std::size_t room = quoted_size_ + text.size() + line.end.size();
   if (quoted_.size() < room) quoted_.resize(2 * room);
 
-  bool is_closed = is_tall_ ? take_quoted(text) : take_cell(text);
+  bool is_closed = is_multiline_ ? take_quoted(text) : take_cell(text);
   while (is_closed && !text.empty()) {
     text.remove_prefix(delimiter_.size());
     is_closed = take_cell(text);
   }
   if (is_closed) return true;
   quoted_size_ += line.end.copy(&quoted_[quoted_size_], line.end.size());
-  is_tall_ = true;
+  is_multiline_ = true;
   return false;
 }
 
 Cells CellSplitter::take_cells() {
   last_width_ = cells_.size();
-  is_tall_ = has_stray_quote_ = false;
+  is_multiline_ = has_stray_quote_ = false;
   return std::exchange(cells_, {});
 }
 
@@ -84,7 +84,7 @@ void CellSplitter::skip_padding(std::string_view& text) const {
 bool CellSplitter::take_cell(std::string_view& text) {
   skip_padding(text);
   if (text.starts_with('"')) {
-    if (!is_tall_) has_stray_quote_ = false;
+    if (!is_multiline_) has_stray_quote_ = false;
     std::string_view inside = text.substr(1);
     if (take_quoted(inside)) {
       text = inside;
@@ -102,7 +102,7 @@ void CellSplitter::take_plain(std::string_view& text) {
   std::string_view cell = text.substr(0, find_delimiter(text));
   text.remove_prefix(cell.size());
   while (!cell.empty() && is_padding(cell.back())) cell.remove_suffix(1);
-  if (is_tall_ && cell.find('"') != std::string_view::npos) has_stray_quote_ = true;
+  if (is_multiline_ && cell.find('"') != std::string_view::npos) has_stray_quote_ = true;
   add_cell(cell);
 }
 
@@ -122,11 +122,11 @@ bool CellSplitter::take_quoted(std::string_view& text) {
   return false;
 }
 
-// A doubled quote becomes one. JSON in a cell has one every few bytes, which is too often for
-// memchr() or for a branch.
+// Copies up to a quote that is not doubled, and turns each doubled quote into one. JSON in a cell
+// has a quote every few bytes, so memchr() or a branch for each quote would be slower.
 bool CellSplitter::copy_to_lone_quote(std::string_view& text) {
   char* out = &quoted_[quoted_size_];
-  unsigned is_unpaired = 0;  // the byte before
+  unsigned is_unpaired = 0;  // 1 if the previous byte was a quote without a partner
   const char* next = text.begin();
   for (const char* end = text.end(); next != end; ++next) {
     const unsigned is_quote = *next == '"' ? 1 : 0;
@@ -150,7 +150,7 @@ bool CellSplitter::starts_with_delimiter(std::string_view text) const {
 }
 
 void CellSplitter::add_cell(std::string_view cell) {
-  if (cells_.size() <= kMaxColumns) cells_.push_back(tidy_ != nullptr ? tidy_(cell) : cell);
+  if (cells_.size() <= kMaxColumns) cells_.push_back(clean_ != nullptr ? clean_(cell) : cell);
 }
 
 }  // namespace orderbase::importer

@@ -17,7 +17,8 @@ Error unclosed_quote(const Row& record) {
                               has_escape ? R"(: write "" for \")" : ""));
 }
 
-// Files with tabs often quote nothing, so "Big mug on one line and pan 12" on another are text.
+// Tab-separated files often quote nothing, so "Big mug on one line and pan 12" on the next may be
+// two rows and not one quoted cell.
 bool has_swallowed_rows(const Row& record) {
   const std::size_t tabs = std::ranges::count(record.text, '\t');
   return record.cells.size() > 1 && tabs >= 2 * (record.cells.size() - 1);
@@ -25,8 +26,8 @@ bool has_swallowed_rows(const Row& record) {
 
 }  // namespace
 
-CsvReader::CsvReader(TextBuffer text, std::string_view delimiter, CellSplitter::Tidy tidy)
-    : text_(std::move(text)), splits_at_tabs_(delimiter == "\t"), splitter_(delimiter, tidy) {}
+CsvReader::CsvReader(TextBuffer text, std::string_view delimiter, CellSplitter::CellCleaner clean)
+    : text_(std::move(text)), splits_at_tabs_(delimiter == "\t"), splitter_(delimiter, clean) {}
 
 Result<std::optional<Row>> CsvReader::next() {
   while (true) {
@@ -51,13 +52,13 @@ Result<Row> CsvReader::read_record(Line line) {
                                                  kMaxRowBytes >> 20));
     }
   }
-  if (splitter_.is_doubtful()) return unclosed_quote(record);
+  if (splitter_.may_have_open_quote()) return unclosed_quote(record);
   record.cells = splitter_.take_cells();
   if (record.cells.size() > kMaxColumns) {
     return error_at(record.line(), fmt::format("a row is limited to {} cells", kMaxColumns));
   }
-  const bool is_tall = line.start.line > record.line();
-  if (is_tall && splits_at_tabs_ && has_swallowed_rows(record)) return unclosed_quote(record);
+  const bool is_multiline = line.start.line > record.line();
+  if (is_multiline && splits_at_tabs_ && has_swallowed_rows(record)) return unclosed_quote(record);
   return record;
 }
 

@@ -15,14 +15,14 @@ namespace orderbase::importer {
 // after it.
 class CsvReader {
  public:
-  CsvReader(TextBuffer text, std::string_view delimiter, CellSplitter::Tidy tidy);
+  CsvReader(TextBuffer text, std::string_view delimiter, CellSplitter::CellCleaner clean);
 
-  // Nothing at the end. Records without any text in their cells are passed over.
+  // Returns nothing at the end. It passes over records whose cells are all empty.
   Result<std::optional<Row>> next();
 
   Position position() const { return text_.position(); }
 
-  // The cells of a record that has been read before.
+  // Splits a record that has been read before.
   static Cells split(std::string_view record, std::string_view delimiter);
 
  private:
@@ -33,7 +33,7 @@ class CsvReader {
   CellSplitter splitter_;
 };
 
-// The text in quotes, as one cell of a CSV file.
+// Quotes the text as one CSV cell.
 std::string quoted_cell(std::string_view text);
 
 }  // namespace orderbase::importer

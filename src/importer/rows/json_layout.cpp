@@ -16,17 +16,17 @@
 namespace orderbase::importer {
 namespace {
 
-// Each row has room for every column, so objects that are keyed by ids must not become columns.
+// Each row reserves space for every column, so objects whose keys are ids must not become columns.
 constexpr std::size_t kMaxMembers = 1'000;
 constexpr std::size_t kMaxNestedPaths = 200;
 constexpr std::string_view kItemStep = "[].";
 constexpr std::string_view kItemArrayNames =
     "items line_items lineitems order_items orderitems lines order_lines orderlines products goods";
 
-// The columns of orders, or of the elements of one array.
-class Members {
+// Collects the columns of the orders, or of the elements of one array.
+class JsonMembers {
  public:
-  Members(std::string prefix, const std::vector<std::string>& named)
+  JsonMembers(std::string prefix, const std::vector<std::string>& named)
       : prefix_(std::move(prefix)), named_(&named) {}
 
   void add(json::Value object) {
@@ -38,7 +38,7 @@ class Members {
     }
   }
 
-  // Makes sure of a column, even if no row has it.
+  // Adds the column even if no row has it.
   void expect(std::string_view heading) {
     column_in(nested_.contains(heading) ? nested_ : own_, heading).has_text = true;
   }
@@ -92,9 +92,10 @@ class Members {
   bool is_overfull_ = false;
 };
 
-class Discovery {
+class JsonColumnFinder {
  public:
-  explicit Discovery(const std::vector<std::string>& named) : named_(&named), orders_("", named) {
+  explicit JsonColumnFinder(const std::vector<std::string>& named)
+      : named_(&named), orders_("", named) {
     for (const std::string& path : named) {
       const std::size_t brackets = path.find(kItemStep);
       if (brackets != std::string::npos) named_arrays_.insert(path.substr(0, brackets));
@@ -109,7 +110,7 @@ class Discovery {
       const std::string name(member.key());
       for (const json::Value element : member) {
         if (!element.is_object()) continue;
-        Members& items = items_in(name);
+        JsonMembers& items = items_in(name);
         items.add(element);
         is_overfull = is_overfull || items.is_overfull();
       }
@@ -145,7 +146,7 @@ class Discovery {
   }
 
  private:
-  Members& items_in(const std::string& array) {
+  JsonMembers& items_in(const std::string& array) {
     return arrays_.try_emplace(array, std::string(array).append(kItemStep), *named_).first->second;
   }
 
@@ -156,8 +157,8 @@ class Discovery {
 
   const std::vector<std::string>* named_;
   std::set<std::string, std::less<>> named_arrays_;
-  Members orders_;
-  std::map<std::string, Members> arrays_;
+  JsonMembers orders_;
+  std::map<std::string, JsonMembers> arrays_;
 };
 
 }  // namespace
@@ -168,7 +169,7 @@ Result<std::optional<Layout>> find_json_layout(const Source& source, const Layou
   layout.rows_start = text.position();
 
   JsonTexts texts(std::move(text), layout.syntax);
-  Discovery discovery(options.paths);
+  JsonColumnFinder finder(options.paths);
   std::optional<Error> first_fault;
   std::vector<std::string> source_members;
   while (const std::optional<Row> row = TRY(texts.next())) {
@@ -180,16 +181,16 @@ Result<std::optional<Layout>> find_json_layout(const Source& source, const Layou
       source_members = json_reject_members(parsed->document.root());
     }
     if (parsed->is_exported()) {
-      if (!discovery.is_empty())
+      if (!finder.is_empty())
         return error_at(row->line(), "an export of Orderbase begins here; import it on its own");
       layout.is_export = true;
       return layout;
     }
-    TRY(discovery.add(parsed->object, row->line()));
+    TRY(finder.add(parsed->object, row->line()));
   }
-  // A row may have been rejected for the very member that it lacks.
-  for (const std::string& name : source_members) discovery.expect(name);
-  TRY(discovery.finish(layout));
+  // A row may have been rejected for lacking a member, so the source's members must stay columns.
+  for (const std::string& name : source_members) finder.expect(name);
+  TRY(finder.finish(layout));
   if (!layout.columns.empty()) return layout;
   if (first_fault) return *first_fault;
   return std::nullopt;

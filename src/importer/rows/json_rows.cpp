@@ -26,7 +26,7 @@ void set_cell(Cells& cells, std::size_t column, json::Value value) {
 }  // namespace
 
 Result<JsonRow> JsonRow::parse(std::string_view text) {
-  // An order at the limit may lie in a reject.
+  // The rejects format wraps an order, which adds one level.
   json::Document document = TRY(json::Document::parse(text, {.max_depth = kMaxNesting + 1}));
   const json::Value object = unwrap_json_reject(document.root());
   if (!object.is_object()) return Error{ErrorCode::kInvalidJson, "this is not a JSON object"};

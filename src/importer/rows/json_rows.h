@@ -10,11 +10,11 @@
 #include "importer/rows/layout.h"
 #include "importer/rows/row.h"
 #include "json/document.h"
-#include "orders/export_json.h"
+#include "orders/order_json.h"
 
 namespace orderbase::importer {
 
-// A row's text, parsed, and the object in it that is the row: not the same in a rejects file.
+// A parsed row. `object` is the document's root, except in a rejects file, which wraps the row.
 struct JsonRow {
   json::Document document;
   json::Value object;
@@ -29,7 +29,7 @@ class JsonColumns {
  public:
   explicit JsonColumns(const Layout& layout);
 
-  // Gives a row that has its text its cells, or else its fault.
+  // Parses the row's text, and sets its cells or its fault.
   void fill(Row& row) const;
 
  private:

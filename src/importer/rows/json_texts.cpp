@@ -10,10 +10,10 @@ namespace orderbase::importer {
 namespace {
 
 constexpr std::string_view kWhiteSpace = " \t\r\n";
-// Members under which services return a list.
+// The members under which APIs commonly return a list.
 constexpr std::string_view kListNames = "orders trades transactions data results records rows list";
 
-// Follows brackets and strings, one character at a time.
+// Tracks the depth of brackets and strings, one character at a time.
 class Nesting {
  public:
   explicit Nesting(int depth = 0) : depth_(depth) {}
@@ -43,7 +43,7 @@ std::string_view after_space(std::string_view text) {
   return text.substr(std::min(text.size(), text.find_first_not_of(kWhiteSpace)));
 }
 
-// Skips white space. False at the end of the text.
+// Returns false at the end of the text.
 Result<bool> skip_space(TextBuffer& text) {
   while (true) {
     text.skip(text.unread().size() - after_space(text.unread()).size());
@@ -52,7 +52,7 @@ Result<bool> skip_space(TextBuffer& text) {
   }
 }
 
-// The length of the value that is next, or of the rest of one that is open to `depth`.
+// Returns the length of the next value, or of the rest of a value that is already open to `depth`.
 Result<std::size_t> measure_value(TextBuffer& text, int depth) {
   Nesting nesting(depth);
   for (std::size_t length = 0; length <= kMaxRowBytes; ++length) {
@@ -79,7 +79,7 @@ bool is_whole_object(std::string_view line) {
          trimmed(line).ends_with('}') && nesting.is_at(0);
 }
 
-// One of the lines after the first is enough, because others may be broken.
+// One whole object on a line after the first is enough, because the other lines may be broken.
 bool has_objects_on_lines(std::string_view text) {
   constexpr std::size_t kLines = 4;
   for (std::size_t line = 0; line < kLines && !text.empty(); ++line) {
@@ -92,7 +92,7 @@ bool has_objects_on_lines(std::string_view text) {
   return false;
 }
 
-// The length of the text up to and with the bracket of a list, if the first object has one.
+// If the first object wraps a list of orders, returns the length up to and including its bracket.
 std::optional<std::size_t> length_of_envelope(std::string_view text) {
   Nesting nesting;
   for (std::size_t i = 0; i < text.size(); ++i) {
@@ -170,7 +170,7 @@ Result<bool> JsonTexts::skip_to_a_value() {
   return error_at(text_.position().line, "the file is cut off: its array is never closed");
 }
 
-// Returns whether another array follows, as where pages were saved one after another.
+// Returns whether another array follows, as when an API's pages were saved one after another.
 Result<bool> JsonTexts::leave_array() {
   if (syntax_ == Syntax::kJsonEnvelope) {
     const std::size_t length = TRY(measure_value(text_, 1));

@@ -11,19 +11,19 @@
 
 namespace orderbase::importer {
 
-// Whether the text opens an object, or an array of objects. It reads ahead, and skips nothing.
+// Whether the text opens an object or an array of objects. It reads ahead, but consumes nothing.
 Result<bool> starts_like_json(TextBuffer& text);
 
-// Tells the syntax from the start of the text, and skips to where the rows begin.
+// Detects the syntax from the start of the text, and skips to the first row.
 Result<Syntax> enter_json(TextBuffer& text);
 
-// Cuts a JSON file into the texts of its rows, without parsing them: a row that is not valid then
-// spoils only itself.
+// Cuts a JSON file into the texts of its rows without parsing them, so that an invalid row does not
+// affect the others.
 class JsonTexts {
  public:
   JsonTexts(TextBuffer text, Syntax syntax) : text_(std::move(text)), syntax_(syntax) {}
 
-  // A row with only its start and its text. Nothing at the end.
+  // Returns a row with only its start and its text set, or nothing at the end.
   Result<std::optional<Row>> next();
 
  private:

@@ -13,7 +13,11 @@
 #include "importer/input/source.h"
 #include "importer/rows/row.h"
 
-// How a file's text divides into rows and columns.
+// This folder detects a file's layout (its syntax, delimiter, header and columns), and reads its
+// rows as cells of text.
+//
+// A Layout is immutable and shared between threads. Each reader belongs to one thread. Nothing here
+// is stored, so a crash loses nothing.
 namespace orderbase::importer {
 
 enum class Syntax : std::uint8_t {
@@ -25,9 +29,9 @@ enum class Syntax : std::uint8_t {
 };
 
 struct Column {
-  std::string name;        // no other has it; in JSON a path: total, customer.id or items[].sku
-  std::string heading;     // as the file has it; in JSON the path, from the item if it is an item's
-  std::string example;     // its first text
+  std::string name;        // unique; in JSON a path: total, customer.id or items[].sku
+  std::string heading;     // as written; in JSON the path within the order or the item
+  std::string example;     // its first filled cell
   bool of_item = false;    // its cells are in Row::items
   bool is_nested = false;  // it repeats a part of another column
   bool has_text = true;    // false if it only ever has arrays or objects
@@ -49,7 +53,7 @@ struct Layout {
 
   // JSON only: the member whose elements are an order's items, if there is one.
   std::string item_array;
-  bool is_export = false;  // of Orderbase: its rows are restored whole, and it has no columns
+  bool is_export = false;  // Orderbase's own: rows are restored whole, without columns
 
   bool is_json() const { return syntax != Syntax::kCsv; }
 };
@@ -64,12 +68,11 @@ struct LayoutOptions {
   std::vector<std::string> paths;
 };
 
-// Nothing for a file without any row. This reads the first rows of CSV, and all of JSON, whose last
-// row may be the first to have some member.
+// Returns nothing for a file without rows. It reads only the first rows of CSV, but all of JSON,
+// where any row may bring a new member.
 Result<std::optional<Layout>> find_layout(const Source& source, const LayoutOptions& options);
 
-// The two halves of find_layout.
-Result<std::optional<Layout>> find_csv_layout(const Source& source, const LayoutOptions& options);
+// The part of find_layout() that handles JSON.
 Result<std::optional<Layout>> find_json_layout(const Source& source, const LayoutOptions& options);
 
 }  // namespace orderbase::importer

@@ -14,10 +14,11 @@
 namespace orderbase::importer {
 namespace {
 
-constexpr std::array<std::string_view, 4> kColumns{"rejected_file", "rejected_line",
-                                                   "rejected_reason", "rejected_context"};
+constexpr std::array<std::string_view, 4> kRejectColumns{"rejected_file", "rejected_line",
+                                                         "rejected_reason", "rejected_context"};
 
-// A spreadsheet would run it. An apostrophe in front keeps it text, and is taken off on reading.
+// Whether a spreadsheet would run the cell. Such a cell gets a leading apostrophe, which reading
+// removes.
 bool is_formula(std::string_view cell) {
   const std::string_view bare =
       trimmed(cell.substr(std::min(cell.size(), cell.find_first_not_of('\''))));
@@ -45,7 +46,8 @@ std::string quoted_if_needed(std::string_view cell, std::string_view delimiter) 
   return is_plain ? std::string(cell) : guarded(cell);
 }
 
-// The record itself, unless `applies` to a cell: then each of them as `spell` gives it.
+// If `applies` is true of any cell, rewrites every cell with `spell`. Otherwise the record is
+// unchanged.
 std::string respelled(std::string_view record, std::string_view delimiter,
                       bool (*applies)(std::string_view), std::string (*spell)(std::string_view)) {
   const Cells cells = CsvReader::split(record, delimiter);
@@ -125,7 +127,7 @@ RejectContext RejectContext::parse(std::string_view text) {
 
 std::string rejects_header(const Layout& layout) {
   if (layout.is_json()) return "";
-  std::vector<std::string> cells(kColumns.begin(), kColumns.end());
+  std::vector<std::string> cells(kRejectColumns.begin(), kRejectColumns.end());
   for (const Column& column : layout.columns) cells.push_back(column.heading);
   for (std::string& cell : cells) cell = quoted_if_needed(cell, layout.delimiter);
   return fmt::format("{}\n", fmt::join(cells, layout.delimiter));
@@ -136,17 +138,18 @@ std::string wrap_reject(const Row& row, const Rejection& rejection, const Layout
 }
 
 bool is_rejects_header(const Row& record) {
-  for (std::size_t column = 0; column < kColumns.size(); ++column) {
-    if (record.cells[column] != kColumns[column]) return false;
+  for (std::size_t column = 0; column < kRejectColumns.size(); ++column) {
+    if (record.cells[column] != kRejectColumns[column]) return false;
   }
   return true;
 }
 
 Row unwrap_csv_reject(Row record, std::string_view delimiter) {
-  record.context = record.cells[kColumns.size() - 1];
+  record.context = record.cells[kRejectColumns.size() - 1];
   std::size_t length = 0;
   bool quoted = false;
-  for (std::size_t left = kColumns.size(); left > 0 && length < record.text.size(); ++length) {
+  for (std::size_t left = kRejectColumns.size(); left > 0 && length < record.text.size();
+       ++length) {
     if (record.text[length] == '"') quoted = !quoted;
     if (quoted || !std::string_view(record.text).substr(length).starts_with(delimiter)) continue;
     --left;
@@ -160,7 +163,7 @@ Row unwrap_csv_reject(Row record, std::string_view delimiter) {
 }
 
 json::Value unwrap_json_reject(json::Value root) {
-  // One that was rejected again while it was not valid JSON is wrapped twice.
+  // A row that was rejected again while it was still invalid JSON is wrapped twice.
   while (json_reject_context(root)) root = root.find("rejected_row").value_or(root);
   return root;
 }

@@ -16,7 +16,7 @@ inline constexpr std::size_t kMaxColumns = 10'000;
 // Every cell of a CSV file is kText.
 enum class CellType : std::uint8_t { kText, kJsonNumber, kJsonOther };
 
-// Texts by column, in one string. A column without one is empty.
+// The cells of a row, stored in one string. A column that was never set is empty.
 class Cells {
  public:
   void reserve(std::size_t columns, std::size_t bytes);
@@ -57,14 +57,14 @@ struct Row {
   std::string text;  // as in the file, without the last line end
   Cells cells;
   std::vector<Cells> items;  // the elements of a JSON row's array of items
-  std::string fault;         // why its cells cannot be trusted to be in their columns, if so
+  std::string fault;         // why its cells may be in the wrong columns; usually empty
   Cells possible_refs;       // with a fault, the cells that may be its order number
-  std::string context;       // in a rejects file, what its source told about it
+  std::string context;       // in a rejects file, the text of its RejectContext
 
   std::uint64_t line() const { return start.line; }
   std::size_t memory_bytes() const;
 
-  // For temporary files only.
+  // This encoding is only for temporary files, so it may change freely.
   void encode(ByteWriter& out) const;
   static Row decode(ByteReader& in);
 };

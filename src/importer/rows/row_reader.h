@@ -9,7 +9,7 @@
 
 namespace orderbase::importer {
 
-// The rows of a file of any syntax. Cells lose their padding, and empty rows are passed over.
+// Reads the rows of a file of any syntax. It trims cells and passes over empty rows.
 class RowReader {
  public:
   // `from` must be where a row starts, and the layout must outlive the reader.
@@ -18,8 +18,8 @@ class RowReader {
 
   virtual ~RowReader() = default;
 
-  // Nothing at the end. A row that is wrong by itself comes with a fault; an error means that the
-  // rows after it cannot be told apart.
+  // Returns nothing at the end. A malformed row comes with its `fault` set. An error means that the
+  // following rows cannot be told apart.
   virtual Result<std::optional<Row>> next() = 0;
 };
 

@@ -11,8 +11,8 @@
 namespace orderbase::importer {
 namespace {
 
-constexpr std::array<std::string_view, 8> kSpaces{" ",      "\t",     "\r",     "\n",
-                                                  "\u00A0", "\u3000", "\u200B", "\uFEFF"};
+constexpr std::array<std::string_view, 8> kPaddingCharacters{
+    " ", "\t", "\r", "\n", "\u00A0", "\u3000", "\u200B", "\uFEFF"};
 
 bool is_scientific(std::string_view text) {
   Scanner in(text);
@@ -27,7 +27,7 @@ std::string_view trimmed(std::string_view text) {
   const auto is_plain = [](char c) { return c > ' ' && c <= '~'; };
   while (!text.empty() && !(is_plain(text.front()) && is_plain(text.back()))) {
     const std::size_t before = text.size();
-    for (const std::string_view space : kSpaces) {
+    for (const std::string_view space : kPaddingCharacters) {
       if (text.starts_with(space)) text.remove_prefix(space.size());
       if (text.ends_with(space)) text.remove_suffix(space.size());
     }

@@ -14,13 +14,13 @@
 namespace orderbase::importer {
 namespace {
 
-struct Sign {
+struct CurrencySign {
   std::string_view text;
   std::string_view codes;
 };
 
-// A sign comes before any that it starts with.
-constexpr auto kSigns = std::to_array<Sign>({
+// The first match wins, so a sign must come before its own prefixes.
+constexpr auto kCurrencySigns = std::to_array<CurrencySign>({
     {"US$", "USD"},
     {"CA$", "CAD"},
     {"C$", "CAD"},
@@ -89,16 +89,17 @@ std::string_view take_currency(Scanner& in) {
     in = ahead;
     return code;
   }
-  const auto* sign = std::ranges::find_if(kSigns, [&](Sign one) { return in.take(one.text); });
-  return sign == kSigns.end() ? "" : sign->text;
+  const auto* sign =
+      std::ranges::find_if(kCurrencySigns, [&](CurrencySign one) { return in.take(one.text); });
+  return sign == kCurrencySigns.end() ? "" : sign->text;
 }
 
 bool may_be_in(std::string_view currency, std::string_view symbol) {
   if (currency.empty() || currency == symbol) return true;
   const std::string wanted = lower_case(symbol);
-  const auto* sign = std::ranges::find(kSigns, currency, &Sign::text);
-  if (sign == kSigns.end()) {
-    // A pair such as BTCUSDT is priced in one of its halves, but USDT is no pair of USD.
+  const auto* sign = std::ranges::find(kCurrencySigns, currency, &CurrencySign::text);
+  if (sign == kCurrencySigns.end()) {
+    // A pair such as BTCUSDT is priced in one of its halves. USDT is not a pair that contains USD.
     const std::string code = lower_case(currency);
     return wanted.size() != code.size() + 1 && (wanted.starts_with(code) || wanted.ends_with(code));
   }
@@ -111,12 +112,12 @@ bool is_iso_code(std::string_view text) {
 }
 
 std::string_view likeliest_code(std::string_view currency) {
-  const auto* sign = std::ranges::find(kSigns, currency, &Sign::text);
-  return sign == kSigns.end() ? currency : sign->codes.substr(0, 3);
+  const auto* sign = std::ranges::find(kCurrencySigns, currency, &CurrencySign::text);
+  return sign == kCurrencySigns.end() ? currency : sign->codes.substr(0, 3);
 }
 
 std::string_view code_of(std::string_view text) {
-  for (const Sign& sign : kSigns) {
+  for (const CurrencySign& sign : kCurrencySigns) {
     if (sign.text == text && sign.codes.size() == 3) return sign.codes;
   }
   if (!is_code(text)) return "";

@@ -11,14 +11,14 @@
 namespace orderbase::importer {
 namespace {
 
-struct Words {
+struct MeaningWords {
   Meaning meaning;
   std::string_view whole;  // case-folded, without spaces, hyphens and underscores
-  std::string_view parts;  // of a short cell, as in "Cancelled by buyer"
+  std::string_view parts;  // matched anywhere, as in "Cancelled by buyer"
 };
 
-// Earlier rows win, so "unpaid" is not paid and a failed refund is no refund.
-constexpr auto kMeaningWords = std::to_array<Words>({
+// Earlier rows win, so "unpaid" does not match "paid", and "refund failed" does not match "refund".
+constexpr auto kMeaningWords = std::to_array<MeaningWords>({
     {Meaning::kNone, "", "spending depending refundable"},
     {Meaning::kYes, "true t yes y 1 x ja oui si sí sim wahr vrai 是 はい да", ""},
     {Meaning::kNo, "false f no n 0 nein non não falsch faux 否 いいえ нет", ""},
@@ -76,7 +76,7 @@ std::string without_breaks(std::string text) {
 
 Meaning plain_meaning(std::string_view word) {
   if (word.empty()) return Meaning::kNone;
-  const auto* found = std::ranges::find_if(kMeaningWords, [&](const Words& words) {
+  const auto* found = std::ranges::find_if(kMeaningWords, [&](const MeaningWords& words) {
     return is_among(word, words.whole) || has_any_of(word, words.parts);
   });
   return found == kMeaningWords.end() ? Meaning::kNone : found->meaning;
@@ -89,7 +89,7 @@ bool starts_with_any_of(std::string_view text, std::string_view words) {
   return false;
 }
 
-// kNone unless the text starts with a negation, and a known word follows it at once.
+// Returns kNone unless the text is a negation followed directly by a known word.
 Meaning negated_meaning(std::string_view text) {
   for (const std::string_view negation : kNegations) {
     if (!text.starts_with(negation)) continue;
@@ -108,7 +108,7 @@ Meaning negated_meaning(std::string_view text) {
 }  // namespace
 
 Meaning meaning_of(std::string_view cell) {
-  // A column of flags, as pandas writes it.
+  // pandas writes a column of flags as 0.0 and 1.0.
   if (is_among(cell, "0.0 1.0")) cell.remove_suffix(2);
   std::string text;
   icu::UnicodeString::fromUTF8({cell.data(), static_cast<int>(cell.size())})

@@ -5,8 +5,8 @@
 
 namespace orderbase::importer {
 
-// What a cell may say about its order's money. These are reasons to ask, never to decide, so they
-// are looser than the synonyms of statuses.
+// What a cell may say about its order's money. A meaning only raises a question and never sets a
+// status, so the matching is looser than in statuses.h.
 enum class Meaning : std::uint8_t {
   kNone,
   kYes,
@@ -15,15 +15,15 @@ enum class Meaning : std::uint8_t {
   kShipped,
   kUnpaid,
   kCancelled,
-  kRefunded,   // the order was, afterwards
-  kRefund,     // the row is one
+  kRefunded,   // the order was refunded later
+  kRefund,     // the row itself is a refund
   kNotUndone,  // such as "Not cancelled" or "No refund"
   kMoneyIn,
   kMoneyOut,
   kNoMoney,  // such as an invoice that was sent, or an authorisation
 };
 
-// In any case, and in the languages of the commonest exports.
+// Ignores case, and knows the languages of the commonest exports.
 Meaning meaning_of(std::string_view cell);
 
 }  // namespace orderbase::importer

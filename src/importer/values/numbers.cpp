@@ -13,14 +13,14 @@
 namespace orderbase::importer {
 namespace {
 
-struct Written {
+struct ScannedNumber {
   std::string digits;  // as in JSON, without a sign
   std::string_view currency;
   int minuses = 0;
   EntryMark entry = EntryMark::kUnmarked;
 };
 
-// The first one sets `chosen`, and the others must be the same.
+// Consumes a thousands separator. The first one sets `chosen`, and later ones must equal it.
 bool take_group_mark(Scanner& in, DecimalMark mark, std::string_view& chosen) {
   Scanner ahead = in;
   const bool found = ahead.take(mark == DecimalMark::kPoint ? "," : ".") || ahead.take_space() ||
@@ -51,8 +51,8 @@ bool scan_whole_part(Scanner& in, DecimalMark mark, std::string& digits) {
   return last == 3 && (group == 2 || group == 3) && first <= group && digits.front() != '0';
 }
 
-// A spreadsheet writes small numbers so, whole, but drops the last digits of large ones. So those
-// must reach the hundredths.
+// A spreadsheet keeps every digit of a small number in this notation, but drops the last digits of
+// a large one. So a positive exponent is accepted only if the digits reach the hundredths.
 bool scan_exponent(Scanner& in, std::size_t decimals, std::string& digits) {
   const bool is_small = in.take("E-") || in.take("e-");
   if (!is_small && !in.take("E+") && !in.take("e+")) return true;
@@ -73,7 +73,7 @@ bool scan_digits(Scanner& in, DecimalMark mark, std::string& digits) {
   return !digits.empty() && scan_exponent(in, fraction.size(), digits);
 }
 
-bool take_entry_mark(Scanner& in, Written& number) {
+bool take_entry_mark(Scanner& in, ScannedNumber& number) {
   Scanner ahead = in;
   const std::string word = lower_case(ahead.letters());
   if ((word != "cr" && word != "dr") || number.entry != EntryMark::kUnmarked) return false;
@@ -83,8 +83,8 @@ bool take_entry_mark(Scanner& in, Written& number) {
   return true;
 }
 
-// A minus, CR or DR, and a currency, in either order.
-void scan_surroundings(Scanner& in, Written& number) {
+// Consumes a minus or CR or DR, and a currency, in either order.
+void scan_surroundings(Scanner& in, ScannedNumber& number) {
   for (int turn = 0; turn < 2 && !in.at_end() && !is_digit(in.rest().front()); ++turn) {
     in.take_spaces();
     if (in.take("-") || in.take("−")) {
@@ -96,10 +96,11 @@ void scan_surroundings(Scanner& in, Written& number) {
   }
 }
 
-std::optional<Written> scan_number(std::string_view text, DecimalMark mark) {
+std::optional<ScannedNumber> scan_number(std::string_view text, DecimalMark mark) {
   Scanner in(text);
-  Written number;
-  // An export puts this before a sign, which a spreadsheet would take for a formula's.
+  ScannedNumber number;
+  // Exports put an apostrophe before a sign, so that a spreadsheet does not run the cell as a
+  // formula.
   if (text.starts_with("'-") || text.starts_with("'+")) in.take("'");
   const bool has_plus = in.take("+");
   scan_surroundings(in, number);
@@ -117,7 +118,8 @@ std::optional<Written> scan_number(std::string_view text, DecimalMark mark) {
   return number;
 }
 
-// How many decimals a number such as 1234.50 has. Most are written so, and need no more than this.
+// Returns the number of decimals of a plain number such as 1234.50. Most numbers take this fast
+// path.
 std::optional<std::size_t> plain_decimals(std::string_view text) {
   Scanner in(text);
   if (in.digits().empty()) return std::nullopt;
@@ -132,7 +134,7 @@ Result<Number> read_number(std::string_view text, DecimalMark mark, std::string_
   if (mark == DecimalMark::kPoint && plain_decimals(text)) {
     return Number{TRY(Decimal::parse(text, field))};
   }
-  const std::optional<Written> number = scan_number(text, mark);
+  const std::optional<ScannedNumber> number = scan_number(text, mark);
   if (!number) {
     if (Result<> whole = check_identifier(text, field); !whole) return whole.error();
     return bad_value(field, text,
@@ -159,12 +161,12 @@ MarkHint mark_hint(std::string_view text) {
   }
   const bool has_comma = text.find(',') != std::string_view::npos;
   if (!has_comma && text.find('.') == std::string_view::npos) return MarkHint::kNone;
-  const std::optional<Written> by_point = scan_number(text, DecimalMark::kPoint);
-  const std::optional<Written> by_comma = scan_number(text, DecimalMark::kComma);
+  const std::optional<ScannedNumber> by_point = scan_number(text, DecimalMark::kPoint);
+  const std::optional<ScannedNumber> by_comma = scan_number(text, DecimalMark::kComma);
   if (!by_point) return by_comma ? MarkHint::kComma : MarkHint::kNone;
   if (!by_comma) return MarkHint::kPoint;
   if (by_point->digits == by_comma->digits) return MarkHint::kNone;
-  return has_comma ? MarkHint::kDoubtfulComma : MarkHint::kDoubtfulPoint;
+  return has_comma ? MarkHint::kAmbiguousComma : MarkHint::kAmbiguousPoint;
 }
 
 }  // namespace orderbase::importer

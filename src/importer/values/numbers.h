@@ -12,13 +12,13 @@ namespace orderbase::importer {
 
 enum class DecimalMark : char { kPoint = '.', kComma = ',' };
 
-// What a file's other numbers tell of one's sign.
+// How a file uses signs, which only the whole file can show.
 struct Signs {
-  bool credits_are_negative = false;  // only they are marked, with CR
+  bool credits_are_negative = false;  // only credits are marked, with CR
   bool refunds_are_negative = false;
 };
 
-// A debit is negative.
+// The CR or DR beside a number. A debit is negative.
 enum class EntryMark : std::uint8_t { kUnmarked, kCredit, kDebit };
 
 struct Number {
@@ -30,16 +30,16 @@ struct Number {
 // Errors name `field` and the text.
 Result<Number> read_number(std::string_view text, DecimalMark mark, std::string_view field);
 
-// For weighing evidence before the file's decimal mark is known.
+// Guesses the number before the file's decimal mark is known.
 std::optional<Number> likely_number(std::string_view text);
 
 // What a number shows of its file's decimal mark.
 enum class MarkHint : std::uint8_t {
-  kNone,           // 1200, or not a number
-  kPoint,          // 12.50 or 1,200,000
-  kComma,          // 12,50 or 1.200.000
-  kDoubtfulPoint,  // 1.200
-  kDoubtfulComma,  // 1,200
+  kNone,            // 1200, or not a number
+  kPoint,           // 12.50 or 1,200,000
+  kComma,           // 12,50 or 1.200.000
+  kAmbiguousPoint,  // 1.200
+  kAmbiguousComma,  // 1,200
 };
 
 MarkHint mark_hint(std::string_view text);

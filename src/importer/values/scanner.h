@@ -13,7 +13,7 @@ inline bool is_letter(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 
-// -1 unless it has that many digits.
+// Returns -1 unless the text has from `fewest` to `most` digits.
 inline int number_of(std::string_view digits, std::size_t fewest, std::size_t most) {
   if (digits.size() < fewest || digits.size() > most || !is_digit(digits.front())) return -1;
   int number = 0;
@@ -21,7 +21,7 @@ inline int number_of(std::string_view digits, std::size_t fewest, std::size_t mo
   return number;
 }
 
-// Takes pieces from the front of a text.
+// Consumes tokens from the front of a text.
 class Scanner {
  public:
   explicit Scanner(std::string_view text) : rest_(text) {}
@@ -41,7 +41,7 @@ class Scanner {
     return true;
   }
 
-  // One space, which may be a no-break, a thin or a narrow one.
+  // Consumes one space, which may be a no-break, a thin or a narrow one.
   bool take_space() { return take(" ") || take("\u00A0") || take("\u2009") || take("\u202F"); }
 
   bool take_spaces() {

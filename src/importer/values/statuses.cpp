@@ -12,7 +12,7 @@
 namespace orderbase::importer {
 namespace {
 
-// Not "processing", "closed" or "open": shops disagree on whether those have been paid.
+// "Processing", "closed" and "open" are left out, because shops disagree on whether they mean paid.
 constexpr auto kSynonyms = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"pending", "unpaid pending_payment awaiting_payment 待付款 待支付 未付款 未支付 等待买家付款"},
     {"paid",

@@ -20,10 +20,10 @@ class Statuses {
   // Refuses a translation into a status that is not defined.
   static Result<Statuses> define(Lifecycle lifecycle, const Translations& given);
 
-  // By the first of these that has it: the translations, the store's statuses in any case, and
-  // words that can mean only one of them.
+  // Tries the user's translations, then the store's statuses in any case, and then the synonyms
+  // that can mean only one status.
   std::optional<std::string_view> find(std::string_view theirs) const;
-  // The same, with an error that says what to give.
+  // Like find(), with an error that names the option to give.
   Result<std::string_view> translate(std::string_view theirs) const;
 
   const std::vector<std::string>& defined() const { return defined_; }

@@ -19,14 +19,15 @@ constexpr std::array<std::string_view, 12> kMonths{"january",   "february", "mar
 constexpr std::array<std::string_view, 7> kWeekdays{"monday", "tuesday",  "wednesday", "thursday",
                                                     "friday", "saturday", "sunday"};
 
-// A time whose date may be in any order.
-struct WrittenTime {
+// A time whose date parts have not been assigned to day, month and year yet.
+struct ScannedTime {
   std::array<std::string_view, 3> date;  // digits, or a month's name
   CivilTime clock;
   std::string_view zone;
 };
 
-// From 1, for a name or its first three letters or more. Else 0.
+// Returns the position, from 1, of the name that starts with `word` of at least three letters, or
+// 0.
 int number_among(std::span<const std::string_view> names, std::string_view word) {
   const std::string start = lower_case(word);
   const auto found = std::ranges::find_if(
@@ -39,7 +40,7 @@ void skip_separators(Scanner& in) {
   }
 }
 
-bool scan_date(Scanner& in, WrittenTime& time) {
+bool scan_date(Scanner& in, ScannedTime& time) {
   if (Scanner ahead = in; number_among(kWeekdays, ahead.letters()) > 0) in = ahead;
   for (std::string_view& part : time.date) {
     if (in.rest().starts_with('-') && &part == time.date.data()) return false;
@@ -98,8 +99,9 @@ bool scan_clock(Scanner& in, CivilTime& clock) {
   return true;
 }
 
-// As the date command prints it: Thu Mar 14 10:00:00 UTC 2024. The hour was taken for the year.
-std::optional<WrittenTime> scan_with_year_last(std::string_view text, WrittenTime time) {
+// Scans the date command's format, Thu Mar 14 10:00:00 UTC 2024, where scan_date() has taken the
+// hour for the year.
+std::optional<ScannedTime> scan_with_year_last(std::string_view text, ScannedTime time) {
   const std::string_view rest = text.substr(time.date[2].data() - text.data());
   const std::size_t space = rest.rfind(' ');
   if (space == std::string_view::npos || is_digit(time.date[0].front())) return std::nullopt;
@@ -112,9 +114,9 @@ std::optional<WrittenTime> scan_with_year_last(std::string_view text, WrittenTim
   return time;
 }
 
-std::optional<WrittenTime> scan_time(std::string_view text) {
+std::optional<ScannedTime> scan_time(std::string_view text) {
   Scanner in(text);
-  WrittenTime time;
+  ScannedTime time;
   if (!scan_date(in, time)) return std::nullopt;
   if (in.at_end()) return time;
   if (in.rest().starts_with(':')) return scan_with_year_last(text, time);
@@ -131,10 +133,10 @@ std::optional<WrittenTime> scan_time(std::string_view text) {
   return time;
 }
 
-std::optional<CivilTime> in_order(const WrittenTime& time, DateOrder order) {
-  constexpr std::array<std::array<std::size_t, 3>, 3> kPlaces{{{2, 1, 0}, {2, 0, 1}, {0, 1, 2}}};
+std::optional<CivilTime> in_order(const ScannedTime& time, DateOrder order) {
+  constexpr std::array<std::array<std::size_t, 3>, 3> kPositions{{{2, 1, 0}, {2, 0, 1}, {0, 1, 2}}};
   constexpr int kFirstYearOfLastCentury = 70;
-  const auto [year, month, day] = kPlaces[static_cast<std::size_t>(order)];
+  const auto [year, month, day] = kPositions[static_cast<std::size_t>(order)];
   CivilTime civil = time.clock;
   civil.year = number_of(time.date[year], 4, 4);
   if (const int short_year = number_of(time.date[year], 2, 2); short_year >= 0) {
@@ -146,17 +148,17 @@ std::optional<CivilTime> in_order(const WrittenTime& time, DateOrder order) {
   return civil.year > 0 && civil.exists() ? std::optional(civil) : std::nullopt;
 }
 
-// The order that the date shows by itself. 15-Jan-25 is a spreadsheet's, which puts the day first.
-std::optional<DateOrder> evident_order(const WrittenTime& time) {
+// Returns the order if the date alone shows it. Spreadsheets write 15-Jan-25 with the day first.
+std::optional<DateOrder> evident_order(const ScannedTime& time) {
   if (!is_digit(time.date[0].front())) return DateOrder::kMdy;
   if (time.date[0].size() == 4) return DateOrder::kYmd;
   if (!is_digit(time.date[1].front())) return DateOrder::kDmy;
   return std::nullopt;
 }
 
-// What fits, and one of the readings.
-std::pair<OrderHint, std::optional<CivilTime>> try_every_order(const WrittenTime& time) {
-  OrderHint hint;
+// Returns the orders that give a valid date, and one of those dates.
+std::pair<DateOrderHint, std::optional<CivilTime>> try_every_order(const ScannedTime& time) {
+  DateOrderHint hint;
   std::optional<CivilTime> last;
   for (const DateOrder order : {DateOrder::kDmy, DateOrder::kMdy, DateOrder::kYmd}) {
     const std::optional<CivilTime> civil = in_order(time, order);
@@ -164,28 +166,28 @@ std::pair<OrderHint, std::optional<CivilTime>> try_every_order(const WrittenTime
     hint.fitting.set(static_cast<std::size_t>(order));
     if (last && std::tie(last->year, last->month, last->day) !=
                     std::tie(civil->year, civil->month, civil->day)) {
-      hint.readings_differ = true;
+      hint.is_ambiguous = true;
     }
     last = civil;
   }
   return {hint, last};
 }
 
-// By its number of digits, which tells the unit for the years 1973 to 2286.
+// The number of digits gives the unit, for the years 1973 to 2286.
 std::optional<Timestamp> read_unix_time(std::string_view text) {
   Scanner in(text);
   const std::string_view whole = in.digits();
   const std::string_view fraction = in.take(".") ? in.digits() : "";
   const bool has_a_unit = whole.size() >= 9 && whole.size() <= 19 && whole.size() % 3 != 2;
   if (!in.at_end() || !has_a_unit || whole.front() == '0') return std::nullopt;
-  // 202501151741 has the length of milliseconds in 1976.
+  // 202501151741 is a date and a time, although it would also be milliseconds in 1976.
   if (whole.size() == 12 && whole.starts_with("20")) return std::nullopt;
   const std::string digits = std::string(whole).append(fraction).append("000");
   return parse_unsigned(digits.substr(0, 12 + whole.size() % 3));
 }
 
-// A spreadsheet's days since 30 December 1899, for the years 1990 to 2099. It keeps a time of day
-// as a fraction, which is rounded to the second.
+// Formats a spreadsheet's serial date, which counts days since 30 December 1899, for the years 1990
+// to 2099. The fraction is the time of day, and is rounded to the second.
 std::optional<std::string> spell_serial_time(std::string_view text) {
   constexpr int kFirstDay = 32'874;
   constexpr int kLastDay = 73'050;
@@ -204,7 +206,7 @@ std::optional<std::string> spell_serial_time(std::string_view text) {
   return local;
 }
 
-// 20250115174100 with a space before its time of day.
+// Turns 20250115174100 into 20250115 174100.
 std::string spread_out(std::string_view text) {
   std::string spread(text);
   if (text.size() == 12) spread += "00";
@@ -229,15 +231,15 @@ Result<Timestamp> read_time(std::string_view text, const TimeNotation& notation,
     return read_time(*local, notation, field);
   const bool is_compact = (text.size() == 12 || text.size() == 14) && parse_unsigned(text);
   const std::string spread = is_compact ? spread_out(text) : "";
-  const std::optional<WrittenTime> time = scan_time(is_compact ? spread : text);
+  const std::optional<ScannedTime> time = scan_time(is_compact ? spread : text);
   if (!time) return bad_value(field, text, "is not a time such as 2025-01-31 17:41:00");
 
   std::optional<DateOrder> order = evident_order(*time);
   if (!order) order = notation.order;
   const auto [hint, civil] =
-      order ? std::pair(OrderHint(), in_order(*time, *order)) : try_every_order(*time);
+      order ? std::pair(DateOrderHint(), in_order(*time, *order)) : try_every_order(*time);
   if (!civil) return bad_value(field, text, "is not a time that exists");
-  if (hint.readings_differ) return bad_value(field, text, "could be two dates. Give --date-order");
+  if (hint.is_ambiguous) return bad_value(field, text, "could be two dates. Give --date-order");
 
   if (time->zone.empty()) {
     return notation.offset ? TimeZone().to_timestamp(*civil) - *notation.offset
@@ -252,14 +254,14 @@ Result<Timestamp> read_time(std::string_view text, const TimeNotation& notation,
 bool looks_like_a_date(std::string_view text) {
   constexpr std::size_t kShortest = 8;
   if (text.size() < kShortest || parse_unsigned(text)) return false;
-  const std::optional<WrittenTime> time = scan_time(text);
+  const std::optional<ScannedTime> time = scan_time(text);
   return time && try_every_order(*time).second;
 }
 
-OrderHint order_hint(std::string_view text) {
+DateOrderHint date_order_hint(std::string_view text) {
   if (Scanner(text).digits().size() > 2) return {};
-  const std::optional<WrittenTime> time = scan_time(text);
-  return time && !evident_order(*time) ? try_every_order(*time).first : OrderHint();
+  const std::optional<ScannedTime> time = scan_time(text);
+  return time && !evident_order(*time) ? try_every_order(*time).first : DateOrderHint();
 }
 
 }  // namespace orderbase::importer

@@ -18,9 +18,9 @@ enum class DateOrder : std::uint8_t { kDmy, kMdy, kYmd };
 inline constexpr std::array<std::string_view, 3> kDateOrderNames{"dmy", "mdy", "ymd"};
 std::optional<DateOrder> date_order_named(std::string_view name);
 
-// What a time's text does not tell by itself.
+// The settings for reading a time whose text is not complete by itself.
 struct TimeNotation {
-  std::optional<DateOrder> order;  // without one, a date must have only one reading
+  std::optional<DateOrder> order;  // without one, an ambiguous date is an error
   TimeZone zone;
   std::optional<Timestamp> offset;  // ahead of UTC, in place of `zone`
 };
@@ -30,14 +30,14 @@ Result<Timestamp> read_time(std::string_view text, const TimeNotation& notation,
                             std::string_view field);
 
 // What a date shows of its file's order.
-struct OrderHint {
+struct DateOrderHint {
   std::bitset<3> fitting;  // by DateOrder; none if the order does not matter, or none fits
-  bool readings_differ = false;
+  bool is_ambiguous = false;
 };
 
-OrderHint order_hint(std::string_view text);
+DateOrderHint date_order_hint(std::string_view text);
 
-// In any order. A bare number does not.
+// Whether the text is a valid date in some order. A bare number does not count.
 bool looks_like_a_date(std::string_view text);
 
 }  // namespace orderbase::importer

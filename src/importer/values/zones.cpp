@@ -30,7 +30,7 @@ constexpr auto kSharedNameMinutes = std::to_array<Abbreviation>({{"BST", 60},
                                                                  {"IST", 120},
                                                                  {"IST", 330}});
 
-// Not EST or the like, which the system also has as zones.
+// Requires a slash, because the system also has zones named like abbreviations, such as EST.
 std::optional<TimeZone> iana_zone(std::string_view name) {
   if (name.find('/') == std::string_view::npos) return std::nullopt;
   Result<TimeZone> zone = TimeZone::named(name);

@@ -1,29 +1,28 @@
+// Implements Store by connecting the parts in the sub-folders.
+
 #include <mutex>
 
 #include <fmt/core.h>
 
 #include "kv/failures.h"
-#include "kv/tenancy.h"
+#include "kv/reopenable.h"
 #include "orders/decide.h"
-#include "store/embedded/checkpoints.h"
-#include "store/embedded/feed.h"
-#include "store/embedded/folder.h"
-#include "store/embedded/ledger.h"
-#include "store/embedded/lists.h"
+#include "store/embedded/backup/checkpoints.h"
+#include "store/embedded/folder/folder.h"
+#include "store/embedded/maintenance/maintenance.h"
+#include "store/embedded/maintenance/purge_compaction.h"
 #include "store/embedded/meta_table.h"
 #include "store/embedded/open.h"
-#include "store/embedded/other_buyers.h"
-#include "store/embedded/rebuild.h"
-#include "store/embedded/shredder.h"
-#include "store/embedded/verify.h"
-#include "store/embedded/writer_thread.h"
-#include "store/refusals.h"
+#include "store/embedded/read/feed.h"
+#include "store/embedded/read/queries.h"
+#include "store/embedded/write/writer_thread.h"
+#include "store/store.h"
 
 namespace orderbase::embedded {
 namespace {
 
-// Replays what the last flush did not cover.
-Committer recover(const Folder& folder, const Options& options) {
+// Replays the records that the last index flush did not cover.
+Executor replay_log(const Folder& folder, const Options& options) {
   LogWriter log = folder.log_writer();
   std::unique_ptr<Index> index = folder.open_index(log.pending());
   index->catch_up(log.pending());
@@ -35,23 +34,23 @@ Committer recover(const Folder& folder, const Options& options) {
            .max_batch_bytes = options.max_batch_bytes}};
 }
 
-// What lasts as long as one opening of the database.
+// The parts that are built again when the database is reopened.
 struct OpenStore {
   OpenStore(Folder opened, const Options& options, Feed& feed, CommitSizes& sizes,
             Checkpoints& checkpoints)
       : folder(std::move(opened)),
         meta(*folder.db, options.clock),
         writer(
-            *folder.db, recover(folder, options), [&feed](Position end) { feed.advance(end); },
+            *folder.db, replay_log(folder, options), [&feed](Position end) { feed.advance(end); },
             sizes),
-        shredder(*folder.log_storage, checkpoints) {}
+        purge_compactor(*folder.log_storage, checkpoints) {}
 
   ~OpenStore() {
     if (!folder.tuning.flush_on_close) return;
     // Nothing is lost if this fails: the next opening replays the logs.
     static_cast<void>(kv::guarded<void>([this] {
       folder.db->recovery().check();
-      writer.run([](Committer& committer) { committer.index().start_flush(); });
+      writer.run([](Executor& executor) { executor.index().start_flush(); });
       folder.db->flush();
       return Result<>();
     }));
@@ -60,7 +59,7 @@ struct OpenStore {
   Folder folder;
   MetaTable meta;
   WriterThread writer;
-  Shredder shredder;
+  PurgeCompactor purge_compactor;
 };
 
 class EmbeddedStore final : public Store, private BackupSource {
@@ -68,28 +67,28 @@ class EmbeddedStore final : public Store, private BackupSource {
   EmbeddedStore(std::shared_ptr<kv::Database> db, Options options)
       : db_(std::move(db)),
         options_(std::move(options)),
-        checkpoints_(absolute(options_.folder) / "checkpoints", options_.tuning.backup_patience),
-        tenancy_(db_->recovery(), [this] { return move_in(); }) {}
+        checkpoints_(absolute(options_.folder) / "checkpoints", options_.tuning.backup_timeout),
+        store_(db_->recovery(), [this] { return open_parts(); }) {}
 
-  Result<> open() { return tenancy_.begin(); }
+  Result<> open() { return store_.open(); }
 
   Result<> check_ready() const override {
-    return TRY(tenancy_.use_at_once())->writer.check_writable();
+    return TRY(store_.try_acquire())->writer.check_writable();
   }
 
   Result<> check_backlog() const override {
-    const auto store = tenancy_.use_at_once();
+    const auto store = store_.try_acquire();
     return store ? (*store)->writer.check_backlog() : Result<>();
   }
 
-  Vitals vitals() const override {
-    Vitals vitals = commit_sizes_.vitals();
-    vitals.recoveries = db_->recovery().count();
-    return vitals;
+  StoreStats stats() const override {
+    StoreStats stats = commit_sizes_.stats();
+    stats.recoveries = db_->recovery().count();
+    return stats;
   }
 
   void write(Batch batch, Done done) override {
-    const auto store = tenancy_.use_at_once();
+    const auto store = store_.try_acquire();
     if (!store) return done(store.error());
     WriterThread& writer = (*store)->writer;
     PreparedBatch prepared(std::move(batch), *writer.latest());
@@ -97,7 +96,7 @@ class EmbeddedStore final : public Store, private BackupSource {
   }
 
   Result<Order> get(OrderId id) const override {
-    return read<Order>([id](const View& view) -> Result<Order> {
+    return read<Order>([id](const StoreView& view) -> Result<Order> {
       std::optional<Record> record = view.find(id);
       if (!record) return order_not_found(id);
       return std::move(record->order);
@@ -105,37 +104,39 @@ class EmbeddedStore final : public Store, private BackupSource {
   }
 
   Result<OrderPage> list(const ListQuery& query) const override {
-    TRY(check_has_subject(query.filter));
-    return read<OrderPage>([&](const View& view) { return list_orders(view, query); });
+    TRY(check_list_filter(query.filter));
+    return read<OrderPage>([&](const StoreView& view) { return list_orders(view, query); });
   }
 
   Result<std::vector<Count>> counts(const OrderFilter& filter, CountBy by) const override {
-    TRY(check_has_subject(filter));
+    TRY(check_list_filter(filter));
     return read<std::vector<Count>>(
-        [&](const View& view) { return count_orders(view, filter, by); });
+        [&](const StoreView& view) { return count_orders(view, filter, by); });
   }
 
   Result<std::vector<OtherBuyer>> find_other_buyers(std::span<const RefKey> keys) override {
     return read<std::vector<OtherBuyer>>(
-        [&](const View& view) { return read_other_buyers(view, keys); });
+        [&](const StoreView& view) { return read_other_buyers(view, keys); });
   }
 
   Result<std::vector<Balance>> balances(std::string_view party,
                                         std::optional<Timestamp> before) const override {
     return read<std::vector<Balance>>(
-        [&](const View& view) { return read_balances(view, party, before); });
+        [&](const StoreView& view) { return read_balances(view, party, before); });
   }
 
   Result<LedgerPage> entries(const LedgerQuery& query) const override {
-    return read<LedgerPage>([&](const View& view) { return read_entries(view, query); });
+    return read<LedgerPage>([&](const StoreView& view) { return read_entries(view, query); });
   }
 
   Result<ChangePage> changes(std::string_view cursor, std::size_t limit) const override {
-    return read<ChangePage>([&](const View& view) { return feed_->read(view, cursor, limit); });
+    return read<ChangePage>(
+        [&](const StoreView& view) { return feed_->read(view, cursor, limit); });
   }
 
   Result<ChangePage> scan(std::string_view cursor, std::size_t limit) override {
-    return read<ChangePage>([&](const View& view) { return feed_->scan(view, cursor, limit); });
+    return read<ChangePage>(
+        [&](const StoreView& view) { return feed_->scan(view, cursor, limit); });
   }
 
   std::unique_ptr<Watch> watch(std::string_view cursor, std::function<void()> ready) override {
@@ -160,12 +161,12 @@ class EmbeddedStore final : public Store, private BackupSource {
   }
 
   Result<MetaPage> read_meta(const MetaQuery& query) override {
-    const auto store = TRY(tenancy_.use());
+    const auto store = TRY(store_.acquire());
     return kv::guarded<MetaPage>([&] { return store->meta.read(query); });
   }
 
   Result<> change_meta(std::span<const MetaChange> changes) override {
-    const auto store = TRY(tenancy_.use_at_once());
+    const auto store = TRY(store_.try_acquire());
     TRY(store->writer.check_writable());
     return kv::guarded<void>([&] { return store->meta.change(changes); });
   }
@@ -174,7 +175,7 @@ class EmbeddedStore final : public Store, private BackupSource {
 
  private:
   Result<StoreImage> begin_backup() override {
-    const auto store = TRY(tenancy_.use());
+    const auto store = TRY(store_.acquire());
     return kv::guarded<StoreImage>([&] {
       StoreImage image = checkpoints_.begin(*db_, options_.clock());
       image.store = fmt::format("{:016x}", hash_of("store", store->folder.index_settings.ref_seed));
@@ -192,8 +193,8 @@ class EmbeddedStore final : public Store, private BackupSource {
     return {};
   }
 
-  // A recovery loses nothing that the feed has given out, so it needs no new epoch.
-  Result<std::unique_ptr<OpenStore>> move_in() {
+  // A recovery loses nothing that the feed has delivered, so the feed keeps its epoch.
+  Result<std::unique_ptr<OpenStore>> open_parts() {
     Folder folder = TRY(Folder::open(options_, db_));
     try {
       if (!feed_) feed_ = std::make_unique<Feed>(Epochs(*db_, folder.log_writer().pending().end()));
@@ -210,18 +211,18 @@ class EmbeddedStore final : public Store, private BackupSource {
 
   template <typename T, typename Reader>
   Result<T> read(const Reader& reader) const {
-    const auto store = TRY(tenancy_.use());
-    const std::shared_ptr<const Moment> moment = store->writer.latest();
-    return kv::guarded<T>([&] { return reader(moment->view()); });
+    const auto store = TRY(store_.acquire());
+    const std::shared_ptr<const StoreSnapshot> snapshot = store->writer.latest();
+    return kv::guarded<T>([&] { return reader(snapshot->view()); });
   }
 
   template <typename T, typename Work>
   Result<T> maintain(const std::stop_token& stop, const Work& work) {
     const std::unique_lock lock(maintenance_, std::try_to_lock);
     if (!lock) return maintenance_is_running();
-    const auto store = TRY(tenancy_.use());
-    TRY(db_->check_writable());  // it writes a second copy of the derived tables
-    const kv::EitherStop either(stop, store.notice);
+    const auto store = TRY(store_.acquire());
+    TRY(db_->check_writable());  // verify and rebuild write a second index
+    const kv::EitherStop either(stop, store.closing);
     return kv::guarded<T>([&] { return work(store->writer, either.token()); });
   }
 
@@ -231,10 +232,14 @@ class EmbeddedStore final : public Store, private BackupSource {
   Checkpoints checkpoints_;
   std::unique_ptr<Feed> feed_;
   std::mutex maintenance_;
-  kv::Tenancy<OpenStore> tenancy_;
+  kv::Reopenable<OpenStore> store_;
 };
 
 }  // namespace
+
+Result<std::shared_ptr<kv::Database>> open_database(const Options& options) {
+  return TRY(kv::Database::open(kv_options(options)));
+}
 
 Result<std::unique_ptr<Store>> open_store(const Options& options,
                                           std::shared_ptr<kv::Database> database) {
@@ -242,6 +247,10 @@ Result<std::unique_ptr<Store>> open_store(const Options& options,
   auto store = std::make_unique<EmbeddedStore>(std::move(database), options);
   TRY(store->open());
   return store;
+}
+
+Result<RebuildReport> rebuild_store(const Options& options, bool drop_damaged_writes) {
+  return kv::guarded<RebuildReport>([&] { return rebuild_offline(options, drop_damaged_writes); });
 }
 
 }  // namespace orderbase::embedded

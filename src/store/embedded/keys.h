@@ -18,7 +18,7 @@ inline std::string fixed_key(std::string_view prefix, std::uint64_t number, int 
   return key;
 }
 
-// The family of the few things that a store keeps beside its log.
+// The family for the store's small values: everything but closed pages and the index.
 inline constexpr std::string_view kStateFamily = "orders";
 inline constexpr std::string_view kFormatKey = "format";
 inline constexpr std::string_view kRefSeedKey = "ref seed";
@@ -36,12 +36,12 @@ inline std::string meta_key(std::string_view key) {
   return std::string(kMetaPrefix).append(key);
 }
 
-inline std::string phrases_prefix(std::size_t book) {
-  return fixed_key("phrases", book, 1);
+inline std::string dictionary_prefix(std::size_t dictionary) {
+  return fixed_key("phrases", dictionary, 1);
 }
 
-inline std::string phrases_key(std::size_t book, std::uint32_t first_phrase) {
-  return fixed_key(phrases_prefix(book), first_phrase, 4);
+inline std::string dictionary_key(std::size_t dictionary, std::uint32_t first_entry) {
+  return fixed_key(dictionary_prefix(dictionary), first_entry, 4);
 }
 
 // The family of the log's closed pages.
@@ -51,12 +51,12 @@ inline std::string page_key(std::uint64_t number) {
   return fixed_key("", number);
 }
 
-// The derived tables. Each generation of one is a family, named like "refs.1".
+// The tables of the index. Each generation of a table is a family, named like "refs.1".
 enum class Table : std::uint8_t {
   kRefs,       // ref_key: the ids of the orders that have it
   kPointers,   // pointer_key: the position of an updated or restored order's latest version
-  kParties,    // root_key, node_key and annex_key: each party's tree; and kCheckpointKey
-  kRefGroups,  // in memory only: the refs' keys by their prefix, which RocksDB finds by a scan
+  kParties,    // root_key, node_key, overflow_key: the parties' trees; and kCheckpointKey
+  kRefGroups,  // memtable only: ids by ref_prefix, since a memtable cannot scan kRefs
 };
 
 inline constexpr std::size_t kStoredTables = 3;
@@ -68,7 +68,7 @@ inline std::string family_name(Table table, std::uint64_t generation) {
   return name + std::to_string(generation);
 }
 
-// Hashes are hints: whoever finds an id under one compares the order.
+// Hashes can collide, so a reader must compare the order that it finds with the ref.
 inline constexpr int kRefPrefixBytes = 5;
 
 inline std::string ref_prefix(std::uint64_t seed, std::string_view ref) {
@@ -98,12 +98,13 @@ inline std::string draft_root_key(std::string_view party) {
   return std::string("d").append(party);
 }
 
-// The hash keeps a party's nodes together, and a damaged node from leading to another party's.
+// The hash keeps a party's nodes together, and stops a damaged node id from reaching another
+// party's tree.
 inline std::string node_key(std::string_view party, std::uint64_t node_id) {
   return fixed_key(fixed_key("n", hash_of(party), 4), node_id);
 }
 
-inline std::string annex_key(std::string_view party, std::uint64_t node_id) {
+inline std::string overflow_key(std::string_view party, std::uint64_t node_id) {
   return fixed_key(fixed_key("a", hash_of(party), 4), node_id);
 }
 

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/random.h"
+#include "base/identity.h"
+#include "kv/commit_log.h"
 #include "store/embedded/keys.h"
 
 namespace orderbase::embedded {
@@ -35,13 +36,13 @@ MetaPage MetaTable::read(const MetaQuery& query) const {
 
 Result<> MetaTable::change(std::span<const MetaChange> changes) {
   const std::scoped_lock lock(changing_);
-  kv::Batch batch;
+  kv::WriteBatch batch;
   for (const MetaChange& change : changes) {
     TRY(validate(change));
     const std::string key = meta_key(change.key);
     const std::optional<std::string> stored = db_->get(family_, key);
     if ((stored ? version_of(*stored) : kMissingVersion) != change.if_version)
-      return has_changed(change);
+      return meta_conflict(change);
     if (change.value) {
       batch.put(family_, key, *change.value);
     } else {
@@ -49,7 +50,7 @@ Result<> MetaTable::change(std::span<const MetaChange> changes) {
     }
   }
   try {
-    db_->commit(batch);
+    db_->commit_log().commit(batch);
   } catch (const kv::Failure& failure) {
     return Error{ErrorCode::kOutcomeUnknown, failure.what()};
   }

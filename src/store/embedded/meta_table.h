@@ -12,8 +12,8 @@
 
 namespace orderbase::embedded {
 
-// The records of Meta. They go through the same write-ahead log as the orders, which is what keeps
-// them from outliving any. Failures of the disk are thrown.
+// The records of Meta. They share the orders' commit log, so a crash cannot keep a record while
+// losing an order that was committed before it. Safe from any thread. Disk failures are thrown.
 class MetaTable {
  public:
   MetaTable(kv::Database& db, Clock clock);
@@ -27,7 +27,7 @@ class MetaTable {
   kv::Database* db_;
   kv::Family family_;
   Clock clock_;
-  std::uint64_t incarnation_;  // of this opening: a folder can be replaced only while it is closed
+  std::uint64_t incarnation_;  // new at each opening, since a closed folder may have been replaced
   std::mutex changing_;
 };
 

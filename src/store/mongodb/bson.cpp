@@ -87,7 +87,7 @@ void Bson::append(std::string_view name, const Value& value) {
 }
 
 void Bson::append(std::string_view name, std::string_view text) {
-  // A null pointer would make it a null.
+  // libbson would store a null pointer as a BSON null.
   check_appended(bson_append_utf8(raw(), name.data(), static_cast<int>(name.size()),
                                   text.empty() ? "" : text.data(), static_cast<int>(text.size())));
 }

@@ -13,7 +13,8 @@
 
 namespace orderbase::mongodb {
 
-// A part of a document, which must outlive it. Asking it for what it is not throws MalformedBytes.
+// A view of a value in a document, which must outlive it. Reading it as the wrong type throws
+// MalformedBytes.
 class Value {
  public:
   Value() = default;
@@ -22,13 +23,13 @@ class Value {
 
   bool exists() const { return value_.value_type != BSON_TYPE_EOD; }
   bool is_text() const { return value_.value_type == BSON_TYPE_UTF8; }
-  bool is_number() const;  // a whole one, or a date
+  bool is_number() const;  // an integer or a date
   bool is_true() const { return value_.value_type == BSON_TYPE_BOOL && value_.value.v_bool; }
 
   std::string_view text() const;
   std::uint64_t number() const;
 
-  // These two find nothing in what is neither a document nor an array.
+  // These two return nothing unless the value is a document or an array.
   Value operator[](std::string_view name) const;
   std::vector<Value> items() const;
 
@@ -47,7 +48,8 @@ Value highest_key();
 
 class BsonArray;
 
-// A document: Bson("find", "rows", "filter", Bson("_id", id)). A text is only ever a value.
+// Builds and owns a document: Bson("find", "rows", "filter", Bson("_id", id)). Text is always added
+// as a value and never parsed, so it cannot inject an operator.
 class Bson {
  public:
   Bson() : document_(bson_new()) {}
@@ -116,7 +118,7 @@ class BsonArray {
   std::size_t size_ = 0;
 };
 
-// Hands its items on in arrays that each fit in a command.
+// Collects items, and passes them to `send` in arrays that each fit in one command.
 template <typename Send>
 class Parts {
  public:
@@ -124,7 +126,7 @@ class Parts {
 
   template <typename Item>
   void push(const Item& item) {
-    constexpr std::size_t kBytes = std::size_t{2} << 20;  // with a last item of up to 8 MiB
+    constexpr std::size_t kBytes = std::size_t{2} << 20;  // leaves room for a last item of 8 MiB
     array_.push(item);
     if (array_.as_document().bytes() > kBytes) finish();
   }

@@ -34,19 +34,19 @@ void ChunkMap::refresh() {
     if (!rows) return;
     changed_chunks_ = *std::move(rows);
   }
-  // A chunk that moves gets the collection's highest version.
+  // A chunk that moves gets the collection's highest version, so only newer versions need reading.
   std::optional<Bson> later;
   connection.find(
       "chunks", changed_chunks_, Bson("sort", Bson("lastmod", 1)),
       [&](const Value& chunk) {
-        place(chunk);
+        record_chunk(chunk);
         later.emplace("uuid", chunk["uuid"], "lastmod", Bson("$gt", chunk["lastmod"]));
       },
       "config");
   if (later) changed_chunks_ = *std::move(later);
 }
 
-void ChunkMap::place(const Value& chunk) {
+void ChunkMap::record_chunk(const Value& chunk) {
   const std::size_t home = number_of(chunk["shard"].text());
   const auto first_from = [this](const Value& bound, std::size_t if_open) -> std::size_t {
     if (!bound.is_text()) return if_open;

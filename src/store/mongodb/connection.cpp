@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <thread>
 
 #include <fmt/core.h>
@@ -12,14 +13,14 @@ namespace orderbase::mongodb {
 namespace {
 
 using namespace std::chrono_literals;
-using sharded::Outlook;
+using sharded::FailureKind;
 
 constexpr int kMajorityTimeoutMs = 10'000;
 // Time for an election, and for mongos to find its winner.
-constexpr auto kPatienceForCommit = 45s;
+constexpr auto kCommitRetryTime = 45s;
 
-// What an election, a restart, a moving chunk or a killed session looks like.
-constexpr auto kPassingCodes = std::to_array<std::uint64_t>({
+// The errors that an election, a restart, a moving chunk or a killed session causes.
+constexpr auto kTransientCodes = std::to_array<std::uint64_t>({
     6,      // HostUnreachable
     7,      // HostNotFound
     24,     // LockTimeout
@@ -52,7 +53,7 @@ constexpr auto kPassingCodes = std::to_array<std::uint64_t>({
     13436,  // NotPrimaryOrSecondary
 });
 
-// The driver initialises a reply itself, whatever the outcome.
+// The driver fills in the reply even on failure, so it must always be destroyed.
 struct Reply {
   Reply() = default;
   Reply(const Reply&) = delete;
@@ -81,6 +82,21 @@ auto transaction_options() {
 
 }  // namespace
 
+Cluster::Cluster(Location location)
+    : location_(std::move(location)), pool_(nullptr, mongoc_client_pool_destroy) {
+  bson_error_t error;
+  pool_.reset(mongoc_client_pool_new_with_error(location_.uri.get(), &error));
+  if (!pool_) throw Failure(fmt::format("MongoDB at {}: {}", location_.address, error.message));
+  mongoc_client_pool_set_error_api(pool_.get(), MONGOC_ERROR_API_VERSION_2);
+  // The pool has no limit, because the callers' threads are bounded already, and a thread that
+  // holds one client may need a second.
+  mongoc_client_pool_max_size(pool_.get(), std::numeric_limits<std::uint32_t>::max());
+}
+
+Cluster::Client Cluster::borrow() {
+  return {mongoc_client_pool_pop(pool_.get()), {pool_.get()}};
+}
+
 Bson majority() {
   return {"w", "majority", "j", true, "wtimeout", kMajorityTimeoutMs};
 }
@@ -89,13 +105,14 @@ Bson Connection::run(const Bson& command, const char* database) {
   return send(command, database, Bson());
 }
 
-// The driver's own cursor would drop the time from a read concern.
+// Sends the commands itself, because the driver's cursor would drop `atClusterTime` from the read
+// concern.
 void Connection::find(const char* collection, const Bson& filter, const Bson& options,
                       const Visit& visit, const char* database) {
   Bson command("find", collection, "filter", filter, "batchSize", kWholeBatch);
   bson_concat(command.raw(), options.raw());
-  check_up();
-  // A cursor stays on the server that made it. A transaction sees to that by itself.
+  throw_if_down();
+  // getMore must go to the server that opened the cursor. A transaction is pinned to one already.
   const std::uint32_t server = is_in_transaction() ? 0 : select_server();
   for (const char* batch = "firstBatch";; batch = "nextBatch") {
     const Bson reply = send(command, database, server == 0 ? Bson() : Bson("serverId", server));
@@ -126,9 +143,9 @@ Timestamp Connection::now() {
 
 Value Connection::session_id() {
   if (!session_) {
-    check_up();
+    throw_if_down();
     const auto options = owned<mongoc_session_opts_destroy>(mongoc_session_opts_new());
-    // The lock on a shard's head orders its transactions.
+    // Causal consistency is not needed, because the lock on a shard's head orders its transactions.
     mongoc_session_opts_set_causal_consistency(options.get(), false);
     bson_error_t error;
     session_.reset(mongoc_client_start_session(client_.get(), options.get(), &error));
@@ -144,10 +161,10 @@ void Connection::begin() {
     throw failure_of(error, *Bson().raw());
 }
 
-// As the drivers' specification has it: the commit is sent again while its result is unknown, and
-// only the label of a transient error says that the transaction may be run anew.
+// This follows the drivers' specification. The commit is sent again while its result is unknown,
+// and the transaction may be run again only after a TransientTransactionError.
 void Connection::commit() {
-  const SteadyClock::time_point deadline = SteadyClock::now() + kPatienceForCommit;
+  const SteadyClock::time_point deadline = SteadyClock::now() + kCommitRetryTime;
   while (true) {
     Reply reply;
     bson_error_t error;
@@ -156,8 +173,8 @@ void Connection::commit() {
     const bool is_unknown =
         mongoc_error_has_label(&reply.document, "UnknownTransactionCommitResult");
     if (!is_unknown && mongoc_error_has_label(&reply.document, "TransientTransactionError"))
-      throw Failure(failure.error(), Outlook::kPassing);
-    if (!(is_unknown || failure.is_passing()) || SteadyClock::now() > deadline) {
+      throw Failure(failure.error(), FailureKind::kTransient);
+    if (!(is_unknown || failure.is_transient()) || SteadyClock::now() > deadline) {
       has_lost_contact_ = true;
       throw Failure({ErrorCode::kOutcomeUnknown,
                      std::string(failure.what()) + "; the write may have been stored"});
@@ -174,8 +191,8 @@ bool Connection::is_in_transaction() const {
   return session_ && mongoc_client_session_in_transaction(session_.get());
 }
 
-void Connection::check_up() {
-  cluster_->outage().check([this] { select_server(); });
+void Connection::throw_if_down() {
+  cluster_->breaker().check([this] { select_server(); });
 }
 
 std::uint32_t Connection::select_server() {
@@ -187,7 +204,7 @@ std::uint32_t Connection::select_server() {
 }
 
 Bson Connection::send(const Bson& command, const char* database, Bson options) {
-  check_up();
+  throw_if_down();
   session_id();  // a cursor belongs to a session too
   mongoc_client_session_append(session_.get(), options.raw(), nullptr);
   if (database == nullptr) database = cluster_->location().database.c_str();
@@ -198,30 +215,33 @@ Bson Connection::send(const Bson& command, const char* database, Bson options) {
     throw failure_of(error, reply.document);
   const Value answer(reply.document);
   for (const Value& problem : {answer["writeErrors"]["0"], answer["writeConcernError"]}) {
-    if (problem.exists()) throw refusal(problem["code"].number(), problem["errmsg"].text(), false);
+    if (problem.exists())
+      throw server_error(problem["code"].number(), problem["errmsg"].text(), false);
   }
   return Bson(reply.document);
 }
 
 Failure Connection::failure_of(const bson_error_t& error, const bson_t& reply) {
   if (error.domain == MONGOC_ERROR_SERVER || error.domain == MONGOC_ERROR_WRITE_CONCERN)
-    return refusal(error.code, error.message,
-                   mongoc_error_has_label(&reply, "TransientTransactionError"));
+    return server_error(error.code, error.message,
+                        mongoc_error_has_label(&reply, "TransientTransactionError"));
   has_lost_contact_ = true;
   const bool is_down = error.domain == MONGOC_ERROR_SERVER_SELECTION;
-  Failure failure(fmt::format("MongoDB at {} {}: {}", cluster_->location().address,
-                              is_down ? "has no primary that answers" : "cannot be used",
-                              as_utf8(error.message)),
-                  error.domain == MONGOC_ERROR_STREAM ? Outlook::kPassing : Outlook::kLasting);
-  if (is_down) cluster_->outage().begin(failure.error());
+  Failure failure(
+      fmt::format("MongoDB at {} {}: {}", cluster_->location().address,
+                  is_down ? "has no primary that answers" : "cannot be used",
+                  as_utf8(error.message)),
+      error.domain == MONGOC_ERROR_STREAM ? FailureKind::kTransient : FailureKind::kPermanent);
+  if (is_down) cluster_->breaker().trip(failure.error());
   return failure;
 }
 
-Failure Connection::refusal(std::uint64_t code, std::string_view message, bool is_transient) const {
-  const bool is_passing = is_transient || std::ranges::count(kPassingCodes, code) > 0;
+Failure Connection::server_error(std::uint64_t code, std::string_view message,
+                                 bool has_transient_label) const {
+  const bool is_transient = has_transient_label || std::ranges::count(kTransientCodes, code) > 0;
   return Failure(fmt::format("MongoDB at {} answered with error {}: {}",
                              cluster_->location().address, code, as_utf8(message)),
-                 is_passing ? Outlook::kPassing : Outlook::kLasting);
+                 is_transient ? FailureKind::kTransient : FailureKind::kPermanent);
 }
 
 }  // namespace orderbase::mongodb

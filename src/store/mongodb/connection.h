@@ -3,47 +3,112 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "base/time.h"
 #include "store/mongodb/bson.h"
-#include "store/mongodb/cluster.h"
+#include "store/mongodb/location.h"
+#include "store/sharded/engine/failure.h"
 
 namespace orderbase::mongodb {
 
-// For `batchSize`, without which a first batch ends at 101 documents.
+using sharded::Failure;
+using sharded::SteadyClock;
+
+// Fails calls at once while a server is known to be down, so that they do not each wait for a
+// timeout. Safe from any thread.
+class CircuitBreaker {
+ public:
+  void trip(const Error& error) {
+    const std::scoped_lock lock(mutex_);
+    problem_ = error;
+  }
+
+  std::optional<Error> problem() const {
+    const std::scoped_lock lock(mutex_);
+    return problem_;
+  }
+
+  // Throws while the breaker is tripped. One caller at a time runs `probe`, and resets the breaker
+  // if that succeeds.
+  template <typename Probe>
+  void check(const Probe& probe) {
+    std::unique_lock lock(mutex_);
+    if (!problem_) return;
+    if (std::exchange(is_probed_, true)) throw sharded::Failure(*problem_);
+    lock.unlock();
+    const bool has_ended = sharded::guarded<void>(probe).has_value();
+    lock.lock();
+    is_probed_ = false;
+    if (!has_ended) throw sharded::Failure(*problem_);
+    problem_.reset();
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::optional<Error> problem_;
+  bool is_probed_ = false;
+};
+
+// The driver's pool of clients. Safe from any thread.
+class Cluster {
+ public:
+  struct ReturnToPool {
+    mongoc_client_pool_t* pool;
+    void operator()(mongoc_client_t* client) const { mongoc_client_pool_push(pool, client); }
+  };
+  using Client = std::unique_ptr<mongoc_client_t, ReturnToPool>;
+
+  explicit Cluster(Location location);
+
+  const Location& location() const { return location_; }
+
+  Client borrow();
+  // It trips when none of the URL's servers answers.
+  CircuitBreaker& breaker() { return breaker_; }
+
+ private:
+  const Location location_;
+  std::unique_ptr<mongoc_client_pool_t, decltype(&mongoc_client_pool_destroy)> pool_;
+  CircuitBreaker breaker_;
+};
+
+// A value for `batchSize`, without which a first batch ends at 101 documents.
 inline constexpr int kWholeBatch = 1'000'000;
 
-// For the writes outside a transaction.
+// The write concern for writes outside a transaction.
 Bson majority();
 
-// A client from the pool, for one thread at a time. Anything here may throw a Failure.
+// A client from the pool, for one thread at a time. Methods throw a Failure.
 class Connection {
  public:
   using Visit = std::function<void(const Value& document)>;
 
   explicit Connection(Cluster& cluster) : cluster_(&cluster), client_(cluster.borrow()) {}
 
-  // In the store's database, unless another is named. An error in a write is a failure too.
+  // Runs a command in the store's database, unless another is named. A write error in the reply is
+  // thrown too.
   Bson run(const Bson& command, const char* database = nullptr);
   void find(const char* collection, const Bson& filter, const Bson& options, const Visit& visit,
             const char* database = nullptr);
   std::optional<Bson> find_one(const char* collection, const Bson& filter,
                                const char* database = nullptr);
-  // Outside a transaction it waits for a majority. Returns how many documents matched.
+  // Returns how many documents matched. Outside a transaction it waits for a majority.
   std::uint64_t update(const char* collection, const BsonArray& updates);
   Timestamp now();
   const Location& location() const { return cluster_->location(); }
 
-  // The id of the session in which its commands run.
+  // Returns the id of the session in which this connection's commands run.
   Value session_id();
-  // Until the commit or the abort, all of the above is part of the transaction.
+  // Starts a transaction. Every command belongs to it until commit() or abort().
   void begin();
-  // Throws kOutcomeUnknown if asking again does not settle it.
+  // Retries a commit whose result is unknown, and throws kOutcomeUnknown if it stays so.
   void commit();
   void abort();
-  // MongoDB may not have heard of the end of its last transaction.
+  // If true, the last transaction may still be open on the server.
   bool has_lost_contact() const { return has_lost_contact_; }
 
  private:
@@ -51,11 +116,12 @@ class Connection {
       std::unique_ptr<mongoc_client_session_t, decltype(&mongoc_client_session_destroy)>;
 
   bool is_in_transaction() const;
-  void check_up();
+  void throw_if_down();
   std::uint32_t select_server();
   Bson send(const Bson& command, const char* database, Bson options);
   Failure failure_of(const bson_error_t& error, const bson_t& reply);
-  Failure refusal(std::uint64_t code, std::string_view message, bool is_transient) const;
+  Failure server_error(std::uint64_t code, std::string_view message,
+                       bool has_transient_label) const;
 
   Cluster* cluster_;
   Cluster::Client client_;

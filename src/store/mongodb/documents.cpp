@@ -5,34 +5,36 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
-#include "store/sharded/lines.h"
+#include "store/sharded/engine/rows.h"
 
 namespace orderbase::mongodb {
 namespace {
 
 using sharded::Cell;
-using sharded::Kind;
+using sharded::ColumnType;
 using sharded::Row;
 using sharded::Table;
 
-// A tab parts the cells, and sorts before every byte of one.
-void append_cell(std::string& id, Kind kind, const Cell& cell) {
+// A tab separates the cells. It sorts below every byte that a cell can contain, so ids sort like
+// keys.
+void append_cell(std::string& id, ColumnType type, const Cell& cell) {
   id += '\t';
-  if (kind == Kind::kTime) {
+  if (type == ColumnType::kTime) {
     id += format_time(static_cast<Timestamp>(sharded::number_in(cell)));
-  } else if (kind == Kind::kNumber) {
+  } else if (type == ColumnType::kNumber) {
     const fmt::format_int digits(sharded::number_in(cell));
     id.append(1, static_cast<char>('a' + digits.size() - 1)).append(digits.data(), digits.size());
   } else {
-    // No stored name has a control character, but one that is asked for may.
+    // No stored name has a control character, but a query may. Replacing it keeps a tab from ending
+    // the cell.
     for (const char byte : sharded::text_in(cell))
       id += static_cast<unsigned char>(byte) < ' ' ? '\x1f' : byte;
   }
 }
 
-Cell cell_in(std::string_view text, Kind kind) {
-  if (kind == Kind::kName) return std::string(text);
-  if (kind == Kind::kTime) {
+Cell cell_in(std::string_view text, ColumnType type) {
+  if (type == ColumnType::kName) return std::string(text);
+  if (type == ColumnType::kTime) {
     if (const Result<Timestamp> time = parse_time(text, ""))
       return static_cast<std::uint64_t>(*time);
   } else if (!text.empty()) {
@@ -41,8 +43,8 @@ Cell cell_in(std::string_view text, Kind kind) {
   throw MalformedBytes("a document in MongoDB has " + excerpt(text) + " in its _id");
 }
 
-// All the ids that start with these cells are from `id` up to this.
-std::string past(std::string id) {
+// Returns an exclusive upper bound for the ids that start with the cells of `id`.
+std::string upper_bound_of(std::string id) {
   return id += '\n';
 }
 
@@ -55,7 +57,7 @@ std::string start_of(Shard shard) {
 std::string id_of(Shard shard, const Table& table, const Row& row) {
   std::string id = fmt::format("{:04}\t{}", shard, table.name);
   for (std::size_t i = 0; i < std::min(row.size(), table.key_size); ++i)
-    append_cell(id, table.columns[i].kind, row[i]);
+    append_cell(id, table.columns[i].type, row[i]);
   return id;
 }
 
@@ -63,14 +65,14 @@ Bson filter_of(Shard shard, const Table& table, const sharded::Range& range) {
   const auto& [prefix, from, to] = range;
   const std::string first = id_of(shard, table, sharded::joined(prefix, from.key));
   const std::string last = id_of(shard, table, sharded::joined(prefix, to.key));
-  return {"_id", Bson("$gte", from.is_inclusive || from.key.empty() ? first : past(first), "$lt",
-                      to.is_inclusive || to.key.empty() ? past(last) : last)};
+  return {"_id", Bson("$gte", from.is_inclusive || from.key.empty() ? first : upper_bound_of(first),
+                      "$lt", to.is_inclusive || to.key.empty() ? upper_bound_of(last) : last)};
 }
 
 Bson projection_of(const Table& table, std::size_t max_text_bytes) {
   Bson projection("_id", true);
-  for (const auto& [name, kind] : std::span(table.columns).subspan(table.key_size)) {
-    if (kind != Kind::kText) {
+  for (const auto& [name, type] : std::span(table.columns).subspan(table.key_size)) {
+    if (type != ColumnType::kText) {
       projection.add(name, true);
     } else if (max_text_bytes > 0) {
       const std::string field = fmt::format("${}", name);
@@ -86,10 +88,10 @@ Bson projection_of(const Table& table, std::size_t max_text_bytes) {
 Bson document_of(const std::string& id, const Table& table, const Row& row) {
   Bson document("_id", id);
   for (std::size_t i = table.key_size; i < row.size(); ++i) {
-    const auto& [name, kind] = table.columns[i];
-    if (kind == Kind::kNumber) {
+    const auto& [name, type] = table.columns[i];
+    if (type == ColumnType::kNumber) {
       document.add(name, sharded::number_in(row[i]));
-    } else if (kind == Kind::kTime) {
+    } else if (type == ColumnType::kTime) {
       document.add(name, date(sharded::number_in(row[i])));
     } else {
       document.add(name, sharded::text_in(row[i]));
@@ -104,16 +106,16 @@ Row row_in(const Value& document, const Table& table, bool has_whole_texts) {
   sharded::take_field(key);  // the table
   Row row;
   row.reserve(table.columns.size());
-  for (const auto& [name, kind] : table.columns) {
+  for (const auto& [name, type] : table.columns) {
     if (row.size() < table.key_size) {
-      row.push_back(cell_in(sharded::take_field(key), kind));
+      row.push_back(cell_in(sharded::take_field(key), type));
       continue;
     }
-    // What someone has removed or retyped reads as empty, for verify to find and mend.
+    // A field that is missing or has the wrong type reads as empty, so that verify can repair it.
     const Value value = document[name];
-    if (kind == Kind::kNumber || kind == Kind::kTime) {
+    if (type == ColumnType::kNumber || type == ColumnType::kTime) {
       row.emplace_back(value.is_number() ? value.number() : 0);
-    } else if (kind == Kind::kText && !value.exists() && !has_whole_texts) {
+    } else if (type == ColumnType::kText && !value.exists() && !has_whole_texts) {
       row.emplace_back();
     } else {
       row.emplace_back(std::string(value.is_text() ? value.text() : ""));

@@ -4,11 +4,11 @@
 #include <string>
 
 #include "store/mongodb/bson.h"
-#include "store/sharded/engine.h"
+#include "store/sharded/engine/engine.h"
 
-// Every row of every shard is a document of one collection, whose `_id` is the shard, the table and
-// the row's key, and is the shard key too. So a shard is one range, which MongoDB can move in
-// chunks. docs/mongodb.md describes the format.
+// Every row of every shard is a document in one collection. Its `_id` is made of the shard, the
+// table and the row's key, and is also MongoDB's shard key. So each of the store's shards is one
+// range, which MongoDB can move in chunks. docs/mongodb.md describes the format.
 namespace orderbase::mongodb {
 
 using sharded::Shard;
@@ -16,20 +16,21 @@ using sharded::Shard;
 inline constexpr const char* kRowsCollection = "rows";
 inline constexpr const char* kStoreCollection = "store";
 
-// No `_id` of the shard is lower.
+// Returns a lower bound for the shard's ids.
 std::string start_of(Shard shard);
-// Of a row, or of its key.
+// `row` may be a whole row, its key, or a prefix of its key.
 std::string id_of(Shard shard, const sharded::Table& table, const sharded::Row& row);
 Bson filter_of(Shard shard, const sharded::Table& table, const sharded::Range& range);
-// Leaves out the longer texts.
+// Returns a projection that leaves out texts longer than `max_text_bytes`.
 Bson projection_of(const sharded::Table& table, std::size_t max_text_bytes);
 
 Bson document_of(const std::string& id, const sharded::Table& table, const sharded::Row& row);
 sharded::Row row_in(const Value& document, const sharded::Table& table, bool has_whole_texts);
 
-// It is higher than that of any row of the shard.
+// The head's id sorts after the id of every row in the shard.
 std::string head_id_of(Shard shard);
 
+// A shard's head document, whose id is like "0003\t~head".
 struct StoredHead {
   static StoredHead of(const Value& document);
 
@@ -38,7 +39,7 @@ struct StoredHead {
   sharded::Head head;
 };
 
-// The fields that a commit changes.
+// Returns the head's fields that a commit changes.
 Bson fields_of(const sharded::Head& head);
 
 }  // namespace orderbase::mongodb

@@ -9,20 +9,20 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
-#include "http/address.h"
+#include "net/address.h"
 
 namespace orderbase::mongodb {
 namespace {
 
 constexpr int kSelectionTimeoutMs = 5'000;
-// Longer than mongos waits for a shard's new primary.
+// This is longer than mongos waits for a shard's new primary.
 constexpr int kSocketTimeoutMs = 30'000;
 
 // The driver reports an option that it does not know only to its log.
 thread_local std::string last_driver_warning;
 
-// The driver starts itself before main(), in every command, and would keep counters in a file of
-// /dev/shm that a killed process leaves behind.
+// The driver initialises itself before main(), in every command. It would keep counters in a file
+// in /dev/shm, which a killed process leaves behind.
 [[gnu::constructor(101)]] void keep_driver_out_of_shared_memory() {
   setenv("MONGOC_DISABLE_SHM", "1", /*overwrite=*/0);  // NOLINT(*-mt-unsafe): there is one thread
 }
@@ -76,7 +76,7 @@ void set_default(mongoc_uri_t* uri, const char* option, int value) {
   if (!mongoc_uri_has_option(uri, option)) mongoc_uri_set_option_as_int32(uri, option, value);
 }
 
-// Returns whether it has left TLS off by itself.
+// Turns TLS on unless the URL decides it or every host is local. Returns true in the last case.
 bool choose_tls(mongoc_uri_t* uri) {
   if (mongoc_uri_get_tls(uri) || mongoc_uri_has_option(uri, MONGOC_URI_TLS)) return false;
   for (const auto* host = mongoc_uri_get_hosts(uri); host != nullptr; host = host->next) {
@@ -92,7 +92,7 @@ bool choose_tls(mongoc_uri_t* uri) {
 bool is_local(std::string_view host_and_port) {
   if (host_and_port.ends_with(".sock") && host_and_port.find('/') != std::string_view::npos)
     return true;
-  const Result<http::Address> address = http::Address::parse(host_and_port, "host");
+  const Result<net::Address> address = net::Address::parse(host_and_port, "host");
   return address && address->is_loopback();
 }
 
@@ -101,7 +101,8 @@ Result<Location> Location::parse(const std::string& url, std::string_view param)
   last_driver_warning.clear();
   const std::shared_ptr<mongoc_uri_t> uri(mongoc_uri_new_with_error(url.c_str(), nullptr),
                                           mongoc_uri_destroy);
-  // The driver's message may quote a part of a password, and so may a host after its first @.
+  // The driver's message is not shown, because it may quote part of the password. A second @ is
+  // refused, because part of the password would be taken for a host.
   if (!uri || std::ranges::count(url.substr(0, url.find('?')), '@') > 1) {
     return invalid_parameter(param,
                              "must be a URL such as mongodb://user:password@host:27017/name, with "
@@ -122,7 +123,7 @@ Result<Location> Location::parse(const std::string& url, std::string_view param)
   set_default(uri.get(), MONGOC_URI_SERVERSELECTIONTIMEOUTMS, kSelectionTimeoutMs);
   set_default(uri.get(), MONGOC_URI_CONNECTTIMEOUTMS, kSelectionTimeoutMs);
   set_default(uri.get(), MONGOC_URI_SOCKETTIMEOUTMS, kSocketTimeoutMs);
-  // Given one host, the driver would stay with it after it had ceased to be the primary.
+  // With a single host the driver would connect directly, and not follow a new primary.
   if (!mongoc_uri_has_option(uri.get(), MONGOC_URI_DIRECTCONNECTION))
     mongoc_uri_set_option_as_bool(uri.get(), MONGOC_URI_DIRECTCONNECTION, false);
   if (mongoc_uri_get_appname(uri.get()) == nullptr) mongoc_uri_set_appname(uri.get(), "orderbase");

@@ -17,10 +17,10 @@ struct Location {
   std::shared_ptr<mongoc_uri_t> uri;
   std::string database;
   std::string address;                // "mongos1:27017,mongos2:27017/shop"
-  bool is_only_for_loopback = false;  // it has no TLS, and the URL did not ask for that
+  bool is_only_for_loopback = false;  // TLS is off only because every host is local
 };
 
-// Whether "host:port" is on loopback, or the path of a socket.
+// Whether the text is a "host:port" on loopback, or the path of a socket.
 bool is_local(std::string_view host_and_port);
 
 }  // namespace orderbase::mongodb

@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/log.h"
-#include "base/thread_pool.h"
+#include "base/threads.h"
 #include "store/mongodb/chunk_map.h"
 #include "store/mongodb/open.h"
 #include "store/mongodb/sessions.h"
@@ -17,24 +17,24 @@ namespace {
 
 using sharded::guarded;
 
-// A failure needs no report, since requests meet the same one.
-template <typename Chore>
-std::jthread every_second(Chore chore) {
-  return std::jthread([chore](const std::stop_token& stop) {
-    while (pause_for(std::chrono::seconds(1), stop)) static_cast<void>(guarded<void>(chore));
+// Failures are not logged, because requests run into the same failure and report it.
+template <typename Task>
+std::jthread every_second(Task task) {
+  return std::jthread([task](const std::stop_token& stop) {
+    while (pause_for(std::chrono::seconds(1), stop)) static_cast<void>(guarded<void>(task));
   });
 }
 
-// Its databases are MongoDB's shards, or the one replica set.
+// The engine's databases are MongoDB's shards, or the single replica set.
 class MongodbEngine final : public sharded::Engine {
  public:
   MongodbEngine(Location location, const Options& options)
       : context_(std::move(location), options),
         map_(context_.cluster, context_.store),
-        herald_(every_second([this] { context_.writers.announce(); })),
-        patrol_(every_second([this] { context_.writers.patrol(); })),
-        mapper_(every_second([this] { map_.refresh(); })) {
-    if (context_.store.is_behind_mongos) placer_ = every_second([this] { tend_zones(); });
+        heartbeat_thread_(every_second([this] { context_.writers.heartbeat(); })),
+        reaper_thread_(every_second([this] { context_.writers.reap(); })),
+        chunk_map_thread_(every_second([this] { map_.refresh(); })) {
+    if (context_.store.is_behind_mongos) zone_thread_ = every_second([this] { reconcile_zones(); });
   }
 
   std::uint64_t store_id() const override { return context_.store.store_id; }
@@ -42,34 +42,35 @@ class MongodbEngine final : public sharded::Engine {
   std::size_t databases() const override { return map_.size(); }
   std::size_t database_of(Shard shard) const override { return map_.home_of(shard); }
 
-  std::unique_ptr<sharded::Session> read(Shard shard, sharded::View view) override {
-    check_up(shard);
-    return begin_reading(context_, shard, view);
+  std::unique_ptr<sharded::Session> read(Shard shard, sharded::ReadMode mode) override {
+    throw_if_down(shard);
+    return begin_reading(context_, shard, mode);
   }
 
   std::unique_ptr<sharded::Transaction> write(Shard shard) override {
-    check_up(shard);
+    throw_if_down(shard);
     return begin_writing(context_, shard);
   }
 
-  // The store asks many times a second, so this is where an outage is noticed, and its end.
+  // The store calls this many times a second, so it is where a database's breaker is tripped and
+  // reset.
   std::vector<sharded::ShardMark> last_changes(std::size_t database) override {
     constexpr std::chrono::seconds kLongWait(5);
     const auto read = [&] {
       return read_last_changes(context_, sharded::shards_in(*this, database));
     };
-    outage_of(database).check([&read] { read(); });
+    breaker_of(database).check([&read] { read(); });
     const SteadyClock::time_point start = SteadyClock::now();
     try {
       return read();
     } catch (const Failure& failure) {
-      if (SteadyClock::now() - start > kLongWait) outage_of(database).begin(failure.error());
+      if (SteadyClock::now() - start > kLongWait) breaker_of(database).trip(failure.error());
       throw;
     }
   }
 
   Result<std::vector<DatabaseState>> list_databases() override {
-    static_cast<void>(guarded<void>([this] { map_.refresh(); }));  // each row says what is wrong
+    static_cast<void>(guarded<void>([this] { map_.refresh(); }));  // a failure shows in the result
     std::vector<DatabaseState> all = sharded::states_of(*this, map_.names());
     if (context_.store.is_behind_mongos) static_cast<void>(guarded<void>([&] { show_homes(all); }));
     return all;
@@ -104,7 +105,8 @@ class MongodbEngine final : public sharded::Engine {
     });
   }
 
-  // In place of where the heads are by now, or a rebalance would plan from a state that is passing.
+  // Reports each shard at its planned home, not where its head is now. Otherwise a rebalance would
+  // plan from a state that the balancer is still changing.
   void show_homes(std::vector<DatabaseState>& all) {
     const auto [homes, usable] = with_zones([](Zones zones) { return zones.plan(); });
     for (DatabaseState& database : all) {
@@ -116,35 +118,36 @@ class MongodbEngine final : public sharded::Engine {
     }
   }
 
-  // No request would show a failure here, such as that of a user who may not set zones.
-  void tend_zones() {
+  // Logs lasting failures, such as a missing right to set zones, because no request would show
+  // them.
+  void reconcile_zones() {
     constexpr std::size_t kFailuresBeforeWarning = 10;
-    const Result<> tended =
-        guarded<void>([this] { with_zones([](Zones zones) { zones.tend(); }); });
-    failures_to_tend_ = tended ? 0 : failures_to_tend_ + 1;
-    if (failures_to_tend_ == kFailuresBeforeWarning)
-      log_warning("Cannot give the shards their homes in MongoDB: " + tended.error().message);
+    const Result<> reconciled =
+        guarded<void>([this] { with_zones([](Zones zones) { zones.reconcile(); }); });
+    zone_failures_ = reconciled ? 0 : zone_failures_ + 1;
+    if (zone_failures_ == kFailuresBeforeWarning)
+      log_warning("Cannot give the shards their homes in MongoDB: " + reconciled.error().message);
   }
 
-  Outage& outage_of(std::size_t database) {
+  CircuitBreaker& breaker_of(std::size_t database) {
     const std::scoped_lock lock(mutex_);
-    return outages_[database];
+    return breakers_[database];
   }
 
-  void check_up(Shard shard) {
-    if (const std::optional<Error> problem = outage_of(database_of(shard)).problem())
+  void throw_if_down(Shard shard) {
+    if (const std::optional<Error> problem = breaker_of(database_of(shard)).problem())
       throw Failure(*problem);
   }
 
-  Context context_;
+  SessionContext context_;
   ChunkMap map_;
   std::mutex mutex_;
-  std::map<std::size_t, Outage> outages_;  // by database
-  std::size_t failures_to_tend_ = 0;
-  std::jthread herald_;
-  std::jthread patrol_;
-  std::jthread mapper_;
-  std::jthread placer_;
+  std::map<std::size_t, CircuitBreaker> breakers_;  // by database
+  std::size_t zone_failures_ = 0;
+  std::jthread heartbeat_thread_;
+  std::jthread reaper_thread_;
+  std::jthread chunk_map_thread_;
+  std::jthread zone_thread_;
 };
 
 }  // namespace

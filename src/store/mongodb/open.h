@@ -6,18 +6,24 @@
 #include <string>
 
 #include "base/result.h"
-#include "store/sharded/engine.h"
+#include "store/sharded/engine/engine.h"
 
+// This folder implements the sharded store's Engine on MongoDB. docs/mongodb.md gives the format,
+// and README.md explains transactions, reads and zones.
+//
+// Callers block on pooled connections. Up to four background threads send heartbeats, kill dead
+// writers' sessions, refresh the chunk map and set zones. A commit returns once a majority has it
+// on disk, so a crash or an election loses no committed transaction.
 namespace orderbase::mongodb {
 
 struct Options {
   std::string url;                    // a connection string of a sharded cluster or a replica set
-  std::string param = "url";          // what an error calls it
-  std::optional<std::size_t> shards;  // of a new store; an old one must have as many
+  std::string param = "url";          // the name of the URL in error messages
+  std::optional<std::size_t> shards;  // for a new store; an existing one must match
   bool create_if_missing = true;
 };
 
-// MongoDB 7.0 or later. The process must ignore SIGPIPE.
+// Needs MongoDB 7.0 or later. The process must ignore SIGPIPE.
 Result<std::unique_ptr<sharded::Engine>> open_engine(const Options& options);
 
 }  // namespace orderbase::mongodb

@@ -5,16 +5,16 @@
 #include <memory>
 #include <vector>
 
+#include "store/mongodb/bootstrap.h"
 #include "store/mongodb/connection.h"
 #include "store/mongodb/documents.h"
-#include "store/mongodb/enrolment.h"
-#include "store/mongodb/writers.h"
+#include "store/mongodb/writer_sessions.h"
 
 namespace orderbase::mongodb {
 
-// What the sessions of a store share.
-struct Context {
-  Context(Location location, const Options& options)
+// The state that all sessions of one store share.
+struct SessionContext {
+  SessionContext(Location location, const Options& options)
       : cluster(std::move(location)),
         store(identify_store(cluster, options)),
         durable_commits(store.shards),
@@ -25,20 +25,21 @@ struct Context {
 
   Cluster cluster;
   const Identity store;
-  // For each shard, a count in its head that a majority is known to have.
+  // For each shard, a count of commits in its head that a majority is known to have.
   std::vector<std::atomic<std::uint64_t>> durable_commits;
-  Writers writers;
+  WriterSessions writers;
 };
 
-// In a transaction, or at the time that `snapshot` names.
+// Runs the query at `snapshot`, or in the connection's transaction if that is null.
 sharded::Rows run_query(Connection& connection, Shard shard, const sharded::Query& query,
                         const Bson* snapshot);
 
-// All that these two read is on a majority, and includes every write acknowledged before.
-std::unique_ptr<sharded::Session> begin_reading(Context& context, Shard shard, sharded::View view);
-std::vector<sharded::ShardMark> read_last_changes(Context& context,
+// These two read only what a majority has, and see every write that was acknowledged before.
+std::unique_ptr<sharded::Session> begin_reading(SessionContext& context, Shard shard,
+                                                sharded::ReadMode mode);
+std::vector<sharded::ShardMark> read_last_changes(SessionContext& context,
                                                   const std::vector<Shard>& shards);
 
-std::unique_ptr<sharded::Transaction> begin_writing(Context& context, Shard shard);
+std::unique_ptr<sharded::Transaction> begin_writing(SessionContext& context, Shard shard);
 
 }  // namespace orderbase::mongodb

@@ -14,7 +14,7 @@ using Names = std::vector<std::string>;
 
 constexpr std::string_view kZonePrefix = "orderbase-";
 
-// An open end is empty.
+// An empty `min` or `max` means no bound.
 struct ZoneRange {
   std::strong_ordering operator<=>(const ZoneRange&) const = default;
 
@@ -43,7 +43,7 @@ std::string zone_of(std::string_view home) {
   return std::string(kZonePrefix).append(home);
 }
 
-// One for each run of shards with the same home.
+// Returns one range for each run of shards with the same home.
 std::set<ZoneRange> ranges_of(const Names& homes) {
   std::set<ZoneRange> ranges;
   for (Shard first = 0, end = 1; first < homes.size(); ++end) {
@@ -65,25 +65,25 @@ std::string id_in(const Value& bound) {
 
 }  // namespace
 
-void Zones::tend() {
+void Zones::reconcile() {
   const Stored stored = read_plan();
-  const Plan plan = adapted(stored.plan);
+  const Plan plan = rebalanced(stored.plan);
   if (plan != stored.plan) replace(stored, plan);
   apply(plan);
 }
 
 Zones::Plan Zones::plan() {
-  return adapted(read_plan().plan);
+  return rebalanced(read_plan().plan);
 }
 
 void Zones::assign(Shard shard, std::string_view home) {
   const Stored stored = read_plan();
-  Plan plan = adapted(stored.plan);
+  Plan plan = rebalanced(stored.plan);
   if (!is_among(home, plan.known)) {
     throw Failure(invalid_parameter(
         "--to", "must be a shard of MongoDB that `orderbase shards list` shows, and not draining"));
   }
-  create_zone(home);  // first, so that a move by a user without the right leaves no trace
+  create_zone(home);  // first, so that a user without the right to do it changes nothing
   plan.homes[shard] = home;
   replace(stored, plan);
   apply(plan);
@@ -131,24 +131,24 @@ Names Zones::read_usable_homes() {
   return names;
 }
 
-Zones::Plan Zones::adapted(Plan plan) {
+Zones::Plan Zones::rebalanced(Plan plan) {
   const Names known = std::exchange(plan.known, read_usable_homes());
   const auto is_new = [&known](const std::string& name) { return !is_among(name, known); };
   const auto is_usable = [&plan](const std::string& name) { return is_among(name, plan.known); };
   if (std::ranges::none_of(plan.known, is_new) && std::ranges::all_of(plan.homes, is_usable))
     return plan;
 
-  std::vector<DatabaseState> takers;
+  std::vector<DatabaseState> candidates;
   const bool has_lost_all = std::ranges::none_of(plan.homes, is_usable);
   for (const std::string& name : plan.known) {
-    if (has_lost_all || is_new(name) || is_among(name, plan.homes)) takers.push_back({name});
+    if (has_lost_all || is_new(name) || is_among(name, plan.homes)) candidates.push_back({name});
   }
   for (Shard shard = 0; shard < shards_; ++shard) {
     std::string& home = plan.homes[shard];
-    if (!is_usable(home)) home = takers[shard * takers.size() / shards_].address;
-    std::ranges::find(takers, home, &DatabaseState::address)->shards.push_back(shard);
+    if (!is_usable(home)) home = candidates[shard * candidates.size() / shards_].address;
+    std::ranges::find(candidates, home, &DatabaseState::address)->shards.push_back(shard);
   }
-  for (const auto& [shard, to] : sharded::or_throw(plan_rebalance(takers, {})))
+  for (const auto& [shard, to] : sharded::or_throw(plan_rebalance(candidates, {})))
     plan.homes[shard] = to;
   return plan;
 }
@@ -157,7 +157,7 @@ void Zones::replace(const Stored& stored, const Plan& plan) {
   const Bson change("$set", Bson("homes", array_of(plan.homes), "known", array_of(plan.known)));
   if (connection_->update(kStoreCollection, BsonArray::of(Bson("q", stored.filter, "u", change))) ==
       0)
-    throw Failure("another process is placing the shards", sharded::Outlook::kPassing);
+    throw Failure("another process is placing the shards", sharded::FailureKind::kTransient);
 }
 
 void Zones::create_zone(std::string_view home) {

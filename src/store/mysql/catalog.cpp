@@ -11,30 +11,30 @@ namespace {
 using sharded::number_in;
 using sharded::text_in;
 
-constexpr std::uint64_t kLeastPacketBytes = std::uint64_t{16} << 20;
+constexpr std::uint64_t kMinPacketBytes = std::uint64_t{16} << 20;
 
 const Table kStore{"orderbase_store",
                    1,
-                   {{"id", Kind::kNumber},
-                    {"format", Kind::kNumber},
-                    {"store_id", Kind::kNumber},
-                    {"database_id", Kind::kNumber},
-                    {"shards", Kind::kNumber},
-                    {"is_ready", Kind::kNumber},
-                    {"syncs", Kind::kNumber}}};  // unused
+                   {{"id", ColumnType::kNumber},
+                    {"format", ColumnType::kNumber},
+                    {"store_id", ColumnType::kNumber},
+                    {"database_id", ColumnType::kNumber},
+                    {"shards", ColumnType::kNumber},
+                    {"is_ready", ColumnType::kNumber},
+                    {"syncs", ColumnType::kNumber}}};  // unused
 
 const Table kMembers{"orderbase_databases",
                      1,
-                     {{"database_id", Kind::kNumber},
-                      {"host", Kind::kName},
-                      {"port", Kind::kNumber},
-                      {"socket", Kind::kName},
-                      {"name", Kind::kName}}};
+                     {{"database_id", ColumnType::kNumber},
+                      {"host", ColumnType::kName},
+                      {"port", ColumnType::kNumber},
+                      {"socket", ColumnType::kName},
+                      {"name", ColumnType::kName}}};
 
 }  // namespace
 
 std::optional<Identity> Catalog::identity() const try {
-  // First and alone, because a newer format may have other columns.
+  // Read the format by itself first, because a newer format may have other columns.
   const std::uint64_t format =
       connection_->number_of(fmt::format("SELECT format FROM {}", qualified(name_, kStore.name)));
   if (format == 0) return std::nullopt;
@@ -48,7 +48,7 @@ std::optional<Identity> Catalog::identity() const try {
   const Row row = Script(*connection_, name_).read(sharded::Scan{&kStore}).at(0);
   return Identity{number_in(row[2]), number_in(row[3]), number_in(row[4]), number_in(row[5]) != 0};
 } catch (const StatementFailure& failure) {
-  if (failure.cause() != Cause::kNoSuchTable) throw;
+  if (failure.cause() != FailureCause::kNoSuchTable) throw;
   return std::nullopt;
 }
 
@@ -57,8 +57,8 @@ Members Catalog::members() const {
   Members members;
   for (const Row& row :
        Script(*connection_, name_).read(sharded::Scan{&kMembers, {}, kMaxMembers})) {
-    const Site site{text_in(row[1]), number_in(row[2]), text_in(row[3]), text_in(row[4])};
-    if (is_schema_name(site.name)) members[number_in(row[0])] = site;
+    const Endpoint endpoint{text_in(row[1]), number_in(row[2]), text_in(row[3]), text_in(row[4])};
+    if (is_schema_name(endpoint.name)) members[number_in(row[0])] = endpoint;
   }
   return members;
 }
@@ -76,8 +76,8 @@ void Catalog::write(const Identity& identity) const {
 
 void Catalog::add(const Members& members) const {
   Rows rows;
-  for (const auto& [id, site] : members)
-    rows.push_back({id, site.host, site.port, site.socket, site.name});
+  for (const auto& [id, endpoint] : members)
+    rows.push_back({id, endpoint.host, endpoint.port, endpoint.socket, endpoint.name});
   Script script(*connection_, name_);
   script.replace(kMembers, std::move(rows));
   script.run();
@@ -89,7 +89,7 @@ void Catalog::upgrade() const {
 }
 
 void check_server(Connection& connection) {
-  // Each comment counts only on a server whose RENAME TABLE survives a crash.
+  // Each versioned comment adds 1 only on a server whose RENAME TABLE is atomic in a crash.
   const std::vector<std::string> facts =
       connection
           .texts_of("SELECT 0 /*M!100600 + 1 */ /*!80000 + 1 */, VERSION(), @@max_allowed_packet")
@@ -99,15 +99,15 @@ void check_server(Connection& connection) {
         fmt::format("the database {} runs version {}; it needs MySQL 8.0, MariaDB 10.6 or later",
                     connection.address(), facts[1]));
   }
-  if (parse_unsigned(facts[2]) < kLeastPacketBytes) {
+  if (parse_unsigned(facts[2]) < kMinPacketBytes) {
     throw Failure(fmt::format("the database {} needs a max_allowed_packet of 16M or more, not {}",
                               connection.address(), facts[2]));
   }
 }
 
-bool try_named_lock(Connection& connection, std::string_view name, std::chrono::seconds patience) {
+bool try_named_lock(Connection& connection, std::string_view name, std::chrono::seconds timeout) {
   return connection.number_of(fmt::format("SELECT GET_LOCK(_utf8mb4'orderbase.{}', {})", name,
-                                          patience.count())) == 1;
+                                          timeout.count())) == 1;
 }
 
 }  // namespace orderbase::mysql

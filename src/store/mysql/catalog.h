@@ -5,37 +5,40 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "store/mysql/connection.h"
+#include "store/mysql/open.h"
 
 namespace orderbase::mysql {
 
-// The version of everything in docs/mysql.md.
+// The version of the stored format: the tables here, in schemas.h and in the store's tables.h.
 inline constexpr std::uint64_t kFormatVersion = 2;
 
-// What each database says of itself.
+// The record in each database that says which store it belongs to.
 struct Identity {
   std::uint64_t store_id = 0;
   std::uint64_t database_id = 0;
   std::size_t shards = 0;
-  bool is_ready = false;  // not until the store has been created in all its databases
+  bool is_ready = false;  // set once the store has been created in all its databases
 };
 
-using Members = std::map<std::uint64_t, Site>;  // by database_id
+using Members = std::map<std::uint64_t, Endpoint>;  // by database_id
 
-// Two small tables in the schema that a URL names.
+// Reads and writes a database's Identity and its list of members. They are two small tables in the
+// schema that the URL names.
 class Catalog {
  public:
   Catalog(Connection& connection, std::string name)
       : connection_(&connection), name_(std::move(name)) {}
 
-  // Nothing if there is no catalog. A newer format is refused.
+  // Returns nothing if there is no catalog. Throws if it has a newer format.
   std::optional<Identity> identity() const;
   Members members() const;
 
   void write(const Identity& identity) const;
   void add(const Members& members) const;
-  // Format 1 has the same tables, so marking it only keeps older programs out.
+  // Format 1 has the same tables, so this only raises the number, to keep older programs out.
   void upgrade() const;
 
  private:
@@ -43,11 +46,19 @@ class Catalog {
   std::string name_;
 };
 
-// Refuses a server that is too old or would refuse large orders.
+// Throws if the server is too old, or its packet limit is too small for a large order.
 void check_server(Connection& connection);
 
-// The server's advisory lock, which lasts as long as the connection.
+// Takes an advisory lock on the server, which is held until the connection closes.
 bool try_named_lock(Connection& connection, std::string_view name,
-                    std::chrono::seconds patience = {});
+                    std::chrono::seconds timeout = {});
+
+// Returns the identity of each database, in the order of the locations. Creates the store if all
+// are empty. Throws if a database belongs to another store, is given twice, or is empty while
+// others are not.
+std::vector<Identity> identify_databases(const Options& options);
+
+// Adds an empty database to the store, with no shards. It may be a member already.
+Identity join_store(const Location& location, const Identity& store, Members members);
 
 }  // namespace orderbase::mysql

@@ -1,33 +1,41 @@
 #include "store/mysql/connection.h"
 
+#include <chrono>
+#include <cstdint>
+#include <span>
+#include <vector>
+
 #include <errmsg.h>
 #include <fmt/core.h>
 #include <mysql.h>
 #include <mysqld_error.h>
 
 #include "base/text.h"
-#include "store/mysql/parameters.h"
+#include "store/sharded/engine/rows.h"
 
 namespace orderbase::mysql {
 namespace {
 
-using sharded::Outlook;
+using sharded::FailureKind;
 using sharded::SteadyClock;
 
 constexpr unsigned kConnectSeconds = 3;
-constexpr unsigned kClosedWhileIdle = 4031;  // MySQL's
-// A server has room for 16,382 from all its clients, by default.
+constexpr unsigned kClosedWhileIdle = 4031;  // MySQL's code, which MariaDB's headers lack
+// By default a server allows 16,382 prepared statements, over all its clients.
 constexpr std::size_t kMaxPrepared = 160;
-// Shorter than a failover takes from making one server read-only to a write on the next.
+// This is shorter than a failover takes between making one server read-only and the first write on
+// the next.
 constexpr std::chrono::milliseconds kCheckInterval(100);
 
-// A binary log is synced before its commit shows, unless semi-synchronous replication waits after.
-constexpr std::string_view kSignsOfEarlyCommits =
+// Finds the settings under which a commit is visible before it is durable: there is no binary log,
+// or semi-synchronous replication waits after the commit.
+constexpr std::string_view kEarlyCommitSettingsQuery =
     "SHOW GLOBAL VARIABLES WHERE (Variable_name = _utf8mb4'log_bin' AND Value = _utf8mb4'OFF') OR "
     "Value = _utf8mb4'AFTER_COMMIT'";
 
-// The mode comes alone, because it decides how the rest is read. A comment with a version is for
-// one of the two servers; each keeps a long list of keys from becoming a scan.
+// The SQL mode is set by its own statement, because it decides how the rest is parsed. The
+// versioned comments, one for MariaDB and one for MySQL, keep a long list of keys from being
+// planned as a table scan.
 constexpr std::string_view kSessionSettings = R"(
   SET sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION';
   SET NAMES binary;
@@ -39,7 +47,7 @@ constexpr std::string_view kSessionSettings = R"(
       /*!80000 , range_optimizer_max_mem_size = 0 */;
   SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ)";
 
-Cause cause_of(unsigned code) {
+FailureCause cause_of(unsigned code) {
   switch (code) {
     case ER_CONNECTION_KILLED:
     case ER_SERVER_SHUTDOWN:
@@ -47,23 +55,24 @@ Cause cause_of(unsigned code) {
     case ER_NET_READ_ERROR:
     case ER_NET_READ_INTERRUPTED:
     case kClosedWhileIdle:
-      return Cause::kLost;
+      return FailureCause::kLost;
     case ER_LOCK_DEADLOCK:
     case ER_LOCK_WAIT_TIMEOUT:
     case ER_TABLE_DEF_CHANGED:
-      return Cause::kContended;
+      return FailureCause::kContended;
     case ER_NO_SUCH_TABLE:
     case ER_BAD_DB_ERROR:
-      return Cause::kNoSuchTable;
+      return FailureCause::kNoSuchTable;
     case ER_OPTION_PREVENTS_STATEMENT:
     case ER_READ_ONLY_MODE:
-      return Cause::kReadOnly;
+      return FailureCause::kReadOnly;
     case ER_DUP_ENTRY:
     case ER_RECORD_FILE_FULL:
     case ER_TABLEACCESS_DENIED_ERROR:
-      return Cause::kRefused;
+      return FailureCause::kRefused;
     default:
-      return code >= CR_MIN_ERROR && code <= CR_MAX_ERROR ? Cause::kLost : Cause::kOther;
+      return code >= CR_MIN_ERROR && code <= CR_MAX_ERROR ? FailureCause::kLost
+                                                          : FailureCause::kOther;
   }
 }
 
@@ -73,7 +82,7 @@ const char* or_null(const std::string& text) {
 
 void set_options(MYSQL* handle, const Location& location, Tls tls, unsigned timeout_seconds) {
   const unsigned protocol =
-      location.site.socket.empty() ? MYSQL_PROTOCOL_TCP : MYSQL_PROTOCOL_SOCKET;
+      location.endpoint.socket.empty() ? MYSQL_PROTOCOL_TCP : MYSQL_PROTOCOL_SOCKET;
   const unsigned sends_local_files = 0;
   mysql_options(handle, MYSQL_OPT_PROTOCOL, &protocol);
   mysql_options(handle, MYSQL_OPT_LOCAL_INFILE, &sends_local_files);
@@ -89,15 +98,81 @@ void set_options(MYSQL* handle, const Location& location, Tls tls, unsigned time
 
 bool lacks_tls(MYSQL* handle, bool is_connected) {
   if (is_connected) return mysql_get_ssl_cipher(handle) == nullptr;
-  unsigned long abilities = 0;  // Stays so if the server never greeted.
-  mariadb_get_infov(handle, MARIADB_CONNECTION_SERVER_CAPABILITIES, &abilities);
-  return abilities != 0 && (abilities & CLIENT_SSL) == 0;
+  unsigned long capabilities = 0;  // stays 0 if the server sent no greeting
+  mariadb_get_infov(handle, MARIADB_CONNECTION_SERVER_CAPABILITIES, &capabilities);
+  return capabilities != 0 && (capabilities & CLIENT_SSL) == 0;
+}
+
+MYSQL_TIME datetime_of(std::uint64_t milliseconds) {
+  namespace chrono = std::chrono;
+  const chrono::sys_time<chrono::milliseconds> time{chrono::milliseconds(milliseconds)};
+  const auto day = chrono::floor<chrono::days>(time);
+  const chrono::year_month_day date(day);
+  const auto of_day = static_cast<unsigned>((time - day).count());
+  return {.year = static_cast<unsigned>(static_cast<int>(date.year())),
+          .month = static_cast<unsigned>(date.month()),
+          .day = static_cast<unsigned>(date.day()),
+          .hour = of_day / 3'600'000,
+          .minute = of_day / 60'000 % 60,
+          .second = of_day / 1000 % 60,
+          .second_part = of_day % 1000 * 1000UL};
+}
+
+// Converts rows to the arrays of a bulk statement, one for each column. The rows must outlive it.
+class BulkParameters {
+ public:
+  BulkParameters(std::span<const sharded::Column> columns, std::span<const sharded::Row> rows);
+
+  MYSQL_BIND* bindings() { return bindings_.data(); }
+
+ private:
+  struct Array {
+    MYSQL_BIND bind(sharded::ColumnType type, std::span<const sharded::Row> rows, std::size_t cell);
+
+    std::vector<std::uint64_t> numbers;
+    std::vector<MYSQL_TIME> times;
+    std::vector<const void*> addresses;  // of the times or the texts
+    std::vector<unsigned long> sizes;
+  };
+
+  std::vector<Array> arrays_;
+  std::vector<MYSQL_BIND> bindings_;
+};
+
+BulkParameters::BulkParameters(std::span<const sharded::Column> columns,
+                               std::span<const sharded::Row> rows)
+    : arrays_(columns.size()) {
+  for (std::size_t cell = 0; cell < columns.size(); ++cell)
+    bindings_.push_back(arrays_[cell].bind(columns[cell].type, rows, cell));
+}
+
+MYSQL_BIND BulkParameters::Array::bind(sharded::ColumnType type, std::span<const sharded::Row> rows,
+                                       std::size_t cell) {
+  if (type == sharded::ColumnType::kNumber) {
+    numbers.reserve(rows.size());
+    for (const sharded::Row& row : rows) numbers.push_back(sharded::number_in(row[cell]));
+    return {.buffer = numbers.data(), .buffer_type = MYSQL_TYPE_LONGLONG, .is_unsigned = 1};
+  }
+  addresses.reserve(rows.size());
+  if (type == sharded::ColumnType::kTime) {
+    times.reserve(rows.size());
+    for (const sharded::Row& row : rows)
+      addresses.push_back(&times.emplace_back(datetime_of(sharded::number_in(row[cell]))));
+    return {.buffer = addresses.data(), .buffer_type = MYSQL_TYPE_DATETIME};
+  }
+  sizes.reserve(rows.size());
+  for (const sharded::Row& row : rows) {
+    addresses.push_back(sharded::text_in(row[cell]).data());
+    sizes.push_back(sharded::text_in(row[cell]).size());
+  }
+  return {.length = sizes.data(), .buffer = addresses.data(), .buffer_type = MYSQL_TYPE_BLOB};
 }
 
 }  // namespace
 
-StatementFailure::StatementFailure(const Error& error, Cause cause)
-    : Failure(error, cause <= Cause::kReadOnly ? Outlook::kPassing : Outlook::kLasting),
+StatementFailure::StatementFailure(const Error& error, FailureCause cause)
+    : Failure(error,
+              cause <= FailureCause::kReadOnly ? FailureKind::kTransient : FailureKind::kPermanent),
       cause_(cause) {}
 
 void Connection::Close::operator()(st_mysql* handle) const {
@@ -109,11 +184,12 @@ void Connection::Close::operator()(st_mysql_stmt* statement) const {
 }
 
 Connection::Connection(const Location& location, std::chrono::seconds timeout)
-    : address_(location.site.address()),
+    : address_(location.endpoint.address()),
       timeout_(timeout),
       accepts_loss_(location.login.accepts_loss) {
   [[maybe_unused]] static const int initialized = mysql_library_init(0, nullptr, nullptr);
-  // Only when it verifies does the library hold the login back from a server without TLS.
+  // The library refuses to send the login to a server without TLS only when it verifies
+  // certificates. So tls=required tries a verified connection first.
   const Tls tls = location.tls();
   bool is_connected = log_in(location, tls == Tls::kOff ? tls : Tls::kVerified);
   const auto has_refused_certificate = [this] {
@@ -132,22 +208,23 @@ Connection::Connection(const Location& location, std::chrono::seconds timeout)
                      needs_authority ? " (tls_ca=FILE in its URL names who to trust)" : "")});
   }
   run(kSessionSettings);
-  unsigned long abilities = 0;
-  mariadb_get_infov(handle_.get(), MARIADB_CONNECTION_EXTENDED_SERVER_CAPABILITIES, &abilities);
-  takes_bulk_ = (abilities & (MARIADB_CLIENT_STMT_BULK_OPERATIONS >> 32)) != 0;
+  unsigned long capabilities = 0;
+  mariadb_get_infov(handle_.get(), MARIADB_CONNECTION_EXTENDED_SERVER_CAPABILITIES, &capabilities);
+  takes_bulk_ = (capabilities & (MARIADB_CLIENT_STMT_BULK_OPERATIONS >> 32)) != 0;
   check_primary();
-  shows_commits_early_ = !texts_of(kSignsOfEarlyCommits).empty();
+  shows_commits_early_ = !texts_of(kEarlyCommitSettingsQuery).empty();
 }
 
 bool Connection::log_in(const Location& location, Tls tls) {
   handle_.reset(mysql_init(nullptr));
   if (!handle_) throw std::bad_alloc();
   set_options(handle_.get(), location, tls, timeout_.count());
-  const Site& site = location.site;
+  const Endpoint& endpoint = location.endpoint;
   const bool is_connected =
-      mysql_real_connect(handle_.get(), site.socket.empty() ? site.host.c_str() : nullptr,
+      mysql_real_connect(handle_.get(), endpoint.socket.empty() ? endpoint.host.c_str() : nullptr,
                          location.login.user.c_str(), location.login.password.c_str(), nullptr,
-                         site.port, or_null(site.socket), CLIENT_MULTI_STATEMENTS) != nullptr;
+                         endpoint.port, or_null(endpoint.socket),
+                         CLIENT_MULTI_STATEMENTS) != nullptr;
   if (tls == Tls::kOff || !lacks_tls(handle_.get(), is_connected)) return is_connected;
   throw Failure(fmt::format(
       "the database {} does not offer TLS. Turn it on there, or add tls=off to its URL to send "
@@ -217,7 +294,7 @@ bool Connection::run_in_bulk(const std::string& statement, std::span<const shard
   MYSQL_STMT* prepared = prepare(statement);
   if (prepared == nullptr) return false;
   const SteadyClock::time_point started = SteadyClock::now();
-  Parameters parameters(columns, rows);
+  BulkParameters parameters(columns, rows);
   const auto count = static_cast<unsigned>(rows.size());
   if (mysql_stmt_attr_set(prepared, STMT_ATTR_ARRAY_SIZE, &count) == 0 &&
       mysql_stmt_bind_param(prepared, parameters.bindings()) == 0 &&
@@ -231,7 +308,8 @@ bool Connection::run_in_bulk(const std::string& statement, std::span<const shard
 MYSQL_STMT* Connection::prepare(const std::string& statement) {
   if (const auto known = prepared_.find(statement); known != prepared_.end())
     return known->second.get();
-  // Not the one that was used longest ago: shards take turns, so that is needed next.
+  // Evict a fixed entry, not the least recently used. Shards are written in turn, so the least
+  // recently used statement is the next one needed.
   if (prepared_.size() >= kMaxPrepared) prepared_.erase(prepared_.begin());
   const SteadyClock::time_point started = SteadyClock::now();
   std::unique_ptr<MYSQL_STMT, Close> prepared(mysql_stmt_init(handle_.get()));
@@ -252,10 +330,12 @@ void Connection::give_up_bulk() {
 void Connection::fail(SteadyClock::time_point started, MYSQL_STMT* statement) {
   const unsigned code = statement ? mysql_stmt_errno(statement) : mysql_errno(handle_.get());
   std::string reason = statement ? mysql_stmt_error(statement) : mysql_error(handle_.get());
-  Cause cause = cause_of(code);
-  if (cause == Cause::kLost && SteadyClock::now() - started >= timeout_) cause = Cause::kSilent;
-  is_usable_ = cause == Cause::kContended || cause == Cause::kNoSuchTable;
-  if (cause == Cause::kSilent) reason = fmt::format("no answer in {} seconds", timeout_.count());
+  FailureCause cause = cause_of(code);
+  if (cause == FailureCause::kLost && SteadyClock::now() - started >= timeout_)
+    cause = FailureCause::kTimedOut;
+  is_usable_ = cause == FailureCause::kContended || cause == FailureCause::kNoSuchTable;
+  if (cause == FailureCause::kTimedOut)
+    reason = fmt::format("no answer in {} seconds", timeout_.count());
   throw StatementFailure(
       {code == ER_RECORD_FILE_FULL ? ErrorCode::kDiskFull : ErrorCode::kUnavailable,
        fmt::format("the database {} failed: {}", address_, reason)},

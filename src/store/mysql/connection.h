@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "store/mysql/location.h"
-#include "store/sharded/failure.h"
-#include "store/sharded/rows.h"
+#include "store/sharded/engine/failure.h"
+#include "store/sharded/engine/rows.h"
 
 struct st_mysql;
 struct st_mysql_stmt;
@@ -23,32 +23,32 @@ namespace orderbase::mysql {
 
 using sharded::Failure;
 
-// Why a statement failed.
-enum class Cause : std::uint8_t {
-  kLost,         // the connection has ended, perhaps after the statement ran
-  kSilent,       // the same, because the server did not answer in time
+// Why a statement failed. Those up to kReadOnly are transient.
+enum class FailureCause : std::uint8_t {
+  kLost,         // the connection ended, perhaps after the statement ran
+  kTimedOut,     // the same, after the server did not answer in time
   kContended,    // a deadlock, or a lock that was held for too long
-  kNoSuchTable,  // as where a shard has moved away
+  kNoSuchTable,  // for example, because the shard has moved away
   kReadOnly,     // the server is no longer the primary
-  kRefused,      // for a reason that rules out a commit
+  kRefused,      // for a reason that shows that nothing was committed
   kOther,
 };
 
 class StatementFailure : public Failure {
  public:
-  StatementFailure(const Error& error, Cause cause);
-  Cause cause() const { return cause_; }
+  StatementFailure(const Error& error, FailureCause cause);
+  FailureCause cause() const { return cause_; }
 
  private:
-  Cause cause_;
+  FailureCause cause_;
 };
 
-// A blocking connection, for one thread at a time. Whatever the server's own settings, its
-// statements are strict, its text is bytes and its times are UTC. Everything throws a Failure.
+// A blocking connection, for one thread at a time. It sets strict SQL mode, binary text and UTC,
+// whatever the server's defaults are. Methods throw a Failure.
 class Connection {
  public:
   using Fields = std::span<const std::optional<std::string_view>>;
-  // Statements that give no rows are not numbered.
+  // Receives each row. `result` counts only the statements that return rows.
   using Visit = std::function<void(std::size_t result, Fields)>;
   using Texts = std::vector<std::vector<std::string>>;
 
@@ -56,24 +56,24 @@ class Connection {
 
   Connection(const Location& location, std::chrono::seconds timeout);
 
-  // Several statements, in one round trip. The first failure ends them.
+  // Runs several statements in one round trip, and stops at the first that fails.
   void run(std::string_view statements, const Visit& visit = {});
-  // NULL is empty.
+  // Returns NULL as an empty text.
   Texts texts_of(std::string_view query);
   std::uint64_t number_of(std::string_view query);
 
-  // MariaDB takes many rows for one prepared statement, which saves it from parsing them.
+  // MariaDB can run one prepared statement on many rows, which saves it from parsing them.
   bool takes_bulk() const { return takes_bulk_; }
   // Returns false, with nothing done, if the server has no room for another prepared statement or
   // its binary log takes only statements.
   bool run_in_bulk(const std::string& statement, std::span<const sharded::Column> columns,
                    std::span<const sharded::Row> rows);
 
-  // Refuses a server that is read-only, or whose settings can lose a commit. Both can change while
-  // it is connected.
+  // Throws if the server is read-only, or its settings can lose a commit. Both can change while the
+  // connection is open, so the pool repeats this check.
   void check_primary();
   bool is_due_for_check() const;
-  // Whether others may see a commit before it is safe: see commit_lock.h.
+  // Whether other sessions can see a commit before it is durable. See CommitLock in sessions.h.
   bool shows_commits_early() const { return shows_commits_early_; }
 
   bool is_usable() const { return is_usable_; }
@@ -88,13 +88,13 @@ class Connection {
   bool log_in(const Location& location, Tls tls);
   st_mysql_stmt* prepare(const std::string& statement);
   void give_up_bulk();
-  // For the statement's last error, or else the connection's.
+  // Throws the statement's last error, or the connection's if there is no statement.
   [[noreturn]] void fail(sharded::SteadyClock::time_point started,
                          st_mysql_stmt* statement = nullptr);
 
   std::string address_;
   std::chrono::seconds timeout_;
-  // Destroyed after the handle, when closing them sends nothing.
+  // Declared before the handle so that they are destroyed after it, when closing sends nothing.
   std::map<std::string, std::unique_ptr<st_mysql_stmt, Close>> prepared_;
   std::unique_ptr<st_mysql, Close> handle_;
   sharded::SteadyClock::time_point checked_at_;

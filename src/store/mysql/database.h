@@ -9,30 +9,30 @@
 
 namespace orderbase::mysql {
 
-// One of a store's databases, and its idle connections. Once it has failed to answer, callers fail
-// at once, but for one now and then who tries again. Safe from any thread.
+// One of the store's databases, with its pool of connections. After it fails to answer, callers
+// fail at once, except that one every 100 ms tries to connect. Safe from any thread.
 class Database {
  public:
-  struct GiveBack {
+  struct ReturnToPool {
     Database* database;
     void operator()(Connection* connection) const;
   };
-  using Loan = std::unique_ptr<Connection, GiveBack>;
+  using PooledConnection = std::unique_ptr<Connection, ReturnToPool>;
 
   Database(Location location, const Identity& identity)
       : location_(std::move(location)), identity_(identity) {}
 
   const Location& location() const { return location_; }
-  const std::string& name() const { return location_.site.name; }
+  const std::string& name() const { return location_.endpoint.name; }
   std::uint64_t id() const { return identity_.database_id; }
 
-  Loan borrow();
-  // For statements that may take minutes.
-  Connection connect_patiently() const;
+  PooledConnection borrow();
+  // Opens a connection outside the pool, for statements that may take minutes.
+  Connection connect_with_long_timeout() const;
   void note_failure(const StatementFailure& failure);
 
  private:
-  Loan take_or_open();
+  PooledConnection take_or_open();
   void close_idle();
   Connection connect(std::chrono::seconds timeout) const;
   void mark_down(const Error& error);

@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "http/address.h"
+#include "net/address.h"
 
 namespace orderbase::mysql {
 namespace {
@@ -16,7 +16,7 @@ constexpr std::string_view kNameCharacters = "abcdefghijklmnopqrstuvwxyz01234567
 Result<> read_option(const std::string& key, const std::string& value, std::string_view param,
                      Location& location) {
   if (key == "socket") {
-    location.site.socket = value;
+    location.endpoint.socket = value;
   } else if (key == "tls") {
     if (value != "off" && value != "required" && value != "verify")
       return invalid_parameter(param, "must have off, required or verify for tls");
@@ -49,7 +49,7 @@ bool is_schema_name(std::string_view name) {
          name.find_first_not_of(kNameCharacters) == std::string_view::npos;
 }
 
-std::string Site::address() const {
+std::string Endpoint::address() const {
   if (!socket.empty()) return fmt::format("{}/{}", socket, name);
   return host.find(':') == std::string::npos ? fmt::format("{}:{}/{}", host, port, name)
                                              : fmt::format("[{}]:{}/{}", host, port, name);
@@ -57,7 +57,8 @@ std::string Site::address() const {
 
 Tls Location::tls() const {
   if (login.tls != Tls::kUnlessLocal) return login.tls;
-  const bool is_local = !site.socket.empty() || http::Address{.host = site.host}.is_loopback();
+  const bool is_local =
+      !endpoint.socket.empty() || net::Address{.host = endpoint.host}.is_loopback();
   return is_local ? Tls::kOff : Tls::kVerified;
 }
 
@@ -71,14 +72,14 @@ Result<Location> Location::parse(std::string_view url, std::string_view param) {
         "is not a valid URL. It names one server, and a password has @ as %40, "
         "/ as %2F, ? as %3F, # as %23 and % as %25");
   }
-  Location location{.site = {.host = parts->host_address()},
+  Location location{.endpoint = {.host = parts->host_address()},
                     .login = {parts->user(), parts->password()}};
-  if (parts->has_port()) location.site.port = parse_unsigned(parts->port()).value_or(0);
-  if (location.site.port == 0 || location.site.port > UINT16_MAX)
+  if (parts->has_port()) location.endpoint.port = parse_unsigned(parts->port()).value_or(0);
+  if (location.endpoint.port == 0 || location.endpoint.port > UINT16_MAX)
     return invalid_parameter(param, "must have a port from 1 to 65535");
   const std::string path = parts->path();
-  location.site.name = path.substr(std::min<std::size_t>(path.size(), 1));
-  if (!is_schema_name(location.site.name)) {
+  location.endpoint.name = path.substr(std::min<std::size_t>(path.size(), 1));
+  if (!is_schema_name(location.endpoint.name)) {
     return invalid_parameter(
         param, fmt::format("must end in a name of up to {} lower-case letters, digits, _ and -",
                            kMaxSchemaNameBytes));
@@ -91,7 +92,7 @@ Result<Location> Location::parse(std::string_view url, std::string_view param) {
   if (names_tls_files && !parts->params().contains("tls")) location.login.tls = Tls::kVerified;
   if (!location.login.tls_ca.empty() && location.login.tls == Tls::kRequired)
     return invalid_parameter(param, "has a tls_ca, which only tls=verify uses");
-  if (location.site.host.empty() && location.site.socket.empty())
+  if (location.endpoint.host.empty() && location.endpoint.socket.empty())
     return invalid_parameter(param,
                              "must name a host, or a socket as in ?socket=/run/mysqld/mysqld.sock");
   return location;

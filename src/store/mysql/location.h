@@ -11,14 +11,14 @@ namespace orderbase::mysql {
 
 enum class Tls : std::uint8_t { kUnlessLocal, kOff, kRequired, kVerified };
 
-// Where one of a store's databases is.
-struct Site {
+// The address of one of the store's databases.
+struct Endpoint {
   std::string host;
   std::uint64_t port = 3306;
-  std::string socket;  // in place of those two
-  std::string name;    // of its catalog's schema, and the start of its shards'
+  std::string socket;  // if set, replaces the host and port
+  std::string name;    // the catalog's schema, and the prefix of the shards' schemas
 
-  // "db1:3306/shop"
+  // Returns a text such as "db1:3306/shop".
   std::string address() const;
 };
 
@@ -31,18 +31,18 @@ struct Login {
   std::string tls_ca;
   std::string tls_cert;
   std::string tls_key;
-  bool accepts_loss = false;  // of acknowledged writes, in a crash
+  bool accepts_loss = false;  // allows settings that can lose acknowledged writes in a crash
 
   auto operator<=>(const Login&) const = default;
 };
 
 struct Location {
-  Site site;
+  Endpoint endpoint;
   Login login;
   std::chrono::seconds timeout{5};  // a server that is silent for longer counts as down
 
-  // Never kUnlessLocal. It depends on the site, because a login also serves for databases that are
-  // added later.
+  // Resolves kUnlessLocal for this endpoint. That is not done while parsing, because a login is
+  // also used for databases that are added later.
   Tls tls() const;
 
   // Reads mysql://user:password@host:port/name?option=value. Errors name `param`, and never quote

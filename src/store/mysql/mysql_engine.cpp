@@ -2,10 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "store/mysql/commit_lock.h"
-#include "store/mysql/move.h"
 #include "store/mysql/open.h"
 #include "store/mysql/sessions.h"
+#include "store/mysql/shard_map.h"
 
 namespace orderbase::mysql {
 namespace {
@@ -21,8 +20,8 @@ class MysqlEngine final : public sharded::Engine {
   std::size_t databases() const override { return map_.size(); }
   std::size_t database_of(Shard shard) const override { return map_.home_of(shard); }
 
-  std::unique_ptr<sharded::Session> read(Shard shard, sharded::View view) override {
-    return begin_reading(map_, shard, view);
+  std::unique_ptr<sharded::Session> read(Shard shard, sharded::ReadMode mode) override {
+    return begin_reading(map_, shard, mode);
   }
 
   std::unique_ptr<sharded::Transaction> write(Shard shard) override {
@@ -30,10 +29,10 @@ class MysqlEngine final : public sharded::Engine {
   }
 
   std::vector<sharded::ShardMark> last_changes(std::size_t number) override {
-    static constexpr auto kColumns = std::to_array<Column>({{"shard", Kind::kNumber},
-                                                            {"at", Kind::kTime},
-                                                            {"position", Kind::kNumber},
-                                                            {"commits", Kind::kNumber}});
+    static constexpr auto kColumns = std::to_array<Column>({{"shard", ColumnType::kNumber},
+                                                            {"at", ColumnType::kTime},
+                                                            {"position", ColumnType::kNumber},
+                                                            {"commits", ColumnType::kNumber}});
     Database& database = map_.at(number);
     std::vector<std::string> selects;
     std::vector<std::string> waits;
@@ -48,12 +47,12 @@ class MysqlEngine final : public sharded::Engine {
       waits.push_back(CommitLock(schema).await());
     }
     if (selects.empty()) return {};
-    const Database::Loan connection = borrow_or_look_elsewhere(database);
+    const Database::PooledConnection connection = borrow_or_refresh_map(database);
     Rows rows;
     Script script(*connection, database.name());
     script.add_query(fmt::to_string(fmt::join(selects, " UNION ALL ")), kColumns, rows);
     if (connection->shows_commits_early()) script.add(fmt::format("DO {}", fmt::join(waits, ",")));
-    learning_from_failure(map_, database, [&script] { script.run(); });
+    with_failure_tracking(map_, database, [&script] { script.run(); });
     std::vector<sharded::ShardMark> marks;
     for (const Row& row : rows) {
       map_.note_commits(sharded::number_in(row[0]), sharded::number_in(row[3]));
@@ -65,16 +64,16 @@ class MysqlEngine final : public sharded::Engine {
   }
 
   Result<std::vector<DatabaseState>> list_databases() override {
-    map_.meet_new_members(std::chrono::minutes(5));
+    map_.discover_members(std::chrono::minutes(5));
     std::vector<std::string> addresses(databases());
     for (std::size_t number = 0; number < addresses.size(); ++number)
-      addresses[number] = map_.at(number).location().site.address();
+      addresses[number] = map_.at(number).location().endpoint.address();
     return sharded::states_of(*this, addresses);
   }
 
   Result<std::string> add_database(std::string_view url) override {
     const Location location = TRY(Location::parse(url, "URL"));
-    return guarded<std::string>([&] { return map_.add(location).location().site.address(); });
+    return guarded<std::string>([&] { return map_.add(location).location().endpoint.address(); });
   }
 
   Result<> move_shard(std::size_t shard, std::string_view address, std::stop_token stop) override {
@@ -84,7 +83,7 @@ class MysqlEngine final : public sharded::Engine {
       return invalid_parameter("--to",
                                "must be a URL, or an address that `orderbase shards list` shows");
     }
-    if (!map_.is_open_to_all(*target)) {
+    if (!map_.has_shared_login(*target)) {
       return Error{
           ErrorCode::kUnavailable,
           fmt::format(
@@ -96,8 +95,8 @@ class MysqlEngine final : public sharded::Engine {
   }
 
  private:
-  // Its shards may have been moved before it was shut down.
-  Database::Loan borrow_or_look_elsewhere(Database& database) try {
+  // If the database is down, its shards may have been moved away before it was shut down.
+  Database::PooledConnection borrow_or_refresh_map(Database& database) try {
     return database.borrow();
   } catch (const Failure&) {
     map_.refresh(sharded::SteadyClock::now() - std::chrono::seconds(5));

@@ -7,17 +7,23 @@
 
 #include "base/result.h"
 #include "store/mysql/location.h"
-#include "store/sharded/engine.h"
+#include "store/sharded/engine/engine.h"
 
+// This folder implements the sharded store's Engine on MySQL and MariaDB. Each shard is a schema,
+// and docs/mysql.md gives the format. README.md explains how a shard moves.
+//
+// The engine starts no lasting thread: callers block on pooled connections. A crash loses no
+// committed transaction, unless the URL has accept_loss=true.
 namespace orderbase::mysql {
 
 struct Options {
   std::vector<Location> locations;    // one or more, in any order
-  std::optional<std::size_t> shards;  // of a new store; an old one must have as many
-  bool create_if_missing = true;      // also marks an older store with this format
+  std::optional<std::size_t> shards;  // for a new store; an existing one must match
+  bool create_if_missing = true;      // also upgrades the format of an existing store
 };
 
-// MySQL 8.0, MariaDB 10.6 or later. Every database must answer. The process must ignore SIGPIPE.
+// Needs MySQL 8.0 or MariaDB 10.6, or later. Every database must answer, and the process must
+// ignore SIGPIPE.
 Result<std::unique_ptr<sharded::Engine>> open_engine(const Options& options);
 
 }  // namespace orderbase::mysql

@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
-#include "store/sharded/tables.h"
+#include "store/sharded/tables/tables.h"
 
 namespace orderbase::mysql {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 constexpr std::size_t kShardDigits = 4;
 constexpr auto kSuffixes = std::to_array<std::string_view>({"", "_arriving", "_leaving", "_left"});
 
-// The head is last, so that a schema with one is whole.
+// The head is created last, so a schema that has it is complete.
 std::vector<const Table*> all_tables() {
   std::vector<const Table*> all = sharded::tables();
   all.insert(all.end(), {&kTouched, &kHead});
@@ -24,16 +24,18 @@ std::vector<const Table*> all_tables() {
 
 const Table kHead{"head",
                   1,
-                  {{"id", Kind::kNumber},
-                   {"position", Kind::kNumber},
-                   {"at", Kind::kTime},
-                   {"sequence", Kind::kNumber},
-                   {"commits", Kind::kNumber},
-                   {"move_id", Kind::kNumber},
-                   {"moving_until", Kind::kTime}}};
+                  {{"id", ColumnType::kNumber},
+                   {"position", ColumnType::kNumber},
+                   {"at", ColumnType::kTime},
+                   {"sequence", ColumnType::kNumber},
+                   {"commits", ColumnType::kNumber},
+                   {"move_id", ColumnType::kNumber},
+                   {"moving_until", ColumnType::kTime}}};
 
 const Table kTouched{
-    "touched", 2, {{"commit", Kind::kNumber}, {"part", Kind::kNumber}, {"keys", Kind::kText}}};
+    "touched",
+    2,
+    {{"commit", ColumnType::kNumber}, {"part", ColumnType::kNumber}, {"keys", ColumnType::kText}}};
 
 std::string head_query(std::string_view schema) {
   return fmt::format("SELECT h.*, UTC_TIMESTAMP(3) FROM {} h WHERE id = 1",
@@ -43,51 +45,52 @@ std::string head_query(std::string_view schema) {
 std::span<const Column> head_query_columns() {
   static const std::vector<Column> columns = [] {
     std::vector<Column> all = kHead.columns;
-    all.push_back({"now", Kind::kTime});
+    all.push_back({"now", ColumnType::kTime});
     return all;
   }();
   return columns;
 }
 
-std::string Schemas::name_of(std::string_view name, Shard shard, Stage stage) {
+std::string Schemas::name_of(std::string_view name, Shard shard, MoveStage stage) {
   return fmt::format("{}_{:0{}}{}", name, shard, kShardDigits,
                      kSuffixes.at(static_cast<std::size_t>(stage)));
 }
 
-std::set<std::pair<Shard, Stage>> Schemas::list() const {
-  std::set<std::pair<Shard, Stage>> found;
+std::set<std::pair<Shard, MoveStage>> Schemas::list() const {
+  std::set<std::pair<Shard, MoveStage>> found;
   for (const auto& row : connection_->texts_of(fmt::format(
            "SELECT table_schema FROM information_schema.tables WHERE table_name = _utf8mb4'head' "
            "AND table_schema LIKE _utf8mb4'{}_%'",
            name_))) {
     const std::string& schema = row.front();
     const auto shard = parse_unsigned(schema.substr(name_.size() + 1, kShardDigits));
-    for (const Stage stage : {Stage::kLive, Stage::kArriving, Stage::kLeaving, Stage::kLeft}) {
+    for (const MoveStage stage :
+         {MoveStage::kLive, MoveStage::kArriving, MoveStage::kLeaving, MoveStage::kLeft}) {
       if (shard && schema == name_of(name_, *shard, stage)) found.emplace(*shard, stage);
     }
   }
   return found;
 }
 
-std::optional<Row> Schemas::head_of(Shard shard, Stage stage) const try {
+std::optional<Row> Schemas::head_of(Shard shard, MoveStage stage) const try {
   Script head = script(shard, stage);
   Rows rows;
   head.add_query(head_query(head.schema()), head_query_columns(), rows);
   head.run();
   return rows.empty() ? std::nullopt : std::optional(rows.front());
 } catch (const StatementFailure& failure) {
-  if (failure.cause() != Cause::kNoSuchTable) throw;
+  if (failure.cause() != FailureCause::kNoSuchTable) throw;
   return std::nullopt;
 }
 
-void Schemas::create(Shard shard, Stage stage) const {
+void Schemas::create(Shard shard, MoveStage stage) const {
   Script creation = script(shard, stage);
   creation.add(fmt::format("CREATE DATABASE IF NOT EXISTS `{}`", creation.schema()));
   for (const Table* table : all_tables()) creation.create(*table);
   creation.run();
 }
 
-void Schemas::rename(Shard shard, Stage from, Stage to) const {
+void Schemas::rename(Shard shard, MoveStage from, MoveStage to) const {
   std::vector<std::string> moves;
   for (const Table* table : all_tables()) {
     moves.push_back(fmt::format("{} TO {}", qualified(name_of(name_, shard, from), table->name),
@@ -97,7 +100,7 @@ void Schemas::rename(Shard shard, Stage from, Stage to) const {
                                name_of(name_, shard, to), fmt::join(moves, ", ")));
 }
 
-void Schemas::drop(Shard shard, Stage stage) const {
+void Schemas::drop(Shard shard, MoveStage stage) const {
   const std::string schema = name_of(name_, shard, stage);
   std::vector<std::string> names;
   for (const Table* table : all_tables()) names.push_back(qualified(schema, table->name));
@@ -105,7 +108,7 @@ void Schemas::drop(Shard shard, Stage stage) const {
   drop_if_empty(shard, stage);
 }
 
-void Schemas::drop_if_empty(Shard shard, Stage stage) const {
+void Schemas::drop_if_empty(Shard shard, MoveStage stage) const {
   const std::string schema = name_of(name_, shard, stage);
   const std::uint64_t others = connection_->number_of(fmt::format(
       "SELECT COUNT(*) FROM information_schema.tables WHERE table_schema = _utf8mb4'{}'", schema));

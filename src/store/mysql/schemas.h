@@ -7,31 +7,34 @@
 #include <utility>
 
 #include "store/mysql/script.h"
-#include "store/sharded/engine.h"
+#include "store/sharded/engine/engine.h"
 
-// A shard is a schema. Its name says whose it is, and one RENAME TABLE changes that for all its
-// tables at once: a server with a stale map finds no table to read or write.
+// Each shard is a schema, whose name gives its number and its stage in a move. One RENAME TABLE
+// moves all its tables to another name at once, so a server with a stale map finds no table to read
+// or write.
 namespace orderbase::mysql {
 
 using sharded::Shard;
 
-enum class Stage : std::uint8_t {
+enum class MoveStage : std::uint8_t {
   kLive,      // shop_0003
   kArriving,  // shop_0003_arriving: the copy that a move is making
   kLeaving,   // shop_0003_leaving: the original, while its last changes are copied
   kLeft,      // shop_0003_left: the original, once the copy is whole
 };
 
-// Beside a shard's tables(): its one row is the lock that each writer takes first.
+// Each shard has these two besides tables(). The head is one row, which every writer locks first.
+// It has the last change, the highest sequence in an id, a count of commits and the state of a
+// move.
 extern const Table kHead;
-// While a shard is being moved, the keys that each commit wrote.
+// While a shard is being moved, this logs the keys that each commit wrote.
 extern const Table kTouched;
 
 struct HeadCell {
   enum : std::size_t { kId, kPosition, kAt, kSequence, kCommits, kMoveId, kMovingUntil, kNow };
 };
 
-// A query for the head's cells and the time, and the columns of its row.
+// Returns a query for the head's cells and the server's time. The next function gives its columns.
 std::string head_query(std::string_view schema);
 std::span<const Column> head_query_columns();
 
@@ -41,21 +44,22 @@ class Schemas {
   Schemas(Connection& connection, std::string name)
       : connection_(&connection), name_(std::move(name)) {}
 
-  static std::string name_of(std::string_view name, Shard shard, Stage stage = Stage::kLive);
-  Script script(Shard shard, Stage stage) const {
+  static std::string name_of(std::string_view name, Shard shard,
+                             MoveStage stage = MoveStage::kLive);
+  Script script(Shard shard, MoveStage stage) const {
     return {*connection_, name_of(name_, shard, stage)};
   }
 
-  std::set<std::pair<Shard, Stage>> list() const;
-  // Nothing unless it has its head.
-  std::optional<Row> head_of(Shard shard, Stage stage) const;
+  std::set<std::pair<Shard, MoveStage>> list() const;
+  // Returns nothing if the schema or its head row does not exist.
+  std::optional<Row> head_of(Shard shard, MoveStage stage) const;
 
-  // It keeps what exists, and leaves the head empty.
-  void create(Shard shard, Stage stage) const;
-  void rename(Shard shard, Stage from, Stage to) const;
-  // Tables that are not Orderbase's stay, and so does their schema.
-  void drop(Shard shard, Stage stage) const;
-  void drop_if_empty(Shard shard, Stage stage) const;
+  // Creates the tables that are missing. It does not insert the head row.
+  void create(Shard shard, MoveStage stage) const;
+  void rename(Shard shard, MoveStage from, MoveStage to) const;
+  // Drops only Orderbase's tables, and drops the schema only if no others are in it.
+  void drop(Shard shard, MoveStage stage) const;
+  void drop_if_empty(Shard shard, MoveStage stage) const;
 
  private:
   Connection* connection_;

@@ -13,13 +13,14 @@ namespace {
 
 using sharded::Cell;
 
-// With one more statement of this size and a large row, it is still under max_allowed_packet.
-constexpr std::size_t kBytesATrip = std::size_t{1} << 20;
-constexpr std::size_t kKeysAStatement = 500;
-// Parsing fewer costs the server less than another round trip does.
-constexpr std::size_t kFewestRowsInBulk = 12;
+// A round trip can exceed this by one statement and one large row, and still fits in the smallest
+// max_allowed_packet that is accepted.
+constexpr std::size_t kBytesPerRoundTrip = std::size_t{1} << 20;
+constexpr std::size_t kKeysPerStatement = 500;
+// A bulk write takes a round trip of its own, which costs more than parsing fewer rows than this.
+constexpr std::size_t kMinBulkRows = 12;
 
-// It needs no escapes, so it means the same in every SQL mode.
+// Uses hex in place of escapes, so that the literal means the same in every SQL mode.
 void append_literal(std::string& out, std::string_view text) {
   const auto lacks = [text](char special) { return text.find(special) == std::string_view::npos; };
   if (lacks('\'') && lacks('\\') && lacks('\0')) {
@@ -29,13 +30,13 @@ void append_literal(std::string& out, std::string_view text) {
   }
 }
 
-void append_cell(std::string& out, Kind kind, const Cell& cell) {
-  if (kind == Kind::kNumber) {
+void append_cell(std::string& out, ColumnType type, const Cell& cell) {
+  if (type == ColumnType::kNumber) {
     const fmt::format_int digits(sharded::number_in(cell));
     out.append(digits.data(), digits.size());
-  } else if (kind == Kind::kTime) {
+  } else if (type == ColumnType::kTime) {
     std::array<char, kTimeTextBytes> text{};
-    spell_time(text.data(), static_cast<Timestamp>(sharded::number_in(cell)));
+    time_to_chars(text.data(), static_cast<Timestamp>(sharded::number_in(cell)));
     text[10] = ' ';
     out.append(1, '\'').append(text.data(), text.size() - 1).append(1, '\'');
   } else {
@@ -43,10 +44,10 @@ void append_cell(std::string& out, Kind kind, const Cell& cell) {
   }
 }
 
-Cell cell_from(Kind kind, std::optional<std::string_view> field) {
+Cell cell_from(ColumnType type, std::optional<std::string_view> field) {
   if (!field) return {};
-  if (kind == Kind::kName || kind == Kind::kText) return std::string(*field);
-  if (kind == Kind::kNumber) {
+  if (type == ColumnType::kName || type == ColumnType::kText) return std::string(*field);
+  if (type == ColumnType::kNumber) {
     if (const std::optional<std::uint64_t> number = parse_unsigned(*field)) return *number;
   } else if (field->size() == kTimeTextBytes - 1) {
     std::array<char, kTimeTextBytes> text{};
@@ -59,10 +60,10 @@ Cell cell_from(Kind kind, std::optional<std::string_view> field) {
   throw MalformedBytes("a row has " + excerpt(*field) + " for a number or a time");
 }
 
-std::string_view type_of(Kind kind) {
+std::string_view sql_type_of(ColumnType type) {
   constexpr auto kTypes = std::to_array<std::string_view>(
       {"BIGINT UNSIGNED", "DATETIME(3)", "VARBINARY(255)", "MEDIUMBLOB"});
-  return kTypes.at(static_cast<std::size_t>(kind));
+  return kTypes.at(static_cast<std::size_t>(type));
 }
 
 std::span<const Column> key_columns(const Table& table) {
@@ -73,7 +74,7 @@ std::span<const Column> key_columns(const Table& table) {
 
 std::string time_literal(Timestamp time) {
   std::string out;
-  append_cell(out, Kind::kTime, static_cast<std::uint64_t>(time));
+  append_cell(out, ColumnType::kTime, static_cast<std::uint64_t>(time));
   return out;
 }
 
@@ -82,7 +83,7 @@ std::string qualified(std::string_view schema, std::string_view table) {
 }
 
 void Script::begin(std::string_view start) {
-  if (text_.size() >= kBytesATrip) run();
+  if (text_.size() >= kBytesPerRoundTrip) run();
   if (!text_.empty()) text_ += ';';
   text_ += start;
 }
@@ -99,7 +100,7 @@ void Script::add_query(std::string_view query, std::span<const Column> columns, 
 void Script::create(const Table& table) {
   begin(fmt::format("CREATE TABLE IF NOT EXISTS {} (", qualified(schema_, table.name)));
   for (const Column& column : table.columns)
-    text_ += fmt::format("`{}` {} NOT NULL, ", column.name, type_of(column.kind));
+    text_ += fmt::format("`{}` {} NOT NULL, ", column.name, sql_type_of(column.type));
   text_ += "PRIMARY KEY (";
   append_names(key_columns(table));
   text_ += ")) ENGINE = InnoDB ROW_FORMAT = DYNAMIC";
@@ -108,7 +109,7 @@ void Script::create(const Table& table) {
 void Script::begin_select(const Table& table, std::size_t max_text_bytes, Rows& rows) {
   add_query("SELECT ", table.columns, rows);
   for (const Column& column : table.columns) {
-    if (column.kind != Kind::kText || max_text_bytes == sharded::kWholeTexts) {
+    if (column.type != ColumnType::kText || max_text_bytes == sharded::kWholeTexts) {
       text_.append(1, '`').append(column.name).append("`,");
     } else if (max_text_bytes == 0) {
       text_ += "NULL,";
@@ -148,7 +149,7 @@ void Script::append_equalities(const Table& table, const Key& prefix) {
   text_ += "TRUE";
   for (std::size_t i = 0; i < prefix.size(); ++i) {
     text_.append(" AND `").append(table.columns[i].name).append("`=");
-    append_cell(text_, table.columns[i].kind, prefix[i]);
+    append_cell(text_, table.columns[i].type, prefix[i]);
   }
 }
 
@@ -158,7 +159,7 @@ void Script::append_bound(std::span<const Column> columns, const sharded::Bound&
   if (bound.key.empty()) return;
   const auto append_test = [&](std::size_t i, std::string_view test) {
     text_.append(1, '`').append(columns[i].name).append(1, '`').append(test);
-    append_cell(text_, columns[i].kind, bound.key[i]);
+    append_cell(text_, columns[i].type, bound.key[i]);
   };
   const std::string strictly(1, comparison);
   const std::size_t last = bound.key.size() - 1;
@@ -173,9 +174,9 @@ void Script::append_bound(std::span<const Column> columns, const sharded::Bound&
   text_.append(last, ')');
 }
 
-// Takes as many as one statement should have.
+// Appends up to kKeysPerStatement keys, and removes them from `keys`.
 void Script::append_keys(const Table& table, std::span<const Key>& keys) {
-  const std::size_t count = std::min(keys.size(), kKeysAStatement);
+  const std::size_t count = std::min(keys.size(), kKeysPerStatement);
   text_ += '(';
   append_names(key_columns(table));
   text_ += ") IN (";
@@ -195,22 +196,22 @@ void Script::write(std::string_view verb, const Table& table, Rows rows) {
     do {
       append_tuple(table.columns, rest.front());
       rest = rest.subspan(1);
-    } while (!rest.empty() && text_.size() < kBytesATrip);
+    } while (!rest.empty() && text_.size() < kBytesPerRoundTrip);
     text_.pop_back();
   }
 }
 
-// Returns those that it has left.
+// Returns the rows that it did not write, which must be sent as text.
 std::span<const Row> Script::write_in_bulk(const std::string& start, const Table& table,
                                            std::span<const Row> rows) {
-  if (!connection_->takes_bulk() || rows.size() < kFewestRowsInBulk) return rows;
+  if (!connection_->takes_bulk() || rows.size() < kMinBulkRows) return rows;
   run();
   std::string statement = start + '(';
   for (std::size_t i = 0; i < table.columns.size(); ++i) statement += "?,";
   statement.back() = ')';
   while (!rows.empty()) {
     std::size_t count = 0;
-    for (std::size_t bytes = 0; count < rows.size() && bytes < kBytesATrip; ++count)
+    for (std::size_t bytes = 0; count < rows.size() && bytes < kBytesPerRoundTrip; ++count)
       bytes += sharded::size_of(rows[count]);
     if (!connection_->run_in_bulk(statement, table.columns, rows.first(count))) break;
     rows = rows.subspan(count);
@@ -222,7 +223,7 @@ void Script::erase(const Table& table, std::span<const Key> keys) {
   while (!keys.empty()) {
     begin(fmt::format("DELETE FROM {} WHERE ", qualified(schema_, table.name)));
     // MariaDB would scan the table for a comparison of tuples here.
-    const std::size_t count = std::min(keys.size(), kKeysAStatement);
+    const std::size_t count = std::min(keys.size(), kKeysPerStatement);
     text_ += "FALSE";
     for (const Key& key : keys.first(count)) {
       text_ += " OR ";
@@ -238,11 +239,11 @@ void Script::append_names(std::span<const Column> columns, std::string_view suff
   text_.pop_back();
 }
 
-// With a comma after it.
+// Appends the tuple and a comma.
 void Script::append_tuple(std::span<const Column> columns, const Row& cells) {
   text_ += '(';
   for (std::size_t i = 0; i < cells.size(); ++i) {
-    append_cell(text_, columns[i].kind, cells[i]);
+    append_cell(text_, columns[i].type, cells[i]);
     text_ += ',';
   }
   text_.back() = ')';
@@ -256,7 +257,7 @@ void Script::run() {
     const auto& [columns, rows] = destinations.at(result);
     Row& row = rows->emplace_back();
     row.reserve(columns.size());
-    for (const Column& column : columns) row.push_back(cell_from(column.kind, fields[row.size()]));
+    for (const Column& column : columns) row.push_back(cell_from(column.type, fields[row.size()]));
   });
 }
 

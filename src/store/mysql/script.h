@@ -7,23 +7,24 @@
 
 #include "base/time.h"
 #include "store/mysql/connection.h"
-#include "store/sharded/rows.h"
+#include "store/sharded/engine/rows.h"
 
 namespace orderbase::mysql {
 
 using sharded::Column;
+using sharded::ColumnType;
 using sharded::Key;
-using sharded::Kind;
 using sharded::Row;
 using sharded::Rows;
 using sharded::Table;
 
 std::string time_literal(Timestamp time);
-// `schema`.`table`, for names from the source code or a checked Site.
+// Returns `schema`.`table`. It does not escape, so the names must be constants or come from a
+// checked Endpoint.
 std::string qualified(std::string_view schema, std::string_view table);
 
-// Statements about one schema's tables. They are sent when run() is called, or earlier when many
-// have gathered. The rows that a query fills must outlive that.
+// Collects statements on one schema's tables, and sends them together when run() is called, or
+// earlier once they pass 1 MiB. The Rows that a query fills must live until then.
 class Script {
  public:
   Script(Connection& connection, std::string schema)
@@ -34,7 +35,7 @@ class Script {
 
   void create(const Table& table);
   void select(const sharded::Query& query, Rows& rows);
-  // These sort their rows, so that the server works along its index.
+  // These two sort their rows, so that the server visits its index in order.
   void insert(const Table& table, Rows rows) { write("INSERT", table, std::move(rows)); }
   void replace(const Table& table, Rows rows) { write("REPLACE", table, std::move(rows)); }
   void erase(const Table& table, std::span<const Key> keys);

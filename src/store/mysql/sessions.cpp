@@ -6,7 +6,6 @@
 #include <fmt/core.h>
 
 #include "base/time.h"
-#include "store/mysql/commit_lock.h"
 
 namespace orderbase::mysql {
 namespace {
@@ -35,9 +34,9 @@ class BasicSession : public Interface {
         script_(*connection_, Schemas::name_of(database_->name(), shard)) {}
 
   ~BasicSession() override {
-    if (ending_.empty() || !connection_->is_usable()) return;
+    if (end_transaction_.empty() || !connection_->is_usable()) return;
     // A connection that fails here is closed, which ends the transaction too.
-    static_cast<void>(sharded::guarded<void>([this] { connection_->run(ending_); }));
+    static_cast<void>(sharded::guarded<void>([this] { connection_->run(end_transaction_); }));
   }
 
   std::vector<Rows> read_all(std::span<const Query> queries) final {
@@ -52,7 +51,7 @@ class BasicSession : public Interface {
   }
 
  protected:
-  // These add what must go before queries, and after them.
+  // These two add the statements that go before and after the queries.
   virtual void prepare() = 0;
   virtual void conclude() {}
 
@@ -63,14 +62,15 @@ class BasicSession : public Interface {
 
   template <typename Compose>
   void exchange(const Compose& compose) {
-    learning_from_failure(*map_, *database_, [&] {
+    with_failure_tracking(*map_, *database_, [&] {
       try {
         compose();
         script_.run();
       } catch (const StatementFailure&) {
-        // Or a lock that it holds would keep out the rename that the map is about to wait for.
-        if (!ending_.empty() && connection_->is_usable())
-          connection_->run(std::exchange(ending_, {}));
+        // End the transaction first, or its locks would block the RENAME that the map's refresh is
+        // about to wait for.
+        if (!end_transaction_.empty() && connection_->is_usable())
+          connection_->run(std::exchange(end_transaction_, {}));
         throw;
       }
     });
@@ -78,17 +78,18 @@ class BasicSession : public Interface {
 
   ShardMap* map_;
   Database* database_;
-  Database::Loan connection_;
+  Database::PooledConnection connection_;
   Script script_;
-  std::string ending_;  // while a transaction is open
+  std::string end_transaction_;  // the statements that end the open transaction, if any
 };
 
-class Reading final : public BasicSession<sharded::Session> {
+class ReadSession final : public BasicSession<sharded::Session> {
  public:
-  Reading(ShardMap& map, Shard shard, sharded::View view) : BasicSession(map, shard), view_(view) {}
+  ReadSession(ShardMap& map, Shard shard, sharded::ReadMode mode)
+      : BasicSession(map, shard), mode_(mode) {}
 
   Timestamp now() override {
-    static constexpr Column kNow{"now", Kind::kTime};
+    static constexpr Column kNow{"now", ColumnType::kTime};
     Rows rows;
     exchange([&] { script_.add_query("SELECT UTC_TIMESTAMP(3)", {&kNow, 1}, rows); });
     return static_cast<Timestamp>(number_in(rows.at(0).at(0)));
@@ -96,20 +97,20 @@ class Reading final : public BasicSession<sharded::Session> {
 
  private:
   void prepare() override {
-    if (view_ == sharded::View::kLatest || !ending_.empty()) return;
+    if (mode_ == sharded::ReadMode::kLatest || !end_transaction_.empty()) return;
     script_.add("START TRANSACTION READ ONLY");
-    ending_ = "COMMIT";
+    end_transaction_ = "COMMIT";
   }
 
   void conclude() override {
-    if (view_ == sharded::View::kLatest || !std::exchange(has_snapshot_, true)) await_commits();
+    if (mode_ == sharded::ReadMode::kLatest || !std::exchange(has_snapshot_, true)) await_commits();
   }
 
-  sharded::View view_;
+  sharded::ReadMode mode_;
   bool has_snapshot_ = false;
 };
 
-class Writing final : public BasicSession<sharded::Transaction> {
+class WriteTransaction final : public BasicSession<sharded::Transaction> {
  public:
   using BasicSession::BasicSession;
 
@@ -149,14 +150,15 @@ class Writing final : public BasicSession<sharded::Transaction> {
         may_have_committed = true;
       });
     } catch (const StatementFailure& failure) {
-      const Cause cause = failure.cause();
-      if (!may_have_committed || cause == Cause::kContended || cause == Cause::kNoSuchTable ||
-          cause == Cause::kReadOnly || cause == Cause::kRefused)
+      const FailureCause cause = failure.cause();
+      if (!may_have_committed || cause == FailureCause::kContended ||
+          cause == FailureCause::kNoSuchTable || cause == FailureCause::kReadOnly ||
+          cause == FailureCause::kRefused)
         throw;
       throw Failure({ErrorCode::kOutcomeUnknown,
                      std::string(failure.what()) + "; the write may have been stored"});
     }
-    ending_.clear();
+    end_transaction_.clear();
   }
 
  private:
@@ -171,19 +173,19 @@ class Writing final : public BasicSession<sharded::Transaction> {
   // The server drops a connection that is idle for long, so a process that stalls loses the lock.
   // The snapshot is taken at the first plain read, which comes after the lock.
   void lock() {
-    if (!ending_.empty()) return;
+    if (!end_transaction_.empty()) return;
     script_.add("SET wait_timeout=5;START TRANSACTION");
     script_.add_query(head_query(script_.schema()) + " FOR UPDATE", head_query_columns(), locked_);
     await_commits();
-    ending_ = fmt::format("ROLLBACK;SET wait_timeout={}", Connection::kIdleSeconds);
+    end_transaction_ = fmt::format("ROLLBACK;SET wait_timeout={}", Connection::kIdleSeconds);
   }
 
-  // They go in one round trip, so a process that stalls cannot keep the commit lock.
+  // These statements go in one round trip, so a process that stalls cannot keep the commit lock.
   std::string commit_statements() {
     std::string commit = fmt::format("COMMIT;SET wait_timeout={}", Connection::kIdleSeconds);
     if (!connection_->shows_commits_early()) return commit;
     const CommitLock commit_lock(script_.schema());
-    ending_ += ";DO " + commit_lock.release();
+    end_transaction_ += ";DO " + commit_lock.release();
     return fmt::format("DO {};{};DO {}", commit_lock.take(), commit, commit_lock.release());
   }
 
@@ -192,7 +194,8 @@ class Writing final : public BasicSession<sharded::Transaction> {
     std::vector<std::pair<const Table*, Writes>> all(std::move_iterator(writes_.begin()),
                                                      std::move_iterator(writes_.end()));
     writes_.clear();
-    // Many rows take a round trip of their own, and few share the one that follows.
+    // Tables with many rows go first, since each takes a round trip of its own. The small writes
+    // then share the round trip that follows.
     std::ranges::sort(all, std::greater<>(), [](const auto& one) {
       return one.second.inserts.size() + one.second.puts.size();
     });
@@ -204,9 +207,9 @@ class Writing final : public BasicSession<sharded::Transaction> {
   }
 
   Writes& writes_to(const Table& table, const Row& row) {
-    constexpr std::size_t kBytesAPart = std::size_t{128} << 10;
+    constexpr std::size_t kBytesPerPart = std::size_t{128} << 10;
     if (static_cast<std::uint64_t>(now()) < cell(HeadCell::kMovingUntil)) {
-      if (touched_.empty() || touched_.back().size() > kBytesAPart) touched_.emplace_back();
+      if (touched_.empty() || touched_.back().size() > kBytesPerPart) touched_.emplace_back();
       ByteWriter out(touched_.back());
       out.sized(table.name);
       sharded::encode_key(out, table.key_of(row));
@@ -233,12 +236,13 @@ class Writing final : public BasicSession<sharded::Transaction> {
 
 }  // namespace
 
-std::unique_ptr<sharded::Session> begin_reading(ShardMap& map, Shard shard, sharded::View view) {
-  return std::make_unique<Reading>(map, shard, view);
+std::unique_ptr<sharded::Session> begin_reading(ShardMap& map, Shard shard,
+                                                sharded::ReadMode mode) {
+  return std::make_unique<ReadSession>(map, shard, mode);
 }
 
 std::unique_ptr<sharded::Transaction> begin_writing(ShardMap& map, Shard shard) {
-  return std::make_unique<Writing>(map, shard);
+  return std::make_unique<WriteTransaction>(map, shard);
 }
 
 }  // namespace orderbase::mysql

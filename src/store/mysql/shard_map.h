@@ -7,6 +7,7 @@
 #include <mutex>
 #include <optional>
 #include <set>
+#include <stop_token>
 #include <vector>
 
 #include "store/mysql/database.h"
@@ -15,54 +16,57 @@
 
 namespace orderbase::mysql {
 
-// The store's databases, and which has each shard. The schemas themselves are the stored map, and
-// this is a copy that is read again when it turns out wrong. Safe from any thread.
+// Knows the store's databases, and which one has each shard. The schemas themselves are the stored
+// map. This is a copy, which is read again when it turns out to be wrong. Safe from any thread.
 class ShardMap {
  public:
-  // Refuses unless each shard is in exactly one of the databases.
+  // Throws unless each shard is in exactly one of the databases.
   explicit ShardMap(const Options& options);
 
   const Identity& store() const { return store_; }
   std::size_t size() const;
   Database& at(std::size_t database);
   std::size_t home_of(Shard shard) const { return homes_[shard]; }
-  // No database that answers has had it for longer than a move's switch takes.
+  // Whether the shard has been missing from its database for longer than a move's switch takes.
   bool is_lost(Shard shard) const;
 
-  // The count in the shard's head, as last read at its home.
+  // Records the count of commits in the shard's head, by which a stale copy is recognised.
   void note_commits(Shard shard, std::uint64_t commits) { commits_[shard] = commits; }
 
-  // Unless that has begun since `since`. It settles a move that was interrupted at its switch, and
-  // looks for a missing shard in databases that were added after this process started.
+  // Reads the map again, unless a refresh has started after `since`. Recovers a move that was
+  // interrupted at its switch, and looks for a missing shard in databases that were added after
+  // this process started.
   void refresh(sharded::SteadyClock::time_point since);
 
   Database& add(const Location& location);
   Database* find(std::string_view address);
-  // Adopts the databases that others have added. One that did not answer is left alone for a while.
-  bool meet_new_members(std::chrono::seconds pause_after_failure);
-  // Whether a server that was not given this database can log in to it.
-  bool is_open_to_all(const Database& database);
+  // Connects to databases that other processes have added, and returns whether it found any. One
+  // that did not answer is not tried again until the pause has passed.
+  bool discover_members(std::chrono::seconds pause_after_failure);
+  // Whether a server that was not given this database can log in with one of its own logins.
+  bool has_shared_login(const Database& database);
 
  private:
-  // The databases that have a shard at a stage.
-  using Sightings = std::multimap<std::pair<Shard, Stage>, std::size_t>;
+  // For each shard and stage, the databases that have that schema.
+  using SchemaLocations = std::multimap<std::pair<Shard, MoveStage>, std::size_t>;
 
-  Sightings survey();
-  void place(Shard shard, const Sightings& sightings, const std::set<std::size_t>& answered);
+  SchemaLocations scan_schemas();
+  void update_home(Shard shard, const SchemaLocations& schema_locations,
+                   const std::set<std::size_t>& answered);
   bool is_current(Shard shard, Database& database) const;
-  Sightings survey_and_settle();
-  bool settle_move(Shard shard, const Sightings& sightings);
+  SchemaLocations scan_and_recover();
+  bool recover_move(Shard shard, const SchemaLocations& schema_locations);
   Members members();
-  Result<> meet(const Site& site, std::uint64_t id);
-  Database& adopt(const Location& location, const Identity& identity);
-  void refuse_if_incomplete(const Sightings& sightings);
+  Result<> connect_to_member(const Endpoint& endpoint, std::uint64_t id);
+  Database& register_database(const Location& location, const Identity& identity);
+  void refuse_if_incomplete(const SchemaLocations& schema_locations);
 
   Identity store_;
   std::vector<std::atomic<std::size_t>> homes_;
-  std::vector<std::atomic<sharded::SteadyClock::time_point>> unseen_since_;  // or the epoch
+  std::vector<std::atomic<sharded::SteadyClock::time_point>> unseen_since_;  // zero if it is there
   std::vector<std::atomic<std::uint64_t>> commits_;
   std::size_t given_ = 0;     // how many databases it started with
-  mutable std::mutex mutex_;  // for these two:
+  mutable std::mutex mutex_;  // guards the next two members
   std::deque<Database> databases_;
   std::map<std::uint64_t, sharded::SteadyClock::time_point> tried_at_;
   bool has_looked_ = false;
@@ -70,8 +74,13 @@ class ShardMap {
   sharded::SteadyClock::time_point refreshed_at_;
 };
 
-// Held by whoever moves or renames that shard in that database.
+// Takes the lock that a process must hold to move or rename that shard in that database.
 bool try_lock_shard(Connection& connection, const Database& database, Shard shard,
-                    std::chrono::seconds patience = {});
+                    std::chrono::seconds timeout = {});
+
+// Copies the shard while it is in use, compares the copy, and switches to it. After a crash or a
+// stop the shard is complete in one database, and the next move to the same target keeps what was
+// copied. Throws a Failure.
+void move_shard(ShardMap& map, Shard shard, Database& target, const std::stop_token& stop);
 
 }  // namespace orderbase::mysql

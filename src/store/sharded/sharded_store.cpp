@@ -2,20 +2,16 @@
 
 #include "base/log.h"
 #include "orders/decide.h"
-#include "store/refusals.h"
-#include "store/sharded/cached_reads.h"
-#include "store/sharded/courier.h"
-#include "store/sharded/ledger.h"
-#include "store/sharded/lists.h"
-#include "store/sharded/meta_table.h"
 #include "store/sharded/open.h"
-#include "store/sharded/other_buyers.h"
-#include "store/sharded/relay.h"
-#include "store/sharded/relay_marks.h"
-#include "store/sharded/retention.h"
-#include "store/sharded/tables.h"
-#include "store/sharded/verify.h"
-#include "store/sharded/writer.h"
+#include "store/sharded/read/reads.h"
+#include "store/sharded/relay/relay.h"
+#include "store/sharded/relay/relay_applier.h"
+#include "store/sharded/relay/relay_marks.h"
+#include "store/sharded/tables/meta_table.h"
+#include "store/sharded/tables/tables.h"
+#include "store/sharded/verify/verify.h"
+#include "store/sharded/write/writer.h"
+#include "store/store.h"
 
 namespace orderbase::sharded {
 namespace {
@@ -35,7 +31,7 @@ class ShardedStore final : public Store, private Placement {
     if (options.duty == Duty::kServer) meta_.begin_incarnation();
     if (options.duty == Duty::kNone) return;
     check_cache_use(options.duty);
-    // If a database does not answer, the relay checks once it does.
+    // If a database is down now, the relay makes this check when it is back.
     static_cast<void>(guarded<void>([this] { check_relay_marks(shards_); }));
     shards_.repair_notice->read(shards_);
     notice_watch_ = shards_.repair_notice->watch(shards_);
@@ -44,7 +40,7 @@ class ShardedStore final : public Store, private Placement {
       trimmer_ = start_trimming(shards_, *options.feed_retention_ms);
   }
 
-  // With one database down it stays ready, because the requests for the others go on.
+  // The store is ready while any database answers, because requests for that one still work.
   Result<> check_ready() const override {
     const LastChanges known = heads_.known();
     if (std::ranges::any_of(known.marks, [](const auto& mark) { return mark.has_value(); }))
@@ -52,7 +48,7 @@ class ShardedStore final : public Store, private Placement {
     return *known.failure;
   }
 
-  Vitals vitals() const override { return writer_.vitals(); }
+  StoreStats stats() const override { return writer_.stats(); }
   std::size_t shard_count() const override { return shards_.size(); }
   std::optional<std::size_t> database_of(Slot slot) const override {
     return engine_->database_of(shards_.of_slot(slot));
@@ -75,13 +71,13 @@ class ShardedStore final : public Store, private Placement {
   }
 
   Result<OrderPage> list(const ListQuery& query) const override {
-    TRY(check_has_subject(query.filter));
+    TRY(check_list_filter(query.filter));
     if (!query.filter.buyer) TRY(shards_.repair_notice->check());
     return guarded<OrderPage>([&] { return read_list(shards_, query); });
   }
 
   Result<std::vector<Count>> counts(const OrderFilter& filter, CountBy by) const override {
-    TRY(check_has_subject(filter));
+    TRY(check_list_filter(filter));
     if (!filter.buyer) TRY(shards_.repair_notice->check());
     return guarded<std::vector<Count>>(
         [&] { return (filter.ref ? count_by_ref : count_by_party)(shards_, filter, by); });
@@ -124,8 +120,8 @@ class ShardedStore final : public Store, private Placement {
 
   Result<RebuildReport> rebuild(std::optional<std::string> party, std::stop_token stop) override {
     return guarded<RebuildReport>([&] {
-      const Inspection inspection{shards_, heads_, /*repairs=*/true, party, stop};
-      return RebuildReport{run_verify(inspection, {}, feed_, meta_).orders};
+      const CheckContext context{shards_, heads_, /*repairs=*/true, party, stop};
+      return RebuildReport{run_verify(context, {}, feed_, meta_).orders};
     });
   }
 
@@ -135,7 +131,8 @@ class ShardedStore final : public Store, private Placement {
   }
 
  private:
-  // Its writes and its relay would leave stale entries in a cache that it does not know of.
+  // A process without the cache cannot invalidate it, so its writes and its relay would leave stale
+  // entries. Servers therefore record whether they use one.
   void check_cache_use(Duty duty) {
     const Key key{"cached"};
     const bool was_cached = shards_.write(0, [&](Transaction& transaction) {
@@ -179,7 +176,8 @@ class ShardedStore final : public Store, private Placement {
   template <typename T, typename Read>
   Result<T> read_account(std::string_view party, const Read& read) const {
     TRY(shards_.repair_notice->check());
-    return guarded<T>([&] { return shards_.read(shards_.of_name(party), View::kSnapshot, read); });
+    return guarded<T>(
+        [&] { return shards_.read(shards_.of_name(party), ReadMode::kSnapshot, read); });
   }
 
   std::unique_ptr<Engine> engine_;

@@ -1,7 +1,9 @@
 """TLS, and reading tokens and certificates again on SIGHUP."""
 
+import socket
 import ssl
 import subprocess
+import threading
 
 import pytest
 from cluster import order
@@ -59,7 +61,7 @@ def test_commands_check_the_certificate(secure, start_server, run, tmp_path):
     flags = ("--server", secure.url, "--tls-ca", secure.trusted)
     assert run("generate", "--count", 20_000, *flags).returncode == 0
     assert run("export", *flags).stdout.count("\n") == 20_000
-    assert result(run("backup", "shelf", "--json", *flags))["backup"] == 1
+    assert result(run("backup", "repository", "--json", *flags))["backup"] == 1
     office = start_server(*flags, command="backoffice")
     eventually(lambda: office.get("/v1/search").expect()["data"])
     assert "not trusted" in run("verify", "--server", secure.url).stderr
@@ -68,6 +70,37 @@ def test_commands_check_the_certificate(secure, start_server, run, tmp_path):
     misnamed = start_server("--tls-cert", certificate, "--tls-key", key)
     for url in misnamed.url, misnamed.url.replace("127.0.0.1", "localhost"):
         assert "mismatch" in run("verify", "--server", url, "--tls-ca", certificate).stderr
+
+
+def test_commands_write_no_keys_to_a_log(secure, run, tmp_path):
+    flags = ("--server", secure.url, "--tls-ca", secure.trusted)
+    assert run("verify", *flags, env={"SSLKEYLOGFILE": "keys"}).returncode == 0
+    assert not any(file.read_text() for file in tmp_path.glob("keys"))
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_whole"),
+    [
+        (b"Content-Length: 2\r\n\r\n{}", True),
+        (b"Content-Type: application/json\r\nCont", False),
+        (b'Connection: close\r\n\r\n{"id"', False),
+    ],
+)
+def test_a_reply_that_a_proxy_cuts_off_is_a_failure(run, tmp_path, reply, is_whole):
+    certificate, key = certify(tmp_path, "proxy")
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+
+    def answer_once(listener):
+        with context.wrap_socket(listener.accept()[0], server_side=True) as connection:
+            connection.recv(65536)
+            connection.sendall(b"HTTP/1.1 200 OK\r\n" + reply)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=answer_once, args=[listener], daemon=True).start()
+        url = f"https://127.0.0.1:{listener.getsockname()[1]}"
+        done = run("get", 1, "--json", "--server", url, "--tls-ca", certificate)
+    assert (done.returncode, "no reply" in done.stderr) == (0 if is_whole else 1, not is_whole)
 
 
 def test_a_bad_certificate_is_named_before_a_store_is_made(run, tmp_path):

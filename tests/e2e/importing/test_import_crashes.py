@@ -14,16 +14,16 @@ ORDERS_A_FILE = 500
 
 def sales_file(number):
     """Item rows, a few of them bad. Some files scatter them, and some have no order numbers."""
-    chance = random.Random(number)
+    rng = random.Random(number)
     rows = []
     for order in range(ORDERS_A_FILE):
         ref = "" if number % 4 == 3 else f"{number}-{order}"
-        head = f"{ref},2025-01-{1 + order % 28:02},buyer-{chance.randrange(40)},USD"
-        for _ in range(chance.randint(1, 3)):
-            price = "free" if chance.random() < 0.01 else f"{chance.randrange(9)}.99"
-            rows.append(f"{head},sku-{chance.randrange(5)},{chance.randint(1, 2)},{price}\n")
+        head = f"{ref},2025-01-{1 + order % 28:02},buyer-{rng.randrange(40)},USD"
+        for _ in range(rng.randint(1, 3)):
+            price = "free" if rng.random() < 0.01 else f"{rng.randrange(9)}.99"
+            rows.append(f"{head},sku-{rng.randrange(5)},{rng.randint(1, 2)},{price}\n")
     if number % 4 == 1:
-        chance.shuffle(rows)
+        rng.shuffle(rows)
     return "Order ID,Date,Customer,Currency,SKU,Qty,Price\n" + "".join(rows)
 
 
@@ -59,17 +59,15 @@ def clean(run, store, start_server, tmp_path):
     return CleanRun(done, server, tmp_path / "bad.csv")
 
 
-def test_killed_with_its_store_at_twenty_random_moments(
-    clean, start_import, start_server, tmp_path
-):
-    chance = random.Random(20)
+def test_killed_with_its_store_at_twenty_random_times(clean, start_import, start_server, tmp_path):
+    rng = random.Random(20)
     resumed_after = set()
     # A slow machine gets further and later kills, until enough of them follow some progress.
     for kills in range(60):
         if kills >= 20 and len(resumed_after) > 3:
             break
         importer = start_import(*COMMAND, "--data", "d", "--rate", 600, "--batch", 20)
-        time.sleep(chance.uniform(0, 0.7) + max(kills - 20, 0) / 10)
+        time.sleep(rng.uniform(0, 0.7) + max(kills - 20, 0) / 10)
         killed = importer.kill()
         assert killed.returncode == -signal.SIGKILL, killed.stderr
         resumed_after.add(killed.stderr.partition("goes on after")[2])

@@ -1,4 +1,4 @@
-"""Watching and steering imports, by command and over HTTP."""
+"""Watching and controlling imports, by command and over HTTP."""
 
 import signal
 

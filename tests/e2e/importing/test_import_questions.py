@@ -28,7 +28,7 @@ PAYPAL = (
     "Transaction ID,Item Title,Invoice Number,Quantity,Balance,Balance Impact\n"
 )
 
-DOUBTFUL = {
+CONTRADICTORY = {
     "amazon purchases": Export(
         "Website,Order ID,Order Date,Currency,Unit Price,Unit Price Tax,Shipping Charge,"
         "Total Owed,Shipment Item Subtotal,Quantity,Order Status,Product Name\n"
@@ -282,7 +282,7 @@ def priced_items(column, first, second, settled):
     return Export(text, column, "17.00", settled, USD)
 
 
-DOUBTFUL |= {
+CONTRADICTORY |= {
     "a total plus tax": priced_items("Total + VAT", "14.40", "6.00", "20.40"),
     "a total after a coupon": priced_items("Total after coupon", "9.00", "5.00", "14.00"),
     "a total with postage": priced_items("Total with postage", "16.00", "9.00", "25.00"),
@@ -314,7 +314,7 @@ DOUBTFUL |= {
     "dates about the payment": two_orders("Zahlung am", "", "2025-02-03"),
     "an open invoice": two_orders("Stage", "Sent", "Paid"),
     "unpaid in japanese": two_orders("決済", "未払い", "支払済"),
-    "a cancelled parcel": two_orders("Shipping Status", "Cancelled", "Returned"),
+    "a cancelled shipment": two_orders("Shipping Status", "Cancelled", "Returned"),
     "a declined card": two_orders("Payment Method Status", "Declined", "Approved"),
     "a flag from pandas": two_orders("Voided", "1.0", "0.0"),
     "cancelled beside a dash": two_orders("Cancelled on", "2025-02-03", "-"),
@@ -489,9 +489,9 @@ def load(run, tmp_path):
     return load
 
 
-@pytest.mark.parametrize("name", DOUBTFUL)
+@pytest.mark.parametrize("name", CONTRADICTORY)
 def test_it_asks_and_each_answer_gives_what_it_shows(name, load, tmp_path):
-    export = DOUBTFUL[name]
+    export = CONTRADICTORY[name]
     flags = shlex.split(export.flags)
     asked = load(export.text, *flags)
     assert (asked.returncode, asked.stdout) == (1, ""), asked.stderr
@@ -518,7 +518,7 @@ def test_a_clean_file_needs_no_options(name, load):
 
 
 def test_the_advice_gives_the_balances_that_it_shows(load, run, start_server, tmp_path):
-    text = DOUBTFUL["paypal"].text
+    text = CONTRADICTORY["paypal"].text
     result(load(text, *advice(load(text), "If so")[0]))
     server = start_server(data=tmp_path / "d")
     for party, balance in {"me": "55.00", "kit": "-80.00", "wood": "25.00"}.items():
@@ -553,7 +553,7 @@ def test_one_row_at_the_end_of_one_file_is_enough(run, tmp_path):
     assert (summary["totals"], summary["settled"]) == ({"EUR": "10009"}, {"EUR": "10000"})
 
 
-def test_a_mended_reject_is_weighed_too(load, tmp_path):
+def test_a_fixed_reject_is_checked_too(load, tmp_path):
     done = load("Order,Total (EUR),Voided\n1,5.00,no\n2,lost,yes\n", "--rejects", "r.csv")
     assert result(done, 3)["rejected"] == 1
     assert '"Voided"' in load((tmp_path / "r.csv").read_text().replace(",lost,", ",7.00,")).stderr

@@ -30,8 +30,8 @@ def test_each_store_gets_every_order(broker, bridged, store, run, tmp_path):
     broker.send(topic, unnumbered(40))
     first = bridged("--kafka-in", topic)
     await_drained(first, orders=40)
-    assert run("backup", "shelf", "--server", first.url).returncode == 0
-    assert run("restore", "shelf", "--data", "clone").returncode == 0
+    assert run("backup", "repository", "--server", first.url).returncode == 0
+    assert run("restore", "repository", "--data", "clone").returncode == 0
     clone = bridged("--kafka-in", topic, data=tmp_path / "clone")
     second = bridged("--kafka-in", topic, store=store)
     for partition in range(4):
@@ -45,11 +45,11 @@ def test_a_restored_store_reads_again_what_it_lost(broker, bridged, run, tmp_pat
     broker.send(topic, unnumbered(10))
     server = bridged("--kafka-in", topic)
     await_drained(server, orders=10)
-    assert run("backup", "shelf", "--server", server.url).returncode == 0
+    assert run("backup", "repository", "--server", server.url).returncode == 0
     broker.send(topic, unnumbered(15))
     await_drained(server, orders=25)
     server.stop()
-    assert run("restore", "shelf", "--data", "restored").returncode == 0
+    assert run("restore", "repository", "--data", "restored").returncode == 0
     restored = bridged("--kafka-in", topic, data=tmp_path / "restored")
     await_drained(restored, orders=25)
     assert state_of(restored, "in")["messages"] == 15

@@ -156,8 +156,8 @@ def test_a_reader_ends_with_the_restored_stores_orders(broker, bridged, run, tmp
     await_published(broker, topic, server)
     server.stop()
     if how == "backup":
-        assert run("backup", "shelf", "--data", server.data).returncode == 0
-        assert run("restore", "shelf", "--data", folder).returncode == 0
+        assert run("backup", "repository", "--data", server.data).returncode == 0
+        assert run("restore", "repository", "--data", folder).returncode == 0
     else:
         shutil.copytree(server.data, folder)
     server.start().post("/v1/orders", order(ref="lost")).expect(201)

@@ -1,4 +1,4 @@
-"""Faults to put in a server's way."""
+"""Helpers that inject faults into MongoDB and into servers."""
 
 import contextlib
 import signal
@@ -30,7 +30,7 @@ def assert_lock_is_freed(cluster, how):
     slowly = {"blockConnection": True, "blockTimeMS": 1000, "namespace": f"{cluster.name}.rows"}
     waiting = [{"$currentOp": {"localOps": True}}, {"$match": {"command.update": "rows"}}]
     with ThreadPoolExecutor() as threads:
-        # Of its transactions, only an order's has an update.
+        # Only a transaction that writes an order sends an update.
         with failing(router, "update", 1, **slowly):
             pending = threads.submit(victim.post, "/v1/orders", order())
             eventually(lambda: list(router.client.admin.aggregate(waiting)))

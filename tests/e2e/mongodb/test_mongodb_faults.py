@@ -24,7 +24,7 @@ pytestmark = pytest.mark.mongodb
         ("commitTransaction", {"errorCode": 251, "errorLabels": ["TransientTransactionError"]}),
     ],
 )
-def test_a_passing_error_is_hidden_and_doubles_nothing(cluster, command, how):
+def test_a_transient_error_is_hidden_and_doubles_nothing(cluster, command, how):
     server = cluster.serve()
     # Without a ref, so that a transaction that ran twice would make two orders.
     with failing(cluster.mongodb.routers[0], command, times=6, **how):
@@ -129,7 +129,7 @@ def test_the_relay_and_the_feed_outlast_the_oplog(start_server):
         eventually(lambda: balance(server, "shop") == 10)
         assert server.stop() == 0
         client = replicas.primary().client
-        # As if the relay had not got to it.
+        # Simulate a relay that has not delivered it yet.
         undelivered = "\t(relay|seller_copies|lists\tshop|ledger\tshop)\t"
         assert client.shop.rows.delete_many({"_id": {"$regex": undelivered}}).deleted_count > 3
 

@@ -80,7 +80,7 @@ def test_one_replica_set_will_do(start_server):
 
 
 def test_other_hosts_get_tls(start_server, run):
-    """Only its spelling makes 127.1 another host."""
+    """127.1 is loopback, but its spelling makes it count as a remote host."""
     with replica_set() as replicas:
         node = replicas.primary()
         url = f"mongodb://127.1:{node.port}/shop?serverSelectionTimeoutMS=1000"

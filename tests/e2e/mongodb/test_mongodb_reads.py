@@ -39,7 +39,7 @@ def test_an_amount_keeps_more_digits_than_decimal128_has(cluster):
     assert row["balance"] == "9" * 38 + "." + "1" * 17 + "2"
 
 
-def test_documents_that_were_edited_by_hand_are_found_and_mended(cluster):
+def test_documents_that_were_edited_by_hand_are_found_and_repaired(cluster):
     server = cluster.serve()
     for amount in "123":
         create(server, amount=amount)

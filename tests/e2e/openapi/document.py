@@ -1,4 +1,4 @@
-"""Ways through an OpenAPI document."""
+"""Helpers for reading an OpenAPI document."""
 
 import functools
 import operator

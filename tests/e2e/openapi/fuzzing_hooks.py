@@ -7,7 +7,7 @@ from pathlib import Path
 
 import schemathesis
 
-KEPT = json.loads(Path("kept.json").read_text())  # what must last, each with a stand-in
+KEPT = json.loads(Path("kept.json").read_text())  # names that must survive, with substitutes
 outcomes = defaultdict(Counter)
 
 

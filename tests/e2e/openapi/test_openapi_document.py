@@ -17,8 +17,8 @@ def server(start_guarded):
 
 def test_it_is_valid_openapi_3_1(server, run_tool, tmp_path):
     document = served_by(server)
-    assert document == json.loads((ROOT / "src/api/openapi.json").read_text())
     (tmp_path / "openapi.json").write_text(json.dumps(document))
+    assert set(re.findall(r'"(x-[\w-]+)":', json.dumps(document))) == {"x-role"}
     run_tool("openapi-spec-validator", "--schema", "3.1", "openapi.json")
 
 
@@ -35,6 +35,13 @@ def test_it_has_the_public_routes_with_their_roles_and_parameters_and_no_others(
         for route in server.get("/internal/routes").expect()["data"]
         if not UNDOCUMENTED.match(route["path"])
     }
+
+
+def test_the_order_schemas_have_the_fields_of_a_real_order(server):
+    schemas = served_by(server)["components"]["schemas"]
+    order = server.post("/v1/orders", schemas["NewOrder"]["examples"][0]).expect(201)
+    assert set(schemas["Order"]["required"]) == set(schemas["Order"]["properties"]) == set(order)
+    assert set(order) <= set(schemas["ExportedOrder"]["properties"])
 
 
 def call_of(label):

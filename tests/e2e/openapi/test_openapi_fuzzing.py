@@ -15,7 +15,7 @@ SEED = int(os.environ.get("ORDERBASE_TEST_FIRST_SEED", 1))
 STATUSES = ["pending", "paid", "shipped", "delivered", "completed", "cancelled", "refunded"]
 
 
-def stock_orders(server):
+def create_orders(server):
     """Orders in every status, one of them for the largest amount. Returns their ids."""
     items = [
         {"sku": "MUG", "name": "马克杯", "quantity": 3, "price": "8.00", "detail": {"a": 1}},
@@ -31,7 +31,7 @@ def stock_orders(server):
     return [result["id"] for result in server.post("/v1/orders/batch", batch).expect()["results"]]
 
 
-def stock_counting(server):
+def create_counters_and_boards(server):
     server.post("/v1/counters", {"increments": [{"name": "sold", "member": "mug"}]}).expect()
     members = [{"member": "p1", "set": {"title": "Hello", "replies": 2}}, {"member": "p2"}]
     server.post("/v1/boards/posts/members", {"members": members}).expect()
@@ -39,7 +39,7 @@ def stock_counting(server):
 
 @pytest.fixture
 def unfinished_import(start_import, tmp_path):
-    """unfinished_import(server, name) leaves a job that can be steered, and returns its id."""
+    """unfinished_import(server, name) leaves a job that has not ended, and returns its id."""
 
     def leave(server, name):
         rows = "".join(f"{name}{number},USD,2\n" for number in range(1000))
@@ -54,9 +54,9 @@ def unfinished_import(start_import, tmp_path):
     return leave
 
 
-def aim(document, ids, job):
-    """Has requests often name what is stored, and replies fail for a field that is not described.
-    The requests that the document allows stay the same."""
+def bias_to_stored_data(document, ids, job):
+    """Makes generated requests often name stored data, and makes an undescribed field in a reply a
+    failure. The set of valid requests does not change."""
     schemas, parameters = (document["components"][kind] for kind in ("schemas", "parameters"))
     for schema in schemas.values():
         if "properties" in schema:
@@ -91,13 +91,13 @@ def aim(document, ids, job):
 
 @pytest.fixture
 def fuzz(run_tool, unfinished_import, tmp_path):
-    """fuzz(server, examples, tags) tries the operations with those tags, or all, on a stocked
-    server. Each must also succeed, with something to show, for its schema to have been tried."""
+    """fuzz(server, examples, tags) fuzzes the operations with those tags, or all. Each must
+    also return data at least once, since otherwise its reply's schema was not checked."""
 
     def run(server, examples, tags=None):
         document = served_by(server)
         spare, job = unfinished_import(server, "spare"), unfinished_import(server, "kept")
-        aim(document, stock_orders(server), job)
+        bias_to_stored_data(document, create_orders(server), job)
         kept = {"sold": "unsold", "posts": "drafts", "p1": "p2", job: spare}
         (tmp_path / "kept.json").write_text(json.dumps(kept))
         (tmp_path / "openapi.json").write_text(json.dumps(document))
@@ -121,10 +121,10 @@ def fuzz(run_tool, unfinished_import, tmp_path):
 
 def test_every_reply_is_as_described(start_guarded, fuzz):
     server = start_guarded()
-    stock_counting(server)
+    create_counters_and_boards(server)
     search(server)
     fuzz(server, 10)
 
 
-def test_so_are_those_of_a_mysql_store(start_guarded, fuzz):
+def test_every_reply_of_a_mysql_store_is_as_described(start_guarded, fuzz):
     fuzz(start_guarded(store="mysql"), 5, ["orders", "accounts", "feed"])

@@ -24,7 +24,7 @@ from redis_servers import Single  # noqa: E402
 from support import Server, run_binary  # noqa: E402
 from transcript import Recorder  # noqa: E402
 
-# Enough for a party to have a tree with annexes, and one row that is rejected.
+# Enough for a party to have a tree with overflow summaries, and one row that is rejected.
 ROWS = [
     f"r{n},imported,wholesale,S{n % 40},{n}.10,paid,2024-01-01 00:00:{n % 60:02}"
     for n in range(600)

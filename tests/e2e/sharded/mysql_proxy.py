@@ -1,4 +1,4 @@
-"""What stands between a server and a database."""
+"""A TCP proxy between a server and a database."""
 
 import contextlib
 import select

@@ -49,7 +49,7 @@ def test_a_throttled_verify_goes_on_where_it_was_stopped(cluster, run):
     assert slow.returncode == 1
     assert 0 < progress() < 2000
 
-    # In the part that is done, so only a verify that starts again finds it.
+    # The damage is in the part already checked, so only a verify from the start finds it.
     cluster.sql(0, "DELETE FROM refs LIMIT 1")
     assert cluster.verify()["orders"] == 2000
     assert cluster.verify(status=3)["differences"] == 1
@@ -63,7 +63,7 @@ def test_scheduled_checks_show_in_the_system_state(cluster):
         return (server.get("/internal/system").expect()[kind] or {}).get(field)
 
     eventually(lambda: state("last_verify", "at") and state("continuous_verify", "at"))
-    # A relay that has gone wrong.
+    # Simulate a relay that writes wrong rows.
     parties = cluster.parties(server)
     cluster.sql(
         1, "CREATE TRIGGER skim BEFORE INSERT ON ledger FOR EACH ROW SET NEW.amount = '9.99'"

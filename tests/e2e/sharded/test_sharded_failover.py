@@ -47,7 +47,7 @@ def test_settings_that_can_lose_writes_are_refused_unless_accepted(start_server,
 
 @pytest.mark.parametrize("reader", ["list", "balance", "refusal"])
 def test_no_answer_shows_a_commit_that_is_not_yet_safe(start_server, run, reader):
-    """InnoDB's own wait for the disk is too short to see, but this one is in the same place."""
+    """Uses the wait for a replica, since InnoDB's wait for the disk is too short to observe."""
     name = "rpl_semi_sync_source" if MYSQLD else "rpl_semi_sync_master"
     options = ["--log-bin=log", "--sync-binlog=1", f"--{name}-wait-point=AFTER_COMMIT"]
     options += [f"--{name}-timeout=3000"] + ["--plugin-load=semisync_source.so"] * bool(MYSQLD)

@@ -73,14 +73,14 @@ def test_a_move_that_is_killed_goes_on(cluster, run):
 
 
 @pytest.mark.parametrize("stage", ["leaving", "left"])
-def test_servers_settle_a_move_that_died_at_its_switch(cluster, stage):
+def test_servers_recover_a_move_that_died_at_its_switch(cluster, stage):
     server = cluster.serve()
     party = cluster.parties(server)[1]
     before = total(server, buyer=party)
     source, live = cluster.home(1), cluster.schema(1)
     tables = [row[0] for row in cluster.sql(1, "SHOW TABLES")]
     assert server.stop() == 0
-    # One server can stand for both ends.
+    # One database serves as both the source and the target.
     source.sql(f"CREATE DATABASE {live}_{stage}; CREATE DATABASE {live}_arriving")
     for table in tables:
         source.sql(

@@ -144,7 +144,7 @@ def test_tls(databases, start_server, run, tmp_path):
             assert server.stop() == 0
         assert "Access denied" in refusal(run, "--store", url)
         assert "SSL" in refusal(run, "--store", f"{url}?tls_ca={strangers}")
-        # Only the spelling makes it another host.
+        # This is loopback too, but its spelling makes it count as a remote host.
         elsewhere = url.replace("127.0.0.1", "127.1")
         assert "tls_ca=FILE" in refusal(run, "--store", elsewhere)
         assert "Access denied" in refusal(run, "--store", f"{elsewhere}?tls=off")

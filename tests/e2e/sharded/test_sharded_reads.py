@@ -83,7 +83,7 @@ def test_the_cache_answers_and_is_never_stale(cluster, redis):
     redis.primary.start()  # with the entries of version 3
     for _ in range(50):
         assert versions(one) == [4, 4, 4]
-    # The other is stale until `one` has made up its removals, which no expiry may do for it.
+    # The other server is stale until `one` sends its queued invalidations. Expiry must not help.
     keep = "redis.call('select', 2) for _, key in ipairs(redis.call('keys', '*')) do "
     keep += "redis.call('persist', key) end"
     redis.primary.call("EVAL", keep, 0)

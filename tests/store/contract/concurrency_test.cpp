@@ -9,7 +9,7 @@
 namespace orderbase {
 namespace {
 
-using Tally = std::map<std::string, int>;
+using OutcomeCounts = std::map<std::string, int>;
 
 // Runs the tasks on a thread each, and passes on what they throw.
 void run_together(const std::vector<std::function<void()>>& tasks) {
@@ -29,19 +29,19 @@ class Concurrent : public Contract {
   void SetUp() override { must(open()); }
 
   // Sends the command from this many threads at once, and counts each kind of outcome.
-  Tally race(std::size_t threads, const Command& command) {
+  OutcomeCounts race(std::size_t threads, const Command& command) {
     Lines effects(threads);
     std::vector<std::function<void()>> tasks;
     for (std::string& effect : effects) tasks.emplace_back([&] { effect = effect_of(command); });
     run_together(tasks);
-    Tally tally;
-    for (const std::string& effect : effects) ++tally[effect];
-    return tally;
+    OutcomeCounts counts;
+    for (const std::string& effect : effects) ++counts[effect];
+    return counts;
   }
 };
 
-// Every write keeps these true of the shop: it has as many paid orders in GBP as in USD, each of
-// one unit, and none is pending. So any answer that mixes two moments shows.
+// After every write the shop has as many paid orders in GBP as in USD, each of one unit, and none
+// is pending. So an answer that mixes two snapshots is detected.
 class ConcurrentTraffic : public Concurrent {
  protected:
   static constexpr int kRounds = 75;
@@ -126,14 +126,14 @@ ON_EVERY_STORE(ConcurrentTraffic);
 TEST_P(Concurrent, FiftyPaymentsRaceForTheFundsOfFive) {
   put(create({.buyer = "bank", .seller = "ann", .amount = "50", .status = "paid"}));
   EXPECT_EQ(race(50, create({.status = "paid", .require_funds = true})),
-            (Tally{{"created", 5}, {"insufficient_funds", 45}}));
+            (OutcomeCounts{{"created", 5}, {"insufficient_funds", 45}}));
   EXPECT_EQ(balances("ann"), Lines{"GBP 0.00"});
 }
 
 TEST_P(Concurrent, OneRefFromTwelveThreadsIsOneOrder) {
   for (int ref = 0; ref < 20; ++ref) {
     EXPECT_EQ(race(12, create({.ref = std::to_string(ref), .status = "paid"})),
-              (Tally{{"created", 1}, {"unchanged", 11}}));
+              (OutcomeCounts{{"created", 1}, {"unchanged", 11}}));
   }
   EXPECT_EQ(balances("shop"), Lines{"GBP 200.00"});
 }
@@ -141,13 +141,13 @@ TEST_P(Concurrent, OneRefFromTwelveThreadsIsOneOrder) {
 TEST_P(Concurrent, OneConditionalPatchWinsAndOneRefundIsPaid) {
   const OrderId id = put(create()).id;
   EXPECT_EQ(race(12, PatchOrder{.id = id, .status = "paid", .if_version = 1}),
-            (Tally{{"updated", 1}, {"version_conflict", 11}}));
+            (OutcomeCounts{{"updated", 1}, {"version_conflict", 11}}));
   EXPECT_EQ(race(12, RefundOrder{id, "back", decimal("1")}),
-            (Tally{{"updated", 1}, {"unchanged", 11}}));
+            (OutcomeCounts{{"updated", 1}, {"unchanged", 11}}));
   EXPECT_EQ(balances("shop"), Lines{"GBP 9.00"});
 }
 
-TEST_P(ConcurrentTraffic, ReadersSeeOneMoment) {
+TEST_P(ConcurrentTraffic, ReadersSeeOneSnapshot) {
   observe_writers({[&] { read_orders(); }, [&] { read_money(); }});
 }
 

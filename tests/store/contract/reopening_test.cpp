@@ -7,7 +7,7 @@ namespace {
 
 CONTRACT_SUITE(Reopening);
 CONTRACT_SUITE(Lifecycles);
-CONTRACT_SUITE(Upkeep);
+CONTRACT_SUITE(VerifyAndRebuild);
 
 Lifecycle exchange() {
   return must(Lifecycle::define({{"open", false, {"filled", "expired"}},
@@ -82,7 +82,7 @@ TEST_P(Lifecycles, AnOrderKeepsAStatusThatIsNoLongerDefined) {
   EXPECT_EQ(balances("shop"), Lines{"GBP 10.00"}) << "a note must not move money";
 }
 
-TEST_P(Upkeep, CountsOrdersNotVersions) {
+TEST_P(VerifyAndRebuild, CountsOrdersNotVersions) {
   EXPECT_EQ(must(store().rebuild(std::nullopt, {})).orders, 0U);
   const OrderId id = put_all({create(), create(), create({.buyer = "bob"})}).at(0);
   put(PatchOrder{.id = id, .status = "paid"});
@@ -92,7 +92,7 @@ TEST_P(Upkeep, CountsOrdersNotVersions) {
   EXPECT_EQ(must(store().rebuild("nobody", {})).orders, 0U);
 }
 
-TEST_P(Upkeep, StopsWhenAskedAndLeavesTheStoreWhole) {
+TEST_P(VerifyAndRebuild, StopsWhenAskedAndLeavesTheStoreWhole) {
   put_all(std::vector<Command>(500, create({.status = "paid"})));
   std::stop_source stop;
   stop.request_stop();

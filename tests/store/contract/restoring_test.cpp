@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <set>
 
-#include "orders/export_json.h"
 #include "orders/fingerprint.h"
+#include "orders/order_json.h"
 #include "store/contract/contract.h"
 #include "store/model/audit.h"
 #include "store/model/workload.h"
@@ -52,7 +52,7 @@ TEST_P(Restoring, MovesAShopInAnyOrderAndThenItsLaterChanges) {
     Driver target(GetParam());
     target.opening().variant = seed;
     Workload workload(seed);
-    Dice dice(seed);
+    Prng prng(seed);
     Orders orders;
     for (int round = 0; round < 3; ++round) {
       for (int batch = 0; batch < 15; ++batch) {
@@ -63,7 +63,7 @@ TEST_P(Restoring, MovesAShopInAnyOrderAndThenItsLaterChanges) {
       std::vector<Command> restores;
       for (const auto& [id, order] : scan_all(source)) {
         restores.emplace_back(through_an_export(order));
-        std::swap(restores.back(), restores[dice.next() % restores.size()]);
+        std::swap(restores.back(), restores[prng.next() % restores.size()]);
       }
       target.put_all(restores);
       target.reopen();
@@ -77,7 +77,7 @@ TEST_P(Restoring, MovesAShopInAnyOrderAndThenItsLaterChanges) {
   }
 }
 
-TEST_P(Restoring, KeepsWhatRecognisesARepeatOrAStraggler) {
+TEST_P(Restoring, KeepsWhatRecognisesARepeatOrALateMirror) {
   Driver source(GetParam());
   const OrderId id = source.put(create({.ref = "a", .detail = R"({"n":1})"})).id;
   source.put(PatchOrder{.id = id, .status = "paid", .detail = R"({"n":2})"});

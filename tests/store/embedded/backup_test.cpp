@@ -16,22 +16,22 @@ class Backups : public testing::Test {
   BackupSource& source() { return *original.store().backup_source(); }
 
   void restore_into(Driver& copy, std::optional<std::uint64_t> number) {
-    must(backup::restore(shelf, number, tiny_options(copy.opening())));
+    must(backup::restore(repository, number, tiny_options(copy.opening())));
   }
 
   const StoreKind tiny{"tiny", [](const Opening& opening) {
                          embedded::Options options = tiny_options(opening);
-                         options.tuning.backup_patience = patience;
+                         options.tuning.backup_timeout = timeout;
                          return open_store(options);
                        }};
-  static inline std::chrono::milliseconds patience = std::chrono::minutes(10);
+  static inline std::chrono::milliseconds timeout = std::chrono::minutes(10);
   Driver original{tiny};
-  Driver shelf_owner{tiny};
-  const std::filesystem::path shelf = shelf_owner.opening().folder;
+  Driver repository_owner{tiny};
+  const std::filesystem::path repository = repository_owner.opening().folder;
 };
 
-// The tiny store flushes and ingests all the time, which is what a checkpoint must keep step with.
-TEST_F(Backups, ConcurrentWritesAreInEachBackupUpToOneMoment) {
+// The tiny store flushes and ingests all the time, so ingests race with the checkpoints.
+TEST_F(Backups, ConcurrentWritesAreInEachBackupUpToOnePoint) {
   Store& store = original.store();
   std::atomic<std::uint64_t> acknowledged = 0;
   std::vector<std::uint64_t> at_least;
@@ -46,7 +46,7 @@ TEST_F(Backups, ConcurrentWritesAreInEachBackupUpToOneMoment) {
     while (at_least.size() < 5) {
       EXPECT_TRUE(eventually([&] { return acknowledged >= 100 * (at_least.size() + 1); }));
       at_least.push_back(acknowledged);
-      must(backup::take(source(), shelf, std::nullopt));
+      must(backup::take(source(), repository, std::nullopt));
     }
   }
   for (std::size_t index = 0; index < at_least.size(); ++index) {
@@ -63,7 +63,7 @@ TEST_F(Backups, ConcurrentWritesAreInEachBackupUpToOneMoment) {
 TEST_F(Backups, ARestoredStoreKnowsNoCursorAndRepeatsNoId) {
   const Order kept = original.put(create());
   const std::string cursor = must(original.store().changes("", 10)).next_cursor;
-  must(backup::take(source(), shelf, std::nullopt));
+  must(backup::take(source(), repository, std::nullopt));
   const OrderId lost = original.put_all(std::vector<Command>(5000, create())).back();
 
   Driver copy(tiny);
@@ -79,17 +79,17 @@ TEST_F(Backups, ARestoredStoreKnowsNoCursorAndRepeatsNoId) {
 TEST_F(Backups, OneThatIsStoppedLeavesNoBackupAndNoCheckpoint) {
   original.put(create());
   const std::stop_source stop;
-  const backup::Oversight stops_it{stop.get_token(), [&](auto, auto) { stop.request_stop(); }};
-  EXPECT_TRUE(mentions(backup::take(source(), shelf, std::nullopt, stops_it), "stopped"));
-  EXPECT_TRUE(must(backup::list(shelf, backup::Scrutiny::kContent)).empty());
+  const backup::JobControl stops_it{stop.get_token(), [&](auto, auto) { stop.request_stop(); }};
+  EXPECT_TRUE(mentions(backup::take(source(), repository, std::nullopt, stops_it), "stopped"));
+  EXPECT_TRUE(must(backup::list(repository, backup::CheckLevel::kContent)).empty());
   EXPECT_TRUE(is_empty(original.opening().folder / "checkpoints"));
-  EXPECT_EQ(must(backup::take(source(), shelf, std::nullopt)).summary.number, 1U);
+  EXPECT_EQ(must(backup::take(source(), repository, std::nullopt)).summary.number, 1U);
 }
 
-TEST_F(Backups, TheStoreLetsGoOfOneThatHasGoneSilent) {
-  const auto usual = std::exchange(patience, std::chrono::milliseconds(20));
+TEST_F(Backups, TheStoreRemovesTheCheckpointOfAnIdleOne) {
+  const auto usual = std::exchange(timeout, std::chrono::milliseconds(20));
   const StoreImage image = must(source().begin_backup());
-  patience = usual;
+  timeout = usual;
   EXPECT_TRUE(eventually([&] { return is_empty(original.opening().folder / "checkpoints"); }));
   EXPECT_TRUE(mentions(source().read_backup(image.id, "CURRENT", 0), "run it again"));
 }

@@ -1,4 +1,4 @@
-// Damage planted in the derived tables of a closed store.
+// Plants damage in the index of a closed store.
 
 #include <algorithm>
 #include <functional>
@@ -6,19 +6,20 @@
 #include <gtest/gtest.h>
 
 #include "kv/database.h"
-#include "store/embedded/identity.h"
+#include "kv/local_writer.h"
+#include "store/embedded/folder/identity.h"
 #include "store/embedded/keys.h"
-#include "store/embedded/summary.h"
-#include "store/embedded/tree_node.h"
+#include "store/embedded/tree/node.h"
+#include "store/embedded/tree/summary.h"
 #include "store/model/audit.h"
 
 namespace orderbase::embedded {
 namespace {
 
-// Reads and writes the derived tables behind the store's back.
-class Vandal {
+// Reads and writes the index of a closed store directly.
+class TableEditor {
  public:
-  explicit Vandal(const std::filesystem::path& folder)
+  explicit TableEditor(const std::filesystem::path& folder)
       : db_(must(kv::Database::open({.folder = folder}))) {}
 
   std::string read(Table table, const std::string& key) {
@@ -30,9 +31,9 @@ class Vandal {
   // An empty value erases the key.
   void write(Table table, const std::string& key, std::string_view value) {
     std::vector<kv::SortedFile> files;
-    kv::SortedFile& file = files.emplace_back(db_->new_sorted_file(family(table)));
+    kv::SortedFile& file = files.emplace_back(db_->local().new_sorted_file(family(table)));
     value.empty() ? file.erase(key) : file.put(key, value);
-    db_->ingest(std::move(files));
+    db_->local().ingest(std::move(files));
   }
 
   std::string key_of_ref(const Order& order) {
@@ -45,7 +46,7 @@ class Vandal {
                     const std::function<void(std::vector<Entry>&)>& edit) {
     const Node root = node(root_key(party));
     ASSERT_TRUE(root.is_leaf());
-    std::vector<Entry> entries = root.standing_entries();
+    std::vector<Entry> entries = root.live_entries();
     edit(entries);
     std::string bytes;
     append_run(bytes, entries);
@@ -58,11 +59,11 @@ class Vandal {
     std::string& summary = root.children.at(0).summary.value();
     std::string inflated;
     ByteWriter out(inflated);
-    for_each_tally(summary, [&](const Tally& tally) {
+    for_each_aggregate(summary, [&](const Aggregate& aggregate) {
       const int extra = inflated.empty() ? 1 : 0;
-      out.sized(tally.kind);
-      out.signed_varint(tally.count + extra);
-      tally.sum.encode(out);
+      out.sized(aggregate.category);
+      out.signed_varint(aggregate.count + extra);
+      aggregate.sum.encode(out);
     });
     summary = inflated;
     std::string bytes = encode_children(root.children);
@@ -70,8 +71,8 @@ class Vandal {
     write(Table::kParties, root_key(party), bytes);
   }
 
-  std::string key_of_last_annex(const std::string& party) {
-    return annex_key(party, node(root_key(party)).children.back().node_id);
+  std::string key_of_last_overflow(const std::string& party) {
+    return overflow_key(party, node(root_key(party)).children.back().node_id);
   }
 
   std::string key_of_first_leaf(const std::string& party) {
@@ -124,9 +125,9 @@ class Damage : public testing::Test, public Driver {
     ASSERT_EQ(differences(), Lines{});  // which also leaves every entry in RocksDB
   }
 
-  Vandal vandal() {
+  TableEditor edit_tables() {
     close();
-    return Vandal(opening().folder);
+    return TableEditor(opening().folder);
   }
 
   // The kind and the party of each difference, sorted.
@@ -157,7 +158,7 @@ class Damage : public testing::Test, public Driver {
 };
 
 TEST_F(Damage, MissingEntries) {
-  vandal().edit_entries("b1", [](std::vector<Entry>& entries) {
+  edit_tables().edit_entries("b1", [](std::vector<Entry>& entries) {
     entries = {entries.at(0), entries.at(2), entries.at(3)};
   });
   EXPECT_EQ(found(), (Lines{"ledger entry/b1", "ledger entry/b1", "list entry/b1"}));
@@ -165,7 +166,7 @@ TEST_F(Damage, MissingEntries) {
 }
 
 TEST_F(Damage, ExtraEntries) {
-  vandal().edit_entries("b1", [](std::vector<Entry>& entries) {
+  edit_tables().edit_entries("b1", [](std::vector<Entry>& entries) {
     for (const std::size_t index : {0, 5}) entries.emplace_back(entries.at(index)).key.at += 7;
   });
   EXPECT_EQ(found(), (Lines{"ledger entry/b1", "list entry/b1"}));
@@ -173,9 +174,9 @@ TEST_F(Damage, ExtraEntries) {
 }
 
 TEST_F(Damage, AlteredEntries) {
-  vandal().edit_entries("b1", [](std::vector<Entry>& entries) {
-    entries.at(0).kind = entries.at(2).kind;        // shipped, not paid
-    entries.at(3).payload = entries.at(4).payload;  // 2 pounds, not 1
+  edit_tables().edit_entries("b1", [](std::vector<Entry>& entries) {
+    entries.at(0).category = entries.at(2).category;  // shipped, not paid
+    entries.at(3).payload = entries.at(4).payload;    // 2 pounds, not 1
   });
   EXPECT_EQ(balances("b1"), Lines{"GBP -7"});
   EXPECT_EQ(found(), (Lines{"ledger entry/b1", "list entry/b1"}));
@@ -184,7 +185,7 @@ TEST_F(Damage, AlteredEntries) {
 
 TEST_F(Damage, APartyThatHasNoOrders) {
   {
-    Vandal tables = vandal();
+    TableEditor tables = edit_tables();
     tables.write(Table::kParties, root_key("ghost"), tables.read(Table::kParties, root_key("b1")));
   }
   EXPECT_EQ(found().size(), 6U);
@@ -192,13 +193,13 @@ TEST_F(Damage, APartyThatHasNoOrders) {
 }
 
 TEST_F(Damage, AWrongSummary) {
-  vandal().inflate_summary("shop");
+  edit_tables().inflate_summary("shop");
   EXPECT_EQ(total({.seller = "shop"}), orders.size() + 1);
   EXPECT_EQ(found(), Lines{"summary/shop"});
   expect_mended_by_rebuilding("shop");
 }
 
-class AnnexDamage : public Damage {
+class OverflowDamage : public Damage {
  protected:
   void SetUp() override {
     Damage::SetUp();
@@ -215,10 +216,10 @@ class AnnexDamage : public Damage {
   }
 };
 
-TEST_F(AnnexDamage, AMissingOneFailsOnlyTheReadsThatNeedIt) {
+TEST_F(OverflowDamage, AMissingOneFailsOnlyTheReadsThatNeedIt) {
   {
-    Vandal tables = vandal();
-    tables.write(Table::kParties, tables.key_of_last_annex("shop"), "");
+    TableEditor tables = edit_tables();
+    tables.write(Table::kParties, tables.key_of_last_overflow("shop"), "");
   }
   EXPECT_EQ(total({.seller = "shop"}), orders.size());
   EXPECT_EQ(code_of(store().balances("shop", {})), "unavailable");
@@ -226,12 +227,12 @@ TEST_F(AnnexDamage, AMissingOneFailsOnlyTheReadsThatNeedIt) {
   expect_mended_by_rebuilding("shop");
 }
 
-TEST_F(AnnexDamage, WritesGoOnWithoutItAndARebuildLeavesNoOldOne) {
+TEST_F(OverflowDamage, WritesGoOnWithoutItAndARebuildLeavesNoOldOne) {
   std::string first;
   {
-    Vandal tables = vandal();
-    tables.write(Table::kParties, tables.key_of_last_annex("shop"), "");
-    first = tables.key_of_last_annex("b0");
+    TableEditor tables = edit_tables();
+    tables.write(Table::kParties, tables.key_of_last_overflow("shop"), "");
+    first = tables.key_of_last_overflow("b0");
     ASSERT_TRUE(tables.has(Table::kParties, first));
   }
   std::vector<Command> commands;
@@ -243,15 +244,15 @@ TEST_F(AnnexDamage, WritesGoOnWithoutItAndARebuildLeavesNoOldOne) {
   EXPECT_EQ(total({.seller = "shop"}), orders.size());
   must(store().rebuild("b0", {}));
   expect_mended_by_rebuilding("shop");
-  EXPECT_FALSE(vandal().has(Table::kParties, first));
+  EXPECT_FALSE(edit_tables().has(Table::kParties, first));
 }
 
-TEST_F(AnnexDamage, OneThatCountsTwice) {
+TEST_F(OverflowDamage, OneThatCountsTwice) {
   {
-    Vandal tables = vandal();
-    const std::string key = tables.key_of_last_annex("shop");
-    const std::string annex = tables.read(Table::kParties, key);
-    tables.write(Table::kParties, key, annex + annex);
+    TableEditor tables = edit_tables();
+    const std::string key = tables.key_of_last_overflow("shop");
+    const std::string overflow = tables.read(Table::kParties, key);
+    tables.write(Table::kParties, key, overflow + overflow);
   }
   EXPECT_EQ(found(), Lines{"summary/shop"});
   expect_mended_by_rebuilding("shop");
@@ -259,7 +260,7 @@ TEST_F(AnnexDamage, OneThatCountsTwice) {
 
 TEST_F(Damage, AGarbledNodeFailsOnlyItsOwnParty) {
   {
-    Vandal tables = vandal();
+    TableEditor tables = edit_tables();
     tables.write(Table::kParties, tables.key_of_first_leaf("shop"), "\xff\xff\xff");
   }
   EXPECT_EQ(code_of(store().list({{.seller = "shop"}, Direction::kOldestFirst})), "unavailable");
@@ -270,16 +271,16 @@ TEST_F(Damage, AGarbledNodeFailsOnlyItsOwnParty) {
 
 TEST_F(Damage, AMissingNode) {
   {
-    Vandal tables = vandal();
+    TableEditor tables = edit_tables();
     tables.write(Table::kParties, tables.key_of_first_leaf("shop"), "");
   }
   EXPECT_EQ(found(), Lines{"node/shop"});
   expect_mended_by_rebuilding("shop");
 }
 
-// A store that could not take writes, or not be opened, could not be rebuilt either.
+// Rebuilding needs a store that opens and takes writes, so damage must prevent neither.
 TEST_F(Damage, WritesToAGarbledTreeAreKeptUntilItIsRebuilt) {
-  vandal().write(Table::kParties, root_key("shop"), "\xff\xff\xff");
+  edit_tables().write(Table::kParties, root_key("shop"), "\xff\xff\xff");
   put_all(std::vector<Command>(100, create({.status = "paid"})));
   reopen();
   absorb(orders, changes_since(""));
@@ -290,7 +291,7 @@ TEST_F(Damage, WritesToAGarbledTreeAreKeptUntilItIsRebuilt) {
 TEST_F(Damage, AMissingAndAnExtraRef) {
   const Order& order = orders.at(ids[1]);
   {
-    Vandal tables = vandal();
+    TableEditor tables = edit_tables();
     const std::string key = tables.key_of_ref(order);
     const std::string other = tables.key_of_ref({.ref = "other", .buyer = "b1", .seller = "shop"});
     tables.write(Table::kRefs, other, tables.read(Table::kRefs, key));
@@ -304,7 +305,7 @@ TEST_F(Damage, AMissingAndAnExtraRef) {
 
 TEST_F(Damage, AWrongAMissingAndAnExtraPointer) {
   {
-    Vandal tables = vandal();
+    TableEditor tables = edit_tables();
     const std::string elsewhere = tables.read(Table::kPointers, pointer_key(ids[150]));
     tables.write(Table::kPointers, pointer_key(ids[120]), elsewhere);
     tables.write(Table::kPointers, pointer_key(ids[121]), "");
@@ -318,7 +319,7 @@ TEST_F(Damage, AWrongAMissingAndAnExtraPointer) {
 
 TEST_F(Damage, AnUpdateThatMeetsAWrongPointerIsRefused) {
   {
-    Vandal tables = vandal();
+    TableEditor tables = edit_tables();
     const std::string elsewhere = tables.read(Table::kPointers, pointer_key(ids[150]));
     tables.write(Table::kPointers, pointer_key(ids[0]), elsewhere);
   }
@@ -329,9 +330,9 @@ TEST_F(Damage, AnUpdateThatMeetsAWrongPointerIsRefused) {
 
 TEST_F(Damage, RebuildingOnePartyLeavesTheOthersAlone) {
   for (const char* party : {"b1", "b10"}) {
-    vandal().edit_entries(party, [](std::vector<Entry>& entries) { entries.pop_back(); });
+    edit_tables().edit_entries(party, [](std::vector<Entry>& entries) { entries.pop_back(); });
   }
-  vandal().inflate_summary("shop");
+  edit_tables().inflate_summary("shop");
   EXPECT_EQ(found(), (Lines{"ledger entry/b1", "ledger entry/b10", "summary/shop"}));
   EXPECT_EQ(must(store().rebuild("b1", {})).orders, 3U);
   reopen();
@@ -340,7 +341,7 @@ TEST_F(Damage, RebuildingOnePartyLeavesTheOthersAlone) {
 }
 
 TEST_F(Damage, DifferencesAreCountedPastTheExamples) {
-  vandal().write(Table::kParties, root_key("shop"), "");
+  edit_tables().write(Table::kParties, root_key("shop"), "");
   const VerifyReport report = must(store().verify({}));
   EXPECT_EQ(report.differences, 2 * orders.size());
   EXPECT_EQ(report.examples.size(), VerifyReport::kMaxExamples);
@@ -374,7 +375,7 @@ class DamageToChanges : public Damage {
 };
 
 TEST_F(DamageToChanges, AnIncrementalCheckTakesOnlyWhatChangedAndOnlyOnce) {
-  vandal().edit_entries("b2", [](std::vector<Entry>& entries) { entries.pop_back(); });
+  edit_tables().edit_entries("b2", [](std::vector<Entry>& entries) { entries.pop_back(); });
   const VerifyReport report = check();
   EXPECT_EQ(report.orders, 2U);
   EXPECT_EQ(kinds_in(report), Lines{});
@@ -393,11 +394,11 @@ TEST_F(DamageToChanges, AFullCheckTotalsTheLatestVersionOfEachOrder) {
 
 TEST_F(DamageToChanges, ItFindsTheSameAgainUntilItIsRepaired) {
   {
-    Vandal tables = vandal();
+    TableEditor tables = edit_tables();
     tables.write(Table::kRefs, tables.key_of_ref(added), "");
     tables.edit_entries("b99", [](std::vector<Entry>& entries) { entries.at(1).key.at += 7; });
     tables.edit_entries("b1", [](std::vector<Entry>& entries) {
-      entries.at(0).kind = entries.at(1).kind;  // paid, not shipped
+      entries.at(0).category = entries.at(1).category;  // paid, not shipped
     });
     tables.inflate_summary("shop");
   }
@@ -411,7 +412,7 @@ TEST_F(DamageToChanges, ItFindsTheSameAgainUntilItIsRepaired) {
 
 TEST_F(DamageToChanges, ItFindsAStalePointerAndAnEntryThatCountsTwice) {
   {
-    Vandal tables = vandal();
+    TableEditor tables = edit_tables();
     tables.write(Table::kPointers, pointer_key(ids[1]), "");
     const std::string root = tables.read(Table::kParties, root_key("b99"));
     tables.write(Table::kParties, root_key("b99"), root + root);
@@ -426,8 +427,8 @@ TEST(Summary, RefusesAnAmountWhoseEntriesCountNothing) {
   ByteWriter out(amount);
   Decimal(5).encode(out);
   const std::vector<Entry> entries{
-      {.kind = "kind", .is_removal = true},
-      {.key = {.section = Section::kLedger}, .kind = "kind", .payload = amount}};
+      {.category = "category", .is_removal = true},
+      {.key = {.section = Section::kLedger}, .category = "category", .payload = amount}};
   EXPECT_THROW(add_up("", entries), MalformedBytes);
 }
 

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
+#include "kv/commit_log.h"
 #include "kv/failures.h"
+#include "kv/local_writer.h"
 #include "store/embedded/backup/backup.h"
 #include "store/embedded/keys.h"
 #include "store/embedded/table_damage.h"
@@ -50,7 +52,7 @@ class DamagedFiles : public testing::Test, public Driver {
     ids = put_all(creates);
   }
 
-  // Takes the store's answers by name.
+  // The store's answers, by the name of the question.
   using Answers = std::map<std::string, Result<Lines>>;
 
   Answers answers() {
@@ -78,7 +80,7 @@ class DamagedFiles : public testing::Test, public Driver {
     all["meta"] = [&]() -> Result<Lines> {
       return Lines{std::to_string(TRY(store().read_meta({.prefix = "t/"})).entries.size())};
     }();
-    // Last, by when the filter of refs has been loaded.
+    // These come last, so that the ref filter has been loaded.
     for (std::size_t i = 0; i < creates.size(); i += 101) {
       all[fmt::format("resent {}", i)] = [&]() -> Result<Lines> {
         return describe(TRY(store().write_and_wait({.commands = {creates[i]}})));
@@ -105,14 +107,14 @@ class DamagedFiles : public testing::Test, public Driver {
     return refused;
   }
 
-  // Takes pages out of the log and leaves every file sound, as a lost write-ahead log can.
+  // Removes pages from the log but leaves every file intact, as a lost write-ahead log can.
   void lose_pages(std::uint64_t first, std::uint64_t end) {
     close();
     const auto db = must(open_database(small_store(opening())));
-    kv::Batch batch;
+    kv::WriteBatch batch;
     for (; first < end; ++first)
       batch.erase(db->family(kv::Usage::kSequential, kLogFamily), page_key(first));
-    db->commit(batch);
+    db->commit_log().commit(batch);
   }
 
   std::uint64_t page_of(std::size_t order) { return sequence_of(ids.at(order)) / 64; }
@@ -166,7 +168,7 @@ TEST_F(DamagedFiles, TheFirstBlockOfALaterFileFailsAVerifyARebuildAndABackup) {
   EXPECT_TRUE(mentions(store().verify({}, {VerifyKind::kIncremental}), damaged));
   EXPECT_TRUE(mentions(store().rebuild({}, {}), damaged));
   EXPECT_TRUE(mentions(store().rebuild("s0", {}), damaged));
-  EXPECT_TRUE(mentions(backup::take(*store().backup_source(), folder() / "shelf", {}), damaged));
+  EXPECT_TRUE(mentions(backup::take(*store().backup_source(), folder() / "backups", {}), damaged));
   EXPECT_EQ(balances("s0"), Lines{"GBP 3340.00"});
 }
 
@@ -174,8 +176,9 @@ TEST_F(DamagedFiles, TwoOfOneSizeThatAreSwappedFailACheckpointAndAnOpening) {
   auto db = must(kv::Database::open({.folder = folder()}));
   for (const char* key : {"a", "b"}) {
     std::vector<kv::SortedFile> files;
-    files.emplace_back(db->new_sorted_file(db->family(kv::Usage::kIngested, "f"))).put(key, "1");
-    db->ingest(files);
+    files.emplace_back(db->local().new_sorted_file(db->family(kv::Usage::kIngested, "f")))
+        .put(key, "1");
+    db->local().ingest(files);
   }
   std::vector<std::filesystem::path> tables;
   for (const auto& file : std::filesystem::directory_iterator(folder() / "rocksdb")) {

@@ -1,4 +1,4 @@
-// The part of an erasure that follows its answer.
+// Tests the background work that follows an erasure's reply.
 
 #include <algorithm>
 
@@ -15,7 +15,7 @@ namespace {
 
 class LongErasure : public testing::Test {
  protected:
-  // Each of its versions stays large without its detail, so that they take several commits.
+  // Each version stays large without its detail, so that rewriting them takes several commits.
   OrderId order_with_versions(int versions, std::size_t name_bytes) {
     const std::string name(name_bytes, 'n');
     Items items;
@@ -61,8 +61,8 @@ TEST_F(LongErasure, APowerCutHalfwayShowsNoDetailAndTheNextStartFinishesIt) {
   EXPECT_FALSE(feed_has_secret());
   ASSERT_TRUE(eventually([&] { return disk.cut_at().has_value(); }));
   driver.close();
-  Dice dice(1);
-  disk.restore_power(dice);
+  Prng prng(1);
+  disk.restore_power(prng);
 
   must(driver.open());
   EXPECT_FALSE(feed_has_secret());
@@ -73,7 +73,7 @@ TEST_F(LongErasure, APowerCutHalfwayShowsNoDetailAndTheNextStartFinishesIt) {
   EXPECT_EQ(driver.differences(), Lines{});
 }
 
-// Which shows that other writes do not wait for them to be read.
+// This shows that other writes do not wait for the earlier versions to be read.
 TEST_F(LongErasure, IsAnsweredWithoutReadingTheEarlierVersions) {
   const OrderId id = order_with_versions(10, 400);
   driver.close();

@@ -22,9 +22,9 @@ IOStatus no_power() {
 }
 
 // RocksDB pauses for a second after each failure in the background, which only slows a test.
-class ImpatientEnv : public rocksdb::EnvWrapper {
+class ShortSleepEnv : public rocksdb::EnvWrapper {
  public:
-  explicit ImpatientEnv(const std::shared_ptr<rocksdb::FileSystem>& files)
+  explicit ShortSleepEnv(const std::shared_ptr<rocksdb::FileSystem>& files)
       : EnvWrapper(rocksdb::NewCompositeEnv(files)) {
     file_system_ = files;
   }
@@ -49,7 +49,8 @@ class FragileDisk::WritableFile : public rocksdb::FSWritableFileOwnerWrapper {
                   IODebugContext* debug) override {
     const std::scoped_lock lock(disk_.mutex_);
     if (!disk_.has_power_for(path_)) return no_power();
-    if (disk_.strikes(Health::kFull, path_)) return IOStatus::NoSpace("no space left on device");
+    if (disk_.fault_applies(Health::kFull, path_))
+      return IOStatus::NoSpace("no space left on device");
     content_->bytes.append(data.ToStringView());
     return target()->Append(data, options, debug);
   }
@@ -66,7 +67,8 @@ class FragileDisk::WritableFile : public rocksdb::FSWritableFileOwnerWrapper {
       disk_.hold_changed_.notify_all();
       disk_.hold_changed_.wait(lock, [this] { return !disk_.holding_syncs_; });
     }
-    if (disk_.strikes(Health::kFailsSyncs, path_)) return IOStatus::IOError("the sync failed");
+    if (disk_.fault_applies(Health::kFailsSyncs, path_))
+      return IOStatus::IOError("the sync failed");
     if (!disk_.has_power_for(path_)) return no_power();
     content_->synced = content_->bytes.size();
     if (path_.filename().string().starts_with("MANIFEST")) disk_.ingesting_ = {};
@@ -202,7 +204,7 @@ class FragileDisk::FileSystem : public rocksdb::FileSystemWrapper {
 };
 
 FragileDisk::FragileDisk()
-    : env_(std::make_unique<ImpatientEnv>(std::make_shared<FileSystem>(*this))) {}
+    : env_(std::make_unique<ShortSleepEnv>(std::make_shared<FileSystem>(*this))) {}
 FragileDisk::~FragileDisk() = default;
 
 StoreKind FragileDisk::store_kind() const {
@@ -244,7 +246,7 @@ std::optional<std::string> FragileDisk::cut_at() const {
   return cut_at_;
 }
 
-std::size_t FragileDisk::restore_power(Dice& dice) {
+std::size_t FragileDisk::restore_power(Prng& prng) {
   const std::scoped_lock lock(mutex_);
   std::size_t unsynced_bytes = 0;
   for (const auto& [path, content] : names_) {
@@ -257,7 +259,7 @@ std::size_t FragileDisk::restore_power(Dice& dice) {
   std::erase_if(synced_names_, [](const auto& name) { return !exists(name.first.parent_path()); });
   for (const auto& [path, content] : synced_names_) {
     const std::size_t unsynced = content->bytes.size() - content->synced;
-    if (unsynced > 0 && dice.percent(50)) content->synced += dice.next() % (unsynced + 1);
+    if (unsynced > 0 && prng.percent(50)) content->synced += prng.next() % (unsynced + 1);
     content->bytes.resize(content->synced);
     std::ofstream(path, std::ios::binary) << content->bytes;
   }
@@ -288,13 +290,13 @@ void FragileDisk::release_log_syncs() {
 void FragileDisk::set_health(Health health) {
   const std::scoped_lock lock(mutex_);
   health_ = health;
-  has_struck_ = false;
+  fault_has_begun_ = false;
 }
 
-bool FragileDisk::strikes(Health fault, const Path& path) {
+bool FragileDisk::fault_applies(Health fault, const Path& path) {
   if (health_ != fault) return false;
-  has_struck_ = has_struck_ || activity_of(path) == Activity::kLog;
-  return has_struck_;
+  fault_has_begun_ = fault_has_begun_ || activity_of(path) == Activity::kLog;
+  return fault_has_begun_;
 }
 
 }  // namespace orderbase

@@ -11,7 +11,7 @@
 #include <string>
 #include <thread>
 
-#include "store/harness/dice.h"
+#include "store/harness/prng.h"
 #include "store/harness/stores.h"
 
 namespace rocksdb {
@@ -41,27 +41,27 @@ class FragileDisk {
   StoreKind store_kind() const;
   rocksdb::Env* env() const { return env_.get(); }
 
-  // Lets so many changes of one activity succeed. The next fails, as do all after it.
+  // Lets `changes_before` changes of one activity succeed. The next fails, as do all after it.
   void cut_power_in(Activity activity, int changes_before);
   void cut_power();
   // The file or folder whose change the planned cut hit.
   std::optional<std::string> cut_at() const;
   // Leaves only what was synced, sometimes with a torn part of the rest, and returns how many
   // bytes had not been synced. The store must be closed.
-  std::size_t restore_power(Dice& dice);
+  std::size_t restore_power(Prng& prng);
 
   // Makes syncs of the log wait until they are released.
   void hold_log_syncs();
   void wait_for_held_sync();
   void release_log_syncs();
 
-  // What goes wrong while the power is on, until it is kSound again. A failure begins with the log,
-  // so that a commit meets it before any work in the background does.
+  // A fault that lasts until the health is kSound again. It starts with a write to the log, so that
+  // a commit meets it before any background work does.
   enum class Health : std::uint8_t {
     kSound,
     kFailsSyncs,
-    kNearlyFull,  // it says that it has no room, and takes all
-    kFull,        // it says that it has room, and takes nothing
+    kNearlyFull,  // reports no free space, but accepts all writes
+    kFull,        // reports free space, but fails all writes
   };
   void set_health(Health health);
 
@@ -86,7 +86,7 @@ class FragileDisk {
   // These need mutex_.
   Activity activity_of(const Path& path) const;
   bool has_power_for(const Path& path);
-  bool strikes(Health fault, const Path& path);
+  bool fault_applies(Health fault, const Path& path);
 
   mutable std::mutex mutex_;
   Names names_;
@@ -102,7 +102,7 @@ class FragileDisk {
   bool holding_syncs_ = false;
   bool sync_is_held_ = false;
   Health health_ = Health::kSound;
-  bool has_struck_ = false;
+  bool fault_has_begun_ = false;
 
   std::unique_ptr<rocksdb::Env> env_;
 };

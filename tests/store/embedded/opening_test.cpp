@@ -2,8 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include "kv/commit_log.h"
 #include "kv/database.h"
-#include "store/embedded/identity.h"
+#include "store/embedded/folder/identity.h"
 #include "store/embedded/keys.h"
 #include "store/harness/driver.h"
 
@@ -16,7 +17,7 @@ class DataFolder : public testing::Test, public Driver {
 
   const std::filesystem::path& folder() { return opening().folder; }
 
-  // The one with the highest number.
+  // The file with the highest number.
   std::filesystem::path newest_file(std::string_view extension) {
     std::filesystem::path newest;
     for (const auto& file : std::filesystem::directory_iterator(folder() / "rocksdb")) {
@@ -68,9 +69,9 @@ TEST_F(DataFolder, AFileInItsPlaceIsRefused) {
 TEST_F(DataFolder, ANewerFormatIsRefusedAndLeftAsItIs) {
   const auto set_format = [this](std::uint64_t version) {
     const auto db = must(kv::Database::open({.folder = folder()}));
-    kv::Batch batch;
+    kv::WriteBatch batch;
     batch.put(db->family(kv::Usage::kSmall, kStateFamily), kFormatKey, fixed_key("", version));
-    db->commit(batch);
+    db->commit_log().commit(batch);
   };
   const Order order = put(create());
   close();

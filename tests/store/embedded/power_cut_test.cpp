@@ -16,12 +16,12 @@ using Activity = FragileDisk::Activity;
 // One folder that loses power again and again.
 class Outages {
  public:
-  explicit Outages(std::uint64_t seed) : dice_(seed) { driver_.opening().variant = seed; }
+  explicit Outages(std::uint64_t seed) : prng_(seed) { driver_.opening().variant = seed; }
 
   void cut_while_writing(Activity activity, int most_changes_before) {
     must(driver_.open());
-    for (int i = dice_.between(0, 8); i > 0; --i) write_some(0);
-    disk_.cut_power_in(activity, dice_.between(0, most_changes_before));
+    for (int i = prng_.between(0, 8); i > 0; --i) write_some(0);
+    disk_.cut_power_in(activity, prng_.between(0, most_changes_before));
     // Only large orders fill a memtable soon.
     const std::size_t detail_bytes = activity == Activity::kFlush ? 20'000 : 0;
     for (int i = 0; i < 500 && !disk_.cut_at(); ++i) write_some(detail_bytes);
@@ -30,7 +30,7 @@ class Outages {
 
   // The opening has a log to replay, unless it is the folder's first.
   void cut_while_opening(Activity activity, int most_changes_before) {
-    disk_.cut_power_in(activity, dice_.between(0, most_changes_before));
+    disk_.cut_power_in(activity, prng_.between(0, most_changes_before));
     for (int i = 0; i < 100 && !disk_.cut_at() && driver_.open(); ++i) {
       write_some(0);
       driver_.close();
@@ -41,10 +41,10 @@ class Outages {
   void cut_while_maintaining(Activity activity, int most_changes_before) {
     must(driver_.open());
     for (int i = 0; i < 8; ++i) write_some(0);
-    disk_.cut_power_in(activity, dice_.between(0, most_changes_before));
+    disk_.cut_power_in(activity, prng_.between(0, most_changes_before));
     for (int i = 0; i < 100 && !disk_.cut_at(); ++i) {
       Store& store = driver_.store();
-      const int roll = dice_.between(0, 2);
+      const int roll = prng_.between(0, 2);
       const bool done = roll == 0   ? store.verify({}).has_value()
                         : roll == 1 ? store.rebuild("shop", {}).has_value()
                                     : store.rebuild(std::nullopt, {}).has_value();
@@ -55,27 +55,26 @@ class Outages {
 
  private:
   // An atomic batch, whose new orders have one ref that no other has.
-  struct Basket {
+  struct SentBatch {
     std::string ref;
     std::size_t size = 0;
     std::string code;
   };
 
-  Batch batch_for(const Basket& basket, std::size_t detail_bytes) {
+  Batch batch_for(const SentBatch& sent, std::size_t detail_bytes) {
     Batch batch{.atomic = true, .return_orders = true};
-    for (std::size_t i = 0; i < basket.size; ++i) {
-      batch.commands.emplace_back(create({.ref = basket.ref,
+    for (std::size_t i = 0; i < sent.size; ++i) {
+      batch.commands.emplace_back(create({.ref = sent.ref,
                                           .buyer = "buyer" + std::to_string(i),
-                                          .seller = dice_.one_of({"shop", "shop", "buyer0"}),
-                                          .symbol = dice_.one_of({"GBP", "USD"}),
-                                          .amount = std::to_string(dice_.between(10, 99)),
+                                          .seller = prng_.one_of({"shop", "shop", "buyer0"}),
+                                          .symbol = prng_.one_of({"GBP", "USD"}),
+                                          .amount = std::to_string(prng_.between(10, 99)),
                                           .status = "paid",
                                           .detail = padding(detail_bytes),
-                                          .created_at = dice_.between(0, 1000)}));
+                                          .created_at = prng_.between(0, 1000)}));
     }
     if (!known_.empty()) {
-      batch.commands.emplace_back(
-          RefundOrder{dice_.among(known_).first, basket.ref, Decimal(1, 2)});
+      batch.commands.emplace_back(RefundOrder{prng_.among(known_).first, sent.ref, Decimal(1, 2)});
     }
     return batch;
   }
@@ -83,17 +82,17 @@ class Outages {
   // Several batches at once, which the store may commit together.
   void write_some(std::size_t detail_bytes) {
     std::vector<std::future<BatchResult>> replies;
-    const std::size_t first = baskets_.size();
-    for (int i = dice_.between(1, 3); i > 0; --i) {
-      baskets_.push_back({std::to_string(baskets_.size()), 1 + dice_.next() % 6});
+    const std::size_t first = sent_.size();
+    for (int i = prng_.between(1, 3); i > 0; --i) {
+      sent_.push_back({std::to_string(sent_.size()), 1 + prng_.next() % 6});
       const auto reply = std::make_shared<std::promise<BatchResult>>();
       replies.push_back(reply->get_future());
-      driver_.store().write(batch_for(baskets_.back(), detail_bytes),
+      driver_.store().write(batch_for(sent_.back(), detail_bytes),
                             [reply](BatchResult result) { reply->set_value(std::move(result)); });
     }
     for (std::size_t i = 0; i < replies.size(); ++i) {
       const BatchResult result = replies[i].get();
-      baskets_[first + i].code = code_of(result);
+      sent_[first + i].code = code_of(result);
       EXPECT_TRUE(result || disk_.cut_at()) << result.error().message;
       if (!result) continue;
       for (const auto& outcome : *result) absorb(known_, {*must(outcome).order});
@@ -104,12 +103,12 @@ class Outages {
     ASSERT_TRUE(disk_.cut_at()) << "the planned cut never came";
     SCOPED_TRACE("cut at " + *disk_.cut_at());
     driver_.close();
-    disk_.restore_power(dice_);
+    disk_.restore_power(prng_);
     Orders found;
     absorb(found, driver_.changes_since(""));
     expect_nothing_lost(found);
-    expect_whole_baskets(found);
-    Audit(driver_, found, dice_.next()).everything();
+    expect_whole_batches(found);
+    Audit(driver_, found, prng_.next()).everything();
     EXPECT_EQ(driver_.differences(), Lines{});
     known_ = std::move(found);
     driver_.close();
@@ -125,25 +124,25 @@ class Outages {
     }
   }
 
-  void expect_whole_baskets(const Orders& found) {
+  void expect_whole_batches(const Orders& found) {
     std::map<std::string, std::size_t> orders;
     std::set<std::string> refunds;
     for (const auto& [id, order] : found) {
       ++orders[order.ref.value()];
       for (const Refund& refund : order.refunds) refunds.insert(refund.ref.value());
     }
-    for (const auto& [ref, size, code] : baskets_) {
+    for (const auto& [ref, size, code] : sent_) {
       const bool is_there =
           code == "ok" || (code == "outcome_unknown" && (orders[ref] > 0 || refunds.contains(ref)));
-      ASSERT_EQ(orders[ref], is_there ? size : 0) << "basket " << ref << " was answered " << code;
+      ASSERT_EQ(orders[ref], is_there ? size : 0) << "batch " << ref << " was answered " << code;
       ASSERT_EQ(driver_.total({.ref = ref}), orders[ref]);
     }
   }
 
-  Dice dice_;
+  Prng prng_;
   FragileDisk disk_;
   Driver driver_{disk_.store_kind()};
-  std::vector<Basket> baskets_;
+  std::vector<SentBatch> sent_;
   Orders known_;  // as acknowledged, or as found after an earlier cut
 };
 

@@ -19,7 +19,7 @@ class Syncs : public testing::Test {
     EXPECT_TRUE(eventually([this] { return driver.store().check_ready().has_value(); }));
   }
 
-  // All that a reader can learn of that batch.
+  // Everything that a reader can see of that batch.
   Lines visible() {
     return {driver.get(id).status(), std::to_string(driver.total({.seller = "shop"})),
             std::to_string(driver.total({.ref = "new"})),
@@ -30,7 +30,7 @@ class Syncs : public testing::Test {
   const Lines before = {"pending", "1", "0", "0", "0"};
   const Lines after = {"paid", "2", "1", "2", "2"};
 
-  Dice dice{1};
+  Prng prng{1};
   FragileDisk disk;
   Driver driver{disk.store_kind()};
   const OrderId id = driver.put(create()).id;
@@ -69,7 +69,7 @@ TEST_F(Syncs, AfterAFailedOneWritesAreRefusedAndReadsGoOnUntilItHasRecovered) {
   EXPECT_EQ(visible(), before);
 
   mend_disk();
-  EXPECT_TRUE(eventually([&] { return driver.store().vitals().recoveries == 1; }));
+  EXPECT_TRUE(eventually([&] { return driver.store().stats().recoveries == 1; }));
   EXPECT_TRUE(visible() == before || visible() == after);
   must(driver.store().write_and_wait(batch));
   EXPECT_EQ(visible(), after);
@@ -122,7 +122,7 @@ TEST_F(Syncs, ConcurrentWritersAndReadersLoseNothingAcrossRecoveries) {
   }
   disk.cut_power();
   driver.close();
-  disk.restore_power(dice);
+  disk.restore_power(prng);
   for (const OrderId each : acknowledged) EXPECT_EQ(code_of(driver.store().get(each)), "ok");
   EXPECT_EQ(driver.differences(), Lines{});
 }
@@ -132,7 +132,7 @@ TEST_F(Syncs, APowerCutTakesAWriteThatWasNotSynced) {
   disk.cut_power_in(FragileDisk::Activity::kLog, 1);
   EXPECT_EQ(code_of(driver.store().write_and_wait(batch)), "outcome_unknown");
   driver.close();
-  EXPECT_GT(disk.restore_power(dice), 0U);
+  EXPECT_GT(disk.restore_power(prng), 0U);
   EXPECT_EQ(visible(), before);
 }
 
@@ -140,7 +140,7 @@ TEST_F(Syncs, APowerCutLeavesTheFirstWritesToANewFolder) {
   must(driver.store().write_and_wait(batch));
   disk.cut_power();
   driver.close();
-  disk.restore_power(dice);
+  disk.restore_power(prng);
   EXPECT_EQ(visible(), after);
 }
 
@@ -152,7 +152,7 @@ TEST_F(Syncs, AnUnsyncedWriteThatARecoveryFindsIsMadeDurable) {
   const Lines found = visible();
   disk.cut_power();
   driver.close();
-  disk.restore_power(dice);
+  disk.restore_power(prng);
   EXPECT_EQ(visible(), found);
 }
 

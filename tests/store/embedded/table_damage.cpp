@@ -7,7 +7,7 @@
 #include <rocksdb/db.h>
 
 #include "kv/failures.h"
-#include "kv/state.h"
+#include "kv/impl.h"
 #include "kv/status.h"
 
 namespace orderbase {

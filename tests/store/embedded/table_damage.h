@@ -14,10 +14,11 @@ namespace orderbase {
 struct TableFile {
   std::string family;  // as "sequential/log"
   std::string name;
-  std::uint64_t data_bytes;  // of the blocks at its start that hold the keys
+  std::uint64_t data_bytes;  // the size of the data blocks at its start
 };
 
-// Compacts each family into one level of small files, as a large store has. By family and key.
+// Compacts each family into one level of small files, as a large store has. Returns the files,
+// sorted by family and key.
 std::vector<TableFile> split_into_small_tables(const std::filesystem::path& folder);
 
 void flip_byte(const std::filesystem::path& file, std::uint64_t offset);
@@ -41,7 +42,7 @@ void for_each_damage(const std::filesystem::path& folder, std::vector<TableFile>
                      const std::string& family,
                      const std::function<void(const TableDamage&)>& check);
 
-// Compacts every family that can be.
+// Compacts every family, ignoring failures.
 void compact_all(const std::filesystem::path& folder);
 
 }  // namespace orderbase

@@ -7,10 +7,11 @@
 #include "orders/command.h"
 #include "store/store.h"
 
-// A store's answers as text, which compares decimals too and makes a failure readable.
+// These format a store's answers as text. Comparing texts also compares the number of decimals, and
+// makes a failure readable.
 namespace orderbase {
 
-// Every public field.
+// The text of an order has every public field.
 std::string describe(const Order& order);
 std::string describe(const Items& items);
 std::string describe(const Version& version);    // "1000 paid 10.00"
@@ -20,7 +21,7 @@ std::string describe(const Count& count);        // "paid 3"
 std::string describe(const LedgerEntry& entry);  // "1000 shop GBP -10.00 = -25.00"
 std::string describe(const LedgerKey& key);
 std::string describe(const Difference& difference);
-// "created", "unchanged", "updated" or the code of the refusal.
+// Returns "created", "unchanged", "updated" or the code of the refusal.
 std::string describe(const Result<Outcome>& outcome);
 
 std::string describe(const Command& command);

@@ -12,7 +12,7 @@
 
 namespace orderbase {
 
-// A create in few words: ten pounds from ann to the shop, unless it says otherwise.
+// The fields of a create, with defaults: ten pounds from ann to the shop.
 struct Draft {
   std::optional<std::string> ref;
   std::string buyer = "ann";
@@ -30,14 +30,14 @@ struct Draft {
 };
 
 CreateOrder create(const Draft& draft = {});
-// With on_conflict=update, and the ref "m" if the draft has none.
+// Returns a create with on_conflict=update, and with the ref "m" if the draft has none.
 CreateOrder mirror(const Draft& draft);
 Items one_item(std::string_view sku, std::string_view price);
-// A detail of about this size.
+// Returns a detail of about this size.
 std::string padding(std::size_t bytes);
 
-// A store in a folder of its own, which is removed afterwards, on a clock that stands still.
-// Methods that return no Result end the test if the store refuses.
+// Runs a store in a temporary folder, on a clock that only set_time() moves. Methods that return no
+// Result end the test if the store refuses.
 class Driver {
  public:
   static constexpr Timestamp kNow = 1'000'000;
@@ -60,9 +60,9 @@ class Driver {
 
   Result<Outcome> send(Command command);
   std::string effect_of(Command command) { return describe(send(std::move(command))); }
-  // The order as an accepted command left it.
+  // Sends a command that must be accepted, and returns the order after it.
   Order put(Command command);
-  // Sends batches of a few hundred.
+  // Sends the commands in batches of a few hundred.
   std::vector<OrderId> put_all(const std::vector<Command>& commands);
 
   Order get(OrderId id) { return must(store().get(id)); }
@@ -73,9 +73,9 @@ class Driver {
 
   std::uint64_t total(const OrderFilter& filter);
   Lines balances(std::string_view party, std::optional<Timestamp> before = std::nullopt);
-  // Oldest first.
+  // Returns the party's entries, oldest first.
   Lines ledger(const std::string& party);
-  // What verify finds.
+  // Runs verify, and returns the differences that it finds.
   Lines differences();
 
  private:

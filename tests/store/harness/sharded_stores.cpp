@@ -7,14 +7,14 @@
 
 #include <fmt/core.h>
 
-#include "base/atomics.h"
 #include "base/expectations.h"
 #include "base/text.h"
+#include "base/threads.h"
 #include "store/mongodb/open.h"
 #include "store/mysql/open.h"
-#include "store/sharded/meta_table.h"
+#include "store/sharded/cache/redis_cache.h"
 #include "store/sharded/open.h"
-#include "store/sharded/redis_cache.h"
+#include "store/sharded/tables/meta_table.h"
 
 namespace orderbase {
 namespace {
@@ -24,11 +24,11 @@ std::string variable(const char* name) {
   return text == nullptr ? "" : text;
 }
 
-// A read first lets the relay catch up, so that it sees every write. A write does not: its outcome
-// must be right however far the relay is behind.
-class Settled final : public Store {
+// Lets the relay catch up before each read, so that the read sees every write. Writes do not wait,
+// because their outcomes must be right however far the relay is behind.
+class CaughtUpStore final : public Store {
  public:
-  explicit Settled(std::unique_ptr<Store> store) : store_(std::move(store)) {}
+  explicit CaughtUpStore(std::unique_ptr<Store> store) : store_(std::move(store)) {}
 
   void write(Batch batch, Done done) override {
     BatchResult result = store_->write_and_wait(std::move(batch));
@@ -37,7 +37,7 @@ class Settled final : public Store {
   }
 
   Result<> check_ready() const override { return store_->check_ready(); }
-  Vitals vitals() const override { return store_->vitals(); }
+  StoreStats stats() const override { return store_->stats(); }
   Result<Order> get(OrderId id) const override { return store_->get(id); }
   Result<OrderPage> list(const ListQuery& query) const override { return settled().list(query); }
   Result<std::vector<Count>> counts(const OrderFilter& filter, CountBy by) const override {
@@ -83,11 +83,11 @@ class Settled final : public Store {
   }
 
   std::unique_ptr<Store> store_;
-  std::atomic<std::uint64_t> writes_ = 1;  // it may have been closed with some on their way
+  std::atomic<std::uint64_t> writes_ = 1;  // the store may have closed with undelivered changes
   mutable std::atomic<std::uint64_t> settled_writes_ = 0;
 };
 
-sharded::Options options_of(const Opening& opening, const sharded::Shape& shape) {
+sharded::Options options_of(const Opening& opening, const sharded::SummaryShape& shape) {
   return {.lifecycle = opening.lifecycle,
           .clock = opening.clock,
           .shape = shape,
@@ -101,14 +101,14 @@ Result<std::unique_ptr<Store>> open_settled(const Opening& opening, bool is_tiny
     cache = sharded::open_redis_cache(
         must(redis::Location::parse(variable("ORDERBASE_TEST_REDIS"), "url")), engine->store_id());
   }
-  sharded::Options options = options_of(opening, is_tiny ? kTinyShape : sharded::Shape());
-  // One kind has no relay of its own, and so lags for as long as nothing reads.
+  sharded::Options options = options_of(opening, is_tiny ? kTinyShape : sharded::SummaryShape());
+  // This kind runs no relay thread, so its relay lags until the next read.
   if (!is_tiny) {
     options.duty = sharded::Duty::kNone;
     const sharded::Shards shards{*engine};
     sharded::MetaTable(shards).begin_incarnation();
   }
-  return std::make_unique<Settled>(
+  return std::make_unique<CaughtUpStore>(
       TRY(sharded::open_store(std::move(engine), std::move(cache), options)));
 }
 
@@ -137,7 +137,8 @@ std::unique_ptr<sharded::Engine> open_engine(const Opening& opening) {
   return must(mysql::open_engine(options));
 }
 
-Result<std::unique_ptr<Store>> open_unsettled(const Opening& opening, const sharded::Shape& shape) {
+Result<std::unique_ptr<Store>> open_unsettled(const Opening& opening,
+                                              const sharded::SummaryShape& shape) {
   sharded::Options options = options_of(opening, shape);
   options.duty = sharded::Duty::kNone;
   return sharded::open_store(open_engine(opening), nullptr, options);

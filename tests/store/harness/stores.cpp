@@ -1,6 +1,6 @@
 #include "store/harness/stores.h"
 
-#include "store/harness/dice.h"
+#include "store/harness/prng.h"
 #include "store/harness/sharded_stores.h"
 
 namespace orderbase {
@@ -16,17 +16,17 @@ embedded::Options default_options(const Opening& opening) {
 }  // namespace
 
 embedded::Options tiny_options(const Opening& opening) {
-  Dice dice(opening.variant);
+  Prng prng(opening.variant);
   embedded::Options options = default_options(opening);
-  options.tuning.page_bytes = dice.between(100, 400);
-  options.tuning.tail_bytes = std::size_t{16} << 10;
+  options.tuning.page_bytes = prng.between(100, 400);
+  options.tuning.memtable_bytes = std::size_t{16} << 10;
   options.tuning.flush_on_close = opening.variant % 2 == 1;
   embedded::TreeShape& tree = options.tuning.tree;
-  tree.leaf_entries = dice.between(2, 8);
-  tree.fanout = dice.between(3, 4);
-  tree.buffer_entries = dice.between(1, 8);
-  tree.named_symbols = dice.between(1, 4);
-  if (opening.variant % 3 == 2) tree.summary_bytes = dice.between(20, 80);
+  tree.leaf_entries = prng.between(2, 8);
+  tree.fanout = prng.between(3, 4);
+  tree.buffer_entries = prng.between(1, 8);
+  tree.named_symbols = prng.between(1, 4);
+  if (opening.variant % 3 == 2) tree.summary_bytes = prng.between(20, 80);
   return options;
 }
 

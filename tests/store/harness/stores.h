@@ -12,19 +12,20 @@
 
 namespace orderbase {
 
-// What a test chooses about a store. Opening the same folder again finds the same orders.
+// The settings that a test chooses for a store. Opening the same folder again finds the same
+// orders.
 struct Opening {
   std::filesystem::path folder;
   Lifecycle lifecycle;
   Clock clock;
   std::uint64_t first_sequence = 0;
-  std::uint64_t variant = 0;  // picks among a store's inner sizes, which no answer may depend on
+  std::uint64_t variant = 0;  // varies internal sizes, which must not change any answer
 };
 
 struct StoreKind {
   std::string name;
   std::function<Result<std::unique_ptr<Store>>(const Opening&)> open;
-  bool is_sharded = false;  // so an atomic batch takes one buyer, and no seller can be guarded
+  bool is_sharded = false;  // if so, an atomic batch takes one buyer and no seller is guarded
 };
 
 // The stores that the contract suite and the model test run on: the sharded ones if there are

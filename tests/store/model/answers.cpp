@@ -76,15 +76,15 @@ OrderPage list(const Orders& orders, const ListQuery& query) {
 }
 
 std::vector<Count> counts(const Orders& orders, const OrderFilter& filter, CountBy by) {
-  std::map<std::string, std::uint64_t> tally;
+  std::map<std::string, std::uint64_t> by_value;
   for (const auto& [id, order] : orders) {
     if (!matches(filter, order)) continue;
-    if (by == CountBy::kStatus) ++tally[order.status()];
-    if (by == CountBy::kType) ++tally[order.type];
-    if (by == CountBy::kSymbol) ++tally[order.symbol];
+    if (by == CountBy::kStatus) ++by_value[order.status()];
+    if (by == CountBy::kType) ++by_value[order.type];
+    if (by == CountBy::kSymbol) ++by_value[order.symbol];
   }
   std::vector<Count> result;
-  for (const auto& [value, count] : tally) result.push_back({value, count});
+  for (const auto& [value, count] : by_value) result.push_back({value, count});
   return result;
 }
 

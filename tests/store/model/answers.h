@@ -7,7 +7,7 @@
 #include "store/model/model.h"
 #include "store/queries.h"
 
-// What a store that holds these orders must answer, found by looking at every one of them.
+// The answers expected of a store that holds these orders, computed by scanning all of them.
 namespace orderbase::answers {
 
 OrderPage list(const Orders& orders, const ListQuery& query);

@@ -9,7 +9,7 @@
 namespace orderbase {
 namespace {
 
-// As one text, for which GoogleTest shows the lines that differ.
+// Formats a page as one text, so that GoogleTest shows the lines that differ.
 std::string text_of(const OrderPage& page) {
   std::string text;
   for (const Order& order : page.orders) text += describe(order) + "\n";
@@ -34,7 +34,7 @@ void Audit::sample() {
   compare(any_list());
   compare(any_list());
   compare(any_ledger());
-  const auto by = static_cast<CountBy>(dice_.between(0, 2));
+  const auto by = static_cast<CountBy>(prng_.between(0, 2));
   compare_counts(any_filter(), by);
   const std::string party = any_party();
   compare_balances(party, any_time(70));
@@ -83,57 +83,57 @@ void Audit::compare_balances(const std::string& party, std::optional<Timestamp> 
 
 std::string Audit::any_party() {
   const Order& order = any_order();
-  return dice_.percent(50) ? order.buyer : order.seller;
+  return prng_.percent(50) ? order.buyer : order.seller;
 }
 
 std::optional<Timestamp> Audit::any_time(int percent) {
-  if (!dice_.percent(percent)) return std::nullopt;
+  if (!prng_.percent(percent)) return std::nullopt;
   const Order& order = any_order();
-  const Timestamp time = dice_.percent(50) ? order.created_at : order.updated_at();
-  return time + dice_.between(-1, 1);
+  const Timestamp time = prng_.percent(50) ? order.created_at : order.updated_at();
+  return time + prng_.between(-1, 1);
 }
 
 Direction Audit::any_direction() {
-  return dice_.percent(50) ? Direction::kNewestFirst : Direction::kOldestFirst;
+  return prng_.percent(50) ? Direction::kNewestFirst : Direction::kOldestFirst;
 }
 
 OrderFilter Audit::any_filter() {
   const Order& order = any_order();
   OrderFilter filter{.created = {any_time(30), any_time(30)}};
   while (!filter.buyer && !filter.seller && !filter.party && !filter.ref) {
-    if (dice_.percent(25)) filter.buyer = order.buyer;
-    if (dice_.percent(25)) filter.seller = order.seller;
-    if (dice_.percent(25)) filter.party = dice_.percent(60) ? order.buyer : any_party();
-    if (dice_.percent(15)) filter.ref = order.ref;
+    if (prng_.percent(25)) filter.buyer = order.buyer;
+    if (prng_.percent(25)) filter.seller = order.seller;
+    if (prng_.percent(25)) filter.party = prng_.percent(60) ? order.buyer : any_party();
+    if (prng_.percent(15)) filter.ref = order.ref;
   }
-  while (dice_.percent(25)) filter.types.push_back(any_order().type);
-  while (dice_.percent(25)) filter.symbols.push_back(any_order().symbol);
-  while (dice_.percent(35)) filter.statuses.push_back(any_order().status());
-  if (dice_.percent(3)) filter.symbols.emplace_back("never seen");
+  while (prng_.percent(25)) filter.types.push_back(any_order().type);
+  while (prng_.percent(25)) filter.symbols.push_back(any_order().symbol);
+  while (prng_.percent(35)) filter.statuses.push_back(any_order().status());
+  if (prng_.percent(3)) filter.symbols.emplace_back("never seen");
   return filter;
 }
 
 ListQuery Audit::any_list() {
   ListQuery query{.filter = any_filter(), .direction = any_direction()};
-  if (dice_.percent(35)) {
+  if (prng_.percent(35)) {
     const Order& last = any_order();
     query.after = {last.created_at, last.id};
   }
-  if (dice_.percent(35)) query.skip = dice_.between(1, dice_.percent(70) ? 8 : 150);
-  query.limit = dice_.between(1, 12);
-  query.with_total = dice_.percent(70);
+  if (prng_.percent(35)) query.skip = prng_.between(1, prng_.percent(70) ? 8 : 150);
+  query.limit = prng_.between(1, 12);
+  query.with_total = prng_.percent(70);
   return query;
 }
 
 LedgerQuery Audit::any_ledger() {
   LedgerQuery query{.party = any_party(), .direction = any_direction()};
-  if (dice_.percent(50)) {
+  if (prng_.percent(50)) {
     const LedgerPage whole = answers::entries(orders_, {.party = query.party, .limit = 1000});
-    if (!whole.entries.empty()) query.after = dice_.among(whole.entries).key;
+    if (!whole.entries.empty()) query.after = prng_.among(whole.entries).key;
   }
-  while (dice_.percent(30)) query.symbols.push_back(any_order().symbol);
+  while (prng_.percent(30)) query.symbols.push_back(any_order().symbol);
   query.at = {any_time(30), any_time(30)};
-  query.limit = dice_.between(1, 20);
+  query.limit = prng_.between(1, 20);
   return query;
 }
 

@@ -3,21 +3,21 @@
 #include <optional>
 #include <string>
 
-#include "store/harness/dice.h"
 #include "store/harness/driver.h"
+#include "store/harness/prng.h"
 #include "store/model/model.h"
 
 namespace orderbase {
 
-// Fails the test wherever a store does not answer as one that holds exactly these orders must.
+// Compares a store's answers with those expected for `orders`, and fails the test if they differ.
 class Audit {
  public:
   Audit(Driver& driver, const Orders& orders, std::uint64_t seed)
-      : driver_(driver), orders_(orders), dice_(seed) {}
+      : driver_(driver), orders_(orders), prng_(seed) {}
 
-  // A random query of each kind.
+  // Runs one random query of each kind.
   void sample();
-  // Every order, and every party's list, ledger and balances, which must sum to zero.
+  // Checks every order, and every party's list, ledger and balances. The balances must sum to zero.
   void everything();
 
  private:
@@ -27,7 +27,7 @@ class Audit {
   void compare_balances(const std::string& party, std::optional<Timestamp> before);
 
   // Queries are built around stored orders, so that most of them find something.
-  const Order& any_order() { return dice_.among(orders_).second; }
+  const Order& any_order() { return prng_.among(orders_).second; }
   std::string any_party();
   std::optional<Timestamp> any_time(int percent);
   Direction any_direction();
@@ -37,7 +37,7 @@ class Audit {
 
   Driver& driver_;
   const Orders& orders_;
-  Dice dice_;
+  Prng prng_;
 };
 
 // Keeps the highest version of each order, as a reader of the feed does.

@@ -10,8 +10,8 @@ namespace orderbase {
 
 using Orders = std::map<OrderId, Order>;
 
-// The rules of writing orders under the default lifecycle, stated a second time and as plainly
-// as possible. It shares no logic with decide(). Details must be flat objects.
+// A second, deliberately plain implementation of the rules for writing orders, under the default
+// lifecycle. It shares no logic with decide(). Details must be flat objects.
 class Model {
  public:
   explicit Model(bool guards_sellers) : guards_sellers_(guards_sellers) {}
@@ -35,7 +35,7 @@ class Model {
   Orders orders_;
   std::map<OrderId, Order> first_versions_;   // what a repeated create must equal
   std::set<OrderId> erased_for_good_;         // no version has had details since
-  std::map<OrderId, Timestamp> mirrored_at_;  // of the newest mirror that was accepted
+  std::map<OrderId, Timestamp> mirrored_at_;  // the time of the newest accepted mirror
 };
 
 }  // namespace orderbase

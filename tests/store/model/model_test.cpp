@@ -32,31 +32,31 @@ class Trial {
   Trial(const StoreKind& kind, std::uint64_t seed)
       : is_sharded_(kind.is_sharded),
         driver_(kind),
-        dice_(seed),
+        prng_(seed),
         model_(/*guards_sellers=*/!kind.is_sharded),
-        workload_(dice_.next()),
+        workload_(prng_.next()),
         audit_(driver_, model_.orders(), seed) {
     driver_.opening().variant = seed;
-    if (dice_.percent(30)) driver_.opening().first_sequence = std::uint64_t{1} << 53;
+    if (prng_.percent(30)) driver_.opening().first_sequence = std::uint64_t{1} << 53;
   }
 
   void run() {
     for (int step = 0; step < kSteps && !testing::Test::HasFailure(); ++step) {
       SCOPED_TRACE("step " + std::to_string(step));
       // A clock may also be set back.
-      driver_.set_time(driver_.now() + dice_.between(-3, 12));
+      driver_.set_time(driver_.now() + prng_.between(-3, 12));
       write(workload_.next_batch(model_.orders(), driver_.now()));
       if (testing::Test::HasFailure()) return;
       disturb();
       // A read lets a sharded store's relay catch up.
-      if (!is_sharded_ || dice_.percent(50)) audit_.sample();
-      if (dice_.percent(10)) follow_feed();
+      if (!is_sharded_ || prng_.percent(50)) audit_.sample();
+      if (prng_.percent(10)) follow_feed();
     }
     if (!testing::Test::HasFailure()) conclude();
   }
 
  private:
-  // An id that no order has stands for a buyer of its own.
+  // An unknown id counts as a separate buyer.
   std::string buyer_of(const Command& command) const {
     const std::optional<OrderId> id = id_in(command);
     if (!id) return std::get<CreateOrder>(command).buyer;
@@ -113,17 +113,17 @@ class Trial {
 
   // None of this may change any answer.
   void disturb() {
-    const int roll = dice_.between(1, 100);
-    if (roll <= 2) driver_.opening().variant = dice_.next();
+    const int roll = prng_.between(1, 100);
+    if (roll <= 2) driver_.opening().variant = prng_.next();
     if (roll <= 3) driver_.reopen();
     if (roll == 4) expect_verified();
     if (roll == 5) must(driver_.store().rebuild(std::nullopt, {}));
-    if (roll == 6 || roll == 7) must(driver_.store().rebuild(dice_.one_of({"shop", "p1"}), {}));
+    if (roll == 6 || roll == 7) must(driver_.store().rebuild(prng_.one_of({"shop", "p1"}), {}));
   }
 
   void follow_feed() {
-    // How many pages it takes may depend on timing, which must not move the other dice.
-    Dice sizes(dice_.next());
+    // The number of pages may depend on timing, so it must not draw from the main generator.
+    Prng sizes(prng_.next());
     for (bool caught_up = false; !caught_up;) {
       const ChangePage page = must(driver_.store().changes(cursor_, sizes.between(1, 40)));
       ASSERT_TRUE(page.caught_up || page.next_cursor != cursor_);
@@ -148,7 +148,7 @@ class Trial {
     expect_verified();
     follow_feed();
     EXPECT_EQ(describe(followed_), describe(model_.orders()));
-    // A workload that stopped reaching one of these would be judging less than it seems to.
+    // Check that the workload still reaches every outcome, or the test would silently cover less.
     EXPECT_EQ(seen_.erase("unsupported"), is_sharded_ ? 1U : 0U);
     EXPECT_EQ(seen_, (std::set<std::string>{"created", "unchanged", "updated", "undone",
                                             "insufficient_funds", "invalid_parameter",
@@ -158,7 +158,7 @@ class Trial {
 
   bool is_sharded_;
   Driver driver_;
-  Dice dice_;
+  Prng prng_;
   Model model_;
   Workload workload_;
   Audit audit_;

@@ -4,16 +4,16 @@
 #include <string>
 #include <vector>
 
-#include "store/harness/dice.h"
+#include "store/harness/prng.h"
 #include "store/model/model.h"
 
 namespace orderbase {
 
-// Random commands. Names and times come from small sets, so that they often collide, and many of
-// the commands deserve a refusal.
+// Generates random commands. Names and times come from small sets, so they often collide, and many
+// of the commands must be refused.
 class Workload {
  public:
-  explicit Workload(std::uint64_t seed) : dice_(seed) {}
+  explicit Workload(std::uint64_t seed) : prng_(seed) {}
 
   // `orders` are those that the batch may repeat or update.
   Batch next_batch(const Orders& orders, Timestamp now);
@@ -36,10 +36,10 @@ class Workload {
 
   template <typename T>
   std::optional<T> sometimes(int percent, T value) {
-    return dice_.percent(percent) ? std::optional(std::move(value)) : std::nullopt;
+    return prng_.percent(percent) ? std::optional(std::move(value)) : std::nullopt;
   }
 
-  Dice dice_;
+  Prng prng_;
   Timestamp now_ = 0;
   std::vector<CreateOrder> sent_;
 };

@@ -5,14 +5,14 @@
 
 #include "base/expectations.h"
 #include "redis/client.h"
-#include "store/sharded/redis_cache.h"
+#include "store/sharded/cache/redis_cache.h"
 
 namespace orderbase::sharded {
 namespace {
 
-// Fills go in order, so all earlier ones are done when this one shows.
+// Fills are sent in order, so all earlier ones are done once this one is visible.
 void await_fills(Cache& cache) {
-  cache.forget({"last"});
+  cache.invalidate({"last"});
   cache.fill("last", "f", cache.find("last", "f").ticket, "done");
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(20);
   while (!cache.find("last", "f").value) ASSERT_LT(std::chrono::steady_clock::now(), deadline);
@@ -23,7 +23,7 @@ TEST(Caching, AnAnswerFromBeforeAWriteOrAFlushIsNotKept) {
   const auto location = must(redis::Location::parse(std::getenv("ORDERBASE_TEST_REDIS"), "url"));
   const std::unique_ptr<Cache> cache = open_redis_cache(location, 1);
   const std::string before_write = cache->find("k", "f").ticket;
-  cache->forget({"k"});
+  cache->invalidate({"k"});
   const std::string before_flush = cache->find("k", "f").ticket;
   cache->fill("k", "f", before_write, "old");
   await_fills(*cache);

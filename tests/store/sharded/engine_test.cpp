@@ -1,18 +1,18 @@
-// What the sharded store relies on in any engine.
+// Tests of the behaviour that the sharded store needs from every engine.
 
 #include <algorithm>
 #include <future>
 
-#include "store/harness/dice.h"
+#include "store/harness/prng.h"
 #include "store/sharded/fixture.h"
-#include "store/sharded/tables.h"
+#include "store/sharded/tables/tables.h"
 
 namespace orderbase::sharded {
 namespace {
 
 using Engines = ShardedTest;
 
-// Whether the cells after the prefix, as far as the bound goes, are on its inner side.
+// Whether the cells after the prefix satisfy the bound, comparing only as many as the bound has.
 bool is_within(const Key& rest, const Bound& bound, bool is_lower) {
   const Key start(rest.begin(), rest.begin() + bound.key.size());
   if (start == bound.key) return bound.is_inclusive || bound.key.empty();
@@ -30,7 +30,7 @@ TEST_F(Engines, ManyPrefixScansGiveWhatEachGivesAlone) {
   scans.reserve(260);
   for (int ref = 0; ref < 260; ++ref)
     scans.emplace_back(Scan{&kRefLookup, {.prefix = {std::to_string(ref % 255)}}, 3});
-  const std::unique_ptr<Session> session = engine->read(1, View::kSnapshot);
+  const std::unique_ptr<Session> session = engine->read(1, ReadMode::kSnapshot);
   const std::vector<Rows> together = session->read_all(scans);
   ASSERT_EQ(together.size(), scans.size());
   EXPECT_EQ(together[4].size(), 3U);
@@ -53,20 +53,20 @@ TEST_F(Engines, AScanGivesTheRowsOfItsRangeInOrder) {
       for (const Row& row : all) open.insert(kLists, row);
     });
   }
-  Dice dice(1);
+  Prng prng(1);
   const auto cells = [&](std::size_t first, std::size_t end) {
-    const Row& row = all[dice.between(0, all.size() - 1)];
+    const Row& row = all[prng.between(0, all.size() - 1)];
     return Key(row.begin() + first, row.begin() + end);
   };
-  const std::unique_ptr<Session> session = engine->read(1, View::kSnapshot);
+  const std::unique_ptr<Session> session = engine->read(1, ReadMode::kSnapshot);
   for (int round = 0; round < 300; ++round) {
-    const std::size_t fixed = dice.between(0, 2);
+    const std::size_t fixed = prng.between(0, 2);
     const auto bound = [&] {
-      return Bound{cells(fixed, dice.between(fixed, 3)), dice.between(0, 1) == 1};
+      return Bound{cells(fixed, prng.between(fixed, 3)), prng.between(0, 1) == 1};
     };
     const Scan scan{&kLists,
                     {cells(0, fixed), bound(), bound()},
-                    std::size_t(dice.between(1, 300)),
+                    std::size_t(prng.between(1, 300)),
                     round % 2 == 1};
     Rows expected;
     std::ranges::copy_if(all, std::back_inserter(expected), [&](const Row& row) {
@@ -86,7 +86,7 @@ TEST_F(Engines, LongTextsCanBeLeftOutAndManyOfThemWritten) {
     for (const char* name : {"a", "b", "c", "d"}) open.put(kMeta, {name, large});
     open.put(kMeta, {"e", "$é"});
   });
-  const std::unique_ptr<Session> session = engine->read(1, View::kLatest);
+  const std::unique_ptr<Session> session = engine->read(1, ReadMode::kLatest);
   EXPECT_EQ(session->read(Scan{&kMeta, {.from = {{"d"}}}, 9, false, 3}),
             (Rows{{"d", Cell()}, {"e", "$é"}}));
   EXPECT_EQ(session->read(Lookup{&kMeta, {{"e"}}, 2}), (Rows{{"e", Cell()}}));
@@ -116,7 +116,7 @@ TEST_F(Engines, ATransactionSeesItsWritesWithErasuresFirstBetweenReads) {
 
 TEST_F(Engines, ASnapshotMissesLaterCommits) {
   edit(1, [](Transaction& open) { open.put(kMeta, {"k", "old"}); });
-  const std::unique_ptr<Session> snapshot = engine->read(1, View::kSnapshot);
+  const std::unique_ptr<Session> snapshot = engine->read(1, ReadMode::kSnapshot);
   snapshot->read(Lookup{&kMeta, {{"other"}}});
   edit(1, [](Transaction& open) { open.put(kMeta, {"k", "new"}); });
   EXPECT_EQ(snapshot->read(Lookup{&kMeta, {{"k"}}}), (Rows{{"k", "old"}}));

@@ -4,14 +4,14 @@
 
 #include "store/harness/driver.h"
 #include "store/harness/sharded_stores.h"
-#include "store/sharded/shards.h"
+#include "store/sharded/tables/shards.h"
 
 namespace orderbase::sharded {
 
-// A store whose relay runs only when a test says so, and a second way into its tables.
+// A store whose relay runs only when the test says so, and direct access to its tables.
 class ShardedTest : public testing::Test, public Driver {
  protected:
-  explicit ShardedTest(const Shape& shape = {})
+  explicit ShardedTest(const SummaryShape& shape = {})
       : Driver({"sharded",
                 [shape](const Opening& opening) { return open_unsettled(opening, shape); }}),
         engine(open_engine(opening())),
@@ -20,7 +20,7 @@ class ShardedTest : public testing::Test, public Driver {
   void settle() { must(store().settle({})); }
 
   Rows rows_of(Shard shard, const Table& table) const {
-    return engine->read(shard, View::kLatest)->read(Scan{&table, {}, 1'000'000});
+    return engine->read(shard, ReadMode::kLatest)->read(Scan{&table, {}, 1'000'000});
   }
 
   template <typename Edit>
@@ -30,7 +30,7 @@ class ShardedTest : public testing::Test, public Driver {
     transaction->commit();
   }
 
-  // A name that is in another shard than this one.
+  // Returns a name that is in another shard than `name`.
   std::string apart_from(std::string_view name) const {
     std::string other = "p";
     while (shards.of_name(other) == shards.of_name(name)) other += "p";

@@ -1,9 +1,9 @@
 #include <atomic>
 
-#include "store/sharded/courier.h"
 #include "store/sharded/fixture.h"
-#include "store/sharded/relay_marks.h"
-#include "store/sharded/tables.h"
+#include "store/sharded/relay/relay_applier.h"
+#include "store/sharded/relay/relay_marks.h"
+#include "store/sharded/tables/tables.h"
 
 namespace orderbase::sharded {
 namespace {
@@ -23,12 +23,12 @@ TEST_F(Relaying, TheBuyerSeesAWriteAtOnceAndTheSellerAfterTheRelay) {
   EXPECT_EQ(balances("shop"), Lines{"GBP 10.00"});
 }
 
-TEST_F(Relaying, ACourierThatWakesLateChangesNothing) {
+TEST_F(Relaying, AnApplierThatWakesLateChangesNothing) {
   const OrderId id = put(create({.status = "paid"})).id;
   Heads heads(*engine);
-  Courier late(shards, {shards.of_name("shop")});
+  RelayApplier late(shards, {shards.of_name("shop")});
   late.deliver({{shards.size(), std::nullopt}});
-  const LastChanges early = heads.ask();
+  const LastChanges early = heads.fetch();
   put(RefundOrder{id, "back", decimal("4")});
   settle();
   const Rows marks = rows_of(shards.of_name("shop"), kRelay);
@@ -103,7 +103,7 @@ TEST_F(ShardedWrites, NamesAreBytes) {
   }
 }
 
-// So many rows go to MariaDB in binary, and a query still finds them by text.
+// This many rows go to MariaDB as a binary bulk write, and queries in text must still find them.
 TEST_F(ShardedWrites, ManyRowsKeepTheirNamesAndTimes) {
   const std::vector<Timestamp> times{0, 1, 86'400'000, 951'782'399'999, kLatestTime};
   for (const std::string& name : Lines{"a'n\\n ", "縗\"", "0"}) {

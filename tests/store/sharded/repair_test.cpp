@@ -3,14 +3,14 @@
 #include "store/model/audit.h"
 #include "store/model/workload.h"
 #include "store/sharded/fixture.h"
-#include "store/sharded/tables.h"
+#include "store/sharded/tables/tables.h"
 
 namespace orderbase::sharded {
 namespace {
 
-enum class Harm : std::uint8_t { kMissing, kAltered, kExtra };
+enum class Damage : std::uint8_t { kMissing, kAltered, kExtra };
 
-// Its last cell is a time or a text.
+// Changes the row's last cell, which is a time or a text.
 Row altered(Row row) {
   if (auto* text = std::get_if<std::string>(&row.back())) {
     *text += "1";
@@ -31,10 +31,10 @@ class Repair : public ShardedTest {
  protected:
   using ShardedTest::ShardedTest;
 
-  void plant(Shard shard, const Table& table, const Row& row, Harm harm) const {
+  void plant(Shard shard, const Table& table, const Row& row, Damage damage) const {
     edit(shard, [&](Transaction& open) {
-      if (harm == Harm::kMissing) return open.erase(table, table.key_of(row));
-      open.put(table, harm == Harm::kAltered ? altered(row) : misplaced(table, row));
+      if (damage == Damage::kMissing) return open.erase(table, table.key_of(row));
+      open.put(table, damage == Damage::kAltered ? altered(row) : misplaced(table, row));
     });
   }
 
@@ -52,13 +52,13 @@ TEST_F(Repair, EachPlantedRowIsOneDifference) {
   put(create({.ref = "r", .status = "paid"}));
   settle();
   for (const Table* table : {&kRefs, &kLists, &kLedger, &kCopies, &kRefLookup}) {
-    for (const Harm harm : {Harm::kMissing, Harm::kAltered, Harm::kExtra}) {
+    for (const Damage damage : {Damage::kMissing, Damage::kAltered, Damage::kExtra}) {
       Shard shard = 0;
       while (rows_of(shard, *table).empty()) ++shard;
       const Rows before = rows_of(shard, *table);
-      plant(shard, *table, before.front(), harm);
+      plant(shard, *table, before.front(), damage);
       const VerifyReport found = verify();
-      ASSERT_EQ(found.differences, 1U) << table->name << static_cast<int>(harm);
+      ASSERT_EQ(found.differences, 1U) << table->name << static_cast<int>(damage);
       EXPECT_TRUE(found.examples[0].description.starts_with(table->name));
       EXPECT_EQ(found.repaired, 0U);
       EXPECT_EQ(verify({.repairs = true}).repaired, 1U);
@@ -80,9 +80,9 @@ TEST_F(Repair, TotalsAreBySymbol) {
 TEST_F(Repair, ADamagedOrderStopsNeitherTheFeedNorTheRelay) {
   const std::string before = must(store().changes("now", 1)).next_cursor;
   const std::vector<OrderId> ids = put_all(std::vector<Command>(3, create({.status = "paid"})));
-  reopen();  // or the relay would have them in memory
+  reopen();  // otherwise the relay would have the orders in memory
   const Shard shard = shards.of_name("ann");
-  plant(shard, kOrders, rows_of(shard, kOrders).at(1), Harm::kAltered);
+  plant(shard, kOrders, rows_of(shard, kOrders).at(1), Damage::kAltered);
   for (const std::string& cursor : {std::string(), before}) {
     const ChangePage page = must(store().changes(cursor, 10));
     EXPECT_EQ(page.orders.size(), 2U);
@@ -104,7 +104,7 @@ TEST_F(Repair, ADamagedOrderComesBackFromItsSellersCopyAndIsInTheFeedAgain) {
   const Order order = put(create({.status = "paid"}));
   settle();
   const Shard shard = shards.of_id(order.id);
-  plant(shard, kOrders, rows_of(shard, kOrders).at(0), Harm::kAltered);
+  plant(shard, kOrders, rows_of(shard, kOrders).at(0), Damage::kAltered);
   const std::string past_it = must(store().changes("", 10)).next_cursor;
   EXPECT_EQ(verify({.repairs = true}).repaired, 1U);
   EXPECT_EQ(describe(changes_since(past_it).at(0)), describe(order));
@@ -117,7 +117,7 @@ TEST_F(Repair, ADamagedOrderWithAnOlderCopyIsReportedAndItsRowsAreKept) {
   put(RefundOrder{id, "back", decimal("1")});
   reopen();
   const Shard shard = shards.of_id(id);
-  plant(shard, kOrders, rows_of(shard, kOrders).at(0), Harm::kAltered);
+  plant(shard, kOrders, rows_of(shard, kOrders).at(0), Damage::kAltered);
   const VerifyReport report = verify({.repairs = true});
   EXPECT_EQ(report.differences, 1U);
   EXPECT_EQ(report.repaired, 0U);
@@ -153,7 +153,7 @@ TEST_F(Repair, AnIncrementalCheckTakesWhatChangedUntilItIsClean) {
   settle();
   const Shard shard = shards.of_name("mill");
   for (const Row& row : rows_of(shard, kLedger)) {
-    if (row[LedgerCell::kParty] == Cell("mill")) plant(shard, kLedger, row, Harm::kMissing);
+    if (row[LedgerCell::kParty] == Cell("mill")) plant(shard, kLedger, row, Damage::kMissing);
   }
   for (const bool repairs : {false, true}) {
     const VerifyReport report = verify({VerifyKind::kIncremental, repairs});
@@ -167,7 +167,7 @@ TEST_F(Repair, AnIncrementalCheckTakesWhatChangedUntilItIsClean) {
 TEST_F(TinyRepair, AnyDamageIsFoundAndMended) {
   for (const std::uint64_t seed : seeds(1)) {
     Workload workload(seed);
-    Dice dice(seed);
+    Prng prng(seed);
     Orders orders;
     for (int i = 0; i < 60; ++i) {
       static_cast<void>(store().write_and_wait(workload.next_batch(orders, now())));
@@ -176,12 +176,12 @@ TEST_F(TinyRepair, AnyDamageIsFoundAndMended) {
     settle();
     for (const Table* table : {&kRefs, &kLists, &kLedger, &kCopies, &kRefLookup, &kListSummaries,
                                &kLedgerSummaries, &kSummarized}) {
-      for (const Harm harm : {Harm::kMissing, Harm::kAltered, Harm::kExtra}) {
-        SCOPED_TRACE(std::string(table->name) + std::to_string(static_cast<int>(harm)));
-        const Shard shard = dice.next() % shards.size();
+      for (const Damage damage : {Damage::kMissing, Damage::kAltered, Damage::kExtra}) {
+        SCOPED_TRACE(std::string(table->name) + std::to_string(static_cast<int>(damage)));
+        const Shard shard = prng.next() % shards.size();
         Rows rows = rows_of(shard, *table);
         std::erase_if(rows, [](const Row& row) { return row.back() == Cell(""); });
-        for (int i = 0; i < 3; ++i) plant(shard, *table, dice.among(rows), harm);
+        for (int i = 0; i < 3; ++i) plant(shard, *table, prng.among(rows), damage);
         const VerifyReport report = verify({.repairs = true});
         EXPECT_GT(report.differences, 0U);
         EXPECT_EQ(report.repaired, report.differences);

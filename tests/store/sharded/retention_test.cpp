@@ -1,26 +1,25 @@
-#include "store/sharded/retention.h"
-
 #include <map>
 #include <set>
 
 #include "store/sharded/fixture.h"
-#include "store/sharded/relay_marks.h"
-#include "store/sharded/tables.h"
+#include "store/sharded/relay/relay.h"
+#include "store/sharded/relay/relay_marks.h"
+#include "store/sharded/tables/tables.h"
 
 namespace orderbase::sharded {
 namespace {
 
 class Retention : public ShardedTest {
  protected:
-  // Each is a row of the journal.
+  // Each commit is one row of the journal.
   void commit_orders(std::size_t count) {
     for (std::size_t i = 0; i < count; ++i) put(create({.status = "paid"}));
   }
 
-  // Also stores the marks of the shards that got nothing, which the relay does within seconds.
+  // Also stores the marks of shards that received nothing, as a running relay does within seconds.
   void relay() {
     settle();
-    std::vector<Mark> marks(shards.size());
+    std::vector<JournalMark> marks(shards.size());
     for (Shard shard = 0; shard < shards.size(); ++shard)
       marks[shard] = engine->write(shard)->head().last_change;
     for (Shard shard = 0; shard < shards.size(); ++shard)

@@ -3,7 +3,7 @@
 -- KEYS: refs, names, oldest for each tier that expires; then for each counter its buckets, its
 --   times, and each bucket that changes.
 -- ARGV: 'check' or 'apply', ref, now, oldest live time; then for each counter its name, earliest
---   time, latest time and number of buckets, and for each of those its tier, its place and its
+--   time, latest time and number of buckets, and for each of those its tier, its id and its
 --   number of cells, and for each of those a member and an amount.
 
 local MAX_VALUE = 2 ^ 53 - 1
@@ -29,36 +29,36 @@ end
 
 local writes = {}
 
-local function later(...)
+local function defer(...)
   writes[#writes + 1] = {...}
 end
 
 while last_argument < #ARGV do
   local buckets, times = take_key(), take_key()
   local name, earliest, latest, bucket_count = take(4)
-  later('ZADD', names, 0, name)
-  later('ZADD', times, 'LT', earliest, 'earliest')
-  later('ZADD', times, 'GT', latest, 'latest')
+  defer('ZADD', names, 0, name)
+  defer('ZADD', times, 'LT', earliest, 'earliest')
+  defer('ZADD', times, 'GT', latest, 'latest')
   for _ = 1, tonumber(bucket_count) do
     local bucket = take_key()
-    local tier, place, cell_count = take(3)
+    local tier, id, cell_count = take(3)
     local is_new = redis.call('EXISTS', bucket) == 0
     if is_new then
-      later('ZADD', buckets, place, place)
-      if tonumber(tier) < EXPIRING_TIERS then later('ZADD', KEYS[3 + tier], 'LT', place, name) end
+      defer('ZADD', buckets, id, id)
+      if tonumber(tier) < EXPIRING_TIERS then defer('ZADD', KEYS[3 + tier], 'LT', id, name) end
     end
     for _ = 1, tonumber(cell_count) do
       local member, amount = take(2)
       local before = not is_new and redis.call('HGET', bucket, member) or 0
       -- A sum past the limit may be rounded, but never back to within it.
       if math.abs(before + amount) > MAX_VALUE then return {'out of range', name} end
-      later('HINCRBY', bucket, member, amount)
+      defer('HINCRBY', bucket, member, amount)
     end
   end
 end
 
 if mode == 'apply' then
-  -- Redis would not undo the writes before one that the user has no right to.
+  -- Permissions are checked first, because Redis does not undo the writes before a refused one.
   for _, write in ipairs({'ZADD', 'HINCRBY'}) do
     if not redis.acl_check_cmd(write, names, 0, 0) then
       return redis.error_reply('NOPERM this user may not run ' .. write)

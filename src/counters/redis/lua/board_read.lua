@@ -1,10 +1,10 @@
 #!lua flags=no-writes
--- Reads a page of a board, or one member, in the way of embedded/ranking.cpp.
+-- Reads a page of a board, or one member, with the same algorithm as the embedded engine.
 -- KEYS: members, index. ARGV: field or '', 'asc' or 'desc'; then 'page', offset, limit and most
 --   bytes, or 'member' and its name.
 -- Returns the number of members, and then a name, a rank and a record for each one found.
 
-local LEAST_WINDOW = 64
+local MIN_WINDOW = 64
 local members, index = unpack(KEYS)
 local by, descending = ARGV[1], ARGV[2] == 'desc'
 local total = redis.call('HLEN', members)
@@ -17,7 +17,8 @@ local function slice(first, count)
   return count > 0 and redis.call('ZRANGE', index, first, first + count - 1) or {}
 end
 
--- From `offset` in the order asked for, among the `size` entries at `first`.
+-- Returns `count` of the `size` entries that start at `first`, from `offset` in the requested
+-- order.
 local function window(first, size, offset, count)
   if not descending then return slice(first + offset, count) end
   local entries, reversed = slice(first + size - offset - count, count), {}
@@ -46,36 +47,36 @@ local function ahead_of(tie)
   return first_value + holders - below(past(tie))
 end
 
-local places = {}
+local rows = {}
 
 local function add_by_name(offset, count)
   for i, entry in ipairs(window(below('m'), total, offset, count)) do
-    places[i] = {member_of(entry), offset + i}
+    rows[i] = {member_of(entry), offset + i}
   end
 end
 
 local function add_by_value(offset, count)
   local entries = window(first_value, holders, offset, count)
-  while #places < count do
-    local first, last = #places + 1, #places + 1
+  while #rows < count do
+    local first, last = #rows + 1, #rows + 1
     local tie = tie_of(entries[first])
     while last < count and tie_of(entries[last + 1]) == tie do last = last + 1 end
-    local place = offset + #places
-    local ahead = first == 1 and ahead_of(tie) or place
+    local position = offset + #rows
+    local ahead = first == 1 and ahead_of(tie) or position
     local may_be_cut = first == 1 or last == count
-    local run = descending and may_be_cut and slice(below(tie) + place - ahead, last - first + 1)
+    local run = descending and may_be_cut and slice(below(tie) + position - ahead, last - first + 1)
     for i = first, last do
       local entry = run and run[i - first + 1] or entries[descending and first + last - i or i]
-      places[i] = {member_of(entry), ahead + 1}
+      rows[i] = {member_of(entry), ahead + 1}
     end
   end
 end
 
-local function add_lacking(offset, count)
+local function add_without_field(offset, count)
   local first_member, first_holder = below('m'), below('h' .. by .. '\0')
   local passed = 0
-  while #places < count do
-    local wanted, most = offset + #places - holders, holders
+  while #rows < count do
+    local wanted, most = offset + #rows - holders, holders
     while passed < most do
       local middle = math.floor((passed + most) / 2)
       local name = member_of(slice(first_holder + middle, 1)[1])
@@ -85,17 +86,17 @@ local function add_lacking(offset, count)
         most = middle
       end
     end
-    local size = math.min(math.max(LEAST_WINDOW, count - #places), total - wanted - passed)
-    local holds, before = {}, #places
+    local size = math.min(math.max(MIN_WINDOW, count - #rows), total - wanted - passed)
+    local holds, before = {}, #rows
     for _, entry in ipairs(slice(first_holder + passed, math.min(size, holders - passed))) do
       holds[member_of(entry)] = true
     end
     for _, entry in ipairs(slice(first_member + wanted + passed, size)) do
-      if not holds[member_of(entry)] and #places < count then
-        places[#places + 1] = {member_of(entry), holders + 1}
+      if not holds[member_of(entry)] and #rows < count then
+        rows[#rows + 1] = {member_of(entry), holders + 1}
       end
     end
-    assert(#places > before, "a board's index is inconsistent")
+    assert(#rows > before, "a board's index is inconsistent")
   end
 end
 
@@ -121,14 +122,14 @@ if count > 0 and by == '' then
   add_by_name(offset, count)
 elseif count > 0 then
   if offset < holders then add_by_value(offset, math.min(count, holders - offset)) end
-  add_lacking(offset, count)
+  add_without_field(offset, count)
 end
 
 local reply, bytes_left = {total}, tonumber(ARGV[6])
-for _, place in ipairs(places) do
-  place[3] = redis.call('HGET', members, place[1])
-  bytes_left = bytes_left - #place[3]
+for _, row in ipairs(rows) do
+  row[3] = redis.call('HGET', members, row[1])
+  bytes_left = bytes_left - #row[3]
   if bytes_left < 0 then break end
-  reply[#reply + 1] = place
+  reply[#reply + 1] = row
 end
 return reply

@@ -30,7 +30,7 @@ local function decode_number(value)
   return -tonumber(nines_complement(value:sub(2)))
 end
 
--- False for a member that does not exist.
+-- Returns false for a member that does not exist.
 local function decode_record(record)
   if not record then return false end
   local fields = {}
@@ -56,7 +56,7 @@ local function change(fields, kind, field, value)
   fields[field] = kind ~= 'remove' and value or nil
 end
 
--- The record that each member will have, or false.
+-- The new record of each member, or false if it is removed.
 local records = {}
 local at, member_number = 10, 0
 while at <= #ARGV do
@@ -78,7 +78,7 @@ while at <= #ARGV do
   member_number = member_number + 1
 end
 
--- The entries of `fields` that `others` lacks.
+-- Returns the index entries that `fields` has and `others` lacks.
 local function entries_only_in(member, fields, others)
   local entries = {}
   if fields and not others then entries[1] = 'm' .. member end
@@ -92,7 +92,7 @@ local function entries_only_in(member, fields, others)
   return entries
 end
 
--- Redis would not undo the writes before one that the user has no right to.
+-- Permissions are checked first, because Redis does not undo the writes before a refused one.
 for _, write in ipairs({'ZADD', 'ZREM', 'HSET', 'HDEL'}) do
   if not redis.acl_check_cmd(write, index, 0, 0) then
     return redis.error_reply('NOPERM this user may not run ' .. write)

@@ -1,7 +1,7 @@
 #!lua flags=allow-oom
 -- Removes expired buckets of one counter and tier, and notes the oldest that is left.
--- KEYS: oldest, buckets, then each bucket. ARGV: name, the tier's first and last place, then each
--- bucket's place.
+-- KEYS: oldest, buckets, then each bucket. ARGV: name, the tier's first and last id, then each
+-- bucket's id.
 
 for i = 3, #KEYS do
   redis.call('UNLINK', KEYS[i])

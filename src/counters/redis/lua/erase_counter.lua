@@ -1,7 +1,7 @@
 #!lua flags=allow-oom
 -- Removes some buckets of a counter, or with the last ones the counter. Returns how many are left.
 -- KEYS: names, oldest for each tier that expires, buckets, times, then each bucket.
--- ARGV: name, the place of the bucket for all time, then each bucket's place.
+-- ARGV: name, the id of the bucket for all time, then each bucket's id.
 
 local FIRST_BUCKET = 10
 local buckets, times = KEYS[8], KEYS[9]
@@ -9,12 +9,12 @@ local name, all_time = ARGV[1], ARGV[2]
 local total
 
 for i = FIRST_BUCKET, #KEYS do
-  local place = ARGV[i - FIRST_BUCKET + 3]
-  if place == all_time then
+  local id = ARGV[i - FIRST_BUCKET + 3]
+  if id == all_time then
     total = KEYS[i]
   else
     redis.call('UNLINK', KEYS[i])
-    redis.call('ZREM', buckets, place)
+    redis.call('ZREM', buckets, id)
   end
 end
 

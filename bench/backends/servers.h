@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "backends/backend.h"
+#include "backends/mariadb_connection.h"
+#include "base/result.h"
+#include "system/process.h"
+
+namespace orderbase::bench {
+
+// `orderbase serve`, on a free port of loopback.
+struct OrderbaseServer {
+  static Result<OrderbaseServer> start(const std::filesystem::path& folder,
+                                       std::vector<std::string> flags);
+
+  std::string url() const { return "http://127.0.0.1:" + std::to_string(port); }
+
+  std::unique_ptr<Process> process;
+  std::uint16_t port = 0;
+};
+
+// Starts `orderbase import` on the kImportFolder in `folder`.
+Result<std::unique_ptr<Process>> import_from(const std::filesystem::path& folder,
+                                             std::vector<std::string> flags);
+
+// MariaDB with the settings in sql/mariadb/server.conf, as a peer or under a sharded Orderbase.
+struct MariadbServer {
+  static Result<MariadbServer> start(const std::filesystem::path& folder, Commits commits);
+
+  MariadbAccess access;
+  std::unique_ptr<Process> process;
+};
+
+// A config server, two shards of one member each, and a mongos.
+struct MongodbCluster {
+  static Result<MongodbCluster> start(const std::filesystem::path& folder);
+
+  std::string url;  // with the name of a database
+  std::unique_ptr<Process> process;
+};
+
+}  // namespace orderbase::bench

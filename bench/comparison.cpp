@@ -1,0 +1,229 @@
+#include "comparison.h"
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cstdio>
+#include <memory>
+#include <span>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "backends/backend.h"
+#include "data/model.h"
+#include "data/orders.h"
+#include "measure/report.h"
+#include "system/host.h"
+#include "system/process.h"
+#include "workloads/checker.h"
+#include "workloads/counters.h"
+#include "workloads/workloads.h"
+
+namespace orderbase::bench {
+namespace {
+
+template <typename Server>
+struct BackendSpec {
+  std::string_view name;
+  std::string_view title;
+  Result<std::unique_ptr<Server>> (*start)(const std::filesystem::path& folder);
+  bool is_peer;
+  bool only_imports = false;
+};
+
+template <Commits kCommits>
+Result<std::unique_ptr<Backend>> start_mariadb_with(const std::filesystem::path& folder) {
+  return start_mariadb(folder, kCommits);
+}
+
+template <Commits kCommits, int kImportBatch>
+Result<std::unique_ptr<Backend>> start_sharded_with(const std::filesystem::path& folder) {
+  return start_sharded(folder, kCommits, kImportBatch);
+}
+
+constexpr auto kBackends = std::to_array<BackendSpec<Backend>>({
+    {"orderbase", "Orderbase", start_orderbase, false},
+    {"postgres", "PostgreSQL", start_postgres, true},
+    {"mariadb", "MariaDB", start_mariadb_with<Commits::kSynced>, true},
+});
+
+constexpr auto kMysqlBackends = std::to_array<BackendSpec<Backend>>({
+    {"orderbase", "Orderbase on MariaDB", start_sharded_with<Commits::kSynced, kDefaultImportBatch>,
+     false},
+    {"orderbase", "The same, --batch 20", start_sharded_with<Commits::kSynced, 20>, false, true},
+    {"orderbase", "The same, unsynced", start_sharded_with<Commits::kUnsynced, kDefaultImportBatch>,
+     false, true},
+    {"mariadb", "MariaDB", start_mariadb_with<Commits::kSynced>, true},
+    {"mariadb", "MariaDB, unsynced", start_mariadb_with<Commits::kUnsynced>, true, true},
+});
+
+constexpr auto kMongodbBackends = std::to_array<BackendSpec<Backend>>({
+    {"orderbase", "Orderbase on MongoDB", start_on_mongodb, false},
+    {"mongodb", "MongoDB", start_mongodb, true},
+});
+
+constexpr auto kCounterBackends = std::to_array<BackendSpec<CounterBackend>>({
+    {"orderbase", "Orderbase", start_orderbase_counters, false},
+    {"redis", "Redis", start_redis, true},
+});
+
+std::vector<Metric> metrics_of(const auto& workloads) {
+  std::vector<Metric> metrics;
+  metrics.reserve(workloads.size());
+  for (const auto& workload : workloads) metrics.push_back(workload.metric);
+  return metrics;
+}
+
+void add_names(std::vector<std::string>& names, const auto& rows) {
+  for (const auto& row : rows) {
+    if (std::ranges::count(names, row.name) == 0) names.emplace_back(row.name);
+  }
+}
+
+bool is_chosen(std::string_view name, std::span<const std::string> choice) {
+  return choice.empty() || std::ranges::count(choice, name) > 0;
+}
+
+bool is_any_chosen(const auto& rows, std::span<const std::string> choice) {
+  return std::ranges::any_of(rows, [&](const auto& row) { return is_chosen(row.name, choice); });
+}
+
+void log_progress(std::string_view who, std::string_view what) {
+  static const auto started = std::chrono::steady_clock::now();
+  const Seconds elapsed = std::chrono::steady_clock::now() - started;
+  fmt::print(stderr, "[{:5.1f} s] {}: {}\n", elapsed.count(), who, what);
+}
+
+void record(BackendResults& results, const Metric& metric, const Measurement& measured) {
+  log_progress(results.title,
+               fmt::format("{} {}", metric.name, format_value(measured.value, metric.unit)));
+  results.measurements.emplace(metric.name, measured);
+}
+
+Result<Model> model_of_stored(std::uint64_t count) {
+  log_progress("Model", "working out the right answers");
+  const Orders orders = Orders::stored();
+  Model model;
+  for (std::uint64_t index = 0; index < count; ++index) {
+    if (interrupted()) return failure("interrupted");
+    model.add(orders.at(index));
+  }
+  return model;
+}
+
+Result<BackendResults> run_backend(const BackendSpec<Backend>& spec, const Options& options,
+                                   Model& model, std::span<const Workload> workloads) {
+  const ScratchFolder folder = TRY(ScratchFolder::create_in(options.scratch));
+  const std::unique_ptr<Backend> backend = TRY(spec.start(folder.path()));
+  BackendResults results{spec.title, spec.is_peer, TRY(backend->version())};
+
+  log_progress(spec.title, fmt::format("loading {} orders", fmt::group_digits(options.orders)));
+  Loaded loaded = TRY(backend->load(Orders::stored(), options.orders));
+  Checker checker(*backend, model, std::move(loaded.ids));
+  TRY(checker.check_accounts_of(Orders::stored().at(options.orders - 1)));
+  log_progress(spec.title, "loaded");
+
+  for (const Workload& workload : workloads.first(spec.only_imports ? 1 : workloads.size())) {
+    if (!is_chosen(workload.metric.name, options.workloads)) continue;
+    if (workload.only_if_named && options.workloads.empty()) continue;
+    if (spec.is_peer && !workload.for_peers) continue;
+    TRY(backend->use_backoffice(workload.with_backoffice));
+    TRY(backend->use_cache(workload.with_cache));
+    const Measurement measured = TRY(workload.measure(
+        {*backend, checker, Seconds(options.seconds), loaded.time, options.scratch}));
+    record(results, workload.metric, measured);
+  }
+  model.truncate(options.orders);
+  return results;
+}
+
+// Returns the number of the large board's members: a million by default.
+std::uint64_t large_board(const Options& options) {
+  return options.orders / 5;
+}
+
+Result<BackendResults> run_backend(const BackendSpec<CounterBackend>& spec,
+                                   const Options& options) {
+  const ScratchFolder folder = TRY(ScratchFolder::create_in(options.scratch));
+  const std::unique_ptr<CounterBackend> backend = TRY(spec.start(folder.path()));
+  BackendResults results{spec.title, spec.is_peer, TRY(backend->version())};
+  CounterContext context{*backend, Seconds(options.seconds), large_board(options)};
+  for (const auto& [metric, measure] : counter_workloads()) {
+    if (is_chosen(metric.name, options.workloads)) record(results, metric, TRY(measure(context)));
+  }
+  return results;
+}
+
+// Returns a table, and a list that starts with `note`.
+Result<std::string> compare(const auto& specs, std::span<const Metric> metrics, std::string note,
+                            const Options& options, auto&... known) {
+  std::vector<BackendResults> all_results;
+  for (const auto& spec : specs) {
+    if (!is_chosen(spec.name, options.backends)) continue;
+    if (spec.only_imports && !is_chosen(metrics.front().name, options.workloads)) continue;
+    Result<BackendResults> results = run_backend(spec, options, known...);
+    if (!results) return failure(fmt::format("{}: {}", spec.title, results.error().message));
+    note += fmt::format("\n- {} {}", results->title, results->version);
+    all_results.push_back(*std::move(results));
+  }
+  return fmt::format("{}\n- {}\n\n", format_table(metrics, all_results), note);
+}
+
+Result<std::string> compare_orders(const auto& specs, std::span<const Workload> workloads,
+                                   const Options& options) {
+  const std::vector<Metric> metrics = metrics_of(workloads);
+  if (!is_any_chosen(metrics, options.workloads) || !is_any_chosen(specs, options.backends))
+    return "";
+  Model model = TRY(model_of_stored(options.orders));
+  const std::string note = fmt::format(
+      "{} orders stored, {} of them the large seller's", fmt::group_digits(options.orders),
+      fmt::group_digits(model.total({Role::kSeller, Orders::large_seller()})));
+  return compare(specs, metrics, note, options, model, workloads);
+}
+
+Result<std::string> compare_counters(const Options& options) {
+  const std::vector<Metric> metrics = metrics_of(counter_workloads());
+  if (!is_any_chosen(metrics, options.workloads) ||
+      !is_any_chosen(kCounterBackends, options.backends))
+    return "";
+  const std::string note =
+      fmt::format("Boards of {} and 100 members; p50 and p99 are the large one's",
+                  fmt::group_digits(large_board(options)));
+  return compare(kCounterBackends, metrics, note, options);
+}
+
+}  // namespace
+
+std::vector<std::string> backend_names() {
+  std::vector<std::string> names;
+  add_names(names, kBackends);
+  add_names(names, kMongodbBackends);
+  add_names(names, kCounterBackends);
+  return names;
+}
+
+std::vector<std::string> workload_names() {
+  std::vector<std::string> names;
+  add_names(names, metrics_of(all_workloads()));
+  add_names(names, metrics_of(mysql_workloads()));
+  add_names(names, metrics_of(mongodb_workloads()));
+  add_names(names, metrics_of(counter_workloads()));
+  return names;
+}
+
+Result<std::string> run_comparison(const Options& options) {
+  std::string report = TRY(compare_orders(kBackends, all_workloads(), options));
+  Options smaller = options;
+  smaller.orders /= 5;
+  report += TRY(compare_orders(kMysqlBackends, mysql_workloads(), smaller));
+  smaller.orders /= 5;
+  report += TRY(compare_orders(kMongodbBackends, mongodb_workloads(), smaller));
+  report += TRY(compare_counters(options));
+  report += fmt::format("Measured rounds of {} s, on {}.\n", options.seconds, describe_hardware());
+  if (const Options full; options.orders < full.orders)
+    report += fmt::format("The targets are set for {} orders.\n", fmt::group_digits(full.orders));
+  return report;
+}
+
+}  // namespace orderbase::bench

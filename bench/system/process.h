@@ -1,0 +1,67 @@
+#pragma once
+
+#include <csignal>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "system/host.h"
+
+namespace orderbase::bench {
+
+// Makes SIGINT, SIGTERM and SIGHUP kill the newest Process and set interrupted(). Whatever was
+// waiting for that process then fails, and its error ends the run.
+void handle_interruptions();
+bool interrupted();
+
+struct ProcessOptions {
+  std::vector<std::string> command;  // starts with the program's path
+  std::filesystem::path folder;      // where it runs and its output is kept
+  std::optional<User> user;
+  int kill_signal = SIGKILL;  // ends it at once, together with its children
+};
+
+// A child process. It is killed when this object is destroyed or the benchmark dies.
+class Process {
+ public:
+  static Result<std::unique_ptr<Process>> start(const ProcessOptions& options);
+  // Starts a program and waits for it to succeed.
+  static Result<> run(const ProcessOptions& options);
+
+  Process(pid_t pid, ProcessOptions options);
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process();
+
+  // Fails, quoting the output, if the process ends first or takes minutes.
+  Result<> wait_until(const std::function<bool()>& condition);
+  // Waits for background work, such as compaction, to finish.
+  Result<> wait_until_idle();
+  Result<> wait_for_success();
+  bool is_running();
+  // Sends SIGTERM and expects a clean exit.
+  Result<> stop();
+
+  std::string output() const;
+  // Returns its peak resident memory, in bytes.
+  Result<std::uint64_t> peak_memory() const;
+  // Returns how many bytes it has written to disk.
+  Result<std::uint64_t> written_bytes() const;
+
+ private:
+  // Returns the exit status if it has ended.
+  std::optional<int> reap(int options);
+  Error failure_with_output(std::string_view what) const;
+
+  pid_t pid_;
+  pid_t ran_before_;
+  ProcessOptions options_;
+  std::optional<int> status_;
+};
+
+}  // namespace orderbase::bench

@@ -1,0 +1,77 @@
+#include "api/request/replies.h"
+
+#include "api/access/guess_limit.h"
+#include "base/text.h"
+#include "orders/order_json.h"
+
+namespace orderbase::api {
+namespace {
+
+bool is_worth_retrying(ErrorCode code) {
+  return code == ErrorCode::kOverloaded || code == ErrorCode::kUnavailable ||
+         code == ErrorCode::kDiskFull;
+}
+
+void write_error_details(json::Writer& out, const ErrorDetails& details) {
+  if (details.status) out.key("status").string(*details.status);
+  if (details.version) out.key("version").number(*details.version);
+  if (details.party) out.key("party").string(*details.party);
+  if (details.symbol) out.key("symbol").string(*details.symbol);
+  if (details.available) out.key("available").string(*details.available);
+  if (details.index) out.key("index").number(*details.index);
+}
+
+}  // namespace
+
+http::Response order_reply(const Order& order, int status) {
+  return json_reply([&](json::Writer& out) { write_order(out, order); }, status);
+}
+
+http::Response error_reply(const Error& error) {
+  http::Response response = json_reply(
+      [&](json::Writer& out) {
+        write_error(out.begin_object().key("error"), error);
+        out.end_object();
+      },
+      http_status_of(error.code));
+  response.error = error.code;
+  if (is_worth_retrying(error.code)) response.headers.push_back({"Retry-After", "1"});
+  if (error.code == ErrorCode::kRateLimited)
+    response.headers.push_back({"Retry-After", std::to_string(kGuessInterval.count())});
+  if (error.code == ErrorCode::kUnauthorized)
+    response.headers.push_back({"WWW-Authenticate", std::string(kChallenge)});
+  return response;
+}
+
+void post_reply(const http::Exchange& exchange, http::Response response) {
+  exchange.post([response = std::move(response)](const http::Exchange& open) mutable {
+    open.respond(std::move(response));
+  });
+}
+
+void write_any_text(json::Writer& out, std::string_view text) {
+  out.string(as_utf8(text));
+}
+
+void write_error(json::Writer& out, const Error& error) {
+  out.begin_object().key("code").string(name_of(error.code));
+  write_any_text(out.key("message"), error.message);
+  if (error.param.empty()) {
+    out.key("param").null();
+  } else {
+    write_any_text(out.key("param"), error.param);
+  }
+  if (error.order_id) out.key("id").id(*error.order_id);
+  if (error.details) write_error_details(out, *error.details);
+  out.end_object();
+}
+
+void write_next_cursor(json::Writer& out, const std::optional<std::string>& cursor) {
+  if (cursor) {
+    out.key("next_cursor").string(*cursor);
+  } else {
+    out.key("next_cursor").null();
+  }
+}
+
+}  // namespace orderbase::api

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/error.h"
+#include "http/exchange.h"
+#include "http/message.h"
+#include "json/writer.h"
+#include "orders/order.h"
+
+// The JSON shapes that the replies of all routes share.
+namespace orderbase::api {
+
+// Callers without a token get this text, because the real reason may name hosts and files.
+inline constexpr std::string_view kNotReady =
+    "the server is not ready; ask with a token to see why";
+
+inline constexpr std::string_view kChallenge =
+    R"(Bearer realm="orderbase")";  // sent with every 401
+
+// Returns a reply whose body is what `write` writes to a json::Writer.
+template <typename Write>
+http::Response json_reply(Write&& write, int status = 200) {
+  constexpr std::size_t kUsualBytes = 1024;
+  http::Response response{.status = status};
+  response.body.reserve(kUsualBytes);
+  json::Writer out(response.body);
+  std::forward<Write>(write)(out);
+  return response;
+}
+
+http::Response order_reply(const Order& order, int status = 200);
+http::Response error_reply(const Error& error);
+
+// Sends the reply on the connection's I/O thread. Safe from any thread.
+void post_reply(const http::Exchange& exchange, http::Response response);
+
+// Writes text that may not be UTF-8, such as an error that quotes a request or a file name.
+void write_any_text(json::Writer& out, std::string_view text);
+
+// Writes {"code", "message", "param"} and whichever details the error has.
+void write_error(json::Writer& out, const Error& error);
+
+// Writes the member "data" of a page.
+template <typename Element, typename Write>
+void write_data(json::Writer& out, const std::vector<Element>& elements, Write write) {
+  out.key("data").begin_array();
+  for (const Element& element : elements) write(out, element);
+  out.end_array();
+}
+
+void write_next_cursor(json::Writer& out, const std::optional<std::string>& cursor);
+
+}  // namespace orderbase::api

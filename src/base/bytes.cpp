@@ -1,9 +1,0 @@
-#include "base/bytes.h"
-
-namespace orderbase {
-
-void ByteReader::fail() {
-  throw MalformedBytes("a stored value is malformed");
-}
-
-}  // namespace orderbase

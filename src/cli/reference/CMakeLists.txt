@@ -1,1 +1,0 @@
-target_sources(orderbase PRIVATE completion.cpp manual.cpp)

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <csignal>
+#include <cstdint>
+#include <stop_token>
+#include <thread>
+
+namespace orderbase::cli {
+
+// Blocks SIGTERM and SIGINT, so that one thread can wait for them without a handler. Threads
+// inherit the mask, so construct this before starting any. A signal during start-up stays pending.
+class StopSignals {
+ public:
+  enum class Hangup : std::uint8_t { kTerminates, kIsAwaited };
+
+  explicit StopSignals(Hangup hangup = Hangup::kTerminates);
+
+  // Returns the signal's number.
+  int wait() const;
+
+  // Returns a thread that watches for signals while it lives. The first signal requests a stop, and
+  // a second ends the process at once.
+  std::jthread forward_to(std::stop_source source) const;
+
+ private:
+  sigset_t signals_{};
+};
+
+}  // namespace orderbase::cli

@@ -1,0 +1,90 @@
+#include "store/embedded/folder/identity.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/identity.h"
+#include "kv/commit_log.h"
+#include "kv/local_writer.h"
+#include "store/embedded/keys.h"
+
+namespace orderbase::embedded {
+namespace {
+
+// A cursor expires after this many restarts.
+constexpr std::size_t kMaxEpochs = 10'000;
+
+kv::Family state_of(kv::Database& db) {
+  return db.family(kv::Usage::kSmall, kStateFamily);
+}
+
+std::uint64_t read_number(kv::Database& db, std::string_view key) {
+  return ByteReader(read_state(db, key)).fixed();
+}
+
+void create_identity(kv::Database& db) {
+  kv::WriteBatch batch;
+  batch.put(state_of(db), kFormatKey, fixed_key("", kFormatVersion));
+  batch.put(state_of(db), kRefSeedKey, fixed_key("", random_number()));
+  batch.put(state_of(db), kGenerationKey, fixed_key("", 1));
+  db.commit_log().commit(batch);
+}
+
+}  // namespace
+
+Result<Identity> load_identity(kv::Database& db) {
+  if (read_state(db, kFormatKey).empty()) create_identity(db);
+  const std::uint64_t format = read_number(db, kFormatKey);
+  if (format > kFormatVersion) {
+    return Error{ErrorCode::kUnsupported,
+                 fmt::format("the store is in format {}, which is newer than this orderbase knows "
+                             "(format {}); upgrade orderbase",
+                             format, kFormatVersion)};
+  }
+  // Format 2 only adds to format 1.
+  if (format < kFormatVersion) commit_state(db, kFormatKey, fixed_key("", kFormatVersion));
+  return Identity{read_number(db, kRefSeedKey), read_number(db, kGenerationKey)};
+}
+
+void save_generation(kv::Database& db, std::uint64_t generation) {
+  db.local().put_marker(state_of(db), kGenerationKey, fixed_key("", generation));
+}
+
+void save_verified_end(kv::Database& db, Position end) {
+  db.local().put_marker(state_of(db), kVerifiedKey, fixed_key("", end));
+}
+
+std::string read_state(kv::Database& db, std::string_view key) {
+  return db.get(state_of(db), key).value_or("");
+}
+
+void commit_state(kv::Database& db, std::string_view key, std::string_view value) {
+  kv::WriteBatch batch;
+  batch.put(state_of(db), key, value);
+  db.commit_log().commit(batch);
+}
+
+Epochs::Epochs(kv::Database& db, Position log_end) {
+  const std::string stored = read_state(db, kEpochsKey);
+  for (ByteReader in(stored); !in.at_end();) epochs_.push_back({in.fixed(), in.fixed()});
+  if (epochs_.size() == kMaxEpochs) epochs_.erase(epochs_.begin());
+  epochs_.push_back({random_number(), log_end});
+
+  std::string bytes;
+  ByteWriter out(bytes);
+  for (const Epoch& epoch : epochs_) {
+    out.fixed(epoch.number);
+    out.fixed(epoch.start);
+  }
+  commit_state(db, kEpochsKey, bytes);
+}
+
+bool Epochs::includes(std::uint64_t number, Position position, Position log_end) const {
+  const auto epoch = std::find_if(epochs_.rbegin(), epochs_.rend(),
+                                  [number](const Epoch& each) { return each.number == number; });
+  if (epoch == epochs_.rend()) return false;
+  return position <= (epoch == epochs_.rbegin() ? log_end : std::prev(epoch)->start);
+}
+
+}  // namespace orderbase::embedded

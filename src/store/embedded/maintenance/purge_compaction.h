@@ -1,0 +1,31 @@
+#pragma once
+
+#include <chrono>
+#include <thread>
+
+#include "store/embedded/backup/checkpoints.h"
+#include "store/embedded/log/log.h"
+
+namespace orderbase::embedded {
+
+// The thread that removes erased details from the disk, in two steps:
+//
+// 1. It rewrites the pages that hold an erased order's earlier records, and commits them.
+// 2. It compacts those pages, because RocksDB keeps overwritten values until a compaction.
+//
+// Each step has markers in the state family, so a restart resumes it.
+class PurgeCompactor {
+ public:
+  PurgeCompactor(LogStorage& storage, Checkpoints& checkpoints);
+
+ private:
+  void run(const std::stop_token& stop);
+  // Does the second step. Returns whether it finished a round.
+  bool purge(const std::stop_token& stop);
+
+  LogStorage& storage_;
+  Checkpoints& checkpoints_;
+  std::jthread thread_;
+};
+
+}  // namespace orderbase::embedded

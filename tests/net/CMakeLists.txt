@@ -1,0 +1,3 @@
+orderbase_test(net
+  SOURCES url_test.cpp
+  LIBRARIES orderbase_net)
