@@ -30,7 +30,7 @@ def openapi_document(binary: Path) -> Any:
     with tempfile.TemporaryDirectory() as data:
         flags = ["--data", data, "--listen=127.0.0.1:0", "--memory=128MiB", "--no-backoffice"]
         # An empty environment keeps the caller's settings and token out.
-        with subprocess.Popen([binary, "serve", *flags], stdout=subprocess.PIPE, env={}) as server:
+        with subprocess.Popen([binary, "serve", *flags], stdout=subprocess.PIPE, env={"LC_ALL": "C"}) as server:
             try:
                 assert server.stdout
                 port = int(server.stdout.readline().rpartition(b":")[2])

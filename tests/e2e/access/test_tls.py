@@ -1,6 +1,6 @@
 """TLS, and reading tokens and certificates again on SIGHUP."""
 
-import socket
+import socketserver
 import ssl
 import subprocess
 import threading
@@ -83,7 +83,7 @@ def test_commands_write_no_keys_to_a_log(secure, run, tmp_path):
     [
         (b"Content-Length: 2\r\n\r\n{}", True),
         (b"Content-Type: application/json\r\nCont", False),
-        (b'Connection: close\r\n\r\n{"id"', False),
+        (b'\r\n{"id"', False),
     ],
 )
 def test_a_reply_that_a_proxy_cuts_off_is_a_failure(run, tmp_path, reply, is_whole):
@@ -91,15 +91,17 @@ def test_a_reply_that_a_proxy_cuts_off_is_a_failure(run, tmp_path, reply, is_who
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(certificate, key)
 
-    def answer_once(listener):
-        with context.wrap_socket(listener.accept()[0], server_side=True) as connection:
-            connection.recv(65536)
-            connection.sendall(b"HTTP/1.1 200 OK\r\n" + reply)
+    class Proxy(socketserver.BaseRequestHandler):
+        def handle(self):
+            with context.wrap_socket(self.request, server_side=True) as connection:
+                connection.recv(65536)
+                connection.sendall(b"HTTP/1.1 200 OK\r\nConnection: close\r\n" + reply)
 
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        threading.Thread(target=answer_once, args=[listener], daemon=True).start()
-        url = f"https://127.0.0.1:{listener.getsockname()[1]}"
+    with socketserver.TCPServer(("127.0.0.1", 0), Proxy) as proxy:
+        threading.Thread(target=proxy.serve_forever, daemon=True).start()
+        url = f"https://127.0.0.1:{proxy.server_address[1]}"
         done = run("get", 1, "--json", "--server", url, "--tls-ca", certificate)
+        proxy.shutdown()
     assert (done.returncode, "no reply" in done.stderr) == (0 if is_whole else 1, not is_whole)
 
 
