@@ -19,8 +19,9 @@ endif()
 add_link_options($<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overread>)
 
 # The tests link without LTO, so they need machine code beside its bytecode. That doubles the time
-# to compile, which a build without tests is spared.
-if(ORDERBASE_TESTS)
+# to compile, which a build without tests is spared. Without LTO the flag would only keep the two
+# builds from sharing the compiler's cache.
+if(ORDERBASE_TESTS AND NOT CMAKE_CXX_FLAGS_RELEASE MATCHES -fno-lto)
   add_compile_options($<$<CXX_COMPILER_ID:GNU>:-ffat-lto-objects>)
 endif()
 
