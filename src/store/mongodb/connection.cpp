@@ -155,6 +155,7 @@ Value Connection::session_id() {
 }
 
 void Connection::begin() {
+  has_failed_commit_ = false;
   session_id();
   bson_error_t error;
   if (!mongoc_client_session_start_transaction(session_.get(), transaction_options().get(), &error))
@@ -172,8 +173,10 @@ void Connection::commit() {
     const Failure failure = failure_of(error, reply.document);
     const bool is_unknown =
         mongoc_error_has_label(&reply.document, "UnknownTransactionCommitResult");
-    if (!is_unknown && mongoc_error_has_label(&reply.document, "TransientTransactionError"))
+    if (!is_unknown && mongoc_error_has_label(&reply.document, "TransientTransactionError")) {
+      has_failed_commit_ = true;
       throw Failure(failure.error(), FailureKind::kTransient);
+    }
     if (!(is_unknown || failure.is_transient()) || SteadyClock::now() > deadline) {
       has_lost_contact_ = true;
       throw Failure({ErrorCode::kOutcomeUnknown,

@@ -110,6 +110,7 @@ class Connection {
   void abort();
   // If true, the last transaction may still be open on the server.
   bool has_lost_contact() const { return has_lost_contact_; }
+  bool has_failed_commit() const { return has_failed_commit_; }
 
  private:
   using DriverSession =
@@ -127,6 +128,7 @@ class Connection {
   Cluster::Client client_;
   DriverSession session_{nullptr, mongoc_client_session_destroy};
   bool has_lost_contact_ = false;
+  bool has_failed_commit_ = false;
 };
 
 }  // namespace orderbase::mongodb

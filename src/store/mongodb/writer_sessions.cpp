@@ -49,7 +49,11 @@ WriterSessions::ShardLock::ShardLock(WriterSessions& writers, Shard shard)
 }
 
 WriterSessions::ShardLock::~ShardLock() {
-  if (connection_) {
+  // The driver cannot abort after a commit, so the server may still hold the transaction and its
+  // lock. The next transaction on the same session ends it; on another, it would conflict.
+  if (connection_ && connection_->has_failed_commit() && !connection_->has_lost_contact()) {
+    writers_->queues_[shard_].failed_commit = std::move(connection_);
+  } else if (connection_) {
     connection_->abort();
     writers_->give_back(std::move(connection_));
   }
@@ -64,6 +68,7 @@ WriterSessions::ShardLock::~ShardLock() {
 }
 
 Connection& WriterSessions::ShardLock::connection() {
+  if (!connection_) connection_ = std::move(writers_->queues_[shard_].failed_commit);
   if (!connection_) connection_ = writers_->borrow();
   return *connection_;
 }

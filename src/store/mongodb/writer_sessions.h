@@ -56,6 +56,8 @@ class WriterSessions {
     std::uint64_t served = 0;
     SteadyClock::time_point free_at;
     std::condition_variable has_advanced;
+    // The session whose commit on this shard has just failed. Only the lock's holder uses it.
+    std::unique_ptr<Connection> failed_commit;
   };
 
   std::unique_ptr<Connection> borrow();

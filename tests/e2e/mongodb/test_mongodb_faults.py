@@ -34,6 +34,17 @@ def test_a_transient_error_is_hidden_and_doubles_nothing(cluster, command, how):
     eventually(lambda: balance(server, "shop") == 30)
 
 
+def test_a_refused_commit_keeps_no_lock_while_other_shards_are_written(cluster):
+    server = cluster.serve()
+    refusal = {"errorCode": 251, "errorLabels": ["TransientTransactionError"]}
+    with (
+        failing(cluster.mongodb.routers[0], "commitTransaction", times=12, **refusal),
+        ThreadPoolExecutor(8) as pool,
+    ):
+        list(pool.map(lambda number: create(server, buyer=f"b{number}"), range(16)))
+    eventually(lambda: balance(server, "shop") == 160)
+
+
 def test_a_commit_that_cannot_be_settled_has_an_unknown_outcome(cluster):
     server = cluster.serve()
     unsatisfiable = {"code": 100, "errmsg": "not enough members"}
