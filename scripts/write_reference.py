@@ -29,8 +29,8 @@ def table(headings: list[str], rows: Iterable[list[str]]) -> str:
 def openapi_document(binary: Path) -> Any:
     with tempfile.TemporaryDirectory() as data:
         flags = ["--data", data, "--listen=127.0.0.1:0", "--memory=128MiB", "--no-backoffice"]
-        # An empty environment keeps the caller's settings and token out.
-        with subprocess.Popen([binary, "serve", *flags], stdout=subprocess.PIPE, env={"LC_ALL": "C"}) as server:
+        env: dict[str, str] = {}  # keeps the caller's settings and token out
+        with subprocess.Popen([binary, "serve", *flags], stdout=subprocess.PIPE, env=env) as server:
             try:
                 assert server.stdout
                 port = int(server.stdout.readline().rpartition(b":")[2])
