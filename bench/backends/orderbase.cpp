@@ -63,8 +63,7 @@ class Orderbase : public Backend {
     Loaded loaded{.time = std::chrono::steady_clock::now() - started};
     remove_all(folder_ / kImportFolder);
     loaded.ids = TRY(find_ids(orders, count));
-    TRY(server_.process->wait_until_idle());
-    if (database_) TRY(database_->wait_until_idle());
+    TRY(wait_until_idle());
     return loaded;
   }
 
@@ -91,7 +90,7 @@ class Orderbase : public Backend {
     const bool is_first_time = is_wanted && first_catch_up_.count() == 0;
     if (is_first_time) TRY(catch_up());
     // After the first time, the back office has a backlog and stays busy, so this does not wait.
-    return is_wanted && !is_first_time ? Result<>() : server_.process->wait_until_idle();
+    return is_wanted && !is_first_time ? Result<>() : wait_until_idle();
   }
 
   Result<> use_cache(bool is_wanted) override {
@@ -135,6 +134,14 @@ class Orderbase : public Backend {
   }
 
  private:
+  // An idle sharded store still polls its database, which takes a few percent of a core in each.
+  Result<> wait_until_idle() {
+    constexpr double kPollingShare = 0.15;
+    if (!database_) return server_.process->wait_until_idle();
+    TRY(server_.process->wait_until_idle(kPollingShare));
+    return database_->wait_until_idle(kPollingShare);
+  }
+
   Result<> restart() {
     TRY(peak_memory());
     TRY(server_.process->stop());

@@ -116,12 +116,12 @@ Result<> Process::wait_until(const std::function<bool()>& condition) {
   return {};
 }
 
-Result<> Process::wait_until_idle() {
-  return wait_until([this] {
+Result<> Process::wait_until_idle(double share) {
+  return wait_until([this, share] {
     if (reap(WNOHANG)) return false;
     const auto before = processor_time_of(pid_);
     std::this_thread::sleep_for(500ms);
-    return processor_time_of(pid_) - before < 10ms;
+    return processor_time_of(pid_) - before < share * 500ms;
   });
 }
 

@@ -40,8 +40,9 @@ class Process {
 
   // Fails, quoting the output, if the process ends first or takes minutes.
   Result<> wait_until(const std::function<bool()>& condition);
-  // Waits for background work, such as compaction, to finish.
-  Result<> wait_until_idle();
+  // Waits for background work, such as compaction, to finish: until the process uses less than
+  // `share` of a core.
+  Result<> wait_until_idle(double share = 0.02);
   Result<> wait_for_success();
   bool is_running();
   // Sends SIGTERM and expects a clean exit.
