@@ -18,6 +18,7 @@
 #include "system/process.h"
 #include "workloads/checker.h"
 #include "workloads/counters.h"
+#include "workloads/money.h"
 #include "workloads/workloads.h"
 
 namespace orderbase::bench {
@@ -63,6 +64,11 @@ constexpr auto kMongodbBackends = std::to_array<BackendSpec<Backend>>({
     {"mongodb", "MongoDB", start_mongodb, true},
 });
 
+constexpr auto kMoneyBackends = std::to_array<BackendSpec<MoneyBackend>>({
+    {"orderbase", "Orderbase", start_orderbase_money, false},
+    {"postgres", "PostgreSQL", start_postgres_money, true},
+});
+
 constexpr auto kCounterBackends = std::to_array<BackendSpec<CounterBackend>>({
     {"orderbase", "Orderbase", start_orderbase_counters, false},
     {"redis", "Redis", start_redis, true},
@@ -87,6 +93,12 @@ bool is_chosen(std::string_view name, std::span<const std::string> choice) {
 
 bool is_any_chosen(const auto& rows, std::span<const std::string> choice) {
   return std::ranges::any_of(rows, [&](const auto& row) { return is_chosen(row.name, choice); });
+}
+
+bool runs_on(const auto& spec, const auto& workload, const Options& options) {
+  if (workload.only_if_named && options.workloads.empty()) return false;
+  return is_chosen(workload.metric.name, options.workloads) &&
+         (workload.for_peers || !spec.is_peer);
 }
 
 void log_progress(std::string_view who, std::string_view what) {
@@ -125,9 +137,7 @@ Result<BackendResults> run_backend(const BackendSpec<Backend>& spec, const Optio
   log_progress(spec.title, "loaded");
 
   for (const Workload& workload : workloads.first(spec.only_imports ? 1 : workloads.size())) {
-    if (!is_chosen(workload.metric.name, options.workloads)) continue;
-    if (workload.only_if_named && options.workloads.empty()) continue;
-    if (spec.is_peer && !workload.for_peers) continue;
+    if (!runs_on(spec, workload, options)) continue;
     TRY(backend->use_backoffice(workload.with_backoffice));
     TRY(backend->use_cache(workload.with_cache));
     const Measurement measured = TRY(workload.measure(
@@ -155,6 +165,20 @@ Result<BackendResults> run_backend(const BackendSpec<CounterBackend>& spec,
   return results;
 }
 
+// Each workload gets a new store, so that none runs beside the background work of another.
+Result<BackendResults> run_backend(const BackendSpec<MoneyBackend>& spec, const Options& options) {
+  BackendResults results{spec.title, spec.is_peer};
+  for (const MoneyWorkload& workload : money_workloads()) {
+    if (!runs_on(spec, workload, options)) continue;
+    const ScratchFolder folder = TRY(ScratchFolder::create_in(options.scratch));
+    const std::unique_ptr<MoneyBackend> backend = TRY(spec.start(folder.path()));
+    results.version = TRY(backend->version());
+    record(results, workload.metric,
+           TRY(workload.measure({*backend, Seconds(options.seconds), options.orders / 5})));
+  }
+  return results;
+}
+
 // Returns a table, and a list that starts with `note`.
 Result<std::string> compare(const auto& specs, std::span<const Metric> metrics, std::string note,
                             const Options& options, auto&... known) {
@@ -164,6 +188,7 @@ Result<std::string> compare(const auto& specs, std::span<const Metric> metrics, 
     if (spec.only_imports && !is_chosen(metrics.front().name, options.workloads)) continue;
     Result<BackendResults> results = run_backend(spec, options, known...);
     if (!results) return failure(fmt::format("{}: {}", spec.title, results.error().message));
+    if (results->measurements.empty()) continue;
     note += fmt::format("\n- {} {}", results->title, results->version);
     all_results.push_back(*std::move(results));
   }
@@ -180,6 +205,16 @@ Result<std::string> compare_orders(const auto& specs, std::span<const Workload> 
       "{} orders stored, {} of them the large seller's", fmt::group_digits(options.orders),
       fmt::group_digits(model.total({Role::kSeller, Orders::large_seller()})));
   return compare(specs, metrics, note, options, model, workloads);
+}
+
+Result<std::string> compare_money(const Options& options) {
+  const std::vector<Metric> metrics = metrics_of(money_workloads());
+  if (!is_any_chosen(metrics, options.workloads) ||
+      !is_any_chosen(kMoneyBackends, options.backends))
+    return "";
+  return compare(kMoneyBackends, metrics,
+                 "Each workload starts with an empty store, and Orderbase has its default settings",
+                 options);
 }
 
 Result<std::string> compare_counters(const Options& options) {
@@ -206,6 +241,7 @@ std::vector<std::string> backend_names() {
 std::vector<std::string> workload_names() {
   std::vector<std::string> names;
   add_names(names, metrics_of(all_workloads()));
+  add_names(names, metrics_of(money_workloads()));
   add_names(names, metrics_of(mysql_workloads()));
   add_names(names, metrics_of(mongodb_workloads()));
   add_names(names, metrics_of(counter_workloads()));
@@ -214,6 +250,7 @@ std::vector<std::string> workload_names() {
 
 Result<std::string> run_comparison(const Options& options) {
   std::string report = TRY(compare_orders(kBackends, all_workloads(), options));
+  report += TRY(compare_money(options));
   Options smaller = options;
   smaller.orders /= 5;
   report += TRY(compare_orders(kMysqlBackends, mysql_workloads(), smaller));

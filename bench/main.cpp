@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <sys/resource.h>
 
+#include "backends/servers.h"
 #include "comparison.h"
 #include "data/orders.h"
 #include "scale/scale.h"
@@ -33,6 +34,10 @@ void declare_options(CLI::App& app, Options& options) {
   app.add_option("--scratch", options.scratch, "A folder on the disk to measure")
       ->capture_default_str()
       ->check(CLI::ExistingDirectory);
+  app.add_option_function<std::string>(
+         "--program", [](const std::string& path) { use_program(path); },
+         "Measure this orderbase binary instead of the one just built")
+      ->check(CLI::ExistingFile);
 }
 
 int run(int argc, char** argv) {

@@ -22,6 +22,14 @@ namespace {
 
 constexpr std::size_t kQuotedBodyBytes = 500;
 
+std::string message_with_body(std::string_view method, std::string_view target,
+                              std::string_view body) {
+  return fmt::format(
+      "{} {} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+      "Content-Length: {}\r\n\r\n{}",
+      method, target, body.size(), body);
+}
+
 net::Target target_of(const List& list) {
   net::Target target{{"v1", "orders"}, {{name_of(list.role), list.party}}};
   if (list.filter) {
@@ -188,11 +196,11 @@ Request http_get(std::string kind, std::string_view target) {
 
 Request http_post(std::string kind, std::string_view target, std::string_view body,
                   std::size_t orders) {
-  return {std::move(kind),
-          {fmt::format("POST {} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
-                       "Content-Length: {}\r\n\r\n{}",
-                       target, body.size(), body)},
-          orders};
+  return {std::move(kind), {message_with_body("POST", target, body)}, orders};
+}
+
+Request http_patch(std::string kind, std::string_view target, std::string_view body) {
+  return {std::move(kind), {message_with_body("PATCH", target, body)}};
 }
 
 Result<> check_reply(const Request& request, std::string_view status, std::string_view body) {

@@ -45,7 +45,7 @@ class Orderbase : public Backend {
     return {};
   }
 
-  Result<std::string> version() override { return ORDERBASE_VERSION; }
+  Result<std::string> version() override { return program_version(); }
 
   Result<Loaded> load(const Orders& orders, std::uint64_t count) override {
     TRY(write_order_files(folder_ / kImportFolder, orders, {count}));

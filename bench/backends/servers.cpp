@@ -15,11 +15,24 @@ namespace {
 constexpr const char* kInstaller = "/usr/bin/mariadb-install-db";
 constexpr const char* kServer = "/usr/sbin/mariadbd";
 
+std::string& chosen_program() {
+  static std::string program = ORDERBASE_PROGRAM;
+  return program;
+}
+
 }  // namespace
+
+void use_program(const std::filesystem::path& program) {
+  chosen_program() = std::filesystem::absolute(program);  // it starts in a scratch folder
+}
+
+std::string program_version() {
+  return chosen_program() == ORDERBASE_PROGRAM ? ORDERBASE_VERSION : "from " + chosen_program();
+}
 
 Result<OrderbaseServer> OrderbaseServer::start(const std::filesystem::path& folder,
                                                std::vector<std::string> flags) {
-  flags.insert(flags.begin(), {ORDERBASE_PROGRAM, "serve", "--listen", "127.0.0.1:0"});
+  flags.insert(flags.begin(), {chosen_program(), "serve", "--listen", "127.0.0.1:0"});
   OrderbaseServer server{TRY(Process::start({std::move(flags), folder}))};
   TRY(server.process->wait_until([&server] {
     const auto port = labelled_value(server.process->output(), "Listening on http://127.0.0.1");
@@ -31,7 +44,7 @@ Result<OrderbaseServer> OrderbaseServer::start(const std::filesystem::path& fold
 
 Result<std::unique_ptr<Process>> import_from(const std::filesystem::path& folder,
                                              std::vector<std::string> flags) {
-  flags.insert(flags.begin(), {ORDERBASE_PROGRAM, "import", std::string(kImportFolder), "--json"});
+  flags.insert(flags.begin(), {chosen_program(), "import", std::string(kImportFolder), "--json"});
   return Process::start({std::move(flags), folder});
 }
 

@@ -13,6 +13,11 @@
 
 namespace orderbase::bench {
 
+// Makes the benchmark run another `orderbase` than the one that was built with it.
+void use_program(const std::filesystem::path& program);
+// Names that program in a report.
+std::string program_version();
+
 // `orderbase serve`, on a free port of loopback.
 struct OrderbaseServer {
   static Result<OrderbaseServer> start(const std::filesystem::path& folder,

@@ -25,18 +25,6 @@ std::vector<std::string> paragraphs(const std::string& text) {
   return found;
 }
 
-std::map<std::string, std::string> named_statements(const std::string& text) {
-  constexpr std::string_view kMarker = "-- name: ";
-  std::map<std::string, std::string> statements;
-  std::istringstream lines(text);
-  std::string name;
-  for (std::string line; std::getline(lines, line);) {
-    if (line.starts_with(kMarker)) name = line.substr(kMarker.size());
-    if (!name.empty() && !line.starts_with("--")) statements[name] += line + '\n';
-  }
-  return statements;
-}
-
 struct Translator {
   BatchEncoder encode_batch;
 
@@ -104,6 +92,18 @@ Result<std::vector<OrderId>> write_bulk_file(const std::filesystem::path& path,
 }
 
 }  // namespace
+
+std::map<std::string, std::string> named_statements(const std::string& text) {
+  constexpr std::string_view kMarker = "-- name: ";
+  std::map<std::string, std::string> statements;
+  std::istringstream lines(text);
+  std::string name;
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with(kMarker)) name = line.substr(kMarker.size());
+    if (!name.empty() && !line.starts_with("--")) statements[name] += line + '\n';
+  }
+  return statements;
+}
 
 Result<SqlScripts> SqlScripts::read(std::string_view peer) {
   const std::filesystem::path folder = std::filesystem::path(ORDERBASE_BENCH_SQL) / peer;

@@ -26,7 +26,7 @@ struct SqlScripts {
   std::vector<std::string> load;
   std::vector<std::string> warm;  // not timed
   std::string disk;
-  std::map<std::string, std::string> statements;  // by the `-- name:` line above each
+  std::map<std::string, std::string> statements;  // by name
 
   static Result<SqlScripts> read(std::string_view peer);
 
@@ -36,6 +36,9 @@ struct SqlScripts {
                              std::uint64_t count,
                              const std::function<Result<>(const std::string&)>& execute) const;
 };
+
+// Returns the statements of a file, by the `-- name:` line above each.
+std::map<std::string, std::string> named_statements(const std::string& text);
 
 // Turns the cells of a batch's orders into the parameters of the statement `create_batch`.
 using BatchEncoder = std::vector<std::string> (*)(std::span<const Row> orders);

@@ -18,13 +18,6 @@ Decimal refunded_by(const CreateOrder& order) {
   return order.status == "refunded" ? order.amount : order.refunded.value_or(Decimal());
 }
 
-std::string items_json(const Items& items) {
-  std::string text;
-  json::Writer out(text);
-  write_item_list(out, items);
-  return text;
-}
-
 std::optional<std::string> canonical_json(std::string_view value) {
   const std::string object = R"({"value":)" + std::string(value) + "}";
   if (!json::Document::parse(object)) return std::nullopt;
@@ -44,6 +37,13 @@ std::string status_of(const CreateOrder& order) {
 Decimal settled_by(const CreateOrder& order) {
   const bool settles = std::ranges::count(kSettlingStatuses, status_of(order)) > 0;
   return settles ? order.amount - refunded_by(order) : Decimal();
+}
+
+std::string items_json(const Items& items) {
+  std::string text;
+  json::Writer out(text);
+  write_item_list(out, items);
+  return text;
 }
 
 Row cells_of(const CreateOrder& order) {

@@ -38,6 +38,8 @@ std::string type_of(const CreateOrder& order);
 std::string status_of(const CreateOrder& order);
 Decimal settled_by(const CreateOrder& order);
 
+std::string items_json(const Items& items);
+
 // A cell for each of kColumns.
 Row cells_of(const CreateOrder& order);
 

@@ -157,4 +157,8 @@ Result<Round> drive(std::span<const std::unique_ptr<Connection>> connections,
   return Driver(requests, plan).run(connections);
 }
 
+Result<Answer> answer_to(const std::unique_ptr<Connection>& connection, Request request) {
+  return TRY(drive({&connection, 1}, {std::move(request)}, {.sample_stride = 1})).samples.at(0);
+}
+
 }  // namespace orderbase::bench

@@ -47,4 +47,7 @@ struct Round {
 Result<Round> drive(std::span<const std::unique_ptr<Connection>> connections,
                     const std::deque<Request>& requests, const RoundPlan& plan);
 
+// Sends one request, and waits for its answer.
+Result<Answer> answer_to(const std::unique_ptr<Connection>& connection, Request request);
+
 }  // namespace orderbase::bench

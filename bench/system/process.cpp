@@ -141,9 +141,9 @@ Result<std::uint64_t> Process::written_bytes() const {
   return std::stoull(*bytes);
 }
 
-Result<std::uint64_t> Process::peak_memory() const {
+Result<std::uint64_t> Process::status_bytes(std::string_view label) const {
   const auto kibibytes =
-      labelled_value(TRY(read_file(fmt::format("/proc/{}/status", pid_))), "VmHWM");
+      labelled_value(TRY(read_file(fmt::format("/proc/{}/status", pid_))), label);
   if (!kibibytes) return failure_with_output("is not running");
   return std::stoull(*kibibytes) * 1024;
 }

@@ -49,14 +49,16 @@ class Process {
   Result<> stop();
 
   std::string output() const;
-  // Returns its peak resident memory, in bytes.
-  Result<std::uint64_t> peak_memory() const;
+  // These return its resident memory in bytes: now, and at its peak.
+  Result<std::uint64_t> memory() const { return status_bytes("VmRSS"); }
+  Result<std::uint64_t> peak_memory() const { return status_bytes("VmHWM"); }
   // Returns how many bytes it has written to disk.
   Result<std::uint64_t> written_bytes() const;
 
  private:
   // Returns the exit status if it has ended.
   std::optional<int> reap(int options);
+  Result<std::uint64_t> status_bytes(std::string_view label) const;
   Error failure_with_output(std::string_view what) const;
 
   pid_t pid_;

@@ -23,9 +23,7 @@ constexpr std::uint64_t kSmallBoard = 100;
 constexpr std::size_t kPlayersPerRequest = 1'000;
 
 Result<Row> ask(CounterBackend& backend, Request request) {
-  Connections connection;
-  connection.push_back(TRY(backend.connect()));
-  return TRY(drive(connection, {std::move(request)}, {.sample_stride = 1})).samples.at(0).at(0);
+  return TRY(answer_to(TRY(backend.connect()), std::move(request))).at(0);
 }
 
 Result<> check_total(CounterBackend& backend, const std::string& counter, std::uint64_t sent) {

@@ -17,13 +17,41 @@
  * @property {string} status
  * @property {string} settled
  * @property {string} refunded
- * @property {{ref: string | null, amount: string, at: string}[]} refunds
+ * @property {Refund[]} refunds
  * @property {Item[]} items
  * @property {Detail} detail
  * @property {string} created_at
  * @property {string} updated_at
  * @property {number} version
- * @property {{version: number, at: string, status: string, settled: string}[]} history
+ * @property {Version[]} history
+ * @property {Leg[]} [legs]
+ * @property {string[]} [tags]
+ * @property {boolean} [hold]
+ * @property {string} [expires_at]
+ */
+
+/** @typedef {{name: string, from: string, to: string, symbol: string, amount: string}} LegPosting */
+/** @typedef {LegPosting & {settled: string, refunded: string, refundable: boolean}} Leg */
+
+/**
+ * @typedef {object} Version
+ * @property {number} version
+ * @property {string} at
+ * @property {string} status
+ * @property {string} settled
+ * @property {LegPosting[]} [legs]
+ * @property {{party: string, symbol: string, amount: string}[]} [holds]
+ * @property {boolean} [override]
+ * @property {boolean} [expired]
+ */
+
+/**
+ * @typedef {object} Refund
+ * @property {string | null} ref
+ * @property {string} amount
+ * @property {string} at
+ * @property {string} [reason]
+ * @property {{name: string, amount: string}[]} [legs]
  */
 
 /** @typedef {Record<string, unknown>} Detail */
@@ -37,7 +65,7 @@
  * @property {Detail} [detail]
  */
 
-/** @typedef {{symbol: string, balance: string}} Balance */
+/** @typedef {{symbol: string, balance: string, held?: string, available?: string}} Balance */
 
 /**
  * @typedef {object} Entry

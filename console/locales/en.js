@@ -170,6 +170,17 @@ export const en = {
   items: "Items",
   price: "Price",
   noItems: "This order lists no items",
+  legs: "Legs",
+  /** @type {Phrase} */
+  legNamed: (name) => `leg “${name}”`,
+  /** @type {(from: string, to: string) => string} */
+  fromTo: (from, to) => `From ${from} to ${to}`,
+  notRefundable: "Not refundable",
+  held: "Held",
+  tags: "Tags",
+  expires: "Expires",
+  expired: "Expired",
+  overrode: "Floors overridden",
   timeline: "Timeline",
   orderCreated: "Created as",
   statusChanged: "Moved to",
@@ -188,6 +199,8 @@ export const en = {
   noMoneyMoves: "No money moves.",
   /** @type {(amount: string, from: string, to: string) => string} */
   moneyMoves: (amount, from, to) => `${amount} moves from ${from} to ${to}.`,
+  holdIsReleased: "The hold is released.",
+  legsStay: "The legs stay as they are.",
   refund: "Refund",
   refundOrder: "Refund this order",
   /** @type {Phrase} */
@@ -203,8 +216,9 @@ export const en = {
   erase: "Erase",
   eraseOrder: "Erase this order’s details",
   eraseEffect:
-    "The details of the order and of its items are removed, from earlier versions too. " +
-    "Its parties, ref, items and money stay. Backups and exports made before now keep the details.",
+    "The details of the order and of its items, and the reasons for its refunds, are removed, " +
+    "from earlier versions too. Its parties, ref, tags, items and money stay. " +
+    "Backups and exports made before now keep the details.",
   erased: "The details are erased",
 
   // Accounts
@@ -213,6 +227,8 @@ export const en = {
   viewOrders: "View orders",
   balance: "Balance",
   balances: "Balances",
+  /** @type {(held: string, available: string) => string} */
+  heldAndAvailable: (held, available) => `${held} held, ${available} available`,
   statement: "Statement",
   counterparty: "Counterparty",
   nothingToDraw: "Nothing to draw",

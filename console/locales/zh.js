@@ -159,6 +159,15 @@ export const zh = {
   items: "商品",
   price: "单价",
   noItems: "此订单没有商品明细",
+  legs: "分账",
+  legNamed: (name) => `分账“${name}”`,
+  fromTo: (from, to) => `从 ${from} 转给 ${to}`,
+  notRefundable: "不随订单退回",
+  held: "已冻结",
+  tags: "标签",
+  expires: "过期时间",
+  expired: "已过期",
+  overrode: "已豁免余额下限",
   timeline: "时间线",
   orderCreated: "创建为",
   statusChanged: "状态变为",
@@ -174,6 +183,8 @@ export const zh = {
   versionConflict: "订单已被更改，请关闭此窗口并重新查看。",
   noMoneyMoves: "不涉及资金变动。",
   moneyMoves: (amount, from, to) => `${amount} 将从 ${from} 转给 ${to}。`,
+  holdIsReleased: "冻结将被解除。",
+  legsStay: "分账保持不变。",
   refund: "退款",
   refundOrder: "为此订单退款",
   amountIn: (symbol) => `金额（${symbol}）`,
@@ -185,8 +196,8 @@ export const zh = {
   erase: "抹除",
   eraseOrder: "抹除此订单的详情",
   eraseEffect:
-    "订单及其商品的详情将被删除，历史版本中的也一并删除。" +
-    "交易方、单号、商品和金额会保留。此前的备份和导出文件中仍有这些详情。",
+    "订单及其商品的详情和退款原因将被删除，历史版本中的也一并删除。" +
+    "交易方、单号、标签、商品和金额会保留。此前的备份和导出文件中仍有这些详情。",
   erased: "详情已抹除",
 
   // Accounts
@@ -195,6 +206,7 @@ export const zh = {
   viewOrders: "查看订单",
   balance: "余额",
   balances: "各币种余额",
+  heldAndAvailable: (held, available) => `冻结 ${held}，可用 ${available}`,
   statement: "对账单",
   counterparty: "交易对方",
   nothingToDraw: "暂无数据",

@@ -1,4 +1,5 @@
 import { get, segment } from "../lib/api.js";
+import { sign } from "../lib/decimal.js";
 import { h } from "../lib/dom.js";
 import { formatMoney, formatNumber } from "../lib/format.js";
 import { t } from "../lib/language.js";
@@ -57,13 +58,15 @@ function balances(view, ledger) {
     lines: 2,
     load: () => Promise.all([ledger.symbol(), ledger.balances()]),
     render([chosen, { data }]) {
-      const links = data.map(({ symbol, balance }) =>
+      const links = data.map(({ symbol, balance, held = "0", available = balance }) =>
         h(
           "a",
           { href: hrefWith(view, { symbol }), "aria-current": symbol === chosen && "true" },
           clipped(symbol),
           " ",
           h("strong", {}, formatNumber(balance)),
+          sign(held) !== 0 &&
+            h("small", {}, t.heldAndAvailable(formatNumber(held), formatNumber(available))),
         ),
       );
       return data.length > 0 && h("nav", { class: "balances", "aria-label": t.balances }, links);

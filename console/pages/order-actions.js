@@ -12,15 +12,32 @@ import { confirmDialog } from "../ui/dialog.js";
 /** @import { Order } from "../lib/types.js" */
 
 /**
- * @param {Order} order
+ * @param {{buyer: string, seller: string, symbol: string}} parties
  * @param {string} change of what is settled
  */
 function describeMovement({ buyer, seller, symbol }, change) {
-  if (sign(change) === 0) return t.noMoneyMoves;
   const amount = formatMoney(absolute(change), symbol);
   return sign(change) > 0
     ? t.moneyMoves(amount, buyer, seller)
     : t.moneyMoves(amount, seller, buyer);
+}
+
+/**
+ * What a change of status moves: the order's own amount, and then its legs.
+ * @param {Order} order
+ * @param {string} name of the new status
+ */
+function describeStatusChange(order, name) {
+  const settles = statusNamed(name)?.settles;
+  const own = { ...order, refundable: true };
+  const legs = (order.legs ?? []).map((leg) => ({ ...leg, buyer: leg.from, seller: leg.to }));
+  const movements = [own, ...legs].flatMap((part) => {
+    const stays = !part.refundable && (sign(part.settled) !== 0 || name === "refunded");
+    const settled = settles || stays ? subtract(part.amount, part.refunded) : "0";
+    const change = subtract(settled, part.settled);
+    return sign(change) === 0 ? [] : [describeMovement(part, change)];
+  });
+  return movements.join(" ") || t.noMoneyMoves;
 }
 
 /**
@@ -33,9 +50,14 @@ function askForStatus(order, statuses, signal, reload) {
   const effect = h("p", { class: "effect", "aria-live": "polite" });
   const showEffect = (/** @type {string} */ name) => {
     const status = statusNamed(name);
-    const settled = status?.settles ? subtract(order.amount, order.refunded) : "0";
-    const movement = describeMovement(order, subtract(settled, order.settled));
-    fill(effect, movement, status?.next.length === 0 && ` ${t.statusIsFinal}`);
+    const isFinal = status?.next.length === 0;
+    const releases = order.history.at(-1)?.holds && (status?.settles || isFinal);
+    fill(
+      effect,
+      describeStatusChange(order, name),
+      releases && ` ${t.holdIsReleased}`,
+      isFinal && ` ${t.statusIsFinal}`,
+    );
   };
   const [first = ""] = statuses;
   showEffect(first);
@@ -51,6 +73,17 @@ function askForStatus(order, statuses, signal, reload) {
       return t.statusIsNow(formatStatus(status));
     },
   });
+}
+
+/**
+ * Only the last refund reverses the legs.
+ * @param {Order} order
+ * @param {string} amount
+ */
+function describeRefund(order, amount) {
+  if (sign(subtract(order.settled, amount)) === 0) return describeStatusChange(order, "refunded");
+  const movement = describeMovement(order, negate(amount));
+  return order.legs ? `${movement} ${t.legsStay}` : movement;
 }
 
 /** `crypto.randomUUID` is missing from pages served over plain HTTP. */
@@ -87,7 +120,7 @@ function askForRefund(order, signal, reload) {
       sign(subtract(order.settled, amount)) >= 0;
     const problem = isValid ? "" : t.refundRange(formatMoney(order.settled, order.symbol));
     amountInput.setCustomValidity(problem);
-    fill(effect, problem || `${describeMovement(order, negate(amount))} ${t.cannotBeUndone}`);
+    fill(effect, problem || `${describeRefund(order, amount)} ${t.cannotBeUndone}`);
   };
   amountInput.addEventListener("input", check);
   check();

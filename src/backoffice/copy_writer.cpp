@@ -1,7 +1,6 @@
 #include "backoffice/copy_writer.h"
 
 #include <algorithm>
-#include <tuple>
 #include <utility>
 
 #include <fmt/core.h>
@@ -35,8 +34,9 @@ Order order_in(std::string_view body) {
   return order;
 }
 
-auto recency_of(const Order& order) {
-  return std::tuple(order.version(), order.confirmed_at);
+bool is_older(const Order& order, const Order& than) {
+  return than.supersedes(order) ||
+         (!order.supersedes(than) && order.confirmed_at < than.confirmed_at);
 }
 
 }  // namespace
@@ -62,7 +62,9 @@ void CopyWriter::apply(ChangePage page) {
   std::ranges::stable_sort(page.orders, {}, &Order::id);
   std::vector<Reindexing> reindexing;
   state_.damaged.insert(page.damaged.begin(), page.damaged.end());
-  for (const Order& order : page.orders) {
+  for (auto next = page.orders.cbegin(); next != page.orders.cend();) {
+    const Order& order = *next++;
+    if (next != page.orders.cend() && next->id == order.id && next->supersedes(order)) continue;
     state_.damaged.erase(order.id);
     if (order.created_at >= state_.kept_from) {
       store(order, reindexing);
@@ -85,8 +87,8 @@ void CopyWriter::store(const Order& order, std::vector<Reindexing>& reindexing) 
     if (read_.with(order.id).step()) before = read_.bytes(0);
     read_.reset();
     const Order stored = order_in(before);
-    if (recency_of(order) < recency_of(stored)) return;
-    has_erased_ = has_erased_ || order.erased_version > stored.version();
+    if (is_older(order, stored)) return;
+    has_erased_ = has_erased_ || order.erased_version > stored.fixed_versions();
     update_.with(order.symbol, amount, body, order.id).run();
   }
   note_unrolled(order.id, before);

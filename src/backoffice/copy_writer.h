@@ -24,7 +24,7 @@ class CopyWriter {
   const CopyState& state() const { return state_; }
   bool has_unrolled() const { return unrolled_ > 0; }
 
-  // A version that is older than the stored one changes nothing.
+  // A state of an order that the stored one supersedes changes nothing.
   void apply(ChangePage page);
   void roll_up();
   // Moves the window on, and returns whether there may be more to drop.

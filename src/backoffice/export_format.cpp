@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "backoffice/words.h"
+#include "orders/money_json.h"
 #include "orders/order_json.h"
 
 namespace orderbase::backoffice {
@@ -31,20 +32,20 @@ void append_cell(std::string& row, std::string_view text) {
   row += "\",";
 }
 
-// Where decimals have a comma, a spreadsheet starts a cell at each semicolon, in quotes or not.
-void append_name_cell(std::string& row, std::string_view name) {
-  std::string text = starts_a_formula(name) || would_lose_digits(name) ? "'" : "";
-  for (std::size_t i = 0; i < name.size(); ++i) {
-    text += name[i];
-    if (name[i] == ';' && starts_a_formula(name.substr(i + 1))) text += '\'';
-  }
-  append_cell(row, text);
-}
-
 void append_json_cell(std::string& row, std::string_view text) {
   std::string escaped;
   for (const char& byte : text) escaped += byte == ';' ? "\\u003b" : std::string_view(&byte, 1);
   append_cell(row, escaped);
+}
+
+// An empty list gives an empty cell.
+template <typename List, typename Write>
+void append_list_cell(std::string& row, const List& list, Write write) {
+  if (list.empty()) return row.push_back(',');
+  std::string text;
+  json::Writer out(text);
+  write(out, list);
+  append_json_cell(row, text);
 }
 
 void append_csv(std::string& row, const Order& order) {
@@ -60,11 +61,26 @@ void append_csv(std::string& row, const Order& order) {
   write_item_list(out, order.items);
   append_json_cell(row, items);
   append_json_cell(row, order.detail.empty() ? "{}" : order.detail);
-  row += fmt::format("{},{},{}\r\n", format_time(order.created_at), format_time(order.updated_at()),
+  row += fmt::format("{},{},{},", format_time(order.created_at), format_time(order.updated_at()),
                      order.version());
+  append_list_cell(row, order.legs, write_legs);
+  append_list_cell(row, order.tags, write_tags);
+  row += order.hold ? "true," : ",";
+  if (order.expires_at) row += format_time(*order.expires_at);
+  row += "\r\n";
 }
 
 }  // namespace
+
+// Where decimals have a comma, a spreadsheet starts a cell at each semicolon, in quotes or not.
+void append_name_cell(std::string& row, std::string_view name) {
+  std::string text = starts_a_formula(name) || would_lose_digits(name) ? "'" : "";
+  for (std::size_t i = 0; i < name.size(); ++i) {
+    text += name[i];
+    if (name[i] == ';' && starts_a_formula(name.substr(i + 1))) text += '\'';
+  }
+  append_cell(row, text);
+}
 
 Result<ExportFormat> parse_export_format(std::string_view name, std::string_view param) {
   if (name == "jsonl") return ExportFormat::kJsonLines;
@@ -77,7 +93,7 @@ std::string_view export_head(ExportFormat format) {
   // Without the mark, Excel reads UTF-8 as the system's own encoding.
   return "\ufeff"
          "id,ref,buyer,seller,type,symbol,amount,status,settled,refunded,items,detail,created_at,"
-         "updated_at,version\r\n";
+         "updated_at,version,legs,tags,hold,expires_at\r\n";
 }
 
 void append_exported(std::string& text, const Order& order, ExportFormat format) {

@@ -11,7 +11,7 @@ const Rollup* rollup_for(const ReportQuery& query) {
   std::vector<Dimension> needed = query.dimensions;
   // By SKU a rollup has the amounts of lines, not of the orders that have them.
   const bool by_sku = std::ranges::count(needed, Dimension::kSku) > 0;
-  if (filter.party || filter.ref || filter.min_amount || filter.max_amount ||
+  if (filter.party || filter.ref || filter.tag || filter.min_amount || filter.max_amount ||
       !filter.text.empty() || (filter.sku && !by_sku))
     return nullptr;
   if (filter.buyer) needed.push_back(Dimension::kBuyer);

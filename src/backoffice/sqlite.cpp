@@ -1,5 +1,7 @@
 #include "backoffice/sqlite.h"
 
+#include <new>
+
 #include <fmt/core.h>
 #include <sqlite3.h>
 
@@ -8,6 +10,48 @@ namespace {
 
 void check(int code, sqlite3* connection) {
   if (code != SQLITE_OK) throw Failure(code, sqlite3_errmsg(connection));
+}
+
+// SQLite syncs only at a checkpoint, and then the disk is busy with tens of megabytes, behind which
+// the store's commits wait. So a file of the copy is synced after every few that are written.
+struct PacedFile {
+  sqlite3_io_methods methods;  // first, so that a pointer to it is one to the whole
+  const sqlite3_io_methods* system_methods;
+  std::size_t unsynced_bytes;
+};
+
+int write_paced(sqlite3_file* file, const void* bytes, int size, sqlite3_int64 offset) {
+  constexpr std::size_t kMaxUnsyncedBytes = std::size_t{4} << 20;
+  auto& paced = *reinterpret_cast<PacedFile*>(const_cast<sqlite3_io_methods*>(file->pMethods));
+  const int code = paced.system_methods->xWrite(file, bytes, size, offset);
+  if (code != SQLITE_OK || (paced.unsynced_bytes += size) < kMaxUnsyncedBytes) return code;
+  paced.unsynced_bytes = 0;
+  return paced.system_methods->xSync(file, SQLITE_SYNC_NORMAL | SQLITE_SYNC_DATAONLY);
+}
+
+// The PacedFile follows the system's own state, in the memory that SQLite gives for the file.
+int open_paced(sqlite3_vfs* /*vfs*/, const char* name, sqlite3_file* file, int flags,
+               int* opened_flags) {
+  sqlite3_vfs* system = sqlite3_vfs_find(nullptr);
+  const int code = system->xOpen(system, name, file, flags, opened_flags);
+  if (code != SQLITE_OK || (flags & (SQLITE_OPEN_MAIN_DB | SQLITE_OPEN_WAL)) == 0) return code;
+  auto* paced = new (reinterpret_cast<char*>(file) + system->szOsFile)
+      PacedFile{*file->pMethods, file->pMethods, 0};
+  paced->methods.xWrite = write_paced;
+  file->pMethods = &paced->methods;
+  return SQLITE_OK;
+}
+
+const char* paced_file_system() {
+  static sqlite3_vfs vfs = *sqlite3_vfs_find(nullptr);
+  static const char* const name = [] {
+    vfs.zName = "orderbase-paced";
+    vfs.szOsFile += sizeof(PacedFile);
+    vfs.xOpen = open_paced;
+    sqlite3_vfs_register(&vfs, /*makeDflt=*/0);
+    return vfs.zName;
+  }();
+  return name;
 }
 
 }  // namespace
@@ -80,7 +124,7 @@ Connection::Connection(const std::filesystem::path& file, Access access, std::si
       access == Access::kRead ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
   sqlite3* connection = nullptr;
   const int code = sqlite3_open_v2(std::filesystem::absolute(file).c_str(), &connection,
-                                   mode | SQLITE_OPEN_NOMUTEX, nullptr);
+                                   mode | SQLITE_OPEN_NOMUTEX, paced_file_system());
   connection_.reset(connection);
   check(code, connection);
   execute(

@@ -22,7 +22,8 @@ enum class TermField : std::uint8_t {
   kSymbol,
   kStatus,
   kSku,
-  kLongText
+  kLongText,
+  kTag
 };
 
 // More trigrams of a long text would cost more to look up than they rule out.
@@ -136,6 +137,7 @@ std::string terms_of(const Order& order) {
   add_name(TermField::kType, order.type);
   add_name(TermField::kSymbol, order.symbol);
   add_name(TermField::kStatus, order.status());
+  for (const std::string& tag : order.tags) add_name(TermField::kTag, tag);
   for (const Item& item : order.items) {
     if (item.sku) add_name(TermField::kSku, *item.sku);
   }
@@ -172,6 +174,7 @@ std::string terms_query(const Snapshot& snapshot, const Filter& filter) {
   add_name(TermField::kBuyer, filter.buyer);
   add_name(TermField::kSeller, filter.seller);
   add_name(TermField::kRef, filter.ref);
+  add_name(TermField::kTag, filter.tag);
   add_name(TermField::kSku, filter.sku);
   add_any_of(TermField::kType, filter.types);
   add_any_of(TermField::kSymbol, filter.symbols);

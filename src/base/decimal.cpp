@@ -188,6 +188,11 @@ bool Decimal::within_limits() const {
 }
 
 Decimal Decimal::normalized() const {
+  if (!wide_) {
+    Decimal narrow = *this;
+    for (; narrow.scale_ > 0 && narrow.units_ % 10 == 0; --narrow.scale_) narrow.units_ /= 10;
+    return narrow;
+  }
   Wide wide = units_at(scale_);
   int scale = scale_;
   for (; scale > 0 && wide.units % 10 == 0; --scale) wide.units /= 10;

@@ -31,6 +31,8 @@ constexpr auto kCodes = std::to_array<CodeInfo>({
     {ErrorCode::kInsufficientFunds, "insufficient_funds", 409},
     {ErrorCode::kRefundExceedsAmount, "refund_exceeds_amount", 409},
     {ErrorCode::kTooManyVersions, "too_many_versions", 409},
+    {ErrorCode::kPeriodClosed, "period_closed", 409},
+    {ErrorCode::kTooManyDecimals, "too_many_decimals", 409},
     {ErrorCode::kCursorExpired, "cursor_expired", 410},
     {ErrorCode::kTooLarge, "too_large", 413},
     {ErrorCode::kRateLimited, "rate_limited", 429},

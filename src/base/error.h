@@ -23,6 +23,8 @@ enum class ErrorCode : std::uint8_t {
   kInsufficientFunds,
   kRefundExceedsAmount,
   kTooManyVersions,
+  kPeriodClosed,
+  kTooManyDecimals,
   kCursorExpired,
   kTooLarge,
   kRateLimited,

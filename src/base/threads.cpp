@@ -58,7 +58,7 @@ void run_only_when_idle() {
 }
 
 void run_at_low_priority() {
-  constexpr int kNiceIncrement = 5;
+  constexpr int kNiceIncrement = 10;
   const sched_param none{};
   pthread_setschedparam(pthread_self(), SCHED_BATCH, &none);
   setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, gettid()) + kNiceIncrement);

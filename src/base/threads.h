@@ -45,7 +45,7 @@ bool pause_for(std::chrono::steady_clock::duration time, const std::stop_token& 
 
 // Lets the calling thread run only when no ordinary thread wants its processor.
 void run_only_when_idle();
-// Gives the calling thread a third of an ordinary thread's share of a busy processor.
+// Gives the calling thread a ninth of an ordinary thread's share of a busy processor.
 void run_at_low_priority();
 
 // One thread pool for each of several dependencies, such as databases, so that a slow one cannot

@@ -60,7 +60,8 @@ Exit run(std::span<char*> words) {
 std::span<const Subcommand> all_commands() {
   static const std::array kCommands{
       serve_command(),    backoffice_command(), get_command(),        list_command(),
-      balance_command(),  import_command(),     imports_command(),    export_command(),
+      balance_command(),  accounts_command(),   statement_command(),  rules_command(),
+      books_command(),    import_command(),     imports_command(),    export_command(),
       generate_command(), verify_command(),     rebuild_command(),    backup_command(),
       restore_command(),  shards_command(),     completion_command(), manual_command()};
   return kCommands;

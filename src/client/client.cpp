@@ -6,6 +6,7 @@
 #include "client/messages.h"
 #include "json/document.h"
 #include "json/fields.h"
+#include "orders/policy_json.h"
 #include "store/maintenance.h"
 #include "store/meta.h"
 #include "store/store.h"
@@ -72,6 +73,11 @@ Result<ChangePage> Client::await_changes(std::string_view cursor, std::size_t li
       new_connection({.connect = kTimeout, .silence = wait + kTimeout}, auth_headers());
   return read_change_page(
       TRY(as_read_only(body_of(connection.request("GET", target.to_string(), {}, stop)))));
+}
+
+Result<std::shared_ptr<const Policy>> Client::policy() {
+  const std::string text = TRY(get({"internal", "policy"}));
+  return std::make_shared<const Policy>(TRY(decode_policy(text)));
 }
 
 Result<std::vector<OtherBuyer>> Client::find_other_buyers(std::span<const RefKey> keys) {
@@ -166,12 +172,7 @@ Result<std::string> Client::system_text(std::string_view key) {
 }
 
 Result<Lifecycle> Client::lifecycle() {
-  const json::Document document = TRY(json::Document::parse(TRY(get({"internal", "statuses"}))));
-  const json::Value settles = TRY(json::member(document.root(), "settles"));
-  std::vector<Lifecycle::Status> statuses;
-  for (const json::Value status : settles)
-    statuses.push_back({std::string(status.key()), status.text() == "true"});
-  return Lifecycle::define(std::move(statuses), TRY(json::text_member(document.root(), "initial")));
+  return read_statuses_reply(TRY(get({"internal", "statuses"})));
 }
 
 Result<std::string> Client::get(std::vector<std::string> path_segments,
@@ -179,12 +180,26 @@ Result<std::string> Client::get(std::vector<std::string> path_segments,
   return as_read_only(call("GET", {std::move(path_segments), std::move(query_parameters)}));
 }
 
+Result<> Client::download(const net::Target& target, const http::BodySink& sink,
+                          const std::stop_token& stop) const {
+  bool has_begun = false;
+  const auto take = [&](std::string_view piece) {
+    has_begun = true;
+    return sink(piece);
+  };
+  Result<http::Reply> reply = forward("GET", target.to_string(), {}, auth_headers(), stop, take);
+  if (!reply && has_begun)
+    return Error{ErrorCode::kUnavailable, "the download is incomplete: " + reply.error().message};
+  TRY(as_read_only(body_of(std::move(reply))));
+  return {};
+}
+
 // The request may take hours, as a verify does, so its connection has no timeout.
 Result<http::Reply> Client::forward(std::string_view method, std::string_view target,
                                     std::string_view body, std::string headers,
-                                    const std::stop_token& stop) const {
+                                    const std::stop_token& stop, const http::BodySink& sink) const {
   return new_connection({.silence = std::nullopt}, std::move(headers))
-      .request(method, target, body, stop);
+      .request(method, target, body, stop, sink);
 }
 
 BatchResult Client::send_batch(const Batch& batch) {

@@ -31,6 +31,7 @@ struct Credentials {
 // error is kUnavailable; if the reply to a write is lost, it is kOutcomeUnknown.
 class Client final : public OrderWriter,
                      public OrderSource,
+                     public PolicySource,
                      public RefSearch,
                      public Maintenance,
                      public Meta,
@@ -56,6 +57,8 @@ class Client final : public OrderWriter,
   Result<ChangePage> await_changes(std::string_view cursor, std::size_t limit,
                                    std::chrono::seconds wait, const std::stop_token& stop) override;
 
+  Result<std::shared_ptr<const Policy>> policy() override;
+
   Result<std::vector<OtherBuyer>> find_other_buyers(std::span<const RefKey> keys) override;
   // Calls Store::settle() on the server.
   Result<> settle(const std::stop_token& stop);
@@ -75,7 +78,6 @@ class Client final : public OrderWriter,
                                   std::uint64_t offset) override;
   Result<> end_backup(std::string_view image) override;
 
-  // Returns the server's statuses and which of them settle, without the transitions.
   Result<Lifecycle> lifecycle();
   Result<std::size_t> shard_count();
   // Returns a string field of /internal/system, such as "timezone".
@@ -84,19 +86,23 @@ class Client final : public OrderWriter,
   // Returns the JSON body of a GET: get({"v1", "orders"}, {{"buyer", "ann"}}). It encodes both.
   Result<std::string> get(std::vector<std::string> path_segments,
                           std::vector<Parameter> query_parameters = {});
+  // Returns the body of any request's reply.
+  Result<std::string> call(std::string_view method, const net::Target& target,
+                           std::string_view body = {});
+  // Passes the body of a GET to `sink` as it arrives. It fails if the stream breaks.
+  Result<> download(const net::Target& target, const http::BodySink& sink,
+                    const std::stop_token& stop) const;
 
   // Sends another caller's request, and returns the reply unchanged. It sends the lines in
   // `headers` and not this client's token. `stop` closes the connection.
   Result<http::Reply> forward(std::string_view method, std::string_view target,
                               std::string_view body, std::string headers,
-                              const std::stop_token& stop) const;
+                              const std::stop_token& stop, const http::BodySink& sink = {}) const;
   // Returns the header line with this client's token, or nothing if it has none.
   std::string auth_headers() const;
 
  private:
   BatchResult send_batch(const Batch& batch);
-  Result<std::string> call(std::string_view method, const net::Target& target,
-                           std::string_view body = {});
   Result<std::string> call_without_timeout(const net::Target& target,
                                            const std::stop_token& stop) const;
   http::Client take_connection();

@@ -1,5 +1,6 @@
 #include "client/messages.h"
 
+#include <memory>
 #include <optional>
 #include <utility>
 #include <variant>
@@ -22,13 +23,30 @@ std::string_view text_of(json::Value object, std::string_view key) {
   return member && !member->is_null() ? member->text() : "";
 }
 
+std::optional<std::string> optional_text_of(json::Value object, std::string_view key) {
+  const std::string_view text = text_of(object, key);
+  return text.empty() ? std::nullopt : std::optional<std::string>(text);
+}
+
+std::shared_ptr<const ErrorDetails> read_error_details(json::Value error) {
+  ErrorDetails details{.status = optional_text_of(error, "status"),
+                       .version = parse_unsigned(text_of(error, "version")),
+                       .party = optional_text_of(error, "party"),
+                       .symbol = optional_text_of(error, "symbol"),
+                       .available = optional_text_of(error, "available"),
+                       .index = parse_unsigned(text_of(error, "index"))};
+  if (!details.status && !details.party && !details.index) return nullptr;
+  return std::make_shared<const ErrorDetails>(std::move(details));
+}
+
 std::optional<Error> read_error(json::Value holder) {
   const std::optional<json::Value> error = holder.find("error");
   if (!error) return std::nullopt;
   const std::optional<ErrorCode> code = error_code_named(text_of(*error, "code"));
   if (!code) return std::nullopt;
   return Error{*code, std::string(text_of(*error, "message")),
-               std::string(text_of(*error, "param")), parse_unsigned(text_of(*error, "id"))};
+               std::string(text_of(*error, "param")), parse_unsigned(text_of(*error, "id")),
+               read_error_details(*error)};
 }
 
 std::optional<Result<Outcome>> read_result(json::Value result) {
@@ -77,6 +95,7 @@ Result<std::string> batch_body(const Batch& batch) {
   out.end_array()
       .key("on_conflict")
       .string(on_conflict == OnConflict::kUpdate ? "update" : "error");
+  if (batch.ref) out.key("ref").string(batch.ref->name);
   out.key("atomic").boolean(batch.atomic).end_object();
   return body;
 }
@@ -112,6 +131,19 @@ Result<ChangePage> read_change_page(std::string_view body) {
       page.damaged.push_back(parse_unsigned(id.text()).value_or(0));
   }
   return page;
+}
+
+Result<Lifecycle> read_statuses_reply(std::string_view body) {
+  const json::Document document = TRY(json::Document::parse(body));
+  const json::Value settles = TRY(json::member(document.root(), "settles"));
+  const json::Value moves = TRY(json::member(document.root(), "next"));
+  std::vector<Lifecycle::Status> statuses;
+  for (const json::Value status : moves) {
+    statuses.push_back({std::string(status.key()), text_of(settles, status.key()) == "true"});
+    for (const json::Value next : status) statuses.back().next.emplace_back(next.text());
+  }
+  return Lifecycle::define(std::move(statuses), TRY(json::text_member(document.root(), "initial")),
+                           optional_text_of(document.root(), "expired"));
 }
 
 Result<std::string> body_or_error(http::Reply reply) {

@@ -6,6 +6,7 @@
 
 #include "base/result.h"
 #include "http/client.h"
+#include "orders/lifecycle.h"
 #include "store/store.h"
 
 // The bodies that a client sends, and the replies that it reads.
@@ -19,6 +20,9 @@ BatchResult read_batch_reply(std::string_view body, std::size_t orders);
 
 // Reads a page of orders in the export format.
 Result<ChangePage> read_change_page(std::string_view body);
+
+// Reads the reply of /internal/statuses.
+Result<Lifecycle> read_statuses_reply(std::string_view body);
 
 // Returns the body of a 2xx reply, or the server's error. Any other reply, such as a proxy's, is
 // kOutcomeUnknown.

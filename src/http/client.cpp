@@ -43,8 +43,8 @@ class Client::Connection {
 class Client::Transfer {
  public:
   Transfer(const Client& client, std::string_view method, std::string_view target,
-           std::string_view body)
-      : client_(&client), unsent_(body) {
+           std::string_view body, const BodySink& sink)
+      : client_(&client), unsent_(body), sink_(&sink) {
     if (!easy_) throw std::bad_alloc();
     set_connection_options();
     set_request(std::string(method), std::string(target));
@@ -62,6 +62,7 @@ class Client::Transfer {
     if (done) curl_easy_getinfo(easy_.get(), CURLINFO_ACTIVESOCKET, &socket);
     connection.set_idle_socket(socket);
     curl_multi_remove_handle(multi, easy_.get());
+    if (!sunk_) return sunk_.error();
     if (!done) return done.error();
     if (!is_whole()) return failure("the connection was closed");
     return Reply{number(CURLINFO_RESPONSE_CODE), std::move(received_)};
@@ -90,7 +91,7 @@ class Client::Transfer {
       curl_header* found = nullptr;
       return curl_easy_header(easy_.get(), name, 0, CURLH_HEADER, -1, &found) == CURLHE_OK;
     };
-    return has_all_headers_ && (!client_->server_.is_secure || received_.empty() ||
+    return has_all_headers_ && (!client_->server_.is_secure || !has_body_ ||
                                 has_header("Content-Length") || has_header("Transfer-Encoding"));
   }
 
@@ -184,9 +185,15 @@ class Client::Transfer {
 
   static std::size_t on_receive(char* bytes, std::size_t size, std::size_t count, void* self) try {
     Transfer& transfer = *static_cast<Transfer*>(self);
+    const std::string_view piece(bytes, size * count);
+    transfer.has_body_ = transfer.has_body_ || !piece.empty();
+    if (*transfer.sink_ && transfer.number(CURLINFO_RESPONSE_CODE) == 200) {
+      transfer.sunk_ = (*transfer.sink_)(piece);
+    } else {
+      transfer.received_.append(piece);
+    }
     transfer.last_progress_ = SteadyClock::now();
-    transfer.received_.append(bytes, size * count);
-    return size * count;
+    return transfer.sunk_ ? piece.size() : 0;
   } catch (const std::bad_alloc&) {
     return 0;  // fails the transfer; an exception must not pass through libcurl
   }
@@ -247,9 +254,12 @@ class Client::Transfer {
 
   const Client* client_;
   std::string_view unsent_;  // the part of the body that libcurl has not taken yet
+  const BodySink* sink_;
+  Result<> sunk_;  // what the sink last returned
   std::string received_;
   bool has_started_ = false;  // whether libcurl has begun to send
   bool has_all_headers_ = false;
+  bool has_body_ = false;
   SteadyClock::time_point last_progress_;
   std::array<char, CURL_ERROR_SIZE> error_text_{};
   std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers_{nullptr,
@@ -268,9 +278,10 @@ Client& Client::operator=(Client&& other) noexcept = default;
 Client::~Client() = default;
 
 Result<Reply> Client::request(std::string_view method, std::string_view target,
-                              std::string_view body, const std::stop_token& stop) {
+                              std::string_view body, const std::stop_token& stop,
+                              const BodySink& sink) {
   if (!connection_ || !connection_->is_reusable()) connection_ = std::make_unique<Connection>();
-  Result<Reply> reply = Transfer(*this, method, target, body).run(*connection_, stop);
+  Result<Reply> reply = Transfer(*this, method, target, body, sink).run(*connection_, stop);
   if (!reply) connection_.reset();
   return reply;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -17,6 +18,9 @@ struct Reply {
   int status = 0;
   std::string body;
 };
+
+// Takes a reply's body piece by piece. It may block, and its error ends the request.
+using BodySink = std::function<Result<>(std::string_view)>;
 
 struct Timeouts {
   // For connecting, including the TLS handshake.
@@ -42,9 +46,10 @@ class Client {
   // Returns the reply, whatever its status. The error is kUnavailable if the server cannot have
   // received the whole request, and kOutcomeUnknown if it may have. No request is sent twice.
   // `target` is an encoded path and query (see net/target.h), and is sent unchanged. `stop` ends
-  // the request and closes the connection.
+  // the request and closes the connection. With a `sink`, the body of a 200 goes there instead.
   Result<Reply> request(std::string_view method, std::string_view target,
-                        std::string_view body = {}, const std::stop_token& stop = {});
+                        std::string_view body = {}, const std::stop_token& stop = {},
+                        const BodySink& sink = {});
 
  private:
   class Connection;

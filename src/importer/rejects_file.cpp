@@ -29,7 +29,8 @@ const ReadSpec* spec_at(const fs::path& path, const Plan& plan) {
 }
 
 RejectContext context_of(const ReadSpec& spec) {
-  return {spec.times.order, spec.decimal_mark, spec.layout.spare_cells, spec.signs};
+  return {spec.times.order, spec.decimal_mark, spec.layout.spare_cells, spec.signs,
+          spec.layout.has_legs};
 }
 
 std::vector<std::string_view> members_in_use(const ReadSpec& spec) {

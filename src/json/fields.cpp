@@ -45,6 +45,22 @@ Error inside(Error error, std::string_view parent) {
   return error;
 }
 
+Error inside(Error error, std::string_view list, std::size_t index) {
+  return inside(std::move(error), fmt::format("{}[{}]", list, index));
+}
+
+Result<std::vector<std::string>> read_texts(Value list, std::string_view name) {
+  if (!list.is_array()) return invalid_parameter(name, "must be an array");
+  std::vector<std::string> texts;
+  for (const Value value : list) {
+    const Result<std::string_view> text = read_text(value);
+    if (!text)
+      return invalid_parameter(fmt::format("{}[{}]", name, texts.size()), "must be a string");
+    texts.emplace_back(*text);
+  }
+  return texts;
+}
+
 Error unknown_field(std::string_view key) {
   return {ErrorCode::kInvalidParameter, fmt::format("unknown field {}", excerpt(key)),
           key.size() <= kMaxNameBytes ? std::string(key) : ""};

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/result.h"
 #include "base/text.h"
@@ -24,6 +25,7 @@ Result<bool> read_is_array(Value value);
 
 // Prefixes the error of a nested field with the path of its parent.
 Error inside(Error error, std::string_view parent);
+Error inside(Error error, std::string_view list, std::size_t index);
 Error unknown_field(std::string_view key);
 
 enum class Presence : std::uint8_t { kOptional, kRequired, kNullIsAValue };
@@ -62,6 +64,21 @@ Result<Target> read_object(Value object, const std::array<Field<Target>, kCount>
   }
   return target;
 }
+
+// These read an array, which errors call `name`.
+template <typename Element, std::size_t kCount>
+Result<std::vector<Element>> read_list(Value list, std::string_view name,
+                                       const std::array<Field<Element>, kCount>& fields) {
+  if (!list.is_array()) return invalid_parameter(name, "must be an array");
+  std::vector<Element> elements;
+  for (const Value value : list) {
+    Result<Element> element = read_object(value, fields);
+    if (!element) return inside(std::move(element.error()), name, elements.size());
+    elements.push_back(*std::move(element));
+  }
+  return elements;
+}
+Result<std::vector<std::string>> read_texts(Value list, std::string_view name);
 
 // These read required members of objects that Orderbase itself wrote. Errors name the key.
 Result<Value> member(Value object, std::string_view key);

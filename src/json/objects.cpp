@@ -74,6 +74,20 @@ std::string merge_patch(std::string_view target, std::string_view patch) {
   return empty_if_no_members(std::move(merged));
 }
 
+std::string keep_members(std::string_view object, std::span<const std::string> keys) {
+  if (object.empty() || keys.empty()) return {};
+  const Document document = parse_object(object);
+  std::string kept;
+  Writer out(kept);
+  out.begin_object();
+  for (const Value member : document.root()) {
+    if (std::ranges::find(keys, member.key()) != keys.end())
+      out.escaped_key(member.key()).value(member);
+  }
+  out.end_object();
+  return empty_if_no_members(std::move(kept));
+}
+
 std::string canonical(std::string_view object) {
   if (object.empty()) return {};
   std::string sorted;

@@ -1,3 +1,3 @@
 orderbase_library(kafka
   PUBLIC orderbase_store
-  PRIVATE PkgConfig::rdkafka)
+  PRIVATE Boost::headers PkgConfig::rdkafka)

@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "kafka/messages.h"
+#include "orders/decide.h"
 #include "orders/validate.h"
 
 namespace orderbase::kafka {
@@ -22,7 +23,14 @@ struct Sample {
 
 using Samples = std::map<std::int32_t, std::vector<Sample>>;
 
-Result<Samples> read_samples(const Options& options, const Offsets& until,
+bool may_be_refused(const CreateOrder& create, const Policy& policy, const Lifecycle& lifecycle) {
+  if (create.require_funds) return true;
+  const Result<Decision> decision =
+      decide(Command(create), {.now = system_time(), .policy = &policy}, lifecycle);
+  return !decision || !decision->guards.empty();
+}
+
+Result<Samples> read_samples(const Options& options, const Policy& policy, const Offsets& until,
                              const OffsetRanges& ranges, const std::stop_token& stop) {
   Offsets unread;
   for (const auto& [partition, offset] : until) {
@@ -38,7 +46,7 @@ Result<Samples> read_samples(const Options& options, const Offsets& until,
       samples[message.partition()].push_back(
           {message.offset(),
            {.buyer = create->buyer, .seller = create->seller, .ref = create->ref},
-           create->require_funds});
+           may_be_refused(*create, policy, options.lifecycle)});
     }
   };
   const auto consumer = TRY(Consumer::open(options.cluster, ClientRole::kConsumer, options.in_topic,
@@ -77,7 +85,8 @@ Result<std::optional<Offsets>> adopt(GroupOffsets group, Store& store, const Opt
 
   bool has_some = false;
   bool lacks_some = false;
-  const Samples samples = TRY(read_samples(options, group.offsets, ranges, stop));
+  const std::shared_ptr<const Policy> policy = TRY(store.policy());
+  const Samples samples = TRY(read_samples(options, *policy, group.offsets, ranges, stop));
   for (const auto& [partition, of_partition] : samples) {
     const SampleResult result = TRY(compare_with_store(store, of_partition));
     has_some = has_some || result.has_one;

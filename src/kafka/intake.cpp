@@ -1,6 +1,6 @@
-// The intake creates an order for each message of the in topic. One thread reads and writes, and a
-// second reports the lag. An offset is saved only after its order is durable, so a crash repeats
-// messages, which their refs make harmless.
+// The intake creates an order for each message of the in topic. One thread reads and writes, a
+// second checks the partitions, and a third reports the lag. An offset is saved only after its
+// order is durable, so a crash repeats messages, which their refs make harmless.
 
 #include <algorithm>
 #include <deque>
@@ -22,9 +22,14 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// How often the partitions are checked and the offsets saved. We assume that deleting, creating and
-// refilling a topic takes longer than this.
+// No batch is written unless the partitions have passed a check that began within this time. We
+// assume that deleting, creating and refilling a topic takes longer.
 constexpr std::chrono::milliseconds kCheckInterval = 500ms;
+// The next check begins early and runs beside the writes, so that they seldom wait for it.
+constexpr std::chrono::milliseconds kCheckLead = 150ms;
+// A topic that is made again is silent for a while. So messages that end a silence of this length
+// wait for a new check, which costs no throughput as nothing else is waiting.
+constexpr std::chrono::milliseconds kSilence = 100ms;
 constexpr std::chrono::milliseconds kCopyInterval = 5s;
 // Every save includes the reasons of unsent dead letters, so few may wait.
 constexpr std::size_t kDeadLettersAtOnce = 50;
@@ -38,11 +43,22 @@ struct MessageBatch {
   std::vector<Incoming> messages;
   Offsets ends;
   std::optional<std::int32_t> replaced;  // a partition whose last stored message has changed
-  std::vector<std::optional<CreateOrder>> creates;  // moved out when they are first written
+  // The commands of a batch that is one step, until it begins. Other steps are parsed again.
+  std::vector<Command> commands;
   std::vector<Accounts> accounts;
   std::deque<Step> steps;
   std::map<std::size_t, Error> refused;  // whose dead letters have not been sent yet
   std::future<BatchResult> written;      // the result of the first step, once it has begun
+};
+
+// The periodic check of the partitions. The offsets are saved after each.
+struct PeriodicCheck {
+  using Time = std::chrono::steady_clock::time_point;
+
+  Time passed_at;            // when the last one that has passed began
+  Time busy_at = passed_at;  // when messages were last written
+  Time began_at;
+  std::future<Result<IdentityReport>> running;
 };
 
 class Intake final : public Connector {
@@ -101,51 +117,72 @@ class Intake final : public Connector {
     }));
     has_joined_ = true;
     // The ranges are fetched again, because a partition's last owner may have read past them.
-    const OffsetRanges latest = TRY(topic_.ranges());
-    TRY(checks_.check_identity(assignment_.partitions(), latest, assignment_.saved().now));
-    checks_.check_retention(assignment_.partitions(), latest, assignment_.saved().now);
+    const Timestamp now = assignment_.saved().now;
+    const IdentityReport report = TRY(checks_.check_identity(assignment_.partitions(), now));
+    TRY(checks_.apply(report, assignment_.partitions(), now));
+    checks_.check_retention(assignment_.partitions(), report.ranges, now);
     return assignment_.save();
   }
 
   // One batch is parsed while the one before it is written. Two are never written at once, because
   // a sharded store would not keep their order.
   Result<> read_from(Consumer& consumer, const OffsetRanges& ranges) {
-    auto checked_at = std::chrono::steady_clock::now();
+    PeriodicCheck check{.passed_at = std::chrono::steady_clock::now()};
     for (MessageBatch writing; true;) {
       Result<Consumer::Polled> polled = consumer.poll(writing.messages.empty() ? 100ms : 0ms);
-      MessageBatch next = polled ? parse(std::move(*polled)) : MessageBatch();
+      Result<MessageBatch> next = polled ? parse(std::move(*polled)) : polled.error();
       TRY(finish(writing));
-      if (!polled) return polled.error();
+      if (!next) return next.error();
       if (stop_.stop_requested()) return {};
-      if (next.replaced) {
-        const std::int32_t number = *next.replaced;
+      if (next->replaced) {
+        const std::int32_t number = *next->replaced;
         const OffsetRanges latest = TRY(topic_.ranges());
         return checks_.start_over(number, assignment_.partitions().at(number), latest,
                                   system_time());
       }
-      if (std::chrono::steady_clock::now() - checked_at >= kCheckInterval) {
-        checked_at = std::chrono::steady_clock::now();
-        if (!TRY(may_continue(ranges))) return {};
-      }
-      writing = std::move(next);
+      if (!writing.messages.empty()) check.busy_at = std::chrono::steady_clock::now();
+      if (!TRY(keep_checking(check, *next, ranges))) return {};
+      // The finished batch is freed after the next write has begun, while the store is busy.
+      std::swap(writing, *next);
       if (!writing.steps.empty()) TRY(retry([&] { return begin_step(writing); }));
     }
   }
 
-  Result<bool> may_continue(const OffsetRanges& at_start) {
-    const OffsetRanges ranges = TRY(topic_.ranges());
-    const bool has_replaced =
-        TRY(checks_.check_identity(assignment_.partitions(), ranges, assignment_.saved().now));
+  // Returns whether to read on. It waits only if the last check that has passed is too old.
+  Result<bool> keep_checking(PeriodicCheck& check, const MessageBatch& next,
+                             const OffsetRanges& at_start) {
+    const auto now = std::chrono::steady_clock::now();
+    const bool ends_silence = !next.messages.empty() && now - check.busy_at >= kSilence;
+    const auto oldest_allowed = ends_silence ? now : now - kCheckInterval;
+    while (check.passed_at < std::min(oldest_allowed + kCheckLead, now)) {
+      if (!check.running.valid()) {
+        check.began_at = now;
+        check.running = std::async(std::launch::async, &PartitionChecks::check_identity, &checks_,
+                                   assignment_.partitions(), assignment_.saved().now);
+      }
+      const bool is_overdue = check.passed_at < oldest_allowed;
+      if (!is_overdue && check.running.wait_for(0ms) != std::future_status::ready) break;
+      if (!TRY(may_continue(TRY(check.running.get()), at_start))) return false;
+      check.passed_at = check.began_at;
+    }
+    return true;
+  }
+
+  Result<bool> may_continue(const IdentityReport& report, const OffsetRanges& at_start) {
+    TRY(checks_.apply(report, assignment_.partitions(), assignment_.saved().now));
     TRY(assignment_.save());
     status_.set_problem(stopping_loss(assignment_.saved()));
     const auto number = &OffsetRanges::value_type::first;
-    return !has_replaced && assignment_.is_balanced() &&
-           std::ranges::equal(ranges, at_start, {}, number, number);
+    return report.replaced.empty() && assignment_.is_balanced() &&
+           std::ranges::equal(report.ranges, at_start, {}, number, number);
   }
 
-  MessageBatch parse(Consumer::Polled polled) {
+  Result<MessageBatch> parse(Consumer::Polled polled) {
     MessageBatch batch{.ends = std::move(polled.ends)};
-    batch.creates.reserve(polled.messages.size());
+    if (polled.messages.empty()) return batch;
+    const std::shared_ptr<const Policy> policy = TRY(store_.policy());
+    batch.accounts.reserve(polled.messages.size());
+    batch.commands.reserve(polled.messages.size());
     std::vector<std::size_t> undecided;
     for (Incoming& message : polled.messages) {
       const PartitionState& partition = assignment_.partitions().at(message.partition());
@@ -156,20 +193,21 @@ class Intake final : public Connector {
         continue;
       }
       const std::size_t index = batch.messages.size();
-      std::optional<CreateOrder>& create = batch.creates.emplace_back();
+      Accounts& accounts = batch.accounts.emplace_back();
       if (const auto before = partition.refused.find(message.offset());
           before != partition.refused.end()) {
         if (before->second) batch.refused.emplace(index, *before->second);
       } else if (Result<CreateOrder> parsed = create_from(message, options_)) {
-        create = *std::move(parsed);
+        accounts = planner_.accounts_of(*parsed, *policy);
+        batch.commands.emplace_back(*std::move(parsed));
         undecided.push_back(index);
       } else {
         batch.refused.emplace(index, std::move(parsed.error()));
       }
-      batch.accounts.push_back(create ? planner_.accounts_of(*create) : Accounts());
       batch.messages.push_back(std::move(message));
     }
     plan_first(batch, undecided);
+    if (batch.steps.size() > 1) batch.commands.clear();
     return batch;
   }
 
@@ -182,12 +220,11 @@ class Intake final : public Connector {
     const Step& step = batch.steps.front();
     // The lease may have expired, and another server may have refused some of these messages.
     TRY(assignment_.save_if_due());
-    Batch request{.atomic = step.is_atomic};
-    request.commands.reserve(step.indexes.size());
-    for (const std::size_t index : step.indexes) {
-      std::optional<CreateOrder> create = std::exchange(batch.creates[index], std::nullopt);
-      if (!create) create = TRY(create_from(batch.messages[index], options_));
-      request.commands.emplace_back(*std::move(create));
+    Batch request{.commands = std::exchange(batch.commands, {}), .atomic = step.is_atomic};
+    if (request.commands.empty()) {
+      request.commands.reserve(step.indexes.size());
+      for (const std::size_t index : step.indexes)
+        request.commands.emplace_back(TRY(create_from(batch.messages[index], options_)));
     }
     const auto promise = std::make_shared<std::promise<BatchResult>>();
     batch.written = promise->get_future();

@@ -24,6 +24,9 @@ std::uint64_t message_hash(std::string_view topic, const Incoming& message) {
 Result<CreateOrder> create_from(const Incoming& message, const Options& options) {
   Result<CreateOrder> create = parse_create(message.value().value_or(""));
   if (!create) return create;
+  if (create->overrides)
+    return Error{ErrorCode::kForbidden, "override needs an admin, and a message has none",
+                 "override"};
   create->on_conflict = options.on_conflict;
   // A mirrored order gets no ref and is refused, since each of its updates would be a new order.
   if (!create->ref && options.on_conflict == OnConflict::kError) {

@@ -7,6 +7,15 @@
 namespace orderbase::kafka {
 namespace {
 
+// Whether the last version of a published order is an expiry. The shortest form has no history.
+bool ends_in_expiry(json::Value order) {
+  json::Value last = order;
+  if (const std::optional<json::Value> history = order.find("history")) {
+    for (const json::Value version : *history) last = version;
+  }
+  return last.find("expired").has_value();
+}
+
 Result<bool> store_has(const OrderReader& store, const Incoming& message, Timestamp epoch) {
   std::optional<std::uint64_t> its_epoch;
   for (const auto& [name, value] : message.headers())
@@ -23,8 +32,10 @@ Result<bool> store_has(const OrderReader& store, const Incoming& message, Timest
   const Result<Order> order = store.get(*id);
   if (!order && order.error().code != ErrorCode::kNotFound) return order.error();
   if (!order || order->version() < *version) return false;
-  // A restored store may have written a different version with the same number.
   const Version& stored = order->history[*version - 1];
+  // Another version may supersede an expiry, but never the other way round.
+  if (stored.expired != ends_in_expiry(document->root())) return !stored.expired;
+  // A restored store may have written a different version with the same number.
   const auto agrees = [&](std::string_view key, std::string_view text) {
     const std::optional<json::Value> published = document->root().find(key);
     return !published || published->text() == text;

@@ -31,8 +31,9 @@ std::string describe_loss(const Loss& loss) {
 
 }  // namespace
 
-Result<bool> PartitionChecks::check_identity(PartitionStates& partitions,
-                                             const OffsetRanges& ranges, Timestamp now) const {
+Result<IdentityReport> PartitionChecks::check_identity(const PartitionStates& partitions,
+                                                       Timestamp now) const {
+  const OffsetRanges ranges = TRY(topic_.ranges());
   TimedOffsets timed_offsets;
   Offsets times;
   for (const auto& [number, partition] : partitions) {
@@ -45,17 +46,26 @@ Result<bool> PartitionChecks::check_identity(PartitionStates& partitions,
   const Offsets offsets = TRY(topic_.offsets_at(times, ranges));
   const std::vector<std::int32_t> replaced = TRY(topic_.find_replaced(timed_offsets, ranges));
 
-  bool has_replaced = false;
-  for (auto& [number, partition] : partitions) {
+  IdentityReport report{ranges};
+  for (const auto& [number, partition] : partitions) {
     const bool is_shorter = ranges.contains(number) && ranges.at(number).end < partition.next;
     if (is_shorter || std::ranges::count(replaced, number) > 0) {
-      TRY(start_over(number, partition, ranges, now));
-      has_replaced = true;
+      report.replaced.push_back(number);
     } else if (offsets.contains(number) && offsets.at(number) > partition.timed_offset.offset) {
-      partition.timed_offset = {times.at(number), std::min(offsets.at(number), partition.next)};
+      report.timed_offsets[number] = {times.at(number),
+                                      std::min(offsets.at(number), partition.next)};
     }
   }
-  return has_replaced;
+  return report;
+}
+
+Result<> PartitionChecks::apply(const IdentityReport& report, PartitionStates& partitions,
+                                Timestamp now) const {
+  for (const auto& [number, timed_offset] : report.timed_offsets)
+    partitions.at(number).timed_offset = timed_offset;
+  for (const std::int32_t number : report.replaced)
+    TRY(start_over(number, partitions.at(number), report.ranges, now));
+  return {};
 }
 
 Result<> PartitionChecks::start_over(std::int32_t number, PartitionState& partition,

@@ -10,14 +10,22 @@
 // Compares the saved offsets with what the brokers have, so that no message is lost unnoticed.
 namespace orderbase::kafka {
 
+// What the brokers say about partitions, as those were when the question was asked.
+struct IdentityReport {
+  OffsetRanges ranges;
+  std::vector<std::int32_t> replaced;  // or truncated
+  TimedOffsets timed_offsets;          // later ones, for the others
+};
+
 class PartitionChecks {
  public:
   PartitionChecks(const Topic& topic, const Options& options) : topic_(topic), options_(options) {}
 
-  // Finds the partitions that were replaced or truncated, and starts them over. Returns whether
-  // there were any. The others get a new timed offset.
-  Result<bool> check_identity(PartitionStates& partitions, const OffsetRanges& ranges,
-                              Timestamp now) const;
+  // Takes five round trips to the brokers. Safe from any thread.
+  Result<IdentityReport> check_identity(const PartitionStates& partitions, Timestamp now) const;
+  // Starts the replaced partitions over, and gives the others their new timed offsets. The
+  // partitions may have been read further since the check.
+  Result<> apply(const IdentityReport& report, PartitionStates& partitions, Timestamp now) const;
   // Resets a partition that is known to have been replaced, and records the loss.
   Result<> start_over(std::int32_t number, PartitionState& partition, const OffsetRanges& ranges,
                       Timestamp now) const;

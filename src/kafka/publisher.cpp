@@ -51,6 +51,8 @@ std::string minimal_json(const Order& order) {
   out.begin_object().key("id").id(order.id).key("version").number(order.version());
   out.key("symbol").string(order.symbol).key("status").string(order.status());
   out.key("settled").string(order.settled().to_string()).key("created_at").time(order.created_at);
+  // There is no history to say so, and a reader needs it to tell which state supersedes another.
+  if (order.history.back().expired) out.key("expired").boolean(true);
   out.key("shortened").boolean(true).end_object();
   return text;
 }

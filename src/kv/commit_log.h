@@ -12,7 +12,7 @@ class WriteBatch;
 
 namespace orderbase::kv {
 
-// Changes to kSmall and kSequential families that commit together or not at all. It refers to a
+// Changes to the families of primary data that commit together or not at all. It refers to a
 // family by RocksDB's number for it, which depends on the order in which families were created.
 class WriteBatch {
  public:

@@ -53,10 +53,11 @@ class Failure : public std::runtime_error {
   Cause cause_;
 };
 
-// How a column family is used, which decides its RocksDB options. The first two hold primary data,
-// and the last two derived data.
+// How a column family is used, which decides its RocksDB options. The first three hold primary
+// data, and the last two derived data.
 enum class Usage : std::uint8_t {
   kSmall,       // a few keys
+  kRandom,      // many keys in no order; most lookups may miss
   kSequential,  // ascending 8-byte keys, each written once; the reader has its own cache
   kIngested,    // any keys, written only as sorted files; most lookups may miss
   kSummed,      // like kIngested, but keys can also be deleted, and appends are summed

@@ -16,7 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr auto kUsagePrefixes =
-    std::to_array<std::string_view>({"small/", "sequential/", "ingested/", "summed/"});
+    std::to_array<std::string_view>({"small/", "random/", "sequential/", "ingested/", "summed/"});
 
 // A new folder survives a power cut only once its parent has been synced.
 void create_folder(rocksdb::Env& env, const fs::path& folder) {
@@ -126,7 +126,7 @@ std::string stored_name(Usage usage, std::string_view name) {
 }
 
 Usage usage_of(std::string_view stored) {
-  for (const Usage usage : {Usage::kSequential, Usage::kIngested, Usage::kSummed}) {
+  for (const Usage usage : {Usage::kRandom, Usage::kSequential, Usage::kIngested, Usage::kSummed}) {
     if (stored.starts_with(stored_name(usage, ""))) return usage;
   }
   return Usage::kSmall;

@@ -73,6 +73,11 @@ rocksdb::BlockBasedTableOptions table_options(std::shared_ptr<rocksdb::Cache> ca
   return table;
 }
 
+void add_bloom_filter(rocksdb::BlockBasedTableOptions& table) {
+  table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
+  table.partition_filters = true;
+}
+
 void tune_sequential(rocksdb::ColumnFamilyOptions& family, rocksdb::BlockBasedTableOptions& table) {
   // Files never overlap, so they move down the levels without being rewritten.
   family.compression = rocksdb::kLZ4Compression;
@@ -92,8 +97,7 @@ void tune_ingested(rocksdb::ColumnFamilyOptions& family, rocksdb::BlockBasedTabl
   family.compression = rocksdb::kLZ4Compression;
   family.compaction_options_universal.compression_size_percent = 50;
   family.merge_operator = std::make_shared<Concatenation>();
-  table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
-  table.partition_filters = true;
+  add_bloom_filter(table);
 }
 
 void tune_summed(rocksdb::ColumnFamilyOptions& family, rocksdb::BlockBasedTableOptions& table) {
@@ -102,8 +106,7 @@ void tune_summed(rocksdb::ColumnFamilyOptions& family, rocksdb::BlockBasedTableO
   family.max_bytes_for_level_base = 128 * kMiB;
   family.compression = rocksdb::kLZ4Compression;
   family.merge_operator = std::make_shared<Addition>();
-  table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
-  table.partition_filters = true;
+  add_bloom_filter(table);
 }
 
 // Replaces RocksDB's LOG file, because a failed write to that file trips an assertion.
@@ -158,6 +161,9 @@ rocksdb::ColumnFamilyOptions Tuning::family(Usage usage) const {
   family.ttl = 0;  // age alone is no reason to write a file again
   family.level_compaction_dynamic_level_bytes = false;
   switch (usage) {
+    case Usage::kRandom:
+      add_bloom_filter(table);
+      [[fallthrough]];
     case Usage::kSmall:
       family.write_buffer_size /= 2;
       family.compression = rocksdb::kLZ4Compression;

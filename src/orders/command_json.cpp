@@ -12,6 +12,7 @@
 #include "orders/field_count.h"
 #include "orders/limits.h"
 #include "orders/order_json.h"
+#include "orders/validate.h"
 
 namespace orderbase {
 namespace {
@@ -32,6 +33,16 @@ constexpr json::Limits kOrderLimits{.max_depth = kMaxNesting, .max_bytes = kMaxO
 
 Result<std::string> read_detail_patch(Value value) {
   return value.is_null() ? "null" : read_detail(value);
+}
+
+Result<> read_expiry_patch(Value value, PatchOrder& patch) {
+  patch.clears_expiry = value.is_null();
+  if (!patch.clears_expiry) patch.expires_at = TRY(read_time(value));
+  return {};
+}
+
+Result<std::vector<std::string>> read_kept_keys(Value value) {
+  return json::read_texts(value, "keep");
 }
 
 Result<OnConflict> read_on_conflict(Value value) {
@@ -59,6 +70,11 @@ constexpr auto kCreateFields = std::to_array<Field<CreateOrder>>({
     {"created_at", kInto<&CreateOrder::created_at, read_time>},
     {"updated_at", kInto<&CreateOrder::updated_at, read_time>},
     {"require_funds", kInto<&CreateOrder::require_funds, read_bool>},
+    {"legs", kInto<&CreateOrder::legs, read_leg_requests>},
+    {"hold", kInto<&CreateOrder::hold, read_bool>},
+    {"expires_at", kInto<&CreateOrder::expires_at, read_time>},
+    {"tags", kInto<&CreateOrder::tags, read_tags>},
+    {"override", kInto<&CreateOrder::overrides, read_bool>},
 });
 
 constexpr auto kPatchFields = std::to_array<Field<PatchOrder>>({
@@ -70,6 +86,11 @@ constexpr auto kPatchFields = std::to_array<Field<PatchOrder>>({
     {"if_version", kInto<&PatchOrder::if_version, read_whole_number>},
     {"if_status", kInto<&PatchOrder::if_status, read_text>},
     {"require_funds", kInto<&PatchOrder::require_funds, read_bool>},
+    {"legs", kInto<&PatchOrder::legs, read_leg_requests>},
+    {"hold", kInto<&PatchOrder::hold, read_bool>},
+    {"expires_at", read_expiry_patch, Presence::kNullIsAValue},
+    {"tags", kInto<&PatchOrder::tags, read_tags>},
+    {"override", kInto<&PatchOrder::overrides, read_bool>},
 });
 
 constexpr auto kRefundFields = std::to_array<Field<RefundOrder>>({
@@ -78,24 +99,87 @@ constexpr auto kRefundFields = std::to_array<Field<RefundOrder>>({
     {"at", kInto<&RefundOrder::at, read_time>},
     {"if_version", kInto<&RefundOrder::if_version, read_whole_number>},
     {"require_funds", kInto<&RefundOrder::require_funds, read_bool>},
+    {"reason", kInto<&RefundOrder::reason, read_text>},
+    {"items", kInto<&RefundOrder::items, read_refunded_items>},
+    {"legs", kInto<&RefundOrder::legs, read_refunded_legs>},
+    {"override", kInto<&RefundOrder::overrides, read_bool>},
 });
+
+constexpr auto kEraseFields = std::to_array<Field<EraseOrder>>({
+    {"keep", kInto<&EraseOrder::keep, read_kept_keys>},
+});
+
+// An entry of a batch that changes a stored order.
+struct ChangeEntry {
+  OrderId id = 0;
+  std::optional<PatchOrder> patch;
+  std::optional<RefundOrder> refund;
+};
+
+template <const auto& kFields>
+auto read_nested(Value value) {
+  auto nested = read_object(value, kFields);
+  if (!nested) nested = inside(std::move(nested.error()), value.key());
+  return nested;
+}
+
+constexpr auto kChangeFields = std::to_array<Field<ChangeEntry>>({
+    {"id", kInto<&ChangeEntry::id, read_whole_number>, Presence::kRequired},
+    {"patch", kInto<&ChangeEntry::patch, read_nested<kPatchFields>>},
+    {"refund", kInto<&ChangeEntry::refund, read_nested<kRefundFields>>},
+});
+
+// The first key rules out a usual create, which is then not searched.
+bool is_change(Value entry) {
+  if (!entry.is_object() || entry.empty()) return false;
+  const std::string_view first = (*entry.begin()).key();
+  return first == "patch" || first == "refund" ||
+         (first == "id" && (entry.find("patch") || entry.find("refund")));
+}
+
+Result<Command> read_change(Value value) {
+  ChangeEntry entry = TRY(read_object(value, kChangeFields));
+  if (entry.patch.has_value() == entry.refund.has_value())
+    return invalid_parameter("patch", "or refund is required with id, but not both");
+  if (entry.refund) {
+    entry.refund->id = entry.id;
+    return Command(*std::move(entry.refund));
+  }
+  entry.patch->id = entry.id;
+  return Command(*std::move(entry.patch));
+}
+
+void add_batch_entry(Value entry, std::vector<Result<Command>>& entries) {
+  if (is_change(entry)) return entries.push_back(read_change(entry));
+  Result<CreateOrder> create = read_object(entry, kCreateFields);
+  if (!create) return entries.push_back(std::move(create.error()));
+  entries.emplace_back(tl::in_place, *std::move(create));
+}
+
+void add_restore_entry(Value entry, std::vector<Result<Command>>& entries) {
+  Result<Order> order = read_exported(entry);
+  if (!order) return entries.push_back(std::move(order.error()));
+  entries.emplace_back(tl::in_place, RestoreOrder{*std::move(order)});
+}
 
 // A batch's body without its orders, which are read as they are parsed.
 struct BatchEnvelope {
   bool has_orders = false;
   std::optional<OnConflict> on_conflict;
   bool atomic = false;
+  std::optional<std::string> ref;
 };
 
 constexpr auto kBatchFields = std::to_array<Field<BatchEnvelope>>({
     {"orders", kInto<&BatchEnvelope::has_orders, read_is_array>, Presence::kRequired},
     {"on_conflict", kInto<&BatchEnvelope::on_conflict, read_on_conflict>},
     {"atomic", kInto<&BatchEnvelope::atomic, read_bool>},
+    {"ref", kInto<&BatchEnvelope::ref, read_text>},
 });
 
-template <typename Entry, typename Read>
-Result<BatchEnvelope> parse_entries(std::string_view body, json::Limits limits, Read read,
-                                    BatchOf<Entry>& batch) {
+Result<BatchEnvelope> parse_entries(std::string_view body, json::Limits limits,
+                                    void (*add_entry)(Value, std::vector<Result<Command>>&),
+                                    BatchRequest& batch) {
   constexpr std::size_t kBytesOfASmallOrder = 256;
   batch.orders.reserve(std::min(body.size() / kBytesOfASmallOrder, kMaxBatchOrders));
   const auto take_order = [&](Result<Value> order) -> Result<> {
@@ -103,13 +187,21 @@ Result<BatchEnvelope> parse_entries(std::string_view body, json::Limits limits, 
       return Error{ErrorCode::kTooLarge,
                    fmt::format("a batch takes at most {} orders", kMaxBatchOrders), "orders"};
     }
-    batch.orders.push_back(order ? read(*order) : std::move(order.error()));
+    if (order) {
+      add_entry(*order, batch.orders);
+    } else {
+      batch.orders.emplace_back(std::move(order.error()));
+    }
     return {};
   };
   const json::Document document =
       TRY(json::Document::parse_streaming(body, "orders", limits, take_order));
   const BatchEnvelope envelope = TRY(read_object(document.root(), kBatchFields));
+  if (envelope.ref) TRY(check_name(*envelope.ref, "ref"));
+  if (envelope.ref && !envelope.atomic)
+    return invalid_parameter("ref", "is only for a batch with \"atomic\": true");
   batch.atomic = envelope.atomic;
+  batch.ref = envelope.ref;
   return envelope;
 }
 
@@ -119,7 +211,7 @@ Result<CreateOrder> parse_create(std::string_view body) {
   return parse_object(body, kCreateFields);
 }
 
-static_assert(kFieldsOf<CreateOrder> == 14, "add a new field here and to kCreateFields");
+static_assert(kFieldsOf<CreateOrder> == 19, "add a new field here and to kCreateFields");
 
 void write_create(json::Writer& out, const CreateOrder& create) {
   out.begin_object();
@@ -137,6 +229,11 @@ void write_create(json::Writer& out, const CreateOrder& create) {
   if (create.created_at) out.key("created_at").time(*create.created_at);
   if (create.updated_at) out.key("updated_at").time(*create.updated_at);
   if (create.require_funds) out.key("require_funds").boolean(true);
+  if (create.legs) write_leg_requests(out.key("legs"), *create.legs);
+  if (create.hold) out.key("hold").boolean(*create.hold);
+  if (create.expires_at) out.key("expires_at").time(*create.expires_at);
+  if (create.tags) write_tags(out.key("tags"), *create.tags);
+  if (create.overrides) out.key("override").boolean(true);
   out.end_object();
 }
 
@@ -153,8 +250,11 @@ Result<RefundOrder> parse_refund(OrderId id, std::string_view body) {
 }
 
 Result<EraseOrder> parse_erase(OrderId id, std::string_view body) {
-  if (!body.empty()) TRY(parse_object(body, std::array<json::Field<EraseOrder>, 0>()));
-  return EraseOrder{id};
+  EraseOrder erase = body.empty() ? EraseOrder() : TRY(parse_object(body, kEraseFields));
+  erase.id = id;
+  // A party's erasure must refuse these even if the party has no order.
+  TRY(check_kept_keys(erase.keep));
+  return erase;
 }
 
 Result<Items> parse_items(std::string_view text) {
@@ -164,26 +264,34 @@ Result<Items> parse_items(std::string_view text) {
   return read_items(document.root());
 }
 
+Result<std::vector<LegRequest>> parse_legs(std::string_view text) {
+  const json::Document document = TRY(json::Document::parse(text, kOrderLimits));
+  return read_leg_requests(document.root());
+}
+
+Result<std::vector<std::string>> parse_tags(std::string_view text) {
+  const json::Document document = TRY(json::Document::parse(text, kOrderLimits));
+  return read_tags(document.root());
+}
+
 Result<BatchRequest> parse_batch(std::string_view body, std::optional<OnConflict> on_conflict) {
-  const auto read = [](Value order) { return read_object(order, kCreateFields); };
   BatchRequest batch;
-  const BatchEnvelope envelope = TRY(parse_entries(body, kOrderLimits, read, batch));
+  const BatchEnvelope envelope = TRY(parse_entries(body, kOrderLimits, add_batch_entry, batch));
   if (on_conflict && envelope.on_conflict && on_conflict != envelope.on_conflict) {
     return invalid_parameter("on_conflict", "differs between the query and the body");
   }
   if (!on_conflict) on_conflict = envelope.on_conflict;
-  for (Result<CreateOrder>& order : batch.orders) {
-    if (order) order->on_conflict = on_conflict.value_or(OnConflict::kError);
+  if (on_conflict != OnConflict::kUpdate) return batch;
+  for (Result<Command>& entry : batch.orders) {
+    if (auto* create = entry ? std::get_if<CreateOrder>(&*entry) : nullptr)
+      create->on_conflict = OnConflict::kUpdate;
   }
   return batch;
 }
 
-Result<BatchOf<RestoreOrder>> parse_restore(std::string_view body) {
-  const auto read = [](Value order) -> Result<RestoreOrder> {
-    return RestoreOrder{TRY(read_exported(order))};
-  };
-  BatchOf<RestoreOrder> batch;
-  TRY(parse_entries(body, kExportLimits, read, batch));
+Result<BatchRequest> parse_restore(std::string_view body) {
+  BatchRequest batch;
+  TRY(parse_entries(body, kExportLimits, add_restore_entry, batch));
   return batch;
 }
 
@@ -198,7 +306,7 @@ Error in_batch(Error error, std::size_t index) {
   ErrorDetails details = error.details ? *error.details : ErrorDetails();
   details.index = index;
   error.details = std::make_shared<const ErrorDetails>(std::move(details));
-  return inside(std::move(error), fmt::format("orders[{}]", index));
+  return inside(std::move(error), "orders", index);
 }
 
 }  // namespace orderbase

@@ -17,28 +17,31 @@ Result<CreateOrder> parse_create(std::string_view body);
 void write_create(json::Writer& out, const CreateOrder& create);
 Result<PatchOrder> parse_patch(OrderId id, std::string_view body);
 Result<RefundOrder> parse_refund(OrderId id, std::string_view body);
-// An erasure has no fields, so the body may be left out.
+// The body of an order's or a party's erasure, which may be left out.
 Result<EraseOrder> parse_erase(OrderId id, std::string_view body);
 
 // The array that an order has as "items".
 Result<Items> parse_items(std::string_view text);
+// The arrays that a create has as "legs" and as "tags".
+Result<std::vector<LegRequest>> parse_legs(std::string_view text);
+Result<std::vector<std::string>> parse_tags(std::string_view text);
 
-template <typename Entry>
-struct BatchOf {
-  std::vector<Result<Entry>> orders;  // a malformed order does not spoil the others
+struct BatchRequest {
+  std::vector<Result<Command>> orders;  // a malformed entry does not spoil the others
   bool atomic = false;
+  std::optional<std::string> ref;  // a valid name, and only if the batch is atomic
 };
 
-using BatchRequest = BatchOf<CreateOrder>;
-
-// `on_conflict` is the query's, which the body must not contradict.
+// An entry is a create, {"id", "patch"} or {"id", "refund"}. `on_conflict` is the query's, which
+// the body must not contradict.
 Result<BatchRequest> parse_batch(std::string_view body, std::optional<OnConflict> on_conflict);
-Result<BatchOf<RestoreOrder>> parse_restore(std::string_view body);
+// Each entry is an exported order.
+Result<BatchRequest> parse_restore(std::string_view body);
 
 // Reads "error" or "update".
 Result<OnConflict> parse_on_conflict(std::string_view text);
 
-// The error of one order as the error of its whole batch: "amount" becomes "orders[3].amount".
+// The error of one entry as the error of its whole batch: "amount" becomes "orders[3].amount".
 Error in_batch(Error error, std::size_t index);
 
 }  // namespace orderbase

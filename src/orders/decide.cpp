@@ -9,6 +9,10 @@
 #include "orders/erase.h"
 #include "orders/field_count.h"
 #include "orders/fingerprint.h"
+#include "orders/guards.h"
+#include "orders/legs.h"
+#include "orders/mirror.h"
+#include "orders/refund.h"
 #include "orders/restore.h"
 #include "orders/revision.h"
 #include "orders/validate.h"
@@ -22,20 +26,6 @@ Decision unchanged(Order order) {
   return {Effect::kUnchanged, std::move(order)};
 }
 
-Error ref_conflict(const Order& stored, std::string_view difference) {
-  return {ErrorCode::kRefConflict,
-          fmt::format("order {} has this ref, buyer and seller, but {}", stored.id, difference),
-          "ref", stored.id};
-}
-
-Error invalid_transition(const Order& order, std::string_view status, const Lifecycle& lifecycle) {
-  const bool is_defined = lifecycle.check(order.status(), "status").has_value();
-  return {ErrorCode::kInvalidTransition,
-          fmt::format("an order cannot move from {} to {}{}", order.status(), status,
-                      is_defined ? "" : "; add its status to the configured lifecycle again"),
-          "status"};
-}
-
 // The time of an order's next version, which is never before the last one.
 Result<Timestamp> next_version_time(const Order& order, std::optional<Timestamp> given,
                                     Timestamp now, std::string_view param) {
@@ -45,12 +35,23 @@ Result<Timestamp> next_version_time(const Order& order, std::optional<Timestamp>
                                               format_time(order.updated_at())));
 }
 
-bool is_open(std::string_view status, const Lifecycle& lifecycle) {
-  return !lifecycle.settles(status) && !lifecycle.is_final(status);
+// What a past order had refunded when it was recorded.
+void record_past_refund(Order& order, const CreateOrder& create, const Version& first) {
+  // Even a zero is kept, for its decimals.
+  order.refunded =
+      first.status == kRefundedStatus ? order.amount : create.refunded.value_or(Decimal());
+  if (order.refunded.is_zero() && !create.legs) return;
+  Refund refund{.amount = order.refunded, .at = first.at};
+  for (std::size_t i = 0; i < order.legs.size(); ++i) {
+    const std::optional<Decimal>& refunded = (*create.legs)[i].refunded;
+    if (!refunded || refunded->is_zero()) continue;
+    order.legs[i].refunded = *refunded;
+    refund.legs.push_back({order.legs[i].name, *refunded});
+  }
+  if (!refund.amount.is_zero() || !refund.legs.empty()) order.refunds.push_back(std::move(refund));
 }
 
-static_assert(kFieldsOf<CreateOrder> == 14,
-              "carry a new field into the order, and into a mirrored one");
+static_assert(kFieldsOf<CreateOrder> == 19, "carry a new field into the order");
 
 Order first_version(CreateOrder&& create, Timestamp now, const Lifecycle& lifecycle) {
   Order order{
@@ -60,19 +61,23 @@ Order first_version(CreateOrder&& create, Timestamp now, const Lifecycle& lifecy
       .type = std::move(create.type).value_or(std::string(kDefaultType)),
       .symbol = std::move(create.symbol),
       .amount = std::move(create.amount),
-      .refunded = std::move(create.refunded).value_or(Decimal()),
       .items = std::move(create.items).value_or(Items()),
       .detail = std::move(create.detail).value_or(""),
       .created_at = create.created_at.value_or(std::min(now, create.updated_at.value_or(now))),
-      .took_default_status = !create.status && !is_open(lifecycle.initial(), lifecycle),
+      .took_default_status = !create.status && !lifecycle.is_open(lifecycle.initial()),
+      .hold = create.hold.value_or(false),
+      .is_mirrored = create.expires_at && create.on_conflict == OnConflict::kUpdate,
+      .expires_at = create.expires_at,
   };
+  if (create.legs) order.legs = complete_legs(*create.legs, order);
+  if (create.tags) order.tags = std::move(*create.tags);
   Version version{.at = create.updated_at.value_or(order.created_at),
-                  .status = std::move(create.status).value_or(lifecycle.initial())};
-  if (version.status == kRefundedStatus) order.refunded = order.amount;
-  if (!order.refunded.is_zero())
-    order.refunds.push_back({std::nullopt, order.refunded, version.at});
-  if (lifecycle.settles(version.status)) version.settled = order.amount - order.refunded;
-  order.history.push_back(std::move(version));
+                  .status = std::move(create.status).value_or(lifecycle.initial()),
+                  .overrides = create.overrides};
+  record_past_refund(order, create, version);
+  const bool settles = lifecycle.settles(version.status);
+  append_version(order, std::move(version), settles, lifecycle);
+  order.awaits_expiry = order.expires_at && can_still_expire(order, lifecycle);
   return order;
 }
 
@@ -80,7 +85,7 @@ Order first_version(CreateOrder&& create, Timestamp now, const Lifecycle& lifecy
 // status is taken as a possible default, so that a usual order needs no stored flag.
 bool may_have_taken_default_status(const Order& order, const Lifecycle& lifecycle) {
   const Version& first = order.history.front();
-  return order.took_default_status || (first.settled.is_zero() && is_open(first.status, lifecycle));
+  return order.took_default_status || (first.settled.is_zero() && lifecycle.is_open(first.status));
 }
 
 Result<Decision> repeat(CreateOrder create, Order stored, const Lifecycle& lifecycle) {
@@ -98,76 +103,6 @@ Result<Decision> repeat(CreateOrder create, Order stored, const Lifecycle& lifec
   return unchanged(std::move(stored));
 }
 
-// The other system may still call a fully refunded order paid.
-std::string_view mirrored_status(const CreateOrder& create, const Order& stored,
-                                 const Lifecycle& lifecycle) {
-  if (!create.status) return stored.status();
-  const bool says_refunded = lifecycle.settles(*create.status) && create.refunded == create.amount;
-  return says_refunded && stored.status() == kRefundedStatus ? kRefundedStatus : *create.status;
-}
-
-// Where statuses form a cycle neither is further on, or replays would swap them for ever.
-bool is_further_on(std::string_view status, std::string_view than, const Lifecycle& lifecycle) {
-  return lifecycle.leads(than, status) && !lifecycle.leads(status, than);
-}
-
-// A negative `refunded` means that a negative amount was refunded in whole, so it cannot rise.
-bool has_refunded_more(const CreateOrder& create, const Order& stored) {
-  return stored.refunded.sign() >= 0 && create.refunded > stored.refunded;
-}
-
-Result<> check_same_order(const CreateOrder& create, const Order& stored) {
-  if (create.symbol != stored.symbol) return ref_conflict(stored, "another symbol");
-  if (create.type && *create.type != stored.type) return ref_conflict(stored, "another type");
-  if (create.created_at && *create.created_at != stored.created_at) {
-    return ref_conflict(stored, "another created_at");
-  }
-  return {};
-}
-
-// How much more the other system has refunded. Status `refunded` takes all that is left anyway.
-Result<Decimal> rise_in_refunded(const CreateOrder& create, const Order& stored) {
-  if (!create.refunded || create.status == kRefundedStatus) return Decimal();
-  if (create.refunded == stored.refunded || has_refunded_more(create, stored))
-    return *create.refunded - stored.refunded;
-  return Error{ErrorCode::kInvalidTransition,
-               fmt::format("refunded cannot fall from {} to {}", stored.refunded.to_string(),
-                           create.refunded->to_string()),
-               "refunded"};
-}
-
-Result<Decision> mirror(CreateOrder create, Order stored, const Lifecycle& lifecycle) {
-  const Timestamp at = create.updated_at.value();
-  const Timestamp known = std::max(stored.updated_at(), stored.confirmed_at.value_or(0));
-  if (at < known) return unchanged(std::move(stored));
-  std::string status(mirrored_status(create, stored, lifecycle));
-  if (at == known) {
-    // The further status and the higher refunded both stand, whichever copy arrives first.
-    const bool refunds_more = has_refunded_more(create, stored);
-    if (!refunds_more && !is_further_on(status, stored.status(), lifecycle))
-      return unchanged(std::move(stored));
-    if (is_further_on(stored.status(), status, lifecycle)) status = stored.status();
-    if (!refunds_more) create.refunded.reset();
-  }
-  TRY(check_same_order(create, stored));
-  // leads(), not allows(): the other system may never send the statuses in between.
-  if (status != stored.status() && !lifecycle.leads(stored.status(), status)) {
-    return invalid_transition(stored, status, lifecycle);
-  }
-  const Decimal refund = TRY(rise_in_refunded(create, stored));
-
-  Revision revision(std::move(stored), at, lifecycle);
-  revision.set_status(status);
-  TRY(revision.set_amount(create.amount));
-  if (create.items) TRY(revision.set_items(std::move(*create.items)));
-  if (create.detail) revision.set_detail(std::move(*create.detail));
-  if (!refund.is_zero()) revision.add_refund(std::nullopt, refund);
-  Decision decision = TRY(std::move(revision).finish());
-  decision.confirms = decision.effect == Effect::kUnchanged;
-  if (decision.confirms) decision.order.confirmed_at = at;
-  return decision;
-}
-
 Result<Decision> decide_command(CreateOrder&& create, std::optional<Order>&& stored, Timestamp now,
                                 const Lifecycle& lifecycle) {
   if (!stored) {
@@ -176,7 +111,7 @@ Result<Decision> decide_command(CreateOrder&& create, std::optional<Order>&& sto
     return created;
   }
   if (create.on_conflict == OnConflict::kUpdate) {
-    return mirror(std::move(create), std::move(*stored), lifecycle);
+    return decide_mirror(std::move(create), std::move(*stored), lifecycle);
   }
   return repeat(std::move(create), std::move(*stored), lifecycle);
 }
@@ -210,64 +145,94 @@ Result<Decision> decide_command(PatchOrder&& patch, std::optional<Order>&& store
 
   Revision revision(std::move(*stored), at, lifecycle);
   if (patch.status) revision.set_status(*patch.status);
-  if (patch.amount) TRY(revision.set_amount(*patch.amount));
+  TRY(revision.set_terms(patch.amount, patch.legs));
   if (patch.items) TRY(revision.set_items(std::move(*patch.items)));
   if (patch.detail) revision.set_detail(json::merge_patch(revision.order().detail, *patch.detail));
-  return std::move(revision).finish();
+  if (patch.tags) revision.set_tags(std::move(*patch.tags));
+  if (patch.hold) revision.set_hold(*patch.hold);
+  if (patch.expires_at || patch.clears_expiry) revision.set_expiry(patch.expires_at);
+  return std::move(revision).finish(patch.overrides);
 }
 
 Result<Decision> decide_command(RefundOrder&& refund, std::optional<Order>&& stored, Timestamp now,
                                 const Lifecycle& lifecycle) {
   if (!stored) return order_not_found(refund.id);
-  for (const Refund& earlier : stored->refunds) {
-    if (earlier.ref != refund.ref) continue;
-    if (earlier.amount == refund.amount) return unchanged(std::move(*stored));
-    return Error{
-        ErrorCode::kRefConflict,
-        fmt::format("the order has a refund with this ref, but of {}", earlier.amount.to_string()),
-        "ref", stored->id};
-  }
+  if (TRY(is_repeated_refund(refund, *stored))) return unchanged(std::move(*stored));
   TRY(check_version(refund.if_version, *stored));
   const Timestamp at = TRY(next_version_time(*stored, refund.at, now, "at"));
-  if (refund.amount > stored->settled()) {
-    return Error{ErrorCode::kRefundExceedsAmount,
-                 fmt::format("cannot refund {}: {} is settled", refund.amount.to_string(),
-                             stored->settled().to_string()),
-                 "amount"};
-  }
+  TRY(check_refundable(refund, *stored));
 
   Revision revision(std::move(*stored), at, lifecycle);
-  revision.add_refund(std::move(refund.ref), refund.amount);
-  return std::move(revision).finish();
+  revision.add_refund({.ref = std::move(refund.ref),
+                       .amount = refund.amount,
+                       .reason = std::move(refund.reason),
+                       .items = std::move(refund.items),
+                       .legs = std::move(refund.legs)});
+  return std::move(revision).finish(refund.overrides);
 }
 
-Result<Decision> decide_command(EraseOrder erase, std::optional<Order>&& stored, Timestamp /*now*/,
-                                const Lifecycle& /*lifecycle*/) {
+Result<Decision> decide_command(EraseOrder&& erase, std::optional<Order>&& stored,
+                                Timestamp /*now*/, const Lifecycle& /*lifecycle*/) {
   if (!stored) return order_not_found(erase.id);
-  return decide_erase(*std::move(stored));
+  return decide_erase(*std::move(stored), erase.keep);
 }
 
 Result<Decision> decide_command(RestoreOrder&& restore, std::optional<Order>&& stored,
-                                Timestamp /*now*/, const Lifecycle& /*lifecycle*/) {
-  return decide_restore(std::move(restore.order), std::move(stored));
+                                Timestamp /*now*/, const Lifecycle& lifecycle) {
+  return decide_restore(std::move(restore.order), std::move(stored), lifecycle);
 }
 
-Result<> check_funds(const Order& order, const Funds& funds) {
-  const Decimal posted = order.posted_by(order.version());
-  if (posted.is_zero() || order.buyer == order.seller) return {};
-  const bool debits_buyer = posted.sign() > 0;
-  const Decimal debit = debits_buyer ? posted : -posted;
-  const Decimal available = TRY(debits_buyer ? funds.buyer : funds.seller);
-  if (debit <= available) return {};
-  return Error{.code = ErrorCode::kInsufficientFunds,
-               .message = fmt::format("the {} has {} {}, and this needs {}",
-                                      debits_buyer ? "buyer" : "seller", available.to_string(),
-                                      order.symbol, debit.to_string()),
-               .param = "amount",
-               .details = std::make_shared<const ErrorDetails>(
-                   ErrorDetails{.party = debits_buyer ? order.buyer : order.seller,
-                                .symbol = order.symbol,
-                                .available = available.to_string()})};
+// decide() has expired the order by now, if that was due.
+Result<Decision> decide_command(ExpireOrder expire, std::optional<Order>&& stored,
+                                Timestamp /*now*/, const Lifecycle& /*lifecycle*/) {
+  if (!stored) return order_not_found(expire.id);
+  return unchanged(*std::move(stored));
+}
+
+// Returns whether the order was due.
+bool expire_if_due(Order& order, Timestamp now, const Lifecycle& lifecycle) {
+  const std::optional<Timestamp> due = order.due_at();
+  if (!due || now < *due) return false;
+  const Timestamp at = std::max(*due, order.updated_at());
+  order = Revision(std::move(order), at, lifecycle).expire();
+  return true;
+}
+
+// The field of the request that dates its version.
+std::string_view time_param_of(const Command& command) {
+  if (const auto* create = std::get_if<CreateOrder>(&command))
+    return create->updated_at ? "updated_at" : "created_at";
+  if (std::holds_alternative<RefundOrder>(command)) return "at";
+  return std::holds_alternative<RestoreOrder>(command) ? "history" : "updated_at";
+}
+
+// What decide() needs of the stored order after that has been moved into its next version.
+struct PriorState {
+  PriorState(const std::optional<Order>& stored, const Policy& policy) {
+    if (!stored) return;
+    version = stored->version();
+    fixed_versions = stored->fixed_versions();
+    status = stored->status();
+    if (policy.has_decimals()) terms = {stored->amount, stored->legs, stored->refunds.size()};
+  }
+
+  std::uint32_t version = 0;
+  std::uint32_t fixed_versions = 0;
+  std::string status;
+  PriorTerms terms;
+};
+
+Result<> apply_policy(const Command& command, const PriorState& prior, const Policy& policy,
+                      Decision& decision) {
+  const bool is_restore = std::holds_alternative<RestoreOrder>(command);
+  if (!is_restore && policy.has_decimals())
+    TRY(check_decimals(decision.order, prior.terms, policy));
+  if (policy.closed_before())
+    TRY(check_books(decision.order, prior.fixed_versions + 1, policy, time_param_of(command)));
+  const GuardOptions options{requires_funds(command), /*follows_expiry=*/decision.changed_anyway};
+  if (!is_restore && (options.requires_funds || policy.has_floors()))
+    decision.guards = guards_of(decision.order, policy, options);
+  return {};
 }
 
 bool reports_order_state(const Error& error) {
@@ -283,14 +248,11 @@ bool requires_funds(const Command& command) {
   return false;
 }
 
-std::optional<GuardedAccounts> guarded_accounts(const Command& command,
-                                                const std::optional<Order>& stored) {
-  if (!requires_funds(command)) return std::nullopt;
-  if (stored) return GuardedAccounts{&stored->buyer, &stored->seller, &stored->symbol};
-  const auto* create = std::get_if<CreateOrder>(&command);
-  if (create == nullptr) return std::nullopt;
-  return GuardedAccounts{&create->buyer, create->amount.sign() < 0 ? &create->seller : nullptr,
-                         &create->symbol};
+bool overrides_floors(const Command& command) {
+  if (const auto* create = std::get_if<CreateOrder>(&command)) return create->overrides;
+  if (const auto* patch = std::get_if<PatchOrder>(&command)) return patch->overrides;
+  if (const auto* refund = std::get_if<RefundOrder>(&command)) return refund->overrides;
+  return false;
 }
 
 std::optional<OrderId> id_in(const Command& command) {
@@ -298,13 +260,14 @@ std::optional<OrderId> id_in(const Command& command) {
   if (const auto* refund = std::get_if<RefundOrder>(&command)) return refund->id;
   if (const auto* erase = std::get_if<EraseOrder>(&command)) return erase->id;
   if (const auto* restore = std::get_if<RestoreOrder>(&command)) return restore->order.id;
+  if (const auto* expire = std::get_if<ExpireOrder>(&command)) return expire->id;
   return std::nullopt;
 }
 
-std::optional<FullRef> ref_in(const Command& command) {
-  const auto ref_of = [](const auto& order) -> std::optional<FullRef> {
+std::optional<RefKeyView> ref_in(const Command& command) {
+  const auto ref_of = [](const auto& order) -> std::optional<RefKeyView> {
     if (!order.ref) return std::nullopt;
-    return FullRef{*order.ref, order.buyer, order.seller};
+    return RefKeyView{*order.ref, order.buyer, order.seller};
   };
   if (const auto* create = std::get_if<CreateOrder>(&command)) return ref_of(*create);
   if (const auto* restore = std::get_if<RestoreOrder>(&command)) return ref_of(restore->order);
@@ -312,22 +275,30 @@ std::optional<FullRef> ref_in(const Command& command) {
 }
 
 Result<Decision> decide(Command&& command, Facts&& facts, const Lifecycle& lifecycle) {
-  const bool needs_funds = requires_funds(command);
-  // Taken first, because the stored order is moved into its next version.
-  const std::uint32_t version = facts.stored ? facts.stored->version() : 0;
-  const std::string status = facts.stored ? facts.stored->status() : std::string();
+  static const Policy kNoPolicy;
+  const Policy& policy = facts.policy != nullptr ? *facts.policy : kNoPolicy;
+  const bool has_expired = facts.stored && !std::holds_alternative<RestoreOrder>(command) &&
+                           expire_if_due(*facts.stored, facts.now, lifecycle);
+  const PriorState prior(facts.stored, policy);
   Result<Decision> decision = std::visit(
       [&](auto& asked) -> Result<Decision> {
         TRY(validate(asked, lifecycle));
         return decide_command(std::move(asked), std::move(facts.stored), facts.now, lifecycle);
       },
       command);
-  if (!decision && reports_order_state(decision.error())) {
-    decision.error().details =
-        std::make_shared<const ErrorDetails>(ErrorDetails{.status = status, .version = version});
+  // Every path returns this one object, so that the order in it is not moved.
+  if (decision) {
+    if (has_expired) decision->changed_anyway = true;
+    if (decision->effect != Effect::kUnchanged) {
+      Result<> allowed = apply_policy(command, prior, policy, *decision);
+      if (!allowed) decision = std::move(allowed.error());
+    } else if (has_expired && std::holds_alternative<ExpireOrder>(command)) {
+      decision->effect = Effect::kUpdated;
+    }
+  } else if (reports_order_state(decision.error())) {
+    decision.error().details = std::make_shared<const ErrorDetails>(
+        ErrorDetails{.status = prior.status, .version = prior.version});
   }
-  if (needs_funds && decision && decision->effect != Effect::kUnchanged)
-    TRY(check_funds(decision->order, facts.funds.value()));
   return decision;
 }
 

@@ -3,64 +3,61 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/result.h"
 #include "orders/command.h"
 #include "orders/lifecycle.h"
 #include "orders/order.h"
+#include "orders/policy.h"
 
 namespace orderbase {
-
-// The balances of an order's two parties in its symbol, or why the store cannot guard one. Such a
-// refusal counts only if the command debits that party.
-struct Funds {
-  Result<Decimal> buyer;
-  Result<Decimal> seller;
-};
 
 // What a store reads, inside its commit, before a command is decided.
 struct Facts {
   // The order with the command's id or, for a create, with its ref, buyer and seller. For a
   // restore, the first of the two that exists.
   std::optional<Order> stored;
-  std::optional<Funds> funds;  // needed where guarded_accounts() names any
   Timestamp now = 0;
+  const Policy* policy = nullptr;  // null means no rules, and open books
 };
 
-// The accounts whose balances a command needs. They point into it, or into the stored order.
-struct GuardedAccounts {
-  const std::string* buyer;
-  const std::string* seller;  // null if the command cannot debit it
-  const std::string* symbol;
-};
-
-// What identifies an order apart from its id. It points into a command.
-struct FullRef {
-  std::string_view ref;
-  std::string_view buyer;
-  std::string_view seller;
+// An account with a floor, whose `available` a write would lower.
+struct Guard {
+  std::string party;
+  std::string symbol;
+  Decimal debit;  // positive: by how much
+  Decimal floor;
+  std::string rule;  // that gives the floor, or empty if require_funds does
+  Decimal released;  // by an expiry that is stored with the write
 };
 
 struct Decision {
   Effect effect;
-  // Has one new version, unless it is unchanged or restored. A created order has no id yet.
+  // A created order has no id yet. An updated one usually has one new version, but a due expiry
+  // comes before it, and a restore can add several or replace an expiry.
   Order order;
-  bool confirms = false;  // unchanged, but with a later confirmed_at
+  // The order changed apart from the command: it expired first, or has a later confirmed_at.
+  bool changed_anyway = false;
+  // The decision stands only if check_guard() passes each of these.
+  std::vector<Guard> guards;
 
-  bool must_be_stored() const { return effect != Effect::kUnchanged || confirms; }
+  bool must_be_stored() const { return effect != Effect::kUnchanged || changed_anyway; }
 };
 
 bool requires_funds(const Command& command);
-// Nothing unless the command requires funds.
-std::optional<GuardedAccounts> guarded_accounts(const Command& command,
-                                                const std::optional<Order>& stored);
+// Whether it asks to pass the rules' floors, which only an admin may.
+bool overrides_floors(const Command& command);
 // The id of the order that the command is about. A create has none.
 std::optional<OrderId> id_in(const Command& command);
 // Only a create or a restore can have one.
-std::optional<FullRef> ref_in(const Command& command);
+std::optional<RefKeyView> ref_in(const Command& command);
 
 // Every rule about writing orders, for every store. It does no I/O.
 Result<Decision> decide(Command&& command, Facts&& facts, const Lifecycle& lifecycle);
+
+// `available` is the account's balance less its holds, before the write.
+Result<> check_guard(const Guard& guard, const Decimal& available);
 
 // The refusal of an id that no order has.
 Error order_not_found(OrderId id);

@@ -20,7 +20,8 @@ Lifecycle::Lifecycle()
       },
       initial_("pending") {}
 
-Result<Lifecycle> Lifecycle::define(std::vector<Status> statuses, std::string initial) {
+Result<Lifecycle> Lifecycle::define(std::vector<Status> statuses, std::string initial,
+                                    std::optional<std::string> expired) {
   if (statuses.empty()) return invalid_parameter("lifecycle", "must define a status");
   Lifecycle lifecycle;
   lifecycle.statuses_ = std::move(statuses);
@@ -35,6 +36,12 @@ Result<Lifecycle> Lifecycle::define(std::vector<Status> statuses, std::string in
     }
   }
   TRY(lifecycle.check(lifecycle.initial_, "lifecycle.initial"));
+  if (!expired) return lifecycle;
+  TRY(lifecycle.check(*expired, "lifecycle.expired"));
+  if (lifecycle.settles(*expired) || *expired == kRefundedStatus)
+    return invalid_parameter("lifecycle.expired",
+                             "must be a status that neither settles nor refunds");
+  lifecycle.expired_ = *std::move(expired);
   return lifecycle;
 }
 
@@ -91,7 +98,9 @@ const Lifecycle::Status* Lifecycle::find(std::string_view name) const {
 }
 
 void write_lifecycle(json::Writer& out, const Lifecycle& lifecycle) {
-  out.begin_object().key("initial").string(lifecycle.initial()).key("statuses").begin_array();
+  out.begin_object().key("initial").string(lifecycle.initial());
+  if (lifecycle.expired() != kDefaultExpiredStatus) out.key("expired").string(lifecycle.expired());
+  out.key("statuses").begin_array();
   for (const Lifecycle::Status& status : lifecycle.statuses()) {
     out.begin_object().key("name").string(status.name).key("settles").boolean(status.settles);
     out.key("next").begin_array();

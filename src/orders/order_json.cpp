@@ -1,5 +1,6 @@
 #include "orders/order_json.h"
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <vector>
@@ -7,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "json/fields.h"
+#include "orders/erase.h"
 #include "orders/field_count.h"
 
 namespace orderbase {
@@ -46,35 +48,28 @@ constexpr auto kVersionParts = std::to_array<json::Field<NumberedVersion>>({
     {"at", kInto<&Version::at, json::read_time>, Presence::kRequired},
     {"status", kInto<&Version::status, json::read_text>, Presence::kRequired},
     {"settled", kInto<&Version::settled, read_decimal>, Presence::kRequired},
+    {"legs", kInto<&Version::legs, read_leg_postings>},
+    {"holds", kInto<&Version::holds, read_holds>},
+    {"override", kInto<&Version::overrides, json::read_bool>},
+    {"expired", kInto<&Version::expired, json::read_bool>},
 });
 
 constexpr auto kRefundParts = std::to_array<json::Field<Refund>>({
     {"ref", kInto<&Refund::ref, json::read_text>},
     {"amount", kInto<&Refund::amount, read_decimal>, Presence::kRequired},
     {"at", kInto<&Refund::at, json::read_time>, Presence::kRequired},
+    {"reason", kInto<&Refund::reason, json::read_text>},
+    {"items", kInto<&Refund::items, read_refunded_items>},
+    {"legs", kInto<&Refund::legs, read_refunded_legs>},
 });
 
-template <typename Element, std::size_t kCount>
-Result<std::vector<Element>> read_list(json::Value list,
-                                       const std::array<json::Field<Element>, kCount>& parts) {
-  TRY(json::read_is_array(list));
-  std::vector<Element> elements;
-  for (const json::Value value : list) {
-    Result<Element> element = json::read_object(value, parts);
-    if (!element)
-      return json::inside(element.error(), fmt::format("{}[{}]", list.key(), elements.size()));
-    elements.push_back(*std::move(element));
-  }
-  return elements;
-}
-
 Result<std::vector<Refund>> read_refund_list(json::Value list) {
-  return read_list(list, kRefundParts);
+  return json::read_list(list, "refunds", kRefundParts);
 }
 
 Result<std::vector<Version>> read_versions(json::Value list) {
   std::vector<Version> history;
-  for (NumberedVersion& version : TRY(read_list(list, kVersionParts))) {
+  for (NumberedVersion& version : TRY(json::read_list(list, "history", kVersionParts))) {
     if (version.number != history.size() + 1)
       return invalid_parameter("history", "must have the versions from 1 on, in order");
     history.push_back(std::move(version));
@@ -88,7 +83,7 @@ Result<std::uint32_t> read_version_number(json::Value value) {
   return std::min<std::uint64_t>(TRY(json::read_whole_number(value)), UINT32_MAX);
 }
 
-static_assert(kFieldsOf<Order> == 19,
+static_assert(kFieldsOf<Order> == 25,
               "read a new field here, write it in write_order_members(), count it in "
               "json_size_bound(), and raise the export's format");
 
@@ -116,6 +111,12 @@ constexpr auto kExportedFields = std::to_array<json::Field<ExportedOrder>>({
     {"stays_erased", kInto<&Order::stays_erased, json::read_bool>},
     {"original_terms", kInto<&Order::original_terms, json::read_whole_number>},
     {"took_default_status", kInto<&Order::took_default_status, json::read_bool>},
+    {"legs", kInto<&Order::legs, read_legs>},
+    {"tags", kInto<&Order::tags, read_tags>},
+    {"hold", kInto<&Order::hold, json::read_bool>},
+    {"expires_at", kInto<&Order::expires_at, json::read_time>},
+    {"mirrored", kInto<&Order::is_mirrored, json::read_bool>},
+    {"awaits_expiry", kInto<&Order::awaits_expiry, json::read_bool>},
     {kExportMark, kInto<&ExportedOrder::format, json::read_whole_number>},
 });
 
@@ -138,7 +139,15 @@ Result<> check_repeats(const std::optional<T>& given, const T& last, std::string
 // An order is marked with the oldest format that can hold it, so that a stored document keeps its
 // bytes when it is derived again.
 std::uint64_t format_of(const Order& order) {
-  return order.stays_erased || order.original_terms || order.took_default_status ? 2 : 1;
+  const auto is_marked = [](const Version& version) {
+    return version.overrides || version.expired;
+  };
+  const bool is_newer = order.stays_erased || order.original_terms || order.took_default_status ||
+                        order.hold || order.expires_at || order.is_mirrored ||
+                        !order.tags.empty() || money_size_bound(order) > 0 ||
+                        std::ranges::any_of(order.history, is_marked) ||
+                        (order.is_just_erased() && has_details(order));
+  return is_newer ? 2 : 1;
 }
 
 void write_with(json::Writer& out, const Order& order, std::optional<std::uint64_t> fingerprint) {
@@ -149,6 +158,7 @@ void write_with(json::Writer& out, const Order& order, std::optional<std::uint64
   if (order.stays_erased) out.key("stays_erased").boolean(true);
   if (order.original_terms) out.key("original_terms").id(*order.original_terms);
   if (order.took_default_status) out.key("took_default_status").boolean(true);
+  if (order.awaits_expiry) out.key("awaits_expiry").boolean(true);
   out.escaped_key(kExportMark).number(format_of(order)).end_object();
 }
 
@@ -168,7 +178,9 @@ void write_refunds(json::Writer& out, const std::vector<Refund>& refunds) {
   out.key("refunds").begin_array();
   for (const Refund& refund : refunds) {
     write_ref(out.begin_object(), refund.ref);
-    out.key("amount").decimal(refund.amount).key("at").time(refund.at).end_object();
+    out.key("amount").decimal(refund.amount).key("at").time(refund.at);
+    write_reason_and_lines(out, refund);
+    out.end_object();
   }
   out.end_array();
 }
@@ -178,7 +190,11 @@ void write_history(json::Writer& out, const std::vector<Version>& history) {
   std::uint64_t number = 0;
   for (const Version& version : history) {
     out.begin_object().key("version").number(++number).key("at").time(version.at);
-    out.key("status").string(version.status).key("settled").decimal(version.settled).end_object();
+    out.key("status").string(version.status).key("settled").decimal(version.settled);
+    if (!version.legs.empty() || !version.holds.empty()) write_postings_and_holds(out, version);
+    if (version.overrides) out.key("override").boolean(true);
+    if (version.expired) out.key("expired").boolean(true);
+    out.end_object();
   }
   out.end_array();
 }
@@ -221,8 +237,13 @@ void write_order_members(json::Writer& out, const Order& order) {
   out.key("settled").decimal(order.settled());
   out.key("refunded").decimal(order.refunded);
   write_refunds(out, order.refunds);
+  if (!order.legs.empty()) write_legs(out.key("legs"), order.legs);
   write_item_list(out.key("items"), order.items);
   write_detail(out, order.detail);
+  if (!order.tags.empty()) write_tags(out.key("tags"), order.tags);
+  if (order.hold) out.key("hold").boolean(true);
+  if (order.expires_at) out.key("expires_at").time(*order.expires_at);
+  if (order.is_mirrored) out.key("mirrored").boolean(true);
   out.key("created_at").time(order.created_at);
   out.key("updated_at").time(order.updated_at());
   out.key("version").number(order.version());
@@ -231,10 +252,11 @@ void write_order_members(json::Writer& out, const Order& order) {
 
 std::size_t json_size_bound(const Order& order) {
   // A byte of a name takes at most two in JSON; keys, times and amounts are in the constants.
-  std::size_t bound = 448 + content_size_bound(order);
+  std::size_t bound = 544 + content_size_bound(order) + money_size_bound(order);
   bound += 2 * (order.buyer.size() + order.seller.size() + order.type.size() + order.symbol.size() +
                 order.status().size() + (order.ref ? order.ref->size() : 0));
-  for (const Version& version : order.history) bound += 160 + 2 * version.status.size();
+  for (const Version& version : order.history) bound += 192 + 2 * version.status.size();
+  for (const std::string& tag : order.tags) bound += 3 + 2 * tag.size();
   for (const Refund& refund : order.refunds)
     bound += 128 + (refund.ref ? 2 * refund.ref->size() : 0);
   if (bound <= kMaxPageBytes / kMaxPageSize) return bound;
@@ -276,12 +298,6 @@ Result<Order> parse_exported(std::string_view text) {
   return read_exported(document.root());
 }
 
-Result<Decimal> read_decimal(json::Value value) {
-  if (value.type() == json::Type::kString) return Decimal::parse(value.text(), value.key());
-  if (value.type() == json::Type::kNumber) return Decimal::parse_number(value.text(), value.key());
-  return invalid_parameter(value.key(), "must be a decimal such as \"12.50\"");
-}
-
 Result<std::string> read_detail(json::Value value) {
   if (!value.is_object()) return invalid_parameter(value.key(), "must be an object");
   return value.empty() ? std::string() : json::to_string(value);
@@ -293,7 +309,7 @@ Result<Items> read_items(json::Value value) {
   items.reserve_bytes(value.text_bytes());
   for (const json::Value element : value) {
     Result<ItemBody> item = json::read_object(element, kItemFields);
-    if (!item) return json::inside(std::move(item.error()), fmt::format("items[{}]", items.size()));
+    if (!item) return json::inside(std::move(item.error()), "items", items.size());
     item->detail = item->detail_text;
     items.push_back(*item);
   }

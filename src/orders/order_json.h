@@ -9,6 +9,7 @@
 #include "json/document.h"
 #include "json/writer.h"
 #include "orders/limits.h"
+#include "orders/money_json.h"
 #include "orders/order.h"
 
 // An order's JSON, in two forms. Replies and the feed show the public fields. The exported form
@@ -19,8 +20,9 @@ namespace orderbase {
 // The member that marks the exported form, and the newest version of that form.
 inline constexpr std::string_view kExportMark = "export_format";
 inline constexpr std::uint64_t kExportFormat = 2;
-// A history and its refunds can be as large as the rest of the order.
-inline constexpr json::Limits kExportLimits{kMaxNesting, 2 * kMaxOrderBytes + kMaxOrderBytes / 2};
+// A history and its refunds can take half as much again as the items and the detail.
+inline constexpr json::Limits kExportLimits{
+    kMaxNesting, 2 * kMaxOrderBytes + kMaxOrderBytes / 2 + kMaxFinalMoneyBytes};
 
 void write_order(json::Writer& out, const Order& order);
 void write_order_members(json::Writer& out, const Order& order);  // without its braces
@@ -37,7 +39,6 @@ Result<Order> read_exported(json::Value object);
 Result<Order> parse_exported(std::string_view text);
 
 // Readers of the fields that orders and requests share, for the tables of json/fields.h.
-Result<Decimal> read_decimal(json::Value value);
 // Gives a compact object, or an empty string for an object without members.
 Result<std::string> read_detail(json::Value value);
 Result<Items> read_items(json::Value value);

@@ -1,30 +1,41 @@
 #include "orders/restore.h"
 
 #include <algorithm>
+#include <span>
 #include <tuple>
 
 #include <fmt/core.h>
 
 #include "orders/field_count.h"
 #include "orders/fingerprint.h"
+#include "orders/revision.h"
 
 namespace orderbase {
 namespace {
 
-static_assert(kFieldsOf<Order> == 19, "compare a new field in identity_of() or same_content()");
+static_assert(kFieldsOf<Order> == 25, "compare a new field in identity_of() or same_content()");
 
 // The fields that no update can change.
 auto identity_of(const Order& order) {
   return std::tie(order.ref, order.buyer, order.seller, order.type, order.symbol, order.created_at);
 }
 
-// Whether one history is the start of the other.
+// Whether one history is the start of the other, apart from an expiry that ends either.
 bool share_a_history(const Order& one, const Order& other) {
-  const auto same = [](const Version& left, const Version& right) {
-    return left.at == right.at && left.status == right.status && left.settled == right.settled;
-  };
-  const auto [in_one, in_other] = std::ranges::mismatch(one.history, other.history, same);
-  return in_one == one.history.end() || in_other == other.history.end();
+  const std::size_t shared = std::min(one.fixed_versions(), other.fixed_versions());
+  return std::ranges::equal(std::span(one.history).first(shared),
+                            std::span(other.history).first(shared));
+}
+
+// Computed again, because the public JSON does not say, and the lifecycle may be another.
+bool awaits_expiry(const Order& order, const Lifecycle& lifecycle) {
+  if (!order.expires_at || !can_still_expire(order, lifecycle)) return false;
+  // A status that this lifecycle lacks may have been final, so only the export can tell.
+  if (!lifecycle.check(order.status(), "status")) return order.awaits_expiry;
+  // An order that was revived after its expiry has no other unless it was given a new time.
+  return order.awaits_expiry || std::ranges::none_of(order.history, [&](const Version& version) {
+           return version.expired && version.at >= *order.expires_at;
+         });
 }
 
 // The fingerprint is unknown if the order was erased, or was restored from the public JSON of a
@@ -40,7 +51,9 @@ bool is_another_order(const Order& one, const Order& other) {
 
 bool same_content(const Order& one, const Order& other) {
   return one.amount == other.amount && one.refunded == other.refunded &&
-         same_items(one.items, other.items) && same_detail(one.detail, other.detail);
+         same_items(one.items, other.items) && same_detail(one.detail, other.detail) &&
+         same_legs(one.legs, other.legs) && same_tags(one.tags, other.tags) &&
+         one.hold == other.hold && one.expires_at == other.expires_at;
 }
 
 // The later version may have come as public JSON, which lacks the hashes of the create.
@@ -53,7 +66,9 @@ void keep_create_hashes(const Order& stored, Order& later) {
 
 }  // namespace
 
-Result<Decision> decide_restore(Order restored, std::optional<Order> stored) {
+Result<Decision> decide_restore(Order restored, std::optional<Order> stored,
+                                const Lifecycle& lifecycle) {
+  restored.awaits_expiry = awaits_expiry(restored, lifecycle);
   if (restored.erased_version > 0) restored.fingerprint.reset();
   if (!stored) return Decision{Effect::kCreated, std::move(restored)};
   if (stored->id != restored.id) {
@@ -61,7 +76,8 @@ Result<Decision> decide_restore(Order restored, std::optional<Order> stored) {
                  fmt::format("order {} has this ref, buyer and seller", stored->id), "ref",
                  stored->id};
   }
-  const bool is_same_version = restored.version() == stored->version();
+  const bool is_later = restored.supersedes(*stored);
+  const bool is_same_version = !is_later && !stored->supersedes(restored);
   if (is_another_order(*stored, restored)) {
     return Error{ErrorCode::kRefConflict, fmt::format("id {} is another order's", stored->id), "id",
                  stored->id};
@@ -72,8 +88,10 @@ Result<Decision> decide_restore(Order restored, std::optional<Order> stored) {
                  fmt::format("order {} has been changed here in another way", stored->id),
                  "history"};
   }
-  if (restored.version() > stored->version()) {
+  if (is_later) {
     keep_create_hashes(*stored, restored);
+    // They are equal in value, but sums have been made with the stored decimals.
+    std::copy_n(stored->history.begin(), stored->fixed_versions(), restored.history.begin());
     return Decision{Effect::kUpdated, std::move(restored)};
   }
   const bool confirms = is_same_version && restored.confirmed_at > stored->confirmed_at;

@@ -9,6 +9,7 @@
 namespace orderbase {
 
 // The part of decide() for an exported order that has been validated.
-Result<Decision> decide_restore(Order restored, std::optional<Order> stored);
+Result<Decision> decide_restore(Order restored, std::optional<Order> stored,
+                                const Lifecycle& lifecycle);
 
 }  // namespace orderbase

@@ -1,29 +1,29 @@
 #include "store/facts.h"
 
 namespace orderbase {
-namespace {
 
-std::optional<StoredOrder> find_stored(const Command& command, FactSource& source) {
-  if (const std::optional<OrderId> id = id_in(command)) {
-    if (std::optional<StoredOrder> found = source.find(*id)) return found;
-  }
-  const std::optional<FullRef> ref = ref_in(command);
-  return ref ? source.find_by_ref(*ref) : std::nullopt;
-}
+Result<Decision> decide_in_store(Command&& command, const DecisionContext& context,
+                                 FactSource& source, std::size_t& loaded_bytes) {
+  Facts facts{.now = context.now, .policy = &context.policy};
+  std::size_t bytes = 0;
+  if (const std::optional<OrderId> id = id_in(command)) bytes = source.find(*id, facts.stored);
+  if (const std::optional<RefKeyView> ref = ref_in(command); ref && !facts.stored)
+    bytes = source.find_by_ref(*ref, facts.stored);
+  if (bytes > kLargeOrderBytes && context.batch.admit_large_order)
+    TRY(context.batch.admit_large_order());
+  loaded_bytes += bytes;
 
-}  // namespace
-
-Result<Facts> gather_facts(const Command& command, const Batch& batch, Timestamp now,
-                           FactSource& source, std::size_t& loaded_bytes) {
-  Facts facts{.now = now};
-  if (std::optional<StoredOrder> stored = find_stored(command, source)) {
-    if (stored->bytes > kLargeOrderBytes && batch.admit_large_order) TRY(batch.admit_large_order());
-    loaded_bytes += stored->bytes;
-    facts.stored = std::move(stored->order);
-  }
-  if (const auto accounts = guarded_accounts(command, facts.stored))
-    facts.funds = source.funds_of(*accounts);
-  return facts;
+  // Every path from here returns this one object, so that the order in it is not moved.
+  return [&] {
+    Result<Decision> decision = decide(std::move(command), std::move(facts), context.lifecycle);
+    for (std::size_t i = 0; decision && i < decision->guards.size(); ++i) {
+      const Guard& guard = decision->guards[i];
+      const Result<Decimal> available = source.available(guard, decision->order);
+      Result<> passed = available ? check_guard(guard, *available) : available.error();
+      if (!passed) decision = std::move(passed.error());
+    }
+    return decision;
+  }();
 }
 
 }  // namespace orderbase

@@ -2,31 +2,38 @@
 
 #include <cstddef>
 #include <optional>
+#include <string_view>
 
 #include "orders/decide.h"
 #include "store/store.h"
 
-// What every store reads before it calls decide().
+// How every store decides a command: it reads the facts, calls decide(), and checks the guards.
 namespace orderbase {
-
-struct StoredOrder {
-  Order order;
-  std::size_t bytes = 0;  // about how much had to be read for it
-};
 
 // A store as its open commit sees it, with the effects of all the commands before this one.
 class FactSource {
  public:
   virtual ~FactSource() = default;
 
-  virtual std::optional<StoredOrder> find(OrderId id) = 0;
-  virtual std::optional<StoredOrder> find_by_ref(const FullRef& ref) = 0;
-  virtual Funds funds_of(const GuardedAccounts& accounts) = 0;
+  // If the order exists, these move it into `found`, and return about how many bytes it took to
+  // read. An order is large, so it is not returned.
+  virtual std::size_t find(OrderId id, std::optional<Order>& found) = 0;
+  virtual std::size_t find_by_ref(const RefKeyView& ref, std::optional<Order>& found) = 0;
+  // The guarded account's balance less its holds, or why the store cannot guard it for this order.
+  virtual Result<Decimal> available(const Guard& guard, const Order& order) = 0;
 };
 
-// Reads the facts for one command of `batch`, and adds the size of its stored order to
-// `loaded_bytes`. What the source throws passes through.
-Result<Facts> gather_facts(const Command& command, const Batch& batch, Timestamp now,
-                           FactSource& source, std::size_t& loaded_bytes);
+// What the commands of one batch are decided under.
+struct DecisionContext {
+  const Batch& batch;
+  const Lifecycle& lifecycle;
+  const Policy& policy;
+  Timestamp now = 0;
+};
+
+// Decides one command of the batch, and adds the size of its stored order to `loaded_bytes`. What
+// the source throws passes through.
+Result<Decision> decide_in_store(Command&& command, const DecisionContext& context,
+                                 FactSource& source, std::size_t& loaded_bytes);
 
 }  // namespace orderbase

@@ -6,9 +6,9 @@
 namespace orderbase {
 
 Result<> check_list_filter(const OrderFilter& filter) {
-  if (filter.buyer || filter.seller || filter.party || filter.ref) return {};
+  if (filter.buyer || filter.seller || filter.party || filter.ref || filter.tag) return {};
   return Error{ErrorCode::kInvalidParameter,
-               "a list needs one of buyer, seller, party or ref; to filter all orders, use "
+               "a list needs one of buyer, seller, party, ref or tag; to filter all orders, use "
                "/v1/search"};
 }
 

@@ -13,6 +13,7 @@
 #include "base/result.h"
 #include "base/time.h"
 #include "orders/order.h"
+#include "orders/postings.h"
 
 // The queries that a store takes, and their results.
 namespace orderbase {
@@ -24,7 +25,7 @@ struct TimeRange {
   std::optional<Timestamp> to;    // exclusive
 };
 
-// An order must match every part that is given. A list needs one of the first four.
+// An order must match every part that is given. A list needs a party, a ref or a tag.
 struct OrderFilter {
   std::optional<std::string> buyer;
   std::optional<std::string> seller;
@@ -34,6 +35,7 @@ struct OrderFilter {
   std::vector<std::string> symbols;
   std::vector<std::string> statuses;
   TimeRange created;
+  std::optional<std::string> tag;
 
   bool matches(const Order& order) const;
 };
@@ -48,10 +50,11 @@ inline bool OrderFilter::matches(const Order& order) const {
          is_any_of(types, order.type) && is_any_of(symbols, order.symbol) &&
          is_any_of(statuses, order.status()) &&
          (!created.from || order.created_at >= *created.from) &&
-         (!created.to || order.created_at < *created.to);
+         (!created.to || order.created_at < *created.to) &&
+         (!tag || std::ranges::find(order.tags, *tag) != order.tags.end());
 }
 
-// Refuses a filter that names no buyer, seller, party or ref, because no index covers it.
+// Refuses a filter that names no buyer, seller, party, ref or tag, because no index covers it.
 Result<> check_list_filter(const OrderFilter& filter);
 
 // The sort key of an order in a list.
@@ -100,10 +103,36 @@ struct Count {
 struct Balance {
   std::string symbol;
   Decimal balance;
+  Decimal held;  // zero in a past balance
+
+  Decimal available() const { return balance - held; }
 };
 
-// The buyer's entry of a posting is a debit, unless the posting is negative.
-enum class Side : std::uint8_t { kDebit, kCredit };
+// The sort key of an account.
+struct AccountKey {
+  std::string party;
+  std::string symbol;
+
+  auto operator<=>(const AccountKey&) const = default;
+};
+
+struct Account {
+  std::string party;
+  Balance balance;
+};
+
+struct AccountQuery {
+  std::string prefix;                // of the party
+  std::vector<std::string> symbols;  // any of them; none means all
+  std::optional<Timestamp> before;   // as for balances()
+  std::optional<AccountKey> after;   // the last account of the page before
+  std::size_t limit = 20;            // a stream may ask for more than kMaxPageSize
+};
+
+struct AccountPage {
+  std::vector<Account> accounts;  // `limit` of them, unless it is the last page
+  bool has_more = false;          // true only if the next page has an account
+};
 
 // The sort key of an entry in a party's ledger.
 struct LedgerKey {
@@ -111,6 +140,7 @@ struct LedgerKey {
   OrderId order_id = 0;
   std::uint32_t version = 0;
   Side side = Side::kDebit;
+  std::uint32_t line = 0;  // as in PostedEntry
 
   auto operator<=>(const LedgerKey&) const = default;
 };
@@ -119,8 +149,11 @@ struct LedgerEntry {
   LedgerKey key;
   std::string counterparty;
   std::string symbol;
-  Decimal amount;   // negative for a debit
-  Decimal balance;  // in this symbol, after this entry
+  Decimal amount;                  // negative for a debit
+  Decimal balance;                 // in this symbol, after this entry
+  std::optional<std::string> ref;  // the order's
+  std::string type;
+  std::optional<std::string> leg;
 };
 
 struct LedgerQuery {
@@ -149,7 +182,8 @@ struct ChangePage {
 
 // One mismatch between derived data and the orders.
 struct Difference {
-  // "list entry", "ledger entry", "summary", "ref", "node", "pointer", "copy" or "order"
+  // "list entry", "ledger entry", "summary", "ref", "node", "pointer", "copy", "hold", "tag",
+  // "expiry" or "order"
   std::string what;
   std::string party;  // empty unless a rebuild of that party alone would repair it
   std::string description;

@@ -7,16 +7,9 @@
 #include <vector>
 
 #include "base/result.h"
-#include "orders/order.h"
+#include "orders/command.h"
 
 namespace orderbase {
-
-// The idempotency key of an order.
-struct RefKey {
-  std::string ref;
-  std::string buyer;
-  std::string seller;
-};
 
 // A stored order that has the ref and the seller of a key, but another buyer.
 struct OtherBuyer {

@@ -32,6 +32,16 @@ Result<ChangePage> Store::await_changes(std::string_view cursor, std::size_t lim
   return changes(page.next_cursor, limit);
 }
 
+BatchResult repeat_batch(const BatchRef& ref, std::uint64_t stored_fingerprint,
+                         std::span<const OrderId> stored_ids) {
+  if (ref.fingerprint != stored_fingerprint)
+    return Error{ErrorCode::kRefConflict, "an earlier, different batch has this ref", "ref"};
+  std::vector<Result<Outcome>> outcomes;
+  outcomes.reserve(stored_ids.size());
+  for (const OrderId id : stored_ids) outcomes.emplace_back(Outcome{Effect::kUnchanged, id});
+  return outcomes;
+}
+
 Error too_many_large_orders() {
   return {
       ErrorCode::kTooLarge,

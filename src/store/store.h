@@ -8,6 +8,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -16,6 +17,7 @@
 #include "base/result.h"
 #include "orders/command.h"
 #include "orders/order.h"
+#include "orders/policy.h"
 #include "store/meta.h"
 #include "store/queries.h"
 #include "store/ref_search.h"
@@ -30,6 +32,16 @@ class Placement;
 
 inline constexpr std::size_t kLargeOrderBytes = std::size_t{32} << 10;
 
+// The idempotency key of an atomic batch. The batch's commit also stores a receipt with these and
+// its orders' ids, which is kept for at least kBatchRefLifetime by the store's clock. Until then a
+// batch with this name changes nothing, and gets the answer of repeat_batch().
+struct BatchRef {
+  std::string name;
+  std::uint64_t fingerprint = 0;  // fingerprint_of() its commands
+};
+
+inline constexpr std::chrono::hours kBatchRefLifetime(24);
+
 struct Batch {
   std::vector<Command> commands;  // decided in order: each sees those before it
   bool atomic = false;            // the first refusal undoes them all
@@ -37,6 +49,7 @@ struct Batch {
   // A small command can return a large order. If given, this is called first for each order of
   // kLargeOrderBytes or more, on any thread, and its error refuses the command.
   std::function<Result<>()> admit_large_order;
+  std::optional<BatchRef> ref;  // only if it is atomic, and does not ask for orders
 };
 
 struct Outcome {
@@ -50,6 +63,9 @@ struct Outcome {
 // databases fail, only the commands for those databases get the error.
 using BatchResult = Result<std::vector<Result<Outcome>>>;
 
+// The answer to a batch whose ref has a receipt: each id as kUnchanged, or else kRefConflict.
+BatchResult repeat_batch(const BatchRef& ref, std::uint64_t stored_fingerprint,
+                         std::span<const OrderId> stored_ids);
 // Refuses small commands on many large orders, which would take too much time and memory.
 Error too_many_large_orders();
 // Removes the other order's id from a conflict within an atomic batch, as that order is not stored.
@@ -73,21 +89,38 @@ class OrderWriter {
   BatchResult write_and_wait(Batch batch);
 };
 
+// The reads that a long stream of rows repeats, page by page.
+class LedgerReader {
+ public:
+  virtual ~LedgerReader() = default;
+
+  virtual Result<LedgerPage> entries(const LedgerQuery& query) const = 0;
+  // Lists the balances() of every party, by party and then symbol, in byte order.
+  virtual Result<AccountPage> accounts(const AccountQuery& query) const = 0;
+};
+
 // Each answer comes from one snapshot, which has every write acknowledged before the call. A
 // sharded store promises that for reads by id and by buyer, and for others after Store::settle().
-class OrderReader {
+class OrderReader : public LedgerReader {
  public:
-  virtual ~OrderReader() = default;
-
   virtual Result<Order> get(OrderId id) const = 0;
   virtual Result<OrderPage> list(const ListQuery& query) const = 0;
   // Returns a count for each value that occurs, sorted by value.
   virtual Result<std::vector<Count>> counts(const OrderFilter& filter, CountBy by) const = 0;
   // Sums the party's entries before `before`, or all of them, for each symbol that has an entry.
-  // The result is sorted by symbol, and is empty for an unknown party.
+  // Without `before` it also gives what is held, and includes each symbol that ever had a hold. The
+  // result is sorted by symbol, and is empty for an unknown party.
   virtual Result<std::vector<Balance>> balances(std::string_view party,
                                                 std::optional<Timestamp> before) const = 0;
-  virtual Result<LedgerPage> entries(const LedgerQuery& query) const = 0;
+};
+
+// Where the policy can be read. A client of a remote server implements it too.
+class PolicySource {
+ public:
+  virtual ~PolicySource() = default;
+
+  // It has every change that was acknowledged before the call, through any server. May block.
+  virtual Result<std::shared_ptr<const Policy>> policy() = 0;
 };
 
 class ChangeFeed {
@@ -170,10 +203,22 @@ class Store : public OrderWriter,
               public OrderReader,
               public ChangeFeed,
               public OrderSource,
+              public PolicySource,
               public RefSearch,
               public Maintenance,
               public Meta {
  public:
+  // Applies Policy::with(), and returns the new policy. By then it is durable, binds every write
+  // that is decided later through any server, and all writes decided without it can be read in
+  // full. Blocks.
+  virtual Result<std::shared_ptr<const Policy>> change_policy(const PolicyChange& change) = 0;
+  // Up to `limit` orders whose due_at() has come by the store's clock, the earliest first on each
+  // shard. It is cheap when there are none. May block.
+  virtual Result<std::vector<OrderId>> due_orders(std::size_t limit) = 0;
+  // A reader for a stream of pages, which must not outlive the store. Any one thread at a time may
+  // use it. On the embedded store all its pages come from one snapshot.
+  virtual Result<std::unique_ptr<LedgerReader>> ledger_snapshot() = 0;
+
   // Fails with the reason while the store takes no writes.
   virtual Result<> check_ready() const = 0;
   // Fails with kOverloaded while too many writes wait. It is cheap enough to call before each.

@@ -95,6 +95,19 @@ TEST_F(ErasedWords, LeaveAlthoughAPatchHadRemovedThem) {
   expect_trace_to_go();
 }
 
+TEST_F(ErasedWords, LeaveRefundsAndTheKeysThatAreNotKept) {
+  const std::string detail = fmt::format(R"({{"name":"{}","country":"Peru"}})", kWord);
+  const OrderId id = put(create({.ref = "a", .status = "paid", .detail = detail})).id;
+  put(RefundOrder{.id = id, .ref = "r", .amount = Decimal(1), .reason = std::string(kWord)});
+  ASSERT_EQ(must(search({})).orders.at(0).refunds.at(0).reason, kWord);
+  ASSERT_TRUE(files_have_trace());
+  put(EraseOrder{.id = id, .keep = {"country"}});
+  expect_trace_to_go();
+  EXPECT_EQ(refs_with("peru"), Lines{"a"});
+  put(EraseOrder{.id = id});
+  EXPECT_EQ(refs_with("peru"), Lines{});
+}
+
 TEST_F(ErasedWords, LeaveAfterARestartThatCameFirst) {
   const OrderId first = put_secret("first");
   ASSERT_EQ(refs_with(std::string(kWord)), Lines{"first"});

@@ -110,6 +110,7 @@ class OfficeTrial {
     if (prng_.percent(percent)) filter.seller = order.seller;
     if (prng_.percent(percent / 2)) filter.party = prng_.percent(50) ? order.buyer : order.seller;
     if (prng_.percent(percent / 3)) filter.ref = order.ref;
+    if (!order.tags.empty() && prng_.percent(2 * percent)) filter.tag = prng_.among(order.tags);
     if (prng_.percent(percent)) filter.types = {order.type};
     if (prng_.percent(20)) filter.symbols = {order.symbol, other.symbol};
     if (prng_.percent(percent)) filter.statuses = {order.status(), other.status()};

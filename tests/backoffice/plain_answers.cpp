@@ -41,6 +41,7 @@ bool is_wanted(const Order& order, const Filter& filter) {
   return has_sku && filter.buyer.value_or(order.buyer) == order.buyer &&
          filter.seller.value_or(order.seller) == order.seller &&
          (!filter.party || is_in({order.buyer, order.seller}, *filter.party)) &&
+         (!filter.tag || std::ranges::count(order.tags, *filter.tag) > 0) &&
          (!filter.ref || filter.ref == order.ref) && is_in(filter.types, order.type) &&
          is_in(filter.symbols, order.symbol) && is_in(filter.statuses, order.status()) &&
          filter.created.from.value_or(0) <= order.created_at &&

@@ -219,3 +219,52 @@ test.describe("with a shop's own lifecycle", () => {
     await expect(column(page, 3)).toHaveText(['<script>"filled"']);
   });
 });
+
+test("legs and holds show on the order, in its dialogs and on the account", async ({
+  page,
+  server,
+}) => {
+  const legs = [
+    { name: "fee", to: "bank", amount: "0.30", refundable: false },
+    { name: "stock", from: "shelf", to: "sold", symbol: "MUG", amount: "2" },
+  ];
+  const terms = { hold: true, tags: ["pi_1", "gift"], expires_at: "2999-01-01T00:00:00Z" };
+  const path = await openNewOrder(page, server, { status: "pending", legs, ...terms });
+  await expect(fact(page, "Tags")).toHaveText("pi_1, gift");
+  await expect(fact(page, "Held")).toContainText("2 MUG");
+  await expect(fact(page, "Expires")).toContainText("2999");
+  await expect(card(page, "Legs")).toContainText(`From ${SHOP} to bank · Not refundable`);
+  await link(fact(page, "Held"), ANN).click();
+  await expect(page.getByText("10.10 held, -10.10 available")).toBeVisible();
+  await page.goBack();
+
+  await button(page, "Change status").click();
+  await expect(dialog(page)).toContainText("2 MUG moves from shelf to sold. The hold is released.");
+  await button(dialog(page), "Confirm").click();
+  await expect(column(card(page, "Postings"), 3)).toHaveText([
+    "-10.10",
+    "+10.10",
+    "-0.30",
+    "+0.30",
+    "-2 MUG",
+    "+2 MUG",
+  ]);
+  await expect(fact(page, "Expires")).toHaveCount(0);
+
+  await button(page, "Refund").click();
+  await dialog(page).getByRole("textbox").fill("1");
+  await expect(dialog(page)).toContainText("The legs stay as they are.");
+  await button(dialog(page), "All that is left").click();
+  await expect(dialog(page)).toContainText("2 MUG moves from sold to shelf.");
+  await expect(dialog(page)).not.toContainText("bank");
+
+  const refund = {
+    ref: "r",
+    amount: "0",
+    reason: "waived",
+    legs: [{ name: "fee", amount: "0.3" }],
+  };
+  await server.post(`${path}/refunds`, refund);
+  await page.reload();
+  await expect(timeline(page).first()).toContainText(/Refunded leg “fee”.* · r · waived/);
+});

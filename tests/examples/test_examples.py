@@ -8,7 +8,8 @@ from collections import Counter
 from decimal import Decimal
 
 import pytest
-from cluster import order
+from cluster import create, order
+from expiries import paid_instead, restore
 from imports import eventually
 from kafka_broker import free_ports, state_of
 from office import report, search
@@ -23,6 +24,16 @@ def example(*words):
     )
     assert done.returncode == 0, done.stderr[-3000:]
     return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def replace_an_expiry(server):
+    """Publishes two states of one order under the same version number."""
+    times = {"created_at": "2020-01-01T00:00:00Z", "expires_at": "2020-01-02T00:00:00Z"}
+    path = f"/v1/orders/{create(server, status='pending', **times)['id']}"
+    expired = eventually(lambda: (one := server.get(path).expect())["version"] == 2 and one)
+    kcat = ["kcat", "-b", server.broker, "-t", "changes", "-C", "-e", "-q"]
+    eventually(lambda: b'"expired":true' in subprocess.check_output(kcat))
+    restore(server, paid_instead(expired))
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +56,9 @@ def shop():
                 server.post("/v1/orders", order(symbol="币", amount=amount, status="paid")).expect(
                     201
                 )
+            legs = [{"name": "fee", "to": "platform", "symbol": "FEE", "amount": "3"}]
+            create(server, legs=legs, tags=["a"])
+            replace_an_expiry(server)
             eventually(lambda: state_of(server, "out")["messages"] > GENERATED + 200)
             eventually(lambda: state_of(server, "out").get("lag_ms") == 0)
             yield server

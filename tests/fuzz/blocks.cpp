@@ -10,6 +10,7 @@
 #include "counters/records.h"
 #include "fuzz/fuzz.h"
 #include "kv/sums.h"
+#include "orders/postings.h"
 #include "orders/validate.h"
 #include "store/embedded/index/entries.h"
 #include "store/embedded/open.h"
@@ -57,7 +58,8 @@ Order sample_order() {
 Fixture::Fixture() {
   em::Page page(kPageNumber, "");
   for (const em::Record& record : {em::Record{.order = sample_order(), .is_restored = true},
-                                   em::Record{sample_order(), 0, 5, /*version_before=*/2}}) {
+                                   em::Record{sample_order(), 0, 5, /*version_before=*/2},
+                                   em::Record{.order = order_with_money(), .is_restored = true}}) {
     std::string bytes;
     em::encode_record(bytes, record, "", fixed);
     page.append(bytes);
@@ -85,19 +87,26 @@ bool could_be_stored(const Order& order) {
   return order.amount.within_limits() && validate(RestoreOrder{order}, lifecycle).has_value();
 }
 
-// Each party's ledger entries add up to what the record posted.
+// Each party's entries add up to what the record posted and held.
 void check_entries(const em::Record& record, const em::Dictionaries& dictionaries) {
   const Order& order = record.order;
+  std::map<std::string_view, std::map<em::Section, Decimal>> left{{order.buyer, {}},
+                                                                  {order.seller, {}}};
+  for (const AccountChange& change :
+       account_changes(order, record.fixed_before(), record.holds_before())) {
+    left[change.party][em::Section::kLedger] += change.balance.value_or(Decimal());
+    left[change.party][em::Section::kHolds] += change.held.value_or(Decimal());
+  }
   em::RecordEntries runs(record, dictionaries);
-  for (const std::string& party : {order.buyer, order.seller}) {
+  for (auto& [party, sums] : left) {
     std::string run;
     runs.append_for(party, run);
     const em::Node node = em::Node::decode(run);
-    Decimal sum;
-    for (const em::Entry& entry : node.entries) sum += em::aggregate_of(entry).sum;
-    const int sign = static_cast<int>(party == order.seller) - (party == order.buyer);
-    REQUIRE(sum == record.posted() * Decimal(sign));
-    REQUIRE(em::ListPayload::decode(node.live_entries().at(0)).position == record.position);
+    for (const em::Entry& entry : node.entries)
+      sums[entry.key.section] -= em::aggregate_of(entry).sum;
+    for (const auto& [section, sum] : sums) REQUIRE(sum.is_zero());
+    if (party == order.buyer || party == order.seller)
+      REQUIRE(em::ListPayload::decode(node.live_entries().at(0)).position == record.position);
   }
 }
 
@@ -112,6 +121,8 @@ void check_record(const em::Record& record) {
   REQUIRE(exported(again.order) == exported(record.order));
   REQUIRE(std::tie(again.previous, again.version_before, again.is_restored) ==
           std::tie(record.previous, record.version_before, record.is_restored));
+  REQUIRE(again.fixed_before() == record.fixed_before() &&
+          again.before.due_at == record.before.due_at);
   check_entries(record, growing);
 
   Order copy;
@@ -141,7 +152,9 @@ void check_totals(std::string_view totals, std::string_view aggregates,
   };
   em::for_each_aggregate(aggregates, add);
   for (const em::Entry& entry : entries) add(em::aggregate_of(entry));
-  std::erase_if(left, [](const auto& total) { return total.second.first == 0; });
+  std::erase_if(left, [](const auto& total) {
+    return total.second.first == 0 && total.second.second.is_zero();
+  });
   em::for_each_aggregate(totals, [&](const em::Aggregate& aggregate) {
     REQUIRE(!left.empty() && left.begin()->first == aggregate.category);
     REQUIRE(left.begin()->second ==
@@ -247,15 +260,20 @@ Seeds block_seeds() {
   const em::Record record{sample_order(), 200, 5, /*version_before=*/1};
   std::string leaf;
   em::RecordEntries(record, fixture().fixed).append_for("ada", leaf);
+  const em::Record capture{order_with_money(), 200, 5, /*version_before=*/1};
+  std::string with_holds;
+  em::RecordEntries(capture, fixture().fixed).append_for("ada", with_holds);
   const std::string summary = em::add_up("", em::Node::decode(leaf).entries);
   const std::vector<em::Child> children{{{}, 1, 9, summary},
                                         {{em::Section::kLedger, 600, 4, 2}, 2, 9, summary}};
   Seeds seeds{"p" + fixture().seed_page,
               "n" + leaf,
+              "n" + with_holds,
               "n" + em::encode_children(children) + leaf,
               "m" + counters::encode_record({{"a", -12}, {"b", 345}, {"c", "Hello\1"}}),
               "s\1\2\3\4",
               "o" + backoffice::encode_body(sample_order()),
+              "o" + backoffice::encode_body(order_with_money()),
               "j" + counters::embedded::JournalEntry{counters::Floors{1, 2, 3}, 5}.encode()};
   const counters::MemberChange change{
       "ada", {{FieldChange::Kind::kAdd, "score", 5}, {FieldChange::Kind::kSet, "city", "Leeds"}}};

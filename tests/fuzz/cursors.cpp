@@ -125,6 +125,17 @@ void check_ledger_cursor(std::string_view content, Direction direction) {
   REQUIRE(listed == page_after(all, *query.after, direction));
 }
 
+void check_account_cursor(std::string_view content) {
+  AccountQuery query{.limit = kPageLimit};
+  query.after = read_forged<AccountKey>(query, {.prefix = "a"}, content);
+  if (!query.after) return;
+  std::vector<AccountKey> listed;
+  for (const Account& account : required(shop().store->accounts(query)).accounts)
+    listed.push_back({account.party, account.balance.symbol});
+  REQUIRE(listed == page_after<AccountKey>({{"ada", "EUR"}, {"shop", "EUR"}}, *query.after,
+                                           Direction::kOldestFirst));
+}
+
 void check_search_cursor(std::string_view content) {
   const backoffice::SearchQuery query{.sort = backoffice::SortBy::kAmount};
   const auto place = read_forged<backoffice::SortKey>(query, {}, content);
@@ -175,6 +186,8 @@ void check_cursors(std::string_view input) {
       return check_ledger_cursor(content, Direction::kNewestFirst);
     case 'E':
       return check_ledger_cursor(content, Direction::kOldestFirst);
+    case 'a':
+      return check_account_cursor(content);
     case 's':
       return check_search_cursor(content);
     case 'n':
@@ -197,11 +210,15 @@ std::string content_of(const Query& query, const Key& key) {
 Seeds cursor_seeds() {
   constexpr std::uint64_t kMost = std::numeric_limits<std::uint64_t>::max();
   const Order& order = shop().orders[7];
-  Seeds seeds{"nlikes", "tnow", "t" + api::make_cursor(counters::Collection::kBoards, "top"),
+  Seeds seeds{"nlikes",
+              "tnow",
+              "t" + api::make_cursor(counters::Collection::kBoards, "top"),
+              "a" + content_of(AccountQuery(), AccountKey{"ada", "EUR"}),
               "f" + std::string(7, '\0') + "A",
               "s" + content_of(backoffice::SearchQuery(), backoffice::SortKey::of(order))};
   for (const LedgerKey& key :
        {LedgerKey{order.created_at, order.id, 1, Side::kCredit},
+        LedgerKey{order.created_at, order.id, 1, Side::kDebit, 100},
         LedgerKey{order.created_at, order.id, 1'000'000'000}, LedgerKey{kLatestTime, kMost}}) {
     for (const char kind : {'l', 'L'})
       seeds.push_back(kind + content_of(ListQuery(), OrderKey{key.at, key.order_id}));

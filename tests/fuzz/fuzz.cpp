@@ -13,6 +13,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "orders/decide.h"
 #include "orders/order_json.h"
 
 namespace orderbase::fuzz {
@@ -73,6 +74,37 @@ std::string exported(const Order& order) {
   json::Writer out(text);
   write_exported(out, order);
   return text;
+}
+
+Order order_with_money() {
+  const Lifecycle lifecycle;
+  CreateOrder create{
+      .ref = "A-2",
+      .buyer = "ada",
+      .seller = "shop",
+      .symbol = "EUR",
+      .amount = Decimal(1000, 2),
+      .items = Items(),
+      .hold = true,
+      .expires_at = 5000,
+      .legs =
+          std::vector<LegRequest>{
+              {.name = "fee", .to = "ada", .amount = Decimal(1), .refundable = false},
+              {"stock", "stock:mug", "sold", "MUG", Decimal(2)}},
+      .tags = std::vector<std::string>{"pi_1", "box"}};
+  create.items->push_back({.sku = "mug"});
+  Order order = required(decide(std::move(create), {.now = 100}, lifecycle)).order;
+  order.id = make_order_id(1, order.buyer);
+  const RefundOrder refund{.id = order.id,
+                           .ref = "r",
+                           .amount = Decimal(3),
+                           .reason = "broken",
+                           .items = {{"mug", Decimal(1)}},
+                           .legs = {{"stock", Decimal(1)}}};
+  for (Command command :
+       {Command(PatchOrder{.id = order.id, .status = "paid", .overrides = true}), Command(refund)})
+    order = required(decide(std::move(command), {order, 200}, lifecycle)).order;
+  return order;
 }
 
 std::filesystem::path scratch_folder() {

@@ -41,6 +41,9 @@ std::string_view take_line(std::string_view& text);
 // All of an order, so that equal text means equal orders.
 std::string exported(const Order& order);
 
+// An order of ada's that held, was paid and was partly refunded, with every field of money.
+Order order_with_money();
+
 // A folder that goes when the process exits.
 std::filesystem::path scratch_folder();
 

@@ -94,6 +94,45 @@ TEST_F(ConcurrentRemoteStore, FailsAnAtomicBatchWhole) {
   EXPECT_EQ(client_->verify({}).value().orders, 0U);
 }
 
+TEST_F(ConcurrentRemoteStore, RepeatsABatchByItsRef) {
+  CreateOrder order = create("a");
+  order.ref.reset();
+  const Batch batch{.commands = {order}, .atomic = true, .ref = BatchRef{"b"}};
+  EXPECT_EQ(client_->write_and_wait(batch).value().at(0).value().effect, Effect::kCreated);
+  EXPECT_EQ(client_->write_and_wait(batch).value().at(0).value().effect, Effect::kUnchanged);
+}
+
+TEST_F(ConcurrentRemoteStore, ReadsThePolicyAndOverridesItsFloors) {
+  ASSERT_TRUE(store_->change_policy(Rule{.name = "all", .prefix = "", .min_balance = Decimal()}));
+  ASSERT_TRUE(store_->change_policy(CloseBooks{.before = 1000}));
+  const std::shared_ptr<const Policy> policy = client_->policy().value();
+  EXPECT_EQ(policy->limits_of("ann", "GBP").min_balance, Decimal());
+  EXPECT_EQ(policy->closed_before(), 1000);
+
+  CreateOrder forced = create("b");
+  forced.overrides = true;
+  const auto outcomes = client_->write_and_wait({{create("a"), forced}}).value();
+  const Error refusal = error_of(outcomes.at(0));
+  ASSERT_NE(refusal.details, nullptr);
+  EXPECT_EQ(refusal.details->party, "ann/张");
+  EXPECT_EQ(refusal.details->available, "0");
+  EXPECT_TRUE(store_->get(outcomes.at(1).value().id).value().history.back().overrides);
+}
+
+TEST_F(ConcurrentRemoteStore, ReadsTheWholeLifecycle) {
+  const Lifecycle defined =
+      Lifecycle::define({{"open", false, {"sold", "lapsed"}}, {"sold", true}, {"lapsed"}}, "open",
+                        "lapsed")
+          .value();
+  const auto server =
+      api::Server::start(*store_, nullptr, nullptr, {.listen = "127.0.0.1:0", .lifecycle = defined})
+          .value();
+  const Lifecycle read = Client::connect(server->url()).value()->lifecycle().value();
+  EXPECT_EQ(read.expired(), "lapsed");
+  EXPECT_TRUE(read.allows("open", "sold"));
+  EXPECT_TRUE(read.settles("sold"));
+}
+
 TEST_F(ConcurrentRemoteStore, RefusesWhatTheBatchRouteCannotCarry) {
   CreateOrder mirrored = create("b");
   mirrored.on_conflict = OnConflict::kUpdate;
@@ -123,7 +162,7 @@ TEST_F(ConcurrentRemoteStore, ServesSeveralThreadsAndMaintains) {
 TEST_F(ConcurrentRemoteStore, GetsTheBodyOrTheServersError) {
   ASSERT_TRUE(client_->write_and_wait({{create("a&b=c+d")}}));
   EXPECT_EQ(client_->get({"v1", "accounts", "ann/张", "balances"}).value(),
-            R"({"data":[{"symbol":"GBP","balance":"-10"}]})");
+            R"({"data":[{"symbol":"GBP","balance":"-10","held":"0","available":"-10"}]})");
   EXPECT_THAT(client_->get({"v1", "orders"}, {{"ref", "a&b=c+d"}}).value(), HasSubstr("a&b=c+d"));
   const Error missing = error_of(client_->get({"v1", "orders", "1"}));
   EXPECT_EQ(missing.code, ErrorCode::kNotFound);

@@ -110,8 +110,8 @@ TEST(CsvReader, RefusesWhatIsNotUtf8AtItsLine) {
 
 TEST(CsvReader, RefusesRecordsPastItsLimits) {
   const std::string half(kMaxRowBytes / 2 + 1, 'x');
-  EXPECT_THAT(refusal(half + half), HasSubstr("limited to 3 MiB"));
-  EXPECT_THAT(refusal("\"" + half + "\n" + half + "\""), HasSubstr("within 3 MiB"));
+  EXPECT_THAT(refusal(half + half), HasSubstr("limited to 5 MiB"));
+  EXPECT_THAT(refusal("\"" + half + "\n" + half + "\""), HasSubstr("within 5 MiB"));
   EXPECT_THAT(refusal(std::string(kMaxColumns, ',')), HasSubstr("10000 cells"));
   EXPECT_EQ(refusal(std::string(kMaxColumns - 1, ',')), "accepted");
 }

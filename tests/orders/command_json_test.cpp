@@ -170,10 +170,12 @@ TEST(ParseBatch, OptionsApplyWhereverTheyStand) {
   const std::string orders = "{\"orders\":[" + order_with() + "]";
   const BatchRequest request = must(batch(orders + R"(,"atomic":true,"on_conflict":"update"})"));
   EXPECT_TRUE(request.atomic);
-  EXPECT_EQ(must(request.orders.at(0)).on_conflict, OnConflict::kUpdate);
+  EXPECT_EQ(std::get<CreateOrder>(must(request.orders.at(0))).on_conflict, OnConflict::kUpdate);
 
   const auto mode_of = [&](const std::string& end) {
-    return must(must(parse_batch(orders + end, OnConflict::kUpdate)).orders.at(0)).on_conflict;
+    return std::get<CreateOrder>(
+               must(must(parse_batch(orders + end, OnConflict::kUpdate)).orders.at(0)))
+        .on_conflict;
   };
   EXPECT_EQ(mode_of("}"), OnConflict::kUpdate);
   EXPECT_EQ(fault_of(parse_batch(orders + R"(,"on_conflict":"error"})", OnConflict::kUpdate)),

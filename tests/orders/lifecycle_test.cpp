@@ -32,6 +32,18 @@ TEST(Lifecycle, TheDefaultMovesOnlyForwards) {
   EXPECT_EQ(after("refunded"), "");
 }
 
+TEST(Lifecycle, AnExpiredOrderTakesAStatusThatMovesNoMoney) {
+  const auto with_expired = [](std::optional<std::string> status) {
+    return Lifecycle::define({{"open", false, {"done"}}, {"done", true, {}}, {"lapsed", false, {}}},
+                             "open", std::move(status));
+  };
+  EXPECT_TRUE(Lifecycle().can_expire());
+  EXPECT_FALSE(must(with_expired(std::nullopt)).can_expire());
+  EXPECT_TRUE(must(with_expired("lapsed")).can_expire());
+  EXPECT_EQ(fault_of(with_expired("done")), "invalid_parameter lifecycle.expired");
+  EXPECT_EQ(fault_of(with_expired("gone")), "invalid_parameter lifecycle.expired");
+}
+
 TEST(Lifecycle, TheDefaultSettlesFromPaidToCompleted) {
   EXPECT_EQ(statuses_where([](const char* status) { return Lifecycle().settles(status); }),
             "paid shipped delivered completed");

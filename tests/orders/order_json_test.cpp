@@ -105,7 +105,11 @@ TEST(CreateJson, WritesTheRequestThatWasRead) {
         R"({"ref":"r","buyer":"a","seller":"s","type":"t","symbol":"G","amount":"-1.50",
             "status":"paid","refunded":"0.0","items":[{"sku":"k","quantity":"2"},{}],
             "detail":{"n":1.0},"created_at":"2020-01-01T00:00:00.000Z",
-            "updated_at":"2021-01-01T00:00:00.000Z","require_funds":true})"}) {
+            "updated_at":"2021-01-01T00:00:00.000Z","require_funds":true})",
+        R"({"buyer":"a","seller":"s","symbol":"G","amount":"1","hold":false,"tags":["t"],
+            "expires_at":"2020-01-01T00:00:00.000Z","override":true,
+            "legs":[{"name":"n","to":"t","amount":"1"},{"name":"m","from":"f","to":"t",
+                     "symbol":"S","amount":"2","refunded":"1","refundable":false}]})"}) {
     std::string text;
     json::Writer out(text);
     write_create(out, must(parse_create(body)));

@@ -34,7 +34,8 @@ def check_demo(place):
         return found
 
     assert len(json.loads(answer("/v1/orders?seller"))["data"]) == 3
-    assert json.loads(answer("/balances"))["data"] == [{"symbol": "GBP", "balance": "12.50"}]
+    balance = {"symbol": "GBP", "balance": "12.50", "held": "0", "available": "12.50"}
+    assert json.loads(answer("/balances"))["data"] == [balance]
     assert "copper kettle" in answer("/v1/search").lower()
     assert json.loads(answer("/v1/reports"))["data"][0]["seller"] == "seller-0"
     assert sum(row["value"] for row in json.loads(answer("/series"))["data"]) >= 1

@@ -4,21 +4,23 @@ import time
 from collections import Counter, defaultdict
 from decimal import Decimal
 
-from model import Difference, Order, require_equal
+from model import Order
+from money_audit import MoneyAudit
 from support import run_binary
-from victim import Client
+from victim import Client, Difference, require_equal
 from writer import SELLERS, balances_of
 
 STALLED_SECONDS = 300
 
 
 class Audit:
-    def __init__(self, victim, writers, follower):
+    def __init__(self, victim, writers, follower, market):
         self.victim = victim
         self.client = Client(victim)
         self.writers = writers
         self.follower = follower
         self.orders = {ref: order for one in writers for ref, order in one.model.orders.items()}
+        self.money = MoneyAudit(victim, market)
         self.lost = 0
 
     def differences(self):
@@ -30,6 +32,7 @@ class Audit:
             self.check_counters,
             self.check_feed,
             self.check_back_office,
+            *self.money.checks(),
             self.check_verify,
         ):
             try:
@@ -98,13 +101,13 @@ class Audit:
 
     def check_back_office(self):
         self._await_back_office()
-        found = map(Order.of, self.client.walk("/v1/search"))
+        found = map(Order.of, self.client.walk("/v1/search", type="order"))
         self._require_all("the back office", {order.ref: hash(order) for order in found})
         expected, reported = Counter(), Counter()
         for order in self.orders.values():
             for name, value in (("count", 1), ("amount", order.amount), ("settled", order.settled)):
                 expected[order.created_at[:7], order.status, order.symbol, name] += value
-        for row in self.client.get("/v1/reports", group_by="month,status")["data"]:
+        for row in self.client.get("/v1/reports", group_by="month,status", type="order")["data"]:
             for name in ("count", "amount", "settled"):
                 reported[row["period"][:7], row["status"], row["symbol"], name] = Decimal(row[name])
         require_equal("the report by month", reported, expected)

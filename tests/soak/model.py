@@ -17,15 +17,6 @@ NEXT_STATUSES = {
 SETTLING = ("paid", "shipped", "delivered", "completed")
 
 
-class Difference(Exception):
-    """The server and the model disagree."""
-
-
-def require_equal(what, found, expected):
-    if found != expected:
-        raise Difference(f"{what}: found {found!r:.600}, expected {expected!r:.600}")
-
-
 class Refusal(Exception):
     """With the error code that the server must give."""
 

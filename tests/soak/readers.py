@@ -3,11 +3,13 @@
 import random
 import time
 
-from model import Order, require_equal
-from victim import Client
+from model import Order
+from victim import Client, require_equal
 
 
 class Follower:
+    """Of the writers' orders. The traders' have other types."""
+
     def __init__(self, victim):
         self.client = Client(victim)
         self.cursor = {}
@@ -16,7 +18,7 @@ class Follower:
     def step(self, wait=1):
         """Whether it has caught up."""
         page = self.client.get("/v1/changes", limit=1000, wait=wait, **self.cursor)
-        for order in map(Order.of, page["data"]):
+        for order in (Order.of(one) for one in page["data"] if one["type"] == "order"):
             version, digest = self.seen.get(order.ref, (0, None))
             if order.version == version:
                 require_equal(f"{order.ref} in the feed a second time", hash(order), digest)

@@ -1,5 +1,5 @@
 """Puts mixed load on the embedded store, kills it every few seconds, and compares it with a model.
-Exits with 1 if they differ."""
+Racing traders run beside that load, and their money is audited. Exits with 1 on any difference."""
 
 import argparse
 import random
@@ -12,15 +12,18 @@ import traceback
 from collections import Counter
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
+sys.path += [str(Path(__file__).resolve().parents[1] / folder) for folder in ("e2e", "e2e/money")]
 
-from audit import Audit
-from model import Difference
-from readers import Follower, Searcher
-from victim import Victim
-from writer import Writer
+from audit import Audit  # noqa: E402
+from money_load import Accountant, Market, Trader  # noqa: E402
+from readers import Follower, Searcher  # noqa: E402
+from support import Server  # noqa: E402
+from victim import Client, Difference, Victim  # noqa: E402
+from writer import Writer  # noqa: E402
 
 WRITERS = 6
+TRADERS = 4
+TRADERS_SHARE = 0.05  # their requests, for each of the writers' writes
 LINES_OF_PROGRESS = 20
 
 
@@ -40,10 +43,17 @@ class Soak:
     def __init__(self, options, folder):
         self.options = options
         self.dice = random.Random(options.seed)
-        self.victim = Victim(folder, options.memory)
+        data = folder / "data"
+        flags = ["--data", data, "--listen", "127.0.0.1:0", "--memory", f"{options.memory}MiB"]
+        self.victim = Victim(Server(flags, folder / "server.log", data))
         self.writers = [Writer(f"w{n}", options.seed, self.victim) for n in range(WRITERS)]
         self.follower = Follower(self.victim)
         self.searcher = Searcher(self.victim, self.writers, options.seed)
+        self.market = Market()
+        self.traders = [
+            Trader(f"t{n}", options.seed, self.victim, self.market) for n in range(TRADERS)
+        ]
+        self.accountant = Accountant(self.victim, self.market)
         self.differences = []
         self.stopping = threading.Event()
         self.started = time.monotonic()
@@ -52,9 +62,10 @@ class Soak:
 
     def run(self):
         self.victim.start()
+        self.market.put_rules(Client(self.victim))
+        workers = (*self.writers, *self.traders, self.follower, self.searcher, self.accountant)
         threads = [
-            threading.Thread(target=self._repeat, args=[worker], daemon=True)
-            for worker in (*self.writers, self.follower, self.searcher)
+            threading.Thread(target=self._repeat, args=[worker], daemon=True) for worker in workers
         ]
         for thread in threads:
             thread.start()
@@ -64,7 +75,7 @@ class Soak:
             thread.join()
         # What is compared has then been through one more recovery.
         self._restart()
-        audit = Audit(self.victim, self.writers, self.follower)
+        audit = Audit(self.victim, self.writers, self.follower, self.market)
         self.differences += audit.differences()
         self.peaks.append(self.victim.peak_memory_mib())
         if max(self.peaks) > self.options.memory:
@@ -83,22 +94,23 @@ class Soak:
         try:
             while not self.stopping.is_set():
                 worker.step()
-                if worker in self.writers:
-                    self._keep_pace(worker)
+                while self._is_ahead(worker) and not self.stopping.wait(0.005):
+                    pass
         except Exception as error:
             is_difference = isinstance(error, Difference)
             self.differences.append(str(error) if is_difference else traceback.format_exc())
             self.stopping.set()
 
-    def _keep_pace(self, writer):
+    def _is_ahead(self, worker):
         """The model is in memory, so the writes are bounded. They come in bursts before the kills,
-        so that a kill meets some under way."""
-        while not self.stopping.is_set() and writer.stats["acknowledged"] >= self._allowance():
-            time.sleep(0.005)
-
-    def _allowance(self):
+        so that a kill meets some under way. The accountant works only then."""
         is_burst = self.next_kill - self.elapsed < 0.1
-        return (self.elapsed + (2 if is_burst else 0)) * self.options.rate / WRITERS
+        allowance = (self.elapsed + (2 if is_burst else 0)) * self.options.rate
+        if worker in self.writers:
+            return worker.stats["acknowledged"] >= allowance / WRITERS
+        if worker in self.traders:
+            return self.market.outcomes().total() >= allowance * TRADERS_SHARE
+        return worker is self.accountant and not is_burst
 
     def _kill_now_and_then(self):
         seconds = self.options.minutes * 60
@@ -127,11 +139,12 @@ class Soak:
 
     def _roll_back(self):
         """Keeps the folder as the first kill left it, and puts it back after each later one."""
-        older = self.victim.data.with_name("older")
+        data = self.victim.server.data
+        older = data.with_name("older")
         if not older.exists():
-            shutil.copytree(self.victim.data, older)
-        shutil.rmtree(self.victim.data)
-        shutil.copytree(older, self.victim.data)
+            shutil.copytree(data, older)
+        shutil.rmtree(data)
+        shutil.copytree(older, data)
 
     def _report(self, audit):
         stats = self.stats
@@ -143,6 +156,8 @@ class Soak:
             "requests unanswered, and sent again": stats["unanswered"],
             "  of orders, and found written": stats["unanswered but written"],
             "searches that had caught up": self.searcher.judged,
+            "orders of the racing traders": len(audit.money.orders),
+            "months closed": len(self.market.closed_months),
             "kills": self.victim.kills,
             "peak MiB": round(max(self.peaks)),
             "differences": len(self.differences),

@@ -6,8 +6,8 @@ import time
 from collections import Counter
 from decimal import Decimal
 
-from model import NEXT_STATUSES, Draft, Model, Order, Refusal, require_equal
-from victim import Client, OutcomeUnknown
+from model import NEXT_STATUSES, Draft, Model, Order, Refusal
+from victim import Client, OutcomeUnknown, require_equal
 
 SELLERS = ("shop",) * 20 + tuple(f"seller-{number}" for number in range(40))
 STATUSES = tuple(NEXT_STATUSES)

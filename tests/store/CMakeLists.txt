@@ -1,6 +1,7 @@
 add_library(store_harness STATIC
   harness/describe.cpp harness/driver.cpp harness/stores.cpp
-  model/answers.cpp model/audit.cpp model/model.cpp model/workload.cpp)
+  model/answers.cpp model/audit.cpp model/commands.cpp model/model.cpp model/rules.cpp
+  model/versions.cpp model/workload.cpp)
 target_include_directories(store_harness PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(store_harness
   PUBLIC orderbase_embedded orderbase_store orderbase_json GTest::gtest)
@@ -13,7 +14,9 @@ orderbase_test(store_contract
           contract/creates_test.cpp contract/erasing_test.cpp contract/feed_test.cpp
           contract/lists_test.cpp contract/meta_test.cpp contract/mirroring_test.cpp
           contract/reopening_test.cpp contract/restoring_test.cpp contract/updates_test.cpp
-          contract/ref_search_test.cpp
+          contract/ref_search_test.cpp contract/batch_refs_test.cpp contract/expiry_test.cpp
+          contract/holds_test.cpp contract/legs_test.cpp contract/money_races_test.cpp
+          contract/policy_test.cpp contract/tags_test.cpp
   LIBRARIES store_harness)
 
 orderbase_test(store_shared
@@ -21,13 +24,14 @@ orderbase_test(store_shared
   LIBRARIES store_harness)
 
 orderbase_test(store_model
-  SOURCES model/model_test.cpp
+  SOURCES model/coverage.cpp model/model_test.cpp
   LIBRARIES store_harness)
 
 orderbase_test(store_embedded
   SOURCES embedded/backup_test.cpp embedded/capacity_test.cpp embedded/commit_log_test.cpp
           embedded/damage_test.cpp embedded/damaged_files_test.cpp embedded/erasures_test.cpp
           embedded/opening_test.cpp embedded/power_cut_test.cpp embedded/sync_test.cpp
+          embedded/guards_test.cpp embedded/money_damage_test.cpp embedded/receipts_test.cpp
   LIBRARIES fragile_disk orderbase_kv orderbase_embedded_counters)
 
 if(ORDERBASE_MYSQL AND ORDERBASE_MONGODB AND ORDERBASE_REDIS)
@@ -37,7 +41,8 @@ if(ORDERBASE_MYSQL AND ORDERBASE_MONGODB AND ORDERBASE_REDIS)
   orderbase_test(store_sharded ONLY_ON_DATABASES
     SOURCES sharded/cache_test.cpp sharded/engine_test.cpp sharded/location_test.cpp
             sharded/recent_orders_test.cpp sharded/relay_test.cpp sharded/repair_test.cpp
-            sharded/retention_test.cpp
+            sharded/retention_test.cpp sharded/batch_claims_test.cpp sharded/money_test.cpp
+            sharded/shared_policy_test.cpp
     LIBRARIES store_harness)
   target_compile_options(store_sharded_test PRIVATE -Og)
 

@@ -49,17 +49,18 @@ struct StoreCall : Call {
   // The parse cannot fail, because the router matches {id} only with a number.
   OrderId order_id() const { return parse_unsigned(argument).value_or(0); }
 
-  // Calls `parse` with the body, and `write` with the result. A large body is parsed on a worker,
-  // because that takes milliseconds and would block other connections.
+  // Calls `parse` with the body, and `write` with the caller's role and the result. A large body is
+  // parsed on a worker, because that takes milliseconds and would block other connections.
   template <typename Parse, typename Write>
   Result<> parse_then(Parse parse, Write write) const {
     constexpr std::size_t kMaxInlineBodyBytes = std::size_t{1} << 20;
-    if (body.size() <= kMaxInlineBodyBytes) return write(context, exchange, TRY(parse(body)));
+    if (body.size() <= kMaxInlineBodyBytes)
+      return write(context, exchange, role(), TRY(parse(body)));
     return context.parse_pool.submit(exchange,
                                      [&shared = context, to = exchange, text = std::move(body),
-                                      parse, write]() mutable -> Result<> {
+                                      caller = role(), parse, write]() mutable -> Result<> {
                                        auto parsed = TRY(parse(std::exchange(text, {})));
-                                       return write(shared, to, std::move(parsed));
+                                       return write(shared, to, caller, std::move(parsed));
                                      });
   }
 
@@ -87,14 +88,19 @@ struct StoreCall : Call {
     });
   }
 
-  // Runs `job` in the meta pool, and replies with its result.
+  // Runs `job` with the store in `pool`, and replies with its result.
+  template <typename Job>
+  Result<> reply_from(WorkerPool& pool, Job job) const {
+    return pool.submit(exchange,
+                       [&store = context.store, to = exchange, job = std::move(job)]() -> Result<> {
+                         post_reply(to, TRY(job(store)));
+                         return {};
+                       });
+  }
+
   template <typename Job>
   Result<> use_meta(Job job) const {
-    return context.meta_pool.submit(
-        exchange, [&store = context.store, to = exchange, job = std::move(job)]() -> Result<> {
-          post_reply(to, TRY(job(store)));
-          return {};
-        });
+    return reply_from(context.meta_pool, std::move(job));
   }
 };
 

@@ -14,6 +14,10 @@
 #include "net/tls.h"
 #include "orders/lifecycle.h"
 
+namespace orderbase {
+class ExpirySweeper;
+}
+
 namespace orderbase::api {
 
 inline constexpr std::size_t kMaxBodyBytes = std::size_t{64} << 20;
@@ -40,6 +44,7 @@ struct Options {
   std::size_t memory_bytes = 0;
   std::filesystem::path data_folder;  // empty on a sharded store
   std::vector<std::shared_ptr<const kafka::Connector>> connectors;
+  const ExpirySweeper* sweeper = nullptr;  // must outlive the server
   std::string version;
   std::string store_kind = "embedded";
   std::string counters_kind = "embedded";

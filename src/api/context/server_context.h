@@ -64,8 +64,9 @@ struct StoreContext : ServerContext {
   Store* own_store() const override { return &store; }
 
   void stop_workers() {
-    for (WorkerPool* pool : {&parse_pool, &meta_pool, &counter_pool, &maintenance_pool,
-                             &backup_pool, &report_pool, &metrics_pool})
+    for (WorkerPool* pool :
+         {&parse_pool, &meta_pool, &counter_pool, &maintenance_pool, &backup_pool, &account_pool,
+          &policy_pool, &erasure_pool, &report_pool, &metrics_pool})
       pool->stop();
     read_pools.stop();
     feed_pools.stop();
@@ -75,13 +76,17 @@ struct StoreContext : ServerContext {
   WorkerPool& feed_pool() { return (store.database_of(0) ? feed_pools : large_read_pools).at(0); }
 
   Store& store;
-  counters::Counters* const counters;  // null on a sharded store without Redis
+  counters::Counters* const counters;        // null on a sharded store without Redis
+  std::atomic<std::size_t> csv_streams = 0;  // before the pools, whose jobs lower it as they end
   WorkerPool parse_pool{2, 256};
   // The second thread lets the store refuse a concurrent verify or rebuild at once.
   WorkerPool maintenance_pool{2, 4};
   WorkerPool backup_pool{2, 16};
   WorkerPool meta_pool{2, 256};  // Meta's changes wait for the disk
   WorkerPool counter_pool{8, 1024};
+  WorkerPool account_pool{2, 256};  // a page of one symbol's accounts may pass over all the others
+  WorkerPool policy_pool{1, 256};   // a change of the policy waits for every server
+  WorkerPool erasure_pool{2, 256};  // for all of a party's orders
   // These two serve a sharded store. The first has a pool for each database. The second has one
   // pool, for reads that span all databases.
   PoolGroup<WorkerPool> read_pools{8, 4096};
@@ -101,12 +106,14 @@ struct ForwardingContext : ServerContext {
       : ServerContext(table, &given_office, std::move(given_options)), upstream(given_upstream) {}
 
   void stop_workers() {
-    for (WorkerPool* pool : {&forward_pool, &poll_pool, &report_pool, &metrics_pool}) pool->stop();
+    for (WorkerPool* pool : {&forward_pool, &poll_pool, &csv_pool, &report_pool, &metrics_pool})
+      pool->stop();
   }
 
   const client::Client& upstream;
   WorkerPool forward_pool{16, 256};
   WorkerPool poll_pool{8, 8};  // a forwarded long poll holds its thread
+  WorkerPool csv_pool{4, 64};  // so does a forwarded CSV file
 };
 
 }  // namespace orderbase::api

@@ -32,7 +32,7 @@ template <typename Parse>
 Result<> parse_and_write(const StoreCall& call, Parse parse) {
   TRY(check_has_counters(call));
   return call.parse_then(std::move(parse), [](StoreContext& context, const http::Exchange& to,
-                                              auto&& write) {
+                                              Role /*role*/, auto&& write) {
     context.counters->write(
         std::forward<decltype(write)>(write), [to](const Result<counters::Outcome>& outcome) {
           if (!outcome) return post_reply(to, error_reply(outcome.error()));

@@ -76,10 +76,8 @@ class Export : public std::enable_shared_from_this<Export> {
   }
 
   http::Response head() const {
-    const bool is_csv = format_ == ExportFormat::kCsv;
-    return {.content_type = is_csv ? "text/csv; charset=utf-8" : "application/x-ndjson",
-            .headers = {{"Content-Disposition", std::string("attachment; filename=orders.") +
-                                                    (is_csv ? "csv" : "jsonl")}}};
+    if (format_ == ExportFormat::kCsv) return download_head("orders.csv", kCsvType);
+    return download_head("orders.jsonl", "application/x-ndjson");
   }
 
   void send_more(const http::Exchange& exchange) {
@@ -92,9 +90,7 @@ class Export : public std::enable_shared_from_this<Export> {
     const auto send_next = [self = shared_from_this(), exchange](BackOffice& office) -> Result<> {
       Result<std::string> piece = self->next_chunk(office);
       if (!piece) log_warning("an export was broken off: " + piece.error().message);
-      exchange.post([text = TRY(std::move(piece))](const http::Exchange& open) mutable {
-        open.send(std::move(text));
-      });
+      post_piece(exchange, TRY(std::move(piece)));
       return {};
     };
     if (!use_backoffice(context_, exchange, send_next)) exchange.abort();

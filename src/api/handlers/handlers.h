@@ -23,7 +23,22 @@ Result<> erase_order(const StoreCall& call);
 
 // accounts.cpp
 Result<> list_balances(const StoreCall& call);
+Result<> list_accounts(const StoreCall& call);
+
+// entries.cpp
 Result<> list_entries(const StoreCall& call);
+
+// party_erasure.cpp
+Result<> erase_party(const StoreCall& call);
+
+// policy.cpp
+Result<> list_rules(const StoreCall& call);
+Result<> get_rule(const StoreCall& call);
+Result<> put_rule(const StoreCall& call);
+Result<> delete_rule(const StoreCall& call);
+Result<> get_books(const StoreCall& call);
+Result<> put_books(const StoreCall& call);
+Result<> get_policy(const StoreCall& call);
 
 // changes.cpp
 Result<> list_changes(const StoreCall& call);

@@ -56,7 +56,16 @@ Result<> list_statuses(const StoreCall& call) {
     out.key("initial").string(lifecycle.initial()).key("settles").begin_object();
     for (const Lifecycle::Status& status : lifecycle.statuses())
       out.escaped_key(status.name).boolean(status.settles);
-    out.end_object().key("shards").number(call.context.store.shard_count()).end_object();
+    out.end_object().key("next").begin_object();
+    for (const Lifecycle::Status& status : lifecycle.statuses()) {
+      out.escaped_key(status.name).begin_array();
+      for (const std::string& next : status.next) out.string(next);
+      out.end_array();
+    }
+    out.end_object();
+    if (lifecycle.expired() != kDefaultExpiredStatus)
+      out.key("expired").string(lifecycle.expired());
+    out.key("shards").number(call.context.store.shard_count()).end_object();
   }));
 }
 

@@ -9,6 +9,7 @@
 
 #include "api/handlers/handlers.h"
 #include "api/request/route.h"
+#include "store/expiry.h"
 #include "store/maintenance.h"
 #include "store/placement.h"
 
@@ -197,6 +198,10 @@ Result<> report_metrics(const Call& call) {
           expose_connector(out, connector->status());
         if (context.office != nullptr) expose_backoffice(out, *context.office);
         if (Store* store = context.own_store()) expose_store(out, *store);
+        if (const ExpirySweeper* sweeper = context.options.sweeper) {
+          out.counter("orderbase_expired_orders_total", "Orders that this server's sweep expired.",
+                      sweeper->expired());
+        }
         post_reply(
             to, {.body = out.text(), .content_type = "text/plain; version=0.0.4; charset=utf-8"});
         return {};

@@ -3,11 +3,13 @@
 //
 // "x-order-fields" describes each field of the order once. A field has a "schema", a
 // "request_schema" if requests take another form, and a description under the name of each schema
-// that needs one. A schema marked "x-order-fields": "reply" gets all the fields, and requires them
-// all unless it has its own "required". One marked "request" gets the fields that name it.
+// that needs one. A schema marked "x-order-fields": "reply" gets all the fields, and requires
+// those that are not "optional", unless it has its own "required". One marked "request" gets the
+// fields that name it.
 //
 // "x-overrides" has the parameters and replies that are particular to one operation, under the key
-// "OPERATION.PARAMETER" or "OPERATION.STATUS".
+// "OPERATION.PARAMETER" or "OPERATION.STATUS". A path's parameter is "OPERATION.{NAME}", with the
+// path's first operation.
 
 #include <array>
 #include <optional>
@@ -101,6 +103,7 @@ class OpenApiWriter {
     const json::Value parameters = components().find("parameters").value();
     out_.key("parameters").begin_array();
     for (const std::string_view segment : route.path) {
+      if (segment.starts_with('{') && write_override(route.operation, segment)) continue;
       for (const json::Value parameter : parameters) {
         if (parameter.find("in").value().text() == "path" &&
             segment == fmt::format("{{{}}}", parameter.find("name").value().text()))
@@ -131,7 +134,7 @@ class OpenApiWriter {
       out_.end_array();
     }
     if (!operation.body.empty()) {
-      out_.key("requestBody").begin_object().key("required").boolean(true);
+      out_.key("requestBody").begin_object().key("required").boolean(!operation.is_body_optional);
       write_content(operation.body);
       out_.end_object();
     }
@@ -175,7 +178,9 @@ class OpenApiWriter {
     copy_members(schema, "properties");
     if (!is_request && !schema.find("required")) {
       out_.key("required").begin_array();
-      for (const json::Value field : fields) out_.string(field.key());
+      for (const json::Value field : fields) {
+        if (!field.find("optional")) out_.string(field.key());
+      }
       out_.end_array();
     }
     out_.key("properties").begin_object();

@@ -67,7 +67,7 @@ std::optional<std::string> next_cursor(const ListQuery& query, const OrderPage& 
 
 // Returns a slot of the shard that the list reads first, which chooses the pool.
 Slot slot_for(const OrderFilter& filter) {
-  for (const auto* name : {&filter.buyer, &filter.ref, &filter.seller}) {
+  for (const auto* name : {&filter.buyer, &filter.ref, &filter.tag, &filter.seller}) {
     if (*name) return slot_of(**name);
   }
   return slot_of(filter.party.value());

@@ -1,12 +1,17 @@
+#include <algorithm>
 #include <cstddef>
 #include <functional>
 #include <utility>
 #include <variant>
 #include <vector>
 
+#include <fmt/core.h>
+
 #include "api/handlers/handlers.h"
 #include "api/request/replies.h"
 #include "orders/command_json.h"
+#include "orders/decide.h"
+#include "orders/fingerprint.h"
 
 namespace orderbase::api {
 namespace {
@@ -24,7 +29,20 @@ void submit(Store& store, const Exchange& exchange, Batch batch, Render render) 
   });
 }
 
-Result<> write_one(StoreContext& context, const Exchange& exchange, Command command) {
+// The routes take the role write, but only an admin may pass the rules' floors.
+Result<> admit_override(StoreContext& context, const Exchange& exchange, Role role) {
+  if (role != Role::kAdmin) {
+    return Error{ErrorCode::kForbidden,
+                 fmt::format("override needs the role admin, and the token has the role {}",
+                             role_name(role)),
+                 "override"};
+  }
+  exchange.post([&log = context.log](const Exchange& open) { log.note_override(open.info()); });
+  return {};
+}
+
+Result<> write_one(StoreContext& context, const Exchange& exchange, Role role, Command command) {
+  if (overrides_floors(command)) TRY(admit_override(context, exchange, role));
   // A new refund gets 201, although its effect on the order is an update.
   const Effect creates =
       std::holds_alternative<RefundOrder>(command) ? Effect::kUpdated : Effect::kCreated;
@@ -80,21 +98,26 @@ http::Response batch_reply(const std::vector<Malformed>& malformed, const Outcom
   });
 }
 
-template <typename Entry>
-Result<> write_many(StoreContext& context, const Exchange& exchange, BatchOf<Entry> request) {
+Result<> write_many(StoreContext& context, const Exchange& exchange, Role role,
+                    BatchRequest request) {
+  const auto overrides = [](const Result<Command>& entry) {
+    return entry && overrides_floors(*entry);
+  };
+  if (std::ranges::any_of(request.orders, overrides)) TRY(admit_override(context, exchange, role));
   Batch batch{.atomic = request.atomic};
   batch.commands.reserve(request.orders.size());
   std::vector<Malformed> malformed;
   for (std::size_t index = 0; index < request.orders.size(); ++index) {
-    Result<Entry>& order = request.orders[index];
+    Result<Command>& order = request.orders[index];
     if (order) {
-      batch.commands.emplace_back(*std::move(order));
+      batch.commands.push_back(*std::move(order));
     } else if (request.atomic) {
       return in_batch(std::move(order.error()), index);
     } else {
       malformed.push_back({index, std::move(order.error())});
     }
   }
+  if (request.ref) batch.ref = BatchRef{*std::move(request.ref), fingerprint_of(batch.commands)};
   submit(context.store, exchange, std::move(batch),
          [malformed = std::move(malformed)](const Outcomes& outcomes) {
            return batch_reply(malformed, outcomes);
@@ -126,11 +149,11 @@ Result<> create_orders(const StoreCall& call) {
   const auto parse = [on_conflict](std::string_view body) {
     return parse_batch(body, on_conflict);
   };
-  return call.parse_then(parse, write_many<CreateOrder>);
+  return call.parse_then(parse, write_many);
 }
 
 Result<> restore_orders(const StoreCall& call) {
-  return call.parse_then(parse_restore, write_many<RestoreOrder>);
+  return call.parse_then(parse_restore, write_many);
 }
 
 Result<> patch_order(const StoreCall& call) {

@@ -49,6 +49,12 @@ void RequestLog::note_record(const http::RequestInfo& info, std::string key) con
   log_info("admin action", fields);
 }
 
+void RequestLog::note_override(const http::RequestInfo& info) const {
+  LogFields fields = fields_of(info);
+  fields.push_back({"override", "true"});
+  log_info("admin action", fields);
+}
+
 void RequestLog::note_answer(const http::RequestInfo& info, const http::Response& response,
                              std::chrono::nanoseconds took) {
   const auto fields = [&] {

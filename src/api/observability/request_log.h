@@ -23,6 +23,8 @@ class RequestLog {
   void note_start(const http::RequestInfo& info) const;
   // Logs a change to a Meta record that only an admin may change, on a route that others may use.
   void note_record(const http::RequestInfo& info, std::string key) const;
+  // Logs a write that asks to pass the rules' floors, on a route that others may use.
+  void note_override(const http::RequestInfo& info) const;
   void note_answer(const http::RequestInfo& info, const http::Response& response,
                    std::chrono::nanoseconds took);
 

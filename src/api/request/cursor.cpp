@@ -7,6 +7,7 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "orders/limits.h"
 
 // A cursor is the hexadecimal of: the format version, a hash of the query, the key, and a checksum.
 namespace orderbase::api {
@@ -31,6 +32,7 @@ class QueryHasher {
   void add(const OrderFilter& filter) {
     for (const auto* name : {&filter.buyer, &filter.seller, &filter.party, &filter.ref}) add(*name);
     for (const auto* names : {&filter.types, &filter.symbols, &filter.statuses}) add(*names);
+    if (filter.tag) add("tag=" + *filter.tag);
   }
 
   std::uint64_t finish(const TimeRange& range, Direction direction) {
@@ -68,6 +70,13 @@ std::uint64_t hash_of_query(const LedgerQuery& query) {
   return hasher.finish(query.at, query.direction);
 }
 
+std::uint64_t hash_of_query(const AccountQuery& query) {
+  QueryHasher hasher("accounts");
+  hasher.add(query.prefix);
+  hasher.add(query.symbols);
+  return hasher.finish({.to = query.before}, Direction::kOldestFirst);
+}
+
 std::uint64_t hash_of_query(counters::Collection collection) {
   return hash_of(collection == counters::Collection::kCounters ? "counters" : "boards");
 }
@@ -92,6 +101,11 @@ Number in_key_range(Number most, Number read) {
 
 Timestamp read_key_time(ByteReader& in) {
   return in_key_range(kLatestTime, in.signed_varint());
+}
+
+std::string read_key_name(std::string_view name) {
+  if (!check_name(name, "cursor")) throw MalformedBytes("nothing has this name");
+  return std::string(name);
 }
 
 template <typename Key>
@@ -131,7 +145,20 @@ std::string make_cursor(const LedgerQuery& query, const LedgerKey& last) {
   out.varint(last.order_id);
   out.varint(last.version);
   out.byte(last.side == Side::kDebit ? 0 : 1);
+  if (last.line > 0) out.varint(last.line);
   return encode_cursor(hash_of_query(query), key);
+}
+
+std::string make_cursor(const AccountQuery& query, const AccountKey& last) {
+  std::string key;
+  ByteWriter out(key);
+  out.sized(last.party);
+  out.raw(last.symbol);
+  return encode_cursor(hash_of_query(query), key);
+}
+
+std::string make_cursor(const Rule& last) {
+  return encode_cursor(hash_of("rules"), last.name);
 }
 
 std::string make_cursor(const backoffice::SearchQuery& query, const backoffice::SortKey& last) {
@@ -172,11 +199,24 @@ Result<backoffice::SortKey> read_cursor(const backoffice::SearchQuery& query,
 Result<LedgerKey> read_cursor(const LedgerQuery& query, std::string_view cursor) {
   return decode_cursor<LedgerKey>(hash_of_query(query), cursor, [](ByteReader& in) {
     constexpr std::uint64_t kMostVersion = INT32_MAX;  // stores keep twice the version in a key
-    return LedgerKey{.at = read_key_time(in),
-                     .order_id = in.varint(),
-                     .version = static_cast<std::uint32_t>(in_key_range(kMostVersion, in.varint())),
-                     .side = in.byte() == 0 ? Side::kDebit : Side::kCredit};
+    LedgerKey key{.at = read_key_time(in),
+                  .order_id = in.varint(),
+                  .version = static_cast<std::uint32_t>(in_key_range(kMostVersion, in.varint())),
+                  .side = in.byte() == 0 ? Side::kDebit : Side::kCredit};
+    if (!in.at_end()) key.line = in_key_range<std::uint64_t>(kMaxLegs, in.varint());
+    return key;
   });
+}
+
+Result<AccountKey> read_cursor(const AccountQuery& query, std::string_view cursor) {
+  return decode_cursor<AccountKey>(hash_of_query(query), cursor, [](ByteReader& in) {
+    return AccountKey{.party = read_key_name(in.sized()), .symbol = read_key_name(in.rest())};
+  });
+}
+
+Result<std::string> read_rule_cursor(std::string_view cursor) {
+  return decode_cursor<std::string>(hash_of("rules"), cursor,
+                                    [](ByteReader& in) { return read_key_name(in.rest()); });
 }
 
 }  // namespace orderbase::api

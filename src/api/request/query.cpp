@@ -71,7 +71,7 @@ Result<> check_terms(const backoffice::Filter& filter) {
 }  // namespace
 
 std::vector<ParameterSpec> filter_parameters(std::initializer_list<ParameterSpec> others) {
-  std::vector<ParameterSpec> all{{"buyer"}, {"seller"}, {"party"}, {"ref"}};
+  std::vector<ParameterSpec> all{{"buyer"}, {"seller"}, {"party"}, {"ref"}, {"tag"}};
   for (const char* name : {"type", "symbol", "status"}) all.push_back({name, /*repeatable=*/true});
   all.insert(all.end(), {{"from"}, {"to"}, {"tz"}});
   all.insert(all.end(), others);
@@ -169,6 +169,7 @@ Result<OrderFilter> Query::order_filter(const TimeZone& fallback) const {
   filter.seller = TRY(name("seller"));
   filter.party = TRY(name("party"));
   filter.ref = TRY(name("ref"));
+  filter.tag = TRY(name("tag"));
   filter.types = TRY(names("type"));
   filter.symbols = TRY(names("symbol"));
   filter.statuses = TRY(names("status"));

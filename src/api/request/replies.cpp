@@ -43,9 +43,20 @@ http::Response error_reply(const Error& error) {
   return response;
 }
 
+http::Response download_head(std::string_view file_name, std::string_view content_type) {
+  return {.content_type = content_type,
+          .headers = {{"Content-Disposition", "attachment; filename=" + std::string(file_name)}}};
+}
+
 void post_reply(const http::Exchange& exchange, http::Response response) {
   exchange.post([response = std::move(response)](const http::Exchange& open) mutable {
     open.respond(std::move(response));
+  });
+}
+
+void post_piece(const http::Exchange& exchange, std::string piece) {
+  exchange.post([piece = std::move(piece)](const http::Exchange& open) mutable {
+    open.send(std::move(piece));
   });
 }
 

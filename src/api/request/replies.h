@@ -22,6 +22,11 @@ inline constexpr std::string_view kNotReady =
 inline constexpr std::string_view kChallenge =
     R"(Bearer realm="orderbase")";  // sent with every 401
 
+inline constexpr std::string_view kCsvType = "text/csv; charset=utf-8";
+// The names that a browser gives to the downloads.
+inline constexpr std::string_view kAccountsFile = "accounts.csv";
+inline constexpr std::string_view kEntriesFile = "entries.csv";
+
 // Returns a reply whose body is what `write` writes to a json::Writer.
 template <typename Write>
 http::Response json_reply(Write&& write, int status = 200) {
@@ -35,9 +40,13 @@ http::Response json_reply(Write&& write, int status = 200) {
 
 http::Response order_reply(const Order& order, int status = 200);
 http::Response error_reply(const Error& error);
+// The start of a reply that a browser saves as a file. `content_type` is a literal.
+http::Response download_head(std::string_view file_name, std::string_view content_type);
 
 // Sends the reply on the connection's I/O thread. Safe from any thread.
 void post_reply(const http::Exchange& exchange, http::Response response);
+// The same for the next piece of a stream.
+void post_piece(const http::Exchange& exchange, std::string piece);
 
 // Writes text that may not be UTF-8, such as an error that quotes a request or a file name.
 void write_any_text(json::Writer& out, std::string_view text);

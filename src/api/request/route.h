@@ -38,6 +38,7 @@ struct OperationSpec {
   std::string_view summary;
   std::string_view description;
   std::string_view body;  // the schema of the request's body, if it has one
+  bool is_body_optional = false;
   std::vector<ReplySpec> replies;
   // Error statuses besides 400, 403 and 503, those of a token (401, 429) and that of a body (413).
   std::vector<int> errors;

@@ -7,6 +7,7 @@
 #include "base/identity.h"
 #include "cli/commands/command.h"
 #include "cli/commands/import_options.h"
+#include "cli/commands/import_policy.h"
 #include "cli/output/import_views.h"
 #include "cli/output/progress_meter.h"
 #include "cli/wiring/stop_signals.h"
@@ -115,7 +116,6 @@ Result<Job> run_with_progress(const Job& job, const Plan& plan, const StoreHandl
                    now.job.state == JobState::kPaused ? "paused" : "");
   };
   options.shards = TRY(store.shard_count());
-  options.stored_refs = TRY(stored_refs_of(store, options.stop));
   Job ended = TRY(importer::run_job(job, plan, JobStore(store.meta()), store.writer(), options));
   TRY(store.settle(options.stop));
   return ended;
@@ -144,13 +144,18 @@ Result<Exit> import_files(const Arguments& arguments, const Settings& settings) 
   const Result<Plan> planned = plan_of(arguments, settings);
   if (!planned) return last_line_of(planned.error());
   const Plan& plan = *planned;
-  if (arguments.has("--dry-run")) return preview(plan, arguments, settings);
+  if (arguments.has("--dry-run")) {
+    TRY(preview_policy(plan, settings, options));
+    return preview(plan, arguments, settings);
+  }
   if (const auto path = arguments.text("--rejects")) TRY(importer::check_rejects_path(*path, plan));
 
   const std::stop_source stop;
   const std::jthread signal_watch = StopSignals().forward_to(stop);
   options.stop = stop.get_token();
   const StoreHandle store = TRY(StoreHandle::open(settings, IfMissing::kCreate));
+  options.stored_refs = TRY(stored_refs_of(store, options.stop));
+  TRY(check_policy(plan, store, options));
   const Job job = TRY(start_job(plan, store.meta(), arguments, settings));
   const Result<Job> ended = run_with_progress(job, plan, store, options);
 

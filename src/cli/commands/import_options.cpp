@@ -60,13 +60,15 @@ std::vector<Flag> choice_flags() {
       {"--date-order", "ORDER", "dmy, mdy or ymd"},
       {"--no-header", "", "No row names the columns: --map them by number"},
       {"--update", "", "Mirror a newer export onto the stored orders"},
+      {"--override", "", "Let the orders pass the floors of rules; needs an admin"},
   };
 }
 
 Result<importer::UserOptions> choices_of(const Arguments& arguments, const Settings& settings) {
   importer::UserOptions choices{.has_header = !arguments.has("--no-header"),
                                 .timezone = settings.timezone,
-                                .update = arguments.has("--update")};
+                                .update = arguments.has("--update"),
+                                .overrides = arguments.has("--override")};
   for (const char* flag : {"--map", "--set", "--default", "--status", "--swap-when", "--skip-when",
                            "--status-when", "--ignore"}) {
     for (const std::string& value : arguments.all(flag)) TRY(choices.add({flag, value}));

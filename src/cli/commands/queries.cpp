@@ -1,104 +1,63 @@
-// `get`, `list` and `balance`, which each show one reply of a server. Their flags are sent as query
-// parameters, and the server checks them.
+// The commands that show one reply of a server: `get`, `list`, `balance`, `accounts` and
+// `statement`. Their flags are sent as query parameters, and the server checks them.
 
-#include <algorithm>
 #include <array>
-#include <initializer_list>
-#include <optional>
 #include <span>
+#include <stop_token>
 #include <vector>
 
-#include <boost/algorithm/string/case_conv.hpp>
 #include <fmt/format.h>
 
+#include "base/files.h"
 #include "base/text.h"
 #include "cli/commands/command.h"
 #include "cli/config/credentials.h"
 #include "cli/config/flags.h"
-#include "cli/output/terminal.h"
+#include "cli/output/reply_views.h"
+#include "cli/wiring/stop_signals.h"
 #include "client/client.h"
 #include "json/document.h"
-#include "json/writer.h"
 
 namespace orderbase::cli {
 namespace {
 
-constexpr auto kNumericKeys = std::to_array<std::string_view>(
-    {"amount", "balance", "id", "price", "quantity", "settled", "version"});
-
-// Returns "" for a value that is missing, null or empty.
-std::string cell_text(std::optional<json::Value> value) {
-  if (!value || value->is_null()) return "";
-  if (!value->is_object() && !value->is_array()) return std::string(value->text());
-  return value->empty() ? "" : json::to_string(*value);
-}
-
-// Returns a table with a row for each object and a column for each key, or "" for an empty array.
-std::string table_of(std::optional<json::Value> array,
-                     std::initializer_list<std::string_view> keys) {
-  if (!array || array->empty()) return "";
-  std::vector<std::string> heading;
-  std::vector<std::size_t> numeric;
-  for (const std::string_view key : keys) {
-    if (std::ranges::count(kNumericKeys, key) > 0) numeric.push_back(heading.size());
-    heading.push_back(boost::to_upper_copy(std::string(key)));
-  }
-  TextTable table(std::move(numeric));
-  table.add(std::move(heading));
-  for (const json::Value object : *array) {
-    std::vector<std::string> row;
-    for (const std::string_view key : keys) row.push_back(cell_text(object.find(key)));
-    table.add(std::move(row));
-  }
-  return table.to_string();
-}
-
-std::string section(std::string_view title, std::string_view table) {
-  return table.empty() ? "" : fmt::format("\n{}\n{}", title, table);
-}
-
-std::string show_order(json::Value order) {
-  TextTable fields;
-  for (const json::Value field : order) {
-    if (!field.is_array()) fields.add({std::string(field.key()), cell_text(field)});
-  }
-  return fields.to_string() +
-         section("Items",
-                 table_of(order.find("items"), {"sku", "name", "quantity", "price", "detail"})) +
-         section("Refunds", table_of(order.find("refunds"), {"ref", "amount", "at"})) +
-         section("History",
-                 table_of(order.find("history"), {"version", "at", "status", "settled"}));
-}
-
-std::string show_order_page(json::Value page) {
-  std::string text = table_of(page.find("data"), {"id", "created_at", "ref", "buyer", "seller",
-                                                  "type", "status", "amount", "symbol"});
-  if (text.empty()) text = "No orders.\n";
-  if (const std::string total = cell_text(page.find("total")); !total.empty()) {
-    text += fmt::format("Total: {}\n", escape_controls(total));
-  }
-  if (const std::string cursor = cell_text(page.find("next_cursor")); !cursor.empty()) {
-    text += fmt::format("Next page: --cursor {}\n", escape_controls(cursor));
-  }
-  return text;
-}
-
-std::string show_balances(json::Value balances) {
-  const std::string text = table_of(balances.find("data"), {"symbol", "balance"});
-  return text.empty() ? "No entries.\n" : text;
-}
+constexpr Flag kPartyArgument{"PARTY", "", "An account's name, such as a buyer's", Occurs::kOnce};
+constexpr Flag kAtFlag{"--at", "TIME", "The balance just before this time or date"};
+constexpr Flag kSymbolsFlag{"--symbol", "SYMBOL", "Only this symbol; repeat for any of several",
+                            Occurs::kAny};
+constexpr Flag kDirectionFlag{"--order", "asc|desc", "Oldest or newest first (default desc)"};
+constexpr Flag kRowLimitFlag{"--limit", "N", "Rows a page, up to 1000 (default 20)"};
+constexpr Flag kCursorFlag{"--cursor", "CURSOR", "Go on after an earlier page"};
+constexpr Flag kCsvFlag{"--csv", "", "Print every row as CSV, not one page"};
+constexpr Flag kCsvFileFlag{"--output", "FILE", "Write every row to this CSV file"};
 
 std::vector<Flag> list_flags() {
-  return joined(kFilterFlags, {{"--order", "asc|desc", "Oldest or newest first (default desc)"},
+  return joined(kFilterFlags, {kDirectionFlag,
                                {"--limit", "N", "Orders a page, up to 1000 (default 20)"},
                                {"--page", "N", "Jump to this page, from 1"},
-                               {"--cursor", "CURSOR", "Go on after an earlier page"},
+                               kCursorFlag,
                                {"--total", "", "Also count all the orders that match"}});
 }
 
-constexpr auto kBalanceFlags = std::to_array<Flag>({
-    {"--at", "TIME", "The balance just before this time or date"},
+constexpr auto kBalanceFlags = std::to_array<Flag>({kAtFlag, kZoneFlag});
+
+constexpr auto kAccountsFlags = std::to_array<Flag>({
+    {"--prefix", "TEXT", "Only parties whose names start with this"},
+    kSymbolsFlag,
+    kAtFlag,
     kZoneFlag,
+    kRowLimitFlag,
+    kCursorFlag,
+});
+
+constexpr auto kStatementFlags = std::to_array<Flag>({
+    kSymbolsFlag,
+    {"--from", "TIME", "Posted at or after this time or date"},
+    {"--to", "TIME", "Posted before this time or date"},
+    kZoneFlag,
+    kDirectionFlag,
+    kRowLimitFlag,
+    kCursorFlag,
 });
 
 struct ServerQuery {
@@ -107,8 +66,25 @@ struct ServerQuery {
   std::string (*show)(json::Value reply);
 };
 
+Result<Exit> download_csv(const ServerQuery& query, const Arguments& arguments,
+                          const Settings& settings) {
+  if (arguments.has("--json")) return invalid_parameter("--json", "does not go with CSV");
+  const std::stop_source stop;
+  const std::jthread signal_watch = StopSignals().forward_to(stop);
+  const auto client = TRY(connect_to_server(settings));
+  net::Target target{query.path, query_parameters(query.flags, arguments)};
+  target.parameters.push_back({"format", "csv"});
+  OutputFile file(arguments.text("--output").value_or("-"));
+  const auto write = [&file](std::string_view piece) { return file.write(piece); };
+  TRY(client->download(target, write, stop.get_token()));
+  TRY(file.finish());
+  return Exit::kDone;
+}
+
 Result<Exit> run_query(const ServerQuery& query, const Arguments& arguments,
                        const Settings& settings) {
+  if (arguments.has("--csv") || arguments.has("--output"))
+    return download_csv(query, arguments, settings);
   const auto client = TRY(connect_to_server(settings));
   const std::string reply = TRY(client->get(query.path, query_parameters(query.flags, arguments)));
   if (arguments.has("--json")) {
@@ -133,17 +109,31 @@ Result<Exit> get(const Arguments& arguments, const Settings& settings) {
 
 Result<Exit> run_list(const Arguments& arguments, const Settings& settings) {
   if (!arguments.has("--buyer") && !arguments.has("--seller") && !arguments.has("--party") &&
-      !arguments.has("--ref")) {
-    return invalid_parameter("list", "needs --buyer, --seller, --party or --ref");
+      !arguments.has("--ref") && !arguments.has("--tag")) {
+    return invalid_parameter("list", "needs --buyer, --seller, --party, --ref or --tag");
   }
   return run_query({{"v1", "orders"}, list_flags(), show_order_page}, arguments, settings);
 }
 
-Result<Exit> run_balance(const Arguments& arguments, const Settings& settings) {
+Result<std::vector<std::string>> account_path(const Arguments& arguments, std::string part) {
   const std::string party = arguments.text("PARTY").value_or("");
   TRY(check_name(party, "PARTY"));
-  return run_query({{"v1", "accounts", party, "balances"}, kBalanceFlags, show_balances}, arguments,
-                   settings);
+  return std::vector<std::string>{"v1", "accounts", party, std::move(part)};
+}
+
+Result<Exit> run_balance(const Arguments& arguments, const Settings& settings) {
+  const std::vector<std::string> path = TRY(account_path(arguments, "balances"));
+  return run_query({path, kBalanceFlags, show_balances}, arguments, settings);
+}
+
+Result<Exit> run_accounts(const Arguments& arguments, const Settings& settings) {
+  const std::vector<std::string> path{"v1", "accounts"};
+  return run_query({path, kAccountsFlags, show_account_page}, arguments, settings);
+}
+
+Result<Exit> run_statement(const Arguments& arguments, const Settings& settings) {
+  const std::vector<std::string> path = TRY(account_path(arguments, "entries"));
+  return run_query({path, kStatementFlags, show_entry_page}, arguments, settings);
 }
 
 }  // namespace
@@ -159,7 +149,7 @@ Subcommand get_command() {
 
 Subcommand list_command() {
   return {.name = "list",
-          .summary = "List the orders of a buyer, a seller or an order number",
+          .summary = "List the orders of a buyer, a seller, an order number or a tag",
           .examples = {"orderbase list --seller shop --status paid --total",
                        "orderbase list --buyer ann --from 2025-01-01 --to 2025-02-01 --json"},
           .flags = joined(list_flags(), {kJsonFlag}),
@@ -171,10 +161,30 @@ Subcommand balance_command() {
   return {.name = "balance",
           .summary = "Show a party's balance in each symbol",
           .examples = {"orderbase balance shop --at 2025-02-01"},
-          .flags = joined(kBalanceFlags,
-                          {{"PARTY", "", "A buyer or a seller", Occurs::kOnce}, kJsonFlag}),
+          .flags = joined(kBalanceFlags, {kPartyArgument, kJsonFlag}),
           .settings = {"server"},
           .run = run_balance};
+}
+
+Subcommand accounts_command() {
+  return {.name = "accounts",
+          .summary = "List the balances of all parties: the trial balance",
+          .examples = {"orderbase accounts --prefix wallet: --symbol EUR",
+                       "orderbase accounts --at 2025-02-01 --output january.csv"},
+          .flags = joined(kAccountsFlags, {kCsvFlag, kCsvFileFlag, kJsonFlag}),
+          .settings = {"server"},
+          .run = run_accounts};
+}
+
+Subcommand statement_command() {
+  return {
+      .name = "statement",
+      .summary = "List a party's ledger entries, with the running balance",
+      .examples = {"orderbase statement shop --symbol EUR",
+                   "orderbase statement shop --from 2025-01-01 --to 2025-02-01 --order asc --csv"},
+      .flags = joined(kStatementFlags, {kPartyArgument, kCsvFlag, kCsvFileFlag, kJsonFlag}),
+      .settings = {"server"},
+      .run = run_statement};
 }
 
 }  // namespace orderbase::cli

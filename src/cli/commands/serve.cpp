@@ -6,6 +6,7 @@
 #include "cli/wiring/counters.h"
 #include "cli/wiring/server_process.h"
 #include "cli/wiring/stores.h"
+#include "store/expiry.h"
 #include "store/stored_settings.h"
 
 namespace orderbase::cli {
@@ -19,6 +20,8 @@ Result<Exit> serve_databases(const Settings& settings, api::Options served,
   std::unique_ptr<counters::Counters> counters;
   if (redis) counters = TRY(open_counters(settings, *store, std::move(redis), nullptr));
   served.connectors = TRY(start_connectors(*store, settings));
+  ExpirySweeper sweeper(*store);
+  served.sweeper = &sweeper;
   served.store_kind = sharded_kind_of(settings);
   served.data_folder.clear();
   if (!counters) served.counters_kind = "none";
@@ -48,6 +51,8 @@ Result<Exit> serve_folder(const Settings& settings, api::Options served,
   if (settings.has_backoffice)
     office = TRY(backoffice::BackOffice::open(*store, backoffice_options(settings, office_bytes)));
   served.connectors = TRY(start_connectors(*store, settings));
+  ExpirySweeper sweeper(*store);
+  served.sweeper = &sweeper;
   std::unique_ptr<api::Server> server =
       TRY(api::Server::start(*store, counters.get(), office.get(), std::move(served)));
   const std::vector<std::jthread> checks = start_verifying(*store, settings.verifying);

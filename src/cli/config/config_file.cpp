@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <fstream>
+#include <optional>
 #include <system_error>
 #include <vector>
 
@@ -99,19 +100,24 @@ Result<Names> read_statuses(const Entry& entry, const Names& defined) {
 }
 
 Result<Lifecycle> read_lifecycle(const Entry& table) {
-  TRY(check_keys(table, {"initial", "settled", "next"}));
+  TRY(check_keys(table, {"initial", "settled", "expired", "next"}));
   const Entry next = table.member("next");
   const Names names = TRY(read_keys(next));
   const Names settled = TRY(read_statuses(table.member("settled"), names));
   const std::string initial = TRY(read_string(table.member("initial")));
   TRY(check_defined(table.member("initial"), {initial}, names));
+  std::optional<std::string> expired;
+  if (const Entry entry = table.member("expired"); entry.node != nullptr) {
+    expired = TRY(read_string(entry));
+    TRY(check_defined(entry, {*expired}, names));
+  }
 
   std::vector<Lifecycle::Status> statuses;
   for (const std::string& name : names) {
     Names after = TRY(read_statuses(next.member(name), names));
     statuses.push_back({name, std::ranges::count(settled, name) > 0, std::move(after)});
   }
-  Result<Lifecycle> lifecycle = Lifecycle::define(std::move(statuses), initial);
+  Result<Lifecycle> lifecycle = Lifecycle::define(std::move(statuses), initial, expired);
   if (!lifecycle) return table.fault("is not valid: " + lifecycle.error().message);
   return lifecycle;
 }

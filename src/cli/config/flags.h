@@ -55,6 +55,7 @@ inline constexpr auto kFilterFlags = std::to_array<Flag>({
     {"--seller", "NAME", "Orders of this seller"},
     {"--party", "NAME", "Orders with this buyer or seller"},
     {"--ref", "REF", "Orders with this order number"},
+    {"--tag", "TAG", "Orders with this tag"},
     {"--type", "TYPE", "Only this type; repeat for any of several", Occurs::kAny},
     {"--symbol", "SYMBOL", "Only this symbol; repeat for any of several", Occurs::kAny},
     {"--status", "STATUS", "Only this status; repeat for any of several", Occurs::kAny},

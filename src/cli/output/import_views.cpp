@@ -51,6 +51,15 @@ std::string describe_others(const ReadSpec& spec) {
   return first_few(names, kMaxColumns);
 }
 
+std::string describe_namesake(const ReadSpec& spec, const importer::FieldInfo& info) {
+  const std::optional<std::size_t> column = spec.mapping.origin(info.field).namesake;
+  if (!column) return "";
+  const std::string option =
+      fmt::format("{}={}", info.name, importer::option_name(spec.layout, *column));
+  return fmt::format("only detail. To make it the order's {}, add {}", info.name,
+                     importer::shell_words({{"--map", option}}));
+}
+
 // Lists only the statuses that are translated or rejected.
 std::string describe_statuses(const FilePlan& file) {
   std::vector<std::string> texts;
@@ -86,6 +95,8 @@ std::string describe_reading(const FilePlan& file) {
     add(info.name, describe_origin(spec.mapping, info.field));
   }
   add("detail", describe_others(spec));
+  for (const importer::FieldInfo& info : importer::all_fields())
+    add(fmt::format("({})", info.name), describe_namesake(spec, info));
   add("(statuses)", describe_statuses(file));
   add("(swapped)",
       spec.mapping.swap_when().empty() ? "" : counted(file.survey.swapped_rows, "row"));

@@ -143,6 +143,11 @@ OrderSource& StoreHandle::source() const {
   return *client_;
 }
 
+PolicySource& StoreHandle::policy_source() const {
+  if (store_) return *store_;
+  return *client_;
+}
+
 RefSearch& StoreHandle::ref_search() const {
   if (store_) return *store_;
   return *client_;

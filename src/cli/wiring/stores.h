@@ -41,6 +41,7 @@ class StoreHandle {
 
   OrderWriter& writer() const;
   OrderSource& source() const;
+  PolicySource& policy_source() const;
   RefSearch& ref_search() const;
   Maintenance& maintenance() const;
   Meta& meta() const;

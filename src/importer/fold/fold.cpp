@@ -12,11 +12,13 @@
 #include <fmt/format.h>
 
 #include "base/result.h"
+#include "importer/fold/details.h"
 #include "importer/fold/field_cell.h"
 #include "importer/mapping/read_spec.h"
 #include "importer/rows/reject_format.h"
-#include "json/document.h"
-#include "json/writer.h"
+#include "importer/values/cells.h"
+#include "importer/values/lists.h"
+#include "importer/values/meanings.h"
 #include "orders/command_json.h"
 #include "orders/limits.h"
 #include "orders/order_json.h"
@@ -27,115 +29,6 @@ namespace {
 // A cash register stamps each item separately, so an order's rows may differ in time. Rows that are
 // more than a day apart share their number by accident.
 constexpr Timestamp kLongestSale = Timestamp{24} * 60 * 60 * 1000;
-
-bool is_empty_cell(const Cells& cells, std::size_t column) {
-  const std::string_view text = cells[column];
-  return text.empty() ||
-         (cells.type(column) == CellType::kJsonOther && (text == "[]" || text == "{}"));
-}
-
-// Turns the cells that no field reads into `detail` objects. A column goes to the order if it is
-// the same on all its rows, and otherwise to the items. A result is compact JSON, or empty.
-class DetailBuilder {
- public:
-  // Both arguments must outlive the builder.
-  DetailBuilder(const Rows& rows, const ReadSpec& spec);
-
-  // Returns nothing if no column could go to the order's detail.
-  Result<std::optional<std::string>> of_order() const;
-  // Also keeps the values that an item has no field for: its total, its refund and its own time.
-  Result<std::string> of_item(const Cells& cells) const;
-
- private:
-  Result<std::string> object_of(const Cells& cells, const std::vector<std::size_t>& columns,
-                                Field given_whole) const;
-
-  const Rows* rows_;
-  const ReadSpec* spec_;
-  std::vector<std::size_t> order_columns_;
-  std::vector<std::size_t> item_columns_;
-};
-
-DetailBuilder::DetailBuilder(const Rows& rows, const ReadSpec& spec)
-    : rows_(&rows), spec_(&spec), item_columns_(spec.mapping.other_item_columns()) {
-  const Mapping& mapping = spec.mapping;
-  for (const std::size_t column : mapping.other_columns()) {
-    const bool is_shared = std::ranges::all_of(rows, [&](const Row& row) {
-      return row.cells[column] == rows.front().cells[column] ||
-             (row.cells[column].empty() && mapping.is_continuation(row, rows.front()));
-    });
-    (is_shared ? order_columns_ : item_columns_).push_back(column);
-  }
-}
-
-Result<std::optional<std::string>> DetailBuilder::of_order() const {
-  const Mapping& mapping = spec_->mapping;
-  if (mapping.other_columns().empty() && !mapping.has_column(Field::kDetail)) return std::nullopt;
-  return TRY(object_of(rows_->front().cells, order_columns_, Field::kDetail));
-}
-
-Result<std::string> DetailBuilder::of_item(const Cells& cells) const {
-  const Mapping& mapping = spec_->mapping;
-  std::vector<std::size_t> columns = item_columns_;
-  const auto keep = [&](std::optional<std::size_t> column) {
-    if (column && *column < spec_->layout.columns.size() &&
-        std::ranges::count(columns, *column) == 0) {
-      columns.push_back(*column);
-    }
-  };
-  for (const Field field :
-       {Field::kCreatedAt, Field::kUpdatedAt, Field::kItemTotal, Field::kItemRefunded}) {
-    const bool is_the_orders = !info_of(field).of_item() &&
-                               mapping.cell(cells, field) == mapping.cell(rows_->front(), field);
-    if (is_the_orders || mapping.cell(cells, field).empty()) continue;
-    keep(mapping.origin(field).column);
-    for (const Mapping::Part& part : mapping.origin(field).parts) keep(part.column);
-  }
-  return object_of(cells, columns, Field::kItemDetail);
-}
-
-// Merges the JSON object in the field `given_whole` with the columns.
-Result<std::string> DetailBuilder::object_of(const Cells& cells,
-                                             const std::vector<std::size_t>& columns,
-                                             Field given_whole) const {
-  const std::string_view whole = spec_->mapping.cell(cells, given_whole);
-  std::string text;
-  if (whole.empty() && columns.empty()) return text;
-  const auto key_of = [&](std::size_t index) -> const std::string& {
-    const Column& column = spec_->layout.columns[index];
-    return column.of_item ? column.heading : column.name;
-  };
-  // An item's detail is already three levels deep: the order, its items and the item.
-  const json::Limits limits{.max_depth = kMaxNesting - (given_whole == Field::kDetail ? 1 : 3)};
-  const std::string_view name = info_of(given_whole).name;
-  json::Writer out(text);
-  out.begin_object();
-  if (!whole.empty()) {
-    const Result<json::Document> given = json::Document::parse(whole);
-    if (!given || !given->root().is_object())
-      return invalid_parameter(name, "must be a JSON object");
-    const auto clashes = [&](std::size_t column) {
-      return given->root().find(key_of(column)).has_value();
-    };
-    if (std::ranges::any_of(columns, clashes)) {
-      out.escaped_key(spec_->mapping.origin(given_whole).name).value(given->root());
-    } else {
-      for (const json::Value member : given->root()) out.escaped_key(member.key()).value(member);
-    }
-  }
-  for (const std::size_t column : columns) {
-    if (is_empty_cell(cells, column)) continue;
-    out.escaped_key(key_of(column));
-    cells.type(column) == CellType::kText ? out.string(cells[column]) : out.raw(cells[column]);
-  }
-  out.end_object();
-  const auto brackets = std::ranges::count_if(text, [](char c) { return c == '{' || c == '['; });
-  if (std::cmp_greater(brackets, limits.max_depth) && !json::Document::parse(text, limits)) {
-    return invalid_parameter(
-        name, fmt::format("is too deep: an order is limited to {} levels of nesting", kMaxNesting));
-  }
-  return text == "{}" ? std::string() : std::move(text);
-}
 
 class OrderBuilder {
  public:
@@ -163,6 +56,9 @@ class OrderBuilder {
     if (spec_->signs.refunds_are_negative && order.amount.sign() > 0 && order.refunded &&
         order.refunded->sign() < 0)
       order.refunded = -*order.refunded;
+    TRY(located(first_line(), add_legs(order)));
+    TRY(add_tags_and_hold(order));
+    order.overrides = spec_->overrides;
     return order;
   }
 
@@ -175,6 +71,7 @@ class OrderBuilder {
   Result<> find_order_cells() {
     for (const FieldInfo& info : all_fields()) {
       if (info.of_item()) break;
+      if (!mapping_->has(info.field)) continue;
       cells_[static_cast<std::size_t>(info.field)] = TRY(agreed_cell(info));
     }
     return {};
@@ -213,6 +110,37 @@ class OrderBuilder {
     if (type != FieldType::kTime) return false;
     const Timestamp apart = std::abs(TRY(one.time()) - TRY(other.time()));
     return one.field() == Field::kUpdatedAt || apart <= kLongestSale;
+  }
+
+  // In a newer export, an empty cell takes away what the stored order has.
+  bool is_cleared(Field field) const { return spec_->update && mapping_->has_column(field); }
+
+  Result<> add_legs(CreateOrder& order) const {
+    if (cell(Field::kLegs).empty()) {
+      if (is_cleared(Field::kLegs)) order.legs.emplace();
+      return {};
+    }
+    WrittenLegs written = TRY(legs_in(cell(Field::kLegs).text()));
+    const std::string& status = order.status.value();
+    if (written.keeps_settled && status != kRefundedStatus &&
+        !spec_->statuses->lifecycle().settles(status)) {
+      return invalid_parameter(
+          "legs", fmt::format("have one that stayed settled when the order became {}. Only a JSON "
+                              "Lines export has the history to restore that",
+                              status));
+    }
+    order.legs = std::move(written.legs);
+    return {};
+  }
+
+  Result<> add_tags_and_hold(CreateOrder& order) const {
+    if (const FieldCell& tags = cell(Field::kTags); !tags.empty() || is_cleared(Field::kTags))
+      order.tags = TRY(located(first_line(), tags_in(tags.text())));
+    if (const FieldCell& hold = cell(Field::kHold); !hold.empty() || is_cleared(Field::kHold))
+      order.hold = !hold.empty() && TRY(located(first_line(), read_flag(hold.text(), "hold")));
+    if (const FieldCell& expiry = cell(Field::kExpiresAt); !holds_nothing(expiry.text()))
+      order.expires_at = TRY(expiry.time());
+    return {};
   }
 
   // Calls `visit` with the cells of each item, and its line.

@@ -99,8 +99,9 @@ class GroupSplitter {
   // The cells that describe a whole basket may be filled only on its first seller's rows, so they
   // are copied to the other sellers' orders.
   void share_the_baskets_cells(std::vector<RowSet>& orders) const {
-    for (const Field field : {Field::kBuyer, Field::kType, Field::kSymbol, Field::kStatus,
-                              Field::kCreatedAt, Field::kUpdatedAt}) {
+    for (const Field field :
+         {Field::kBuyer, Field::kType, Field::kSymbol, Field::kStatus, Field::kCreatedAt,
+          Field::kUpdatedAt, Field::kTags, Field::kHold, Field::kExpiresAt}) {
       const std::optional<std::size_t> column = mapping_->origin(field).column;
       const std::string_view shared = mapping_->cell(orders.front().rows, field);
       if (!column || shared.empty()) continue;

@@ -11,7 +11,7 @@
 
 namespace orderbase::importer {
 
-inline constexpr std::size_t kMaxRowBytes = std::size_t{3} << 20;
+inline constexpr std::size_t kMaxRowBytes = std::size_t{5} << 20;
 
 // A position in a source's text, after decompression and conversion to UTF-8.
 struct Position {

@@ -9,7 +9,6 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
-#include "importer/mapping/fields.h"
 #include "importer/values/cells.h"
 #include "importer/values/currencies.h"
 #include "importer/values/zones.h"
@@ -90,6 +89,15 @@ void apply_heading_rules(std::span<Heading> headings) {
 bool is_field_heading(std::string_view text) {
   static const std::unordered_set<std::string> kNames = all_names();
   return kNames.contains(Heading::parse(text).word);
+}
+
+std::optional<std::size_t> find_namesake(const Layout& layout, Field field) {
+  const std::string word = Heading::parse(info_of(field).name).word;
+  const auto found = std::ranges::find_if(layout.columns, [&](const Column& column) {
+    return !column.of_item && !column.is_nested && Heading::parse(column.heading).word == word;
+  });
+  if (found == layout.columns.end()) return std::nullopt;
+  return found - layout.columns.begin();
 }
 
 Result<std::size_t> find_column(const Layout& layout, std::string_view wanted,

@@ -9,6 +9,7 @@
 
 #include "base/result.h"
 #include "base/time.h"
+#include "importer/mapping/fields.h"
 #include "importer/rows/layout.h"
 
 // Parses the headings of columns, and names columns in options and messages.
@@ -29,6 +30,9 @@ void apply_heading_rules(std::span<Heading> headings);
 
 // Whether the text is a known heading of any field.
 bool is_field_heading(std::string_view text);
+
+// Finds the order's first column whose heading is the field's name, such as "Expires At".
+std::optional<std::size_t> find_namesake(const Layout& layout, Field field);
 
 // Finds a column by its exact name, then by its name in any case, then by its number. Errors name
 // `option`.

@@ -24,6 +24,10 @@ enum class Field : std::uint8_t {
   kUpdatedAt,
   kItems,
   kDetail,
+  kLegs,
+  kTags,
+  kHold,
+  kExpiresAt,
   kItemSku,
   kItemName,
   kItemQuantity,
@@ -35,7 +39,7 @@ enum class Field : std::uint8_t {
 
 inline constexpr std::size_t kFieldCount = static_cast<std::size_t>(Field::kItemDetail) + 1;
 
-enum class FieldType : std::uint8_t { kText, kIdentifier, kNumber, kTime, kJson };
+enum class FieldType : std::uint8_t { kText, kIdentifier, kNumber, kTime, kFlag, kList, kJson };
 
 struct FieldInfo {
   Field field;
@@ -47,6 +51,9 @@ struct FieldInfo {
   std::string_view vague_names;  // these count only if no column has a usual name
 
   bool of_item() const { return field >= Field::kItemSku; }
+  // A heading alone does not map it. Many files have such a column with another meaning, and their
+  // stored orders have it in `detail`.
+  bool needs_opt_in() const { return field >= Field::kLegs && field <= Field::kExpiresAt; }
 };
 
 std::span<const FieldInfo> all_fields();

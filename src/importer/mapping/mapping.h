@@ -40,6 +40,7 @@ class Mapping {
     bool has_default = false;
     bool is_constant = false;
     std::optional<std::size_t> alternative;  // a second column that fits; it raises a question
+    std::optional<std::size_t> namesake;  // a column that has the field's name, but goes to detail
   };
 
   struct Predicate {

@@ -23,6 +23,7 @@ struct ReadSpec {
   std::shared_ptr<const Statuses> statuses;
   std::vector<ExaminedColumn> examined;
   bool update = false;
+  bool overrides = false;
   std::size_t file_index = 0;  // its index in Plan::files
 
   // The survey sets these.

@@ -22,7 +22,7 @@ class Mapping::Resolver {
     mapping_.width_ = layout.columns.size();
     mapping_.is_json_ = layout.is_json();
     mapping_.has_item_array_ = !layout.item_array.empty();
-    mapping_.is_own_export_ = has_own_header();
+    mapping_.is_own_export_ = has_header(kOwnHeader);
     mapping_.ignores_sign_ = user_options.ignores_sign;
     mapping_.refs_per_buyer_ = user_options.refs_per_buyer;
   }
@@ -30,11 +30,12 @@ class Mapping::Resolver {
   Result<Mapping> resolve() && {
     TRY(apply_user_options());
     for (const FieldInfo& info : all_fields()) {
-      if (!origin(info.field).chosen) TRY(recognise(info));
+      if (!origin(info.field).chosen && !info.needs_opt_in()) TRY(recognise(info));
       const bool is_item_row = info.of_item() && !mapping_.has_item_array_;
       if (is_item_row && mapping_.has_column(info.field)) mapping_.rows_are_items_ = true;
     }
     take_credits_and_debits();
+    take_opted_in();
     mapping_.swap_when_ = TRY(predicates_of(user_options_->swap_when, "--swap-when"));
     for (const Condition& condition : user_options_->skip_when) {
       const Result<Predicate> predicate = predicate_of(condition, "--skip-when", /*of_item=*/true);
@@ -60,11 +61,15 @@ class Mapping::Resolver {
   Origin& origin(Field field) { return mapping_.origins_[static_cast<std::size_t>(field)]; }
   const Column& column_at(std::size_t column) const { return layout_->columns[column]; }
 
-  bool has_own_header() const {
+  static constexpr std::string_view kOwnHeader =
+      "id,ref,buyer,seller,type,symbol,amount,status,settled,refunded,";
+  static constexpr std::string_view kOwnHeaderRest =
+      "items,detail,created_at,updated_at,version,legs,tags,hold,expires_at,";
+
+  bool has_header(std::string_view start) const {
     std::string names;
     for (const Column& column : layout_->columns) names += column.name + ',';
-    return !layout_->is_json() &&
-           names.starts_with("id,ref,buyer,seller,type,symbol,amount,status,settled,refunded,");
+    return !layout_->is_json() && names.starts_with(start);
   }
 
   Result<> apply_user_options() {
@@ -143,6 +148,22 @@ class Mapping::Resolver {
                  fmt::format("the columns {} each fit {}. Choose one with {}",
                              list_columns(*layout_, fitting, " and "), info.name,
                              options_to_map(info.field, fitting))};
+  }
+
+  // A file opts in by being Orderbase's own or by having legs, and the user by a --default.
+  void take_opted_in() {
+    const bool is_meant =
+        layout_->has_legs || has_header(fmt::format("{}{}", kOwnHeader, kOwnHeaderRest));
+    for (const FieldInfo& info : all_fields()) {
+      if (!info.needs_opt_in() || origin(info.field).chosen) continue;
+      const std::optional<std::size_t> column = find_namesake(*layout_, info.field);
+      if (!column || taken_[*column]) continue;
+      if (is_meant || origin(info.field).has_default) {
+        take(info.field, *column);
+      } else {
+        origin(info.field).namesake = column;
+      }
+    }
   }
 
   std::string options_to_map(Field field, const Columns& columns) const {

@@ -5,6 +5,8 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "importer/values/lists.h"
+#include "importer/values/meanings.h"
 #include "importer/values/scanner.h"
 
 namespace orderbase::importer {
@@ -19,6 +21,10 @@ Result<> check_constant(Field field, std::string_view text, std::optional<DateOr
   if (field == Field::kRef)
     return field_error(field, "cannot be a constant: each order needs its own");
   if (info.type == FieldType::kJson) return field_error(field, "must come from a column");
+  if (field == Field::kLegs) TRY(legs_in(text));
+  if (field == Field::kTags) TRY(tags_in(text));
+  if (info.type == FieldType::kList && !text.empty()) return {};
+  if (info.type == FieldType::kFlag) TRY(read_flag(text, info.name));
   if (info.type == FieldType::kNumber) TRY(Decimal::parse(text, info.name));
   if (info.type == FieldType::kTime) TRY(read_time(text, {.order = date_order}, info.name));
   return check_name(text, info.name);

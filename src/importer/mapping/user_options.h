@@ -57,6 +57,7 @@ struct UserOptions {
   std::optional<DateOrder> date_order;
   TimeZone timezone;
   bool update = false;
+  bool overrides = false;  // not in to_string(), so that giving it continues a job
 
   // Parses an option that sets one of the members from `columns` to `refs_per_buyer`.
   Result<> add(const Option& option);

@@ -9,7 +9,9 @@
 #include "base/text.h"
 #include "base/threads.h"
 #include "importer/checks/contradictions.h"
+#include "importer/rows/reject_format.h"
 #include "importer/values/cells.h"
+#include "importer/values/lists.h"
 
 namespace orderbase::importer {
 namespace {
@@ -45,11 +47,29 @@ Result<std::optional<ReadSpec>> spec_of_export(const Source& source, Layout layo
       "--default, --status, --ignore-sign and the options that end in -when"};
 }
 
+// Other programs' legs, such as those of a flight, do not have the API's members. Most orders may
+// have none, so this reads on until it finds some.
+Result<bool> has_legs(const Source& source, const Layout& layout, const UserOptions& user_options) {
+  const std::optional<std::size_t> column = find_namesake(layout, Field::kLegs);
+  const auto mapped = user_options.columns.find(Field::kLegs);
+  if (!column || (mapped != user_options.columns.end() && mapped->second.empty())) return false;
+  const auto rows = TRY(RowReader::open(source, layout, layout.rows_start));
+  while (const std::optional<Row> row = TRY(rows->next())) {
+    if (layout.is_rejects && RejectContext::parse(row->context).has_legs) return true;
+    if (!row->cells[*column].starts_with('[')) continue;
+    if (const Result<WrittenLegs> found = legs_in(row->cells[*column]);
+        found && !found->legs.empty())
+      return true;
+  }
+  return false;
+}
+
 // Returns nothing for an empty file, or for a rejects file that an earlier run left in a folder.
 Result<std::optional<ReadSpec>> find_spec(const Source& source, const UserOptions& user_options) {
   std::optional<Layout> layout = TRY(find_layout(source, layout_options(user_options)));
   if (!layout || (layout->is_rejects && source.is_in_folder)) return std::nullopt;
   if (layout->is_export) return spec_of_export(source, *std::move(layout), user_options);
+  layout->has_legs = TRY(has_legs(source, *layout, user_options));
   Mapping mapping = TRY(Mapping::resolve(*layout, user_options));
   std::vector<ExaminedColumn> examined = columns_to_examine(*layout, mapping, user_options);
   return ReadSpec{.source = source,
@@ -57,6 +77,7 @@ Result<std::optional<ReadSpec>> find_spec(const Source& source, const UserOption
                   .mapping = std::move(mapping),
                   .examined = std::move(examined),
                   .update = user_options.update,
+                  .overrides = user_options.overrides,
                   .times = {.zone = user_options.timezone}};
 }
 

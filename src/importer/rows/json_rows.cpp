@@ -10,6 +10,8 @@
 namespace orderbase::importer {
 namespace {
 
+static_assert(kMaxRowBytes > kExportLimits.max_bytes, "any exported order must fit in a row");
+
 void set_cell(Cells& cells, std::size_t column, json::Value value) {
   switch (value.type()) {
     case json::Type::kNull:

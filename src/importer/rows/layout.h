@@ -45,6 +45,7 @@ struct Layout {
   std::vector<Column> columns;
   Position rows_start;
   bool is_rejects = false;  // each row is wrapped as reject_format.h says
+  bool has_legs = false;    // a column called legs has the API's legs. The plan sets this
 
   // CSV only.
   std::string delimiter = ",";

@@ -105,6 +105,7 @@ std::string RejectContext::to_string() const {
     parts.emplace_back(decimal_mark == DecimalMark::kPoint ? "decimal=point" : "decimal=comma");
   if (signs.credits_are_negative) parts.emplace_back("credits=minus");
   if (signs.refunds_are_negative) parts.emplace_back("refunds=minus");
+  if (has_legs) parts.emplace_back("legs=yes");
   if (spare_cells > 0) parts.push_back(fmt::format("spare={}", spare_cells));
   if (as_of) parts.push_back("as_of=" + format_time(*as_of));
   if (!ref.empty()) parts.push_back("ref=" + ref);
@@ -114,6 +115,7 @@ std::string RejectContext::to_string() const {
 RejectContext RejectContext::parse(std::string_view text) {
   RejectContext context{.date_order = date_order_named(value_in(text, "dates=")),
                         .spare_cells = parse_unsigned(value_in(text, "spare=")).value_or(0),
+                        .has_legs = value_in(text, "legs=") == "yes",
                         .ref = std::string(value_in(text, "ref="))};
   context.signs = {value_in(text, "credits=") == "minus", value_in(text, "refunds=") == "minus"};
   if (const std::string_view mark = value_in(text, "decimal="); !mark.empty()) {

@@ -25,6 +25,7 @@ struct RejectContext {
   std::optional<DecimalMark> decimal_mark;
   std::size_t spare_cells = 0;
   Signs signs;
+  bool has_legs = false;
   std::optional<Timestamp> as_of;  // of an update that has no time of its own
   std::string ref;                 // the ref that was made up for a row without one
 

@@ -125,4 +125,11 @@ Meaning meaning_of(std::string_view cell) {
   return plain_meaning(without_breaks(text));
 }
 
+Result<bool> read_flag(std::string_view cell, std::string_view field) {
+  if (cell == "true" || cell == "false") return cell == "true";
+  const Meaning meaning = meaning_of(cell);
+  if (meaning == Meaning::kYes || meaning == Meaning::kNo) return meaning == Meaning::kYes;
+  return bad_value(field, cell, "is not true or false");
+}
+
 }  // namespace orderbase::importer

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "base/result.h"
+
 namespace orderbase::importer {
 
 // What a cell may say about its order's money. A meaning only raises a question and never sets a
@@ -25,5 +27,8 @@ enum class Meaning : std::uint8_t {
 
 // Ignores case, and knows the languages of the commonest exports.
 Meaning meaning_of(std::string_view cell);
+
+// Reads a yes or a no. Errors name `field`.
+Result<bool> read_flag(std::string_view cell, std::string_view field);
 
 }  // namespace orderbase::importer

@@ -20,12 +20,16 @@ constexpr std::uint64_t kMaxBatchRows = 50'000;
 std::size_t estimated_bytes(const Command& command) {
   constexpr std::size_t kBytesAnOrder = 256;
   constexpr std::size_t kBytesAnItem = 48;
+  constexpr std::size_t kBytesALeg = 128;
+  constexpr std::size_t kBytesATag = 32;
   if (const auto* restore = std::get_if<RestoreOrder>(&command))
     return json_size_bound(restore->order);
   const auto& order = std::get<CreateOrder>(command);
   const std::size_t items =
       order.items ? order.items->packed_bytes() + order.items->size() * kBytesAnItem : 0;
-  return kBytesAnOrder + items + (order.detail ? order.detail->size() : 0);
+  return kBytesAnOrder + items + (order.detail ? order.detail->size() : 0) +
+         (order.legs ? order.legs->size() * kBytesALeg : 0) +
+         (order.tags ? order.tags->size() * kBytesATag : 0);
 }
 
 void add_to_totals(const Command& command, const Lifecycle& lifecycle, ImportCounts& counts) {

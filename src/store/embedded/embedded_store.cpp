@@ -7,8 +7,12 @@
 #include "kv/failures.h"
 #include "kv/reopenable.h"
 #include "orders/decide.h"
+#include "orders/policy_json.h"
 #include "store/embedded/backup/checkpoints.h"
 #include "store/embedded/folder/folder.h"
+#include "store/embedded/folder/identity.h"
+#include "store/embedded/keys.h"
+#include "store/embedded/ledger_snapshot.h"
 #include "store/embedded/maintenance/maintenance.h"
 #include "store/embedded/maintenance/purge_compaction.h"
 #include "store/embedded/meta_table.h"
@@ -22,28 +26,32 @@ namespace orderbase::embedded {
 namespace {
 
 // Replays the records that the last index flush did not cover.
-Executor replay_log(const Folder& folder, const Options& options) {
+Executor replay_log(const Folder& folder, const Options& options,
+                    std::shared_ptr<const Policy> policy) {
   LogWriter log = folder.log_writer();
   std::unique_ptr<Index> index = folder.open_index(log.pending());
   index->catch_up(log.pending());
   return {std::move(log),
           std::move(index),
+          ReceiptTable(*folder.db),
           {.lifecycle = options.lifecycle,
+           .policy = std::move(policy),
            .clock = options.clock,
            .ref_filter_bytes = folder.ref_filter_bytes,
+           .account_cache_bytes = folder.index_settings.memtable_bytes / 8,
            .max_batch_bytes = options.max_batch_bytes}};
 }
 
 // The parts that are built again when the database is reopened.
 struct OpenStore {
-  OpenStore(Folder opened, const Options& options, Feed& feed, CommitSizes& sizes,
-            Checkpoints& checkpoints)
+  OpenStore(Folder opened, const Options& options, std::shared_ptr<const Policy> policy, Feed& feed,
+            CommitSizes& sizes, Checkpoints& checkpoints)
       : folder(std::move(opened)),
         meta(*folder.db, options.clock),
         writer(
-            *folder.db, replay_log(folder, options), [&feed](Position end) { feed.advance(end); },
-            sizes),
-        purge_compactor(*folder.log_storage, checkpoints) {}
+            *folder.db, replay_log(folder, options, std::move(policy)),
+            [&feed](Position end) { feed.advance(end); }, sizes),
+        purge_compactor(*folder.log_storage, checkpoints, options.clock) {}
 
   ~OpenStore() {
     if (!folder.tuning.flush_on_close) return;
@@ -115,8 +123,9 @@ class EmbeddedStore final : public Store, private BackupSource {
   }
 
   Result<std::vector<OtherBuyer>> find_other_buyers(std::span<const RefKey> keys) override {
-    return read<std::vector<OtherBuyer>>(
-        [&](const StoreView& view) { return read_other_buyers(view, keys); });
+    const auto store = TRY(store_.acquire());
+    return kv::guarded<std::vector<OtherBuyer>>(
+        [&] { return read_other_buyers(*store->writer.latest(), keys); });
   }
 
   Result<std::vector<Balance>> balances(std::string_view party,
@@ -127,6 +136,51 @@ class EmbeddedStore final : public Store, private BackupSource {
 
   Result<LedgerPage> entries(const LedgerQuery& query) const override {
     return read<LedgerPage>([&](const StoreView& view) { return read_entries(view, query); });
+  }
+
+  Result<AccountPage> accounts(const AccountQuery& query) const override {
+    return read<AccountPage>([&](const StoreView& view) { return read_accounts(view, query); });
+  }
+
+  Result<std::unique_ptr<LedgerReader>> ledger_snapshot() override {
+    const auto store = TRY(store_.acquire());
+    std::shared_ptr<const StoreSnapshot> latest = store->writer.latest();
+    // Each reader can keep two more memtables in memory, for as long as its client takes.
+    if (latest->retained_bytes > options_.memory_bytes / 2) {
+      return Error{ErrorCode::kOverloaded,
+                   "slow downloads hold too much memory; try again when one has ended"};
+    }
+    return make_ledger_snapshot(std::move(latest), store.value, store.closing);
+  }
+
+  Result<std::vector<OrderId>> due_orders(std::size_t limit) override {
+    return read<std::vector<OrderId>>(
+        [&](const StoreView& view) { return read_due_orders(view, options_.clock(), limit); });
+  }
+
+  Result<std::shared_ptr<const Policy>> policy() override {
+    return TRY(store_.acquire())->writer.latest()->policy;
+  }
+
+  Result<std::shared_ptr<const Policy>> change_policy(const PolicyChange& change) override {
+    const std::scoped_lock lock(changing_policy_);
+    const auto store = TRY(store_.try_acquire());
+    WriterThread& writer = store->writer;
+    TRY(writer.check_writable());
+    Policy changed = TRY(writer.latest()->policy->with(change, options_.clock()));
+    auto next = std::make_shared<const Policy>(std::move(changed));
+    const std::string encoded = encode_policy(*next);
+    try {
+      // The task runs between two groups of writes, once the earlier one is readable.
+      writer.run([&](Executor& executor) {
+        commit_state(*db_, kPolicyKey, encoded);
+        executor.set_policy(next);
+      });
+    } catch (const std::exception& failure) {
+      return Error{ErrorCode::kOutcomeUnknown,
+                   std::string("the change may or may not be stored: ") + failure.what()};
+    }
+    return next;
   }
 
   Result<ChangePage> changes(std::string_view cursor, std::size_t limit) const override {
@@ -197,9 +251,10 @@ class EmbeddedStore final : public Store, private BackupSource {
   Result<std::unique_ptr<OpenStore>> open_parts() {
     Folder folder = TRY(Folder::open(options_, db_));
     try {
+      std::shared_ptr<const Policy> stored_policy = TRY(load_policy(*db_));
       if (!feed_) feed_ = std::make_unique<Feed>(Epochs(*db_, folder.log_writer().pending().end()));
-      return std::make_unique<OpenStore>(std::move(folder), options_, *feed_, commit_sizes_,
-                                         checkpoints_);
+      return std::make_unique<OpenStore>(std::move(folder), options_, std::move(stored_policy),
+                                         *feed_, commit_sizes_, checkpoints_);
     } catch (const std::exception& failure) {
       return Error{
           kv::error_from(failure).code,
@@ -232,6 +287,7 @@ class EmbeddedStore final : public Store, private BackupSource {
   Checkpoints checkpoints_;
   std::unique_ptr<Feed> feed_;
   std::mutex maintenance_;
+  std::mutex changing_policy_;
   kv::Reopenable<OpenStore> store_;
 };
 
@@ -247,6 +303,11 @@ Result<std::unique_ptr<Store>> open_store(const Options& options,
   auto store = std::make_unique<EmbeddedStore>(std::move(database), options);
   TRY(store->open());
   return store;
+}
+
+Result<bool> has_policy(const Options& options) {
+  const std::shared_ptr<kv::Database> database = TRY(open_database(options));
+  return kv::guarded<bool>([&] { return !read_state(*database, kPolicyKey).empty(); });
 }
 
 Result<RebuildReport> rebuild_store(const Options& options, bool drop_damaged_writes) {

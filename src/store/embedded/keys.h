@@ -26,6 +26,7 @@ inline constexpr std::string_view kEpochsKey = "epochs";
 inline constexpr std::string_view kGenerationKey = "generation";
 inline constexpr std::string_view kOpenPageKey = "open page";
 inline constexpr std::string_view kVerifiedKey = "verified";
+inline constexpr std::string_view kPolicyKey = "policy";
 inline constexpr std::string_view kMetaPrefix = "meta/";
 
 inline constexpr std::string_view kSkipPrefix = "skip";
@@ -51,11 +52,18 @@ inline std::string page_key(std::uint64_t number) {
   return fixed_key("", number);
 }
 
+// The family of the receipts of batches. `day` counts from the Unix epoch.
+inline constexpr std::string_view kReceiptFamily = "receipts";
+
+inline std::string receipt_key(std::uint64_t day, std::string_view ref) {
+  return fixed_key("", day, 4).append(ref);
+}
+
 // The tables of the index. Each generation of a table is a family, named like "refs.1".
 enum class Table : std::uint8_t {
   kRefs,       // ref_key: the ids of the orders that have it
   kPointers,   // pointer_key: the position of an updated or restored order's latest version
-  kParties,    // root_key, node_key, overflow_key: the parties' trees; and kCheckpointKey
+  kParties,    // the roots, node_key and overflow_key of all trees; and kCheckpointKey
   kRefGroups,  // memtable only: ids by ref_prefix, since a memtable cannot scan kRefs
 };
 
@@ -87,10 +95,22 @@ inline std::string pointer_key(OrderId id) {
 }
 
 inline constexpr std::string_view kCheckpointKey = "c";
+
+// The key of a tree's root is one letter for its kind, and then the tree's name.
 inline constexpr std::string_view kRootPrefix = "p";
+inline constexpr std::string_view kTagRootPrefix = "t";
+inline constexpr std::string_view kExpiryRootKey = "e";
+
+inline std::string_view tree_name(std::string_view root) {
+  return root.substr(1);
+}
 
 inline std::string root_key(std::string_view party) {
   return std::string(kRootPrefix).append(party);
+}
+
+inline std::string tag_root_key(std::string_view tag) {
+  return std::string(kTagRootPrefix).append(tag);
 }
 
 // The root of a party's tree while it is being rebuilt.
@@ -98,14 +118,14 @@ inline std::string draft_root_key(std::string_view party) {
   return std::string("d").append(party);
 }
 
-// The hash keeps a party's nodes together, and stops a damaged node id from reaching another
-// party's tree.
-inline std::string node_key(std::string_view party, std::uint64_t node_id) {
-  return fixed_key(fixed_key("n", hash_of(party), 4), node_id);
+// The hash of the tree's name keeps its nodes together, and stops a damaged node id from reaching
+// another tree. Node ids are unique across all trees.
+inline std::string node_key(std::string_view tree, std::uint64_t node_id) {
+  return fixed_key(fixed_key("n", hash_of(tree), 4), node_id);
 }
 
-inline std::string overflow_key(std::string_view party, std::uint64_t node_id) {
-  return fixed_key(fixed_key("a", hash_of(party), 4), node_id);
+inline std::string overflow_key(std::string_view tree, std::uint64_t node_id) {
+  return fixed_key(fixed_key("a", hash_of(tree), 4), node_id);
 }
 
 }  // namespace orderbase::embedded

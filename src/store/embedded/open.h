@@ -14,7 +14,7 @@ class Database;
 // index from that log. This is its public header. The sub-folders, from the lowest, are:
 //
 //   log, table, tree, index   the stored structures
-//   folder                    opens them together
+//   folder                    opens them together, with the receipts of batches
 //   read, write               queries, and the threads that commit
 //   backup, maintenance       work that runs beside reads and writes
 namespace orderbase::embedded {
@@ -26,6 +26,10 @@ Result<std::shared_ptr<kv::Database>> open_database(const Options& options);
 // Opens the database too, if none is given. The store's reads are fast enough for an I/O thread.
 Result<std::unique_ptr<Store>> open_store(const Options& options,
                                           std::shared_ptr<kv::Database> database = nullptr);
+
+// Whether rules or closed books were ever stored in the folder. Unlike open_store(), this leaves an
+// older format as it is.
+Result<bool> has_policy(const Options& options);
 
 // Rebuilds the index of a closed folder from its log. This also repairs a store whose index is too
 // damaged to open. If the log is incomplete, it fails and keeps the old index. With

@@ -15,7 +15,7 @@ class Env;
 
 namespace orderbase::embedded {
 
-// The shape of a party's tree; see tree/README.md. It may change between openings.
+// The shape of the index's trees; see tree/README.md. It may change between openings.
 struct TreeShape {
   std::size_t leaf_entries = 256;    // the most in a leaf; 2 or more
   std::size_t fanout = 16;           // the most children of a node; 3 or more

@@ -40,7 +40,7 @@ class Bootstrap {
     if (is_mongos && options.create_if_missing && !find_sharded_rows(connection_))
       shard_rows(*record);
     if (!record->is_ready) finish_creation(*record);
-    if (options.create_if_missing && record->format < kMongodbFormat) upgrade();
+    if (options.create_if_missing && record->format < kMongodbFormat) upgrade(*record);
     return {record->store_id, record->shards, is_mongos};
   }
 
@@ -113,7 +113,8 @@ class Bootstrap {
   void finish_creation(const Record& record) {
     BsonArray heads;
     for (Shard shard = 0; shard < record.shards; ++shard) {
-      const Bson fields = std::move(fields_of({}).add("store", record.store_id, "commits", 0));
+      const Bson fields =
+          std::move(fields_of({}).add(kHeadStoreField, record.store_id, "commits", 0));
       heads.push(Bson("q", Bson("_id", head_id_of(shard)), "u", Bson("$setOnInsert", fields),
                       "upsert", true));
     }
@@ -122,8 +123,14 @@ class Bootstrap {
                                                             Bson("$set", Bson("is_ready", true)))));
   }
 
-  // Format 1 has the same documents, so this only raises the number, to keep older programs out.
-  void upgrade() {
+  // Format 1's rows are valid as they are. The number is raised last, so that the next start
+  // finishes an upgrade that was interrupted.
+  void upgrade(const Record& record) {
+    const Bson rename("$rename", Bson(kHeadStoreFieldInFormat1, kHeadStoreField));
+    BsonArray heads;
+    for (Shard shard = 0; shard < record.shards; ++shard)
+      heads.push(Bson("q", Bson("_id", head_id_of(shard)), "u", rename));
+    connection_.update(kRowsCollection, heads);
     const Bson older("_id", "store", "format", Bson("$lt", kMongodbFormat));
     connection_.update(
         kStoreCollection,

@@ -1,6 +1,7 @@
 #include "store/mongodb/documents.h"
 
 #include <algorithm>
+#include <span>
 
 #include <fmt/format.h>
 
@@ -32,7 +33,9 @@ void append_cell(std::string& id, ColumnType type, const Cell& cell) {
   }
 }
 
-Cell cell_in(std::string_view text, ColumnType type) {
+Cell cell_in(std::string_view text, const sharded::Column& column) {
+  if (column.is_optional && text.empty()) return column.default_cell();
+  const ColumnType type = column.type;
   if (type == ColumnType::kName) return std::string(text);
   if (type == ColumnType::kTime) {
     if (const Result<Timestamp> time = parse_time(text, ""))
@@ -43,9 +46,24 @@ Cell cell_in(std::string_view text, ColumnType type) {
   throw MalformedBytes("a document in MongoDB has " + excerpt(text) + " in its _id");
 }
 
-// Returns an exclusive upper bound for the ids that start with the cells of `id`.
-std::string upper_bound_of(std::string id) {
-  return id += '\n';
+// A document leaves out such a cell, so that a row has the same id and size as in format 1.
+bool is_default(const sharded::Column& column, const Cell& cell) {
+  return column.is_optional && cell == column.default_cell();
+}
+
+std::string id_from(Shard shard, const Table& table, std::span<const Cell> cells) {
+  std::string id = fmt::format("{:04}\t{}", shard, table.name);
+  for (std::size_t i = 0; i < cells.size(); ++i) append_cell(id, table.columns[i].type, cells[i]);
+  return id;
+}
+
+// Returns an exclusive upper bound for the ids of the keys that start with these cells.
+std::string upper_bound_of(Shard shard, const Table& table, const sharded::Key& cells) {
+  return id_from(shard, table, cells) + '\n';
+}
+
+std::uint64_t number_or_zero(const Value& value) {
+  return value.is_number() ? value.number() : 0;
 }
 
 }  // namespace
@@ -55,31 +73,35 @@ std::string start_of(Shard shard) {
 }
 
 std::string id_of(Shard shard, const Table& table, const Row& row) {
-  std::string id = fmt::format("{:04}\t{}", shard, table.name);
-  for (std::size_t i = 0; i < std::min(row.size(), table.key_size); ++i)
-    append_cell(id, table.columns[i].type, row[i]);
-  return id;
+  std::size_t size = std::min(row.size(), table.key_size);
+  if (size > 0 && is_default(table.columns[size - 1], row[size - 1])) --size;
+  return id_from(shard, table, std::span(row).first(size));
 }
 
 Bson filter_of(Shard shard, const Table& table, const sharded::Range& range) {
   const auto& [prefix, from, to] = range;
-  const std::string first = id_of(shard, table, sharded::joined(prefix, from.key));
-  const std::string last = id_of(shard, table, sharded::joined(prefix, to.key));
-  return {"_id", Bson("$gte", from.is_inclusive || from.key.empty() ? first : upper_bound_of(first),
-                      "$lt", to.is_inclusive || to.key.empty() ? upper_bound_of(last) : last)};
+  const sharded::Key first = sharded::joined(prefix, from.key);
+  const sharded::Key last = sharded::joined(prefix, to.key);
+  const bool has_first = from.is_inclusive || from.key.empty();
+  const bool has_last = to.is_inclusive || to.key.empty();
+  return {"_id",
+          Bson("$gte", has_first ? id_of(shard, table, first) : upper_bound_of(shard, table, first),
+               "$lt", has_last ? upper_bound_of(shard, table, last) : id_of(shard, table, last))};
 }
 
-Bson projection_of(const Table& table, std::size_t max_text_bytes) {
+Bson projection_of(const Table& table, std::size_t max_text_bytes, bool cuts_texts) {
   Bson projection("_id", true);
-  for (const auto& [name, type] : std::span(table.columns).subspan(table.key_size)) {
+  for (const auto& [name, type, is_optional] : std::span(table.columns).subspan(table.key_size)) {
     if (type != ColumnType::kText) {
       projection.add(name, true);
     } else if (max_text_bytes > 0) {
       const std::string field = fmt::format("${}", name);
       const Bson is_short("$lte", BsonArray::of(Bson("$binarySize", field), max_text_bytes));
       const Bson if_short("$cond", BsonArray::of(is_short, field, "$$REMOVE"));
+      const Bson start("$substrCP", BsonArray::of(field, 0, max_text_bytes));
       const Bson is_text("$eq", BsonArray::of(Bson("$type", field), "string"));
-      projection.add(name, Bson("$cond", BsonArray::of(is_text, if_short, "")));
+      projection.add(name,
+                     Bson("$cond", BsonArray::of(is_text, cuts_texts ? start : if_short, "")));
     }
   }
   return projection;
@@ -88,7 +110,8 @@ Bson projection_of(const Table& table, std::size_t max_text_bytes) {
 Bson document_of(const std::string& id, const Table& table, const Row& row) {
   Bson document("_id", id);
   for (std::size_t i = table.key_size; i < row.size(); ++i) {
-    const auto& [name, type] = table.columns[i];
+    if (is_default(table.columns[i], row[i])) continue;
+    const auto& [name, type, is_optional] = table.columns[i];
     if (type == ColumnType::kNumber) {
       document.add(name, sharded::number_in(row[i]));
     } else if (type == ColumnType::kTime) {
@@ -106,15 +129,16 @@ Row row_in(const Value& document, const Table& table, bool has_whole_texts) {
   sharded::take_field(key);  // the table
   Row row;
   row.reserve(table.columns.size());
-  for (const auto& [name, type] : table.columns) {
+  for (const sharded::Column& column : table.columns) {
     if (row.size() < table.key_size) {
-      row.push_back(cell_in(sharded::take_field(key), type));
+      row.push_back(cell_in(sharded::take_field(key), column));
       continue;
     }
     // A field that is missing or has the wrong type reads as empty, so that verify can repair it.
-    const Value value = document[name];
+    const Value value = document[column.name];
+    const ColumnType type = column.type;
     if (type == ColumnType::kNumber || type == ColumnType::kTime) {
-      row.emplace_back(value.is_number() ? value.number() : 0);
+      row.emplace_back(number_or_zero(value));
     } else if (type == ColumnType::kText && !value.exists() && !has_whole_texts) {
       row.emplace_back();
     } else {
@@ -128,17 +152,25 @@ std::string head_id_of(Shard shard) {
   return start_of(shard) + "\t~head";
 }
 
-StoredHead StoredHead::of(const Value& document) {
-  return {document["store"].number(),
-          document["commits"].number(),
-          {{static_cast<Timestamp>(document["at"].number()), document["position"].number()},
-           document["sequence"].number()}};
+std::optional<StoredHead> StoredHead::of(const Value& document) {
+  const Value store =
+      document[document[kHeadStoreField].exists() ? kHeadStoreField : kHeadStoreFieldInFormat1];
+  if (!store.exists()) return std::nullopt;
+  return StoredHead{
+      store.number(),
+      document["commits"].number(),
+      {{static_cast<Timestamp>(document["at"].number()), document["position"].number()},
+       document["sequence"].number(),
+       number_or_zero(document["policy_revision"]),
+       number_or_zero(document["next_due"])}};
 }
 
 Bson fields_of(const sharded::Head& head) {
-  return {"position", head.last_change.position,
-          "at",       date(static_cast<std::uint64_t>(head.last_change.at)),
-          "sequence", head.sequence};
+  Bson fields("position", head.last_change.position);
+  fields.add("at", date(static_cast<std::uint64_t>(head.last_change.at)));
+  fields.add("sequence", head.sequence, "policy_revision", head.policy_revision);
+  fields.add("next_due", head.next_due);
+  return fields;
 }
 
 }  // namespace orderbase::mongodb

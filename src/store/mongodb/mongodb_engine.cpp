@@ -54,11 +54,9 @@ class MongodbEngine final : public sharded::Engine {
 
   // The store calls this many times a second, so it is where a database's breaker is tripped and
   // reset.
-  std::vector<sharded::ShardMark> last_changes(std::size_t database) override {
+  std::vector<sharded::ShardHead> heads(std::size_t database) override {
     constexpr std::chrono::seconds kLongWait(5);
-    const auto read = [&] {
-      return read_last_changes(context_, sharded::shards_in(*this, database));
-    };
+    const auto read = [&] { return read_heads(context_, sharded::shards_in(*this, database)); };
     breaker_of(database).check([&read] { read(); });
     const SteadyClock::time_point start = SteadyClock::now();
     try {

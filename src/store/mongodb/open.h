@@ -20,7 +20,7 @@ struct Options {
   std::string url;                    // a connection string of a sharded cluster or a replica set
   std::string param = "url";          // the name of the URL in error messages
   std::optional<std::size_t> shards;  // for a new store; an existing one must match
-  bool create_if_missing = true;
+  bool create_if_missing = true;      // also upgrades the format of an existing store
 };
 
 // Needs MongoDB 7.0 or later. The process must ignore SIGPIPE.

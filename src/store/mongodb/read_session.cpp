@@ -171,20 +171,20 @@ class ReadSession final : public sharded::Session {
 }  // namespace
 
 StoredHead SessionContext::head_in(const Value& document, Shard shard) const {
-  if (document["store"].exists()) {
-    if (const StoredHead head = StoredHead::of(document); head.store_id == store.store_id)
-      return head;
-  }
+  const std::optional<StoredHead> head = StoredHead::of(document);
+  if (head && head->store_id == store.store_id) return *head;
   throw Failure(fmt::format("MongoDB at {} no longer holds shard {} of this store",
                             cluster.location().address, shard));
 }
 
 Rows run_query(Connection& connection, Shard shard, const Query& query, const Bson* snapshot) {
   Rows rows;
+  const auto* lookup = std::get_if<Lookup>(&query);
+  const bool cuts_texts = lookup != nullptr && lookup->cuts_texts;
   const auto find = [&](const auto& asked, const Bson& filter, Bson options) {
     const bool has_whole_texts = asked.max_text_bytes == sharded::kWholeTexts;
     if (!has_whole_texts)
-      options.add("projection", projection_of(*asked.table, asked.max_text_bytes));
+      options.add("projection", projection_of(*asked.table, asked.max_text_bytes, cuts_texts));
     connection.find(kRowsCollection, filter, options, [&](const Value& document) {
       rows.push_back(row_in(document, *asked.table, has_whole_texts));
     });
@@ -196,9 +196,8 @@ Rows run_query(Connection& connection, Shard shard, const Query& query, const Bs
       find(*scan, filter_of(shard, *scan->table, scan->range), std::move(options));
     return rows;
   }
-  const auto& lookup = std::get<Lookup>(query);
-  Parts ids([&](const BsonArray& part) { find(lookup, any_of(part), options_at(snapshot)); });
-  for (const sharded::Key& key : lookup.keys) ids.push(id_of(shard, *lookup.table, key));
+  Parts ids([&](const BsonArray& part) { find(*lookup, any_of(part), options_at(snapshot)); });
+  for (const sharded::Key& key : lookup->keys) ids.push(id_of(shard, *lookup->table, key));
   ids.finish();
   return rows;
 }
@@ -208,8 +207,8 @@ std::unique_ptr<sharded::Session> begin_reading(SessionContext& context, Shard s
   return std::make_unique<ReadSession>(context, shard, mode);
 }
 
-std::vector<sharded::ShardMark> read_last_changes(SessionContext& context,
-                                                  const std::vector<Shard>& shards) {
+std::vector<sharded::ShardHead> read_heads(SessionContext& context,
+                                           const std::vector<Shard>& shards) {
   if (shards.empty()) return {};
   Connection connection(context.cluster);
   BsonArray ids;
@@ -218,7 +217,7 @@ std::vector<sharded::ShardMark> read_last_changes(SessionContext& context,
                                          context.durable_commits.end());
   const LocalRead local(connection, ids);
 
-  std::vector<sharded::ShardMark> marks;
+  std::vector<sharded::ShardHead> heads;
   std::map<std::string, Shard, std::less<>> unsure;
   BsonArray unsure_ids;
   for (const Shard shard : shards) {
@@ -226,22 +225,22 @@ std::vector<sharded::ShardMark> read_last_changes(SessionContext& context,
     const StoredHead stored = context.head_in(local[id], shard);
     check_not_behind(context, connection, shard, stored.commits, known[shard]);
     if (stored.commits == known[shard]) {
-      marks.push_back({shard, stored.head.last_change});
+      heads.push_back({shard, stored.head});
     } else {
       unsure.emplace(id, shard);
       unsure_ids.push(id);
     }
   }
-  if (unsure.empty()) return marks;
+  if (unsure.empty()) return heads;
   const Bson snapshot = local.snapshot();
   connection.find(kRowsCollection, any_of(unsure_ids), options_at(&snapshot),
                   [&](const Value& head) {
                     const Shard shard = unsure.at(std::string(head["_id"].text()));
                     const StoredHead stored = context.head_in(head, shard);
                     raise_to(context.durable_commits[shard], stored.commits);
-                    marks.push_back({shard, stored.head.last_change});
+                    heads.push_back({shard, stored.head});
                   });
-  return marks;
+  return heads;
 }
 
 }  // namespace orderbase::mongodb

@@ -37,8 +37,8 @@ sharded::Rows run_query(Connection& connection, Shard shard, const sharded::Quer
 // These two read only what a majority has, and see every write that was acknowledged before.
 std::unique_ptr<sharded::Session> begin_reading(SessionContext& context, Shard shard,
                                                 sharded::ReadMode mode);
-std::vector<sharded::ShardMark> read_last_changes(SessionContext& context,
-                                                  const std::vector<Shard>& shards);
+std::vector<sharded::ShardHead> read_heads(SessionContext& context,
+                                           const std::vector<Shard>& shards);
 
 std::unique_ptr<sharded::Transaction> begin_writing(SessionContext& context, Shard shard);
 

@@ -53,7 +53,7 @@ class WriteTransaction final : public sharded::Transaction {
 
   void commit() override {
     flush();
-    if (head_.last_change != found_.head.last_change || head_.sequence != found_.head.sequence) {
+    if (head_ != found_.head) {
       const Bson update("q", Bson("_id", head_id_of(shard_)), "u", Bson("$set", fields_of(head_)));
       locked().update(kRowsCollection, BsonArray::of(update));
     }

@@ -6,6 +6,7 @@
 
 #include "base/identity.h"
 #include "base/log.h"
+#include "base/threads.h"
 #include "store/mysql/catalog.h"
 #include "store/mysql/schemas.h"
 
@@ -24,6 +25,7 @@ struct Candidate {
   Catalog catalog() { return {connection, endpoint.name}; }
   Schemas schemas() { return {connection, endpoint.name}; }
   bool is_ready() const { return identity && identity->is_ready; }
+  bool needs_upgrade() const { return identity && !identity->is_upgraded(); }
 
   Endpoint endpoint;
   Connection connection;
@@ -50,7 +52,8 @@ void lock_for_creation(std::vector<Candidate>& all) {
         throw given_twice(one);
     }
     if (std::ranges::all_of(all, lock)) break;
-    if (!has_waited) log_info("Waiting for another process, which is creating the store");
+    if (!has_waited)
+      log_info("Waiting for another process, which is creating or upgrading the store");
     for (Candidate& one : all) one.connection.run("DO RELEASE_ALL_LOCKS()");
     std::this_thread::sleep_for(1ms * (20 + random_number() % 100));
   }
@@ -90,12 +93,27 @@ void create_store(std::vector<Candidate>& all, std::size_t shards) {
           for (Shard shard = first; shard < shards; shard += all.size()) {
             one->schemas().create(shard, MoveStage::kLive);
             Script head = one->schemas().script(shard, MoveStage::kLive);
-            head.insert(kHead, {{1U, 0U, 0U, 0U, 0U, 0U, 0U}});
+            head.insert(kHead, {{1U, 0U, 0U, 0U, 0U, 0U, 0U, 0U, 0U}});
             head.run();
           }
         }));
   }
   for (std::future<void>& creation : creations) creation.get();
+}
+
+// The number is raised last, so that the next start finishes an upgrade that was interrupted.
+void upgrade_database(Candidate& one) {
+  if (!one.needs_upgrade()) return;
+  for (const auto& [shard, stage] : one.schemas().list()) {
+    if (!try_lock_shard(one.connection, one.identity->database_id, shard, 1s))
+      throw Failure(fmt::format("shard {} is being moved; start again when that has ended", shard));
+    log_info(fmt::format("Upgrading {} in {} to format {}",
+                         Schemas::name_of(one.endpoint.name, shard, stage), one.endpoint.address(),
+                         kFormatVersion));
+    one.schemas().upgrade(shard, stage);
+  }
+  one.identity->format = kFormatVersion;
+  one.catalog().write(*one.identity);
 }
 
 void check_same_store(const Candidate& one, const Candidate& first) {
@@ -118,7 +136,9 @@ std::vector<Identity> identify_databases(const Options& options) {
   if (std::ranges::none_of(all, &Candidate::is_ready) && !options.create_if_missing)
     throw Failure(
         fmt::format("there is no store in the database {}", all.front().endpoint.address()));
-  if (!std::ranges::all_of(all, &Candidate::is_ready)) lock_for_creation(all);
+  const bool upgrades =
+      options.create_if_missing && std::ranges::any_of(all, &Candidate::needs_upgrade);
+  if (upgrades || !std::ranges::all_of(all, &Candidate::is_ready)) lock_for_creation(all);
   auto first = std::ranges::find_if(all, &Candidate::is_ready);
   if (first == all.end()) {
     create_store(all, options.shards.value_or(sharded::kDefaultShards));
@@ -135,8 +155,12 @@ std::vector<Identity> identify_databases(const Options& options) {
   sharded::check_shard_count(first->identity->shards, options.shards);
   for (Candidate& one : all) {
     if (!std::exchange(one.identity->is_ready, true)) one.catalog().write(*one.identity);
-    if (options.create_if_missing) one.catalog().upgrade();
   }
+  if (!upgrades) return identities;
+  sharded::or_throw(in_parallel(all.size(), all.size(), [&all](std::size_t index) {
+    return sharded::guarded<void>([&] { upgrade_database(all[index]); });
+  }));
+  for (Identity& identity : identities) identity.format = kFormatVersion;
   return identities;
 }
 

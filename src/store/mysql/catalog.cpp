@@ -46,7 +46,8 @@ std::optional<Identity> Catalog::identity() const try {
                      connection_->address(), format, kFormatVersion)});
   }
   const Row row = Script(*connection_, name_).read(sharded::Scan{&kStore}).at(0);
-  return Identity{number_in(row[2]), number_in(row[3]), number_in(row[4]), number_in(row[5]) != 0};
+  return Identity{number_in(row[2]), number_in(row[3]), number_in(row[4]), number_in(row[5]) != 0,
+                  format};
 } catch (const StatementFailure& failure) {
   if (failure.cause() != FailureCause::kNoSuchTable) throw;
   return std::nullopt;
@@ -69,7 +70,7 @@ void Catalog::write(const Identity& identity) const {
   script.create(kMembers);
   script.create(kStore);
   if (!identity.is_ready) script.add("DELETE FROM " + qualified(name_, kMembers.name));
-  script.replace(kStore, {{1U, kFormatVersion, identity.store_id, identity.database_id,
+  script.replace(kStore, {{1U, identity.format, identity.store_id, identity.database_id,
                            identity.shards, identity.is_ready ? 1U : 0U, 0U}});
   script.run();
 }
@@ -81,11 +82,6 @@ void Catalog::add(const Members& members) const {
   Script script(*connection_, name_);
   script.replace(kMembers, std::move(rows));
   script.run();
-}
-
-void Catalog::upgrade() const {
-  connection_->run(fmt::format("UPDATE {0} SET format = {1} WHERE id = 1 AND format < {1}",
-                               qualified(name_, kStore.name), kFormatVersion));
 }
 
 void check_server(Connection& connection) {
@@ -108,6 +104,11 @@ void check_server(Connection& connection) {
 bool try_named_lock(Connection& connection, std::string_view name, std::chrono::seconds timeout) {
   return connection.number_of(fmt::format("SELECT GET_LOCK(_utf8mb4'orderbase.{}', {})", name,
                                           timeout.count())) == 1;
+}
+
+bool try_lock_shard(Connection& connection, std::uint64_t database_id, std::size_t shard,
+                    std::chrono::seconds timeout) {
+  return try_named_lock(connection, fmt::format("{:x}.{}", database_id, shard), timeout);
 }
 
 }  // namespace orderbase::mysql

@@ -21,6 +21,9 @@ struct Identity {
   std::uint64_t database_id = 0;
   std::size_t shards = 0;
   bool is_ready = false;  // set once the store has been created in all its databases
+  std::uint64_t format = kFormatVersion;
+
+  bool is_upgraded() const { return format == kFormatVersion; }
 };
 
 using Members = std::map<std::uint64_t, Endpoint>;  // by database_id
@@ -38,8 +41,6 @@ class Catalog {
 
   void write(const Identity& identity) const;
   void add(const Members& members) const;
-  // Format 1 has the same tables, so this only raises the number, to keep older programs out.
-  void upgrade() const;
 
  private:
   Connection* connection_;
@@ -53,9 +54,13 @@ void check_server(Connection& connection);
 bool try_named_lock(Connection& connection, std::string_view name,
                     std::chrono::seconds timeout = {});
 
+// Takes the lock that a process must hold to move, rename or upgrade that shard in that database.
+bool try_lock_shard(Connection& connection, std::uint64_t database_id, std::size_t shard,
+                    std::chrono::seconds timeout = {});
+
 // Returns the identity of each database, in the order of the locations. Creates the store if all
-// are empty. Throws if a database belongs to another store, is given twice, or is empty while
-// others are not.
+// are empty, and upgrades one of format 1. Throws if a database belongs to another store, is given
+// twice, or is empty while others are not.
 std::vector<Identity> identify_databases(const Options& options);
 
 // Adds an empty database to the store, with no shards. It may be a member already.

@@ -152,7 +152,7 @@ struct LockedShard {
       : connection(database.connect_with_long_timeout()), schemas(connection, database.name()) {
     connection.run("SET wait_timeout = 30");
     // Wait briefly, because the server frees a lock some time after its connection has closed.
-    if (!try_lock_shard(connection, database, shard, 1s))
+    if (!try_lock_shard(connection, database.id(), shard, 1s))
       throw Failure(
           {ErrorCode::kOverloaded, fmt::format("shard {} is being moved already", shard)});
   }
@@ -171,7 +171,8 @@ class Move {
       throw Failure(fmt::format("{} has a shard {} already", target_.connection.address(), shard_));
     start_logging();
     source_.schemas.drop(shard_, MoveStage::kLeft);
-    target_.schemas.create(shard_, MoveStage::kArriving);
+    // This creates the schema, or updates what an interrupted move in format 1 has left.
+    target_.schemas.upgrade(shard_, MoveStage::kArriving);
     for (const Table* table : sharded::tables()) copy(*table, /*must_be_same=*/false);
     for (const Table* table : sharded::tables()) copy(*table, /*must_be_same=*/true);
     sharded::with_retries([this] {

@@ -1,5 +1,3 @@
-#include <array>
-
 #include <fmt/format.h>
 
 #include "store/mysql/open.h"
@@ -28,11 +26,7 @@ class MysqlEngine final : public sharded::Engine {
     return begin_writing(map_, shard);
   }
 
-  std::vector<sharded::ShardMark> last_changes(std::size_t number) override {
-    static constexpr auto kColumns = std::to_array<Column>({{"shard", ColumnType::kNumber},
-                                                            {"at", ColumnType::kTime},
-                                                            {"position", ColumnType::kNumber},
-                                                            {"commits", ColumnType::kNumber}});
+  std::vector<sharded::ShardHead> heads(std::size_t number) override {
     Database& database = map_.at(number);
     std::vector<std::string> selects;
     std::vector<std::string> waits;
@@ -42,25 +36,35 @@ class MysqlEngine final : public sharded::Engine {
         continue;
       }
       const std::string schema = Schemas::name_of(database.name(), shard);
-      selects.push_back(fmt::format("SELECT {}, at, position, commits FROM {} WHERE id = 1", shard,
-                                    qualified(schema, kHead.name)));
+      // The shard's number takes the place of the head's id. Format 1 lacks the last two columns.
+      selects.push_back(
+          fmt::format("SELECT {}, position, at, sequence, commits, move_id, moving_until, {} FROM "
+                      "{} WHERE id = 1",
+                      shard, map_.is_upgraded() ? "policy_revision, next_due" : "0, 0",
+                      qualified(schema, kHead.name)));
       waits.push_back(CommitLock(schema).await());
     }
     if (selects.empty()) return {};
     const Database::PooledConnection connection = borrow_or_refresh_map(database);
     Rows rows;
     Script script(*connection, database.name());
-    script.add_query(fmt::to_string(fmt::join(selects, " UNION ALL ")), kColumns, rows);
+    script.add_query(fmt::to_string(fmt::join(selects, " UNION ALL ")), kHead.columns, rows);
     if (connection->shows_commits_early()) script.add(fmt::format("DO {}", fmt::join(waits, ",")));
     with_failure_tracking(map_, database, [&script] { script.run(); });
-    std::vector<sharded::ShardMark> marks;
+    std::vector<sharded::ShardHead> found;
     for (const Row& row : rows) {
-      map_.note_commits(sharded::number_in(row[0]), sharded::number_in(row[3]));
-      marks.push_back(
-          {sharded::number_in(row[0]),
-           {static_cast<Timestamp>(sharded::number_in(row[1])), sharded::number_in(row[2])}});
+      const Shard shard = sharded::number_in(row[HeadCell::kId]);
+      map_.note_commits(shard, sharded::number_in(row[HeadCell::kCommits]));
+      found.push_back({shard, head_in(row)});
     }
-    return marks;
+    return found;
+  }
+
+  Result<> check_format() const override {
+    if (map_.is_upgraded()) return {};
+    return Error{ErrorCode::kUnsupported,
+                 "the store is in format 1, and this command needs it upgraded. Stop its older "
+                 "servers, and start `orderbase serve` of this version once"};
   }
 
   Result<std::vector<DatabaseState>> list_databases() override {

@@ -1,6 +1,7 @@
 #include "store/mysql/schemas.h"
 
 #include <array>
+#include <map>
 
 #include <fmt/format.h>
 
@@ -22,6 +23,9 @@ std::vector<const Table*> all_tables() {
 
 }  // namespace
 
+// A server of format 1 reads the head with `SELECT h.*, UTC_TIMESTAMP(3)`, and expects the time
+// after `moving_until`. With a number there, each of its transactions fails at its first statement.
+// It then connects again, and finds the new format.
 const Table kHead{"head",
                   1,
                   {{"id", ColumnType::kNumber},
@@ -30,16 +34,30 @@ const Table kHead{"head",
                    {"sequence", ColumnType::kNumber},
                    {"commits", ColumnType::kNumber},
                    {"move_id", ColumnType::kNumber},
-                   {"moving_until", ColumnType::kTime}}};
+                   {"moving_until", ColumnType::kTime},
+                   {"policy_revision", ColumnType::kNumber, /*is_optional=*/true},
+                   {"next_due", ColumnType::kNumber, /*is_optional=*/true}}};
 
 const Table kTouched{
     "touched",
     2,
     {{"commit", ColumnType::kNumber}, {"part", ColumnType::kNumber}, {"keys", ColumnType::kText}}};
 
+sharded::Head head_in(const Row& row) {
+  using sharded::number_in;
+  return {
+      {static_cast<Timestamp>(number_in(row[HeadCell::kAt])), number_in(row[HeadCell::kPosition])},
+      number_in(row[HeadCell::kSequence]),
+      number_in(row[HeadCell::kPolicyRevision]),
+      number_in(row[HeadCell::kNextDue])};
+}
+
 std::string head_query(std::string_view schema) {
-  return fmt::format("SELECT h.*, UTC_TIMESTAMP(3) FROM {} h WHERE id = 1",
-                     qualified(schema, kHead.name));
+  return fmt::format(
+      "SELECT id, position, at, sequence, commits, move_id, moving_until, policy_revision, "
+      "next_due, "
+      "UTC_TIMESTAMP(3) FROM {} WHERE id = 1",
+      qualified(schema, kHead.name));
 }
 
 std::span<const Column> head_query_columns() {
@@ -88,6 +106,28 @@ void Schemas::create(Shard shard, MoveStage stage) const {
   creation.add(fmt::format("CREATE DATABASE IF NOT EXISTS `{}`", creation.schema()));
   for (const Table* table : all_tables()) creation.create(*table);
   creation.run();
+}
+
+void Schemas::upgrade(Shard shard, MoveStage stage) const {
+  create(shard, stage);
+  Script change = script(shard, stage);
+  std::map<std::string, std::set<std::string, std::less<>>> columns;
+  for (const auto& row : connection_->texts_of(
+           fmt::format("SELECT table_name, column_name FROM information_schema.columns "
+                       "WHERE table_schema = _utf8mb4'{}'",
+                       change.schema())))
+    columns[row[0]].insert(row[1]);
+  // The head goes first, which stops the shard's older writers.
+  std::vector<const Table*> all = all_tables();
+  std::reverse(all.begin(), all.end());
+  for (const Table* table : all) {
+    sharded::with_retries([&] {
+      change.add_columns(*table, columns[std::string(table->name)]);
+      change.run();
+    });
+  }
+  // An interrupted move's log has the old keys. The next move compares all rows anyway.
+  connection_->run("DELETE FROM " + qualified(change.schema(), kTouched.name));
 }
 
 void Schemas::rename(Shard shard, MoveStage from, MoveStage to) const {

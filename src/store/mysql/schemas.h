@@ -24,15 +24,29 @@ enum class MoveStage : std::uint8_t {
 };
 
 // Each shard has these two besides tables(). The head is one row, which every writer locks first.
-// It has the last change, the highest sequence in an id, a count of commits and the state of a
-// move.
+// It has the last change, the highest sequence in an id, a count of commits, the state of a
+// move, the policy's revision and the next due time.
 extern const Table kHead;
 // While a shard is being moved, this logs the keys that each commit wrote.
 extern const Table kTouched;
 
 struct HeadCell {
-  enum : std::size_t { kId, kPosition, kAt, kSequence, kCommits, kMoveId, kMovingUntil, kNow };
+  enum : std::size_t {
+    kId,
+    kPosition,
+    kAt,
+    kSequence,
+    kCommits,
+    kMoveId,
+    kMovingUntil,
+    kPolicyRevision,
+    kNextDue,
+    kNow
+  };
 };
+
+// Takes a row that starts with the head's cells.
+sharded::Head head_in(const Row& row);
 
 // Returns a query for the head's cells and the server's time. The next function gives its columns.
 std::string head_query(std::string_view schema);
@@ -56,6 +70,8 @@ class Schemas {
 
   // Creates the tables that are missing. It does not insert the head row.
   void create(Shard shard, MoveStage stage) const;
+  // Gives a schema of format 1 the tables and columns that it lacks. It is safe to repeat.
+  void upgrade(Shard shard, MoveStage stage) const;
   void rename(Shard shard, MoveStage from, MoveStage to) const;
   // Drops only Orderbase's tables, and drops the schema only if no others are in it.
   void drop(Shard shard, MoveStage stage) const;

@@ -66,6 +66,12 @@ std::string_view sql_type_of(ColumnType type) {
   return kTypes.at(static_cast<std::size_t>(type));
 }
 
+std::string definition_of(const Column& column) {
+  std::string text = fmt::format("`{}` {} NOT NULL", column.name, sql_type_of(column.type));
+  if (column.is_optional) append_cell(text.append(" DEFAULT "), column.type, column.default_cell());
+  return text;
+}
+
 std::span<const Column> key_columns(const Table& table) {
   return std::span(table.columns).first(table.key_size);
 }
@@ -99,20 +105,40 @@ void Script::add_query(std::string_view query, std::span<const Column> columns, 
 
 void Script::create(const Table& table) {
   begin(fmt::format("CREATE TABLE IF NOT EXISTS {} (", qualified(schema_, table.name)));
-  for (const Column& column : table.columns)
-    text_ += fmt::format("`{}` {} NOT NULL, ", column.name, sql_type_of(column.type));
+  for (const Column& column : table.columns) text_ += definition_of(column) + ", ";
   text_ += "PRIMARY KEY (";
   append_names(key_columns(table));
   text_ += ")) ENGINE = InnoDB ROW_FORMAT = DYNAMIC";
 }
 
-void Script::begin_select(const Table& table, std::size_t max_text_bytes, Rows& rows) {
+void Script::add_columns(const Table& table, const std::set<std::string, std::less<>>& present) {
+  std::vector<std::string> changes;
+  bool extends_key = false;
+  for (std::size_t i = 1; i < table.columns.size(); ++i) {
+    const Column& column = table.columns[i];
+    if (!column.is_optional || present.contains(column.name)) continue;
+    changes.push_back(
+        fmt::format("ADD COLUMN {} AFTER `{}`", definition_of(column), table.columns[i - 1].name));
+    extends_key = extends_key || i < table.key_size;
+  }
+  if (changes.empty()) return;
+  begin(fmt::format("ALTER TABLE {} {}", qualified(schema_, table.name), fmt::join(changes, ", ")));
+  if (!extends_key) return;
+  text_ += ", DROP PRIMARY KEY, ADD PRIMARY KEY (";
+  append_names(key_columns(table));
+  text_ += ')';
+}
+
+void Script::begin_select(const Table& table, std::size_t max_text_bytes, bool cuts_texts,
+                          Rows& rows) {
   add_query("SELECT ", table.columns, rows);
   for (const Column& column : table.columns) {
     if (column.type != ColumnType::kText || max_text_bytes == sharded::kWholeTexts) {
       text_.append(1, '`').append(column.name).append("`,");
     } else if (max_text_bytes == 0) {
       text_ += "NULL,";
+    } else if (cuts_texts) {
+      text_ += fmt::format("LEFT(`{}`,{}),", column.name, max_text_bytes);
     } else {
       text_ += fmt::format("IF(LENGTH(`{0}`)>{1},NULL,`{0}`),", column.name, max_text_bytes);
     }
@@ -127,7 +153,7 @@ void Script::select(const sharded::Query& query, Rows& rows) {
   if (const auto* scan = std::get_if<sharded::Scan>(&query)) return select(*scan, rows);
   const auto& lookup = std::get<sharded::Lookup>(query);
   for (std::span<const Key> keys = lookup.keys; !keys.empty();) {
-    begin_select(*lookup.table, lookup.max_text_bytes, rows);
+    begin_select(*lookup.table, lookup.max_text_bytes, lookup.cuts_texts, rows);
     append_keys(*lookup.table, keys);
   }
 }
@@ -136,7 +162,7 @@ void Script::select(const sharded::Scan& scan, Rows& rows) {
   const Table& table = *scan.table;
   const Key& prefix = scan.range.prefix;
   const std::span<const Column> rest = key_columns(table).subspan(prefix.size());
-  begin_select(table, scan.max_text_bytes, rows);
+  begin_select(table, scan.max_text_bytes, /*cuts_texts=*/false, rows);
   append_equalities(table, prefix);
   append_bound(rest, scan.range.from, '>');
   append_bound(rest, scan.range.to, '<');

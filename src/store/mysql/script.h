@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -34,6 +35,8 @@ class Script {
   void add_query(std::string_view query, std::span<const Column> columns, Rows& rows);
 
   void create(const Table& table);
+  // Adds the optional columns that are not among `present`. A column of the key rebuilds the table.
+  void add_columns(const Table& table, const std::set<std::string, std::less<>>& present);
   void select(const sharded::Query& query, Rows& rows);
   // These two sort their rows, so that the server visits its index in order.
   void insert(const Table& table, Rows rows) { write("INSERT", table, std::move(rows)); }
@@ -52,7 +55,7 @@ class Script {
   };
 
   void begin(std::string_view start);
-  void begin_select(const Table& table, std::size_t max_text_bytes, Rows& rows);
+  void begin_select(const Table& table, std::size_t max_text_bytes, bool cuts_texts, Rows& rows);
   void select(const sharded::Scan& scan, Rows& rows);
   void write(std::string_view verb, const Table& table, Rows rows);
   std::span<const Row> write_in_bulk(const std::string& start, const Table& table,

@@ -118,10 +118,7 @@ class WriteTransaction final : public BasicSession<sharded::Transaction> {
     if (head_) return *head_;
     if (locked_.empty()) exchange([this] { lock(); });
     if (locked_.empty()) throw MalformedBytes(script_.schema() + " has lost the row of its head");
-    const Row& row = locked_.front();
-    return head_.emplace(sharded::Head{{static_cast<Timestamp>(number_in(row[HeadCell::kAt])),
-                                        number_in(row[HeadCell::kPosition])},
-                                       number_in(row[HeadCell::kSequence])});
+    return head_.emplace(head_in(locked_.front()));
   }
 
   Timestamp now() override {
@@ -223,9 +220,12 @@ class WriteTransaction final : public BasicSession<sharded::Transaction> {
     for (std::string& keys : touched_)
       touched.push_back({commits, touched.size(), std::move(keys)});
     script_.insert(kTouched, std::move(touched));
-    script_.add(fmt::format("UPDATE {} SET position={},at={},sequence={},commits={} WHERE id=1",
-                            qualified(script_.schema(), kHead.name), last.last_change.position,
-                            time_literal(last.last_change.at), last.sequence, commits));
+    script_.add(fmt::format(
+        "UPDATE {} SET position={},at={},sequence={},commits={},policy_revision={},next_due={} "
+        "WHERE id=1",
+        qualified(script_.schema(), kHead.name), last.last_change.position,
+        time_literal(last.last_change.at), last.sequence, commits, last.policy_revision,
+        last.next_due));
   }
 
   Rows locked_;  // the head's row

@@ -14,14 +14,10 @@ using sharded::FailureKind;
 using sharded::guarded;
 using sharded::SteadyClock;
 
-bool try_lock_shard(Connection& connection, const Database& database, Shard shard,
-                    std::chrono::seconds timeout) {
-  return try_named_lock(connection, fmt::format("{:x}.{}", database.id(), shard), timeout);
-}
-
 ShardMap::ShardMap(const Options& options) {
   const std::vector<Identity> identities = identify_databases(options);
   store_ = identities.front();
+  is_upgraded_ = std::ranges::all_of(identities, &Identity::is_upgraded);
   homes_ = std::vector<std::atomic<std::size_t>>(store_.shards);
   unseen_since_ = std::vector<std::atomic<SteadyClock::time_point>>(store_.shards);
   commits_ = std::vector<std::atomic<std::uint64_t>>(store_.shards);
@@ -135,7 +131,7 @@ bool ShardMap::recover_move(Shard shard, const SchemaLocations& schema_locations
       const Database& database = at(found->second);
       Connection connection = database.connect_with_long_timeout();
       const Schemas schemas(connection, database.name());
-      if (!try_lock_shard(connection, database, shard)) continue;
+      if (!try_lock_shard(connection, database.id(), shard)) continue;
       const std::optional<Row> head = schemas.head_of(shard, stage);
       if (!head ||
           (stage == MoveStage::kArriving && !decided_moves.contains((*head)[HeadCell::kMoveId])))

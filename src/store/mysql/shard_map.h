@@ -24,6 +24,8 @@ class ShardMap {
   explicit ShardMap(const Options& options);
 
   const Identity& store() const { return store_; }
+  // Whether all the given databases had the present format when the map was opened.
+  bool is_upgraded() const { return is_upgraded_; }
   std::size_t size() const;
   Database& at(std::size_t database);
   std::size_t home_of(Shard shard) const { return homes_[shard]; }
@@ -62,6 +64,7 @@ class ShardMap {
   void refuse_if_incomplete(const SchemaLocations& schema_locations);
 
   Identity store_;
+  bool is_upgraded_ = true;
   std::vector<std::atomic<std::size_t>> homes_;
   std::vector<std::atomic<sharded::SteadyClock::time_point>> unseen_since_;  // zero if it is there
   std::vector<std::atomic<std::uint64_t>> commits_;
@@ -73,10 +76,6 @@ class ShardMap {
   std::mutex refreshing_;
   sharded::SteadyClock::time_point refreshed_at_;
 };
-
-// Takes the lock that a process must hold to move or rename that shard in that database.
-bool try_lock_shard(Connection& connection, const Database& database, Shard shard,
-                    std::chrono::seconds timeout = {});
 
 // Copies the shard while it is in use, compares the copy, and switches to it. After a crash or a
 // stop the shard is complete in one database, and the next move to the same target keeps what was

@@ -7,14 +7,33 @@
 #include "store/sharded/relay/relay.h"
 #include "store/sharded/relay/relay_applier.h"
 #include "store/sharded/relay/relay_marks.h"
+#include "store/sharded/tables/due_orders.h"
 #include "store/sharded/tables/meta_table.h"
+#include "store/sharded/tables/policy_table.h"
 #include "store/sharded/tables/tables.h"
 #include "store/sharded/verify/verify.h"
+#include "store/sharded/write/batch_refs.h"
 #include "store/sharded/write/writer.h"
 #include "store/store.h"
 
 namespace orderbase::sharded {
 namespace {
+
+// The shards share no snapshot, so each page is read as a request for it would be.
+class LatestLedger final : public LedgerReader {
+ public:
+  explicit LatestLedger(const LedgerReader& store) : store_(&store) {}
+
+  Result<LedgerPage> entries(const LedgerQuery& query) const override {
+    return store_->entries(query);
+  }
+  Result<AccountPage> accounts(const AccountQuery& query) const override {
+    return store_->accounts(query);
+  }
+
+ private:
+  const LedgerReader* store_;
+};
 
 class ShardedStore final : public Store, private Placement {
  public:
@@ -22,11 +41,13 @@ class ShardedStore final : public Store, private Placement {
       : engine_(std::move(engine)),
         cache_(std::move(cache)),
         shards_{*engine_, cache_.get(), options.shape},
+        clock_(options.clock),
         heads_(*engine_),
+        policies_(shards_, heads_),
         feed_(shards_, heads_),
         meta_(shards_),
         writer_(
-            shards_, heads_,
+            shards_, heads_, policies_,
             {options.lifecycle, options.clock, options.max_batch_bytes, options.first_sequence}) {
     if (options.duty == Duty::kServer) meta_.begin_incarnation();
     if (options.duty == Duty::kNone) return;
@@ -35,9 +56,13 @@ class ShardedStore final : public Store, private Placement {
     static_cast<void>(guarded<void>([this] { check_relay_marks(shards_); }));
     shards_.repair_notice->read(shards_);
     notice_watch_ = shards_.repair_notice->watch(shards_);
+    // If a database is down now, the watch gives it the policy when it is back.
+    static_cast<void>(guarded<void>([this] { policies_.spread(); }));
+    policy_watch_ = policies_.watch();
     relay_ = start_relay(shards_, heads_);
-    if (options.duty == Duty::kServer && options.feed_retention_ms)
-      trimmer_ = start_trimming(shards_, *options.feed_retention_ms);
+    if (options.duty != Duty::kServer) return;
+    batch_ref_trimmer_ = start_trimming_batch_refs(shards_, clock_);
+    if (options.feed_retention_ms) trimmer_ = start_trimming(shards_, *options.feed_retention_ms);
   }
 
   // The store is ready while any database answers, because requests for that one still work.
@@ -62,6 +87,33 @@ class ShardedStore final : public Store, private Placement {
     writer_.write(std::move(batch), std::move(done));
   }
 
+  Result<std::shared_ptr<const Policy>> policy() override {
+    return guarded<std::shared_ptr<const Policy>>([this] { return policies_.read().policy; });
+  }
+
+  Result<std::shared_ptr<const Policy>> change_policy(const PolicyChange& change) override {
+    TRY(engine_->check_format());
+    // A repair may still change the past.
+    if (std::holds_alternative<CloseBooks>(change)) TRY(shards_.repair_notice->check());
+    std::shared_ptr<const Policy> changed = TRY(
+        guarded<std::shared_ptr<const Policy>>([&] { return policies_.commit(change, clock_()); }));
+    // Each shard takes the policy under its lock, so the heads that are read afterwards cover every
+    // write that was decided without it.
+    const Result<> finished = guarded<void>([this] {
+      policies_.spread();
+      catch_up_all(shards_, heads_, {});
+    });
+    if (finished) return changed;
+    return Error{
+        ErrorCode::kOutcomeUnknown,
+        "the change is stored, but may not bind every shard yet: " + finished.error().message};
+  }
+
+  Result<std::vector<OrderId>> due_orders(std::size_t limit) override {
+    return guarded<std::vector<OrderId>>(
+        [&] { return read_due_orders(shards_, heads_, clock_(), limit); });
+  }
+
   Result<> settle(const std::stop_token& stop) override {
     return guarded<void>([&] { catch_up_all(shards_, heads_, stop); });
   }
@@ -71,16 +123,13 @@ class ShardedStore final : public Store, private Placement {
   }
 
   Result<OrderPage> list(const ListQuery& query) const override {
-    TRY(check_list_filter(query.filter));
-    if (!query.filter.buyer) TRY(shards_.repair_notice->check());
+    TRY(prepare_list(query.filter));
     return guarded<OrderPage>([&] { return read_list(shards_, query); });
   }
 
   Result<std::vector<Count>> counts(const OrderFilter& filter, CountBy by) const override {
-    TRY(check_list_filter(filter));
-    if (!filter.buyer) TRY(shards_.repair_notice->check());
-    return guarded<std::vector<Count>>(
-        [&] { return (filter.ref ? count_by_ref : count_by_party)(shards_, filter, by); });
+    TRY(prepare_list(filter));
+    return guarded<std::vector<Count>>([&] { return read_counts(shards_, filter, by); });
   }
 
   Result<std::vector<OtherBuyer>> find_other_buyers(std::span<const RefKey> keys) override {
@@ -99,6 +148,15 @@ class ShardedStore final : public Store, private Placement {
                                     [&](Session& session) { return read_entries(session, query); });
   }
 
+  Result<AccountPage> accounts(const AccountQuery& query) const override {
+    TRY(shards_.repair_notice->check());
+    return guarded<AccountPage>([&] { return read_accounts(shards_, query); });
+  }
+
+  Result<std::unique_ptr<LedgerReader>> ledger_snapshot() override {
+    return std::unique_ptr<LedgerReader>(std::make_unique<LatestLedger>(*this));
+  }
+
   Result<ChangePage> changes(std::string_view cursor, std::size_t limit) const override {
     return guarded<ChangePage>([&] { return feed_.changes(cursor, limit); });
   }
@@ -112,6 +170,7 @@ class ShardedStore final : public Store, private Placement {
   }
 
   Result<VerifyReport> verify(std::stop_token stop, const VerifyOptions& options) override {
+    TRY(engine_->check_format());
     return guarded<VerifyReport>([&] {
       return run_verify({shards_, heads_, options.repairs, std::nullopt, stop}, options, feed_,
                         meta_);
@@ -119,6 +178,7 @@ class ShardedStore final : public Store, private Placement {
   }
 
   Result<RebuildReport> rebuild(std::optional<std::string> party, std::stop_token stop) override {
+    TRY(engine_->check_format());
     return guarded<RebuildReport>([&] {
       const CheckContext context{shards_, heads_, /*repairs=*/true, party, stop};
       return RebuildReport{run_verify(context, {}, feed_, meta_).orders};
@@ -131,6 +191,18 @@ class ShardedStore final : public Store, private Placement {
   }
 
  private:
+  // A list that names a buyer must have every acknowledged write. By tag, it is read from relayed
+  // rows, so those are delivered first.
+  Result<> prepare_list(const OrderFilter& filter) const {
+    TRY(check_list_filter(filter));
+    const bool is_by_tag = filter.tag && !filter.ref;
+    if (!filter.buyer || is_by_tag) TRY(shards_.repair_notice->check());
+    if (!filter.buyer || !is_by_tag) return {};
+    return guarded<void>([&] {
+      catch_up_from(shards_, heads_, shards_.of_name(*filter.buyer), shards_.of_name(*filter.tag));
+    });
+  }
+
   // A process without the cache cannot invalidate it, so its writes and its relay would leave stale
   // entries. Servers therefore record whether they use one.
   void check_cache_use(Duty duty) {
@@ -166,10 +238,12 @@ class ShardedStore final : public Store, private Placement {
   }
 
   Result<std::string> add_database(std::string_view url) override {
+    TRY(engine_->check_format());
     return engine_->add_database(url);
   }
 
   Result<> move_shard(std::size_t shard, std::string_view database, std::stop_token stop) override {
+    TRY(engine_->check_format());
     return engine_->move_shard(shard, database, std::move(stop));
   }
 
@@ -183,12 +257,16 @@ class ShardedStore final : public Store, private Placement {
   std::unique_ptr<Engine> engine_;
   std::unique_ptr<Cache> cache_;
   Shards shards_;
-  Heads heads_;
+  Clock clock_;
+  mutable Heads heads_;
+  PolicyTable policies_;
   Feed feed_;
   MetaTable meta_;
   std::jthread notice_watch_;
+  std::jthread policy_watch_;
   std::jthread relay_;
   std::jthread trimmer_;
+  std::jthread batch_ref_trimmer_;
   Writer writer_;
 };
 

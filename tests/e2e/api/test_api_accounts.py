@@ -21,6 +21,7 @@ def test_each_change_in_settled_is_posted_to_both_sides(shop):
     shop.refund(order, ref="r", amount="5.00", at=at(3)).expect(201)
 
     common = {"order_id": order["id"], "symbol": "GBP", "counterparty": shop.seller}
+    common |= {"ref": None, "type": "order", "leg": None}
     assert shop.entries() == [
         common | {"version": 4, "at": at(3), "amount": "5.00", "balance": "-10.30"},
         common | {"version": 2, "at": at(1), "amount": "-15.30", "balance": "-15.30"},
@@ -38,7 +39,10 @@ def test_symbols_are_summed_apart_with_their_most_precise_term(shop):
         [{"symbol": symbol, "amount": amount, "status": "paid"} for symbol, amount in amounts]
     )
     assert shop.server.get(shop.account("balances", shop.seller)).expect() == {
-        "data": [{"symbol": "BTC", "balance": "0.3"}, {"symbol": "GBP", "balance": "2.750"}]
+        "data": [
+            {"symbol": "BTC", "balance": "0.3", "held": "0", "available": "0.3"},
+            {"symbol": "GBP", "balance": "2.750", "held": "0", "available": "2.750"},
+        ]
     }
     assert shop.balances() == {"BTC": "-0.3", "GBP": "-2.750"}
 

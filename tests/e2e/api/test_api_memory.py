@@ -40,6 +40,13 @@ def test_a_small_batch_about_many_large_orders(small_shop):
     assert results[-1]["error"]["code"] == "too_large"
 
 
+def test_erasing_a_party_with_many_large_orders(small_shop):
+    for _ in range(8):
+        small_shop.load([{"detail": {"text": LARGE_TEXT}}] * 5)
+    assert small_shop.server.post(small_shop.account("erase")).expect() == {"erased": 40}
+    assert [order["detail"] for order in small_shop.orders()] == [{}] * 40
+
+
 def test_small_requests_for_large_replies_that_are_read_late(small_shop):
     order = small_shop.create(detail={"text": LARGE_TEXT})
     server = small_shop.server

@@ -58,7 +58,9 @@ def test_list_filters_and_pages(ask, orders):
 
 @pytest.mark.usefixtures("orders")
 def test_balance_now_and_in_the_past(ask):
-    assert ask("balance", BUYER).split() == ["SYMBOL", "BALANCE", "USD", "-5.00"]
+    heading, row = (line.split() for line in ask("balance", BUYER).splitlines())
+    assert heading == ["SYMBOL", "BALANCE", "HELD", "AVAILABLE"]
+    assert row == ["USD", "-5.00", "0", "-5.00"]
     past = json.loads(ask("balance", "shop", "--at", "2025-01-02", "--json"))
     assert past["data"] == [{"symbol": "USD", "balance": "1.50"}]
 

@@ -4,6 +4,7 @@ import json
 import signal
 
 import pytest
+from imports import eventually
 
 ORDER = {"buyer": "ann", "seller": "shop", "symbol": "USD", "amount": "5"}
 LIFECYCLE = """
@@ -72,6 +73,22 @@ def test_the_file_defines_the_lifecycle(start_server, tmp_path):
     server.patch(path, {"status": "cancelled"}).refused(409, "invalid_transition")
 
 
+def expiring_as(status):
+    return LIFECYCLE.replace("[lifecycle]", f'[lifecycle]\nexpired = "{status}"')
+
+
+def test_the_file_names_the_status_of_expired_orders(start_server, tmp_path):
+    due = ORDER | {"created_at": "2020-01-01T00:00:00Z", "expires_at": "2020-01-02T00:00:00Z"}
+    (tmp_path / "none.toml").write_text(LIFECYCLE.replace("cancelled", "lapsed"))
+    server = start_server("--config", "none.toml")
+    server.post("/v1/orders", due).refused(400, "invalid_parameter", "expires_at")
+
+    (tmp_path / "named.toml").write_text(expiring_as("lapsed").replace("cancelled", "lapsed"))
+    server = start_server("--config", "named.toml")
+    path = f"/v1/orders/{server.post('/v1/orders', due).expect(201)['id']}"
+    eventually(lambda: server.get(path).expect()["status"] == "lapsed")
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -84,6 +101,8 @@ def test_the_file_defines_the_lifecycle(start_server, tmp_path):
         (LIFECYCLE.replace('initial = "open"', ""), "lifecycle.initial is missing"),
         (LIFECYCLE.replace('["filled"]', '["paid"]'), 'bad.toml:4: lifecycle.settled has "paid"'),
         (LIFECYCLE.replace("filled = []", "filled = [1]"), "bad.toml:8: lifecycle.next.filled"),
+        (expiring_as("lapsed"), 'bad.toml:3: lifecycle.expired has "lapsed"'),
+        (expiring_as("filled"), "lifecycle.expired must be a status that neither settles"),
         (LIFECYCLE.replace("cancelled = []", ""), 'lifecycle.next.open has "cancelled"'),
     ],
 )

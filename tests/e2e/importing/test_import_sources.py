@@ -164,7 +164,7 @@ def test_update_mirrors_a_newer_export(run, server, tmp_path):
     summary = mirror(newer, "--update")
     assert (summary["updated"], summary["exists"], summary["rejected"]) == (1, 2, 0)
     balances = server.get("/v1/accounts/shop/balances").expect()["data"]
-    assert balances == [{"symbol": "USD", "balance": "13"}]
+    assert balances == [{"symbol": "USD", "balance": "13", "held": "0", "available": "13"}]
 
 
 def test_zeros_after_a_gzip_are_padding_but_other_bytes_are_not(load):

@@ -16,18 +16,70 @@ def dead_refs(broker, topic):
     return {json.loads(one["payload"])["ref"] for one in broker.read(topic)}
 
 
+def test_messages_have_legs_and_holds_and_meet_the_policy(broker, bridged):
+    topic = broker.new_topic()
+    server = bridged("--kafka-in", topic)
+    rule = {"party": "shelf", "min_balance": "0", "decimals": 0}
+    server.request("PUT", "/v1/rules/stock", rule).expect()
+    server.request("PUT", "/v1/books", {"closed_before": "2020-01-01"}).expect()
+
+    def taking(ref, mugs, **fields):
+        leg = {"name": "stock", "from": "shelf", "to": "sold", "symbol": "MUG", "amount": mugs}
+        return order(ref=ref, legs=[leg], **fields)
+
+    messages = [
+        taking("early", "1"),
+        order(buyer="maker", seller="shelf", symbol="MUG", amount="2"),
+        taking(
+            "held",
+            "2",
+            status="pending",
+            hold=True,
+            tags=["pi_1"],
+            expires_at="2999-01-01T00:00:00Z",
+        ),
+        taking("late", "1"),
+        taking("forced", "1", override=True),
+        taking("half", "0.5"),
+        order(ref="old", created_at="2019-01-01T00:00:00Z"),
+    ]
+    broker.send(topic, messages, "-p", 0)
+    eventually(lambda: state_of(server, "in")["messages"] == len(messages))
+    letters = broker.read(f"{topic}.dead")
+    assert {
+        json.loads(one["payload"])["ref"]: one["headers"]["orderbase.code"] for one in letters
+    } == {
+        "early": "insufficient_funds",
+        "late": "insufficient_funds",
+        "forced": "forbidden",
+        "half": "too_many_decimals",
+        "old": "period_closed",
+    }
+    (held,) = server.walk("/v1/orders", tag="pi_1")
+    assert (held["ref"], held["expires_at"][:4]) == ("held", "2999")
+    assert server.get("/v1/accounts/shelf/balances").expect()["data"][0]["held"] == "2"
+
+
+@pytest.mark.parametrize("guard", ["require_funds", "a rule"])
 @pytest.mark.parametrize("waits", ["a credit", "a check"])
-def test_no_message_overtakes_one_that_waits_for_a_database(broker, bridged, databases, waits):
+def test_no_message_overtakes_one_that_waits_for_a_database(
+    broker, bridged, databases, waits, guard
+):
     topic, name = broker.new_topic(), new_name()
     server = bridged(*store_flags(databases, name), "--shards=2", "--kafka-in", topic, store=None)
-    parties = [f"party-{n}" for n in range(20)]
-    ids = {party: create(server, buyer=party, seller=party)["id"] for party in parties}
+    parties, banks = ([f"{kind}-{n}" for n in range(20)] for kind in ("party", "bank"))
+    ids = {party: create(server, buyer=party, seller=party)["id"] for party in parties + banks}
+    if guard == "a rule":
+        rule = {"prefix": "party-", "min_balance": "0"}
+        server.request("PUT", "/v1/rules/floor", rule).expect()
     with databases[1].down():
-        is_up = {party: server.get(f"/v1/orders/{ids[party]}").status == 200 for party in parties}
-        ann, bank = max(parties, key=is_up.get), min(parties, key=is_up.get)
+        is_up = {party: server.get(f"/v1/orders/{ids[party]}").status == 200 for party in ids}
+        ann, bank = max(parties, key=is_up.get), min(banks, key=is_up.get)
         stored = 5 if waits == "a credit" else 100
         server.post("/v1/orders", order(buyer=ann, seller=bank, amount=str(-stored))).expect(201)
-        messages = [debit("first", 100, ann), debit("second", 5, ann), order(ref="last", buyer=ann)]
+        asked = {"require_funds": guard == "require_funds"}
+        messages = [debit("first", 100, ann) | asked, debit("second", 5, ann) | asked]
+        messages.append(order(ref="last", buyer=ann, amount="0"))
         broker.send(topic, [deposit(95, ann, bank)] * (waits == "a credit") + messages, "-p", 0)
         eventually(lambda: state_of(server, "in")["problem"])
     eventually(lambda: state_of(server, "in")["problem"] is None)

@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 from cluster import order, total
+from expiries import paid_instead, restore
 from imports import eventually
 from kafka_broker import state_of
 from mysql_servers import new_name, store_flags
@@ -20,6 +21,10 @@ def last_on(broker, topic):
     return {one["key"]: json.loads(one["payload"]) for one in messages}
 
 
+def rank(one):
+    return one["version"], not one.get("history", [one])[-1].get("expired")
+
+
 def copy_from(broker, topic):
     """What a reader has who follows the docs, whatever order the messages come in."""
     messages = broker.read(topic)
@@ -30,7 +35,7 @@ def copy_from(broker, topic):
         if its_epoch > epoch:
             epoch, orders = its_epoch, {}
         one = json.loads(message["payload"])
-        if its_epoch == epoch and one["version"] > orders.get(one["id"], {"version": 0})["version"]:
+        if its_epoch == epoch and (one["id"] not in orders or rank(one) > rank(orders[one["id"]])):
             orders[one["id"]] = one
     return orders
 
@@ -63,6 +68,25 @@ def test_it_publishes_the_past_and_goes_on_from_its_cursor(broker, bridged, stor
     server.restart().post("/v1/orders", order()).expect(201)
     await_published(broker, topic, server)
     assert len(broker.read(topic)) == before + 1
+
+
+def test_a_state_that_replaces_an_expiry_is_published_in_the_same_epoch(broker, bridged):
+    topic = broker.new_topic()
+    server = bridged("--kafka-out", topic)
+    legs = [{"name": "fee", "to": "platform", "amount": "1"}]
+    server.post("/v1/orders", order(status="pending", legs=legs, tags=["a"], hold=True)).expect(201)
+    late = order(status="pending", expires_at="2020-01-01T00:00:00Z")
+    due = server.post("/v1/orders", late).expect(201)["id"]
+    expired = eventually(
+        lambda: (one := copy_from(broker, topic).get(due)) and one["version"] == 2 and one
+    )
+    restore(server, paid_instead(expired))
+    await_published(broker, topic, server)
+    assert copy_from(broker, topic)[due]["status"] == "paid"
+    server.kill()
+    server.restart().post("/v1/orders", order()).expect(201)
+    await_published(broker, topic, server)
+    assert len(epochs_on(broker, topic)) == 1
 
 
 def test_a_broker_that_is_down_holds_up_no_order_and_loses_none(broker, bridged):

@@ -41,6 +41,21 @@ def test_a_creation_that_was_interrupted_is_finished(cluster):
     assert cluster.database.store.find_one()["format"] == 2
 
 
+def test_the_upgrade_hides_the_heads_from_servers_of_format_1(cluster):
+    """Such a server refuses to read or write a shard whose head has no field `store`."""
+    server = cluster.serve()
+    create(server)
+    assert server.stop() == 0
+    rows, heads = cluster.database.rows, {"_id": {"$regex": "~head$"}}
+    unset = {"policy_revision": "", "next_due": ""}
+    rows.update_many(heads, {"$rename": {"store_id": "store"}, "$unset": unset})
+    cluster.database.store.update_one({}, {"$set": {"format": 1}})
+    assert cluster.verify()["orders"] == 1
+    assert ["store" in head for head in rows.find(heads)] == [True] * SHARDS
+    assert total(cluster.serve(), buyer="ann") == 1
+    assert ["store" in head for head in rows.find(heads)] == [False] * SHARDS
+
+
 def test_a_store_that_does_not_fit_is_refused_and_left_alone(cluster):
     assert "there is no store" in refusal(cluster.run("verify"))
     server = cluster.serve()

@@ -40,7 +40,13 @@ def test_it_has_the_public_routes_with_their_roles_and_parameters_and_no_others(
 def test_the_order_schemas_have_the_fields_of_a_real_order(server):
     schemas = served_by(server)["components"]["schemas"]
     order = server.post("/v1/orders", schemas["NewOrder"]["examples"][0]).expect(201)
-    assert set(schemas["Order"]["required"]) == set(schemas["Order"]["properties"]) == set(order)
+    assert set(schemas["Order"]["required"]) == set(order)
+
+    time = order["created_at"]
+    rare = {"legs": schemas["NewLeg"]["examples"], "tags": ["t"], "hold": True, "expires_at": time}
+    body = schemas["NewOrder"]["examples"][0] | rare | {"ref": "A-2", "updated_at": time}
+    order = server.post("/v1/orders", body, on_conflict="update").expect(201)
+    assert set(schemas["Order"]["properties"]) == set(order)
     assert set(order) <= set(schemas["ExportedOrder"]["properties"])
 
 

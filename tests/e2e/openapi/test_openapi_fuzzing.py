@@ -26,9 +26,22 @@ def create_orders(server):
         for status in STATUSES
     ]
     orders.insert(0, {"buyer": "shop", "status": "paid", "amount": "9" * 38 + "." + "9" * 18})
+    money = {
+        "legs": [{"name": "fee", "to": "platform", "amount": "1"}],
+        "tags": ["t"],
+        "hold": True,
+    }
+    money |= {"buyer": "ann", "amount": "5", "expires_at": "2999-01-01T00:00:00Z"}
+    orders += [money | {"status": status} for status in ("pending", "paid")]
     shared = {"seller": "shop", "symbol": "EUR", "detail": {"gift": [True, None]}}
     batch = {"orders": [order | shared for order in orders]}
     return [result["id"] for result in server.post("/v1/orders/batch", batch).expect()["results"]]
+
+
+def create_rules(server):
+    for name in "wallets", "spare":
+        rule = {"prefix": "wallet:", "min_balance": None, "decimals": 2}
+        server.request("PUT", f"/v1/rules/{name}", rule).expect()
 
 
 def create_counters_and_boards(server):
@@ -79,6 +92,7 @@ def bias_to_stored_data(document, ids, job):
         "party": ["shop", "ann"],
         "member": ["mug"],
         "by": ["replies", "title"],
+        "tag": ["t"],
         "sku": ["MUG"],
         "q": ["杯"],
         "tz": ["UTC", "Pacific/Apia", "Australia/Lord_Howe", "Africa/Monrovia"],
@@ -98,7 +112,7 @@ def fuzz(run_tool, unfinished_import, tmp_path):
         document = served_by(server)
         spare, job = unfinished_import(server, "spare"), unfinished_import(server, "kept")
         bias_to_stored_data(document, create_orders(server), job)
-        kept = {"sold": "unsold", "posts": "drafts", "p1": "p2", job: spare}
+        kept = {"sold": "unsold", "posts": "drafts", "p1": "p2", "wallets": "spare", job: spare}
         (tmp_path / "kept.json").write_text(json.dumps(kept))
         (tmp_path / "openapi.json").write_text(json.dumps(document))
         tags = tags or [tag["name"] for tag in document["tags"]]
@@ -121,6 +135,7 @@ def fuzz(run_tool, unfinished_import, tmp_path):
 
 def test_every_reply_is_as_described(start_guarded, fuzz):
     server = start_guarded()
+    create_rules(server)
     create_counters_and_boards(server)
     search(server)
     fuzz(server, 10)

@@ -32,6 +32,41 @@ def test_the_order_keeps_its_money_and_names(shop):
     erase(shop, {"id": "1"}).refused(404, "not_found")
 
 
+def test_it_keeps_the_keys_that_it_is_told_to(shop):
+    detail = {"phone": SECRET, "country": "GB"}
+    order = shop.create(status="paid", detail=detail, items=[{"detail": detail}])
+    shop.refund(order, ref="R", amount="1", reason=SECRET).expect(201)
+    erase(shop, order, {"keep": "country"}).refused(400, "invalid_parameter", "keep")
+    erased = erase(shop, order, {"keep": ["country", "absent"]}).expect()
+    assert erased["detail"] == erased["items"][0]["detail"] == {"country": "GB"}
+    assert SECRET not in json.dumps(erased)
+
+
+def test_a_party_has_all_that_it_bought_erased(shop):
+    shop.load([{"detail": {"phone": SECRET, "country": "GB"}}] * 510)
+    sold = shop.create(buyer=shop.seller, seller=shop.buyer, **PERSONAL)
+    path = shop.account("erase")
+    shop.server.post(path, {"why": "asked"}).refused(400, "invalid_parameter", "why")
+    shop.server.post("/v1/accounts/%00/erase").refused(400, "invalid_parameter", "party")
+    for _ in range(2):
+        assert shop.server.post(path, {"keep": ["country"]}).expect() == {"erased": 510}
+    left = [(order["detail"], order["version"]) for order in shop.orders(limit=1000)]
+    assert left == [({"country": "GB"}, 2)] * 510
+    assert shop.get(sold) == sold
+    assert shop.server.post(shop.account("erase", shop.name("nobody"))).expect() == {"erased": 0}
+
+
+def test_an_order_that_cannot_be_erased_does_not_stop_the_partys_others(start_server):
+    shop = Shop(start_server())
+    older, full = (shop.create(detail={"phone": SECRET, "n": 0}) for _ in range(2))
+    shop.batch([{"id": full["id"], "patch": {"detail": {"n": n}}} for n in range(1, 1000)]).expect()
+    reply = shop.server.post(shop.account("erase"), {"keep": ["n"]})
+    assert f"order {full['id']} cannot" in reply.refused(503, "outcome_unknown")["message"]
+    assert shop.get(older)["detail"] == {"n": 0}
+    assert shop.server.post(shop.account("erase")).expect() == {"erased": 2}
+    assert SECRET not in json.dumps(shop.orders())
+
+
 def test_it_reaches_the_feed_the_back_office_and_exports(server, start_server, run):
     shop = Shop(server)
     office = start_server("--server", server.url, command="backoffice")

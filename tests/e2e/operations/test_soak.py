@@ -18,6 +18,7 @@ def test_no_acknowledged_write_is_lost(tmp_path):
     done = soak(tmp_path, "--minutes=0.1")
     assert done.returncode == 0, done.stdout + done.stderr
     assert re.search(r"writes acknowledged: +[1-9].*\nwrites lost: +0\n", done.stdout)
+    assert re.search(r"orders of the racing traders: +[1-9]", done.stdout)
 
 
 def test_it_notices_a_store_that_has_gone_back(tmp_path):

@@ -15,6 +15,7 @@ HERE = Path(__file__).resolve().parent
 sys.path.append(str(HERE.parent))
 
 import interface  # noqa: E402
+import money_story  # noqa: E402
 import story  # noqa: E402
 from imports import eventually  # noqa: E402
 from kafka_broker import Broker, state_of  # noqa: E402
@@ -42,22 +43,38 @@ def start(work, *flags):
     return Server(["--listen=127.0.0.1:0", "--memory=128MiB", *flags], work / "log").start()
 
 
+def replace_expiry(server):
+    """Restores a later state of an order that has expired here, in which it was paid in time."""
+    exported = map(json.loads, command(server, "export").splitlines())
+    (order,) = [one for one in exported if one["ref"] == money_story.PAID_ELSEWHERE["ref"]]
+    paid = {"status": "paid", "settled": order["amount"]}
+    del order["history"][-1]["expired"]
+    order["history"][-1] |= paid
+    results = server.post("/v1/orders/restore", {"orders": [order | paid]}).expect()["results"]
+    assert results[0]["result"] == "updated", results
+
+
 def record_store(server, out, name, halfway):
     ask = Recorder(server)
     first_path = story.write_orders(ask)
     story.write_counts(ask)
     story.read_all(ask, first_path, has_office=name == "embedded")
+    capture = money_story.write_all(ask, is_sharded=name != "embedded")
+    money_story.read_all(ask, capture)
     ask.save(out / f"{name}-requests.jsonl")
 
     shutil.copy(out / "orders.csv", server.log.parent)
     command(server, "import", "orders.csv", "--rejects=rejects.csv", status=3)
     command(server, "verify", *["--incremental"] * (name != "embedded"))
     halfway()
+    replace_expiry(server)
     server.patch(first_path, {"status": "shipped"}).expect()
     server.post("/v1/counters", {"increments": [{"name": "views"}]}).expect()
     ask = Recorder(server)
     story.read_all(ask, first_path, has_office=name == "embedded")
     story.read_stored(ask)
+    money_story.read_all(ask, capture)
+    money_story.read_stored(ask)
     ask.save(out / f"{name}-stored.jsonl")
     (out / f"{name}-export.jsonl.gz").write_bytes(gzip.compress(command(server, "export").encode()))
 

@@ -1,8 +1,11 @@
 """What an earlier build stored opens whole, and what was asked of it gets the same answers."""
 
+import decimal
 import gzip
 import json
 import shutil
+from collections import Counter
+from decimal import Decimal
 from pathlib import Path
 
 import bson
@@ -11,7 +14,9 @@ import pytest
 from imports import eventually, result
 from mysql_servers import Database, new_name
 from redis_servers import Single
+from shop import at
 from story import order
+from support import segment
 from transcript import replay
 
 RECORDS = sorted(file.parent for file in Path(__file__).parent.glob("*/interface.json"))
@@ -47,7 +52,52 @@ def assert_is_whole(server, record, name, run):
     assert result(run("import", record / "orders.csv", "--rejects=r", "--json", *flags), 3)["rows"]
     assert_has_export(record, name, run("export", *flags).stdout)
     server.post("/v1/orders", order("new", 9, status="paid")).expect(201)
-    assert result(run("verify", "--json", *flags))["differences"] == 0
+    assert_takes_money(server, run)
+
+
+def assert_lists_every_account(server, run):
+    expected = Counter()
+    with decimal.localcontext(prec=100):
+        for one in orders_in(run("export", "--server", server.url).stdout).values():
+            for line in one | {"from": one["buyer"], "to": one["seller"]}, *one.get("legs", ()):
+                expected[line["from"], line["symbol"]] -= Decimal(line["settled"])
+                expected[line["to"], line["symbol"]] += Decimal(line["settled"])
+    accounts = server.walk("/v1/accounts", limit=7)
+    listed = [((one["party"], one["symbol"]), Decimal(one["balance"])) for one in accounts]
+    assert listed == sorted(listed)
+    assert Counter(dict(listed)) == expected
+
+
+def assert_takes_money(server, run):
+    """Rules, holds, legs, tags and closed books work on the recorded accounts and orders."""
+
+    def account(party):
+        rows = server.get(f"/v1/accounts/{segment(party)}/balances").expect()["data"]
+        (row,) = [row for row in rows if row["symbol"] == "GBP"]
+        return Decimal(row["balance"]), Decimal(row["held"])
+
+    assert_lists_every_account(server, run)
+    (ann, _), (other, _) = account("ann"), account("张三")
+    rule = {"party": "ann", "symbol": "GBP", "min_balance": str(ann - 10)}
+    server.request("PUT", "/v1/rules/ann", rule).expect()
+    held = order("held", 9, hold=True, legs=[{"name": "fee", "to": "张三", "amount": "0.50"}])
+    path = "/v1/orders/" + server.post("/v1/orders", held).expect(201)["id"]
+    assert account("ann") == (ann, Decimal("7.50"))
+    server.post("/v1/orders", held | {"ref": "more"}).refused(409, "insufficient_funds")
+
+    server.request("PUT", "/v1/books", {"closed_before": at(200)}).expect()
+    server.patch(path, {"status": "paid", "updated_at": at(10)}).refused(409, "period_closed")
+    server.patch(path, {"status": "paid"}).expect()
+    assert account("ann") == (ann - Decimal("7.50"), 0)
+    assert account("张三") == (other + Decimal("0.50"), 0)
+
+    (first,) = server.walk("/v1/orders", ref="A")
+    server.patch(f"/v1/orders/{first['id']}", {"tags": ["old"]}).expect()
+    refund = {"ref": "mug", "amount": "2.50", "items": [{"sku": "MUG", "quantity": 1}]}
+    refunded = server.post(f"/v1/orders/{first['id']}/refunds", refund).expect(201)
+    assert server.walk("/v1/orders", tag="old") == [refunded]
+    assert_lists_every_account(server, run)
+    assert result(run("verify", "--json", "--server", server.url))["differences"] == 0
 
 
 def test_each_format_of_this_build_has_been_recorded():
@@ -102,6 +152,12 @@ def test_an_export_is_imported(record, run):
     assert_has_export(record, "mysql", run("export", "--data", "data").stdout)
 
 
+def test_an_export_is_imported_through_a_server(record, store, server, run):
+    result(run("import", record / f"{store}-export.jsonl.gz", "--server", server.url, "--json"))
+    assert_has_export(record, store, run("export", "--server", server.url).stdout)
+    assert_takes_money(server, run)
+
+
 def assert_dump_is_whole(record, name, url, keys_file, start_server, run, tmp_path):
     with Single(tmp_path) as redis:
         for key, value in json.loads(gzip.decompress((record / keys_file).read_bytes())).items():
@@ -132,9 +188,10 @@ def test_a_dump_opens_on_a_cluster(record, name, mongodb, start_server, run, tmp
     assert database.command("collStats", "rows")["sharded"]
 
 
-def test_a_changed_answer_would_be_noticed(start_server, tmp_path):
+@pytest.mark.parametrize("instead", ['"settled": "5.0", ', ""], ids=["changed", "added"])
+def test_a_changed_answer_would_be_noticed(start_server, tmp_path, instead):
     changed = tmp_path / "changed.jsonl"
     recorded = (RECORDS[0] / "embedded-requests.jsonl").read_text()
-    changed.write_text(recorded.replace('"settled": "5.00"', '"settled": "5.0"'))
+    changed.write_text(recorded.replace('"settled": "5.00", ', instead))
     with pytest.raises(AssertionError, match="settled"):
         replay(start_server(), changed, is_stored=False)

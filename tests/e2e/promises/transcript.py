@@ -8,6 +8,13 @@ FREE = {"message", "lag_seconds", "workers"}
 # A server chooses these, so only their presence and their later use are compared.
 CHOSEN = {"id", "order_id", "next_cursor"}
 TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]{12}Z")
+# All that a reply may have beyond the recorded one, by a pattern for the place in the reply.
+ADDED = {
+    r"/balances data \d+$": {"held", "available"},
+    r"/entries\S* data \d+$": {"ref", "type", "leg"},
+    r"/imports data \d+$": {"settled"},
+    r" error$": {"status", "version", "party", "symbol", "available", "index"},
+}
 LAST_GIVEN_TIME = "2025"  # later ones were read from the server's clock
 
 
@@ -37,14 +44,31 @@ class Recorder:
         file.write_text("".join(lines))
 
 
+def added_at(where):
+    place = " ".join(map(str, where))
+    return {name for pattern in ADDED if re.search(pattern, place) for name in ADDED[pattern]}
+
+
+def with_chosen_ids(body, chosen):
+    """A batch's patches and refunds name their orders by id."""
+    if not isinstance(body, dict) or "orders" not in body:
+        return body
+    entries = [
+        one | {"id": chosen[one["id"]]} if "id" in one and one["id"] in chosen else one
+        for one in body["orders"]
+    ]
+    return body | {"orders": entries}
+
+
 def replay(server, file, is_stored):
     """With `is_stored`, the server has the recorded data, whose ids and cursors must hold."""
     chosen = {}
 
     def compare(recorded, actual, where):
         name = where[-1]
-        if isinstance(recorded, dict):  # a later build may add members
+        if isinstance(recorded, dict):
             assert recorded.keys() <= actual.keys(), where
+            assert not actual.keys() - recorded.keys() - added_at(where), where
             for key in recorded.keys() - FREE:
                 compare(recorded[key], actual[key], [*where, key])
         elif isinstance(recorded, list):
@@ -69,6 +93,7 @@ def replay(server, file, is_stored):
             chosen.get(part, part) if before != "=" or len(part) > 9 else part
             for before, part in zip(["", *parts], parts, strict=False)
         )
-        status, reply = send(server, exchange["method"], target, exchange["body"])
+        body = with_chosen_ids(exchange["body"], chosen)
+        status, reply = send(server, exchange["method"], target, body)
         assert status == exchange["status"], (target, reply)
         compare(exchange["reply"], reply, [exchange["method"], target])

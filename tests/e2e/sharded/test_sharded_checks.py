@@ -20,7 +20,7 @@ def test_planted_damage_is_repaired_under_live_writes(cluster):
         1,
         f"DELETE FROM ledger WHERE {mine} AND amount = '1';"
         f"UPDATE ledger SET amount = '20' WHERE {mine} AND amount = '2';"
-        f"INSERT INTO ledger VALUES ('{parties[1]}', '2020-01-01', 5, 1, 1, 'x', 'GBP', '7')",
+        f"INSERT INTO ledger VALUES ('{parties[1]}', '2020-01-01', 5, 1, 1, 0, '', 'x', 'GBP', 7)",
     )
     with Load([server]) as load:
         found = cluster.verify(status=3)["examples"]

@@ -8,16 +8,26 @@ from imports import eventually, result
 
 
 @contextlib.contextmanager
+def statements(cluster):
+    """Collects the text of what the databases are sent."""
+    log = []
+    for database in cluster.databases:
+        database.sql("TRUNCATE mysql.general_log; SET GLOBAL log_output = 'TABLE', general_log = 1")
+    yield log
+    for database in cluster.databases:
+        database.sql("SET GLOBAL general_log = 0")
+        rows = database.sql("SELECT CAST(argument AS BINARY) FROM mysql.general_log")
+        log += map(" ".join, rows)
+
+
+@contextlib.contextmanager
 def shards_read(cluster):
     """Collects the shards that statements name, but for the polling that every server does."""
     shards = set()
-    for database in cluster.databases:
-        database.sql("TRUNCATE mysql.general_log; SET GLOBAL log_output = 'TABLE', general_log = 1")
-    yield shards
-    for database in cluster.databases:
-        database.sql("SET GLOBAL general_log = 0")
-        log = str(database.sql("SELECT CAST(argument AS BINARY) FROM mysql.general_log"))
-        shards.update(map(int, re.findall(rf"{cluster.name}_(\d+)`\.`(?!head|relay)", log)))
+    with statements(cluster) as log:
+        yield shards
+    named = rf"{cluster.name}_(\d+)`\.`(?!head|relay)"
+    shards.update(map(int, re.findall(named, " ".join(log))))
 
 
 def rows_read(cluster):
@@ -27,10 +37,31 @@ def rows_read(cluster):
 
 def test_a_front_office_read_touches_one_shard(cluster):
     server = cluster.serve()
-    for shard, path in cluster.front_office_reads(server):
+
+    def touched_by(path):
         with shards_read(cluster) as shards:
             assert server.get(path).expect().get("data", True)
-        assert shards == {shard}, path
+        return shards
+
+    for shard, path in cluster.front_office_reads(server):
+        # The server's own relay may repeat what /internal/settle has delivered, which adds shards
+        # to one try. A read that needs a second shard needs it in every try.
+        assert any(touched_by(path) == {shard} for _ in range(20)), path
+
+
+def test_a_plain_order_reads_the_policy_once_and_no_table_of_money(cluster):
+    server = cluster.serve()
+    with statements(cluster) as log:
+        server.request("PUT", "/v1/rules/r", {"prefix": "wallet", "min_balance": "0"}).expect()
+        create(server)
+    assert "IN (('policy'))" in " ".join(log)
+    with statements(cluster) as log:
+        create(server)
+        server.post("/internal/settle").expect()
+        server.get("/v1/accounts/shop/balances").expect()
+    text = " ".join(log)
+    assert "`ledger`" in text
+    assert re.findall(r"'policy'|`(?:holds|hold_summaries|due|tags|stubs|batch_refs)`", text) == []
 
 
 def test_a_large_seller_is_read_from_summaries(cluster, run):

@@ -7,6 +7,7 @@ namespace {
 
 CONTRACT_SUITE(Balances);
 CONTRACT_SUITE(Entries);
+CONTRACT_SUITE(TrialBalance);
 
 CreateOrder paid(Timestamp at, const std::string& amount, const std::string& symbol = "GBP") {
   return create({.symbol = symbol, .amount = amount, .status = "paid", .created_at = at});
@@ -103,6 +104,46 @@ TEST_P(Entries, ThousandsAtOneTimePageWithoutAGapOrARepeat) {
   EXPECT_EQ(describe(entries_all({.party = "shop", .limit = 100})), expected);
   std::ranges::reverse(expected);
   EXPECT_EQ(ledger("shop"), expected);
+}
+
+TEST_P(TrialBalance, ListsEveryAccountByPartyAndSymbolInByteOrder) {
+  EXPECT_EQ(describe(accounts_all({})), Lines{});
+  put_all({paid(10, "1"), paid(20, "2.5", "USD"), create({.buyer = "no entry"}),
+           create({.buyer = "ann b", .hold = true}),
+           create({.buyer = "张", .seller = "Z", .status = "paid", .created_at = 30})});
+  const Lines all{"Z GBP 10.00 held 0",     "ann GBP -1 held 0", "ann USD -2.5 held 0",
+                  "ann b GBP 0 held 10.00", "shop GBP 1 held 0", "shop USD 2.5 held 0",
+                  "张 GBP -10.00 held 0"};
+  for (const std::size_t limit : {1, 2, 7})
+    EXPECT_EQ(describe(accounts_all({.limit = limit})), all);
+  reopen();
+  EXPECT_EQ(describe(accounts_all({.prefix = "ann", .limit = 3})), (Lines{all[1], all[2], all[3]}));
+  EXPECT_EQ(describe(accounts_all({.symbols = {"USD", "EUR"}, .limit = 1})),
+            (Lines{all[2], all[5]}));
+  EXPECT_EQ(describe(accounts_all({.before = 20, .limit = 1})), (Lines{all[1], all[4]}));
+  EXPECT_EQ(describe(accounts_all({.prefix = "%"})), Lines{});
+}
+
+TEST_P(TrialBalance, APageIsFullHoweverManyAccountsTheFilterSkips) {
+  std::vector<Command> commands;
+  for (int i = 1000; i < 2500; ++i) {
+    commands.emplace_back(create(
+        {.buyer = std::to_string(i), .symbol = i % 700 == 0 ? "USD" : "GBP", .status = "paid"}));
+  }
+  put_all(commands);
+  const AccountPage page = must(store().accounts({.symbols = {"USD"}, .limit = 2}));
+  EXPECT_EQ(describe(page.accounts), (Lines{"1400 USD -10.00 held 0", "2100 USD -10.00 held 0"}));
+  EXPECT_TRUE(page.has_more);
+  EXPECT_EQ(must(store().accounts({.limit = 5000})).accounts.size(), 1502U);
+}
+
+TEST_P(TrialBalance, AStreamOfTheEmbeddedStoreSeesNoLaterWrite) {
+  put(paid(10, "1"));
+  const std::unique_ptr<LedgerReader> reader = must(store().ledger_snapshot());
+  if (!GetParam().is_sharded) put(paid(5, "2"));
+  EXPECT_EQ(describe(must(reader->accounts({})).accounts),
+            (Lines{"ann GBP -1 held 0", "shop GBP 1 held 0"}));
+  EXPECT_EQ(describe(must(reader->entries({.party = "shop"})).entries), Lines{"10 ann GBP 1 = 1"});
 }
 
 }  // namespace

@@ -1,28 +1,12 @@
 #include <algorithm>
 #include <atomic>
-#include <future>
-#include <latch>
 #include <map>
 
 #include "store/contract/contract.h"
+#include "store/contract/together.h"
 
 namespace orderbase {
 namespace {
-
-using OutcomeCounts = std::map<std::string, int>;
-
-// Runs the tasks on a thread each, and passes on what they throw.
-void run_together(const std::vector<std::function<void()>>& tasks) {
-  std::latch start(static_cast<std::ptrdiff_t>(tasks.size()));
-  std::vector<std::future<void>> running;
-  for (const auto& task : tasks) {
-    running.push_back(std::async(std::launch::async, [&] {
-      start.arrive_and_wait();
-      task();
-    }));
-  }
-  for (auto& each : running) each.get();
-}
 
 class Concurrent : public Contract {
  protected:
@@ -30,13 +14,7 @@ class Concurrent : public Contract {
 
   // Sends the command from this many threads at once, and counts each kind of outcome.
   OutcomeCounts race(std::size_t threads, const Command& command) {
-    Lines effects(threads);
-    std::vector<std::function<void()>> tasks;
-    for (std::string& effect : effects) tasks.emplace_back([&] { effect = effect_of(command); });
-    run_together(tasks);
-    OutcomeCounts counts;
-    for (const std::string& effect : effects) ++counts[effect];
-    return counts;
+    return count_together(threads, [&](int) { return Lines{effect_of(command)}; });
   }
 };
 

@@ -115,6 +115,35 @@ TEST_P(Erasing, MakesAnotherVersionOnlyIfDetailsHaveComeBack) {
   EXPECT_TRUE(std::ranges::none_of(changes_since(""), tells_secret));
 }
 
+TEST_P(Erasing, KeepsTheNamedKeysInTheNewVersionOnly) {
+  const std::string cursor = must(store().changes(ChangeFeed::kFromNow, 1)).next_cursor;
+  Items items;
+  items.push_back({.sku = "mug", .detail = R"({"for":"secret","vat":20})"});
+  const OrderId id =
+      put(create({.status = "paid", .items = items, .detail = R"({"vat":"secret"})"})).id;
+  put(PatchOrder{.id = id, .detail = R"({"vat":{"in":"GB"},"to":{"vat":"secret"}})"});
+  put(RefundOrder{.id = id, .ref = "a", .amount = Decimal(1), .reason = "secret"});
+  put(EraseOrder{id, {"vat", "absent"}});
+  for (int opening = 0; opening < 2; ++opening, reopen()) {
+    EXPECT_TRUE(std::ranges::none_of(changes_since(cursor), tells_secret));
+    const Order order = list_all({.filter = {.seller = "shop"}}).at(0);
+    EXPECT_EQ(order.detail, R"({"vat":{"in":"GB"}})");
+    EXPECT_EQ(describe(order.items), R"([mug - - - {"vat":20}])");
+    EXPECT_EQ(describe(changes_since(cursor).back()), describe(order));
+  }
+  EXPECT_EQ(effect_of(EraseOrder{id, {"vat", "to"}}), "unchanged");
+  EXPECT_EQ(put(EraseOrder{id}).detail, "");
+  for (const Order& order : changes_since(cursor)) EXPECT_EQ(order.detail, "");
+}
+
+TEST_P(Erasing, RemovesAReasonThatCameAfterAnErasure) {
+  const OrderId id = put(create(personal_order())).id;
+  put(EraseOrder{id});
+  put(RefundOrder{.id = id, .ref = "a", .amount = Decimal(1), .reason = "secret"});
+  EXPECT_EQ(effect_of(EraseOrder{id}), "updated");
+  EXPECT_TRUE(std::ranges::none_of(changes_since(""), tells_secret));
+}
+
 TEST_P(Erasing, KeepsOutNoMirroredUpdateFromBeforeIt) {
   const OrderId id = put(mirror({.detail = R"({"a":1})", .created_at = 10, .updated_at = 10})).id;
   put(EraseOrder{id});

@@ -4,6 +4,7 @@
 #include "orders/fingerprint.h"
 #include "orders/order_json.h"
 #include "store/contract/contract.h"
+#include "store/expiry.h"
 #include "store/model/audit.h"
 #include "store/model/workload.h"
 
@@ -60,6 +61,8 @@ TEST_P(Restoring, MovesAShopInAnyOrderAndThenItsLaterChanges) {
         static_cast<void>(source.store().write_and_wait(workload.next_batch(orders, source.now())));
         absorb(orders, source.changes_since(""));
       }
+      must(sweep_due_orders(source.store()));
+      absorb(orders, source.changes_since(""));
       std::vector<Command> restores;
       for (const auto& [id, order] : scan_all(source)) {
         restores.emplace_back(through_an_export(order));
@@ -162,6 +165,27 @@ TEST_P(Restoring, RefusesAnOrderThatCannotHaveBeen) {
             "invalid_parameter refunded");
   EXPECT_EQ(fault_with([](Order& o) { o.seller = ""; }), "invalid_parameter seller");
   EXPECT_EQ(fault_with([](Order& o) { o.history[1].status = "retired"; }), "ok");
+}
+
+TEST_P(Restoring, RefusesLegsAndHoldsThatDoNotAddUp) {
+  Driver source(GetParam());
+  const std::vector<LegRequest> legs{{.name = "fee", .to = "platform", .amount = Decimal(2)}};
+  const OrderId id = source.put(create({.hold = true, .legs = legs})).id;
+  const Order paid = source.put(PatchOrder{.id = id, .status = "paid"});
+  const auto code_with = [&](auto spoil) {
+    Order order = paid;
+    spoil(order);
+    return effect_of(RestoreOrder{order});
+  };
+  EXPECT_EQ(code_with([](Order& o) { o.legs[0].settled = Decimal(1); }), "invalid_parameter");
+  EXPECT_EQ(code_with([](Order& o) { o.legs.clear(); }), "invalid_parameter");
+  EXPECT_EQ(code_with([](Order& o) { o.history[1].legs.clear(); }), "invalid_parameter");
+  EXPECT_EQ(code_with([](Order& o) { o.history[1].legs[0].to = "other"; }), "invalid_parameter");
+  EXPECT_EQ(code_with([](Order& o) { o.history[1].expired = true; }), "invalid_parameter");
+  EXPECT_EQ(code_with([](Order& o) { o.history[0].holds[0].amount = Decimal(-1); }),
+            "invalid_parameter");
+  EXPECT_EQ(code_with([](Order& o) { o.tags = {"a", "a"}; }), "invalid_parameter");
+  EXPECT_EQ(code_with([](Order&) {}), "created");
 }
 
 TEST_P(Restoring, ARefusedAtomicBatchLeavesNothing) {

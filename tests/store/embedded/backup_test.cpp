@@ -76,6 +76,23 @@ TEST_F(Backups, ARestoredStoreKnowsNoCursorAndRepeatsNoId) {
   EXPECT_EQ(copy.differences(), Lines{});
 }
 
+TEST_F(Backups, ARestoredStoreHasThePolicyTheReceiptsAndTheExpiries) {
+  const Batch basket = batch_with_ref(
+      "basket", {create({.hold = true, .expires_at = Driver::kNow + 1, .tags = Lines{"cart"}})});
+  const OrderId id = must(must(original.store().write_and_wait(basket)).at(0)).id;
+  must(original.store().change_policy(
+      Rule{.name = "credit", .party = "ann", .min_balance = decimal("-10")}));
+  must(backup::take(source(), repository, std::nullopt));
+
+  Driver copy(tiny);
+  restore_into(copy, std::nullopt);
+  EXPECT_EQ(describe(must(copy.store().write_and_wait(basket))), Lines{"unchanged"});
+  EXPECT_EQ(copy.effect_of(create({.status = "paid"})), "insufficient_funds");
+  EXPECT_EQ(copy.total({.tag = "cart"}), 1U);
+  copy.set_time(Driver::kNow + 1);
+  EXPECT_EQ(must(copy.store().due_orders(10)), std::vector{id});
+}
+
 TEST_F(Backups, OneThatIsStoppedLeavesNoBackupAndNoCheckpoint) {
   original.put(create());
   const std::stop_source stop;

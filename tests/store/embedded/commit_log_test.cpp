@@ -67,9 +67,10 @@ class CommitLogCopy : public testing::Test {
     return {must(counters::embedded::open_engine(db, {})), {.cleaning_interval = std::nullopt}};
   }
 
-  static std::array<kv::Family, 3> primary_families(kv::Database& db) {
+  static std::array<kv::Family, 4> primary_families(kv::Database& db) {
     return {db.family(kv::Usage::kSmall, kStateFamily),
             db.family(kv::Usage::kSequential, kLogFamily),
+            db.family(kv::Usage::kRandom, kReceiptFamily),
             db.family(kv::Usage::kSmall, counters::embedded::kJournalFamily)};
   }
 
@@ -87,6 +88,8 @@ class CommitLogCopy : public testing::Test {
     original.put_all(std::vector<Command>(50, paid));
     original.put(EraseOrder{erased});
     must(store.change_meta(std::array{MetaChange{"t/1", "value"}}));
+    must(store.change_policy(Rule{.name = "cents", .prefix = "", .decimals = 2}));
+    must(store.write_and_wait(batch_with_ref("basket", {create()})));
 
     counters::Counters counting = counters_on(original_db);
     must(counting.write_and_wait(counters::AddIncrements{{{"views"}}}));
@@ -114,7 +117,7 @@ class CommitLogCopy : public testing::Test {
       return rows;
     };
     Rows differing;
-    for (std::size_t family = 0; family < 3; ++family) {
+    for (std::size_t family = 0; family < 4; ++family) {
       std::ranges::set_symmetric_difference(rows_of(*original_db, family),
                                             rows_of(*copy_db, family),
                                             std::inserter(differing, differing.end()));
@@ -141,11 +144,14 @@ TEST_F(CommitLogCopy, HasEveryWriteAndNoneOfTheHousekeeping) {
   // journal.
   EXPECT_EQ(differing_keys(), (std::set<std::string>{"erased", "generation", "verified", "j"}));
 
-  EXPECT_EQ(copy.changes_since(cursor).size(), 52U);
+  EXPECT_EQ(copy.changes_since(cursor).size(), 53U);
   EXPECT_EQ(describe(copy.changes_since(cursor)), describe(original.changes_since(cursor)));
   EXPECT_EQ(copy.balances("shop"), Lines{"GBP 500.00"});
   EXPECT_EQ(copy.differences(), Lines{});
   EXPECT_EQ(must(copy.store().read_meta({.prefix = "t/"})).entries.at(0).value, "value");
+  EXPECT_EQ(copy.effect_of(create({.amount = "0.001"})), "too_many_decimals");
+  EXPECT_EQ(describe(must(copy.store().write_and_wait(batch_with_ref("basket", {create()})))),
+            Lines{"unchanged"});
   counters::Counters counting = counters_on(copy_db);
   EXPECT_EQ(must(counting.total("views", "")), 1);
   EXPECT_EQ(must(counting.page({"top"})).total, 1U);

@@ -99,5 +99,28 @@ TEST_F(LongErasure, LeavesLaterDetailsAndOtherOrdersInItsPages) {
   EXPECT_EQ(driver.get(other).detail, R"({"kept":1})");
 }
 
+TEST_F(LongErasure, KeepsKeysOnlyInTheNewVersionAndRemovesReasons) {
+  const OrderId id =
+      driver.put(create({.status = "paid", .detail = R"({"secret":1,"country":"secret isles"})"}))
+          .id;
+  driver.put(RefundOrder{.id = id, .ref = "r", .amount = decimal("1"), .reason = "a secret"});
+  const auto texts_in_feed = [this] {
+    Lines texts;
+    for (const Order& order : driver.changes_since(""))
+      texts.push_back(order.detail + (order.refunds.empty() ? "" : order.refunds[0].reason));
+    return texts;
+  };
+  driver.put(EraseOrder{id, {"country"}});
+  EXPECT_EQ(texts_in_feed(), (Lines{"", "", R"({"country":"secret isles"})"}));
+  // The kept key is not counted, because it is in the open page.
+  EXPECT_TRUE(eventually([&] { return pages_with_secret() == 0; }));
+  driver.reopen();
+  EXPECT_EQ(texts_in_feed(), (Lines{"", "", R"({"country":"secret isles"})"}));
+
+  driver.put(EraseOrder{id});
+  EXPECT_EQ(texts_in_feed(), Lines(4, ""));
+  EXPECT_TRUE(eventually([&] { return pages_with_secret() == 0; }));
+}
+
 }  // namespace
 }  // namespace orderbase::embedded

@@ -82,6 +82,29 @@ TEST_F(DataFolder, ANewerFormatIsRefusedAndLeftAsItIs) {
   EXPECT_EQ(describe(get(order.id)), describe(order));
 }
 
+TEST_F(DataFolder, AskingForItsPolicyLeavesAnOlderFormatAsItIs) {
+  put(create());
+  close();
+  commit_state(*must(kv::Database::open({.folder = folder()})), kFormatKey, fixed_key("", 1));
+  EXPECT_FALSE(must(has_policy({.folder = folder()})));
+  EXPECT_EQ(read_state(*must(kv::Database::open({.folder = folder()})), kFormatKey),
+            fixed_key("", 1));
+}
+
+TEST_F(DataFolder, ARecordWithAFieldOfALaterFormatIsRefused) {
+  const OrderId id = put(create()).id;
+  close();
+  {
+    const auto db = must(kv::Database::open({.folder = folder()}));
+    const std::string stored = read_state(*db, kOpenPageKey);
+    ByteReader in(stored);
+    Page page(in.fixed(), "");
+    page.append("\x40\x10" + std::string(in.sized()));
+    commit_state(*db, kOpenPageKey, page_key(page.number()) + page.bytes());
+  }
+  EXPECT_TRUE(mentions(store().get(id), "unknown field"));
+}
+
 TEST_F(DataFolder, AnIndexAheadOfItsLogIsRefusedUntilTheLossIsAccepted) {
   write_and_crash(/*index_them=*/true);
   resize_file(newest_file(".log"), file_size(newest_file(".log")) - 20);

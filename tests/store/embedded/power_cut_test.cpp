@@ -2,6 +2,7 @@
 
 #include <future>
 #include <set>
+#include <utility>
 
 #include <gtest/gtest.h>
 
@@ -54,27 +55,42 @@ class Outages {
   }
 
  private:
+  static constexpr Timestamp kExpiry = Driver::kNow + 1;
+
   // An atomic batch, whose new orders have one ref that no other has.
   struct SentBatch {
     std::string ref;
     std::size_t size = 0;
     std::string code;
+    std::optional<Batch> with_receipt;  // to be sent again
   };
 
   Batch batch_for(const SentBatch& sent, std::size_t detail_bytes) {
+    const std::vector<LegRequest> legs{{.name = "fee", .to = "platform", .amount = Decimal(50, 2)},
+                                       {"stock", "stock", "sold", "MUG", Decimal(1)}};
     Batch batch{.atomic = true, .return_orders = true};
     for (std::size_t i = 0; i < sent.size; ++i) {
-      batch.commands.emplace_back(create({.ref = sent.ref,
-                                          .buyer = "buyer" + std::to_string(i),
-                                          .seller = prng_.one_of({"shop", "shop", "buyer0"}),
-                                          .symbol = prng_.one_of({"GBP", "USD"}),
-                                          .amount = std::to_string(prng_.between(10, 99)),
-                                          .status = "paid",
-                                          .detail = padding(detail_bytes),
-                                          .created_at = prng_.between(0, 1000)}));
+      batch.commands.emplace_back(
+          create({.ref = sent.ref,
+                  .buyer = "buyer" + std::to_string(i),
+                  .seller = prng_.one_of({"shop", "shop", "buyer0"}),
+                  .symbol = prng_.one_of({"GBP", "USD"}),
+                  .amount = std::to_string(prng_.between(10, 99)),
+                  .status = i == 0 ? "paid" : prng_.one_of({"paid", "pending"}),
+                  .detail = padding(detail_bytes),
+                  .created_at = prng_.between(0, 1000),
+                  .hold = true,
+                  .expires_at = kExpiry,
+                  .legs = legs,
+                  .tags = Lines{"all", sent.ref}}));
     }
-    if (!known_.empty()) {
-      batch.commands.emplace_back(RefundOrder{prng_.among(known_).first, sent.ref, Decimal(1, 2)});
+    if (known_.empty()) return batch;
+    const Order& order = prng_.among(known_).second;
+    if (order.status() == "paid") {
+      batch.commands.emplace_back(RefundOrder{order.id, sent.ref, Decimal(1, 2)});
+    } else {
+      batch.commands.emplace_back(
+          PatchOrder{.id = order.id, .status = "paid", .tags = Lines{"captured"}});
     }
     return batch;
   }
@@ -87,14 +103,19 @@ class Outages {
       sent_.push_back({std::to_string(sent_.size()), 1 + prng_.next() % 6});
       const auto reply = std::make_shared<std::promise<BatchResult>>();
       replies.push_back(reply->get_future());
-      driver_.store().write(batch_for(sent_.back(), detail_bytes),
+      Batch batch = batch_for(sent_.back(), detail_bytes);
+      if (!known_.empty() && prng_.percent(30)) {
+        batch = batch_with_ref(sent_.back().ref, std::move(batch.commands));
+        sent_.back().with_receipt = batch;
+      }
+      driver_.store().write(std::move(batch),
                             [reply](BatchResult result) { reply->set_value(std::move(result)); });
     }
     for (std::size_t i = 0; i < replies.size(); ++i) {
       const BatchResult result = replies[i].get();
       sent_[first + i].code = code_of(result);
       EXPECT_TRUE(result || disk_.cut_at()) << result.error().message;
-      if (!result) continue;
+      if (!result || sent_[first + i].with_receipt) continue;
       for (const auto& outcome : *result) absorb(known_, {*must(outcome).order});
     }
   }
@@ -110,6 +131,9 @@ class Outages {
     expect_whole_batches(found);
     Audit(driver_, found, prng_.next()).everything();
     EXPECT_EQ(driver_.differences(), Lines{});
+    expect_expiries(found);
+    expect_receipts_of_stored_batches();
+    absorb(found, driver_.changes_since(""));
     known_ = std::move(found);
     driver_.close();
   }
@@ -131,11 +155,37 @@ class Outages {
       ++orders[order.ref.value()];
       for (const Refund& refund : order.refunds) refunds.insert(refund.ref.value());
     }
-    for (const auto& [ref, size, code] : sent_) {
+    for (const auto& [ref, size, code, with_receipt] : sent_) {
       const bool is_there =
           code == "ok" || (code == "outcome_unknown" && (orders[ref] > 0 || refunds.contains(ref)));
       ASSERT_EQ(orders[ref], is_there ? size : 0) << "batch " << ref << " was answered " << code;
       ASSERT_EQ(driver_.total({.ref = ref}), orders[ref]);
+    }
+  }
+
+  void expect_expiries(const Orders& found) {
+    std::vector<OrderId> open;
+    for (const auto& [id, order] : found) {
+      if (order.status() == "pending") open.push_back(id);
+    }
+    driver_.set_time(kExpiry);
+    EXPECT_EQ(must(driver_.store().due_orders(found.size() + 1)), open);
+    driver_.set_time(Driver::kNow);
+  }
+
+  // The amounts are changed but not the fingerprint, so only a receipt can make it a repeat.
+  void expect_receipts_of_stored_batches() {
+    for (SentBatch& sent : sent_) {
+      if (!sent.with_receipt) continue;
+      const bool is_stored = driver_.total({.ref = sent.ref}) > 0;
+      Batch again = *std::exchange(sent.with_receipt, std::nullopt);
+      for (Command& command : again.commands) {
+        if (auto* order = std::get_if<CreateOrder>(&command)) order->amount += Decimal(1);
+      }
+      const BatchResult result = driver_.store().write_and_wait(std::move(again));
+      sent.code = code_of(result);
+      ASSERT_EQ(sent.code, "ok") << "batch " << sent.ref;
+      EXPECT_EQ(describe(result->front()), is_stored ? "unchanged" : "created");
     }
   }
 

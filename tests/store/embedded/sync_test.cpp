@@ -59,6 +59,54 @@ TEST_F(Syncs, ConcurrentReadersAndRepeatsLearnNothingBeforeTheSync) {
   EXPECT_EQ(signals, 3);
 }
 
+TEST_F(Syncs, ConcurrentRepeatsOfABatchFindItsReceiptBeforeItIsCommitted) {
+  std::vector<std::future<BatchResult>> replies;
+  const auto send = [&](const std::string& ref) {
+    const auto reply = std::make_shared<std::promise<BatchResult>>();
+    replies.push_back(reply->get_future());
+    driver.store().write(batch_with_ref(ref, {create()}),
+                         [reply](BatchResult result) { reply->set_value(std::move(result)); });
+  };
+  disk.hold_log_syncs();
+  send("in the held commit");
+  disk.wait_for_held_sync();
+  for (const char* ref : {"in the held commit", "in the next", "in the next"}) send(ref);
+  disk.release_log_syncs();
+  Lines effects;
+  for (auto& reply : replies) effects.push_back(describe(must(reply.get()).at(0)));
+  EXPECT_EQ(effects, (Lines{"created", "unchanged", "created", "unchanged"}));
+}
+
+TEST_F(Syncs, APolicyThatWasNotSyncedBindsNothingAndOneThatWasSurvivesAPowerCut) {
+  const Rule rule{.name = "whole", .prefix = "", .decimals = 0};
+  for (const bool is_synced : {false, true}) {
+    if (!is_synced) disk.cut_power_in(FragileDisk::Activity::kLog, 0);
+    EXPECT_EQ(code_of(driver.store().change_policy(rule)), is_synced ? "ok" : "outcome_unknown");
+    disk.cut_power();
+    driver.close();
+    disk.restore_power(prng);
+    EXPECT_EQ(driver.effect_of(create({.amount = "0.5"})),
+              is_synced ? "too_many_decimals" : "created");
+  }
+}
+
+TEST_F(Syncs, ALedgerSnapshotStaysAsItWasAndDoesNotHoldUpARecovery) {
+  must(driver.store().write_and_wait(batch));
+  const std::unique_ptr<LedgerReader> reader = must(driver.store().ledger_snapshot());
+  const Lines accounts = describe(driver.accounts_all({}));
+  // These fill several memtables.
+  for (int i = 0; i < 300; ++i) driver.put(create({.buyer = std::to_string(i), .status = "paid"}));
+  must(driver.store().rebuild(std::nullopt, {}));
+  EXPECT_EQ(describe(must(reader->accounts({})).accounts), accounts);
+  EXPECT_EQ(must(reader->entries({.party = "shop"})).entries.size(), 2U);
+  EXPECT_EQ(driver.accounts_all({}).size(), 302U);
+
+  disk.set_health(Health::kFailsSyncs);
+  EXPECT_EQ(driver.effect_of(create()), "outcome_unknown");
+  mend_disk();
+  EXPECT_EQ(code_of(reader->accounts({})), "unavailable");
+}
+
 TEST_F(Syncs, AfterAFailedOneWritesAreRefusedAndReadsGoOnUntilItHasRecovered) {
   disk.set_health(Health::kFailsSyncs);
   EXPECT_EQ(code_of(driver.store().write_and_wait(batch)), "outcome_unknown");

@@ -95,7 +95,7 @@ void compact_all(const fs::path& folder) {
   const auto db = kv::Database::open({.folder = folder, .write_buffer_bytes = 1});
   if (!db) return;
   using enum kv::Usage;
-  for (const kv::Usage usage : {kSmall, kSequential, kIngested, kSummed}) {
+  for (const kv::Usage usage : {kSmall, kRandom, kSequential, kIngested, kSummed}) {
     for (const std::string& name : (*db)->family_names(usage)) {
       static_cast<void>(kv::guarded<void>([&] {
         (*db)->compact((*db)->family(usage, name), {});

@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <system_error>
 
+#include "orders/fingerprint.h"
+
 namespace orderbase {
 namespace {
 
@@ -34,7 +36,12 @@ CreateOrder create(const Draft& draft) {
           .detail = draft.detail,
           .created_at = draft.created_at,
           .updated_at = draft.updated_at,
-          .require_funds = draft.require_funds};
+          .require_funds = draft.require_funds,
+          .overrides = draft.overrides,
+          .hold = draft.hold,
+          .expires_at = draft.expires_at,
+          .legs = draft.legs,
+          .tags = draft.tags};
 }
 
 CreateOrder mirror(const Draft& draft) {
@@ -48,6 +55,12 @@ Items one_item(std::string_view sku, std::string_view price) {
   Items items;
   items.push_back({.sku = sku, .price = decimal(price)});
   return items;
+}
+
+Batch batch_with_ref(std::string ref, std::vector<Command> commands) {
+  Batch batch{.commands = std::move(commands), .atomic = true};
+  batch.ref = BatchRef{std::move(ref), fingerprint_of(batch.commands)};
+  return batch;
 }
 
 std::string padding(std::size_t bytes) {
@@ -122,6 +135,19 @@ std::vector<LedgerEntry> Driver::entries_all(LedgerQuery query) {
     if (!page.has_more) return entries;
     require(query.after != entries.back().key, "a page repeats");
     query.after = entries.back().key;
+  }
+}
+
+std::vector<Account> Driver::accounts_all(AccountQuery query) {
+  std::vector<Account> accounts;
+  while (true) {
+    AccountPage page = must(store().accounts(query));
+    require(!page.accounts.empty() || (accounts.empty() && !page.has_more), "a page is empty");
+    std::ranges::move(page.accounts, std::back_inserter(accounts));
+    if (!page.has_more) return accounts;
+    const AccountKey last{accounts.back().party, accounts.back().balance.symbol};
+    require(query.after != last, "a page repeats");
+    query.after = last;
   }
 }
 

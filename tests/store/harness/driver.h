@@ -27,12 +27,19 @@ struct Draft {
   std::optional<Timestamp> created_at;
   std::optional<Timestamp> updated_at;
   bool require_funds = false;
+  bool overrides = false;
+  std::optional<bool> hold;
+  std::optional<Timestamp> expires_at;
+  std::optional<std::vector<LegRequest>> legs;
+  std::optional<Lines> tags;
 };
 
 CreateOrder create(const Draft& draft = {});
 // Returns a create with on_conflict=update, and with the ref "m" if the draft has none.
 CreateOrder mirror(const Draft& draft);
 Items one_item(std::string_view sku, std::string_view price);
+// Returns an atomic batch with this ref.
+Batch batch_with_ref(std::string ref, std::vector<Command> commands);
 // Returns a detail of about this size.
 std::string padding(std::size_t bytes);
 
@@ -69,6 +76,7 @@ class Driver {
   // These follow the cursors to the last page.
   std::vector<Order> list_all(ListQuery query);
   std::vector<LedgerEntry> entries_all(LedgerQuery query);
+  std::vector<Account> accounts_all(AccountQuery query);
   std::vector<Order> changes_since(std::string cursor, std::size_t limit = 1000);
 
   std::uint64_t total(const OrderFilter& filter);

@@ -50,6 +50,19 @@ class CaughtUpStore final : public Store {
   Result<LedgerPage> entries(const LedgerQuery& query) const override {
     return settled().entries(query);
   }
+  Result<AccountPage> accounts(const AccountQuery& query) const override {
+    return settled().accounts(query);
+  }
+  Result<std::unique_ptr<LedgerReader>> ledger_snapshot() override {
+    return settled().ledger_snapshot();
+  }
+  Result<std::shared_ptr<const Policy>> policy() override { return store_->policy(); }
+  Result<std::shared_ptr<const Policy>> change_policy(const PolicyChange& change) override {
+    return store_->change_policy(change);
+  }
+  Result<std::vector<OrderId>> due_orders(std::size_t limit) override {
+    return store_->due_orders(limit);
+  }
   Result<ChangePage> changes(std::string_view cursor, std::size_t limit) const override {
     return store_->changes(cursor, limit);
   }

@@ -25,7 +25,7 @@ struct Opening {
 struct StoreKind {
   std::string name;
   std::function<Result<std::unique_ptr<Store>>(const Opening&)> open;
-  bool is_sharded = false;  // if so, an atomic batch takes one buyer and no seller is guarded
+  bool is_sharded = false;  // if so, an atomic batch takes one buyer, and only a buyer is guarded
 };
 
 // The stores that the contract suite and the model test run on: the sharded ones if there are

@@ -20,7 +20,8 @@ bool matches(const OrderFilter& filter, const Order& order) {
          (!filter.party || filter.party == order.buyer || filter.party == order.seller) &&
          (!filter.ref || filter.ref == order.ref) && is_wanted(filter.types, order.type) &&
          is_wanted(filter.symbols, order.symbol) && is_wanted(filter.statuses, order.status()) &&
-         is_within(filter.created, order.created_at);
+         is_within(filter.created, order.created_at) &&
+         (!filter.tag || std::ranges::count(order.tags, *filter.tag) > 0);
 }
 
 // The values that follow `after` in a direction.
@@ -36,23 +37,60 @@ std::vector<Value> following(const std::map<Key, Value>& sorted, const std::opti
   return values;
 }
 
+// Calls `visit` with the party and the entry, for the entries of each party that `wants` accepts.
+void visit_entries(const Order& order, const auto& wants, const auto& visit) {
+  Decimal before;
+  for (std::uint32_t version = 1; version <= order.version(); ++version) {
+    const Version& step = order.history[version - 1];
+    std::uint32_t line = 0;
+    const auto post = [&](const std::string& party, const std::string& counterparty,
+                          const std::string& symbol, const Decimal& amount) {
+      if (amount.is_zero() || !wants(party)) return;
+      const Side side = amount.sign() < 0 ? Side::kDebit : Side::kCredit;
+      LedgerEntry entry{{step.at, order.id, version, side, line}, counterparty, symbol, amount};
+      entry.ref = order.ref;
+      entry.type = order.type;
+      if (line > 0) entry.leg = step.legs[line - 1].name;
+      visit(party, entry);
+    };
+    post(order.buyer, order.seller, order.symbol, before - step.settled);
+    post(order.seller, order.buyer, order.symbol, step.settled - before);
+    for (const LegPosting& leg : step.legs) {
+      ++line;
+      post(leg.from, leg.to, leg.symbol, -leg.amount);
+      post(leg.to, leg.from, leg.symbol, leg.amount);
+    }
+    before = step.settled;
+  }
+}
+
+std::map<AccountKey, Balance> accounts_of(const Orders& orders, const auto& wants,
+                                          std::optional<Timestamp> before) {
+  std::map<AccountKey, Balance> sums;
+  for (const auto& [id, order] : orders) {
+    visit_entries(order, wants, [&](const std::string& party, const LedgerEntry& entry) {
+      if (is_within({.to = before}, entry.key.at))
+        sums[{party, entry.symbol}].balance += entry.amount;
+    });
+    if (before) continue;
+    for (const Version& version : order.history) {
+      // A hold that has ended leaves its account and its decimals.
+      const Decimal share(&version == &order.history.back() ? 1 : 0);
+      for (const Hold& hold : version.holds) {
+        if (wants(hold.party)) sums[{hold.party, hold.symbol}].held += hold.amount * share;
+      }
+    }
+  }
+  for (auto& [account, sum] : sums) sum.symbol = account.symbol;
+  return sums;
+}
+
 std::map<LedgerKey, LedgerEntry> ledger_of(const Orders& orders, const std::string& party) {
   std::map<LedgerKey, LedgerEntry> ledger;
   for (const auto& [id, order] : orders) {
-    if (order.buyer != party && order.seller != party) continue;
-    Decimal before;
-    for (std::uint32_t version = 1; version <= order.version(); ++version) {
-      const Version& step = order.history[version - 1];
-      const auto post = [&](const std::string& counterparty, const Decimal& amount) {
-        if (amount.is_zero()) return;
-        const Side side = amount.sign() < 0 ? Side::kDebit : Side::kCredit;
-        const LedgerKey key{step.at, id, version, side};
-        ledger[key] = {key, counterparty, order.symbol, amount};
-      };
-      if (order.buyer == party) post(order.seller, before - step.settled);
-      if (order.seller == party) post(order.buyer, step.settled - before);
-      before = step.settled;
-    }
+    visit_entries(
+        order, [&](const std::string& name) { return name == party; },
+        [&](const std::string&, const LedgerEntry& entry) { ledger[entry.key] = entry; });
   }
   std::map<std::string, Decimal> running;
   for (auto& [key, entry] : ledger) entry.balance = running[entry.symbol] += entry.amount;
@@ -90,13 +128,22 @@ std::vector<Count> counts(const Orders& orders, const OrderFilter& filter, Count
 
 std::vector<Balance> balances(const Orders& orders, const std::string& party,
                               std::optional<Timestamp> before) {
-  std::map<std::string, Decimal> sums;
-  for (const auto& [key, entry] : ledger_of(orders, party)) {
-    if (is_within({.to = before}, key.at)) sums[entry.symbol] += entry.amount;
-  }
+  const auto wants = [&](const std::string& name) { return name == party; };
   std::vector<Balance> result;
-  for (const auto& [symbol, sum] : sums) result.push_back({symbol, sum});
+  for (const auto& [account, sum] : accounts_of(orders, wants, before)) result.push_back(sum);
   return result;
+}
+
+AccountPage accounts(const Orders& orders, const AccountQuery& query) {
+  const auto wants = [&](const std::string& name) { return name.starts_with(query.prefix); };
+  AccountPage page;
+  for (const auto& [account, sum] : accounts_of(orders, wants, query.before)) {
+    if (!is_wanted(query.symbols, account.symbol) || account <= query.after) continue;
+    page.has_more = page.accounts.size() == query.limit;
+    if (page.has_more) break;
+    page.accounts.push_back({account.party, sum});
+  }
+  return page;
 }
 
 LedgerPage entries(const Orders& orders, const LedgerQuery& query) {

@@ -14,6 +14,7 @@ OrderPage list(const Orders& orders, const ListQuery& query);
 std::vector<Count> counts(const Orders& orders, const OrderFilter& filter, CountBy by);
 std::vector<Balance> balances(const Orders& orders, const std::string& party,
                               std::optional<Timestamp> before);
+AccountPage accounts(const Orders& orders, const AccountQuery& query);
 LedgerPage entries(const Orders& orders, const LedgerQuery& query);
 
 }  // namespace orderbase::answers

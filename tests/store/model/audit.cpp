@@ -20,8 +20,14 @@ std::string text_of(const OrderPage& page) {
 std::string text_of(const LedgerPage& page) {
   std::string text;
   for (const LedgerEntry& entry : page.entries) {
-    text += describe(entry.key) + ": " + describe(entry) + "\n";
+    text += describe(entry.key) + ": " + describe_fully(entry) + "\n";
   }
+  return text + (page.has_more ? "more" : "end");
+}
+
+std::string text_of(const AccountPage& page) {
+  std::string text;
+  for (const Account& account : page.accounts) text += describe(account) + "\n";
   return text + (page.has_more ? "more" : "end");
 }
 
@@ -37,15 +43,24 @@ void Audit::sample() {
   const auto by = static_cast<CountBy>(prng_.between(0, 2));
   compare_counts(any_filter(), by);
   const std::string party = any_party();
-  compare_balances(party, any_time(70));
+  compare_balances(party, any_time(50));
+  if (prng_.percent(30)) compare(any_accounts());
 }
 
 void Audit::everything() {
   std::set<std::string> parties;
+  std::set<std::string> tags;
   for (const auto& [id, order] : orders_) {
     ASSERT_EQ(describe(driver_.get(id)), describe(order));
     parties.insert({order.buyer, order.seller});
+    tags.insert(order.tags.begin(), order.tags.end());
   }
+  const AccountQuery all{.limit = 10'000};
+  compare(all);
+  for (const Account& account : answers::accounts(orders_, all).accounts)
+    parties.insert(account.party);
+  for (const std::string& tag : tags)
+    compare(ListQuery{.filter = {.tag = tag}, .limit = 1000, .with_total = true});
   std::map<std::string, Decimal> sums;
   for (const std::string& party : parties) {
     if (testing::Test::HasFailure()) return;
@@ -70,6 +85,13 @@ void Audit::compare(const LedgerQuery& query) {
       << describe(query);
 }
 
+void Audit::compare(const AccountQuery& query) {
+  const std::string expected = text_of(answers::accounts(orders_, query));
+  EXPECT_EQ(text_of(must(driver_.store().accounts(query))), expected) << describe(query);
+  EXPECT_EQ(text_of(must(must(driver_.store().ledger_snapshot())->accounts(query))), expected)
+      << describe(query);
+}
+
 void Audit::compare_counts(const OrderFilter& filter, CountBy by) {
   EXPECT_EQ(describe(must(driver_.store().counts(filter, by))),
             describe(answers::counts(orders_, filter, by)))
@@ -77,12 +99,17 @@ void Audit::compare_counts(const OrderFilter& filter, CountBy by) {
 }
 
 void Audit::compare_balances(const std::string& party, std::optional<Timestamp> before) {
-  EXPECT_EQ(driver_.balances(party, before), describe(answers::balances(orders_, party, before)))
+  EXPECT_EQ(describe_fully(must(driver_.store().balances(party, before))),
+            describe_fully(answers::balances(orders_, party, before)))
       << party << " before " << before.value_or(kLatestTime);
 }
 
 std::string Audit::any_party() {
   const Order& order = any_order();
+  if (!order.legs.empty() && prng_.percent(60)) {
+    const Leg& leg = prng_.among(order.legs);
+    return prng_.percent(50) ? leg.from : leg.to;
+  }
   return prng_.percent(50) ? order.buyer : order.seller;
 }
 
@@ -100,7 +127,8 @@ Direction Audit::any_direction() {
 OrderFilter Audit::any_filter() {
   const Order& order = any_order();
   OrderFilter filter{.created = {any_time(30), any_time(30)}};
-  while (!filter.buyer && !filter.seller && !filter.party && !filter.ref) {
+  while (!filter.buyer && !filter.seller && !filter.party && !filter.ref && !filter.tag) {
+    if (!order.tags.empty() && prng_.percent(50)) filter.tag = prng_.among(order.tags);
     if (prng_.percent(25)) filter.buyer = order.buyer;
     if (prng_.percent(25)) filter.seller = order.seller;
     if (prng_.percent(25)) filter.party = prng_.percent(60) ? order.buyer : any_party();
@@ -137,9 +165,19 @@ LedgerQuery Audit::any_ledger() {
   return query;
 }
 
+AccountQuery Audit::any_accounts() {
+  AccountQuery query{.before = any_time(40)};
+  if (prng_.percent(60))
+    query.prefix = prng_.one_of({"p", "p1", "1", "s", "stock:", "ann", "张", "z"});
+  while (prng_.percent(30)) query.symbols.push_back(any_order().symbol);
+  if (prng_.percent(40)) query.after = {any_party(), any_order().symbol};
+  query.limit = prng_.between(1, 30);
+  return query;
+}
+
 void absorb(Orders& copy, const std::vector<Order>& changes) {
   for (const Order& order : changes) {
-    if (order.version() > copy[order.id].version()) copy[order.id] = order;
+    if (!copy.contains(order.id) || order.supersedes(copy.at(order.id))) copy[order.id] = order;
   }
 }
 

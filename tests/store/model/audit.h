@@ -17,12 +17,14 @@ class Audit {
 
   // Runs one random query of each kind.
   void sample();
-  // Checks every order, and every party's list, ledger and balances. The balances must sum to zero.
+  // Checks every order, every tag's list, and every party's list, ledger and balances. The
+  // balances must sum to zero.
   void everything();
 
  private:
   void compare(const ListQuery& query);
   void compare(const LedgerQuery& query);
+  void compare(const AccountQuery& query);
   void compare_counts(const OrderFilter& filter, CountBy by);
   void compare_balances(const std::string& party, std::optional<Timestamp> before);
 
@@ -34,13 +36,14 @@ class Audit {
   OrderFilter any_filter();
   ListQuery any_list();
   LedgerQuery any_ledger();
+  AccountQuery any_accounts();
 
   Driver& driver_;
   const Orders& orders_;
   Prng prng_;
 };
 
-// Keeps the highest version of each order, as a reader of the feed does.
+// Keeps the latest state of each order, as a reader of the feed does.
 void absorb(Orders& copy, const std::vector<Order>& changes);
 
 Lines describe(const Orders& orders);

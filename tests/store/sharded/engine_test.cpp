@@ -80,6 +80,27 @@ TEST_F(Engines, AScanGivesTheRowsOfItsRangeInOrder) {
   }
 }
 
+TEST_F(Engines, AKeyWithTheDefaultInItsLastCellSortsAndBoundsLikeAnyOther) {
+  Rows all;
+  for (const std::uint64_t is_credit : {0, 1}) {
+    for (const std::uint64_t line : {0, 1, 10})
+      all.push_back({"ann", 5U, 7U, 1U, is_credit, line, line > 0 ? "fee" : "", "bob", "GBP", "1"});
+  }
+  edit(1, [&](Transaction& open) {
+    for (const Row& row : all) open.insert(kLedger, row);
+  });
+  const std::unique_ptr<Session> session = engine->read(1, ReadMode::kSnapshot);
+  for (auto row = all.begin(); row != all.end(); ++row) {
+    const Key key = kLedger.key_of(*row);
+    const auto within = [&](const Range& range) { return session->read(Scan{&kLedger, range, 9}); };
+    EXPECT_EQ(session->read(Lookup{&kLedger, {key}}), Rows{*row});
+    EXPECT_EQ(within({.from = {key}}), Rows(row, all.end()));
+    EXPECT_EQ(within({.from = excluding(key)}), Rows(row + 1, all.end()));
+    EXPECT_EQ(within({.to = {key}}), Rows(all.begin(), row + 1));
+    EXPECT_EQ(within({.to = excluding(key)}), Rows(all.begin(), row));
+  }
+}
+
 TEST_F(Engines, LongTextsCanBeLeftOutAndManyOfThemWritten) {
   const std::string large(std::size_t{6} << 20, 'x');
   edit(1, [&](Transaction& open) {
@@ -90,6 +111,7 @@ TEST_F(Engines, LongTextsCanBeLeftOutAndManyOfThemWritten) {
   EXPECT_EQ(session->read(Scan{&kMeta, {.from = {{"d"}}}, 9, false, 3}),
             (Rows{{"d", Cell()}, {"e", "$é"}}));
   EXPECT_EQ(session->read(Lookup{&kMeta, {{"e"}}, 2}), (Rows{{"e", Cell()}}));
+  EXPECT_EQ(session->read(Lookup{&kMeta, {{"d"}}, 3, /*cuts_texts=*/true}), (Rows{{"d", "xxx"}}));
   const Rows rows = session->read(Scan{&kMeta, {}, 4});
   EXPECT_EQ(std::ranges::count(rows, Cell(large), [](const Row& row) { return row[1]; }), 4);
 }

@@ -2,11 +2,20 @@
 
 #include <gtest/gtest.h>
 
+#include "orders/decide.h"
 #include "store/harness/driver.h"
 #include "store/harness/sharded_stores.h"
 #include "store/sharded/tables/shards.h"
 
 namespace orderbase::sharded {
+
+// Returns the state in which another store has an order that was paid there in time. It replaces an
+// expiry that is version 2.
+inline Order paid_before_expiry(const Order& open) {
+  Facts facts{.stored = open, .now = open.created_at};
+  facts.stored->awaits_expiry = false;
+  return must(decide(PatchOrder{.id = open.id, .status = "paid"}, std::move(facts), {})).order;
+}
 
 // A store whose relay runs only when the test says so, and direct access to its tables.
 class ShardedTest : public testing::Test, public Driver {
@@ -35,6 +44,22 @@ class ShardedTest : public testing::Test, public Driver {
     std::string other = "p";
     while (shards.of_name(other) == shards.of_name(name)) other += "p";
     return other;
+  }
+
+  // Returns the first name with this stem that is in the shard.
+  std::string name_in(Shard shard, const std::string& stem) const {
+    for (int number = 0;; ++number) {
+      std::string name = stem + std::to_string(number);
+      if (shards.of_name(name) == shard) return name;
+    }
+  }
+
+  // Opens the same store again, as another server would.
+  std::unique_ptr<Store> other_server() { return must(open_unsettled(opening(), shards.shape)); }
+
+  // Returns the party's balances, each with what is held.
+  Lines funds(const std::string& party) {
+    return describe(accounts_all({.prefix = party, .limit = 100}));
   }
 
   std::unique_ptr<Engine> engine;

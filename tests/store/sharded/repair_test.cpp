@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 
 #include "store/model/audit.h"
 #include "store/model/workload.h"
@@ -65,6 +66,66 @@ TEST_F(Repair, EachPlantedRowIsOneDifference) {
       EXPECT_EQ(rows_of(shard, *table), before);
     }
   }
+}
+
+TEST_F(Repair, EachPlantedRowOfAHoldATagOrAnExpiryIsOneDifference) {
+  put(create({.hold = true, .expires_at = kNow + 5, .tags = Lines{"gift"}}));
+  put(create({.hold = true}));
+  settle();
+  const std::map<const Table*, std::string> kinds{
+      {&kHolds, "hold"}, {&kTags, "tag"}, {&kStubs, "copy"}, {&kDue, "expiry"}};
+  for (const auto& [table, what] : kinds) {
+    for (const Damage damage : {Damage::kMissing, Damage::kAltered, Damage::kExtra}) {
+      SCOPED_TRACE(what + std::to_string(static_cast<int>(damage)));
+      Shard shard = 0;
+      while (rows_of(shard, *table).empty()) ++shard;
+      const Rows before = rows_of(shard, *table);
+      plant(shard, *table, before.front(), damage);
+      const VerifyReport found = verify();
+      ASSERT_EQ(found.differences, 1U);
+      EXPECT_EQ(found.examples[0].what, what);
+      EXPECT_EQ(verify({.repairs = true}).repaired, 1U);
+      EXPECT_EQ(rows_of(shard, *table), before);
+    }
+  }
+}
+
+TEST_F(Repair, WhatLetsReadsSkipHoldsAndDueOrdersIsChecked) {
+  const OrderId id = put(create({.hold = true, .expires_at = kNow})).id;
+  edit(shards.of_name("ann"), [](Transaction& open) {
+    open.erase(kSummarized, {"ann"});
+    open.head().next_due = 0;
+  });
+  ASSERT_EQ(must(store().due_orders(9)).size(), 0U);
+  EXPECT_EQ(verify().differences, 2U);
+  EXPECT_EQ(verify({.repairs = true}).repaired, 2U);
+  EXPECT_EQ(must(store().due_orders(9)), std::vector{id});
+  EXPECT_EQ(describe_fully(must(store().balances("ann", std::nullopt))), Lines{"GBP 0 held 10.00"});
+}
+
+TEST_F(Repair, ARebuildOfOnePartyFindsTheOrdersOfItsLegs) {
+  const std::vector<LegRequest> legs{{.name = "fee", .to = "platform", .amount = decimal("1")}};
+  put_all({create({.status = "paid", .legs = legs}), create({.tags = Lines{"platform"}})});
+  settle();
+  const Shard shard = shards.of_name("platform");
+  for (const Row& row : rows_of(shard, kLedger)) {
+    if (row[LedgerCell::kParty] == Cell("platform")) plant(shard, kLedger, row, Damage::kMissing);
+  }
+  EXPECT_EQ(verify().examples.at(0).party, "platform");
+  EXPECT_EQ(must(store().rebuild("platform", {})).orders, 1U);
+  EXPECT_EQ(balances("platform"), Lines{"GBP 1"});
+}
+
+TEST_F(Repair, ACopyOfAnExpiryThatWasReplacedRestoresNoOrder) {
+  const Order open = put(create({.expires_at = kNow}));
+  put(ExpireOrder{open.id});
+  settle();
+  put(RestoreOrder{paid_before_expiry(open)});
+  reopen();
+  const Shard shard = shards.of_id(open.id);
+  plant(shard, kOrders, rows_of(shard, kOrders).at(0), Damage::kAltered);
+  EXPECT_EQ(verify({.repairs = true}).repaired, 0U);
+  EXPECT_TRUE(mentions(store().get(open.id), "damaged"));
 }
 
 TEST_F(Repair, TotalsAreBySymbol) {
@@ -174,13 +235,21 @@ TEST_F(TinyRepair, AnyDamageIsFoundAndMended) {
       absorb(orders, changes_since(""));
     }
     settle();
-    for (const Table* table : {&kRefs, &kLists, &kLedger, &kCopies, &kRefLookup, &kListSummaries,
-                               &kLedgerSummaries, &kSummarized}) {
+    for (const Table* table :
+         {&kRefs, &kLists, &kLedger, &kCopies, &kRefLookup, &kListSummaries, &kLedgerSummaries,
+          &kSummarized, &kHolds, &kHoldSummaries, &kStubs, &kTags}) {
       for (const Damage damage : {Damage::kMissing, Damage::kAltered, Damage::kExtra}) {
         SCOPED_TRACE(std::string(table->name) + std::to_string(static_cast<int>(damage)));
-        const Shard shard = prng.next() % shards.size();
-        Rows rows = rows_of(shard, *table);
-        std::erase_if(rows, [](const Row& row) { return row.back() == Cell(""); });
+        Shard shard = prng.next();
+        Rows rows;
+        for (std::size_t tried = 0; rows.empty(); ++tried) {
+          ASSERT_LT(tried, shards.size());
+          shard = (shard + 1) % shards.size();
+          rows = rows_of(shard, *table);
+          // An empty summary is never wrong.
+          if (table->name.ends_with("summaries"))
+            std::erase_if(rows, [](const Row& row) { return row.back() == Cell(""); });
+        }
         for (int i = 0; i < 3; ++i) plant(shard, *table, prng.among(rows), damage);
         const VerifyReport report = verify({.repairs = true});
         EXPECT_GT(report.differences, 0U);

@@ -14,7 +14,7 @@ struct Budget {
       // Above this cap, a larger memtable slows a restart more than it speeds up writes.
       : memtable(std::min(total / 6, std::size_t{128} << 20)),
         write_buffers(std::min(total / 16, std::size_t{192} << 20)),
-        // A large memory implies many orders, and the filter needs two bytes for each.
+        // A large memory implies many orders, and the filter needs three bytes for each.
         ref_filter(std::max(total / 16, total / 5 - std::min(total / 5, std::size_t{128} << 20))),
         // RocksDB's own filters and indexes also grow with the orders.
         block_cache(std::max(total / 8, total / 2 - std::min(total / 2, std::size_t{320} << 20))),

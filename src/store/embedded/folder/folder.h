@@ -11,8 +11,9 @@
 #include "store/embedded/options.h"
 
 // This folder opens a data folder: it checks the format, divides the memory, and builds the log and
-// the index. It runs on the thread that opens or recovers the store. What it writes is durable
-// before it returns.
+// the index. It also owns the primary data beside the log: the identity, the policy and the
+// receipts of batches. Opening runs on the thread that opens or recovers the store. What it writes
+// is durable before it returns.
 namespace orderbase::embedded {
 
 inline constexpr std::string_view kLatestOrdersAreGone =

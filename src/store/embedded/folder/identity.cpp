@@ -7,6 +7,7 @@
 #include "base/identity.h"
 #include "kv/commit_log.h"
 #include "kv/local_writer.h"
+#include "orders/policy_json.h"
 #include "store/embedded/keys.h"
 
 namespace orderbase::embedded {
@@ -45,6 +46,12 @@ Result<Identity> load_identity(kv::Database& db) {
   // Format 2 only adds to format 1.
   if (format < kFormatVersion) commit_state(db, kFormatKey, fixed_key("", kFormatVersion));
   return Identity{read_number(db, kRefSeedKey), read_number(db, kGenerationKey)};
+}
+
+Result<std::shared_ptr<const Policy>> load_policy(kv::Database& db) {
+  const std::string stored = read_state(db, kPolicyKey);
+  if (stored.empty()) return std::make_shared<const Policy>();
+  return std::make_shared<const Policy>(TRY(decode_policy(stored)));
 }
 
 void save_generation(kv::Database& db, std::uint64_t generation) {

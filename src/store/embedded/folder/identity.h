@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/result.h"
 #include "kv/database.h"
+#include "orders/policy.h"
 #include "store/embedded/log/page.h"
 
 namespace orderbase::embedded {
@@ -22,6 +24,9 @@ struct Identity {
 
 // Creates the identity of a new store. Refuses a store in a newer format, without changing it.
 Result<Identity> load_identity(kv::Database& db);
+
+// Returns the stored policy, or an empty one.
+Result<std::shared_ptr<const Policy>> load_policy(kv::Database& db);
 
 // These two describe this folder's own index, so they are local writes and not commits.
 void save_generation(kv::Database& db, std::uint64_t generation);

@@ -41,14 +41,9 @@ void Index::apply(const Record& record, std::string_view known_ref_key) {
                           ? ref_key(settings_.ref_seed, *order.ref, order.buyer, order.seller)
                           : known_ref_key);
   }
-  RecordEntries runs(record, dictionaries_);
-  const auto add_run = [&](const std::string& party) {
-    run_.clear();
-    runs.append_for(party, run_);
-    trees_.add(party, root_key(party), run_);
-  };
-  add_run(order.buyer);
-  if (order.seller != order.buyer) add_run(order.seller);
+  RecordEntries(record, dictionaries_)
+      .for_each_run(
+          run_, [this](const std::string& root, std::string_view run) { trees_.add(root, run); });
   unflushed_bytes_ += record.weight();
 }
 

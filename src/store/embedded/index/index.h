@@ -14,7 +14,7 @@
 #include "store/embedded/tree/writer.h"
 
 // This folder owns the index: it turns each record of the log into changes to the refs, the
-// pointers and the parties' trees. The writer thread updates the live index, and a verify or a
+// pointers and the trees. The writer thread updates the live index, and a verify or a
 // rebuild fills a second one. Each flush stores the log position that it covers. A crash loses the
 // later changes, and a restart replays the log from there.
 namespace orderbase::embedded {

@@ -20,6 +20,10 @@ void Dictionary::intern(ByteWriter& out, std::string_view text) {
   write_token(out, found.offset ? found.offset : add(text, found), text);
 }
 
+void Dictionary::intern(std::string_view text) {
+  if (const Probe found = probe(text); !found.offset) add(text, found);
+}
+
 bool Dictionary::write_known(ByteWriter& out, std::string_view text, Offset& expected) const {
   std::optional<Offset> offset = expected;
   if (expected >= offsets_[size()] || text_at(expected) != text) {

@@ -30,6 +30,8 @@ class Dictionary {
 
   // Adds `text` if it is new and there is room, and writes its token.
   void intern(ByteWriter& out, std::string_view text);
+  // The same without writing.
+  void intern(std::string_view text);
   void write(ByteWriter& out, std::string_view text) const;
   // Writes the token, or returns false if intern() would add the text. Texts often recur in their
   // first order, like a SKU and its name, so the entry at `expected` is tried first.

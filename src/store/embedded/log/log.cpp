@@ -145,7 +145,7 @@ void LogWriter::append(Record& record, std::string_view known_items) {
   encode_record(encoded_, record, known_items, storage_.dictionaries);
   // A large record gets a page to itself, so that it slows no read of its neighbours.
   const std::size_t bytes = encoded_.size() + 2;  // with the length prefix of a small record
-  const bool erases = record.previous && record.order.erased_version > record.version_before;
+  const bool erases = record.previous && record.order.erased_version > record.fixed_before();
   // The purge thread rewrites an erased order's earlier records, and only in closed pages.
   if ((open_page().size() > 0 && open_page().bytes().size() + bytes > page_bytes_) ||
       (erases && *record.previous >= open_page().position(0))) {
@@ -153,6 +153,7 @@ void LogWriter::append(Record& record, std::string_view known_items) {
   }
   if (record.is_restored) skip_past(sequence_of(record.order.id));
   record.position = open_page().end();
+  record.stored_bytes = encoded_.size();
   if (!record.previous && !record.is_restored)
     record.order.id = make_order_id(record.position, record.order.buyer);
   open_page().append(encoded_);

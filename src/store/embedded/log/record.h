@@ -1,14 +1,29 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "orders/order.h"
 #include "store/embedded/log/dictionary.h"
 #include "store/embedded/log/page.h"
 
 namespace orderbase::embedded {
+
+// What the index needs of an order's previous record, and cannot tell from the order's history. So
+// applying a record never reads another one.
+struct PreviousState {
+  static PreviousState of(const Order& order);
+
+  // Set if its last version was an expiry, which a restore may have replaced.
+  std::optional<std::string> expired_status;
+  std::optional<std::vector<std::string>> tags;  // none means the same as now
+  std::optional<Timestamp> due_at;
+};
 
 // One complete version of an order in the log. The position of an order's first record is the
 // sequence number in its id, so the id locates it without a lookup. Restored orders are the
@@ -18,19 +33,25 @@ struct Record {
   Position position = 0;
   std::optional<Position> previous;  // the position of the order's previous record
   // The version in the previous record, or 0. It is usually this version less one, but a
-  // confirmation repeats a version, and a restore can add several.
+  // confirmation repeats a version, a due expiry adds a second, and a restore can add several.
   std::uint32_t version_before = 0;
   bool is_restored = false;
+  PreviousState before;          // empty in an order's first record
+  std::size_t stored_bytes = 0;  // 0 until it is in the log
 
-  Decimal posted() const {
-    if (version_before == 0) return order.settled();
-    return order.settled() - order.history.at(version_before - 1).settled;
+  // The previous record's fixed_versions(). This record posts all later versions.
+  std::uint32_t fixed_before() const { return version_before - (before.expired_status ? 1 : 0); }
+  std::span<const Hold> holds_before() const;
+  // These two need a previous record.
+  const std::string& status_before() const {
+    return before.expired_status ? *before.expired_status
+                                 : order.history.at(version_before - 1).status;
+  }
+  const std::vector<std::string>& tags_before() const {
+    return before.tags ? *before.tags : order.tags;
   }
   // A rough cost of reading the record, in bytes.
-  std::size_t weight() const {
-    constexpr std::size_t kVersionBytes = 64;
-    return order.items.packed_bytes() + order.detail.size() + kVersionBytes * order.version();
-  }
+  std::size_t weight() const;
 };
 
 // Encodes the items, or returns nothing if that needs new dictionary entries. Any thread may call

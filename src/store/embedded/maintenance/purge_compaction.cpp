@@ -122,32 +122,37 @@ void finish_erasures(LogStorage& storage, const std::stop_token& stop) {
 
 }  // namespace
 
-PurgeCompactor::PurgeCompactor(LogStorage& storage, Checkpoints& checkpoints)
+PurgeCompactor::PurgeCompactor(LogStorage& storage, Checkpoints& checkpoints, Clock clock)
     : storage_(storage),
       checkpoints_(checkpoints),
+      receipts_(storage.db),
+      clock_(std::move(clock)),
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
 void PurgeCompactor::run(const std::stop_token& stop) {
   using Time = std::chrono::steady_clock;
   pthread_setname_np(pthread_self(), "purge");
   // A step returns whether to pause after it.
-  const auto run_if_due = [&stop](Time::time_point& due_at, const auto& step) {
+  const auto run_if_due = [&stop](Time::time_point& due_at, const std::string& removes,
+                                  const auto& step) {
     const Time::time_point began = Time::now();
     if (began < due_at) return;
     try {
       if (!step()) return;
     } catch (const std::exception& failure) {
       if (stop.stop_requested()) return;
-      log_warning(std::string("erased details stay on the disk for now: ") + failure.what());
+      log_warning(removes + " stay on the disk for now: " + failure.what());
     }
     const Time::time_point now = Time::now();
     due_at = now + std::max<Time::duration>(kMinPause, kPauseToWorkRatio * (now - began));
   };
   Time::time_point finish_at;
   Time::time_point purge_at;
+  Time::time_point drop_at;
   while (pause_for(kPollInterval, stop)) {
-    run_if_due(finish_at, [&] { return finish_erasures(storage_, stop), false; });
-    run_if_due(purge_at, [&] { return purge(stop); });
+    run_if_due(finish_at, "erased details", [&] { return finish_erasures(storage_, stop), false; });
+    run_if_due(purge_at, "erased details", [&] { return purge(stop); });
+    run_if_due(drop_at, "expired receipts", [&] { return receipts_.drop_expired(clock_(), stop); });
   }
 }
 

@@ -3,7 +3,9 @@
 #include <chrono>
 #include <thread>
 
+#include "base/time.h"
 #include "store/embedded/backup/checkpoints.h"
+#include "store/embedded/folder/receipts.h"
 #include "store/embedded/log/log.h"
 
 namespace orderbase::embedded {
@@ -13,10 +15,11 @@ namespace orderbase::embedded {
 // 1. It rewrites the pages that hold an erased order's earlier records, and commits them.
 // 2. It compacts those pages, because RocksDB keeps overwritten values until a compaction.
 //
-// Each step has markers in the state family, so a restart resumes it.
+// Each step has markers in the state family, so a restart resumes it. The thread also removes
+// expired receipts.
 class PurgeCompactor {
  public:
-  PurgeCompactor(LogStorage& storage, Checkpoints& checkpoints);
+  PurgeCompactor(LogStorage& storage, Checkpoints& checkpoints, Clock clock);
 
  private:
   void run(const std::stop_token& stop);
@@ -25,6 +28,8 @@ class PurgeCompactor {
 
   LogStorage& storage_;
   Checkpoints& checkpoints_;
+  ReceiptTable receipts_;
+  Clock clock_;
   std::jthread thread_;
 };
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -6,6 +7,7 @@
 #include "base/log.h"
 #include "store/embedded/folder/folder.h"
 #include "store/embedded/folder/identity.h"
+#include "store/embedded/folder/receipts.h"
 #include "store/embedded/index/entries.h"
 #include "store/embedded/keys.h"
 #include "store/embedded/maintenance/maintenance.h"
@@ -17,6 +19,22 @@ namespace {
 
 // Each round reads what was written during the previous one, so the rounds get shorter.
 constexpr int kCatchUpRounds = 4;
+
+// The first version that gives the party an entry, or 0 if none does.
+std::uint32_t first_version_with(std::string_view party, const Order& order) {
+  if (order.buyer == party || order.seller == party) return 1;
+  const auto is_its = [party](const LegPosting& leg) {
+    return leg.from == party || leg.to == party;
+  };
+  for (std::uint32_t version = 1; version <= order.version(); ++version) {
+    const Version& step = order.history[version - 1];
+    if (std::ranges::any_of(step.legs, is_its) ||
+        std::ranges::find(step.holds, party, &Hold::party) != step.holds.end()) {
+      return version;
+    }
+  }
+  return 0;
+}
 
 // Builds a party's tree under a draft root in the live index, a slice of the log at a time.
 class PartyRebuild {
@@ -67,13 +85,16 @@ class PartyRebuild {
 
  private:
   void collect(const Record& record, const Dictionaries& dictionaries) {
-    if (record.order.buyer != party_ && record.order.seller != party_) return;
-    RecordEntries(record, dictionaries).append_for(party_, runs_.emplace_back());
-    report_.orders += record.previous ? 0 : 1;
+    const std::uint32_t first = first_version_with(party_, record.order);
+    if (first == 0) return;
+    std::string run;
+    RecordEntries(record, dictionaries).append_for(party_, run);
+    if (!run.empty()) runs_.push_back(std::move(run));
+    report_.orders += first > record.fixed_before() ? 1 : 0;
   }
 
   void add_runs(Executor& executor) {
-    for (const std::string& run : runs_) executor.index().trees().add(party_, draft_, run);
+    for (const std::string& run : runs_) executor.index().trees().add(draft_, run);
     runs_.clear();
   }
 
@@ -118,16 +139,19 @@ bool is_index_ahead(const Folder& folder, const LogView& log) try {
 }
 
 // Throws unless every acknowledged order can be read. With `drop_damaged_writes`, lost pages at the
-// end of the log are skipped instead.
+// end of the log are skipped instead, and the receipts of their batches are removed.
 void check_whole_log(const Folder& folder, bool drop_damaged_writes) {
   LogWriter log = folder.log_writer();
   if (!drop_damaged_writes && is_index_ahead(folder, log.pending()))
     throw std::runtime_error(std::string(kLatestOrdersAreGone));
+  const ReceiptTable receipts(*folder.db);
   try {
     log.pending().scan(0, [](const Record& /*record*/) { return true; });
+    if (drop_damaged_writes) receipts.drop_past(log.pending().end());
   } catch (const LostPages& lost) {
     if (lost.pages.end != log.pending().end() / kPageRecords) throw;
     if (!drop_damaged_writes) throw std::runtime_error(std::string(kLatestOrdersAreGone));
+    receipts.drop_past(lost.pages.first * kPageRecords);
     log.skip_lost_pages(lost.pages);
   }
 }

@@ -1,6 +1,7 @@
 #include "store/embedded/maintenance/tree_check.h"
 
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <map>
 
@@ -10,6 +11,8 @@
 
 namespace orderbase::embedded {
 namespace {
+
+constexpr std::array kSections = {Section::kList, Section::kLedger, Section::kHolds};
 
 // Streams a section's entries in order, a page at a time.
 class EntryStream {
@@ -51,6 +54,9 @@ class EntryStream {
 void report_entry(const EntryKey& key, std::string_view problem, const DifferenceSink& report) {
   if (key.section == Section::kList) {
     report("list entry", fmt::format("the entry of order {} is {}", key.order_id, problem));
+  } else if (key.section == Section::kHolds) {
+    report("hold",
+           fmt::format("the hold of order {}, version {}, is {}", key.order_id, key.step, problem));
   } else {
     report("ledger entry", fmt::format("the entry of order {}, version {}, is {}", key.order_id,
                                        ledger_key(key).version, problem));
@@ -103,7 +109,7 @@ void check_summaries(const Subtrees& subtrees, const Node& node, std::size_t dep
 // The aggregates that totals and balances are computed from.
 std::map<std::string, std::pair<std::int64_t, Decimal>> totals_of(const TreeReader& tree) {
   std::map<std::string, std::pair<std::int64_t, Decimal>> totals;
-  for (const Section section : {Section::kList, Section::kLedger}) {
+  for (const Section section : kSections) {
     tree.aggregate({.section = section}, SymbolDetail::kEachSymbol,
                    [&totals](const Aggregate& aggregate) {
                      auto& [count, sum] = totals[std::string(aggregate.category)];
@@ -140,6 +146,7 @@ struct OrdersCheck {
 
   void through_leaf(const Node& leaf, std::span<const Entry> expected) const {
     for (const Entry& wanted : expected) {
+      if (wanted.is_removal) continue;
       const auto found = std::ranges::equal_range(leaf.entries, wanted.key, {}, &Entry::key);
       if (found.empty() || found.back().is_removal) {
         report_entry(wanted.key, "missing", report);
@@ -151,10 +158,9 @@ struct OrdersCheck {
       }
     }
     for (const Entry& entry : leaf.live_entries()) {
-      if (std::ranges::binary_search(ids, entry.key.order_id) &&
-          !std::ranges::binary_search(expected, entry.key, {}, &Entry::key)) {
-        report_entry(entry.key, "extra", report);
-      }
+      if (!std::ranges::binary_search(ids, entry.key.order_id)) continue;
+      const auto wanted = std::ranges::equal_range(expected, entry.key, {}, &Entry::key);
+      if (wanted.empty() || wanted.back().is_removal) report_entry(entry.key, "extra", report);
     }
   }
 };
@@ -176,7 +182,7 @@ void compare_trees(const TreeReader& actual, const TreeReader& expected,
     differs = true;
     report(what, std::move(description));
   };
-  for (const Section section : {Section::kList, Section::kLedger}) {
+  for (const Section section : kSections) {
     compare_entries({actual, section}, {expected, section}, report_and_remember);
   }
   check_summaries(actual.subtrees(), actual.root(), 0, report_and_remember);

@@ -16,8 +16,8 @@ using DifferenceSink = std::function<void(std::string_view what, std::string des
 // match its subtree. The trees may differ in shape. Throws MalformedBytes for an unreadable node.
 void compare_trees(const TreeReader& actual, const TreeReader& expected,
                    const DifferenceSink& report);
-// The same for some orders only. `expected` has all their entries, sorted, and only the nodes on
-// the paths to those are read.
+// The same for some orders only. `expected` is sorted. It has all their entries, and a removal for
+// any that must be gone. Only the nodes on the paths to those are read.
 void compare_orders(const TreeReader& actual, std::span<const Entry> expected,
                     const DifferenceSink& report);
 

@@ -29,6 +29,18 @@ void add_difference(VerifyReport& report, std::string_view what, std::string_vie
   report.examples.push_back({std::string(what), as_utf8(party), std::move(description)});
 }
 
+// Takes the differences in the tree with this root. Only a party's tree can be rebuilt alone.
+DifferenceSink differences_in(std::string_view root, VerifyReport& report) {
+  return [root, &report](std::string_view what, std::string description) {
+    if (root.starts_with(kRootPrefix))
+      return add_difference(report, what, tree_name(root), std::move(description));
+    if (!root.starts_with(kTagRootPrefix))
+      return add_difference(report, "expiry", "", std::move(description));
+    add_difference(report, "tag", "",
+                   fmt::format("under tag {}, {}", excerpt(tree_name(root)), description));
+  };
+}
+
 // The position of an order's latest record, according to the tables.
 Position latest_position(const TablesView& tables, OrderId id) {
   const std::string pointer = tables.read(Table::kPointers, pointer_key(id));
@@ -62,9 +74,10 @@ class Comparison {
       : actual_(std::move(actual)), expected_(std::move(expected)), stop_(std::move(stop)) {}
 
   VerifyReport run() && {
-    compare_table(Table::kRefs, "", "ref", &Comparison::compare_ref);
-    compare_table(Table::kPointers, "", "pointer", &Comparison::compare_pointer);
-    compare_table(Table::kParties, kRootPrefix, "node", &Comparison::compare_party);
+    compare_table(Table::kRefs, "", &Comparison::compare_ref);
+    compare_table(Table::kPointers, "", &Comparison::compare_pointer);
+    for (const std::string_view roots : {kRootPrefix, kTagRootPrefix, kExpiryRootKey})
+      compare_table(Table::kParties, roots, &Comparison::compare_tree);
     return std::move(report_);
   }
 
@@ -76,7 +89,7 @@ class Comparison {
     std::string_view expected;
   };
 
-  void compare_table(Table table, std::string_view prefix, std::string_view unreadable,
+  void compare_table(Table table, std::string_view prefix,
                      void (Comparison::*compare)(const Row&)) {
     kv::Cursor actual = actual_.stored().scan(table, kv::Range::with_prefix(prefix));
     kv::Cursor expected = expected_.stored().scan(table, kv::Range::with_prefix(prefix));
@@ -86,51 +99,50 @@ class Comparison {
           actual.valid() && (!expected.valid() || actual.key() <= expected.key());
       const bool in_expected =
           expected.valid() && (!actual.valid() || expected.key() <= actual.key());
-      const Row row{(in_actual ? actual : expected).key().substr(prefix.size()),
-                    in_actual ? actual.value() : "", in_expected ? expected.value() : ""};
-      try {
-        (this->*compare)(row);
-      } catch (const MalformedBytes& damage) {
-        add(unreadable, table == Table::kParties ? row.key : "", damage.what());
-      }
+      (this->*compare)({(in_actual ? actual : expected).key(), in_actual ? actual.value() : "",
+                        in_expected ? expected.value() : ""});
       if (in_actual) actual.next();
       if (in_expected) expected.next();
     }
   }
 
-  void compare_ref(const Row& row) {
+  void compare_ref(const Row& row) try {
     if (row.actual == row.expected) return;
     const auto add_those_only_in = [this](std::string_view one, std::string_view other,
                                           std::string_view problem) {
       std::vector<OrderId> ids;
       std::ranges::set_difference(sorted_ids(one), sorted_ids(other), std::back_inserter(ids));
       for (const OrderId id : ids)
-        add("ref", "", fmt::format("the ref of order {} is {}", id, problem));
+        add("ref", fmt::format("the ref of order {} is {}", id, problem));
     };
     add_those_only_in(row.expected, row.actual, "missing");
     add_those_only_in(row.actual, row.expected, "extra");
+  } catch (const MalformedBytes& damage) {
+    add("ref", damage.what());
   }
 
-  void compare_pointer(const Row& row) {
+  void compare_pointer(const Row& row) try {
     if (row.actual == row.expected) return;
     const char* problem = row.actual.empty()     ? "missing"
                           : row.expected.empty() ? "extra"
                                                  : "altered";
-    add("pointer", "",
+    add("pointer",
         fmt::format("the pointer of order {} is {}", ByteReader(row.key).fixed(), problem));
+  } catch (const MalformedBytes& damage) {
+    add("pointer", damage.what());
   }
 
-  void compare_party(const Row& row) {
+  void compare_tree(const Row& row) try {
     const TreeReader actual(actual_, row.key, std::string(row.actual));
     if (actual.root().is_leaf() && row.actual == row.expected) return;
     const TreeReader expected(expected_, row.key, std::string(row.expected));
-    compare_trees(actual, expected, [&](std::string_view what, std::string description) {
-      add(what, row.key, std::move(description));
-    });
+    compare_trees(actual, expected, differences_in(row.key, report_));
+  } catch (const MalformedBytes& damage) {
+    differences_in(row.key, report_)("node", damage.what());
   }
 
-  void add(std::string_view what, std::string_view party, std::string description) {
-    add_difference(report_, what, party, std::move(description));
+  void add(std::string_view what, std::string description) {
+    add_difference(report_, what, "", std::move(description));
   }
 
   TablesView actual_;
@@ -161,7 +173,7 @@ class ChangeCheck {
       if (is_to_be_checked(view, record)) check_order(view, std::move(record));
       return true;
     });
-    for (auto& [party, runs] : std::exchange(runs_, {})) check_party(view, party, std::move(runs));
+    for (auto& [root, runs] : std::exchange(runs_, {})) check_tree(view, root, std::move(runs));
     with_wrong_pointer_.clear();
     return next;
   }
@@ -191,12 +203,29 @@ class ChangeCheck {
     const Order& order = record.order;
     totals_.add(order);
     if (order.ref) check_ref(view, order);
+    if (record.previous) expect_removals(record);
     // Treated as the order's only record, it yields all of the order's entries.
     record.previous.reset();
     record.version_before = 0;
-    RecordEntries runs(record, view.log.dictionaries());
-    runs.append_for(order.buyer, runs_[order.buyer]);
-    if (order.seller != order.buyer) runs.append_for(order.seller, runs_[order.seller]);
+    record.before = {};
+    RecordEntries(record, view.log.dictionaries())
+        .for_each_run(
+            run_, [this](const std::string& root, std::string_view run) { runs_[root] += run; });
+  }
+
+  // The order must have left the tags that the record took from it, and its earlier expiry.
+  void expect_removals(const Record& record) {
+    const Order& order = record.order;
+    const auto expect_none = [&](const std::string& root, Timestamp at) {
+      const Entry removal{.key = {Section::kList, at, order.id}, .is_removal = true};
+      append_run(runs_[root], {&removal, 1});
+    };
+    for (const std::string& tag : record.tags_before()) {
+      if (std::ranges::find(order.tags, tag) == order.tags.end())
+        expect_none(tag_root_key(tag), order.created_at);
+    }
+    if (record.before.due_at && record.before.due_at != order.due_at())
+      expect_none(std::string(kExpiryRootKey), *record.before.due_at);
   }
 
   void check_ref(const StoreView& view, const Order& order) try {
@@ -211,19 +240,18 @@ class ChangeCheck {
     add_difference(report_, "ref", "", damage.what());
   }
 
-  void check_party(const StoreView& view, const std::string& party, std::string runs) try {
-    compare_orders(TreeReader(view.tables, party), Node::decode(std::move(runs)).entries,
-                   [&](std::string_view what, std::string description) {
-                     add_difference(report_, what, party, std::move(description));
-                   });
+  void check_tree(const StoreView& view, const std::string& root, std::string runs) try {
+    compare_orders(TreeReader(view.tables, root), Node::decode(std::move(runs)).entries,
+                   differences_in(root, report_));
   } catch (const MalformedBytes& damage) {
-    add_difference(report_, "node", party, damage.what());
+    differences_in(root, report_)("node", damage.what());
   }
 
   std::stop_token stop_;
   VerifyReport report_;
   OrderTotals totals_;
-  std::map<std::string, std::string> runs_;  // by party
+  std::string run_;                          // a buffer
+  std::map<std::string, std::string> runs_;  // by the key of the root
   std::set<OrderId> with_wrong_pointer_;
 };
 

@@ -1,7 +1,11 @@
 #include <algorithm>
 #include <map>
 
+#include <fmt/core.h>
+
+#include "orders/postings.h"
 #include "store/embedded/index/entries.h"
+#include "store/embedded/keys.h"
 #include "store/embedded/read/queries.h"
 #include "store/embedded/tree/category_map.h"
 #include "store/embedded/tree/reader.h"
@@ -9,42 +13,79 @@
 namespace orderbase::embedded {
 namespace {
 
-using Sums = std::map<std::string, Decimal, std::less<>>;
+// Adds up the balances and holds in parties' trees.
+class BalanceReader {
+ public:
+  BalanceReader(const StoreView& view, const std::vector<std::string>& symbols)
+      : labels_(view.log.dictionaries().labels),
+        ledger_{.section = Section::kLedger, .categories = {.symbols = TokenSet(symbols, labels_)}},
+        holds_{.section = Section::kHolds, .categories = ledger_.categories} {}
 
-EntryQuery ledger_of(const std::vector<std::string>& symbols, const Dictionary& labels) {
-  return {.section = Section::kLedger, .categories = {.symbols = TokenSet(symbols, labels)}};
-}
+  // Counts only the entries before a time or a key, and no holds.
+  void stop_at(std::optional<Timestamp> time) { ledger_.restrict_to({.to = time}); }
+  void stop_at(const LedgerKey& key) { ledger_.to = entry_key(key); }
 
-Sums sum_by_symbol(const TreeReader& tree, const EntryQuery& entry_query,
-                   const Dictionary& labels) {
-  CategoryMap<Decimal> by_category;
-  tree.aggregate(entry_query, SymbolDetail::kEachSymbol, [&](const Aggregate& aggregate) {
-    by_category[aggregate.category] += aggregate.sum;
-  });
-  Sums sums;
-  for (auto& [category, sum] : by_category)
-    sums[text_of(Category::decode(category).symbol, labels)] = std::move(sum);
-  return sums;
-}
+  // Sorted by symbol.
+  std::vector<Balance> read(const TreeReader& tree) const {
+    CategoryMap<Balance> by_token;
+    const auto add_to = [&](const EntryQuery& entries, Decimal Balance::*sum) {
+      tree.aggregate(entries, SymbolDetail::kEachSymbol, [&](const Aggregate& aggregate) {
+        // The category is the role, and then the symbol.
+        by_token[aggregate.category.substr(1)].*sum += aggregate.sum;
+      });
+    };
+    add_to(ledger_, &Balance::balance);
+    if (!ledger_.to) add_to(holds_, &Balance::held);
 
-LedgerEntry describe(const StoreView& view, std::string_view party, const Entry& entry) {
-  Order order = view.at(entry.key.order_id).order;
-  return {.key = ledger_key(entry.key),
-          .counterparty = std::move(order.buyer == party ? order.seller : order.buyer),
-          .symbol = std::move(order.symbol),
-          .amount = aggregate_of(entry).sum};
+    std::vector<Balance> balances;
+    balances.reserve(by_token.size());
+    for (auto& [token, balance] : by_token)
+      balances.emplace_back(std::move(balance)).symbol = text_of(token, labels_);
+    std::ranges::sort(balances, {}, &Balance::symbol);
+    return balances;
+  }
+
+ private:
+  const Dictionary& labels_;
+  EntryQuery ledger_;
+  EntryQuery holds_;
+};
+
+// The index has the amount, and the order has the rest.
+LedgerEntry describe(const Order& order, std::string_view party, const Entry& entry) {
+  LedgerEntry described{.key = ledger_key(entry.key),
+                        .amount = aggregate_of(entry).sum,
+                        .ref = order.ref,
+                        .type = order.type};
+  const LedgerKey& key = described.key;
+  if (key.line == 0) {
+    described.counterparty = order.buyer == party ? order.seller : order.buyer;
+    described.symbol = order.symbol;
+    return described;
+  }
+  if (key.version == 0 || key.version > order.version() ||
+      key.line > order.history[key.version - 1].legs.size()) {
+    throw MalformedBytes(fmt::format("the index names a leg that order {} lacks", order.id));
+  }
+  const LegPosting& leg = order.history[key.version - 1].legs[key.line - 1];
+  described.counterparty = leg.from == party ? leg.to : leg.from;
+  described.symbol = leg.symbol;
+  described.leg = leg.name;
+  return described;
 }
 
 // Balances are summed forwards, not subtracted from the current one, because a balance has only as
 // many decimals as the entries up to it.
 void add_running_balances(std::vector<LedgerEntry>& oldest_first, const TreeReader& tree,
-                          const Dictionary& labels) {
+                          const StoreView& view) {
+  std::map<std::string, Decimal> balances;
   std::vector<std::string> symbols;
-  symbols.reserve(oldest_first.size());
-  for (const LedgerEntry& entry : oldest_first) symbols.push_back(entry.symbol);
-  EntryQuery earlier = ledger_of(symbols, labels);
-  earlier.to = entry_key(oldest_first.front().key);
-  Sums balances = sum_by_symbol(tree, earlier, labels);
+  for (const LedgerEntry& entry : oldest_first) {
+    if (balances.try_emplace(entry.symbol).second) symbols.push_back(entry.symbol);
+  }
+  BalanceReader earlier(view, symbols);
+  earlier.stop_at(oldest_first.front().key);
+  for (Balance& each : earlier.read(tree)) balances[each.symbol] = std::move(each.balance);
   for (LedgerEntry& entry : oldest_first) entry.balance = balances[entry.symbol] += entry.amount;
 }
 
@@ -52,39 +93,60 @@ void add_running_balances(std::vector<LedgerEntry>& oldest_first, const TreeRead
 
 std::vector<Balance> read_balances(const StoreView& view, std::string_view party,
                                    std::optional<Timestamp> before) {
-  const Dictionary& labels = view.log.dictionaries().labels;
-  EntryQuery entry_query = ledger_of({}, labels);
-  entry_query.restrict_to({.to = before});
-  std::vector<Balance> balances;
-  for (auto& [symbol, sum] : sum_by_symbol(TreeReader(view.tables, party), entry_query, labels)) {
-    balances.push_back({symbol, std::move(sum)});
-  }
-  return balances;
+  BalanceReader balances(view, {});
+  balances.stop_at(before);
+  return balances.read(TreeReader(view.tables, root_key(party)));
 }
 
-Decimal read_balance(const StoreView& view, std::string_view party, const std::string& symbol) {
-  const Dictionary& labels = view.log.dictionaries().labels;
-  return sum_by_symbol(TreeReader(view.tables, party), ledger_of({symbol}, labels), labels)[symbol];
+Decimal read_available(const StoreView& view, std::string_view party, const std::string& symbol) {
+  const std::vector<Balance> balances =
+      BalanceReader(view, {symbol}).read(TreeReader(view.tables, root_key(party)));
+  return balances.empty() ? Decimal() : balances.front().available();
+}
+
+AccountPage read_accounts(const StoreView& view, const AccountQuery& query) {
+  BalanceReader balances(view, query.symbols);
+  balances.stop_at(query.before);
+  kv::Range roots = kv::Range::with_prefix(root_key(query.prefix));
+  if (query.after) roots.from = std::max(roots.from, root_key(query.after->party));
+
+  AccountPage page;
+  view.tables.scan_roots(roots, [&](std::string_view key, std::string root) {
+    const std::string_view party = tree_name(key);
+    const bool is_continued = query.after && query.after->party == party;
+    for (Balance& balance : balances.read(TreeReader(view.tables, key, std::move(root)))) {
+      if (is_continued && balance.symbol <= query.after->symbol) continue;
+      page.has_more = page.accounts.size() == query.limit;
+      if (page.has_more) return false;
+      page.accounts.push_back({std::string(party), std::move(balance)});
+    }
+    return true;
+  });
+  return page;
 }
 
 LedgerPage read_entries(const StoreView& view, const LedgerQuery& query) {
-  const Dictionary& labels = view.log.dictionaries().labels;
-  const TreeReader tree(view.tables, query.party);
-  EntryQuery entry_query = ledger_of(query.symbols, labels);
+  const TreeReader tree(view.tables, root_key(query.party));
+  EntryQuery entry_query{
+      .section = Section::kLedger,
+      .categories = {.symbols = TokenSet(query.symbols, view.log.dictionaries().labels)}};
   entry_query.restrict_to(query.at);
   if (query.after) entry_query.start_after(entry_key(*query.after), query.direction);
 
   LedgerPage page;
+  std::optional<Record> record;  // an order's entries often follow each other
   tree.scan(entry_query, query.direction, 0, [&](const Entry& entry) {
     page.has_more = page.entries.size() == query.limit;
-    if (!page.has_more) page.entries.push_back(describe(view, query.party, entry));
-    return !page.has_more;
+    if (page.has_more) return false;
+    if (!record || record->order.id != entry.key.order_id) record = view.at(entry.key.order_id);
+    page.entries.push_back(describe(record->order, query.party, entry));
+    return true;
   });
   if (page.entries.empty()) return page;
 
   const bool newest_first = query.direction == Direction::kNewestFirst;
   if (newest_first) std::ranges::reverse(page.entries);
-  add_running_balances(page.entries, tree, labels);
+  add_running_balances(page.entries, tree, view);
   if (newest_first) std::ranges::reverse(page.entries);
   return page;
 }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "store/embedded/index/entries.h"
+#include "store/embedded/index/ref_filter.h"
 #include "store/embedded/keys.h"
 #include "store/embedded/read/queries.h"
 #include "store/embedded/tree/category_map.h"
@@ -16,6 +17,9 @@ namespace {
 using Counts = std::map<std::string, std::int64_t, std::less<>>;
 // Takes the position of each order of a page in turn, and returns whether it wants another.
 using PageSink = std::function<bool(Position)>;
+
+// Reading this many orders is cheaper than comparing the lengths of two lists.
+constexpr std::uint64_t kFewOrders = 16;
 
 // The orders with one ref. There are usually one or two, so they are read and sorted each time.
 class RefList {
@@ -69,12 +73,12 @@ class RefList {
   const OrderFilter& filter_;
 };
 
-// The orders of one party, from its tree.
-class PartyList {
+// The orders of one party or one tag, from its tree.
+class TreeList {
  public:
   // `side` is kBuyer, kSeller or, for either side, kBoth.
-  PartyList(const StoreView& view, const OrderFilter& filter, std::string_view party, Role side)
-      : labels_(view.log.dictionaries().labels), tree_(view.tables, party) {
+  TreeList(const StoreView& view, const OrderFilter& filter, std::string_view root, Role side)
+      : labels_(view.log.dictionaries().labels), tree_(view.tables, root) {
     entry_query_.restrict_to(filter.created);
     entry_query_.categories = {side, TokenSet(filter.types, labels_),
                                TokenSet(filter.symbols, labels_),
@@ -83,6 +87,14 @@ class PartyList {
 
   void keep_only(std::function<bool(const Entry&)> wanted) {
     entry_query_.wants_entry = std::move(wanted);
+  }
+
+  // Tests the whole filter too, which reads each order that the tree alone does not rule out.
+  void keep_matches(const StoreView& view, const OrderFilter& filter) {
+    keep_only([&view, &filter, earlier = std::move(entry_query_.wants_entry)](const Entry& entry) {
+      return (!earlier || earlier(entry)) &&
+             filter.matches(view.log.at(ListPayload::decode(entry).position).order);
+    });
   }
 
   std::uint64_t total() const { return tree_.count(entry_query_); }
@@ -118,12 +130,12 @@ class PartyList {
 
 // A buyer and seller pair has no index. The buyer's entries name the seller, so they are scanned,
 // unless the seller has so few orders that reading each one is faster.
-PartyList pair_list(const StoreView& view, const OrderFilter& filter, std::string_view buyer,
-                    std::string_view seller) {
+TreeList pair_list(const StoreView& view, const OrderFilter& filter, std::string_view buyer,
+                   std::string_view seller) {
   constexpr std::uint64_t kEntriesPerOrderRead = 64;
-  PartyList purchases(view, filter, buyer, Role::kBuyer);
+  TreeList purchases(view, filter, root_key(buyer), Role::kBuyer);
   if (const std::uint64_t break_even = purchases.total() / kEntriesPerOrderRead; break_even > 0) {
-    if (PartyList sales(view, filter, seller, Role::kSeller); sales.total() < break_even) {
+    if (TreeList sales(view, filter, root_key(seller), Role::kSeller); sales.total() < break_even) {
       sales.keep_only([&view, buyer](const Entry& entry) {
         return view.log.at(ListPayload::decode(entry).position).order.buyer == buyer;
       });
@@ -136,46 +148,62 @@ PartyList pair_list(const StoreView& view, const OrderFilter& filter, std::strin
   return purchases;
 }
 
-PartyList party_list(const StoreView& view, const OrderFilter& filter) {
+TreeList party_list(const StoreView& view, const OrderFilter& filter) {
   const auto& [buyer, seller, party] = std::tie(filter.buyer, filter.seller, filter.party);
   // A party that is neither of the named sides must be the other one.
   const bool party_adds = party && party != buyer && party != seller;
   if (buyer && seller) {
-    PartyList pair = pair_list(view, filter, *buyer, *seller);
+    TreeList pair = pair_list(view, filter, *buyer, *seller);
     if (party_adds) pair.keep_only([](const Entry& /*entry*/) { return false; });
     return pair;
   }
   if (buyer)
     return party_adds ? pair_list(view, filter, *buyer, *party)
-                      : PartyList(view, filter, *buyer, Role::kBuyer);
+                      : TreeList(view, filter, root_key(*buyer), Role::kBuyer);
   if (seller)
     return party_adds ? pair_list(view, filter, *party, *seller)
-                      : PartyList(view, filter, *seller, Role::kSeller);
-  return {view, filter, party.value(), Role::kBoth};
+                      : TreeList(view, filter, root_key(*seller), Role::kSeller);
+  return {view, filter, root_key(party.value()), Role::kBoth};
 }
 
-// If every buyer numbers its own orders, a ref can have far more orders than the party has.
-std::optional<PartyList> party_list_if_shorter(const StoreView& view, const OrderFilter& filter) {
-  constexpr std::uint64_t kFewOrders = 16;
+bool names_a_party(const OrderFilter& filter) {
+  return filter.buyer || filter.seller || filter.party;
+}
+
+// The list of the filter's party or of its tag, whichever is shorter. It ignores a ref.
+TreeList tree_list(const StoreView& view, const OrderFilter& filter) {
+  if (!filter.tag) return party_list(view, filter);
+  TreeList tagged(view, filter, tag_root_key(*filter.tag), Role::kBoth);
+  if (!names_a_party(filter)) return tagged;
+  // Counting a pair's orders can cost more than reading a few.
+  if (const std::uint64_t total = tagged.total(); total >= kFewOrders) {
+    if (TreeList own = party_list(view, filter); own.total() < total) {
+      own.keep_matches(view, filter);
+      return own;
+    }
+  }
+  tagged.keep_matches(view, filter);
+  return tagged;
+}
+
+// If every buyer numbers its own orders, a ref can have far more orders than the party or the tag.
+std::optional<TreeList> tree_list_if_shorter(const StoreView& view, const OrderFilter& filter) {
   const std::string& ref = filter.ref.value();
-  const bool names_a_party = filter.buyer || filter.seller || filter.party;
-  if (!names_a_party || (filter.buyer && filter.seller)) return std::nullopt;
+  if ((!names_a_party(filter) && !filter.tag) || (filter.buyer && filter.seller))
+    return std::nullopt;
   if (view.count_with_ref(ref, kFewOrders) < kFewOrders) return std::nullopt;
-  PartyList list = party_list(view, filter);
+  TreeList list = tree_list(view, filter);
   if (const std::uint64_t total = list.total(); view.count_with_ref(ref, total) < total)
     return std::nullopt;
-  list.keep_only([&view, &filter](const Entry& entry) {
-    const Order order = view.log.at(ListPayload::decode(entry).position).order;
-    return filter.matches(order);
-  });
+  list.keep_matches(view, filter);
   return list;
 }
 
 // Calls `read` with the list that answers the filter most quickly.
 template <typename Read>
 auto with_list(const StoreView& view, const OrderFilter& filter, const Read& read) {
-  if (!filter.ref) return read(party_list(view, filter));
-  if (const std::optional<PartyList> list = party_list_if_shorter(view, filter)) return read(*list);
+  if (!filter.ref) return read(tree_list(view, filter));
+  if (const std::optional<TreeList> list = tree_list_if_shorter(view, filter)) return read(*list);
   return read(RefList(view, filter));
 }
 
@@ -217,12 +245,30 @@ std::vector<Count> count_orders(const StoreView& view, const OrderFilter& filter
   return present;
 }
 
-// Opening a cursor costs more than a seek, so one cursor visits all the refs in sorted order.
-std::vector<OtherBuyer> read_other_buyers(const StoreView& view, std::span<const RefKey> keys) {
+std::vector<OrderId> read_due_orders(const StoreView& view, Timestamp now, std::size_t limit) {
+  EntryQuery due;
+  due.restrict_to({.to = now + 1});
+  std::vector<OrderId> ids;
+  TreeReader(view.tables, kExpiryRootKey)
+      .scan(due, Direction::kOldestFirst, 0, [&](const Entry& entry) {
+        if (ids.size() < limit) ids.push_back(entry.key.order_id);
+        return ids.size() < limit;
+      });
+  return ids;
+}
+
+// A seek reads a block of each of RocksDB's runs, so the filter first rules out most new refs.
+// Opening a cursor costs more still, so one cursor visits the others in sorted order.
+std::vector<OtherBuyer> read_other_buyers(const StoreSnapshot& snapshot,
+                                          std::span<const RefKey> keys) {
+  const StoreView view = snapshot.view();
+  const std::shared_ptr<const RefFilter> filter = snapshot.ref_filter.lock();
   std::vector<std::pair<std::string, std::size_t>> prefixes;
-  prefixes.reserve(keys.size());
-  for (std::size_t i = 0; i < keys.size(); ++i)
-    prefixes.emplace_back(ref_prefix(view.ref_seed, keys[i].ref), i);
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    std::string prefix = ref_prefix(view.ref_seed, keys[i].ref);
+    if (!filter || filter->may_have_prefix(prefix)) prefixes.emplace_back(std::move(prefix), i);
+  }
+  if (prefixes.empty()) return {};
   std::ranges::sort(prefixes);
 
   std::vector<OtherBuyer> others;

@@ -10,17 +10,22 @@
 #include "store/queries.h"
 #include "store/ref_search.h"
 
-// The queries of OrderReader and RefSearch, whose headers describe them.
+// The queries of Store, whose headers describe them.
 namespace orderbase::embedded {
 
 OrderPage list_orders(const StoreView& view, const ListQuery& query);
 std::vector<Count> count_orders(const StoreView& view, const OrderFilter& filter, CountBy by);
+std::vector<OrderId> read_due_orders(const StoreView& view, Timestamp now, std::size_t limit);
 
 std::vector<Balance> read_balances(const StoreView& view, std::string_view party,
                                    std::optional<Timestamp> before);
-Decimal read_balance(const StoreView& view, std::string_view party, const std::string& symbol);
+// One account's balance less its holds.
+Decimal read_available(const StoreView& view, std::string_view party, const std::string& symbol);
+// The view must be a snapshot's.
+AccountPage read_accounts(const StoreView& view, const AccountQuery& query);
 LedgerPage read_entries(const StoreView& view, const LedgerQuery& query);
 
-std::vector<OtherBuyer> read_other_buyers(const StoreView& view, std::span<const RefKey> keys);
+std::vector<OtherBuyer> read_other_buyers(const StoreSnapshot& snapshot,
+                                          std::span<const RefKey> keys);
 
 }  // namespace orderbase::embedded

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <string_view>
 
+#include "orders/policy.h"
 #include "store/embedded/log/log.h"
 #include "store/embedded/table/tables.h"
 
@@ -48,6 +50,8 @@ struct StoreSnapshot {
   TablesView tables;
   std::uint64_t ref_seed;
   std::weak_ptr<const RefFilter> ref_filter;  // shared, so it also has later refs
+  std::shared_ptr<const Policy> policy;
+  std::size_t retained_bytes;  // of flushed memtables, by earlier snapshots
 
   StoreView view() const { return {log, tables, ref_seed}; }
 };

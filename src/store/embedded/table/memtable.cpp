@@ -184,6 +184,10 @@ IndexMemtable::Key* IndexMemtable::insert(std::size_t bucket, Table table, std::
     keys_[index].push_back({sort_prefix(key), node});
     used_bytes_ += sizeof(SortableKey);
   }
+  if (table == Table::kParties && key.starts_with(kRootPrefix)) {
+    roots_.add(bytes_after(*node));
+    used_bytes_ += sizeof(std::string_view);
+  }
   return node;
 }
 

@@ -14,11 +14,9 @@
 #include "base/zeroed_array.h"
 #include "store/embedded/keys.h"
 #include "store/embedded/table/block_pool.h"
+#include "store/embedded/table/sorted_keys.h"
 
 namespace orderbase::embedded {
-
-// A sequence number within one memtable. A reader sees the changes at or below its stamp.
-using Stamp = std::uint32_t;
 
 // The changes to the index that are not in RocksDB yet. Unlike RocksDB's skip list it is a hash
 // table, so inserts are cheap and the keys are sorted only once, at the flush.
@@ -49,6 +47,8 @@ class IndexMemtable {
   void prefetch_bucket(Table table, std::string_view key) const;
   void prefetch_key(Table table, std::string_view key) const;
   Value read(Table table, std::string_view key, Stamp stamp) const;
+  // The keys of the parties' roots, as SortedKeys::sorted() describes.
+  std::shared_ptr<const SortedKeys::List> roots(Stamp stamp) { return roots_.sorted(stamp); }
 
   // Changes can be rolled back until a reader has their stamp.
   std::size_t savepoint() const { return undo_.size(); }
@@ -92,6 +92,7 @@ class IndexMemtable {
   std::size_t block_bytes_;
   std::size_t used_bytes_ = 0;
   std::array<std::vector<SortableKey>, kStoredTables> keys_;
+  SortedKeys roots_;
   std::vector<Key*> undo_;
 };
 

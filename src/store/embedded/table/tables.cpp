@@ -48,6 +48,34 @@ StoredTables flush(std::shared_ptr<IndexMemtable> full, StoredTables stored) {
   return stored;
 }
 
+// The keys of one memtable's roots that a scan has yet to visit.
+class UnflushedRoots {
+ public:
+  UnflushedRoots(IndexMemtable* memtable, Stamp stamp, const kv::Range& range) {
+    if (memtable == nullptr) return;
+    keys_ = memtable->roots(stamp);
+    rest_ = {std::lower_bound(keys_->begin(), keys_->end(), range.from),
+             std::lower_bound(keys_->begin(), keys_->end(), range.to)};
+  }
+
+  // The lower of `key` and the next key here.
+  std::optional<std::string_view> lowest(std::optional<std::string_view> key) const {
+    if (rest_.empty() || (key && *key <= rest_.front())) return key;
+    return rest_.front();
+  }
+
+  // Moves past `key`, and returns whether it was here.
+  bool pass(std::string_view key) {
+    if (rest_.empty() || rest_.front() != key) return false;
+    rest_ = rest_.subspan(1);
+    return true;
+  }
+
+ private:
+  std::shared_ptr<const SortedKeys::List> keys_;
+  std::span<const std::string_view> rest_;
+};
+
 }  // namespace
 
 std::string StoredTables::read(Table table, std::string_view key) const {
@@ -66,6 +94,27 @@ std::string TablesView::read(Table table, std::string_view key) const {
 
 std::string TablesView::read_unflushed(Table table, std::string_view key) const {
   return read_memtables(table, key).bytes;
+}
+
+void TablesView::scan_roots(
+    const kv::Range& range,
+    const std::function<bool(std::string_view key, std::string root)>& visit) const {
+  if (range.from >= range.to) return;
+  UnflushedRoots active(active_.get(), stamp_, range);
+  UnflushedRoots flushing(flushing_.get(), std::numeric_limits<Stamp>::max(), range);
+  for (kv::Cursor stored = stored_.scan(Table::kParties, range);;) {
+    const auto stored_key = stored.valid() ? std::optional(stored.key()) : std::nullopt;
+    const std::optional<std::string_view> key = active.lowest(flushing.lowest(stored_key));
+    if (!key) return;
+    const bool is_active = active.pass(*key);
+    const bool is_flushing = flushing.pass(*key);
+    const bool is_stored = stored_key == key;
+    IndexMemtable::Value root;
+    if (is_active || is_flushing) root = read_memtables(Table::kParties, *key);
+    if (is_stored && !root.replaces) root.bytes.insert(0, stored.value());
+    if (!visit(*key, std::move(root.bytes))) return;
+    if (is_stored) stored.next();
+  }
 }
 
 IndexMemtable::Value TablesView::read_memtables(Table table, std::string_view key) const {
@@ -113,9 +162,15 @@ Stamp Tables::stamp_for_change() {
   return pending_.stamp_;
 }
 
+std::size_t Tables::retained_bytes() const {
+  std::size_t total = 0;
+  for (const auto& [memtable, bytes] : flushed_) total += memtable.expired() ? 0 : bytes;
+  return total;
+}
+
 std::size_t Tables::memory_bytes() const {
   return memtable_bytes() + (pending_.flushing_ ? pending_.flushing_->used_bytes() : 0) +
-         pool_->spare_bytes();
+         retained_bytes() + pool_->spare_bytes();
 }
 
 std::shared_future<StoredTables> Tables::start_flush(std::size_t next_memtable_bytes) {
@@ -139,6 +194,8 @@ void Tables::renew_snapshot() {
 void Tables::finish_flush() {
   if (!flush_.valid()) return;
   pending_.stored_ = flush_.get();
+  std::erase_if(flushed_, [](const auto& flushed) { return flushed.first.expired(); });
+  flushed_.emplace_back(pending_.flushing_, pending_.flushing_->used_bytes());
   pending_.flushing_.reset();
   flush_ = {};
 }

@@ -3,11 +3,13 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <future>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "kv/database.h"
@@ -45,6 +47,10 @@ class TablesView {
   std::string read(Table table, std::string_view key) const;
   // Reads only the memtables. The key must be one that is only ever appended to.
   std::string read_unflushed(Table table, std::string_view key) const;
+  // Visits the parties' roots in a range, in order, for as long as the visitor returns true. A root
+  // may be empty. The view must be one from Tables::view().
+  void scan_roots(const kv::Range& range,
+                  const std::function<bool(std::string_view key, std::string root)>& visit) const;
 
  private:
   friend class Tables;
@@ -78,7 +84,9 @@ class Tables {
 
   const IndexMemtable& memtable() const { return *pending_.active_; }
   std::size_t memtable_bytes() const { return pending_.active_->used_bytes(); }
-  // Includes the memtable that is being flushed, and the spare blocks.
+  // The memtables that have been flushed, but that readers still hold.
+  std::size_t retained_bytes() const;
+  // Includes those, the memtable that is being flushed, and spare blocks.
   std::size_t memory_bytes() const;
   void release_spare_memory() { pool_->release(); }
   // Waits for the previous flush, and starts to write the active memtable to RocksDB atomically. It
@@ -97,6 +105,7 @@ class Tables {
   TablesView pending_;
   bool has_been_viewed_ = false;  // whether view() was called at the current stamp
   std::shared_future<StoredTables> flush_;
+  std::vector<std::pair<std::weak_ptr<IndexMemtable>, std::size_t>> flushed_;  // with their bytes
 };
 
 }  // namespace orderbase::embedded

@@ -10,13 +10,19 @@
 #include "base/bytes.h"
 #include "base/text.h"
 #include "store/embedded/log/dictionary.h"
+#include "store/embedded/tree/node.h"
 
 // An entry's category holds what a query can filter it by, other than time. For a list entry that
-// is the party's role and the tokens of type, symbol and status. For a ledger entry it is
-// Role::kLedger and the symbol's token.
+// is the party's role and the tokens of type, symbol and status. For a ledger entry or a hold it is
+// Role::kLedger or Role::kHold, and the symbol's token.
 namespace orderbase::embedded {
 
-enum class Role : std::uint8_t { kBuyer, kSeller, kBoth, kLedger };
+enum class Role : std::uint8_t { kBuyer, kSeller, kBoth, kLedger, kHold };
+
+inline Section section_of(Role role) {
+  if (role == Role::kLedger) return Section::kLedger;
+  return role == Role::kHold ? Section::kHolds : Section::kList;
+}
 
 struct Category {
   // The token of the empty text, which no real symbol has.
@@ -25,7 +31,7 @@ struct Category {
   static Category decode(std::string_view bytes) {
     ByteReader in(bytes);
     Category category{.role = static_cast<Role>(in.byte())};
-    if (category.role != Role::kLedger) category.type = Dictionary::skip(in);
+    if (section_of(category.role) == Section::kList) category.type = Dictionary::skip(in);
     category.symbol = Dictionary::skip(in);
     category.status = in.rest();
     return category;

@@ -16,7 +16,11 @@ enum EntryFlag : std::uint8_t {
   kSameOrder = 8,  // the same time and id
   kSameCategory = 16,
   kSamePayload = 32,
+  kLine = 64,  // without kLedger, it marks a hold
 };
+
+// In a child's key, this is added to the section if a line follows.
+constexpr std::uint8_t kChildLine = 4;
 
 // No entry starts with this byte.
 constexpr char kChildrenMark = '\x80';
@@ -26,8 +30,9 @@ constexpr auto kByKey = [](const Entry& left, const Entry& right) { return left.
 std::uint8_t flags_of(const Entry& entry, const Entry& before) {
   const bool same_order =
       entry.key.at == before.key.at && entry.key.order_id == before.key.order_id;
-  return (entry.key.section == Section::kLedger ? kLedger : 0) | (entry.is_removal ? kRemoval : 0) |
-         (same_order ? kSameOrder : 0) |
+  const bool has_line = entry.key.line != 0 || entry.key.section == Section::kHolds;
+  return (entry.key.section == Section::kLedger ? kLedger : 0) | (has_line ? kLine : 0) |
+         (entry.is_removal ? kRemoval : 0) | (same_order ? kSameOrder : 0) |
          (same_short_text(entry.category, before.category) ? kSameCategory : 0) |
          (same_short_text(entry.payload, before.payload) ? kSamePayload : 0);
 }
@@ -40,13 +45,16 @@ Number moved(Number from, ByteReader& in) {
 }
 
 Entry read_entry(ByteReader& in, std::uint8_t flags, Entry entry) {
-  entry.key.section = flags & kLedger ? Section::kLedger : Section::kList;
+  entry.key.section = flags & kLedger ? Section::kLedger
+                      : flags & kLine ? Section::kHolds
+                                      : Section::kList;
   entry.is_removal = (flags & kRemoval) != 0;
   if (!(flags & kSameOrder)) {
     entry.key.at = moved(entry.key.at, in);
     entry.key.order_id = moved(entry.key.order_id, in);
   }
-  entry.key.step = flags & kLedger ? in.varint() : 0;
+  entry.key.step = flags & (kLedger | kLine) ? in.varint() : 0;
+  entry.key.line = flags & kLine ? in.varint() : 0;
   if (!(flags & kSameCategory)) entry.category = in.sized();
   if (!(flags & kSamePayload)) entry.payload = in.sized();
   return entry;
@@ -55,10 +63,12 @@ Entry read_entry(ByteReader& in, std::uint8_t flags, Entry entry) {
 std::vector<Child> read_children(ByteReader& in) {
   std::vector<Child> children(in.count());
   for (Child& child : children) {
-    child.first.section = in.byte() == 0 ? Section::kList : Section::kLedger;
+    const std::uint8_t head = in.byte();
+    child.first.section = std::min(static_cast<Section>(head % kChildLine), Section::kHolds);
     child.first.at = static_cast<Timestamp>(in.varint());
     child.first.order_id = in.varint();
     child.first.step = in.varint();
+    if (head & kChildLine) child.first.line = in.varint();
     child.node_id = in.varint();
     child.room = in.varint();
     if (in.byte() != 0) child.summary = in.sized();
@@ -88,8 +98,7 @@ Node Node::decode(std::string bytes) {
   while (!in.at_end()) {
     const std::uint8_t flags = in.byte();
     runs += flags & kStartsRun;
-    if (runs == 0 || flags >= 2 * kSamePayload)
-      throw MalformedBytes("a node has a malformed entry");
+    if (runs == 0 || flags >= 2 * kLine) throw MalformedBytes("a node has a malformed entry");
     node.entries.push_back(
         read_entry(in, flags, flags & kStartsRun ? Entry() : node.entries.back()));
     if (runs > 1 || !node.is_leaf()) ++node.buffered_entries;
@@ -129,10 +138,12 @@ std::string encode_children(std::span<const Child> children) {
   ByteWriter out(bytes);
   out.varint(children.size());
   for (const Child& child : children) {
-    out.byte(static_cast<std::uint8_t>(child.first.section));
+    const bool has_line = child.first.line != 0;
+    out.byte(static_cast<std::uint8_t>(child.first.section) | (has_line ? kChildLine : 0));
     out.varint(child.first.at);
     out.varint(child.first.order_id);
     out.varint(child.first.step);
+    if (has_line) out.varint(child.first.line);
     out.varint(child.node_id);
     out.varint(child.room);
     out.byte(child.summary ? 1 : 0);
@@ -144,6 +155,7 @@ std::string encode_children(std::span<const Child> children) {
 
 void append_run(std::string& bytes, std::span<const Entry> entries) {
   static constexpr Entry kNothing;
+  // A step and a line have 32 bits each, so together they are no longer than one other varint.
   constexpr std::size_t kMostBytesOfNumbers = 1 + 5 * kMaxVarintBytes;
   std::size_t room = 0;
   for (const Entry& entry : entries)
@@ -157,7 +169,8 @@ void append_run(std::string& bytes, std::span<const Entry> entries) {
       out.signed_varint(wrapping_difference(entry.key.at, before->key.at));
       out.signed_varint(static_cast<std::int64_t>(entry.key.order_id - before->key.order_id));
     }
-    if (flags & kLedger) out.varint(entry.key.step);
+    if (flags & (kLedger | kLine)) out.varint(entry.key.step);
+    if (flags & kLine) out.varint(entry.key.line);
     if (!(flags & kSameCategory)) out.sized(entry.category);
     if (!(flags & kSamePayload)) out.sized(entry.payload);
     before = &entry;

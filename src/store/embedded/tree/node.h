@@ -13,26 +13,29 @@
 #include "base/time.h"
 #include "orders/order.h"
 
-// This folder owns the format and the algorithms of a party's tree, which holds its list of orders
-// and its ledger. README.md explains them.
+// This folder owns the format and the algorithms of the index's trees: one for each party, one for
+// each tag, and one of expiries. README.md explains them.
 //
 // The thread that changes the tables writes the trees, and any thread reads them from a TablesView.
 // They are part of the index, so what a crash loses is derived again.
 namespace orderbase::embedded {
 
-enum class Section : std::uint8_t { kList, kLedger };
+enum class Section : std::uint8_t { kList, kLedger, kHolds };
 
 struct EntryKey {
   Section section = Section::kList;
   Timestamp at = 0;
   OrderId order_id = 0;
-  std::uint32_t step = 0;  // in the ledger: twice the version, plus one for a credit
+  // In the ledger: twice the version, plus one for a credit. Of a hold: the version that took it.
+  std::uint32_t step = 0;
+  // In the ledger: as in PostedEntry. Of a hold: its index in that version.
+  std::uint32_t line = 0;
 
   auto operator<=>(const EntryKey&) const = default;
 };
 
 // An entry or its removal, pointing into bytes that are owned elsewhere. index/entries.h builds the
-// category and the payload. A ledger entry's payload is its amount.
+// category and the payload. Outside the list, the payload is an amount.
 struct Entry {
   EntryKey key;
   std::string_view category;

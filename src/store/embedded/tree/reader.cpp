@@ -13,7 +13,7 @@ constexpr Timestamp kLatest = std::numeric_limits<Timestamp>::max();
 // The keys that a subtree can hold.
 struct KeyRange {
   EntryKey from{Section::kList, kEarliest};
-  EntryKey to{Section::kLedger, kLatest};
+  EntryKey to{Section::kHolds, kLatest};
 };
 
 // A subtree's summary, with the entries that its ancestors have buffered for it.
@@ -31,7 +31,7 @@ struct SummarizedSubtree {
     bool matches_catch_all = false;
     const auto consider = [&](const Aggregate& aggregate) {
       const Category category = Category::decode(aggregate.category);
-      if ((category.role == Role::kLedger) != (query.section == Section::kLedger)) return;
+      if (section_of(category.role) != query.section) return;
       if (category.is_catch_all() && !accepts_catch_all) {
         matches_catch_all |= filter.matches_but_for_symbol(category);
       } else if (filter.matches(category)) {
@@ -116,7 +116,7 @@ struct Walk {
            range.from < query.to.value_or(EntryKey{query.section, kLatest});
   }
 
-  // The other section can be ignored here, because its categories never match.
+  // The other sections can be ignored here, because their categories never match.
   bool covers(const KeyRange& range) const {
     return (!query.from || *query.from <= range.from) && (!query.to || range.to <= *query.to);
   }
@@ -137,15 +137,15 @@ struct Walk {
 
 Node Subtrees::load(const Child& child, std::size_t depth) const {
   constexpr std::size_t kMaxDepth = 64;
-  if (depth > kMaxDepth) throw MalformedBytes("a party's tree has a cycle");
-  std::string bytes = tables_.read(Table::kParties, node_key(party_, child.node_id));
-  if (bytes.empty()) throw MalformedBytes("a node of a party's tree is missing");
+  if (depth > kMaxDepth) throw MalformedBytes("a tree of the index has a cycle");
+  std::string bytes = tables_.read(Table::kParties, node_key(tree_, child.node_id));
+  if (bytes.empty()) throw MalformedBytes("a node of the index is missing");
   return Node::decode(std::move(bytes));
 }
 
 std::string Subtrees::overflow_of(const Child& child) const {
   if (!child.has_overflow()) return "";
-  std::string overflow = tables_.read(Table::kParties, overflow_key(party_, child.node_id));
+  std::string overflow = tables_.read(Table::kParties, overflow_key(tree_, child.node_id));
   if (overflow.empty()) throw MalformedBytes("an overflow summary is missing");
   return overflow;
 }
@@ -169,16 +169,16 @@ void EntryQuery::start_after(EntryKey key, Direction direction) {
   if (direction == Direction::kNewestFirst) {
     to = std::min(key, to.value_or(key));
   } else {
-    ++key.step;
+    ++key.line;
     from = std::max(key, from.value_or(key));
   }
 }
 
-TreeReader::TreeReader(const TablesView& tables, std::string_view party)
-    : TreeReader(tables, party, tables.read(Table::kParties, root_key(party))) {}
+TreeReader::TreeReader(const TablesView& tables, std::string_view root_key)
+    : TreeReader(tables, root_key, tables.read(Table::kParties, root_key)) {}
 
-TreeReader::TreeReader(const TablesView& tables, std::string_view party, std::string root)
-    : subtrees_(tables, party), root_(Node::decode(std::move(root))) {}
+TreeReader::TreeReader(const TablesView& tables, std::string_view root_key, std::string root)
+    : subtrees_(tables, tree_name(root_key)), root_(Node::decode(std::move(root))) {}
 
 void TreeReader::aggregate(const EntryQuery& query, SymbolDetail symbol_detail,
                            const std::function<void(const Aggregate&)>& visit) const {

@@ -19,7 +19,7 @@ namespace orderbase::embedded {
 // Reads the nodes and overflow summaries below a root. Throws kv::Failure or MalformedBytes.
 class Subtrees {
  public:
-  Subtrees(const TablesView& tables, std::string_view party) : tables_(tables), party_(party) {}
+  Subtrees(const TablesView& tables, std::string_view tree) : tables_(tables), tree_(tree) {}
 
   // Throws if the node is missing, or so deep that the tree must have a cycle.
   Node load(const Child& child, std::size_t depth) const;
@@ -31,7 +31,7 @@ class Subtrees {
 
  private:
   const TablesView& tables_;
-  std::string_view party_;
+  std::string tree_;  // its name
 };
 
 // Selects entries of one section.
@@ -51,12 +51,12 @@ struct EntryQuery {
 // Whether the caller needs aggregates for each symbol, which may mean reading overflow summaries.
 enum class SymbolDetail : std::uint8_t { kEachSymbol, kCatchAllIsEnough };
 
-// Reads one party's tree. Throws kv::Failure or MalformedBytes. A visitor's argument is valid only
+// Reads one tree. Throws kv::Failure or MalformedBytes. A visitor's argument is valid only
 // during its call.
 class TreeReader {
  public:
-  TreeReader(const TablesView& tables, std::string_view party);
-  TreeReader(const TablesView& tables, std::string_view party, std::string root);
+  TreeReader(const TablesView& tables, std::string_view root_key);
+  TreeReader(const TablesView& tables, std::string_view root_key, std::string root);
 
   const Node& root() const { return root_; }
   const Subtrees& subtrees() const { return subtrees_; }

@@ -18,8 +18,10 @@ void add_to(Aggregate& total, const Aggregate& aggregate) {
 
 void append_aggregate(std::string& aggregates, const Aggregate& aggregate) {
   if (aggregate.count == 0) {
-    if (!aggregate.sum.is_zero()) throw MalformedBytes("a summary has an amount without entries");
-    return;
+    if (aggregate.sum.is_zero()) return;
+    // The release of a hold changes a sum and no count.
+    if (!aggregate.category.starts_with(static_cast<char>(Role::kHold)))
+      throw MalformedBytes("a summary has an amount without entries");
   }
   ByteWriter out(aggregates);
   out.sized(aggregate.category);
@@ -30,9 +32,9 @@ void append_aggregate(std::string& aggregates, const Aggregate& aggregate) {
 }  // namespace
 
 Aggregate aggregate_of(const Entry& entry) {
-  // Only list entries are ever removed, and they have no amount.
   if (entry.key.section == Section::kList) return {entry.category, entry.is_removal ? -1 : 1};
   ByteReader payload(entry.payload);
+  if (entry.is_removal) return {entry.category, -1, -Decimal::decode(payload)};
   return {entry.category, 1, Decimal::decode(payload)};
 }
 

@@ -37,8 +37,8 @@ void for_each_aggregate(std::string_view aggregates, Visitor visit) {
   for (ByteReader in(aggregates); !in.at_end();) visit(read_aggregate(in));
 }
 
-// Returns one aggregate for each category, sorted, without those whose count is zero. Equal
-// contents give equal bytes.
+// Returns one aggregate for each category, sorted, without those whose count and sum are zero.
+// Equal contents give equal bytes.
 std::string add_up(std::string_view aggregates, std::span<const Entry> entries = {});
 // The same for two results of add_up(), in one pass.
 std::string merged(std::string_view one, std::string_view other);

@@ -15,7 +15,7 @@
 
 namespace orderbase::embedded {
 
-// Changes the parties' trees. Only the thread that changes the tables may use it.
+// Changes the trees. Only the thread that changes the tables may use it.
 class TreeWriter {
  public:
   TreeWriter(Tables& tables, TreeShape shape, std::uint64_t next_node_id);
@@ -24,7 +24,7 @@ class TreeWriter {
 
   // Appends a run to the root under the key `root`, and consolidates it now and then. A damaged
   // tree still takes the run, so that orders need not wait for a rebuild.
-  void add(std::string_view party, const std::string& root, std::string_view run);
+  void add(const std::string& root, std::string_view run);
 
  private:
   // A node that has been encoded but not stored.
@@ -35,17 +35,18 @@ class TreeWriter {
   };
 
   bool should_inspect_root(IndexMemtable::KeyStats root);
-  void consolidate_root_if_due(std::string_view party, const std::string& root);
-  std::vector<BuiltNode> consolidate(std::string_view party, Node node, std::size_t depth);
-  std::vector<Child> push_down(std::string_view party, Child child, std::span<const Entry> entries,
+  void consolidate_root_if_due(const std::string& root);
+  std::vector<BuiltNode> consolidate(std::string_view tree, Node node, std::size_t depth);
+  std::vector<Child> push_down(std::string_view tree, Child child, std::span<const Entry> entries,
                                std::size_t depth);
+  void erase_subtree(std::string_view tree, const Child& child, std::size_t depth);
+  void erase_node(std::string_view tree, const Child& child);
   std::vector<BuiltNode> build_leaves(std::span<const Entry> entries) const;
-  std::vector<BuiltNode> build_inner_nodes(std::string_view party,
+  std::vector<BuiltNode> build_inner_nodes(std::string_view tree,
                                            std::span<const Child> children) const;
-  std::vector<Child> store(std::string_view party, std::vector<BuiltNode> built);
-  void summarize(std::string_view party, Child& child,
-                 const std::optional<std::string>& aggregates);
-  void add_to_summary(std::string_view party, Child& child, std::span<const Entry> entries);
+  std::vector<Child> store(std::string_view tree, std::vector<BuiltNode> built);
+  void summarize(std::string_view tree, Child& child, const std::optional<std::string>& aggregates);
+  void add_to_summary(std::string_view tree, Child& child, std::span<const Entry> entries);
   std::size_t room_in(std::size_t children_bytes) const;
 
   Tables& tables_;

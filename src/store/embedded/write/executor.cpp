@@ -6,14 +6,10 @@
 #include "orders/command_json.h"
 #include "orders/decide.h"
 #include "store/embedded/keys.h"
-#include "store/embedded/read/queries.h"
-#include "store/facts.h"
 #include "store/store.h"
 
 namespace orderbase::embedded {
 namespace {
-
-constexpr std::size_t kMaxKnownBalances = 16'384;
 
 // A command was parsed on another core, so it is not in this core's cache yet.
 template <typename T>
@@ -25,10 +21,13 @@ void prefetch_object(const T& object) {
 
 }  // namespace
 
-Executor::Executor(LogWriter log, std::unique_ptr<Index> index, Settings settings)
+Executor::Executor(LogWriter log, std::unique_ptr<Index> index, ReceiptTable receipts,
+                   Settings settings)
     : log_(std::move(log)),
       index_(std::move(index)),
+      receipts_(std::move(receipts)),
       settings_(std::move(settings)),
+      accounts_(settings_.account_cache_bytes),
       memory_(log_.pending().cache()) {
   load_ref_filter();
 }
@@ -36,9 +35,10 @@ Executor::Executor(LogWriter log, std::unique_ptr<Index> index, Settings setting
 BatchResult Executor::execute(PreparedBatch prepared) {
   const Position log_end = log_.pending().end();
   const std::size_t savepoint = index_->tables().savepoint();
+  accounts_.set_savepoint();
   BatchResult result;
   try {
-    result = execute_commands(std::move(prepared));
+    result = execute_unless_repeated(prepared);
   } catch (const std::exception& failure) {
     result = kv::error_from(failure);
   }
@@ -49,14 +49,29 @@ BatchResult Executor::execute(PreparedBatch prepared) {
       hide_unstored_id(result.error());
     log_.truncate(log_end);
     index_->tables().roll_back(savepoint);
-    forget_balances();
+    accounts_.roll_back();
   }
   return result;
 }
 
-BatchResult Executor::execute_commands(PreparedBatch prepared) {
-  Batch& batch = prepared.batch;
+BatchResult Executor::execute_unless_repeated(PreparedBatch& prepared) {
   const Timestamp now = settings_.clock();
+  std::optional<BatchRef>& ref = prepared.batch.ref;
+  if (!ref || !prepared.batch.atomic) return execute_commands(prepared, now);
+  if (const std::optional<Receipt> stored = receipts_.find(ref->name, now))
+    return repeat_batch(*ref, stored->fingerprint, stored->ids);
+
+  std::vector<Result<Outcome>> outcomes = TRY(execute_commands(prepared, now));
+  Receipt receipt{ref->fingerprint, now, log_.pending().end()};
+  receipt.ids.reserve(outcomes.size());
+  for (const Result<Outcome>& outcome : outcomes) receipt.ids.push_back(outcome->id);
+  receipts_.add(std::move(ref->name), std::move(receipt));
+  return outcomes;
+}
+
+BatchResult Executor::execute_commands(PreparedBatch& prepared, Timestamp now) {
+  Batch& batch = prepared.batch;
+  const DecisionContext context{batch, settings_.lifecycle, *settings_.policy, now};
   std::vector<Result<Outcome>> outcomes;
   outcomes.reserve(batch.commands.size());
   for (std::size_t i = 0; i < batch.commands.size(); ++i) {
@@ -64,7 +79,7 @@ BatchResult Executor::execute_commands(PreparedBatch prepared) {
     prefetch(prepared, i + 2);
     prefetch_second_level(prepared, i + 1);
     Result<Outcome> outcome =
-        execute_command(std::move(batch.commands[i]), prepared.per_command[i], now, batch);
+        execute_command(std::move(batch.commands[i]), prepared.per_command[i], context);
     if (!outcome && batch.atomic) return in_batch(std::move(outcome.error()), i);
     outcomes.push_back(std::move(outcome));
   }
@@ -98,94 +113,78 @@ void Executor::prefetch_second_level(const PreparedBatch& prepared, std::size_t 
   log_.pending().dictionaries().sellers.prefetch({&seller, 1});
 }
 
-// Looks up one command's facts, and remembers where in the log its stored order is.
+// Looks up one command's facts, and remembers what the next record must say about the stored one.
 class Executor::CommandFacts final : public FactSource {
  public:
   CommandFacts(Executor& executor, const PreparedCommand& prepared)
       : executor_(executor), prepared_(prepared) {}
 
-  std::optional<StoredOrder> find(OrderId id) override {
-    return take(prepared_.stored_id ? executor_.pending().at(id) : executor_.pending().find(id));
+  std::size_t find(OrderId id, std::optional<Order>& found) override {
+    const StoreView view = executor_.pending();
+    return take(prepared_.stored_id ? view.at(id) : view.find(id), found);
   }
 
-  std::optional<StoredOrder> find_by_ref(const FullRef& ref) override {
-    if (prepared_.stored_id) return find(*prepared_.stored_id);
+  std::size_t find_by_ref(const RefKeyView& ref, std::optional<Order>& found) override {
+    if (prepared_.stored_id) return find(*prepared_.stored_id, found);
     // The key is added before the order is known to be stored. An extra key costs only a lookup.
-    if (!executor_.ref_filter_->test_and_add(prepared_.ref_key)) return std::nullopt;
-    return take(executor_.pending().find_by_ref(ref.ref, ref.buyer, ref.seller));
+    if (!executor_.ref_filter_->test_and_add(prepared_.ref_key)) return 0;
+    return take(executor_.pending().find_by_ref(ref.ref, ref.buyer, ref.seller), found);
   }
 
-  Funds funds_of(const GuardedAccounts& accounts) override {
-    Funds funds{.buyer = executor_.balance_of(*accounts.buyer, *accounts.symbol)};
-    if (accounts.seller != nullptr)
-      funds.seller = executor_.balance_of(*accounts.seller, *accounts.symbol);
-    return funds;
+  Result<Decimal> available(const Guard& guard, const Order& /*order*/) override {
+    return executor_.accounts_.available(executor_.pending(), guard.party, guard.symbol);
   }
 
-  std::optional<Position> position() const { return position_; }
+  Record next_record(Order&& order, bool is_restored) {
+    return {.order = std::move(order),
+            .previous = position_,
+            .version_before = version_,
+            .is_restored = is_restored,
+            .before = std::move(state_)};
+  }
 
  private:
-  std::optional<StoredOrder> take(std::optional<Record>&& record) {
-    if (!record) return std::nullopt;
+  std::size_t take(std::optional<Record>&& record, std::optional<Order>& found) {
+    if (!record) return 0;
     position_ = record->position;
+    version_ = record->order.version();
+    state_ = PreviousState::of(record->order);
     const std::size_t bytes = record->weight();
-    return StoredOrder{std::move(record->order), bytes};
+    found = std::move(record->order);
+    return bytes;
   }
 
   Executor& executor_;
   const PreparedCommand& prepared_;
   std::optional<Position> position_;
+  std::uint32_t version_ = 0;
+  PreviousState state_;
 };
 
 Result<Outcome> Executor::execute_command(Command&& command, const PreparedCommand& prepared,
-                                          Timestamp now, const Batch& batch) {
+                                          const DecisionContext& context) {
   if (batch_weight_ > settings_.max_batch_bytes) return too_many_large_orders();
-  CommandFacts source(*this, prepared);
-  Facts facts = TRY(gather_facts(command, batch, now, source, batch_weight_));
-  const std::optional<Position> previous = source.position();
-  const std::uint32_t version_before = facts.stored ? facts.stored->version() : 0;
   const bool is_restored = std::holds_alternative<RestoreOrder>(command);
-  Result<Decision> decision = decide(std::move(command), std::move(facts), settings_.lifecycle);
+  CommandFacts source(*this, prepared);
+  Result<Decision> decision = decide_in_store(std::move(command), context, source, batch_weight_);
   if (!decision) return std::move(decision.error());
-  Record record{.order = std::move(decision->order),
-                .previous = previous,
-                .version_before = version_before,
-                .is_restored = is_restored};
+  Record record = source.next_record(std::move(decision->order), is_restored);
   if (decision->must_be_stored()) {
-    log_.append(record, previous ? "" : std::string_view(prepared.known_items));
+    log_.append(record, record.previous ? "" : std::string_view(prepared.known_items));
     index_->apply(record, prepared.ref_key);
-    post_to_known_balances(record);
+    accounts_.apply(record);
   }
   Outcome outcome{decision->effect, record.order.id};
-  if (batch.return_orders) outcome.order = std::make_shared<const Order>(std::move(record.order));
+  if (context.batch.return_orders)
+    outcome.order = std::make_shared<const Order>(std::move(record.order));
   return outcome;
-}
-
-const Decimal& Executor::balance_of(const std::string& party, const std::string& symbol) {
-  if (const auto known = balances_.find({party, symbol}); known != balances_.end())
-    return known->second;
-  if (balances_.size() == kMaxKnownBalances) forget_balances();
-  return balances_.emplace(std::pair(party, symbol), read_balance(pending(), party, symbol))
-      .first->second;
-}
-
-void Executor::post_to_known_balances(const Record& record) {
-  if (balances_.empty()) return;
-  const Order& order = record.order;
-  const Decimal posted = record.posted();
-  if (const auto buyer = balances_.find({order.buyer, order.symbol}); buyer != balances_.end()) {
-    buyer->second -= posted;
-  }
-  if (const auto seller = balances_.find({order.seller, order.symbol}); seller != balances_.end()) {
-    seller->second += posted;
-  }
 }
 
 std::unique_ptr<kv::WriteBatch> Executor::seal() {
   index_->set_end(log_.pending().end());
   group_weight_ = 0;
   commit_bytes_ = std::max(commit_bytes_, 3 * log_.unsealed_bytes());
-  return log_.seal();
+  return receipts_.seal(log_.seal());
 }
 
 StoreView Executor::pending() const {
@@ -193,10 +192,11 @@ StoreView Executor::pending() const {
 }
 
 std::shared_ptr<const StoreSnapshot> Executor::snapshot() {
-  memory_.resize(index_->tables().memory_bytes() + commit_bytes_);
+  memory_.resize(index_->tables().memory_bytes() + accounts_.used_bytes() + commit_bytes_);
   commit_bytes_ -= commit_bytes_ / 16;  // decays slowly, since RocksDB's memtable keeps a copy
-  return std::make_shared<const StoreSnapshot>(StoreSnapshot{
-      log_.view(), index_->tables().view(), index_->settings().ref_seed, ref_filter_});
+  return std::make_shared<const StoreSnapshot>(
+      StoreSnapshot{log_.view(), index_->tables().view(), index_->settings().ref_seed, ref_filter_,
+                    settings_.policy, index_->tables().retained_bytes()});
 }
 
 std::unique_ptr<Index> Executor::replace_index(std::unique_ptr<Index> index) {

@@ -19,7 +19,7 @@ std::vector<DatabaseState> states_of(Engine& engine, const std::vector<std::stri
   std::vector<DatabaseState> all;
   for (const std::string& address : addresses) {
     const Result<> answered =
-        guarded<void>([&] { with_retries([&] { engine.last_changes(all.size()); }); });
+        guarded<void>([&] { with_retries([&] { engine.heads(all.size()); }); });
     all.push_back({.address = address,
                    .problem = answered ? std::nullopt : std::optional(answered.error().message)});
   }

@@ -36,15 +36,19 @@ struct JournalMark {
   auto operator<=>(const JournalMark&) const = default;
 };
 
-// The row of a shard that every transaction locks first.
+// The row of a shard that every transaction locks first, and that every server polls.
 struct Head {
   JournalMark last_change;
-  std::uint64_t sequence = 0;  // the highest sequence number in any id of this shard
+  std::uint64_t sequence = 0;         // the highest sequence number in any id of this shard
+  std::uint64_t policy_revision = 0;  // of the shard's copy of the policy; 0 if it has none
+  std::uint64_t next_due = 0;         // no order is due before this time; 0 if none ever is
+
+  bool operator==(const Head&) const = default;
 };
 
-struct ShardMark {
+struct ShardHead {
   Shard shard = 0;
-  JournalMark mark;
+  Head head;
 };
 
 // Reads one shard, for one thread at a time. It sees only commits that are durable.
@@ -120,8 +124,12 @@ class Engine : public Placement {
 
   virtual std::unique_ptr<Session> read(Shard shard, ReadMode mode) = 0;
   virtual std::unique_ptr<Transaction> write(Shard shard) = 0;
-  // Returns the last change of each shard in that database.
-  virtual std::vector<ShardMark> last_changes(std::size_t database) = 0;
+  // Returns the head of each shard in that database.
+  virtual std::vector<ShardHead> heads(std::size_t database) = 0;
+
+  // Fails if the store is in an older format that this process was not asked to upgrade. Only its
+  // orders, its feed and its heads can then be read.
+  virtual Result<> check_format() const { return {}; }
 };
 
 std::vector<Shard> shards_in(const Engine& engine, std::size_t database);

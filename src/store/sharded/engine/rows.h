@@ -32,6 +32,13 @@ enum class ColumnType : std::uint8_t {
 struct Column {
   std::string_view name;
   ColumnType type;
+  // Format 1 lacks the column, and its rows read as having the default cell. In a key, only the
+  // last column may be optional.
+  bool is_optional = false;
+
+  Cell default_cell() const {
+    return type == ColumnType::kName ? Cell(std::string()) : Cell(std::uint64_t{0});
+  }
 };
 
 struct Table {
@@ -73,6 +80,8 @@ struct Lookup {
   const Table* table = nullptr;
   std::vector<Key> keys;
   std::size_t max_text_bytes = kWholeTexts;
+  // Gives the start of a longer text, of at least `max_text_bytes`, and does not leave it out.
+  bool cuts_texts = false;
 };
 
 using Query = std::variant<Scan, Lookup>;

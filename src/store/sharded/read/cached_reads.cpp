@@ -74,6 +74,7 @@ Order read_order(const Shards& shards, OrderId id) {
 OrderPage read_list(const Shards& shards, const ListQuery& query) {
   const OrderFilter& filter = query.filter;
   if (filter.ref) return list_by_ref(shards, query);
+  if (filter.tag) return list_by_tag(shards, query);
   if (shards.cache == nullptr || !is_first_page(query)) return list_by_party(shards, query);
   const std::string party =
       filter.buyer.value_or(filter.seller.value_or(filter.party.value_or("")));
@@ -81,6 +82,11 @@ OrderPage read_list(const Shards& shards, const ListQuery& query) {
   return read_through(*shards.cache, party_cache_key(party),
                       fmt::format("{}:{}", role, query.limit),
                       [&] { return list_by_party(shards, query); });
+}
+
+std::vector<Count> read_counts(const Shards& shards, const OrderFilter& filter, CountBy by) {
+  if (filter.ref) return count_by_ref(shards, filter, by);
+  return filter.tag ? count_by_tag(shards, filter, by) : count_by_party(shards, filter, by);
 }
 
 }  // namespace orderbase::sharded

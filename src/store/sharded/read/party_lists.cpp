@@ -1,11 +1,11 @@
 #include <algorithm>
-#include <map>
 
 #include <fmt/core.h>
 
 #include "store/queries.h"
 #include "store/sharded/derived_rows.h"
 #include "store/sharded/engine/rows.h"
+#include "store/sharded/read/matching_orders.h"
 #include "store/sharded/read/reads.h"
 #include "store/sharded/summary/summary_reader.h"
 #include "store/sharded/tables/order_loader.h"
@@ -115,12 +115,10 @@ std::vector<Count> count_by_party(const Shards& shards, const OrderFilter& filte
       shards.read(shards.of_name(subject), ReadMode::kSnapshot, [&](Session& session) {
         return SummaryReader(session, kListIndex, subject).aggregate(selection_of(filter, subject));
       });
-  std::map<std::string_view, std::uint64_t> by_value;
-  for (const auto& [text, count] : totals) by_value[ListGroup(text).part(by)] += count_in(count);
-  std::vector<Count> counts;
-  counts.reserve(by_value.size());
-  for (const auto& [value, count] : by_value) counts.push_back({std::string(value), count});
-  return counts;
+  CountsByValue by_value;
+  for (const auto& [text, count] : totals)
+    by_value[std::string(ListGroup(text).part(by))] += count_in(count);
+  return counts_in(by_value);
 }
 
 }  // namespace orderbase::sharded

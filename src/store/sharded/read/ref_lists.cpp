@@ -1,10 +1,9 @@
 #include <algorithm>
-#include <map>
 
 #include "store/queries.h"
 #include "store/sharded/engine/engine.h"
+#include "store/sharded/read/matching_orders.h"
 #include "store/sharded/read/reads.h"
-#include "store/sharded/tables/order_loader.h"
 #include "store/sharded/tables/tables.h"
 
 namespace orderbase::sharded {
@@ -13,11 +12,8 @@ namespace {
 constexpr std::size_t kRefsAtOnce = 1000;
 
 bool may_match(const OrderFilter& filter, const Row& row) {
-  const std::string& buyer = text_in(row[RefCell::kBuyer]);
-  const std::string& seller = text_in(row[RefCell::kSeller]);
   const auto created_at = static_cast<Timestamp>(number_in(row[RefCell::kCreatedAt]));
-  return (!filter.seller || filter.seller == seller) &&
-         (!filter.party || filter.party == buyer || filter.party == seller) &&
+  return matches_parties(filter, text_in(row[RefCell::kBuyer]), text_in(row[RefCell::kSeller])) &&
          created_at >= filter.created.from.value_or(0) &&
          created_at < filter.created.to.value_or(kLatestTime + 1);
 }
@@ -39,33 +35,13 @@ std::vector<OrderKey> candidates_of(const Shards& shards, const OrderFilter& fil
   });
 }
 
-// Visits the matching orders in the order of `keys`, until `visit` returns false.
-template <typename Visit>
-void visit_matches(const Shards& shards, const OrderFilter& filter, std::span<const OrderKey> keys,
-                   const Visit& visit) {
-  constexpr std::size_t kOrdersAtOnce = 24;  // few, because an order may be large
-  for (; !keys.empty(); keys = keys.subspan(std::min(keys.size(), kOrdersAtOnce))) {
-    std::vector<OrderId> ids;
-    for (const OrderKey& key : keys.first(std::min(keys.size(), kOrdersAtOnce)))
-      ids.push_back(key.id);
-    std::map<OrderId, std::optional<Order>> orders;
-    visit_orders(shards, ids,
-                 [&](const std::vector<OrderId>& own, const OrderLoader& loader, Session&) {
-                   for (const OrderId id : own) orders[id] = loader.find(id);
-                 });
-    for (const OrderId id : ids) {
-      std::optional<Order> order = std::exchange(orders[id], std::nullopt);
-      if (order && filter.matches(*order) && !visit(*std::move(order))) return;
-    }
-  }
-}
-
 }  // namespace
 
 OrderPage list_by_ref(const Shards& shards, const ListQuery& query) {
   const OrderFilter& filter = query.filter;
   std::vector<OrderKey> keys = candidates_of(shards, filter);
-  const bool all_match = filter.types.empty() && filter.symbols.empty() && filter.statuses.empty();
+  const bool all_match =
+      filter.types.empty() && filter.symbols.empty() && filter.statuses.empty() && !filter.tag;
   if (!all_match && (query.with_total || query.skip > 0)) {
     std::vector<OrderKey> matching;
     visit_matches(shards, filter, keys, [&](const Order& order) {
@@ -84,25 +60,18 @@ OrderPage list_by_ref(const Shards& shards, const ListQuery& query) {
   std::ranges::sort(keys, precedes);
   PageBudget budget;
   const std::size_t skipped = std::min<std::uint64_t>(query.skip, keys.size());
-  visit_matches(shards, filter, std::span(keys).subspan(skipped), [&](Order order) {
-    page.has_more = page.orders.size() == query.limit || !budget.admits(order);
-    if (!page.has_more) page.orders.push_back(std::move(order));
-    return !page.has_more;
-  });
+  fill_page(shards, query, std::span(keys).subspan(skipped), budget, page);
   return page;
 }
 
 std::vector<Count> count_by_ref(const Shards& shards, const OrderFilter& filter, CountBy by) {
-  std::map<std::string, std::uint64_t> by_value;
+  CountsByValue by_value;
   visit_matches(shards, filter, candidates_of(shards, filter), [&](const Order& order) {
     ++by_value[by == CountBy::kStatus ? order.status()
                                       : (by == CountBy::kType ? order.type : order.symbol)];
     return true;
   });
-  std::vector<Count> counts;
-  counts.reserve(by_value.size());
-  for (const auto& [value, count] : by_value) counts.push_back({value, count});
-  return counts;
+  return counts_in(by_value);
 }
 
 }  // namespace orderbase::sharded

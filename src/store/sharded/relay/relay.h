@@ -10,10 +10,10 @@
 #include "store/sharded/tables/heads.h"
 #include "store/sharded/tables/shards.h"
 
-// This folder copies each order's rows from its buyer's shard to its seller's and its ref's, after
-// the commit. README.md explains how. One thread for each database does that in the background, and
-// writers and verify call catch_up() on their own threads. A crash loses nothing: progress is
-// committed with the rows, and a repeated delivery has no effect.
+// This folder copies each order's rows from its buyer's shard to those of its other parties, its
+// ref and its tags, after the commit. README.md explains how. One thread for each database does
+// that in the background, and writers and verify call catch_up() on their own threads. A crash
+// loses nothing: progress is committed with the rows, and a repeated delivery has no effect.
 namespace orderbase::sharded {
 
 // Runs a RelayApplier for each database whose lease this process can get, until the thread is

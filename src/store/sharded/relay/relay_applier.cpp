@@ -167,10 +167,21 @@ JournalMark RelayApplier::collect(Shard source, const JournalMark& from, const J
                                   std::size_t limit, const Targets& targets, Round& round) {
   std::map<Shard, Target*> by_shard;
   for (Target* target : targets) by_shard[target->shard] = target;
-  const auto target_of = [&](const Change& change, std::optional<Slot> slot) -> Target* {
-    const auto found = slot ? by_shard.find(shards_->of_slot(*slot)) : by_shard.end();
-    const bool lacks = found != by_shard.end() && change.mark > found->second->reached[source];
-    return lacks ? found->second : nullptr;
+  // Calls `visit` with each target that lacks the change, and the owner of the rows there.
+  const auto for_each_lacking = [&](const Change& change, const auto& visit) {
+    const auto offer = [&](Shard shard, RowOwner owner) {
+      const auto found = by_shard.find(shard);
+      if (found != by_shard.end() && change.mark > found->second->reached[source])
+        visit(found->second, owner);
+    };
+    if (change.seller_slot) offer(shards_->of_slot(*change.seller_slot), RowOwner::kSeller);
+    if (change.ref_slot) offer(shards_->of_slot(*change.ref_slot), RowOwner::kRef);
+    for (const Shard shard : change.stub_shards) offer(shard, RowOwner::kOthers);
+  };
+  const auto is_lacked = [&](const Change& change) {
+    bool found = false;
+    for_each_lacking(change, [&found](Target* /*target*/, RowOwner /*owner*/) { found = true; });
+    return found;
   };
   const SourceBatch batch = shards_->read(source, ReadMode::kLatest, [&](Session& session) {
     JournalPage page = read_changes(session, from.position, limit);
@@ -184,23 +195,20 @@ JournalMark RelayApplier::collect(Shard source, const JournalMark& from, const J
     std::vector<RecentOrders::Entry> entries;
     std::vector<OrderId> ids;
     for (const Change& change : page.changes) {
-      const bool is_due =
-          target_of(change, change.seller_slot) || target_of(change, change.ref_slot);
+      const bool is_due = is_lacked(change);
       entries.push_back(is_due ? shards_->recent_orders->find(change.id, change.mark)
                                : RecentOrders::Entry());
       if (is_due && !entries.back().order) ids.push_back(change.id);
     }
     const OrderLoader loader(session, kOrders, ids);
     for (auto entry = entries.begin(); const Change& change : page.changes) {
-      Target* sellers = target_of(change, change.seller_slot);
-      Target* refs = target_of(change, change.ref_slot);
-      if (!entry->order && (sellers || refs)) *entry = find_readable(loader, change.id);
-      if (const auto& [mark, order, bytes] = *entry++; order) {
-        if (sellers != nullptr)
-          read.records.emplace_back(sellers, RelayRecord{RowOwner::kSeller, order});
-        if (refs != nullptr) read.records.emplace_back(refs, RelayRecord{RowOwner::kRef, order});
+      if (!entry->order && is_lacked(change)) *entry = find_readable(loader, change.id);
+      if (const RecentOrders::Entry& found = *entry++; found.order) {
+        for_each_lacking(change, [&](Target* target, RowOwner owner) {
+          read.records.emplace_back(target, RelayRecord{owner, found.order});
+        });
         read.oldest = std::min(read.oldest, change.mark.at);
-        read.bytes += bytes;
+        read.bytes += found.bytes;
       }
       ++read.changes;
       read.reached = change.mark;
@@ -271,7 +279,7 @@ bool RelayApplier::deliver_part(const Target& target, std::span<const RelayRecor
   return shards_->write(target.shard, [&](Transaction& transaction) {
     const std::vector<JournalMark> stored = read_relay_marks(transaction, shards_->size());
     if (!covers(stored, target.saved)) return false;
-    apply_records(transaction, records);
+    apply_records(transaction, target.shard, records);
     if (marks != nullptr) {
       raise_marks(*marks, stored);
       write_relay_marks(transaction, *marks);
@@ -281,22 +289,35 @@ bool RelayApplier::deliver_part(const Target& target, std::span<const RelayRecor
   });
 }
 
-void RelayApplier::apply_records(Transaction& transaction,
+void RelayApplier::apply_records(Transaction& transaction, Shard shard,
                                  std::span<const RelayRecord> records) const {
+  struct Delivery {
+    const Order* order = nullptr;  // the latest state among the records
+    StoredState stored;
+  };
+  std::map<std::pair<RowOwner, OrderId>, Delivery> deliveries;
   Lookup copies{.table = &kCopies, .max_text_bytes = 0};
+  Lookup stubs{&kStubs};
   for (const auto& [owner, order] : records) {
-    if (owner == RowOwner::kSeller) copies.keys.push_back({order->id});
+    const Order*& latest = deliveries[{owner, order->id}].order;
+    if (latest == nullptr && owner != RowOwner::kRef)
+      (owner == RowOwner::kSeller ? copies : stubs).keys.push_back({order->id});
+    if (latest == nullptr || order->supersedes(*latest)) latest = order.get();
   }
-  std::map<OrderId, std::uint64_t> versions;
-  for (const Row& row : transaction.read(copies))
-    versions[number_in(row[OrderCell::kId])] = number_in(row[OrderCell::kVersion]);
+  for (const Row& row : transaction.read(copies)) {
+    deliveries.at({RowOwner::kSeller, number_in(row[OrderCell::kId])}).stored =
+        StoredState::of_copy(row);
+  }
+  for (const Row& row : transaction.read(stubs)) {
+    deliveries.at({RowOwner::kOthers, number_in(row[StubCell::kId])}).stored =
+        StoredState::of_stub(row);
+  }
 
   SummaryWriter summaries(transaction, shards_->shape);
-  for (const auto& [owner, order] : records) {
-    const std::uint64_t stored = owner == RowOwner::kSeller ? versions[order->id] : 0;
-    if (stored >= order->version()) continue;
-    write_derived_rows(owner, *order, stored, transaction, summaries);
-    if (owner == RowOwner::kSeller) versions[order->id] = order->version();
+  for (const auto& [key, delivery] : deliveries) {
+    if (!delivery.stored.is_superseded_by(*delivery.order)) continue;
+    write_derived_rows({shards_, shard, key.first}, *delivery.order, delivery.stored, transaction,
+                       summaries);
   }
   summaries.finish();
 }
@@ -310,6 +331,15 @@ void catch_up(const Shards& shards, const std::vector<Shard>& targets, const Las
       throw Failure(round.failure->message);
   }
   if (ends.failure) throw Failure(*ends.failure);
+}
+
+void catch_up_from(const Shards& shards, Heads& heads, Shard source, Shard target,
+                   const std::stop_token& stop) {
+  const LastChanges last = heads.fetch();
+  if (!last.marks[source]) throw Failure(*last.failure);
+  LastChanges ends{{shards.size(), std::nullopt}};
+  ends.marks[source] = last.marks[source];
+  catch_up(shards, {target}, ends, SteadyClock::time_point::max(), stop);
 }
 
 void catch_up_all(const Shards& shards, Heads& heads, const std::stop_token& stop) {

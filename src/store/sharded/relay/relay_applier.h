@@ -14,9 +14,9 @@
 namespace orderbase::sharded {
 
 // Reads the journals of all shards (the sources), and writes the rows that they imply into some
-// shards (the targets): sellers' copies, lists and ledgers, and the lookup by ref. A target commits
-// its marks with the last rows of a delivery, and ignores versions that it already has. So any
-// number of appliers may serve it, even stale ones. For one thread at a time.
+// shards (the targets): all the rows that are not the buyer's. A target commits
+// its marks with the last rows of a delivery, and ignores states that are no later than its own. So
+// any number of appliers may serve it, even stale ones. For one thread at a time.
 class RelayApplier {
  public:
   struct Round {
@@ -60,7 +60,8 @@ class RelayApplier {
   void deliver_to(Target& target, const std::vector<JournalMark>& reached) const;
   bool deliver_part(const Target& target, std::span<const RelayRecord> records,
                     std::vector<JournalMark>* marks) const;
-  void apply_records(Transaction& transaction, std::span<const RelayRecord> records) const;
+  void apply_records(Transaction& transaction, Shard shard,
+                     std::span<const RelayRecord> records) const;
 
   const Shards* shards_;
   std::vector<Target> targets_;
@@ -71,6 +72,9 @@ class RelayApplier {
 // Delivers everything up to `ends` that the targets lack. Throws on a failure or at the deadline.
 void catch_up(const Shards& shards, const std::vector<Shard>& targets, const LastChanges& ends,
               SteadyClock::time_point deadline, const std::stop_token& stop = {});
+// Does the same from one source to one target, up to the source's current head.
+void catch_up_from(const Shards& shards, Heads& heads, Shard source, Shard target,
+                   const std::stop_token& stop = {});
 // Does the same for all shards, up to their current heads.
 void catch_up_all(const Shards& shards, Heads& heads, const std::stop_token& stop);
 

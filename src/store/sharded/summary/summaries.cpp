@@ -17,10 +17,11 @@ std::string list_group(const Row& entry) {
   return group;
 }
 
-Decimal ledger_amount(const Row& entry) {
-  const std::string& text = text_in(entry[LedgerCell::kAmount]);
+// The amount is the last cell of a ledger entry and of a hold.
+Decimal entry_amount(const Row& entry) {
+  const std::string& text = text_in(entry.back());
   if (std::optional<Decimal> amount = Decimal::parse_sum(text)) return *std::move(amount);
-  throw MalformedBytes("a ledger entry has " + excerpt(text) + " for its amount");
+  throw MalformedBytes("a ledger entry or a hold has " + excerpt(text) + " for its amount");
 }
 
 std::optional<GroupTotals> totals_in(const SummaryTier& tier, const Row& row) try {
@@ -28,6 +29,13 @@ std::optional<GroupTotals> totals_in(const SummaryTier& tier, const Row& row) tr
   return GroupTotals{{tier.index->group_of(row), tier.index->value_of(row)}};
 } catch (const MalformedBytes&) {
   return std::nullopt;  // writes go on, and a reader reports the damaged entry
+}
+
+// Tells the entries of one order apart.
+std::uint64_t height_seed(const EntryKey& entry_key) {
+  if (entry_key.size() == 2) return 0;
+  if (const auto* symbol = std::get_if<std::string>(&entry_key[2])) return hash_of(*symbol);
+  return 2 * number_in(entry_key[2]) + number_in(entry_key[3]) + (number_in(entry_key[4]) << 32);
 }
 
 }  // namespace
@@ -45,19 +53,26 @@ const PartyIndex kLedgerIndex{
     .summaries = &kLedgerSummaries,
     .keeps_zeros = true,
     .group_of = [](const Row& entry) { return text_in(entry[LedgerCell::kSymbol]); },
-    .value_of = ledger_amount};
+    .value_of = entry_amount};
+
+const PartyIndex kHoldIndex{
+    .number = 2,
+    .entries = &kHolds,
+    .summaries = &kHoldSummaries,
+    .keeps_zeros = true,
+    .group_of = [](const Row& entry) { return text_in(entry[HoldCell::kSymbol]); },
+    .value_of = entry_amount};
 
 const PartyIndex* party_index_of(const Table& table) {
-  if (&table == &kLists) return &kListIndex;
-  return &table == &kLedger ? &kLedgerIndex : nullptr;
+  const auto* found = std::ranges::find(kPartyIndexes, &table, &PartyIndex::entries);
+  return found == kPartyIndexes.end() ? nullptr : *found;
 }
 
 std::size_t height_of(const EntryKey& entry_key, const SummaryShape& shape) {
   std::string id;
   ByteWriter(id).fixed(number_in(entry_key[1]));
-  const std::uint64_t step =
-      entry_key.size() > 2 ? 2 * number_in(entry_key[2]) + number_in(entry_key[3]) : 0;
-  const int spare_bits = std::countr_zero(hash_of(id, step)) - shape.first_level_bits;
+  const int spare_bits =
+      std::countr_zero(hash_of(id, height_seed(entry_key))) - shape.first_level_bits;
   if (spare_bits < 0) return 0;
   return std::min<std::size_t>(1 + spare_bits / shape.next_level_bits, kLevels);
 }
@@ -129,12 +144,18 @@ PartyExtents PartyExtents::of(const Row& row) {
     return SummaryExtent{std::min<std::uint64_t>(number_in(row[cell]), kLevels),
                          number_in(row[cell + 1])};
   };
-  return {{extent_at(1), extent_at(3)}};
+  return {{extent_at(1), extent_at(3), extent_at(5)}, number_in(row.back()) != 0};
+}
+
+PartyExtents PartyExtents::read(Session& session, const std::string& party) {
+  const Rows rows = session.read(Lookup{&kSummarized, {{party}}});
+  return rows.empty() ? PartyExtents() : of(rows.front());
 }
 
 Row PartyExtents::row(const std::string& party) const {
-  const auto& [list, ledger] = by_index;
-  return {party, list.levels, list.until, ledger.levels, ledger.until};
+  const auto& [list, ledger, holds] = by_index;
+  return {party,        list.levels,  list.until,  ledger.levels,
+          ledger.until, holds.levels, holds.until, has_holds ? 1U : 0U};
 }
 
 }  // namespace orderbase::sharded

@@ -9,11 +9,12 @@
 #include <string_view>
 
 #include "base/decimal.h"
+#include "store/sharded/engine/engine.h"
 #include "store/sharded/engine/rows.h"
 #include "store/sharded/tables/tables.h"
 
-// This folder keeps summaries over each party's list and ledger, so that a total, a balance or a
-// jump to a far page reads few rows. The summaries form a skip list, which README.md explains.
+// This folder keeps summaries over each party's list, ledger and holds, so that a total, a balance
+// or a jump to a far page reads few rows. The summaries form a skip list, which README.md explains.
 //
 // The code runs on its caller's thread, inside the caller's session. Summaries are committed
 // together with their entries, so a crash never leaves the two out of step.
@@ -21,14 +22,14 @@ namespace orderbase::sharded {
 
 inline constexpr std::size_t kLevels = 4;
 
-// An entry's key without its party: a time and an order id, and in a ledger also a version and a
-// side.
+// An entry's key without its party: a time and an order id. In a ledger a version, a side and a
+// line follow, and in the holds a symbol.
 using EntryKey = Key;
 
-// For each group of entries, their count in a list or their sum in a ledger.
+// For each group of entries, their count in a list, and otherwise their sum.
 using GroupTotals = std::map<std::string, Decimal, std::less<>>;
 
-// Describes one of the two indexes by party: the lists or the ledgers.
+// Describes one of the indexes by party: the lists, the ledgers or the holds.
 struct PartyIndex {
   std::size_t number;
   const Table* entries;
@@ -40,8 +41,12 @@ struct PartyIndex {
 
 extern const PartyIndex kListIndex;    // grouped by role, type, symbol and status
 extern const PartyIndex kLedgerIndex;  // grouped by symbol
+extern const PartyIndex kHoldIndex;    // grouped by symbol
 
-// Returns null unless the table is kLists or kLedger.
+// In the order of their numbers.
+inline constexpr std::array kPartyIndexes{&kListIndex, &kLedgerIndex, &kHoldIndex};
+
+// Returns null unless the table has the entries of one of those.
 const PartyIndex* party_index_of(const Table& table);
 
 // Returns the number of levels at which the entry ends a summary. For most entries it is 0.
@@ -100,11 +105,13 @@ struct SummaryExtent {
 // A row of kSummarized.
 struct PartyExtents {
   static PartyExtents of(const Row& row);
+  static PartyExtents read(Session& session, const std::string& party);
   Row row(const std::string& party) const;
 
   bool operator==(const PartyExtents&) const = default;
 
-  std::array<SummaryExtent, 2> by_index;
+  std::array<SummaryExtent, kPartyIndexes.size()> by_index;
+  bool has_holds = false;  // this saves most balances a query
 };
 
 }  // namespace orderbase::sharded

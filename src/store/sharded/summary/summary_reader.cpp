@@ -44,10 +44,7 @@ void EntrySelection::start_after(Timestamp time, const Key& rest_of_key, Directi
 }
 
 std::size_t SummaryReader::levels() {
-  if (!levels_) {
-    const Rows rows = session_->read(Lookup{&kSummarized, {{party_}}});
-    levels_ = rows.empty() ? 0 : PartyExtents::of(rows.front()).by_index.at(index_->number).levels;
-  }
+  if (!levels_) levels_ = PartyExtents::read(*session_, party_).by_index.at(index_->number).levels;
   return *levels_;
 }
 

@@ -26,12 +26,18 @@ struct EntrySelection {
   void start_after(Timestamp time, const Key& rest_of_key, Direction direction);
 };
 
-// Reads one party's list or ledger, and uses summaries in place of entries wherever it can.
+// Reads one party's entries in one index, and uses summaries in place of entries wherever it can.
 class SummaryReader {
  public:
   // The session must be a snapshot or a transaction, and must outlive the reader.
   SummaryReader(Session& session, const PartyIndex& index, std::string party)
       : session_(&session), index_(&index), party_(std::move(party)) {}
+  // Saves a query for a caller that has read the party's extents.
+  SummaryReader(Session& session, const PartyIndex& index, std::string party,
+                const PartyExtents& extents)
+      : SummaryReader(session, index, std::move(party)) {
+    levels_ = extents.by_index.at(index.number).levels;
+  }
 
   std::size_t levels();
   GroupTotals aggregate(const EntrySelection& selection);

@@ -12,7 +12,7 @@ namespace {
 
 using Edit = SummaryWriter::Edit;
 
-// The edits of one party's list or ledger, in key order.
+// The edits of one party's entries in one index, in key order.
 struct PartyEdits {
   const PartyIndex* index;
   const std::string* party;
@@ -230,7 +230,8 @@ void SummaryWriter::finish() {
     const auto found = stored.find(party);
     const PartyExtents before = found == stored.end() ? PartyExtents() : found->second;
     PartyExtents after = before;
-    for (const PartyIndex* index : {&kListIndex, &kLedgerIndex}) {
+    after.has_holds = before.has_holds || !by_index.at(kHoldIndex.number).empty();
+    for (const PartyIndex* index : kPartyIndexes) {
       std::vector<Edit>& edits = by_index.at(index->number);
       SummaryExtent& extent = after.by_index.at(index->number);
       extent = extended(extent, edits);

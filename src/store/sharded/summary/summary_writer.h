@@ -41,7 +41,8 @@ class SummaryWriter {
 
   Transaction* transaction_;
   SummaryShape shape_;
-  std::map<std::string, std::array<std::vector<Edit>, 2>> edits_;  // by party and index
+  // By party and index.
+  std::map<std::string, std::array<std::vector<Edit>, kPartyIndexes.size()>> edits_;
 };
 
 }  // namespace orderbase::sharded

@@ -28,8 +28,9 @@ LastChanges Heads::fetch() {
   for (int round = 0; round < 3 && !answers.failure; ++round) {
     for (std::size_t database = 0; database < engine_->databases(); ++database)
       fetch_database(database, answers);
-    if (std::ranges::count(answers.marks, std::optional<JournalMark>()) == 0)
-      return {answers.marks};
+    if (answers.heads.size() < answers.marks.size()) continue;
+    answers.failure.reset();
+    return answers;
   }
   if (!answers.failure) answers.failure = {ErrorCode::kUnavailable, "shards are moving; try again"};
   return answers;
@@ -40,18 +41,20 @@ void Heads::fetch_database(std::size_t database, LastChanges& answers) {
   std::unique_lock lock(mutex_);
   const std::uint64_t asked_at = ++events_;
   lock.unlock();
-  const auto marks = guarded<std::vector<ShardMark>>(
-      [&] { return with_retries([&] { return engine_->last_changes(database); }); });
+  const auto heads = guarded<std::vector<ShardHead>>(
+      [&] { return with_retries([&] { return engine_->heads(database); }); });
   lock.lock();
-  if (!marks) {
-    answers.failure = known_.failure = marks.error();
+  if (!heads) {
+    answers.failure = known_.failure = heads.error();
     for (Shard shard = 0; shard < known_.marks.size(); ++shard) {
       if (engine_->database_of(shard) == database) known_.marks[shard].reset();
     }
     return;
   }
-  for (const auto& [shard, mark] : *marks) {
+  for (const auto& [shard, head] : *heads) {
+    const JournalMark& mark = head.last_change;
     answers.marks[shard] = mark;
+    answers.heads[shard] = head;
     // Ignore an answer that newer information has overtaken. Otherwise accept even a lower mark,
     // because the database may have been restored from a backup.
     if (noted_at_[shard] > asked_at && mark <= known_.marks[shard]) continue;

@@ -18,6 +18,7 @@ namespace orderbase::sharded {
 struct LastChanges {
   std::vector<std::optional<JournalMark>> marks;  // empty for the shards of a database that is down
   std::optional<Error> failure;                   // the error from such a database
+  std::map<Shard, Head> heads;  // only from Heads::fetch(), for the shards that have a mark
 };
 
 // Tracks the last change of each shard. It learns of this process's commits at once, and of others'

@@ -28,6 +28,14 @@ std::optional<Slot> take_slot(std::string_view& line) {
   return slot ? std::optional<Slot>(*slot % kSlots) : std::nullopt;
 }
 
+std::vector<Shard> take_shards(std::string_view& line) {
+  std::vector<Shard> shards;
+  while (!line.empty()) {
+    if (const auto shard = parse_unsigned(take_field(line))) shards.push_back(*shard);
+  }
+  return shards;
+}
+
 void add_row(const Row& row, std::uint64_t after_position, std::size_t limit, JournalPage& page) {
   std::string_view text = text_in(row[2]);
   JournalMark mark = mark_of(row);
@@ -41,7 +49,8 @@ void add_row(const Row& row, std::uint64_t after_position, std::size_t limit, Jo
     if (mark.position > last + 1) page.missing_until = mark.position - 1;
     const std::optional<OrderId> id = parse_unsigned(take_field(line));
     if (!id) page.missing_until = mark.position;
-    page.changes.push_back({id.value_or(0), take_slot(line), take_slot(line), mark});
+    page.changes.push_back(
+        {id.value_or(0), take_slot(line), take_slot(line), take_shards(line), mark});
   }
 }
 
@@ -58,6 +67,8 @@ void append_changes(Transaction& transaction, std::span<Change> changes) {
       text += std::to_string(change.id);
       append_slot(text, change.seller_slot);
       append_slot(text, change.ref_slot);
+      for (const Shard shard : change.stub_shards)
+        text.append(1, '\t').append(std::to_string(shard));
       text += '\n';
     }
     transaction.insert(kChanges,

@@ -16,7 +16,8 @@ struct Change {
   // The slots for which the relay must write rows.
   std::optional<Slot> seller_slot;
   std::optional<Slot> ref_slot;
-  JournalMark mark;  // set by append_changes()
+  std::vector<Shard> stub_shards;  // of the order's other parties, and its old and new tags
+  JournalMark mark;                // set by append_changes()
 };
 
 // Appends the changes, and advances the transaction's head.

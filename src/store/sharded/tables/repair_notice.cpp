@@ -68,7 +68,7 @@ void RepairNotice::remember(const std::string& text) {
   if (is_set_.exchange(!text.empty()) || text.empty()) return;
   std::string_view fields = text;
   log_error(fmt::format(
-      "{}. Accounts, sellers' lists and require_funds are refused until `orderbase verify "
+      "{}. Accounts, sellers' lists and guarded debits are refused until `orderbase verify "
       "--repair` has run",
       take_field(fields)));
 }

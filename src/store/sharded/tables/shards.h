@@ -15,9 +15,9 @@
 namespace orderbase::sharded {
 
 // This folder defines a shard's tables, and the code that all other folders use to reach them:
-// loading orders, the journal, the heads, the repair notice and Meta. Any thread may call it. Heads
-// and RepairNotice also poll the databases on threads of their own. What it keeps in memory is only
-// a copy, so a crash loses nothing.
+// loading orders, the journal, the heads, due orders, the policy, the repair notice and Meta. Any
+// thread may call it. Heads, PolicyTable and RepairNotice also poll the databases on threads of
+// their own. What it keeps in memory is only a copy, so a crash loses nothing.
 //
 // Shards maps names and ids to shards, and runs reads and transactions on them.
 struct Shards {

@@ -12,28 +12,45 @@ namespace orderbase::sharded {
 // These are in the buyer's shard. All other rows about an order are derived from its row here.
 extern const Table kOrders;
 extern const Table kRefs;
-// The journal. A row has up to 256 lines, each with an order's id (0 for no order) and the slots of
-// its seller and its ref, or "-". Its key is the position of its last line.
+// The journal. A row has up to 256 lines, each with an order's id (0 for no order), the slots of
+// its seller and its ref or "-", and the shards that need a stub. Its key is the position of its
+// last line.
 extern const Table kChanges;
+// The orders that await their expiry, by its time.
+extern const Table kDue;
 
-// This is in the seller's shard.
+// This is in the seller's shard. If the last version is an expiry, `expired_as` has its status.
 extern const Table kCopies;
+// This takes the place of a copy in the shards of an order's tags and of its legs' other parties.
+// `tags` has a line for each tag that is listed in that shard. A stub stays when its tags are
+// removed, so that a late delivery cannot bring them back.
+extern const Table kStubs;
 
 // These are in the shard of the party that the row belongs to.
 extern const Table kLists;
 extern const Table kLedger;
+// What each order holds now. A released hold stays as a zero, which keeps its account and decimals.
+extern const Table kHolds;
 // A summary's key is its level and the key of the last entry that it covers. Its `tally` has a line
 // for each group, with the count or the sum. See summary/README.md.
 extern const Table kListSummaries;
 extern const Table kLedgerSummaries;
-// How many levels a party's summaries have, and when the last one ends.
+extern const Table kHoldSummaries;
+// How many levels a party's summaries have, when the last one ends, and whether it has any holds.
 extern const Table kSummarized;
 
-// This is in the ref's shard.
+// These are in the ref's shard, and in the tag's.
 extern const Table kRefLookup;
+extern const Table kTags;
 
-// The relay's state, by name:
+// Claims and receipts of atomic batches' refs, and an index by which old ones are erased. See
+// write/README.md. A receipt has its time, its fingerprint and its ids, separated by tabs.
+extern const Table kBatchRefs;
+extern const Table kBatchRefTimes;
+
+// The state that servers share, by name:
 //   delivered     for each source, a line with the time and position of the last change relayed
+//   policy        a line with the policy's revision, and then its JSON
 //   lease         in a database's first shard: who relays to it, until when, and the lag
 //   cached        in shard 0: present if the last server to start had --redis
 //   needs_repair  in shard 0: the RepairNotice
@@ -43,9 +60,21 @@ extern const Table kMeta;
 
 const std::vector<const Table*>& tables();
 
-// The cells of kOrders and kCopies.
+// The cells of kOrders and kCopies. Only a copy has the last.
 struct OrderCell {
-  enum : std::size_t { kId, kVersion, kBuyer, kSeller, kDocument };
+  enum : std::size_t { kId, kVersion, kBuyer, kSeller, kDocument, kExpiredAs };
+};
+
+struct StubCell {
+  enum : std::size_t { kId, kVersion, kExpiredAs, kRef, kType, kTags };
+};
+
+struct DueCell {
+  enum : std::size_t { kAt, kId };
+};
+
+struct TagCell {
+  enum : std::size_t { kTag, kCreatedAt, kId, kBuyer, kSeller, kType, kSymbol, kStatus };
 };
 
 // The cells of kRefs and kRefLookup.
@@ -58,7 +87,22 @@ struct ListCell {
 };
 
 struct LedgerCell {
-  enum : std::size_t { kParty, kAt, kId, kVersion, kIsCredit, kCounterparty, kSymbol, kAmount };
+  enum : std::size_t {
+    kParty,
+    kAt,
+    kId,
+    kVersion,
+    kIsCredit,
+    kLine,
+    kLeg,
+    kCounterparty,
+    kSymbol,
+    kAmount
+  };
+};
+
+struct HoldCell {
+  enum : std::size_t { kParty, kCreatedAt, kId, kSymbol, kAmount };
 };
 
 // The parameters of the summaries' skip list. They are part of the stored format, so only tests

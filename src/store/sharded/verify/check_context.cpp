@@ -10,7 +10,10 @@ namespace {
 
 std::string_view what_is_in(const Table& table) {
   if (&table == &kOrders) return "order";
-  if (&table == &kCopies || &table == &kRelay) return "copy";
+  if (&table == &kCopies || &table == &kStubs || &table == &kRelay) return "copy";
+  if (&table == &kDue) return "expiry";
+  if (&table == &kHolds) return "hold";
+  if (&table == &kTags) return "tag";
   if (&table == &kLists) return "list entry";
   if (&table == &kLedger) return "ledger entry";
   return &table == &kRefs || &table == &kRefLookup ? "ref" : "summary";

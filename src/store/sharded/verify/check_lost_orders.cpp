@@ -25,8 +25,9 @@ std::optional<Order> read_copy(const Shards& shards, Shard shard, OrderId id) tr
 }
 
 // Also appends a change, so that feed readers who missed the order receive it.
-void commit_copy(Transaction& transaction, const Order& copy) {
-  for (auto& [table, row] : derive_rows(RowOwner::kBuyer, copy)) {
+void commit_copy(const Shards& shards, Transaction& transaction, const Order& copy) {
+  for (auto& [table, row, before] :
+       derive_rows({&shards, shards.of_id(copy.id), RowOwner::kBuyer}, copy)) {
     if (table == &kOrders) transaction.put(kOrders, std::move(row));
   }
   std::array changes{Change{copy.id}};
@@ -41,15 +42,27 @@ bool is_readable(const Row& row) try {
   return false;
 }
 
+Rows read_buyers_list_entry(Session& session, const Order& order) {
+  const Key entry{order.buyer, static_cast<std::uint64_t>(order.created_at), order.id};
+  return session.read(Lookup{&kLists, {entry}});
+}
+
+// A restore may have replaced the copy's expiry under the same version number. The buyer's list
+// then has another status.
+bool has_replaced_expiry(Session& buyers_shard, const Order& copy) {
+  if (!copy.history.back().expired) return false;
+  const Rows entry = read_buyers_list_entry(buyers_shard, copy);
+  return entry.empty() || text_in(entry.front()[ListCell::kStatus]) != copy.status();
+}
+
 void check_lost_order(CheckContext& context, const Order& copy) {
   const Shards& shards = context.shards;
   const bool was_deleted = shards.write(shards.of_id(copy.id), [&](Transaction& transaction) {
-    const Key entry{copy.buyer, static_cast<std::uint64_t>(copy.created_at), copy.id};
     if (!transaction.read(Lookup{&kOrders, {{copy.id}}, 0}).empty() ||
-        transaction.read(Lookup{&kLists, {entry}}).empty())
+        read_buyers_list_entry(transaction, copy).empty())
       return false;
     if (!context.repairs) return true;
-    commit_copy(transaction, copy);
+    commit_copy(shards, transaction, copy);
     return true;
   });
   if (was_deleted)
@@ -66,9 +79,9 @@ std::optional<Order> restore_damaged_order(const Shards& shards, OrderId id) {
     std::optional<Order> copy =
         read_copy(shards, shards.of_name(text_in(row[OrderCell::kSeller])), id);
     if (!copy || copy->version() != number_in(row[OrderCell::kVersion]) ||
-        copy->buyer != text_in(row[OrderCell::kBuyer]))
+        copy->buyer != text_in(row[OrderCell::kBuyer]) || has_replaced_expiry(transaction, *copy))
       return std::nullopt;
-    commit_copy(transaction, *copy);
+    commit_copy(shards, transaction, *copy);
     return copy;
   });
 }

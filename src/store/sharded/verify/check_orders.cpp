@@ -2,8 +2,10 @@
 #include <map>
 #include <set>
 
+#include "orders/postings.h"
 #include "store/sharded/derived_rows.h"
 #include "store/sharded/relay/relay_applier.h"
+#include "store/sharded/tables/due_orders.h"
 #include "store/sharded/tables/order_loader.h"
 #include "store/sharded/tables/tables.h"
 #include "store/sharded/verify/verify.h"
@@ -14,35 +16,38 @@ namespace {
 constexpr std::size_t kOrdersPerStep = 1000;
 constexpr std::size_t kBytesPerStep = std::size_t{4} << 20;
 
-// The rows that one order has for one owner.
+// The rows that one order has in one place.
 struct RowSet {
-  RowOwner owner;
+  RowPlace place;
   const Order* order;
 };
 
 struct Mismatch {
   RowSet row_set;
   DerivedRow expected;
-  bool is_missing;
+  std::optional<Row> found;
 };
 
 std::vector<Mismatch> compare(Session& session, const std::vector<RowSet>& row_sets) {
   std::map<const Table*, std::map<Key, Mismatch>> unseen;
   for (const RowSet& row_set : row_sets) {
-    for (DerivedRow& derived : derive_rows(row_set.owner, *row_set.order)) {
+    for (DerivedRow& derived : derive_rows(row_set.place, *row_set.order)) {
       const Table* table = derived.table;
       Key key = table->key_of(derived.row);
-      unseen[table].emplace(std::move(key), Mismatch{row_set, std::move(derived), true});
+      unseen[table].emplace(std::move(key), Mismatch{row_set, std::move(derived)});
     }
   }
   std::vector<Mismatch> mismatches;
   for (auto& [table, by_key] : unseen) {
     Lookup lookup{table};
     for (const auto& [key, mismatch] : by_key) lookup.keys.push_back(key);
-    for (const Row& row : session.read(lookup)) {
-      const auto found = by_key.find(table->key_of(row));
-      found->second.is_missing = false;
-      if (found->second.expected.row == row) by_key.erase(found);
+    for (Row& row : session.read(lookup)) {
+      const auto mismatch = by_key.find(table->key_of(row));
+      if (mismatch->second.expected.row == row) {
+        by_key.erase(mismatch);
+      } else {
+        mismatch->second.found = std::move(row);
+      }
     }
     for (auto& [key, mismatch] : by_key) mismatches.push_back(std::move(mismatch));
   }
@@ -83,8 +88,8 @@ class OrderChecker {
     std::map<Shard, std::vector<RowSet>> row_sets;
     for (const Order& order : orders) {
       for (const RowOwner owner : kRowOwners) {
-        if (const auto slot = slot_for(owner, order))
-          row_sets[shards_->of_slot(*slot)].push_back({owner, &order});
+        for (const Shard shard : shards_for(*shards_, owner, order))
+          row_sets[shard].push_back({{shards_, shard, owner}, &order});
       }
     }
     for (const auto& [shard, own] : row_sets) check_at(shard, home, own);
@@ -113,11 +118,7 @@ class OrderChecker {
     };
     const std::vector<RowSet> suspects = row_sets_of(compare_at_shard(row_sets));
     if (suspects.empty()) return;
-    const LastChanges last = context_->heads.fetch();
-    if (!last.marks[home]) throw Failure(*last.failure);
-    LastChanges ends{{shards_->size(), std::nullopt}};
-    ends.marks[home] = last.marks[home];
-    catch_up(*shards_, {shard}, ends, SteadyClock::time_point::max(), context_->stop);
+    catch_up_from(*shards_, context_->heads, home, shard, context_->stop);
     if (context_->repairs) return repair(shard, suspects);
 
     const std::vector<Mismatch> mismatches = compare_at_shard(suspects);
@@ -137,20 +138,11 @@ class OrderChecker {
       transaction.head();
       latest = read_again(suspects);
       std::vector<RowSet> row_sets;
-      for (const auto& [owner, order] : suspects) {
-        if (latest.contains(order->id)) row_sets.push_back({owner, &latest.at(order->id)});
+      for (const auto& [place, order] : suspects) {
+        if (latest.contains(order->id)) row_sets.push_back({place, &latest.at(order->id)});
       }
       std::vector<Mismatch> found = compare(transaction, row_sets);
-      SummaryWriter summaries(transaction, shards_->shape);
-      for (const Mismatch& mismatch : found) {
-        const auto& [table, row] = mismatch.expected;
-        if (const PartyIndex* index = party_index_of(*table)) {
-          summaries.overwrite(*index, row);
-        } else {
-          transaction.put(*table, row);
-        }
-      }
-      summaries.finish();
+      rewrite(transaction, found);
       transaction.commit();
       return found;
     });
@@ -161,18 +153,36 @@ class OrderChecker {
                         {party_cache_key(order.buyer), party_cache_key(order.seller)});
       // If the order has changed meanwhile, its rows were only waiting for the relay.
       const auto is_same = [&order](const RowSet& suspect) {
-        return suspect.order->id == order.id && suspect.order->version() == order.version();
+        return suspect.order->id == order.id && !order.supersedes(*suspect.order);
       };
       if (std::ranges::any_of(suspects, is_same)) note(mismatch);
     }
     shards_->invalidate(std::move(cache_keys));
   }
 
+  void rewrite(Transaction& transaction, const std::vector<Mismatch>& mismatches) const {
+    SummaryWriter summaries(transaction, shards_->shape);
+    bool adds_due_orders = false;
+    for (const auto& [row_set, expected, found] : mismatches) {
+      // Once its stub is up to date, the relay would no longer remove an order's old tags.
+      if (expected.table == &kStubs && found)
+        erase_outdated_rows(*row_set.order, StoredState::of_stub(*found), transaction);
+      adds_due_orders = adds_due_orders || expected.table == &kDue;
+      if (const PartyIndex* index = party_index_of(*expected.table)) {
+        summaries.overwrite(*index, expected.row);
+      } else {
+        transaction.put(*expected.table, expected.row);
+      }
+    }
+    summaries.finish();
+    if (adds_due_orders) update_next_due(transaction);
+  }
+
   static std::vector<RowSet> row_sets_of(const std::vector<Mismatch>& mismatches) {
     std::set<std::pair<RowOwner, OrderId>> seen;
     std::vector<RowSet> row_sets;
-    for (const auto& [row_set, expected, is_missing] : mismatches) {
-      if (seen.emplace(row_set.owner, row_set.order->id).second) row_sets.push_back(row_set);
+    for (const auto& [row_set, expected, found] : mismatches) {
+      if (seen.emplace(row_set.place.owner, row_set.order->id).second) row_sets.push_back(row_set);
     }
     return row_sets;
   }
@@ -193,15 +203,21 @@ class OrderChecker {
   }
 
   void note(const Mismatch& mismatch) const {
-    const auto& [table, row] = mismatch.expected;
-    context_->note(*table, table->key_of(row),
-                   mismatch.is_missing ? "is missing" : "is not what its order says",
-                   context_->repairs);
+    const Table& table = *mismatch.expected.table;
+    context_->note(table, table.key_of(mismatch.expected.row),
+                   mismatch.found ? "is not what its order says" : "is missing", context_->repairs);
   }
 
   CheckContext* context_;
   const Shards* shards_;
 };
+
+bool is_other_party(const std::string& party, const OrderLoader& loader, OrderId id) try {
+  const std::optional<Order> order = loader.find(id);
+  return order && std::ranges::binary_search(other_parties(*order), std::string_view(party));
+} catch (const MalformedBytes&) {
+  return false;  // a check of all orders reports it
+}
 
 void check_shard_orders(CheckContext& context, Shard home, std::span<const OrderId> ids) {
   while (!ids.empty()) ids = ids.subspan(OrderChecker(context).check(home, ids));
@@ -213,6 +229,22 @@ ResumeKey check_orders(CheckContext& context, Shard shard, const Key& after) {
   const Rows rows = read_order_keys(context, shard, kOrders, after, kOrdersPerStep);
   check_shard_orders(context, shard, ids_to_check(context, rows));
   return rows.size() < kOrdersPerStep ? ResumeKey() : kOrders.key_of(rows.back());
+}
+
+ResumeKey check_leg_orders(CheckContext& context, Shard shard, const Key& after) {
+  if (!context.party || context.shards.of_name(*context.party) != shard) return std::nullopt;
+  const Rows stubs = read_order_keys(context, shard, kStubs, after, kOrdersPerStep);
+  std::vector<OrderId> ids;
+  for (const Row& stub : stubs) ids.push_back(number_in(stub[StubCell::kId]));
+  std::vector<OrderId> own;
+  visit_orders(context.shards, ids,
+               [&](const std::vector<OrderId>& some, const OrderLoader& loader, Session&) {
+                 for (const OrderId id : some) {
+                   if (is_other_party(*context.party, loader, id)) own.push_back(id);
+                 }
+               });
+  check_orders(context, own);
+  return stubs.size() < kOrdersPerStep ? ResumeKey() : kStubs.key_of(stubs.back());
 }
 
 void check_orders(CheckContext& context, const std::vector<OrderId>& ids) {

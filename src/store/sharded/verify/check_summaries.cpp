@@ -9,7 +9,7 @@ namespace orderbase::sharded {
 namespace {
 
 constexpr std::size_t kSummaryBytesPerStep = std::size_t{2} << 20;
-constexpr std::size_t kPartiesPerStep = 100;
+constexpr std::size_t kPartiesPerStep = 200;
 
 // The differences found in one snapshot or transaction.
 struct Findings {
@@ -82,31 +82,52 @@ bool says_the_same(const Row& one, const Row& other) {
   return one == other || text_in(one.back()).empty() || text_in(other.back()).empty();
 }
 
-std::optional<std::string> next_summarized_party(Session& session, const CheckContext& context,
-                                                 const Key& after) {
-  const Range first_level = context.range_after({1U}, after);
-  const std::vector<Rows> firsts = session.read_all(std::array<Query, 3>{
-      Scan{&kSummarized, context.range_after({}, after)},
-      Scan{.table = &kListSummaries, .range = first_level, .max_text_bytes = 0},
-      Scan{.table = &kLedgerSummaries, .range = first_level, .max_text_bytes = 0}});
-  std::optional<std::string> party;
-  for (std::size_t i = 0; i < firsts.size(); ++i) {
-    for (const Row& row : firsts[i]) {
-      const std::string& name = text_in(row[i == 0 ? 0 : 1]);
-      party = std::min(party.value_or(name), name);
-    }
+// What suggests that a party should have a row in kSummarized.
+struct ExtentSigns {
+  std::optional<Row> stored;
+  bool has_holds = false;
+  bool has_summaries = false;
+};
+
+// Returns the next parties that have any such sign, and sets where to resume.
+std::map<std::string, ExtentSigns> next_summarized_parties(Session& session,
+                                                           const CheckContext& context,
+                                                           const Key& after, Findings& found) {
+  std::vector<Query> scans{Scan{&kSummarized, context.range_after({}, after), kPartiesPerStep},
+                           Scan{&kHolds, context.range_after({}, after), kPartiesPerStep}};
+  for (const PartyIndex* index : kPartyIndexes) {
+    scans.emplace_back(Scan{.table = index->summaries,
+                            .range = context.range_after({1U}, after),
+                            .limit = kPartiesPerStep,
+                            .max_text_bytes = 0});
   }
-  return party;
+  const std::vector<Rows> pages = session.read_all(scans);
+  std::map<std::string, ExtentSigns> parties;
+  for (std::size_t i = 0; i < pages.size(); ++i) {
+    const std::size_t party_cell = i < 2 ? 0 : 1;
+    for (const Row& row : pages[i]) {
+      ExtentSigns& signs = parties[text_in(row[party_cell])];
+      if (i == 0) signs.stored = row;
+      signs.has_holds = signs.has_holds || i == 1;
+      signs.has_summaries = signs.has_summaries || i >= 2;
+    }
+    found.rows_read += pages[i].size();
+    if (pages[i].size() < kPartiesPerStep) continue;
+    const Key last{pages[i].back()[party_cell]};
+    found.resume_after = std::min(found.resume_after.value_or(last), last);
+  }
+  if (found.resume_after)
+    parties.erase(parties.upper_bound(text_in(found.resume_after->front())), parties.end());
+  return parties;
 }
 
-void check_party_extents(Session& session, const std::string& party, Findings& found) {
+PartyExtents extents_of_summaries(Session& session, const std::string& party, Findings& found) {
   std::vector<SummaryTier> tiers;
   std::vector<Query> queries;
-  for (const PartyIndex* index : {&kListIndex, &kLedgerIndex}) {
+  for (const PartyIndex* index : kPartyIndexes) {
     for (std::size_t level = 1; level <= kLevels; ++level)
       queries.emplace_back(tiers.emplace_back(SummaryTier{index, level}).last(party, {}));
   }
-  queries.emplace_back(Lookup{&kSummarized, {{party}}});
   const std::vector<Rows> rows = session.read_all(queries);
   PartyExtents extents;
   for (std::size_t i = 0; i < tiers.size(); ++i) {
@@ -115,15 +136,24 @@ void check_party_extents(Session& session, const std::string& party, Findings& f
     extent = {tiers[i].level,
               std::max(extent.until, number_in(tiers[i].entry_key_of(rows[i][0])[0]))};
   }
-  const Rows& stored = rows.back();
+  found.rows_read += queries.size();
+  return extents;
+}
+
+void check_party_extents(Session& session, const std::string& party, const ExtentSigns& signs,
+                         Findings& found) {
+  PartyExtents extents;
+  if (signs.has_summaries ||
+      (signs.stored && PartyExtents::of(*signs.stored).by_index != extents.by_index))
+    extents = extents_of_summaries(session, party, found);
+  extents.has_holds = signs.has_holds;
   if (extents == PartyExtents()) {
     found.wrong.push_back({{party}, "follows from no summary"});
-  } else if (stored != Rows{extents.row(party)}) {
+  } else if (signs.stored != extents.row(party)) {
     found.wrong.push_back({{party},
-                           stored.empty() ? "is missing" : "is not what the summaries say",
+                           signs.stored ? "is not what the summaries say" : "is missing",
                            extents.row(party)});
   }
-  found.rows_read += queries.size();
 }
 
 }  // namespace
@@ -154,12 +184,9 @@ ResumeKey check_summaries(CheckContext& context, Shard shard, const SummaryTier&
 
 ResumeKey check_extents(CheckContext& context, Shard shard, const Key& after) {
   return check_table(context, shard, kSummarized, [&](Session& session) {
-    Findings found{.resume_after = after};
-    for (std::size_t i = 0; i < kPartiesPerStep && found.resume_after; ++i) {
-      const auto party = next_summarized_party(session, context, *found.resume_after);
-      if (party) check_party_extents(session, *party, found);
-      found.resume_after = party ? ResumeKey(Key{*party}) : std::nullopt;
-    }
+    Findings found;
+    for (const auto& [party, signs] : next_summarized_parties(session, context, after, found))
+      check_party_extents(session, party, signs, found);
     return found;
   });
 }

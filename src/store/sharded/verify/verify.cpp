@@ -28,8 +28,10 @@ std::vector<Pass> full_passes() {
   std::vector<Pass> passes{check_lost_orders,
                            [](CheckContext& context, Shard shard, const Key& after) {
                              return check_orders(context, shard, after);
-                           }};
-  for (const Table* table : {&kRefs, &kLists, &kLedger, &kCopies, &kRefLookup}) {
+                           },
+                           check_leg_orders};
+  for (const Table* table :
+       {&kRefs, &kDue, &kLists, &kLedger, &kHolds, &kCopies, &kStubs, &kRefLookup, &kTags}) {
     passes.emplace_back([table](CheckContext& context, Shard shard, const Key& after) {
       return check_orphans(context, shard, *table, after);
     });
@@ -40,14 +42,15 @@ std::vector<Pass> full_passes() {
     return context.repairs ? check_extents(context, shard, after) : std::nullopt;
   });
   for (std::size_t level = 1; level <= kLevels; ++level) {
-    for (const SummaryTier tier :
-         {SummaryTier{&kListIndex, level}, SummaryTier{&kLedgerIndex, level}}) {
-      passes.emplace_back([tier](CheckContext& context, Shard shard, const Key& after) {
-        return check_summaries(context, shard, tier, after);
-      });
+    for (const PartyIndex* index : kPartyIndexes) {
+      passes.emplace_back(
+          [tier = SummaryTier{index, level}](CheckContext& context, Shard shard, const Key& after) {
+            return check_summaries(context, shard, tier, after);
+          });
     }
   }
   passes.emplace_back(check_extents);
+  passes.emplace_back(check_head);
   return passes;
 }
 

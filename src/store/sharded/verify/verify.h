@@ -24,7 +24,7 @@ struct CheckContext {
   const Shards& shards;
   Heads& heads;
   bool repairs = false;
-  std::optional<std::string> party;  // if set, check only this party's orders, list and ledger
+  std::optional<std::string> party;  // if set, check only this party's orders and rows
   std::stop_token stop;
   VerifyReport report;
   std::size_t rows_read = 0;
@@ -37,7 +37,7 @@ struct CheckContext {
   Range range_after(Key prefix, const Key& after) const;
 };
 
-// Reads rows of kOrders or kCopies without their documents.
+// Reads rows of kOrders, kCopies or kStubs without their texts.
 Rows read_order_keys(CheckContext& context, Shard shard, const Table& table, const Key& after,
                      std::size_t limit);
 // Returns the ids in such rows, limited to the context's party if it has one.
@@ -54,6 +54,8 @@ std::optional<Order> restore_damaged_order(const Shards& shards, OrderId id);
 // Checks that the rows derived from the shard's orders exist and are right.
 ResumeKey check_orders(CheckContext& context, Shard shard, const Key& after);
 void check_orders(CheckContext& context, const std::vector<OrderId>& ids);
+// In a check of one party, does the same for the orders in which only legs name that party.
+ResumeKey check_leg_orders(CheckContext& context, Shard shard, const Key& after);
 // Checks that the table has no row that no order accounts for.
 ResumeKey check_orphans(CheckContext& context, Shard shard, const Table& table, const Key& after);
 // Checks the tier's summaries against the tier below.
@@ -61,6 +63,8 @@ ResumeKey check_summaries(CheckContext& context, Shard shard, const SummaryTier&
                           const Key& after);
 // Checks the rows of kSummarized against the summaries.
 ResumeKey check_extents(CheckContext& context, Shard shard, const Key& after);
+// Checks that the shard's head agrees with its due orders and with its copy of the policy.
+ResumeKey check_head(CheckContext& context, Shard shard, const Key& after);
 
 // Runs a check, and resumes an interrupted one of the same kind. Throws a Failure.
 VerifyReport run_verify(CheckContext context, const VerifyOptions& options, const Feed& feed,

@@ -8,12 +8,11 @@
 
 #include "orders/lifecycle.h"
 #include "store/sharded/tables/heads.h"
+#include "store/sharded/tables/policy_table.h"
 #include "store/sharded/write/sub_batch.h"
 #include "store/store.h"
 
 namespace orderbase::sharded {
-
-class WriteSet;
 
 // Decides and commits sub-batches of several batches in one transaction. Safe from any thread.
 class GroupCommit {
@@ -28,24 +27,30 @@ class GroupCommit {
   struct Member {
     const Batch* batch;
     const SubBatch* sub_batch;
-    // The outcomes of the sub-batch's commands. It is empty if the transaction was full, and the
-    // sub-batch must be queued again.
+    // The outcomes of the sub-batch's commands. If it is empty, nothing was decided, and the
+    // sub-batch must go back to the step `redo`. That is the commit if the transaction was full.
     std::optional<BatchResult> result;
+    WriteStep redo = WriteStep::kCommit;
   };
 
-  GroupCommit(const Shards& shards, Heads& heads, Settings settings);
+  GroupCommit(const Shards& shards, Heads& heads, PolicyTable& policies, Settings settings);
 
+  const Settings& settings() const { return settings_; }
   void run(Shard shard, std::vector<Member>& members);
   StoreStats stats() const { return sizes_.stats(); }
 
  private:
+  struct Attempt;
+
   void attempt(Transaction& transaction, Shard shard, std::vector<Member>& members,
                std::vector<std::string>& cache_keys);
-  BatchResult decide_sub_batch(WriteSet& write_set, const Batch& batch, const SubBatch& sub_batch,
-                               std::size_t& loaded_bytes) const;
+  void decide(Attempt& open, Member& member) const;
+  std::optional<BatchResult> decide_commands(Attempt& open, const Member& member,
+                                             Timestamp now) const;
 
   const Shards* shards_;
   Heads* heads_;
+  PolicyTable* policies_;
   Settings settings_;
   std::atomic<std::uint64_t> last_sequence_;
   CommitSizes sizes_;

@@ -29,11 +29,12 @@ import org.apache.kafka.common.header.Header;
 public final class LiveTotals {
   private static final ObjectMapper JSON = new ObjectMapper();
 
-  /** What one version of an order adds to the totals. */
+  /** What one version of an order adds to the totals. Its legs are not revenue. */
   public record Version(
       long epoch,
       String id,
       int number,
+      boolean isExpiry,
       String status,
       String symbol,
       String minute,
@@ -42,14 +43,22 @@ public final class LiveTotals {
       Header epoch = message.headers().lastHeader("orderbase.epoch");
       JsonNode order = JSON.readTree(message.value());
       Instant created = Instant.parse(order.get("created_at").asText());
+      JsonNode history = order.get("history"); // the shortest form of an order has none
+      JsonNode last = history == null ? order : history.get(history.size() - 1);
       return new Version(
           epoch == null ? 0 : Long.parseLong(new String(epoch.value(), StandardCharsets.UTF_8)),
           order.get("id").asText(),
           order.get("version").asInt(),
+          last.path("expired").asBoolean(),
           order.get("status").asText(),
           order.get("symbol").asText(),
           created.truncatedTo(ChronoUnit.MINUTES).toString(),
           new BigDecimal(order.get("settled").asText()));
+    }
+
+    /** A restore can put another version in the place of an expiry. */
+    boolean supersedes(Version other) {
+      return number > other.number || (number == other.number && other.isExpiry && !isExpiry);
     }
   }
 
@@ -97,7 +106,7 @@ public final class LiveTotals {
       Version last = counted.value();
       long epoch = next.epoch();
       if (last != null && last.epoch() < epoch) last = null;
-      if (last != null && (last.epoch() > epoch || last.number() >= next.number())) return;
+      if (last != null && (last.epoch() > epoch || !next.supersedes(last))) return;
       counted.update(next);
       if (last == null || !last.status().equals(next.status())) {
         if (last != null) out.collect(new Total(epoch, last.status(), "", BigDecimal.ONE.negate()));

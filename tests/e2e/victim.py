@@ -8,19 +8,27 @@ import threading
 import time
 from urllib.parse import urlencode
 
-from model import Difference, require_equal
-from support import PATIENCE, Server, run_binary
+from support import PATIENCE, run_binary
 
 NOTHING_WRITTEN = ("overloaded", "unavailable", "disk_full")
 
 
+class Difference(Exception):
+    """The server's answer is not what it must be."""
+
+
+def require_equal(what, found, expected):
+    if found != expected:
+        raise Difference(f"{what}: found {found!r:.600}, expected {expected!r:.600}")
+
+
 class Victim:
-    def __init__(self, folder, memory_mib):
-        self.data = folder / "data"
-        flags = ["--data", self.data, "--listen", "127.0.0.1:0", "--memory", f"{memory_mib}MiB"]
-        self.server = Server(flags, folder / "server.log")
+    def __init__(self, server):
+        self.server = server
         self.is_up = threading.Event()
         self.kills = 0
+        if server.running:
+            self.is_up.set()
 
     def start(self):
         self.server.start()
@@ -54,9 +62,10 @@ class Client:
     def __init__(self, victim):
         self.victim = victim
         self.connection = None
+        self.unanswered = 0
 
     def send(self, method, path, body=None):
-        """The status and the JSON of the reply. What was certainly not done is sent again."""
+        """The status, and the JSON or else the bytes. What was certainly not done is sent again."""
         deadline = time.monotonic() + PATIENCE
         while time.monotonic() < deadline:
             status, reply = self._exchange(method, path, body)
@@ -67,13 +76,25 @@ class Client:
             time.sleep(0.05)
         raise Difference(f"{method} {path} is still refused: {reply}")
 
+    def resend(self, *request):
+        """Sends it until it is answered, so it must be safe to repeat."""
+        deadline = time.monotonic() + PATIENCE
+        while time.monotonic() < deadline:
+            try:
+                return self.send(*request)
+            except OutcomeUnknown:
+                self.unanswered += 1
+        raise Difference(f"{request} is never answered")
+
+    def require(self, *request):
+        """As resend(), for a request that must get 200."""
+        status, reply = self.resend(*request)
+        if status != 200:
+            raise Difference(f"{request} got {reply}")
+        return reply
+
     def get(self, path, **query):
-        while True:
-            with contextlib.suppress(OutcomeUnknown):
-                status, reply = self.send("GET", f"{path}?{urlencode(query)}")
-                if status != 200:
-                    raise Difference(f"GET {path} {query} got {reply}")
-                return reply
+        return self.require("GET", f"{path}?{urlencode(query)}")
 
     def walk(self, path, **query):
         while True:
@@ -82,6 +103,11 @@ class Client:
             if page["next_cursor"] is None:
                 return
             query["cursor"] = page["next_cursor"]
+
+    def close(self):
+        if self.connection:
+            self.connection.close()
+        self.connection = None
 
     def _exchange(self, method, path, body):
         if not self.victim.is_up.wait(PATIENCE):
@@ -92,8 +118,8 @@ class Client:
         try:
             self.connection.request(method, path, body and json.dumps(body).encode())
             reply = self.connection.getresponse()
-            return reply.status, json.loads(reply.read())
+            is_json = reply.headers["Content-Type"] == "application/json"
+            return reply.status, json.loads(reply.read()) if is_json else reply.read()
         except (ConnectionError, http.client.HTTPException) as failure:
-            self.connection.close()
-            self.connection = None
+            self.close()
             raise OutcomeUnknown from failure
