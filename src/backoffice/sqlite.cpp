@@ -1,5 +1,6 @@
 #include "backoffice/sqlite.h"
 
+#include <algorithm>
 #include <new>
 
 #include <fmt/core.h>
@@ -17,14 +18,20 @@ void check(int code, sqlite3* connection) {
 struct PacedFile {
   sqlite3_io_methods methods;  // first, so that a pointer to it is one to the whole
   const sqlite3_io_methods* system_methods;
-  std::size_t unsynced_bytes;
+  std::size_t unsynced_bytes = 0;
+  sqlite3_int64 last_end = 0;
 };
 
 int write_paced(sqlite3_file* file, const void* bytes, int size, sqlite3_int64 offset) {
   constexpr std::size_t kMaxUnsyncedBytes = std::size_t{4} << 20;
+  constexpr int kPageBytes = 4096;
   auto& paced = *reinterpret_cast<PacedFile*>(const_cast<sqlite3_io_methods*>(file->pMethods));
   const int code = paced.system_methods->xWrite(file, bytes, size, offset);
-  if (code != SQLITE_OK || (paced.unsynced_bytes += size) < kMaxUnsyncedBytes) return code;
+  // A short write apart from the last dirties a whole page. A large commit makes thousands, to
+  // rewrite the checksums in its log.
+  paced.unsynced_bytes += offset == paced.last_end ? size : std::max(size, kPageBytes);
+  paced.last_end = offset + size;
+  if (code != SQLITE_OK || paced.unsynced_bytes < kMaxUnsyncedBytes) return code;
   paced.unsynced_bytes = 0;
   return paced.system_methods->xSync(file, SQLITE_SYNC_NORMAL | SQLITE_SYNC_DATAONLY);
 }
@@ -36,7 +43,7 @@ int open_paced(sqlite3_vfs* /*vfs*/, const char* name, sqlite3_file* file, int f
   const int code = system->xOpen(system, name, file, flags, opened_flags);
   if (code != SQLITE_OK || (flags & (SQLITE_OPEN_MAIN_DB | SQLITE_OPEN_WAL)) == 0) return code;
   auto* paced = new (reinterpret_cast<char*>(file) + system->szOsFile)
-      PacedFile{*file->pMethods, file->pMethods, 0};
+      PacedFile{*file->pMethods, file->pMethods};
   paced->methods.xWrite = write_paced;
   file->pMethods = &paced->methods;
   return SQLITE_OK;
