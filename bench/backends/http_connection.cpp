@@ -111,6 +111,14 @@ Result<Row> id_row(json::Value order) {
   return value_row(order, "id");
 }
 
+// The databases answer a create with its id alone, so the generator parses no more than that here.
+Result<Row> leading_id(std::string_view order) {
+  constexpr std::string_view kStart = R"({"id":")";
+  if (!order.starts_with(kStart)) return failure("an order starts with " + excerpt(order));
+  order.remove_prefix(kStart.size());
+  return Row{std::string(order.substr(0, order.find('"')))};
+}
+
 Result<Row> order_row(json::Value order) {
   Row row = TRY(id_row(order));
   for (const Column& column : kColumns) row.push_back(TRY(cell_of(order, column)));
@@ -217,6 +225,7 @@ Result<> check_reply(const Request& request, std::string_view status, std::strin
 }
 
 Result<Answer> read_answer(const Request& request, std::string_view body) {
+  if (request.kind == "create") return Answer(1, TRY(leading_id(body)));
   const json::Document document = TRY(json::Document::parse(body));
   const json::Value reply = document.root();
   if (request.kind == "batch") return rows_in(reply, "results", id_row);
@@ -227,7 +236,6 @@ Result<Answer> read_answer(const Request& request, std::string_view body) {
   if (request.kind == "board") return Answer(1, TRY(board_row(reply)));
   if (request.kind == "rank")
     return Answer(1, {std::to_string(TRY(json::count_member(reply, "rank")) - 1)});
-  if (request.kind == "create") return Answer(1, TRY(id_row(reply)));
   if (request.kind == "order") return Answer(1, TRY(order_row(reply)));
   if (request.kind == "total") return Answer(1, TRY(value_row(reply, "total")));
   return Answer(1, TRY(balance_row(reply, request.parts.back())));
