@@ -1,6 +1,7 @@
 #include "orders/fingerprint.h"
 
 #include <algorithm>
+#include <array>
 #include <concepts>
 #include <map>
 #include <optional>
@@ -17,12 +18,19 @@
 namespace orderbase {
 namespace {
 
+// Room is reserved for a create's form, which an order's first update needs on the writer thread.
+constexpr std::size_t kUsualElementBytes = 64;
+constexpr std::size_t kUsualFormBytes = 512;
+
 void put(ByteWriter& out, std::string_view text) {
   out.sized(text);
 }
 
 void put(ByteWriter& out, const Decimal& amount) {
-  out.sized(amount.normalized().to_string());
+  std::array<char, 64> text{};
+  const Decimal plain = amount.normalized();
+  if (plain.text_size_bound() > text.size()) return out.sized(plain.to_string());
+  out.sized({text.data(), plain.to_chars(text.data())});
 }
 
 template <std::integral Number>
@@ -53,6 +61,7 @@ template <typename T>
 void put(ByteWriter& out, const std::vector<T>& list) {
   std::vector<std::string> forms(list.size());
   for (std::size_t i = 0; i < list.size(); ++i) {
+    forms[i].reserve(kUsualElementBytes);
     ByteWriter form(forms[i]);
     put(form, list[i]);
   }
@@ -77,6 +86,7 @@ enum class Details : std::uint8_t { kKept, kLeftOut };
 
 std::string canonical_form(const Items& items, Details details = Details::kKept) {
   std::string form;
+  form.reserve(kUsualFormBytes);
   ByteWriter out(form);
   for (const Item& item : items) {
     put(out, item.sku);
@@ -101,6 +111,7 @@ void put_later_fields(ByteWriter& out, const Order& order) {
 // Hashes the create that would give the order's present content.
 std::uint64_t hash_create(const Order& order, std::string_view status, const Decimal& refunded) {
   std::string form;
+  form.reserve(kUsualFormBytes);
   ByteWriter out(form);
   put_all(out, order.type, order.symbol, order.amount, status, refunded, order.items,
           json::canonical(order.detail));

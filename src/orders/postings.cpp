@@ -36,19 +36,8 @@ std::vector<AccountChange> account_changes(const Order& order, std::uint32_t fix
                                            std::span<const Hold> holds_before) {
   std::vector<AccountChange> changes;
   changes.reserve(2 + 2 * order.legs.size() + holds_before.size() + order.holds().size());
-  for (const Hold& hold : holds_before)
-    changes.push_back({hold.party, hold.symbol, std::nullopt, -hold.amount});
-  for (std::uint32_t version = fixed_before + 1; version <= order.version(); ++version) {
-    for_each_entry(order, version, [&](const PostedEntry& entry) {
-      changes.push_back({entry.party, entry.symbol, entry.amount});
-    });
-    if (version == order.version()) break;
-    // A hold that has come and gone leaves only its decimals.
-    for (const Hold& hold : order.history[version - 1].holds)
-      changes.push_back({hold.party, hold.symbol, std::nullopt, Decimal(0, hold.amount.scale())});
-  }
-  for (const Hold& hold : order.holds())
-    changes.push_back({hold.party, hold.symbol, std::nullopt, hold.amount});
+  for_each_change(order, fixed_before, holds_before,
+                  [&](AccountChange change) { changes.push_back(std::move(change)); });
   merge_by_account(changes);
   return changes;
 }

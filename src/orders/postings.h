@@ -55,9 +55,28 @@ struct AccountChange {
   Decimal available() const { return balance.value_or(Decimal()) - held.value_or(Decimal()); }
 };
 
-// The changes from an earlier state of the order to this one, by party and symbol. Pass that
-// state's fixed_versions() and holds(), or 0 and none for a new order. Results may point into
-// `holds_before` too.
+// Calls `visit` with each AccountChange from an earlier state of the order to this one. An account
+// may have several. Pass that state's fixed_versions() and holds(), or 0 and none for a new order.
+// Changes may point into `holds_before` too.
+template <typename Visit>
+void for_each_change(const Order& order, std::uint32_t fixed_before,
+                     std::span<const Hold> holds_before, const Visit& visit) {
+  for (const Hold& hold : holds_before)
+    visit(AccountChange{hold.party, hold.symbol, std::nullopt, -hold.amount});
+  for (std::uint32_t version = fixed_before + 1; version <= order.version(); ++version) {
+    for_each_entry(order, version, [&](const PostedEntry& entry) {
+      visit(AccountChange{entry.party, entry.symbol, entry.amount});
+    });
+    if (version == order.version()) break;
+    // A hold that has come and gone leaves only its decimals.
+    for (const Hold& hold : order.history[version - 1].holds)
+      visit(AccountChange{hold.party, hold.symbol, std::nullopt, Decimal(0, hold.amount.scale())});
+  }
+  for (const Hold& hold : order.holds())
+    visit(AccountChange{hold.party, hold.symbol, std::nullopt, hold.amount});
+}
+
+// The same changes, added up for each account, and sorted by party and symbol.
 std::vector<AccountChange> account_changes(const Order& order, std::uint32_t fixed_before,
                                            std::span<const Hold> holds_before);
 

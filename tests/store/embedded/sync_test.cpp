@@ -77,6 +77,27 @@ TEST_F(Syncs, ConcurrentRepeatsOfABatchFindItsReceiptBeforeItIsCommitted) {
   EXPECT_EQ(effects, (Lines{"created", "unchanged", "created", "unchanged"}));
 }
 
+TEST_F(Syncs, APatchSeesAnEarlierOneThatWasNotCommittedWhenItArrived) {
+  std::vector<std::future<BatchResult>> replies;
+  const auto send = [&](PatchOrder patch) {
+    const auto reply = std::make_shared<std::promise<BatchResult>>();
+    replies.push_back(reply->get_future());
+    driver.store().write({.commands = {std::move(patch)}},
+                         [reply](BatchResult result) { reply->set_value(std::move(result)); });
+  };
+  disk.hold_log_syncs();
+  send({.id = id, .status = "paid"});
+  disk.wait_for_held_sync();
+  send({.id = id, .status = "cancelled", .if_version = 1});
+  send({.id = id, .status = "shipped", .if_version = 2});
+  disk.release_log_syncs();
+  Lines effects;
+  for (auto& reply : replies) effects.push_back(describe(must(reply.get()).at(0)));
+  EXPECT_EQ(effects, (Lines{"updated", "version_conflict", "updated"}));
+  EXPECT_EQ(driver.get(id).version(), 3U);
+  EXPECT_EQ(driver.ledger("ann").size(), 1U);
+}
+
 TEST_F(Syncs, APolicyThatWasNotSyncedBindsNothingAndOneThatWasSurvivesAPowerCut) {
   const Rule rule{.name = "whole", .prefix = "", .decimals = 0};
   for (const bool is_synced : {false, true}) {

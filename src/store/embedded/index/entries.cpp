@@ -1,6 +1,7 @@
 #include "store/embedded/index/entries.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include <boost/container/small_vector.hpp>
@@ -10,7 +11,7 @@
 namespace orderbase::embedded {
 namespace {
 
-using EntryList = boost::container::small_vector<Entry, 4>;
+using EntryList = boost::container::small_vector<Entry, 8>;
 
 // Role::kBoth, no type, the symbol "*" and no status.
 constexpr std::string_view kExpiryCategory{"\2\0\2*", 4};
@@ -106,8 +107,18 @@ RecordEntries::RecordEntries(const Record& record, const Dictionaries& dictionar
 
   add_hold_entries(dictionaries.labels);
   add_leg_entries(dictionaries.labels);
-  if (!account_entries_.empty())
-    std::ranges::stable_sort(account_entries_, {}, &AccountEntry::party);
+  for (const AccountEntry& entry : account_entries_) by_party_.push_back(&entry);
+  std::ranges::sort(by_party_, [](const AccountEntry* one, const AccountEntry* other) {
+    return std::tie(one->party, one) < std::tie(other->party, other);
+  });
+}
+
+std::string RecordEntries::category_of(Role role, std::string_view symbol,
+                                       const Dictionary& labels) const {
+  if (symbol != record_->order.symbol) return account_category(role, symbol, labels);
+  std::string category = ledger_category_;
+  category.front() = static_cast<char>(role);
+  return category;
 }
 
 void RecordEntries::add_leg_entries(const Dictionary& labels) {
@@ -119,7 +130,7 @@ void RecordEntries::add_leg_entries(const Dictionary& labels) {
       const LedgerKey key{order.history[version - 1].at, order.id, version, posted.side(),
                           posted.line};
       account_entries_.push_back({posted.party, entry_key(key),
-                                  account_category(Role::kLedger, posted.symbol, labels),
+                                  category_of(Role::kLedger, posted.symbol, labels),
                                   amount_payload(posted.amount)});
     });
   }
@@ -135,7 +146,7 @@ void RecordEntries::add_hold_entries(const Dictionary& labels) {
       account_entries_.push_back(
           {hold.party,
            {Section::kHolds, order.created_at, order.id, version, line++},
-           account_category(Role::kHold, hold.symbol, labels),
+           category_of(Role::kHold, hold.symbol, labels),
            amount_payload(is_held ? hold.amount : Decimal(0, hold.amount.scale())),
            is_removal});
     }
@@ -161,11 +172,11 @@ bool RecordEntries::is_listed_for(std::string_view party) const {
   return party == record_->order.buyer || party == record_->order.seller;
 }
 
-std::vector<std::string_view> RecordEntries::unlisted_parties() const {
-  std::vector<std::string_view> parties;
-  for (const AccountEntry& entry : account_entries_) {
-    if (!is_listed_for(entry.party) && (parties.empty() || parties.back() != entry.party))
-      parties.push_back(entry.party);
+RecordEntries::Few<std::string_view> RecordEntries::unlisted_parties() const {
+  Few<std::string_view> parties;
+  for (const AccountEntry* entry : by_party_) {
+    if (!is_listed_for(entry->party) && (parties.empty() || parties.back() != entry->party))
+      parties.push_back(entry->party);
   }
   return parties;
 }
@@ -183,9 +194,9 @@ std::vector<std::string_view> RecordEntries::old_and_new_tags() const {
 void RecordEntries::append_for(std::string_view party, std::string& run) {
   const Order& order = record_->order;
   EntryList entries;
-  for (const AccountEntry& entry :
-       std::ranges::equal_range(account_entries_, party, {}, &AccountEntry::party)) {
-    entries.push_back({entry.key, entry.category, entry.amount, entry.is_removal});
+  for (const AccountEntry* entry :
+       std::ranges::equal_range(by_party_, party, {}, &AccountEntry::party)) {
+    entries.push_back({entry->key, entry->category, entry->amount, entry->is_removal});
   }
   if (!is_listed_for(party)) return move_to_run(entries, run);
 

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include <boost/container/small_vector.hpp>
+
 #include "base/decimal.h"
 #include "store/embedded/keys.h"
 #include "store/embedded/log/dictionary.h"
@@ -41,6 +43,8 @@ LedgerKey ledger_key(const EntryKey& key);
 class RecordEntries {
  public:
   RecordEntries(const Record& record, const Dictionaries& dictionaries);
+  RecordEntries(const RecordEntries&) = delete;
+  RecordEntries& operator=(const RecordEntries&) = delete;
 
   // Appends the changes to one party's tree, if there are any.
   void append_for(std::string_view party, std::string& run);
@@ -60,11 +64,16 @@ class RecordEntries {
     bool is_removal = false;
   };
 
+  // A usual order's elements need no allocation.
+  template <typename T>
+  using Few = boost::container::small_vector<T, 12>;
+
+  std::string category_of(Role role, std::string_view symbol, const Dictionary& labels) const;
   void add_leg_entries(const Dictionary& labels);
   void add_hold_entries(const Dictionary& labels);
   bool is_listed_for(std::string_view party) const;
   // The parties that have entries for legs or holds only.
-  std::vector<std::string_view> unlisted_parties() const;
+  Few<std::string_view> unlisted_parties() const;
   // The tags that the order has, and those that it has just lost.
   std::vector<std::string_view> old_and_new_tags() const;
   void append_for_tag(std::string_view tag, std::string& run);
@@ -75,8 +84,10 @@ class RecordEntries {
   std::string category_before_;
   std::string ledger_category_;
   std::string payload_;
-  std::size_t position_bytes_ = 0;             // at the start of the payload
-  std::vector<AccountEntry> account_entries_;  // sorted by party
+  std::size_t position_bytes_ = 0;  // at the start of the payload
+  Few<AccountEntry> account_entries_;
+  // Points into account_entries_. Sorted by party, and then in their order there.
+  Few<const AccountEntry*> by_party_;
 };
 
 template <typename Visit>

@@ -38,10 +38,10 @@ std::optional<Record> StoreView::find(OrderId id) const {
   return latest;
 }
 
-Record StoreView::latest(Record first) const {
-  const std::string pointer = tables.read(Table::kPointers, pointer_key(first.order.id));
-  if (pointer.empty() || ByteReader(pointer).varint() == first.position) return first;
-  return at(first.order.id);
+Record StoreView::latest(Record known) const {
+  const std::string pointer = tables.read(Table::kPointers, pointer_key(known.order.id));
+  if (pointer.empty() || ByteReader(pointer).varint() == known.position) return known;
+  return at(known.order.id);
 }
 
 bool StoreView::is_erased_later(const Record& record) const {

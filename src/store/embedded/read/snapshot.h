@@ -26,8 +26,8 @@ struct StoreView {
 
   // The latest version of an order.
   std::optional<Record> find(OrderId id) const;
-  // The same, given its first record.
-  Record latest(Record first) const;
+  // The same, given any of its records.
+  Record latest(Record known) const;
   // Whether a later record of the order erases this one's details.
   bool is_erased_later(const Record& record) const;
   // Throws if there is no such order. Use it for ids that come from the index.

@@ -33,14 +33,14 @@ Decimal AccountCache::available(const StoreView& view, std::string_view party,
 void AccountCache::apply(const Record& record) {
   has_applied_ = true;
   if (newer_.empty() && older_.empty()) return;
-  for (const AccountChange& change :
-       account_changes(record.order, record.fixed_before(), record.holds_before())) {
+  const auto add = [this](const AccountChange& change) {
     const std::string& key = key_of(change.party, change.symbol);
     Decimal* amount = find(key);
-    if (amount == nullptr) continue;
+    if (amount == nullptr) return;
     note_for_undo(key, *amount);
     *amount += change.available();
-  }
+  };
+  for_each_change(record.order, record.fixed_before(), record.holds_before(), add);
 }
 
 void AccountCache::set_savepoint() {

@@ -93,8 +93,8 @@ void Executor::prefetch(const PreparedBatch& prepared, std::size_t command) cons
   memtable.prefetch_bucket(Table::kParties, root_key(create->buyer));
   memtable.prefetch_bucket(Table::kParties, root_key(create->seller));
   if (create->detail) __builtin_prefetch(create->detail->data());
-  const auto& [known_items, key, stored_id] = prepared.per_command[command];
-  __builtin_prefetch(known_items.data());
+  const std::string& key = prepared.per_command[command].ref_key;
+  __builtin_prefetch(prepared.per_command[command].known_items.data());
   if (!create->ref) return;
   __builtin_prefetch(create->ref->data());
   ref_filter_->prefetch(key);
@@ -116,11 +116,14 @@ void Executor::prefetch_second_level(const PreparedBatch& prepared, std::size_t 
 // Looks up one command's facts, and remembers what the next record must say about the stored one.
 class Executor::CommandFacts final : public FactSource {
  public:
-  CommandFacts(Executor& executor, const PreparedCommand& prepared)
+  CommandFacts(Executor& executor, PreparedCommand& prepared)
       : executor_(executor), prepared_(prepared) {}
 
   std::size_t find(OrderId id, std::optional<Order>& found) override {
     const StoreView view = executor_.pending();
+    // A kept record is of this order, because a command names only one.
+    if (const std::unique_ptr<Record> kept = std::move(prepared_.stored))
+      return take(view.latest(std::move(*kept)), found);
     return take(prepared_.stored_id ? view.at(id) : view.find(id), found);
   }
 
@@ -155,13 +158,13 @@ class Executor::CommandFacts final : public FactSource {
   }
 
   Executor& executor_;
-  const PreparedCommand& prepared_;
+  PreparedCommand& prepared_;
   std::optional<Position> position_;
   std::uint32_t version_ = 0;
   PreviousState state_;
 };
 
-Result<Outcome> Executor::execute_command(Command&& command, const PreparedCommand& prepared,
+Result<Outcome> Executor::execute_command(Command&& command, PreparedCommand& prepared,
                                           const DecisionContext& context) {
   if (batch_weight_ > settings_.max_batch_bytes) return too_many_large_orders();
   const bool is_restored = std::holds_alternative<RestoreOrder>(command);

@@ -72,7 +72,7 @@ class Executor {
   void prefetch_second_level(const PreparedBatch& prepared, std::size_t command) const;
   BatchResult execute_unless_repeated(PreparedBatch& prepared);
   BatchResult execute_commands(PreparedBatch& prepared, Timestamp now);
-  Result<Outcome> execute_command(Command&& command, const PreparedCommand& prepared,
+  Result<Outcome> execute_command(Command&& command, PreparedCommand& prepared,
                                   const DecisionContext& context);
   void load_ref_filter();
 

@@ -25,11 +25,12 @@ PreparedBatch::PreparedBatch(Batch unprepared, const StoreSnapshot& snapshot)
   static_cast<void>(kv::guarded<void>([&] { return read_ahead(snapshot), Result<>(); }));
 }
 
-// Loads the orders that the batch updates into the page cache, so that the writer thread does not
-// wait for the disk. It reads only a few, because the caller may be an I/O thread.
+// Reads the orders that the batch updates, so that the writer thread does not wait for the disk. It
+// reads only a few, because the caller may be an I/O thread.
 void PreparedBatch::read_ahead(const StoreSnapshot& snapshot) {
   constexpr std::size_t kMostBytes = std::size_t{64} << 10;
   constexpr std::size_t kLookupBytes = 4096;
+  constexpr std::size_t kMaxKeptBytes = 2048;
   const StoreView view = snapshot.view();
   const std::shared_ptr<const RefFilter> filter = snapshot.ref_filter.lock();
   for (std::size_t i = 0, bytes = 0; i < batch.commands.size() && bytes < kMostBytes; ++i) {
@@ -41,8 +42,14 @@ void PreparedBatch::read_ahead(const StoreSnapshot& snapshot) {
     } else {
       stored = view.find(id_in(batch.commands[i]).value());
     }
-    if (stored) per_command[i].stored_id = stored->order.id;
-    bytes += kLookupBytes + (stored ? stored->weight() : 0);
+    bytes += kLookupBytes;
+    if (!stored) continue;
+    const std::size_t weight = stored->weight();
+    bytes += weight;
+    per_command[i].stored_id = stored->order.id;
+    // This spares the writer the decoding. One small record a batch adds little to a long queue.
+    if (batch.commands.size() == 1 && weight <= kMaxKeptBytes)
+      per_command[i].stored = std::make_unique<Record>(*std::move(stored));
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,6 +14,7 @@ struct PreparedCommand {
   std::string known_items;           // the encoded items, used if the command creates an order
   std::string ref_key;               // empty if the order has no ref
   std::optional<OrderId> stored_id;  // the order that it changes, if that was found
+  std::unique_ptr<Record> stored;    // its record, if that was kept; a later one may follow it
 };
 
 // A batch, with the work on it that can be done before it reaches the writer thread.
