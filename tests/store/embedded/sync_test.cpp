@@ -19,6 +19,21 @@ class Syncs : public testing::Test {
     EXPECT_TRUE(eventually([this] { return driver.store().check_ready().has_value(); }));
   }
 
+  // Sends a batch without waiting for its reply.
+  void queue(Batch queued) {
+    const auto reply = std::make_shared<std::promise<BatchResult>>();
+    replies.push_back(reply->get_future());
+    driver.store().write(std::move(queued),
+                         [reply](BatchResult result) { reply->set_value(std::move(result)); });
+  }
+
+  // What became of the first command of each queued batch.
+  Lines queued_effects() {
+    Lines effects;
+    for (auto& reply : replies) effects.push_back(describe(must(reply.get()).at(0)));
+    return effects;
+  }
+
   // Everything that a reader can see of that batch.
   Lines visible() {
     return {driver.get(id).status(), std::to_string(driver.total({.seller = "shop"})),
@@ -30,6 +45,7 @@ class Syncs : public testing::Test {
   const Lines before = {"pending", "1", "0", "0", "0"};
   const Lines after = {"paid", "2", "1", "2", "2"};
 
+  std::vector<std::future<BatchResult>> replies;
   Prng prng{1};
   FragileDisk disk;
   Driver driver{disk.store_kind()};
@@ -60,40 +76,24 @@ TEST_F(Syncs, ConcurrentReadersAndRepeatsLearnNothingBeforeTheSync) {
 }
 
 TEST_F(Syncs, ConcurrentRepeatsOfABatchFindItsReceiptBeforeItIsCommitted) {
-  std::vector<std::future<BatchResult>> replies;
-  const auto send = [&](const std::string& ref) {
-    const auto reply = std::make_shared<std::promise<BatchResult>>();
-    replies.push_back(reply->get_future());
-    driver.store().write(batch_with_ref(ref, {create()}),
-                         [reply](BatchResult result) { reply->set_value(std::move(result)); });
-  };
+  const auto send = [&](const std::string& ref) { queue(batch_with_ref(ref, {create()})); };
   disk.hold_log_syncs();
   send("in the held commit");
   disk.wait_for_held_sync();
   for (const char* ref : {"in the held commit", "in the next", "in the next"}) send(ref);
   disk.release_log_syncs();
-  Lines effects;
-  for (auto& reply : replies) effects.push_back(describe(must(reply.get()).at(0)));
-  EXPECT_EQ(effects, (Lines{"created", "unchanged", "created", "unchanged"}));
+  EXPECT_EQ(queued_effects(), (Lines{"created", "unchanged", "created", "unchanged"}));
 }
 
 TEST_F(Syncs, APatchSeesAnEarlierOneThatWasNotCommittedWhenItArrived) {
-  std::vector<std::future<BatchResult>> replies;
-  const auto send = [&](PatchOrder patch) {
-    const auto reply = std::make_shared<std::promise<BatchResult>>();
-    replies.push_back(reply->get_future());
-    driver.store().write({.commands = {std::move(patch)}},
-                         [reply](BatchResult result) { reply->set_value(std::move(result)); });
-  };
+  const auto send = [&](PatchOrder patch) { queue({.commands = {std::move(patch)}}); };
   disk.hold_log_syncs();
   send({.id = id, .status = "paid"});
   disk.wait_for_held_sync();
   send({.id = id, .status = "cancelled", .if_version = 1});
   send({.id = id, .status = "shipped", .if_version = 2});
   disk.release_log_syncs();
-  Lines effects;
-  for (auto& reply : replies) effects.push_back(describe(must(reply.get()).at(0)));
-  EXPECT_EQ(effects, (Lines{"updated", "version_conflict", "updated"}));
+  EXPECT_EQ(queued_effects(), (Lines{"updated", "version_conflict", "updated"}));
   EXPECT_EQ(driver.get(id).version(), 3U);
   EXPECT_EQ(driver.ledger("ann").size(), 1U);
 }
