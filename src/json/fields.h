@@ -44,9 +44,8 @@ constexpr auto kInto = [](Value value, auto& target) -> Result<> {
 };
 
 template <typename Target, std::size_t kCount>
-Result<Target> read_object(Value object, const std::array<Field<Target>, kCount>& fields) {
+Result<> read_into(Target& target, Value object, const std::array<Field<Target>, kCount>& fields) {
   if (!object.is_object()) return Error{ErrorCode::kInvalidParameter, "expected a JSON object"};
-  Result<Target> target;
   std::array<bool, kCount> given{};
   for (const Value member : object) {
     const auto* field = std::ranges::find_if(fields, [key = member.key()](const auto& known) {
@@ -54,7 +53,7 @@ Result<Target> read_object(Value object, const std::array<Field<Target>, kCount>
     });
     if (field == fields.end()) return unknown_field(member.key());
     if (member.is_null() && field->presence != Presence::kNullIsAValue) continue;
-    TRY(field->read(member, *target));
+    TRY(field->read(member, target));
     given[field - fields.begin()] = true;
   }
   for (std::size_t i = 0; i < kCount; ++i) {
@@ -62,6 +61,14 @@ Result<Target> read_object(Value object, const std::array<Field<Target>, kCount>
       return invalid_parameter(fields[i].name, "is required");
     }
   }
+  return {};
+}
+
+template <typename Target, std::size_t kCount>
+Result<Target> read_object(Value object, const std::array<Field<Target>, kCount>& fields) {
+  // Every path returns this one object, so that it is not moved.
+  Result<Target> target;
+  if (Result<> read = read_into(*target, object, fields); !read) target = std::move(read.error());
   return target;
 }
 

@@ -149,17 +149,18 @@ Result<Command> read_change(Value value) {
   return Command(*std::move(entry.patch));
 }
 
-void add_batch_entry(Value entry, std::vector<Result<Command>>& entries) {
-  if (is_change(entry)) return entries.push_back(read_change(entry));
-  Result<CreateOrder> create = read_object(entry, kCreateFields);
-  if (!create) return entries.push_back(std::move(create.error()));
-  entries.emplace_back(tl::in_place, *std::move(create));
+// A create is read where it will stay, because moving one costs as much as reading several fields.
+Result<> add_batch_entry(Value entry, std::vector<Command>& commands) {
+  if (is_change(entry)) return commands.push_back(TRY(read_change(entry))), Result<>();
+  Result<> read =
+      json::read_into(std::get<CreateOrder>(commands.emplace_back()), entry, kCreateFields);
+  if (!read) commands.pop_back();
+  return read;
 }
 
-void add_restore_entry(Value entry, std::vector<Result<Command>>& entries) {
-  Result<Order> order = read_exported(entry);
-  if (!order) return entries.push_back(std::move(order.error()));
-  entries.emplace_back(tl::in_place, RestoreOrder{*std::move(order)});
+Result<> add_restore_entry(Value entry, std::vector<Command>& commands) {
+  commands.emplace_back(RestoreOrder{TRY(read_exported(entry))});
+  return {};
 }
 
 // A batch's body without its orders, which are read as they are parsed.
@@ -178,20 +179,17 @@ constexpr auto kBatchFields = std::to_array<Field<BatchEnvelope>>({
 });
 
 Result<BatchEnvelope> parse_entries(std::string_view body, json::Limits limits,
-                                    void (*add_entry)(Value, std::vector<Result<Command>>&),
+                                    Result<> (*add_entry)(Value, std::vector<Command>&),
                                     BatchRequest& batch) {
   constexpr std::size_t kBytesOfASmallOrder = 256;
-  batch.orders.reserve(std::min(body.size() / kBytesOfASmallOrder, kMaxBatchOrders));
+  batch.commands.reserve(std::min(body.size() / kBytesOfASmallOrder, kMaxBatchOrders));
   const auto take_order = [&](Result<Value> order) -> Result<> {
-    if (batch.orders.size() == kMaxBatchOrders) {
+    if (batch.size() == kMaxBatchOrders) {
       return Error{ErrorCode::kTooLarge,
                    fmt::format("a batch takes at most {} orders", kMaxBatchOrders), "orders"};
     }
-    if (order) {
-      add_entry(*order, batch.orders);
-    } else {
-      batch.orders.emplace_back(std::move(order.error()));
-    }
+    Result<> added = order ? add_entry(*order, batch.commands) : std::move(order.error());
+    if (!added) batch.malformed.push_back({batch.size(), std::move(added.error())});
     return {};
   };
   const json::Document document =
@@ -282,8 +280,8 @@ Result<BatchRequest> parse_batch(std::string_view body, std::optional<OnConflict
   }
   if (!on_conflict) on_conflict = envelope.on_conflict;
   if (on_conflict != OnConflict::kUpdate) return batch;
-  for (Result<Command>& entry : batch.orders) {
-    if (auto* create = entry ? std::get_if<CreateOrder>(&*entry) : nullptr)
+  for (Command& command : batch.commands) {
+    if (auto* create = std::get_if<CreateOrder>(&command))
       create->on_conflict = OnConflict::kUpdate;
   }
   return batch;

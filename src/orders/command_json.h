@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -26,8 +27,16 @@ Result<Items> parse_items(std::string_view text);
 Result<std::vector<LegRequest>> parse_legs(std::string_view text);
 Result<std::vector<std::string>> parse_tags(std::string_view text);
 
+struct MalformedEntry {
+  std::size_t index;  // among all of the batch's entries
+  Error error;
+};
+
 struct BatchRequest {
-  std::vector<Result<Command>> orders;  // a malformed entry does not spoil the others
+  std::size_t size() const { return commands.size() + malformed.size(); }
+
+  std::vector<Command> commands;
+  std::vector<MalformedEntry> malformed;  // they do not spoil the others
   bool atomic = false;
   std::optional<std::string> ref;  // a valid name, and only if the batch is atomic
 };

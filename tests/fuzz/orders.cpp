@@ -52,9 +52,10 @@ void check_create(std::string_view body) {
   if (!json::Document::parse(body)) return REQUIRE(!alone);
   const std::string twice = "{\"orders\":[" + std::string(body) + "," + std::string(body) + "]}";
   const BatchRequest batch = required(parse_batch(twice, std::nullopt));
-  REQUIRE(batch.orders.size() == 2);
-  for (const Result<Command>& entry : batch.orders) {
-    const CreateOrder* order = entry ? std::get_if<CreateOrder>(&*entry) : nullptr;
+  REQUIRE(batch.size() == 2);
+  REQUIRE(!alone || batch.malformed.empty());
+  for (const Command& command : batch.commands) {
+    const auto* order = std::get_if<CreateOrder>(&command);
     REQUIRE((order != nullptr) == alone.has_value());
     if (alone) REQUIRE(body_of(*order) == body_of(*alone));
   }
@@ -67,8 +68,7 @@ void check_entry(const std::string& key, const Result<Asked>& alone, std::string
   const std::string entry =
       "{\"id\":\"" + std::to_string(alone->id) + "\",\"" + key + "\":" + std::string(body) + "}";
   const BatchRequest batch = required(parse_batch("{\"orders\":[" + entry + "]}", std::nullopt));
-  REQUIRE(fingerprint_of(std::vector{required(batch.orders.at(0))}) ==
-          fingerprint_of(std::vector<Command>{*alone}));
+  REQUIRE(fingerprint_of(batch.commands) == fingerprint_of(std::vector<Command>{*alone}));
 }
 
 // Each account's entries add up to what the order and its legs have settled.
@@ -135,7 +135,8 @@ class Life {
 
   void apply(const Result<BatchRequest>& batch) {
     if (!batch) return check_refusal(batch.error());
-    for (const Result<Command>& entry : batch->orders) apply(entry);
+    for (const MalformedEntry& entry : batch->malformed) check_refusal(entry.error);
+    for (const Command& command : batch->commands) apply(Result<Command>(command));
   }
 
   template <typename Change>

@@ -160,9 +160,11 @@ TEST(ParseBatch, AMalformedOrderSpoilsOnlyItself) {
                  order_with(detail_to_level(kMaxNesting + 1)) + "," +
                  order_with(detail_of_size(kMaxOrderBytes)) + "," + order_with() + "]}"));
   Lines codes;
-  for (const auto& order : request.orders) codes.push_back(code_of(order));
-  EXPECT_EQ(codes, (Lines{"ok", "invalid_parameter", "invalid_parameter", "invalid_json",
-                          "too_large", "ok"}));
+  for (const auto& [index, error] : request.malformed)
+    codes.push_back(std::to_string(index) + " " + code_of(Result<>(error)));
+  EXPECT_EQ(codes,
+            (Lines{"1 invalid_parameter", "2 invalid_parameter", "3 invalid_json", "4 too_large"}));
+  EXPECT_EQ(request.commands.size(), 2U);
   EXPECT_FALSE(request.atomic);
 }
 
@@ -170,11 +172,11 @@ TEST(ParseBatch, OptionsApplyWhereverTheyStand) {
   const std::string orders = "{\"orders\":[" + order_with() + "]";
   const BatchRequest request = must(batch(orders + R"(,"atomic":true,"on_conflict":"update"})"));
   EXPECT_TRUE(request.atomic);
-  EXPECT_EQ(std::get<CreateOrder>(must(request.orders.at(0))).on_conflict, OnConflict::kUpdate);
+  EXPECT_EQ(std::get<CreateOrder>(request.commands.at(0)).on_conflict, OnConflict::kUpdate);
 
   const auto mode_of = [&](const std::string& end) {
     return std::get<CreateOrder>(
-               must(must(parse_batch(orders + end, OnConflict::kUpdate)).orders.at(0)))
+               must(parse_batch(orders + end, OnConflict::kUpdate)).commands.at(0))
         .on_conflict;
   };
   EXPECT_EQ(mode_of("}"), OnConflict::kUpdate);
@@ -194,7 +196,7 @@ TEST(ParseBatch, LimitsTheNumberOfOrders) {
   const auto of_size = [](std::size_t size) {
     return batch("{\"orders\":" + array_of(size, order_with()) + "}");
   };
-  EXPECT_EQ(must(of_size(kMaxBatchOrders)).orders.size(), kMaxBatchOrders);
+  EXPECT_EQ(must(of_size(kMaxBatchOrders)).commands.size(), kMaxBatchOrders);
   EXPECT_EQ(code_of(of_size(kMaxBatchOrders + 1)), "too_large");
 }
 

@@ -188,11 +188,12 @@ TEST(MixedBatch, ReadsPatchesAndRefundsBesideCreates) {
       {"id": "7", "patch": {"colour": 1}}, {"id": "7", "buyer": "ann"}]})",
                                               std::nullopt));
   Lines faults;
-  for (const Result<Command>& entry : batch.orders) faults.push_back(fault_of(entry));
-  EXPECT_EQ(faults, (Lines{"ok", "ok", "invalid_parameter id", "invalid_parameter patch",
+  for (const MalformedEntry& entry : batch.malformed)
+    faults.push_back(fault_of(Result<>(entry.error)));
+  EXPECT_EQ(faults, (Lines{"invalid_parameter id", "invalid_parameter patch",
                            "invalid_parameter patch.colour", "invalid_parameter id"}));
-  EXPECT_TRUE(std::get<PatchOrder>(*batch.orders[0]).clears_expiry);
-  EXPECT_EQ(id_in(*batch.orders[1]), 8U);
+  EXPECT_TRUE(std::get<PatchOrder>(batch.commands.at(0)).clears_expiry);
+  EXPECT_EQ(id_in(batch.commands.at(1)), 8U);
   EXPECT_EQ(batch.ref, "b");
   EXPECT_EQ(fault_of(parse_batch(R"({"ref":"b","orders":[]})", std::nullopt)),
             "invalid_parameter ref");
@@ -200,11 +201,9 @@ TEST(MixedBatch, ReadsPatchesAndRefundsBesideCreates) {
 
 TEST(MixedBatch, ItsFingerprintGoesByValue) {
   const auto hash = [](const std::string& entries) {
-    std::vector<Command> commands;
-    for (const auto& entry :
-         must(parse_batch("{\"orders\":[" + entries + "]}", std::nullopt)).orders)
-      commands.push_back(must(entry));
-    return fingerprint_of(commands);
+    const BatchRequest batch = must(parse_batch("{\"orders\":[" + entries + "]}", std::nullopt));
+    EXPECT_TRUE(batch.malformed.empty());
+    return fingerprint_of(batch.commands);
   };
   const std::string first = R"({"id":1,"patch":{"amount":"1.50","detail":{"a":1,"b":2}}})";
   const std::string second = R"({"id":2,"patch":{"detail":null}})";

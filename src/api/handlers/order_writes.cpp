@@ -76,13 +76,7 @@ void write_outcome(json::Writer& out, const Result<Outcome>& outcome) {
   out.key("id").id(outcome->id).end_object();
 }
 
-// An entry of a batch that failed to parse, and so was not sent to the store.
-struct Malformed {
-  std::size_t index;
-  Error error;
-};
-
-http::Response batch_reply(const std::vector<Malformed>& malformed, const Outcomes& outcomes) {
+http::Response batch_reply(const std::vector<MalformedEntry>& malformed, const Outcomes& outcomes) {
   return json_reply([&](json::Writer& out) {
     out.begin_object().key("results").begin_array();
     auto next_malformed = malformed.begin();
@@ -100,26 +94,14 @@ http::Response batch_reply(const std::vector<Malformed>& malformed, const Outcom
 
 Result<> write_many(StoreContext& context, const Exchange& exchange, Role role,
                     BatchRequest request) {
-  const auto overrides = [](const Result<Command>& entry) {
-    return entry && overrides_floors(*entry);
-  };
-  if (std::ranges::any_of(request.orders, overrides)) TRY(admit_override(context, exchange, role));
-  Batch batch{.atomic = request.atomic};
-  batch.commands.reserve(request.orders.size());
-  std::vector<Malformed> malformed;
-  for (std::size_t index = 0; index < request.orders.size(); ++index) {
-    Result<Command>& order = request.orders[index];
-    if (order) {
-      batch.commands.push_back(*std::move(order));
-    } else if (request.atomic) {
-      return in_batch(std::move(order.error()), index);
-    } else {
-      malformed.push_back({index, std::move(order.error())});
-    }
-  }
+  if (std::ranges::any_of(request.commands, overrides_floors))
+    TRY(admit_override(context, exchange, role));
+  if (request.atomic && !request.malformed.empty())
+    return in_batch(request.malformed.front().error, request.malformed.front().index);
+  Batch batch{.commands = std::move(request.commands), .atomic = request.atomic};
   if (request.ref) batch.ref = BatchRef{*std::move(request.ref), fingerprint_of(batch.commands)};
   submit(context.store, exchange, std::move(batch),
-         [malformed = std::move(malformed)](const Outcomes& outcomes) {
+         [malformed = std::move(request.malformed)](const Outcomes& outcomes) {
            return batch_reply(malformed, outcomes);
          });
   return {};
