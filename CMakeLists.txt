@@ -14,9 +14,9 @@ include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 
 # Lowest layer first. A folder includes only from those before it.
-set(folders base json kv net http redis orders counters counters/embedded counters/redis store
-            store/embedded store/sharded store/mysql store/mongodb client generator backoffice
-            importer kafka api cli)
+set(folders base json kv net http redis replication orders counters counters/embedded counters/redis
+            store store/embedded store/sharded store/database_log store/mysql store/mongodb client
+            cluster generator backoffice importer kafka api cli)
 foreach(part redis mysql mongodb kafka)
   string(TOUPPER ORDERBASE_${part} option)
   if(NOT ${option})

@@ -1,11 +1,12 @@
 pkg_check_modules(libpq REQUIRED IMPORTED_TARGET libpq)
 
 add_executable(orderbase-bench)
-orderbase_sources(orderbase-bench PARTS system data measure backends workloads scale)
+orderbase_sources(orderbase-bench PARTS system data measure backends workloads scale replicas)
 add_dependencies(orderbase-bench orderbase)
 target_include_directories(orderbase-bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(orderbase-bench PRIVATE
   orderbase_client orderbase_generator orderbase_http orderbase_kafka orderbase_mongodb
+  orderbase_mysql orderbase_replication
   CLI11::CLI11 fmt::fmt PkgConfig::libpq PkgConfig::mariadb mongo::mongoc_static)
 
 target_compile_definitions(orderbase-bench PRIVATE

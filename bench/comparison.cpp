@@ -4,6 +4,7 @@
 #include <array>
 #include <chrono>
 #include <cstdio>
+#include <map>
 #include <memory>
 #include <span>
 #include <utility>
@@ -14,6 +15,7 @@
 #include "data/model.h"
 #include "data/orders.h"
 #include "measure/report.h"
+#include "replicas/works.h"
 #include "system/host.h"
 #include "system/process.h"
 #include "workloads/checker.h"
@@ -228,6 +230,56 @@ Result<std::string> compare_counters(const Options& options) {
   return compare(kCounterBackends, metrics, note, options);
 }
 
+std::string name_on(const LogKind& kind, const ReplicaWork& work) {
+  return fmt::format("{}-{}", kind.prefix, work.name);
+}
+
+struct ReplicaResults {
+  std::map<std::string_view, Table> tables;  // by the work's name
+  PeerRates peer;
+  std::string versions;
+};
+
+// The works share the database, and each starts its own servers on a new log.
+Result<> run_replicas(const LogKind& kind, const Options& options, ReplicaResults& results) {
+  const auto is_wanted = [&](const ReplicaWork& work) {
+    return is_chosen(name_on(kind, work), options.workloads);
+  };
+  if (std::ranges::none_of(replica_works(), is_wanted)) return {};
+  LogDatabase database = TRY(kind.start(options.scratch));
+  results.versions += fmt::format("- {} {}\n", database.title, database.version);
+  const ReplicaContext context{.database = database,
+                               .peer = results.peer,
+                               .duration = Seconds(options.seconds),
+                               .orders = options.orders,
+                               .scratch = options.scratch};
+  for (const ReplicaWork& work : replica_works()) {
+    if (!is_wanted(work)) continue;
+    log_progress("Replicas", name_on(kind, work));
+    const Result<Table> table = work.measure(context);
+    if (!table) return failure(fmt::format("{}: {}", name_on(kind, work), table.error().message));
+    std::fputs(format_markdown(*table).c_str(), stderr);
+    Table& whole = results.tables[work.name];
+    whole.insert(whole.end(), table->begin() + (whole.empty() ? 0 : 1), table->end());
+  }
+  return {};
+}
+
+Result<std::string> compare_replicas(const Options& options) {
+  if (!is_chosen("orderbase", options.backends)) return "";
+  ReplicaResults results{.peer = {.is_wanted = is_chosen("mariadb", options.backends)}};
+  for (const LogKind& kind : log_kinds()) TRY(run_replicas(kind, options, results));
+  if (results.tables.empty()) return "";
+  std::string report;
+  for (const ReplicaWork& work : replica_works()) {
+    if (const auto found = results.tables.find(work.name); found != results.tables.end())
+      report += fmt::format("{}\n{}\n\n", format_markdown(found->second), work.note);
+  }
+  return fmt::format("{}- Rates are measured with {} orders stored first\n- Orderbase {}\n{}\n",
+                     report, fmt::group_digits(options.orders), program_version(),
+                     results.versions);
+}
+
 }  // namespace
 
 std::vector<std::string> backend_names() {
@@ -244,6 +296,9 @@ std::vector<std::string> workload_names() {
   add_names(names, metrics_of(money_workloads()));
   add_names(names, metrics_of(mysql_workloads()));
   add_names(names, metrics_of(mongodb_workloads()));
+  for (const LogKind& kind : log_kinds()) {
+    for (const ReplicaWork& work : replica_works()) names.push_back(name_on(kind, work));
+  }
   add_names(names, metrics_of(counter_workloads()));
   return names;
 }
@@ -256,6 +311,8 @@ Result<std::string> run_comparison(const Options& options) {
   report += TRY(compare_orders(kMysqlBackends, mysql_workloads(), smaller));
   smaller.orders /= 5;
   report += TRY(compare_orders(kMongodbBackends, mongodb_workloads(), smaller));
+  smaller.orders /= 2;
+  report += TRY(compare_replicas(smaller));
   report += TRY(compare_counters(options));
   report += fmt::format("Measured rounds of {} s, on {}.\n", options.seconds, describe_hardware());
   if (const Options full; options.orders < full.orders)

@@ -34,6 +34,42 @@ groups:
         labels: {severity: page}
         annotations:
           summary: "The database {{ $labels.database }} does not answer"
+      - alert: OrderbaseHasNoLeader
+        expr: orderbase_replica_has_leader == 0
+        for: 1m
+        labels: {severity: page}
+        annotations:
+          summary: "{{ $labels.instance }} knows of no leader; /v1/cluster says why"
+      - alert: OrderbaseHasTooFewReplicas
+        expr: orderbase_replica_members < 2
+        for: 10m
+        labels: {severity: page}
+        annotations:
+          summary: "No other replica runs beside {{ $labels.instance }}, so none could take over"
+      - alert: OrderbaseReplicaLags
+        expr: orderbase_replica_lag_seconds > 5
+        for: 5m
+        labels: {severity: ticket}
+        annotations:
+          summary: "{{ $labels.instance }} is too far behind the log to answer reads"
+      - alert: OrderbaseCopyDiffersFromLog
+        expr: orderbase_replica_standing{standing=~"ahead|diverged"} == 1
+        for: 1m
+        labels: {severity: page}
+        annotations:
+          summary: "The log has lost commits that {{ $labels.instance }} has; see docs/replicas.md"
+      - alert: OrderbaseLogWasMended
+        expr: increase(orderbase_replica_mended_commits_total[1h]) > 0
+        labels: {severity: ticket}
+        annotations:
+          summary: "{{ $labels.instance }} put back commits that the log had lost; check how its database syncs and replicates"
+      # An idle store keeps its last entries however old they are.
+      - alert: OrderbaseLogIsNotTrimmed
+        expr: orderbase_log_oldest_entry_age_seconds > 3 * 86400 and orderbase_log_entries > 1000
+        for: 10m
+        labels: {severity: ticket}
+        annotations:
+          summary: "No backup has trimmed the log of {{ $labels.instance }} for three days; run orderbase backup"
       - alert: OrderbaseDiskFillsUp
         expr: orderbase_disk_free_bytes / orderbase_disk_size_bytes < 0.1
         for: 10m

@@ -9,10 +9,10 @@ cluster_processes=()
 
 command_cluster() {
   case $* in
-    --mysql) install_for_cluster ;;
+    --replicas | --mysql) install_for_cluster ;;
     --mongodb) install_packages redis-tools && install_mongodb ;;
     --kafka) install_kafka ;;
-    *) wrong_usage "cluster takes --mysql, --mongodb or --kafka" ;;
+    *) wrong_usage "cluster takes --replicas, --mysql, --mongodb or --kafka" ;;
   esac
   command_build
   # Not under build/, because a socket's path must be short.
@@ -22,6 +22,32 @@ command_cluster() {
   "start_cluster_on_${1#--}" "${ORDERBASE_PORT:-7400}"
   printf '\nLogs are in %s. Ctrl-C stops everything and deletes the data.\n' "$cluster_folder"
   wait
+}
+
+start_cluster_on_replicas() {
+  local url=http://127.0.0.1:$1 second=http://127.0.0.1:$(($1 + 1)) third=http://127.0.0.1:$(($1 + 2))
+  local database=$(($1 + 6)) password port
+  password=$(new_password)
+  local log=mysql://shop:$password@127.0.0.1:$database/shop
+  start_mariadb "$database" "$password"
+  for port in "$1" $(($1 + 1)) $(($1 + 2)); do
+    start_member "server-$port" Listening "$PROGRAM" serve --listen "127.0.0.1:$port" \
+      --data "$cluster_folder/copy-$port" --log "$log"
+  done
+  local leader=${cluster_processes[2]}
+  "$PROGRAM" generate --count "$CLUSTER_ORDERS" --days 30 --server "$url" >&2
+  cat <<END
+
+Three servers keep one store through a log in MariaDB, at $url,
+$second and $third. Each has the console. The first leads. Kill it,
+see another take over, and bring it back:
+
+  curl $second/v1/cluster
+  kill -9 $leader
+  curl $second/v1/orders -d '{"buyer": "ada", "seller": "shop", "symbol": "GBP", "amount": "12.50"}'
+  curl '$third/v1/orders?buyer=ada'
+  $PROGRAM serve --listen 127.0.0.1:$1 --data $cluster_folder/copy-$1 --log $log
+END
 }
 
 start_cluster_on_kafka() {

@@ -46,13 +46,17 @@ run_fuzzer() {
 }
 
 command_soak() {
-  local minutes=20
-  if [[ ${1:--} != -* ]]; then
-    minutes=$1
-    shift
-  fi
+  local program=soak.py
   install_packages "${BUILD_PACKAGES[@]}" python3
+  if [[ ${1:-} == --replicas ]]; then
+    program=replica_soak.py
+    shift
+    install_packages python3-pymongo "${MARIADB_PACKAGES[@]}"
+    [[ " $* " == *" mariadb "* || " $* " == *" --help "* ]] || install_mongodb
+  elif [[ ${1:--} != -* ]]; then
+    set -- --minutes "$@"
+  fi
   configure release
   compile release orderbase
-  /usr/bin/python3 tests/soak/soak.py --minutes "$minutes" "$@"
+  /usr/bin/python3 "tests/soak/$program" "$@"
 }

@@ -21,7 +21,7 @@ function(orderbase_test name)
   endif()
 endfunction()
 
-foreach(folder base json net http orders store counters generator backoffice importer)
+foreach(folder base json net http replication orders store counters generator backoffice importer)
   add_subdirectory(${folder})
 endforeach()
 if(ORDERBASE_REDIS)

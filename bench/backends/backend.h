@@ -48,6 +48,9 @@ class Backend {
   // Waits until every read sees the writes that were acknowledged.
   virtual Result<> settle() { return {}; }
 
+  // Returns the processes to pause while another backend takes its turn.
+  virtual std::vector<const Process*> processes() const { return {}; }
+
   // Peers need not implement the rest. use_flags() restarts the server with these additional flags.
   virtual Result<> use_flags(const std::vector<std::string>& /*flags*/) {
     return failure("there are no flags here");

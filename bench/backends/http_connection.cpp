@@ -211,6 +211,13 @@ Request http_patch(std::string kind, std::string_view target, std::string_view b
   return {std::move(kind), {message_with_body("PATCH", target, body)}};
 }
 
+Request as_stale(Request read) {
+  std::string& message = read.parts.front();
+  const std::size_t end = message.find(" HTTP/1.1");
+  message.insert(end, message.find('?') < end ? "&stale=true" : "?stale=true");
+  return read;
+}
+
 Result<> check_reply(const Request& request, std::string_view status, std::string_view body) {
   const std::string_view kind = request.kind;
   if (status == (kind == "create" ? "201" : "200") &&

@@ -16,6 +16,8 @@ Request http_get(std::string kind, std::string_view target);
 Request http_post(std::string kind, std::string_view target, std::string_view body,
                   std::size_t orders = 0);
 Request http_patch(std::string kind, std::string_view target, std::string_view body);
+// Adds stale=true to a GET.
+Request as_stale(Request read);
 
 // Checks the status, and that a batch created all its orders. It is cheap enough for every reply.
 Result<> check_reply(const Request& request, std::string_view status, std::string_view body);

@@ -35,9 +35,7 @@ class Mariadb : public Backend {
         access_(server.access),
         server_(std::move(server.process)) {}
 
-  Result<std::string> version() override {
-    return single_value(TRY(run_on_mariadb(access_, "SELECT version()")));
-  }
+  Result<std::string> version() override { return mariadb_version(access_); }
 
   Result<Loaded> load(const Orders& orders, std::uint64_t count) override {
     return scripts_.load_orders(folder_, orders, count,
@@ -57,6 +55,8 @@ class Mariadb : public Backend {
     return std::stoull(TRY(single_value(TRY(run_on_mariadb(access_, scripts_.disk)))));
   }
 
+  std::vector<const Process*> processes() const override { return {server_.get()}; }
+
  private:
   std::filesystem::path folder_;
   SqlScripts scripts_;
@@ -65,6 +65,10 @@ class Mariadb : public Backend {
 };
 
 }  // namespace
+
+Result<std::string> mariadb_version(const MariadbAccess& access) {
+  return single_value(TRY(run_on_mariadb(access, "SELECT version()")));
+}
 
 Result<std::unique_ptr<Backend>> start_mariadb(const std::filesystem::path& folder,
                                                Commits commits) {

@@ -20,6 +20,11 @@ Result<T> caught(const Work& work) try {
   return failure(problem.what());
 }
 
+void start_driver() {
+  mongoc_log_set_handler(nullptr, nullptr);  // it would warn of every conflict
+  mongoc_init();
+}
+
 std::vector<std::string> cells_in_a_row(std::span<const Row> orders) {
   std::vector<std::string> cells;
   for (const Row& order : orders) cells.insert(cells.end(), order.begin(), order.end());
@@ -64,9 +69,7 @@ class Mongodb : public Backend {
  public:
   explicit Mongodb(MongodbCluster cluster) : cluster_(std::move(cluster)) {}
 
-  Result<std::string> version() override {
-    return caught<std::string>([this] { return MongodbApp(cluster_.url).version(); });
-  }
+  Result<std::string> version() override { return mongodb_version(cluster_.url); }
 
   Result<Loaded> load(const Orders& orders, std::uint64_t count) override {
     return caught<Loaded>([&] {
@@ -92,9 +95,13 @@ class Mongodb : public Backend {
 
 }  // namespace
 
+Result<std::string> mongodb_version(const std::string& url) {
+  start_driver();
+  return caught<std::string>([&url] { return MongodbApp(url).version(); });
+}
+
 Result<std::unique_ptr<Backend>> start_mongodb(const std::filesystem::path& folder) {
-  mongoc_log_set_handler(nullptr, nullptr);  // it would warn of every conflict
-  mongoc_init();
+  start_driver();
   return std::make_unique<Mongodb>(TRY(MongodbCluster::start(folder)));
 }
 

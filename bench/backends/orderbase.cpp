@@ -223,8 +223,7 @@ Result<std::unique_ptr<Backend>> start_sharded(const std::filesystem::path& fold
                                                int import_batch) {
   MariadbServer database = TRY(MariadbServer::start(folder, commits));
   const std::string url =
-      fmt::format("mysql://bench:{}@127.0.0.1:{}/shop?accept_loss={}", database.access.password,
-                  database.access.port, commits != Commits::kSynced);
+      fmt::format("{}?accept_loss={}", database.url(), commits != Commits::kSynced);
   auto orderbase = std::make_unique<Orderbase>(folder, std::vector<std::string>{"--store", url},
                                                import_batch, std::move(database.process));
   TRY(orderbase->start());

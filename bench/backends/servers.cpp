@@ -77,17 +77,23 @@ Result<MariadbServer> MariadbServer::start(const std::filesystem::path& folder, 
   return server;
 }
 
-Result<MongodbCluster> MongodbCluster::start(const std::filesystem::path& folder) {
+std::string MariadbServer::url() const {
+  return fmt::format("mysql://bench:{}@127.0.0.1:{}/shop", access.password, access.port);
+}
+
+Result<MongodbCluster> MongodbCluster::start(const std::filesystem::path& folder, Kind kind) {
   const std::uint16_t port = TRY(free_port());
   const std::filesystem::path own = folder / "mongodb";
   create_directory(own);
   const double cache_gib = std::max(0.25, static_cast<double>(physical_memory() >> 20) / 1024 / 5);
   MongodbCluster cluster{fmt::format("mongodb://127.0.0.1:{}/shop", port)};
-  cluster.process = TRY(Process::start(
-      {.command = {"/usr/bin/python3", "-B", MONGODB_CLUSTER, own, std::to_string(port),
-                   fmt::format("--wiredTigerCacheSizeGB={:.2f}", cache_gib)},
-       .folder = own,
-       .kill_signal = SIGTERM}));
+  ProcessOptions launch{
+      .command = {"/usr/bin/python3", "-B", MONGODB_CLUSTER, own, std::to_string(port),
+                  fmt::format("--wiredTigerCacheSizeGB={:.2f}", cache_gib)},
+      .folder = own,
+      .kill_signal = SIGTERM};
+  if (kind == Kind::kReplicaSet) launch.command.emplace_back("--replica-set");
+  cluster.process = TRY(Process::start(launch));
   TRY(cluster.process->wait_until(
       [&] { return cluster.process->output().find("is ready") != std::string::npos; }));
   return cluster;

@@ -37,16 +37,27 @@ Result<std::unique_ptr<Process>> import_from(const std::filesystem::path& folder
 struct MariadbServer {
   static Result<MariadbServer> start(const std::filesystem::path& folder, Commits commits);
 
+  // For Orderbase, with the name of a schema.
+  std::string url() const;
+
   MariadbAccess access;
   std::unique_ptr<Process> process;
 };
 
-// A config server, two shards of one member each, and a mongos.
 struct MongodbCluster {
-  static Result<MongodbCluster> start(const std::filesystem::path& folder);
+  enum class Kind : std::uint8_t {
+    kSharded,     // a config server, two shards of one member each, and a mongos
+    kReplicaSet,  // of one member
+  };
+
+  static Result<MongodbCluster> start(const std::filesystem::path& folder,
+                                      Kind kind = Kind::kSharded);
 
   std::string url;  // with the name of a database
   std::unique_ptr<Process> process;
 };
+
+Result<std::string> mariadb_version(const MariadbAccess& access);
+Result<std::string> mongodb_version(const std::string& url);
 
 }  // namespace orderbase::bench

@@ -15,6 +15,7 @@ namespace orderbase::bench {
 class Model {
  public:
   void add(const CreateOrder& order);
+  std::uint64_t size() const { return entries_.size(); }
   // Forgets all but the first `count` orders.
   void truncate(std::uint64_t count) { entries_.resize(count); }
 

@@ -1,7 +1,6 @@
 #include "measure/report.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstdint>
 #include <optional>
@@ -11,10 +10,6 @@
 
 namespace orderbase::bench {
 namespace {
-
-constexpr std::size_t kWidth = 9;
-using Line = std::array<std::string, kWidth>;
-using Widths = std::array<std::size_t, kWidth>;
 
 std::string whole(double value) {
   return fmt::format("{}", fmt::group_digits(static_cast<std::uint64_t>(std::llround(value))));
@@ -56,8 +51,8 @@ std::string verdict(const Metric& metric, double value, std::optional<double> le
   return fmt::format("{}x: {}", *metric.times_better, outcome(*lead >= *metric.times_better));
 }
 
-Line line_for(const Metric& metric, const BackendResults& results,
-              std::span<const BackendResults> all_results) {
+TableLine line_for(const Metric& metric, const BackendResults& results,
+                   std::span<const BackendResults> all_results) {
   const auto& [value, timing, note] = results.measurements.at(metric.name);
   const auto lead =
       results.is_peer || metric.limit ? std::nullopt : lead_over_peers(value, metric, all_results);
@@ -72,27 +67,28 @@ Line line_for(const Metric& metric, const BackendResults& results,
           results.is_peer ? "" : verdict(metric, value, lead)};
 }
 
-std::string padded(const Line& line, const Widths& widths, char fill) {
+std::string padded(const TableLine& line, std::span<const std::size_t> widths) {
   std::string text = "|";
-  for (std::size_t column = 0; column < kWidth; ++column) {
-    text += fill + line[column] + std::string(widths[column] - line[column].size() + 1, fill) + '|';
-  }
+  for (std::size_t column = 0; column < widths.size(); ++column)
+    text += fmt::format(" {:<{}} |", line.at(column), widths[column]);
   return text + '\n';
 }
 
-std::string markdown(std::span<const Line> lines) {
-  Widths widths{};
-  for (const Line& line : lines) {
-    for (std::size_t column = 0; column < kWidth; ++column) {
-      widths[column] = std::max(widths[column], line[column].size());
+}  // namespace
+
+std::string format_markdown(std::span<const TableLine> lines) {
+  std::vector<std::size_t> widths(lines.front().size());
+  for (const TableLine& line : lines) {
+    for (std::size_t column = 0; column < widths.size(); ++column) {
+      widths[column] = std::max(widths[column], line.at(column).size());
     }
   }
-  std::string text = padded(lines.front(), widths, ' ') + padded({}, widths, '-');
-  for (const Line& line : lines.subspan(1)) text += padded(line, widths, ' ');
+  std::string text = padded(lines.front(), widths) + '|';
+  for (const std::size_t width : widths) text += std::string(width + 2, '-') + '|';
+  text += '\n';
+  for (const TableLine& line : lines.subspan(1)) text += padded(line, widths);
   return text;
 }
-
-}  // namespace
 
 std::string format_value(double value, Unit unit) {
   constexpr double kMebibyte = 1 << 20;
@@ -104,8 +100,8 @@ std::string format_value(double value, Unit unit) {
 
 std::string format_table(std::span<const Metric> metrics,
                          std::span<const BackendResults> all_results) {
-  std::vector<Line> lines{{"Work", "Backend", "Result", "p50", "p99", "Connections", "Client cores",
-                           "To best peer", "Target"}};
+  std::vector<TableLine> lines{{"Work", "Backend", "Result", "p50", "p99", "Connections",
+                                "Client cores", "To best peer", "Target"}};
   std::string notes;
   for (const Metric& metric : metrics) {
     bool is_first = true;
@@ -118,7 +114,7 @@ std::string format_table(std::span<const Metric> metrics,
         notes += fmt::format("\n{}: {}.\n", metric.title, note);
     }
   }
-  return markdown(lines) + notes;
+  return format_markdown(lines) + notes;
 }
 
 }  // namespace orderbase::bench

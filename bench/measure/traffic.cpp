@@ -44,6 +44,11 @@ Result<> Traffic::tune(std::span<const std::size_t> connection_counts, Seconds r
 Result<Measurement> Traffic::best_rate(std::span<const std::size_t> connection_counts,
                                        Seconds duration, std::size_t samples) {
   TRY(tune(connection_counts, duration));
+  Round round = TRY(checked_round(duration, samples));
+  return measurement_of(round);
+}
+
+Result<Round> Traffic::checked_round(Seconds duration, std::size_t samples) {
   const std::uint64_t first = sent_;
   const std::size_t count = requests_for(duration);
   // A stride whose last digit is 1 samples every kind of query in a mix that repeats every hundred.
@@ -52,9 +57,18 @@ Result<Measurement> Traffic::best_rate(std::span<const std::size_t> connection_c
   for (const auto& [position, answer] : round.samples) {
     if (source_.check) TRY(source_.check(first + position, answer));
   }
-  return Measurement{round.rate(),
-                     Timing{percentile(round.latencies, 50), percentile(round.latencies, 99),
-                            connections(), round.processor_time / round.elapsed}};
+  return round;
+}
+
+Result<> Traffic::reconnect() {
+  const std::size_t count = connections();
+  connections_.clear();
+  return set_connections(count);
+}
+
+Measurement Traffic::measurement_of(Round& round) const {
+  return {round.rate(), Timing{percentile(round.latencies, 50), percentile(round.latencies, 99),
+                               connections(), round.processor_time / round.elapsed}};
 }
 
 Result<Measurement> Traffic::share_under_overload(std::span<const std::size_t> connection_counts,

@@ -30,7 +30,13 @@ class Traffic {
 
   // Warms up, tries each number of connections for a tenth of a round, and keeps the best.
   Result<> tune(std::span<const std::size_t> connection_counts, Seconds round);
-  // Tunes, and then measures requests a second in a round that checks about `samples` answers.
+  // Sends one round, and checks about `samples` of its answers. It needs tune() first.
+  Result<Round> checked_round(Seconds duration, std::size_t samples);
+  // Replaces the connections, which a server may have closed while they were idle.
+  Result<> reconnect();
+  // Returns the requests a second of a round that was sent here, and reorders its latencies.
+  Measurement measurement_of(Round& round) const;
+  // Tunes, and then measures a checked round.
   Result<Measurement> best_rate(std::span<const std::size_t> connection_counts, Seconds duration,
                                 std::size_t samples);
 

@@ -29,6 +29,12 @@ std::atomic<bool> was_interrupted;
 std::atomic<pid_t> running_pid;
 std::atomic<int> running_kill_signal;
 
+// Those that have not been reaped, oldest first.
+std::vector<const Process*>& running_processes() {
+  static std::vector<const Process*> processes;
+  return processes;
+}
+
 void on_interruption(int /*signal*/) {
   was_interrupted = true;
   if (const pid_t pid = running_pid; pid != 0) kill(-pid, running_kill_signal);
@@ -92,23 +98,31 @@ Result<> Process::run(const ProcessOptions& options) {
   return TRY(start(options))->wait_for_success();
 }
 
-Process::Process(pid_t pid, ProcessOptions options)
-    : pid_(pid), ran_before_(running_pid), options_(std::move(options)) {
+Process::Process(pid_t pid, ProcessOptions options) : pid_(pid), options_(std::move(options)) {
   // The child does the same, but its group must exist before any signal is sent to it.
   setpgid(pid_, pid_);
-  running_kill_signal = options_.kill_signal;
-  running_pid = pid_;
+  running_processes().push_back(this);
+  note_newest();
+}
+
+void Process::note_newest() {
+  running_pid = 0;
+  if (running_processes().empty()) return;
+  running_kill_signal = running_processes().back()->options_.kill_signal;
+  running_pid = running_processes().back()->pid_;
 }
 
 Process::~Process() {
   if (status_) return;
   kill(-pid_, options_.kill_signal);
+  resume();  // a paused process handles no signal
   reap(0);
 }
 
 Result<> Process::wait_until(const std::function<bool()>& condition) {
   const auto deadline = std::chrono::steady_clock::now() + kLongestWait;
   while (!condition()) {
+    if (interrupted()) return failure("interrupted");
     if (reap(WNOHANG) && !condition()) return failure_with_output("ended early");
     if (std::chrono::steady_clock::now() > deadline) return failure_with_output("took too long");
     std::this_thread::sleep_for(5ms);
@@ -128,6 +142,14 @@ Result<> Process::wait_until_idle(double share) {
 Result<> Process::stop() {
   if (!status_) kill(pid_, SIGTERM);
   return wait_for_success();
+}
+
+void Process::pause() const {
+  if (!status_) kill(-pid_, SIGSTOP);
+}
+
+void Process::resume() const {
+  if (!status_) kill(-pid_, SIGCONT);
 }
 
 std::string Process::output() const {
@@ -160,7 +182,8 @@ bool Process::is_running() {
 
 std::optional<int> Process::reap(int options) {
   if (int status = 0; !status_ && waitpid(pid_, &status, options) == pid_) {
-    running_pid = ran_before_;
+    std::erase(running_processes(), this);
+    note_newest();
     status_ = status;
   }
   return status_;

@@ -47,6 +47,9 @@ class Process {
   bool is_running();
   // Sends SIGTERM and expects a clean exit.
   Result<> stop();
+  // These stop and continue it, together with its children.
+  void pause() const;
+  void resume() const;
 
   std::string output() const;
   // These return its resident memory in bytes: now, and at its peak.
@@ -56,13 +59,13 @@ class Process {
   Result<std::uint64_t> written_bytes() const;
 
  private:
+  static void note_newest();
   // Returns the exit status if it has ended.
   std::optional<int> reap(int options);
   Result<std::uint64_t> status_bytes(std::string_view label) const;
   Error failure_with_output(std::string_view what) const;
 
   pid_t pid_;
-  pid_t ran_before_;
   ProcessOptions options_;
   std::optional<int> status_;
 };

@@ -46,10 +46,15 @@ std::span<const Workload> mongodb_workloads();
 // The numbers of connections to try.
 inline constexpr auto kConnectionCounts =
     std::to_array<std::size_t>({1, 2, 4, 8, 16, 32, 64, 128, 256, 512});
+inline constexpr auto kBatchConnectionCounts = std::to_array<std::size_t>({1, 2, 4, 8, 16});
 inline constexpr std::size_t kDefaultSamples = 10;
 
 // Returns the query at a position. A position always gives the same query.
 using QuerySequence = std::function<Query(std::uint64_t position)>;
+
+QuerySequence batches_of(const Orders& orders);
+// Checks the totals and balances of the parties of a series' first orders.
+Result<> check_accounts(const WorkloadContext& context, const Orders& written);
 
 Traffic traffic_of(const WorkloadContext& context, const QuerySequence& series);
 Result<Measurement> best_rate(const WorkloadContext& context, const QuerySequence& series,

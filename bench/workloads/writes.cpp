@@ -6,7 +6,6 @@
 namespace orderbase::bench {
 namespace {
 
-constexpr auto kBatchConnectionCounts = std::to_array<std::size_t>({1, 2, 4, 8, 16});
 constexpr auto kFourConnections = std::to_array<std::size_t>({4});
 constexpr std::uint64_t kAccountSamples = 3;
 
@@ -22,17 +21,6 @@ enum WriteSeries : std::uint8_t {
   kOverloadCreates,
   kBesideKafka,
 };
-
-QuerySequence batches_of(const Orders& orders) {
-  return [orders](std::uint64_t position) { return orders.batch(position * kBatchSize); };
-}
-
-Result<> check_accounts(const WorkloadContext& context, const Orders& written) {
-  for (std::uint64_t index = 0; index < kAccountSamples; ++index) {
-    TRY(context.checker.check_accounts_of(written.at(index)));
-  }
-  return {};
-}
 
 Result<Measurement> batch_rate(const WorkloadContext& context, WriteSeries series) {
   const Orders orders(series, Orders::kDefaultShare);
@@ -61,6 +49,17 @@ Result<Measurement> overload(const WorkloadContext& context, const Orders& order
 }
 
 }  // namespace
+
+QuerySequence batches_of(const Orders& orders) {
+  return [orders](std::uint64_t position) { return orders.batch(position * kBatchSize); };
+}
+
+Result<> check_accounts(const WorkloadContext& context, const Orders& written) {
+  for (std::uint64_t index = 0; index < kAccountSamples; ++index) {
+    TRY(context.checker.check_accounts_of(written.at(index)));
+  }
+  return {};
+}
 
 Result<Measurement> batches(const WorkloadContext& context) {
   return batch_rate(context, kBatches);

@@ -1,7 +1,8 @@
 """A real MongoDB on loopback, for ./dev cluster, the tests and the benchmark.
 
 As a program, `mongodb_cluster.py FOLDER PORT [MONGOD_OPTION...]` runs a config server, two shards
-and a mongos on that port, until it is signalled.
+and a mongos on that port, until it is signalled. With `--replica-set` among the options, it runs
+a replica set of one member there instead.
 """
 
 import contextlib
@@ -11,7 +12,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -89,10 +90,12 @@ class Node:
 
 
 class ReplicaSet:
-    def __init__(self, name: str, folder: Path, options: Sequence[str], members: int = 1) -> None:
+    def __init__(
+        self, name: str, folder: Path, options: Sequence[str], members: int = 1, port: int = 0
+    ) -> None:
         self.name = name
         options = [f"--replSet={name}", *options]
-        self.nodes = [Node("mongod", folder, options) for _ in range(members)]
+        self.nodes = [Node("mongod", folder, options, 0 if n else port) for n in range(members)]
         self.hosts = ",".join(node.address for node in self.nodes)
 
     def url(self, name: str) -> str:
@@ -166,10 +169,26 @@ class ShardedCluster:
             replica_set.kill()
 
 
+@contextlib.contextmanager
+def deployment(
+    folder: Path, port: int, options: Sequence[str]
+) -> Iterator[ReplicaSet | ShardedCluster]:
+    if "--replica-set" not in options:
+        with ShardedCluster(folder, port=port, options=options) as cluster:
+            yield cluster
+        return
+    for_mongod = [option for option in options if option != "--replica-set"]
+    replica_set = ReplicaSet("set", folder, for_mongod, port=port)
+    try:
+        yield replica_set
+    finally:
+        replica_set.kill()
+
+
 def main(folder: str, port: str, *options: str) -> None:
     for stop in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(stop, lambda *_: sys.exit(0))
-    with ShardedCluster(Path(folder), port=int(port), options=options) as cluster:
+    with deployment(Path(folder), int(port), options) as cluster:
         cluster.start()
         print(f"The cluster is ready at {cluster.url('')}", flush=True)
         signal.pause()

@@ -1,8 +1,8 @@
 orderbase_library(api
   PARTS access request observability context handlers
   PUBLIC orderbase_backoffice orderbase_counters orderbase_store
-  PRIVATE orderbase_client orderbase_console_files orderbase_http orderbase_importer
-          Boost::headers OpenSSL::Crypto PkgConfig::prometheus)
+  PRIVATE orderbase_client orderbase_cluster orderbase_console_files orderbase_http
+          orderbase_importer Boost::headers OpenSSL::Crypto PkgConfig::prometheus)
 
 find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
 set(console ${PROJECT_SOURCE_DIR}/console)

@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "api/handlers/following.h"
 #include "api/handlers/handlers.h"
 #include "api/request/replies.h"
 #include "base/text.h"
@@ -62,8 +63,9 @@ bool writes_orders(const Route& route) {
 }
 
 bool is_probe(const Route& route) {
-  const std::string_view name = route.path.size() == 1 ? route.path.front() : "";
-  return name == "healthz" || name == "readyz" || name == "metrics";
+  const std::string_view path = route.pattern;
+  return path == "/healthz" || path == "/readyz" || path == "/metrics" ||
+         path == "/internal/barrier";
 }
 
 Result<> admit(const ServerContext& context, const http::Request& head, http::RequestInfo& info) {
@@ -75,6 +77,7 @@ Result<> admit(const ServerContext& context, const http::Request& head, http::Re
   const Caller caller = TRY(context.authenticator.identify(head, info));
   info.caller = caller.name;
   info.role = static_cast<int>(caller.role);
+  TRY(check_forwarder(context.options.cluster, head, info));
   // An unknown path needs the role read, so a caller without a token cannot tell which paths exist.
   TRY(check_role(caller, info.route ? context.routes[*info.route].role : Role::kRead, head));
   if (!target) return target.error();
@@ -87,18 +90,26 @@ Result<> admit(const ServerContext& context, const http::Request& head, http::Re
   return {};
 }
 
-// `call_store` is called for the routes that need the store.
-template <typename CallStore>
-Result<> dispatch(ServerContext& context, const http::Exchange& exchange, http::Request& request,
-                  const CallStore& call_store) {
-  const http::RequestInfo& info = exchange.info();
-  const Route& route = context.routes.at(info.route.value());
-  const Arguments arguments = match(route, info.target.segments).value();
-  Query query = TRY(Query::check(info.target.parameters, route.parameters));
-  Call call{context, exchange, request, arguments[0], arguments[1], std::move(query)};
-  if (const auto* handler = std::get_if<StoreHandler>(&route.handler))
-    return call_store(*handler, std::move(call));
-  return std::get<Handler>(route.handler)(call);
+const Route& route_of(const ServerContext& context, const http::Exchange& exchange) {
+  return context.routes.at(exchange.info().route.value());
+}
+
+Result<Call> call_of(ServerContext& context, const http::Exchange& exchange,
+                     http::Request& request) {
+  const net::Target& target = exchange.info().target;
+  const Route& route = route_of(context, exchange);
+  const Arguments arguments = match(route, target.segments).value();
+  Query query = TRY(Query::check(target.parameters, route.parameters));
+  TRY(query.flag("stale"));  // only a follower uses it, but all servers refuse the same values
+  return Call{context, exchange, request, arguments[0], arguments[1], std::move(query)};
+}
+
+Result<> dispatch_here(StoreContext& context, const http::Exchange& exchange,
+                       http::Request& request) {
+  Call call = TRY(call_of(context, exchange, request));
+  const auto& handler = route_of(context, exchange).handler;
+  if (const auto* without_store = std::get_if<Handler>(&handler)) return (*without_store)(call);
+  return std::get<StoreHandler>(handler)({std::move(call), context, request.body});
 }
 
 }  // namespace
@@ -112,15 +123,16 @@ std::optional<http::Response> check_head(const ServerContext& context, const htt
 }
 
 Result<> route(StoreContext& context, const http::Exchange& exchange, http::Request& request) {
-  return dispatch(context, exchange, request, [&](StoreHandler handler, Call&& call) {
-    return handler({std::move(call), context, request.body});
-  });
+  const cluster::Node* node = context.options.cluster;
+  if (node == nullptr || node->leads()) return dispatch_here(context, exchange, request);
+  Call call = TRY(call_of(context, exchange, request));
+  return serve_as_follower({std::move(call), context, request.body}, dispatch_here);
 }
 
 Result<> route(ForwardingContext& context, const http::Exchange& exchange, http::Request& request) {
-  return dispatch(context, exchange, request, [&](StoreHandler /*handler*/, const Call& call) {
-    return forward_request(call, context);
-  });
+  const Call call = TRY(call_of(context, exchange, request));
+  const auto* without_store = std::get_if<Handler>(&route_of(context, exchange).handler);
+  return without_store != nullptr ? (*without_store)(call) : forward_request(call, context);
 }
 
 }  // namespace orderbase::api

@@ -18,7 +18,8 @@ const std::vector<Route>& route_table();
 std::optional<http::Response> check_head(const ServerContext& context, const http::Request& head,
                                          http::RequestInfo& info);
 
-// Calls the handler of a request that has passed check_head(), or returns the error to send.
+// Calls the handler of a request that has passed check_head(), or returns the error to send. A
+// follower may first wait for its copy, or forward the request to the leader instead.
 Result<> route(StoreContext& context, const http::Exchange& exchange, http::Request& request);
 // The same for a standalone back office, which forwards the routes that need the store.
 Result<> route(ForwardingContext& context, const http::Exchange& exchange, http::Request& request);

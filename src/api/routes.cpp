@@ -2,7 +2,8 @@
 // the metrics' labels, /openapi.json and the table in docs/api.md all come from it.
 //
 // To add a route, write its handler in handlers/, declare it in handlers/handlers.h and add a row
-// here. New schemas and parameters that the row names go in openapi_base.json.
+// here. New schemas and parameters that the row names go in openapi_base.json. After its role, a
+// row may say what a follower does with it; request/route.h has the choices and the default.
 
 #include <optional>
 
@@ -12,6 +13,7 @@
 namespace orderbase::api {
 namespace {
 
+using enum OnFollower;
 using enum Role;
 
 constexpr bool kRepeatable = true;
@@ -123,26 +125,28 @@ const std::vector<Route>& route_table() {
         .body = "Closing",
         .replies = {{200, "Books", "Every server enforces it, and has all earlier postings."}}}},
 
-      // The change feed.
-      {"GET", "/v1/changes", kRead, list_changes, {{"cursor"}, {"limit"}, {"wait"}},
+      // The change feed. It ignores `stale`, since a cursor may be ahead of a follower's copy.
+      {"GET", "/v1/changes", kRead, kBarrier, list_changes,
+       {{"cursor"}, {"limit"}, {"wait"}, {"stale"}},
        {.id = "list_changes", .tag = "feed", .summary = "Follow every change",
         .description = "Delivers each change at least once, as the whole order at that version or "
                        "a later one. Keep the highest `version`.",
         .replies = {{200, "ChangePage", "Orders that have changed."}}, .errors = {410}}},
 
       // The back office.
-      {"GET", "/v1/search", kRead, search_orders,
+      {"GET", "/v1/search", kRead, kValidCopy, search_orders,
        search_parameters({{"sort"}, {"order"}, {"limit"}, {"cursor"}, {"page"}, {"total"}}),
        {.id = "search_orders", .tag = "backoffice", .summary = "Search all orders",
         .description = "`page` reaches the first 100,000 orders, and `cursor` all.",
         .replies = {{200, "SearchPage", "A page of orders."}}}},
-      {"GET", "/v1/reports", kRead, report_orders,
+      {"GET", "/v1/reports", kRead, kValidCopy, report_orders,
        search_parameters({{"group_by"}, {"sort"}, {"order"}, {"limit"}}),
        {.id = "report_orders", .tag = "backoffice", .summary = "Sum orders by group",
         .description = "Groups are always apart by symbol, and amounts are ranked within each "
                        "symbol.",
         .replies = {{200, "Report", "A row for each group that has orders."}}, .errors = {413}}},
-      {"GET", "/v1/export", kRead, export_orders, search_parameters({{"format"}, {"order"}}),
+      {"GET", "/v1/export", kRead, kBarrier, export_orders,
+       search_parameters({{"format"}, {"order"}}),
        {.id = "export_orders", .tag = "backoffice", .summary = "Export orders",
         .description = "Streams the orders that match. A failure on the way breaks the connection.",
         .replies = {{200}}}},
@@ -219,49 +223,59 @@ const std::vector<Route>& route_table() {
         .description = "The orders that it has stored stay.",
         .replies = {{200, "ImportJob", "The job as it is now."}}, .errors = {404, 409}}},
 
+      // Replicas.
+      {"GET", "/v1/cluster", kRead, kLocal, describe_cluster, {},
+       {.id = "get_cluster", .tag = "replicas", .summary = "List the replicas and their leader",
+        .description = "A server without `--log` answers `unsupported`.",
+        .replies = {{200, "Cluster", "The replicas, as this server last saw them."}}}},
+
       // The server itself.
-      {"GET", "/v1/whoami", kRead, describe_caller, {},
+      {"GET", "/v1/whoami", kRead, kLocal, describe_caller, {},
        {.id = "get_identity", .tag = "operations", .summary = "Read the token's name and role",
         .replies = {{200, "Identity", "Who the server takes the caller for."}}}},
-      {"GET", "/openapi.json", kRead, get_openapi, {},
+      {"GET", "/openapi.json", kRead, kLocal, get_openapi, {},
        {.id = "get_openapi", .tag = "operations", .summary = "Read this document",
         .replies = {{200}}}},
-      {"GET", "/metrics", kRead, report_metrics, {},
+      {"GET", "/metrics", kRead, kLocal, report_metrics, {},
        {.id = "get_metrics", .tag = "operations", .summary = "Read the metrics",
         .replies = {{200}}}},
-      {"GET", "/healthz", kOpen, report_health, {},
+      {"GET", "/healthz", kOpen, kLocal, report_health, {},
        {.id = "check_health", .tag = "operations", .summary = "Check that the server is alive",
         .replies = {{200, "Health", "It is."}}}},
-      {"GET", "/readyz", kOpen, report_readiness, {},
+      {"GET", "/readyz", kOpen, kLocal, report_readiness, {},
        {.id = "check_readiness", .tag = "operations",
         .summary = "Check that the server takes writes", .replies = {{200, "Health", "It does."}}}},
 
       // The console's files.
-      {"GET", "/", kOpen, open_console},
-      {"GET", "/console/{file}", kOpen, get_console_file},
-      {"GET", "/console/{folder}/{file}", kOpen, get_console_file},
+      {"GET", "/", kOpen, kLocal, open_console},
+      {"GET", "/console/{file}", kOpen, kLocal, get_console_file},
+      {"GET", "/console/{folder}/{file}", kOpen, kLocal, get_console_file},
 
       // For the commands and the console. These may change in any release.
-      {"GET", "/internal/routes", kRead, list_routes},
-      {"GET", "/internal/system", kRead, describe_system},
-      {"GET", "/internal/backoffice", kRead, describe_backoffice},
-      {"GET", "/internal/changes", kRead, list_exported_changes,
+      {"GET", "/internal/routes", kRead, kLocal, list_routes},
+      {"GET", "/internal/system", kRead, kLocal, describe_system},
+      {"GET", "/internal/backoffice", kRead, kLocal, describe_backoffice},
+      {"GET", "/internal/changes", kRead, kBarrier, list_exported_changes,
        {{"cursor"}, {"limit"}, {"wait"}}},
-      {"GET", "/internal/orders", kRead, scan_orders, {{"cursor"}, {"limit"}}},
-      {"GET", "/internal/meta", kRead, read_meta, {{"prefix"}, {"after"}, {"limit"}}},
+      {"GET", "/internal/orders", kRead, kBarrier, scan_orders, {{"cursor"}, {"limit"}}},
+      // Leases are judged by the time in this reply, so it must always come from one clock.
+      {"GET", "/internal/meta", kRead, kLeader, read_meta, {{"prefix"}, {"after"}, {"limit"}}},
       {"POST", "/internal/meta", kWrite, change_meta},
-      {"POST", "/internal/refs", kWrite, find_other_buyers},
-      {"GET", "/internal/statuses", kRead, list_statuses},
+      {"POST", "/internal/refs", kWrite, kBarrier, find_other_buyers},
+      {"GET", "/internal/statuses", kRead, kLocal, list_statuses},
       {"GET", "/internal/policy", kRead, get_policy},
-      {"POST", "/internal/verify", kAdmin, verify_store, {{"incremental"}, {"repair"}, {"rate"}}},
-      {"POST", "/internal/rebuild", kAdmin, rebuild_store, {{"party"}}},
-      {"POST", "/internal/settle", kWrite, settle_store},
-      {"POST", "/internal/backups", kAdmin, begin_backup},
-      {"GET", "/internal/backups/{backup}/{file}", kAdmin, read_backup, {{"offset"}}},
-      {"DELETE", "/internal/backups/{backup}", kAdmin, end_backup},
-      {"GET", "/internal/shards", kRead, list_shards},
-      {"POST", "/internal/shards/add", kAdmin, add_database},
-      {"POST", "/internal/shards/move", kAdmin, move_shard, {{"shard"}, {"to"}}},
+      {"POST", "/internal/verify", kAdmin, kBarrierIfPossible, verify_store,
+       {{"incremental"}, {"repair"}, {"rate"}}},
+      {"POST", "/internal/rebuild", kAdmin, kLocal, rebuild_store, {{"party"}}},
+      {"POST", "/internal/settle", kWrite, kBarrier, settle_store},
+      {"POST", "/internal/backups", kAdmin, kBarrier, begin_backup},
+      {"GET", "/internal/backups/{backup}/{file}", kAdmin, kLocal, read_backup, {{"offset"}}},
+      {"DELETE", "/internal/backups/{backup}", kAdmin, kLocal, end_backup},
+      {"POST", "/internal/backups/trim", kAdmin, kLocal, trim_log},
+      {"GET", "/internal/barrier", kAdmin, kLocal, get_barrier},
+      {"GET", "/internal/shards", kRead, kLocal, list_shards},
+      {"POST", "/internal/shards/add", kAdmin, kLocal, add_database},
+      {"POST", "/internal/shards/move", kAdmin, kLocal, move_shard, {{"shard"}, {"to"}}},
   };
   // clang-format on
   return table;

@@ -3,9 +3,9 @@ include(GNUInstallDirs)
 add_executable(orderbase)
 orderbase_sources(orderbase PARTS output config wiring commands command_line.h reference)
 target_link_libraries(orderbase PRIVATE
-  orderbase_api orderbase_client orderbase_embedded orderbase_embedded_counters orderbase_generator
-  orderbase_http orderbase_importer orderbase_sharded Boost::headers CLI11::CLI11 tomlplusplus::tomlplusplus
-  PkgConfig::archive)
+  orderbase_api orderbase_client orderbase_cluster orderbase_embedded orderbase_embedded_counters
+  orderbase_generator orderbase_http orderbase_importer orderbase_sharded Boost::headers CLI11::CLI11
+  tomlplusplus::tomlplusplus PkgConfig::archive)
 
 if(ORDERBASE_REDIS)
   target_link_libraries(orderbase PRIVATE orderbase_redis_counters)

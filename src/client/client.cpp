@@ -3,6 +3,8 @@
 #include <thread>
 #include <utility>
 
+#include <fmt/core.h>
+
 #include "client/messages.h"
 #include "json/document.h"
 #include "json/fields.h"
@@ -38,11 +40,23 @@ Result<std::string> as_read_only(Result<std::string> body) {
   return body;
 }
 
+Resend resend_for(std::string_view method) {
+  return method == "GET" ? Resend::kAlways : Resend::kIfNotDone;
+}
+
 }  // namespace
 
 Result<std::unique_ptr<Client>> Client::connect(std::string_view url, Credentials credentials) {
-  net::Address server = TRY(net::Address::parse_url(url, "server"));
-  auto client = std::make_unique<Client>(std::move(server), std::move(credentials));
+  return connect(std::vector{std::string(url)}, std::move(credentials));
+}
+
+Result<std::unique_ptr<Client>> Client::connect(std::span<const std::string> urls,
+                                                Credentials credentials) {
+  if (urls.empty()) return invalid_parameter("server", "must name at least one URL");
+  std::vector<net::Address> servers;
+  for (const std::string& url : urls)
+    servers.push_back(TRY(net::Address::parse_url(url, "server")));
+  auto client = std::make_unique<Client>(std::move(servers), std::move(credentials));
   TRY(client->get({"healthz"}));
   return client;
 }
@@ -50,7 +64,7 @@ Result<std::unique_ptr<Client>> Client::connect(std::string_view url, Credential
 void Client::set_credentials(Credentials credentials) {
   const std::scoped_lock lock(mutex_);
   credentials_ = std::move(credentials);
-  idle_.clear();
+  servers_.set_tls(credentials_.tls);
 }
 
 void Client::write(Batch batch, Done done) {
@@ -69,10 +83,15 @@ Result<ChangePage> Client::await_changes(std::string_view cursor, std::size_t li
                            {{"cursor", std::string(cursor)},
                             {"limit", std::to_string(limit)},
                             {"wait", std::to_string(wait.count())}}};
-  http::Client connection =
-      new_connection({.connect = kTimeout, .silence = wait + kTimeout}, auth_headers());
+  const std::string text = target.to_string();
+  const Request request{.method = "GET",
+                        .target = text,
+                        .headers = auth_headers(),
+                        .stop = stop,
+                        .timeouts = {.connect = kTimeout, .silence = wait + kTimeout},
+                        .keeps_connection = false};
   return read_change_page(
-      TRY(as_read_only(body_of(connection.request("GET", target.to_string(), {}, stop)))));
+      TRY(as_read_only(body_of(servers_.send(request, Resend::kAlways).reply))));
 }
 
 Result<std::shared_ptr<const Policy>> Client::policy() {
@@ -82,12 +101,13 @@ Result<std::shared_ptr<const Policy>> Client::policy() {
 
 Result<std::vector<OtherBuyer>> Client::find_other_buyers(std::span<const RefKey> keys) {
   const net::Target target{.segments = {"internal", "refs"}};
-  const std::string reply = TRY(as_read_only(call("POST", target, encode_ref_keys(keys))));
+  const std::string reply = TRY(
+      as_read_only(body_of(send("POST", target, encode_ref_keys(keys), Resend::kAlways).reply)));
   return parse_other_buyers(reply, keys.size());
 }
 
 Result<> Client::settle(const std::stop_token& stop) {
-  TRY(call_without_timeout({.segments = {"internal", "settle"}}, stop));
+  TRY(call_without_timeout({.segments = {"internal", "settle"}}, stop, Resend::kAlways));
   return {};
 }
 
@@ -140,24 +160,42 @@ Result<> Client::move_shard(std::size_t shard, std::string_view address, std::st
 }
 
 Result<StoreImage> Client::begin_backup() {
-  const std::string image = TRY(call_without_timeout({.segments = {"internal", "backups"}}, {}));
-  return read_image(TRY(json::Document::parse(image)).root());
+  // An image that nobody reads expires, so it is safe to ask another server for one.
+  ServerList::Sent sent =
+      send_without_timeout({.segments = {"internal", "backups"}}, {}, Resend::kAlways);
+  const std::string body = TRY(as_read_only(body_of(std::move(sent.reply))));
+  StoreImage image = TRY(read_image(TRY(json::Document::parse(body)).root()));
+  const std::scoped_lock lock(mutex_);
+  image_servers_[image.id] = sent.server;
+  return image;
 }
 
 Result<std::string> Client::read_backup(std::string_view image, std::string_view file,
                                         std::uint64_t offset) {
   // A backup takes long, and should not fail because the server was briefly overloaded.
   constexpr int kAttempts = 60;
+  const net::Target target{{"internal", "backups", std::string(image), std::string(file)},
+                           {{"offset", std::to_string(offset)}}};
   for (int attempt = 1;; ++attempt) {
-    Result<std::string> piece = get({"internal", "backups", std::string(image), std::string(file)},
-                                    {{"offset", std::to_string(offset)}});
+    Result<std::string> piece = as_read_only(call_for_image("GET", target, image));
     if (piece || piece.error().code != ErrorCode::kOverloaded || attempt == kAttempts) return piece;
     std::this_thread::sleep_for(std::chrono::milliseconds(250));
   }
 }
 
 Result<> Client::end_backup(std::string_view image) {
-  TRY(call("DELETE", {.segments = {"internal", "backups", std::string(image)}}));
+  TRY(call_for_image("DELETE", {.segments = {"internal", "backups", std::string(image)}}, image));
+  const std::scoped_lock lock(mutex_);
+  image_servers_.erase(std::string(image));
+  return {};
+}
+
+Result<> Client::trim_log(const LogPlace& backed_up) {
+  std::string body;
+  json::Writer out(body);
+  write_log_place(out, backed_up);
+  const net::Target target{.segments = {"internal", "backups", "trim"}};
+  TRY(body_of(send("POST", target, body, Resend::kAlways).reply));
   return {};
 }
 
@@ -198,8 +236,16 @@ Result<> Client::download(const net::Target& target, const http::BodySink& sink,
 Result<http::Reply> Client::forward(std::string_view method, std::string_view target,
                                     std::string_view body, std::string headers,
                                     const std::stop_token& stop, const http::BodySink& sink) const {
-  return new_connection({.silence = std::nullopt}, std::move(headers))
-      .request(method, target, body, stop, sink);
+  const Request request{.method = method,
+                        .target = target,
+                        .body = body,
+                        .headers = std::move(headers),
+                        .stop = stop,
+                        .sink = sink,
+                        .timeouts = {.silence = std::nullopt},
+                        .keeps_connection = false};
+  const bool is_maintenance = method != "GET" && target.starts_with("/internal/");
+  return servers_.send(request, is_maintenance ? Resend::kIfNotReceived : resend_for(method)).reply;
 }
 
 BatchResult Client::send_batch(const Batch& batch) {
@@ -211,41 +257,48 @@ BatchResult Client::send_batch(const Batch& batch) {
 
 Result<std::string> Client::call(std::string_view method, const net::Target& target,
                                  std::string_view body) {
-  http::Client connection = take_connection();
-  connection.set_headers(auth_headers());
-  Result<std::string> reply = body_of(connection.request(method, target.to_string(), body));
-  const std::scoped_lock lock(mutex_);
-  idle_.push_back(std::move(connection));
-  return reply;
+  return body_of(send(method, target, body, resend_for(method)).reply);
+}
+
+ServerList::Sent Client::send(std::string_view method, const net::Target& target,
+                              std::string_view body, Resend resend) const {
+  const std::string text = target.to_string();
+  return servers_.send({method, text, body, auth_headers()}, resend);
 }
 
 // Closing the connection makes the server stop the work.
+ServerList::Sent Client::send_without_timeout(const net::Target& target,
+                                              const std::stop_token& stop, Resend resend) const {
+  const std::string text = target.to_string();
+  const Request request{.method = "POST",
+                        .target = text,
+                        .headers = auth_headers(),
+                        .stop = stop,
+                        .timeouts = {.silence = std::nullopt},
+                        .keeps_connection = false};
+  return servers_.send(request, resend);
+}
+
 Result<std::string> Client::call_without_timeout(const net::Target& target,
-                                                 const std::stop_token& stop) const {
-  Result<http::Reply> reply = forward("POST", target.to_string(), {}, auth_headers(), stop);
+                                                 const std::stop_token& stop, Resend resend) const {
+  Result<http::Reply> reply = send_without_timeout(target, stop, resend).reply;
   if (!reply && stop.stop_requested()) return maintenance_was_stopped();
   return as_read_only(body_of(std::move(reply)));
 }
 
-http::Client Client::take_connection() {
-  if (const std::scoped_lock lock(mutex_); !idle_.empty()) {
-    http::Client connection = std::move(idle_.back());
-    idle_.pop_back();
-    return connection;
-  }
-  return new_connection({}, "");
-}
-
-http::Client Client::new_connection(http::Timeouts timeouts, std::string headers) const {
-  const std::scoped_lock lock(mutex_);
-  http::Client connection(server_, timeouts, credentials_.tls);
-  connection.set_headers(std::move(headers));
-  return connection;
+Result<std::string> Client::call_for_image(std::string_view method, const net::Target& target,
+                                           std::string_view image) {
+  std::unique_lock lock(mutex_);
+  const auto found = image_servers_.find(image);
+  const std::size_t server = found == image_servers_.end() ? 0 : found->second;
+  lock.unlock();
+  const std::string text = target.to_string();
+  return body_of(servers_.send_to(server, {method, text, {}, auth_headers()}));
 }
 
 std::string Client::auth_headers() const {
   const std::scoped_lock lock(mutex_);
-  return credentials_.token.empty() ? "" : "Authorization: Bearer " + credentials_.token + "\r\n";
+  return bearer_line(credentials_.token);
 }
 
 }  // namespace orderbase::client

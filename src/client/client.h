@@ -1,14 +1,17 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/result.h"
+#include "client/server_list.h"
 #include "http/client.h"
 #include "net/address.h"
 #include "net/target.h"
@@ -29,6 +32,10 @@ struct Credentials {
 // A running server behind the interfaces of a store. Several threads may call it at once, and each
 // gets its own connection. The server's errors are returned unchanged. If no server answers, the
 // error is kUnavailable; if the reply to a write is lost, it is kOutcomeUnknown.
+//
+// It may be given several servers of one store. A read, or a write that surely was not done, then
+// goes on to the next. Any other write that fails is not sent again, but the next request goes
+// elsewhere. A server that answers nothing for a few seconds has failed.
 class Client final : public OrderWriter,
                      public OrderSource,
                      public PolicySource,
@@ -41,12 +48,19 @@ class Client final : public OrderWriter,
   // Checks that a server answers at `url`, such as "http://127.0.0.1:7400".
   static Result<std::unique_ptr<Client>> connect(std::string_view url,
                                                  Credentials credentials = {});
-  // Does not contact the server, which may not be running yet.
+  // Checks that one of them answers.
+  static Result<std::unique_ptr<Client>> connect(std::span<const std::string> urls,
+                                                 Credentials credentials = {});
+  // These contact no server, since none may be running yet. There must be at least one.
+  explicit Client(std::vector<net::Address> servers, Credentials credentials = {})
+      : servers_(std::move(servers), credentials.tls), credentials_(std::move(credentials)) {}
   explicit Client(net::Address server, Credentials credentials = {})
-      : server_(std::move(server)), credentials_(std::move(credentials)) {}
+      : Client(std::vector{std::move(server)}, std::move(credentials)) {}
 
   // Applies to later requests.
   void set_credentials(Credentials credentials);
+  // Makes every later request end once `stop` is requested.
+  void stop_on(std::stop_token stop) { servers_.stop_on(std::move(stop)); }
 
   // Blocks, and calls `done` before it returns. A batch is one request, within the limits of the
   // batch route (else kTooLarge). It holds creates with one `on_conflict`, or restores, and cannot
@@ -73,10 +87,12 @@ class Client final : public OrderWriter,
   Result<std::string> add_database(std::string_view url) override;
   Result<> move_shard(std::size_t shard, std::string_view address, std::stop_token stop) override;
 
+  // An image is read from the server that made it.
   Result<StoreImage> begin_backup() override;
   Result<std::string> read_backup(std::string_view image, std::string_view file,
                                   std::uint64_t offset) override;
   Result<> end_backup(std::string_view image) override;
+  Result<> trim_log(const LogPlace& backed_up) override;
 
   Result<Lifecycle> lifecycle();
   Result<std::size_t> shard_count();
@@ -98,20 +114,24 @@ class Client final : public OrderWriter,
   Result<http::Reply> forward(std::string_view method, std::string_view target,
                               std::string_view body, std::string headers,
                               const std::stop_token& stop, const http::BodySink& sink = {}) const;
-  // Returns the header line with this client's token, or nothing if it has none.
+  // Returns the header lines for this client's credentials.
   std::string auth_headers() const;
 
  private:
   BatchResult send_batch(const Batch& batch);
-  Result<std::string> call_without_timeout(const net::Target& target,
-                                           const std::stop_token& stop) const;
-  http::Client take_connection();
-  http::Client new_connection(http::Timeouts timeouts, std::string headers) const;
+  ServerList::Sent send(std::string_view method, const net::Target& target, std::string_view body,
+                        Resend resend) const;
+  ServerList::Sent send_without_timeout(const net::Target& target, const std::stop_token& stop,
+                                        Resend resend) const;
+  Result<std::string> call_without_timeout(const net::Target& target, const std::stop_token& stop,
+                                           Resend resend = Resend::kIfNotReceived) const;
+  Result<std::string> call_for_image(std::string_view method, const net::Target& target,
+                                     std::string_view image);
 
-  net::Address server_;
+  mutable ServerList servers_;
   mutable std::mutex mutex_;
   Credentials credentials_;
-  std::vector<http::Client> idle_;
+  std::map<std::string, std::size_t, std::less<>> image_servers_;
 };
 
 }  // namespace orderbase::client

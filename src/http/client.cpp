@@ -1,5 +1,6 @@
 #include "http/client.h"
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <new>
@@ -70,6 +71,7 @@ class Client::Transfer {
 
  private:
   using SteadyClock = std::chrono::steady_clock;
+  static constexpr std::chrono::milliseconds kAskingInterval{50};
 
   template <typename Value>
   void set(CURLoption option, Value value) {
@@ -200,19 +202,30 @@ class Client::Transfer {
 
   Result<> perform(CURLM* multi, const std::stop_token& stop) {
     const std::stop_callback wake(stop, [multi] { curl_multi_wakeup(multi); });
-    while (!stop.stop_requested()) {
+    for (bool keeps_waiting = true; !stop.stop_requested();) {
       int count = 0;
       if (const CURLMcode code = curl_multi_perform(multi, &count); code != CURLM_OK)
         return failure(curl_multi_strerror(code));
       if (const CURLMsg* done = curl_multi_info_read(multi, &count))
         return done->data.result == CURLE_OK ? Result<>() : failure_of(done->data.result);
-      const std::chrono::milliseconds left = silence_left();
+      if (!keeps_waiting) return failure("it has stopped answering");
+      std::chrono::milliseconds left = silence_left();
       if (left.count() <= 0) return failure(std::generic_category().message(ETIMEDOUT));
+      if (client_->timeouts_.keeps_waiting) left = std::min(left, kAskingInterval);
       const CURLMcode code =
-          curl_multi_poll(multi, nullptr, 0, static_cast<int>(left.count()), nullptr);
+          curl_multi_poll(multi, nullptr, 0, static_cast<int>(left.count()), &count);
       if (code != CURLM_OK) return failure(curl_multi_strerror(code));
+      // A reply that arrives while it asks is still read.
+      keeps_waiting = count > 0 || ask_to_keep_waiting();
     }
     return failure("the request was stopped");
+  }
+
+  bool ask_to_keep_waiting() const {
+    const auto& ask = client_->timeouts_.keeps_waiting;
+    const auto silence =
+        std::chrono::floor<std::chrono::milliseconds>(SteadyClock::now() - last_progress_);
+    return !ask || silence < kAskingInterval || ask(silence);
   }
 
   // libcurl's own low-speed limit counts in whole seconds and averages over several.
@@ -260,7 +273,7 @@ class Client::Transfer {
   bool has_started_ = false;  // whether libcurl has begun to send
   bool has_all_headers_ = false;
   bool has_body_ = false;
-  SteadyClock::time_point last_progress_;
+  SteadyClock::time_point last_progress_ = SteadyClock::now();
   std::array<char, CURL_ERROR_SIZE> error_text_{};
   std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers_{nullptr,
                                                                        curl_slist_free_all};
@@ -269,7 +282,7 @@ class Client::Transfer {
 };
 
 Client::Client(net::Address server, Timeouts timeouts, net::TlsContext::Shared tls)
-    : server_(std::move(server)), timeouts_(timeouts), tls_(std::move(tls)) {
+    : server_(std::move(server)), timeouts_(std::move(timeouts)), tls_(std::move(tls)) {
   if (server_.is_secure && !tls_) throw std::invalid_argument("https needs a TlsContext");
 }
 
@@ -277,10 +290,14 @@ Client::Client(Client&& other) noexcept = default;
 Client& Client::operator=(Client&& other) noexcept = default;
 Client::~Client() = default;
 
+bool Client::is_connected() const {
+  return connection_ && connection_->is_reusable();
+}
+
 Result<Reply> Client::request(std::string_view method, std::string_view target,
                               std::string_view body, const std::stop_token& stop,
                               const BodySink& sink) {
-  if (!connection_ || !connection_->is_reusable()) connection_ = std::make_unique<Connection>();
+  if (!is_connected()) connection_ = std::make_unique<Connection>();
   Result<Reply> reply = Transfer(*this, method, target, body, sink).run(*connection_, stop);
   if (!reply) connection_.reset();
   return reply;

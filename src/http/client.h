@@ -7,6 +7,7 @@
 #include <stop_token>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "base/result.h"
 #include "net/address.h"
@@ -27,6 +28,9 @@ struct Timeouts {
   std::chrono::milliseconds connect = std::chrono::seconds(5);
   // How long a request may go without sending or receiving. Unset means no limit.
   std::optional<std::chrono::milliseconds> silence = std::chrono::seconds(120);
+  // If set, it is asked about 20 times a second during a silence, and given its length so far. It
+  // may block, and false ends the request.
+  std::function<bool(std::chrono::milliseconds)> keeps_waiting;
 };
 
 // A blocking HTTP/1.1 client on libcurl, for one thread at a time. It opens one connection when
@@ -42,6 +46,10 @@ class Client {
 
   // Sets the header lines of later requests. Each line ends in "\r\n".
   void set_headers(std::string lines) { headers_ = std::move(lines); }
+  void set_timeouts(Timeouts timeouts) { timeouts_ = std::move(timeouts); }
+
+  // Whether it has a connection that the server has not closed.
+  bool is_connected() const;
 
   // Returns the reply, whatever its status. The error is kUnavailable if the server cannot have
   // received the whole request, and kOutcomeUnknown if it may have. No request is sent twice.

@@ -232,12 +232,13 @@ void Connection::check_timeouts(Instant time) {
   if (phase_ == Phase::kHandling || phase_ == Phase::kAwaitingBudget) return;
   const Duration waited = time - waiting_since_;
   const bool idle = phase_ == Phase::kHead && !parser_.has_begun();
-  if (stopping_ && (idle || phase_ == Phase::kLingering) && waited > kStoppingGrace) return close();
+  if (idle && waited > (stopping_ ? kStoppingGrace : options().idle_timeout)) return close_idle();
+  if (stopping_ && phase_ == Phase::kLingering && waited > kStoppingGrace) return close();
   if (is_over_limit_ && waited > options().contended_timeout) return close();
   const bool blocks_others =
       waited > options().contended_timeout &&
       (phase_ == Phase::kBody ? body_claim_ : response_claim_).is_contended();
-  if (!blocks_others && waited <= (idle ? options().idle_timeout : options().slow_timeout)) return;
+  if (!blocks_others && (idle || waited <= options().slow_timeout)) return;
   if (phase_ == Phase::kSending) return abort();
   if (!blocks_others) return close();
   refuse({ErrorCode::kOverloaded, "the request body came too slowly while others were waiting"});

@@ -102,6 +102,7 @@ class Connection final : public Socket::Events, public std::enable_shared_from_t
   void refuse_before_body(Response response);
   void interrupt();
   void probe_client();
+  void close_idle();
   void write_head(const Response& response, std::optional<std::size_t> body_size);
   void send_then(Phase next);
   void send_last();

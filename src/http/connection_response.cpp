@@ -44,6 +44,16 @@ void Connection::probe_client() {
   socket_->await_reset(shared_from_this());
 }
 
+// The response answers no request that this server has seen, so on_response is not called.
+void Connection::close_idle() {
+  if (!info_.is_from_peer) return close();
+  Response notice = server_->handlers.format_error(
+      {ErrorCode::kUnavailable, "the server closed the connection before it read the request"});
+  append_head(output_.head, notice, notice.body.size(), {.keep_alive = false}, info_.id);
+  output_.body = std::move(notice.body);
+  send_then(Phase::kLingering);
+}
+
 void Connection::respond(Response response) {
   if (more_) return abort();
   if (!is_head_ && response.body.size() > kSmallBodyBytes) {

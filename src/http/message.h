@@ -53,6 +53,10 @@ struct RequestInfo {
   bool may_be_costly = false;  // such a read is skipped if its client has gone
   // A hash of the token that this connection last used. It is kept between requests.
   std::optional<std::uint64_t> accepted_token;
+  // Whether another server uses this connection. It is kept between requests. Before such a
+  // connection is closed for being idle, it gets the response for kUnavailable. A request that was
+  // on its way reads that, and so learns that it was not done.
+  bool is_from_peer = false;
 };
 
 }  // namespace orderbase::http

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -43,6 +44,24 @@ struct Options {
   std::size_t memory_bytes = std::size_t{64} << 20;
 };
 
+// What the connectors use of a store.
+struct StoreAccess {
+  static StoreAccess to(Store& store) {
+    const bool is_sharded = store.database_of(0).has_value();
+    return {store, store, store, store, store, is_sharded, is_sharded};
+  }
+
+  OrderWriter& writer;  // gets only creates with one `on_conflict`, and may block
+  Meta& meta;
+  OrderSource& source;
+  const OrderReader& reader;
+  PolicySource& policy;
+  bool is_sharded = false;
+  bool has_other_servers = false;
+  // Returns once `reader` and `policy` show every acknowledged write, as a follower's may not.
+  std::function<Result<>()> catch_up = [] { return Result<>(); };
+};
+
 struct Status {
   std::string_view direction;  // "in" or "out"
   std::string topic;
@@ -58,18 +77,21 @@ struct Status {
   std::optional<std::string> last_set_aside;
 };
 
-// A connector runs until it is destroyed, and waits for a broker or a store that is down. The store
-// must outlive it.
+// A connector runs until it is stopped or destroyed, and waits for a broker or a store that is
+// down. The store must outlive it.
 class Connector {
  public:
   virtual ~Connector() = default;
 
   // Safe from any thread, and quick.
   virtual Status status() const = 0;
+  // Saves its position, and gives up its lease.
+  virtual void stop() = 0;
 };
 
 // Both fail only for a wrong setting.
-Result<std::unique_ptr<Connector>> start_intake(Store& store, const Options& options);
-Result<std::unique_ptr<Connector>> start_publisher(Store& store, const Options& options);
+Result<std::unique_ptr<Connector>> start_intake(const StoreAccess& store, const Options& options);
+Result<std::unique_ptr<Connector>> start_publisher(const StoreAccess& store,
+                                                   const Options& options);
 
 }  // namespace orderbase::kafka

@@ -66,7 +66,8 @@ struct SampleResult {
   std::optional<std::int64_t> first_missing;
 };
 
-Result<SampleResult> compare_with_store(const Store& store, const std::vector<Sample>& samples) {
+Result<SampleResult> compare_with_store(const OrderReader& store,
+                                        const std::vector<Sample>& samples) {
   SampleResult result;
   for (auto sample = samples.rbegin(); sample != samples.rend() && !result.has_one; ++sample) {
     result.has_one = !TRY(store.list({.filter = sample->identity, .limit = 1})).orders.empty();
@@ -77,18 +78,21 @@ Result<SampleResult> compare_with_store(const Store& store, const std::vector<Sa
 
 // Returns the group's offsets, moved back to any missing order, or nothing if they are another
 // store's.
-Result<std::optional<Offsets>> adopt(GroupOffsets group, Store& store, const Options& options,
-                                     const OffsetRanges& ranges, const std::stop_token& stop) {
+Result<std::optional<Offsets>> adopt(GroupOffsets group, const StoreAccess& store,
+                                     const Options& options, const OffsetRanges& ranges,
+                                     const std::stop_token& stop) {
+  TRY(store.catch_up());
   ChangePage first;
-  while (first.orders.empty() && !first.caught_up) first = TRY(store.scan(first.next_cursor, 1));
+  while (first.orders.empty() && !first.caught_up)
+    first = TRY(store.source.scan(first.next_cursor, 1));
   if (first.orders.empty()) return std::nullopt;
 
   bool has_some = false;
   bool lacks_some = false;
-  const std::shared_ptr<const Policy> policy = TRY(store.policy());
+  const std::shared_ptr<const Policy> policy = TRY(store.policy.policy());
   const Samples samples = TRY(read_samples(options, *policy, group.offsets, ranges, stop));
   for (const auto& [partition, of_partition] : samples) {
-    const SampleResult result = TRY(compare_with_store(store, of_partition));
+    const SampleResult result = TRY(compare_with_store(store.reader, of_partition));
     has_some = has_some || result.has_one;
     lacks_some = lacks_some || result.first_missing;
     if (!result.first_missing) continue;
@@ -100,7 +104,7 @@ Result<std::optional<Offsets>> adopt(GroupOffsets group, Store& store, const Opt
 
 }  // namespace
 
-Result<> choose_first_offsets(IntakeState& state, Store& store, const Options& options,
+Result<> choose_first_offsets(IntakeState& state, const StoreAccess& store, const Options& options,
                               const Topic& topic, const OffsetRanges& ranges,
                               const std::stop_token& stop) {
   if (std::ssize(ranges) != ranges.rbegin()->first + 1)

@@ -11,7 +11,7 @@ namespace orderbase::kafka {
 // group's offsets if it has the orders that the group has read. That is so if it was moved from
 // another store, or comes from a release that kept its offsets in the group. Otherwise it starts
 // where auto.offset.reset says.
-Result<> choose_first_offsets(IntakeState& state, Store& store, const Options& options,
+Result<> choose_first_offsets(IntakeState& state, const StoreAccess& store, const Options& options,
                               const Topic& topic, const OffsetRanges& ranges,
                               const std::stop_token& stop);
 

@@ -34,10 +34,6 @@ constexpr std::chrono::milliseconds kCopyInterval = 5s;
 // Every save includes the reasons of unsent dead letters, so few may wait.
 constexpr std::size_t kDeadLettersAtOnce = 50;
 
-bool is_sharded(const Store& store) {
-  return store.database_of(0).has_value();
-}
-
 // Messages on their way into the store. All indexes refer to `messages`.
 struct MessageBatch {
   std::vector<Incoming> messages;
@@ -61,21 +57,33 @@ struct PeriodicCheck {
   std::future<Result<IdentityReport>> running;
 };
 
+// Whether a step that failed as a whole is tried again in two halves. A follower's step is one
+// request to the leader, which may take less.
+bool calls_for_halves(const Step& step, const Error& error) {
+  if (step.is_atomic) return http_status_of(error.code) < 500;
+  return error.code == ErrorCode::kTooLarge && step.indexes.size() > 1;
+}
+
 class Intake final : public Connector {
  public:
-  Intake(Store& store, Options options, Topic topic, Producer dead_letters)
+  Intake(const StoreAccess& store, Options options, Topic topic, Producer dead_letters)
       : store_(store),
         options_(std::move(options)),
         topic_(std::move(topic)),
         dead_letters_(std::move(dead_letters)),
-        planner_(is_sharded(store), options_.lifecycle),
+        planner_(store.is_sharded, options_.lifecycle),
         checks_(topic_, options_),
-        assignment_(store, options_.in_topic, !is_sharded(store)),
+        assignment_(store.meta, options_.in_topic, !store.has_other_servers),
         status_({.direction = "in", .topic = options_.in_topic}),
         monitor_([this](const std::stop_token& stop) { monitor(stop); }),
         reader_([this](const std::stop_token& stop) { run(stop); }) {}
 
   Status status() const override { return status_.read(); }
+
+  void stop() override {
+    reader_ = {};
+    monitor_ = {};
+  }
 
  private:
   void run(const std::stop_token& stop) {
@@ -170,7 +178,8 @@ class Intake final : public Connector {
 
   Result<bool> may_continue(const IdentityReport& report, const OffsetRanges& at_start) {
     TRY(checks_.apply(report, assignment_.partitions(), assignment_.saved().now));
-    TRY(assignment_.save());
+    // Starting again from the saved offsets would repeat the dead letters since then.
+    TRY(retry([this] { return assignment_.save(); }));
     status_.set_problem(stopping_loss(assignment_.saved()));
     const auto number = &OffsetRanges::value_type::first;
     return report.replaced.empty() && assignment_.is_balanced() &&
@@ -180,7 +189,8 @@ class Intake final : public Connector {
   Result<MessageBatch> parse(Consumer::Polled polled) {
     MessageBatch batch{.ends = std::move(polled.ends)};
     if (polled.messages.empty()) return batch;
-    const std::shared_ptr<const Policy> policy = TRY(store_.policy());
+    TRY(store_.catch_up());
+    const std::shared_ptr<const Policy> policy = TRY(store_.policy.policy());
     batch.accounts.reserve(polled.messages.size());
     batch.commands.reserve(polled.messages.size());
     std::vector<std::size_t> undecided;
@@ -228,8 +238,8 @@ class Intake final : public Connector {
     }
     const auto promise = std::make_shared<std::promise<BatchResult>>();
     batch.written = promise->get_future();
-    store_.write(std::move(request),
-                 [promise](BatchResult all) { promise->set_value(std::move(all)); });
+    store_.writer.write(std::move(request),
+                        [promise](BatchResult all) { promise->set_value(std::move(all)); });
     return {};
   }
 
@@ -241,8 +251,7 @@ class Intake final : public Connector {
       static_cast<void>(assignment_.save_if_due());
     BatchResult result = batch.written.get();
     Step& step = batch.steps.front();
-    if (!result && (!step.is_atomic || http_status_of(result.error().code) >= 500))
-      return result.error();
+    if (!result && !calls_for_halves(step, result.error())) return result.error();
     const std::vector<std::size_t> sent = std::exchange(step.indexes, {});
     if (!result) {
       batch.steps.pop_front();
@@ -364,7 +373,7 @@ class Intake final : public Connector {
     for (bool is_last = false; !is_last;) {
       is_last = !pause_for(kCheckInterval, stop);
       if (is_last && !status_.read().lag_messages) return;  // the brokers are down
-      const Result<IntakeState> state = read_intake_state(store_, options_.in_topic);
+      const Result<IntakeState> state = read_intake_state(store_.meta, options_.in_topic);
       const std::optional<std::uint64_t> lag = state ? lag_of(*state) : std::nullopt;
       status_.change([&](Status& status) {
         status.lag_messages = lag;
@@ -398,7 +407,7 @@ class Intake final : public Connector {
     return topic_.copy_to_group(offsets);
   }
 
-  Store& store_;
+  const StoreAccess store_;
   const Options options_;
   const Topic topic_;
   Producer dead_letters_;
@@ -414,7 +423,7 @@ class Intake final : public Connector {
 
 }  // namespace
 
-Result<std::unique_ptr<Connector>> start_intake(Store& store, const Options& options) {
+Result<std::unique_ptr<Connector>> start_intake(const StoreAccess& store, const Options& options) {
   Producer dead_letters = TRY(Producer::open(options.cluster, options.dead_letter_topic));
   // This consumer is discarded. It is opened so that a wrong setting fails the start.
   TRY(Consumer::open(options.cluster, ClientRole::kConsumer, options.in_topic, {},

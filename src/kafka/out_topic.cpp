@@ -69,7 +69,7 @@ Result<OutTopicState> read_out_topic_state(const MetaRecord& record) {
   return state;
 }
 
-Result<bool> store_has_published(const OrderReader& store, const Options& options,
+Result<bool> store_has_published(const StoreAccess& store, const Options& options,
                                  const OutTopicState& state, const OffsetRanges& ranges,
                                  const std::function<Result<>()>& on_wait) {
   if (state.cluster_id.empty()) return true;
@@ -90,9 +90,10 @@ Result<bool> store_has_published(const OrderReader& store, const Options& option
     const Result<Consumer::Polled> polled = consumer->poll(std::chrono::milliseconds(100));
     if (!polled && polled.error().code == ErrorCode::kForbidden) return false;
     if (!polled) return polled.error();
+    TRY(store.catch_up());
     for (const Incoming& message : polled->messages) {
       TRY(on_wait());
-      if (!TRY(store_has(store, message, state.epoch))) return false;
+      if (!TRY(store_has(store.reader, message, state.epoch))) return false;
     }
     for (const auto& [number, end] : polled->ends) unread.erase(number);
   }

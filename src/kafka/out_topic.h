@@ -28,7 +28,7 @@ Result<OutTopicState> read_out_topic_state(const MetaRecord& record);
 // Returns whether the store has every order version that the topic got after the timed offsets. It
 // also returns false if those messages are gone or may not be read. It calls `on_wait` often, and
 // an error from that ends the check.
-Result<bool> store_has_published(const OrderReader& store, const Options& options,
+Result<bool> store_has_published(const StoreAccess& store, const Options& options,
                                  const OutTopicState& state, const OffsetRanges& ranges,
                                  const std::function<Result<>()>& on_wait);
 

@@ -59,16 +59,16 @@ std::string minimal_json(const Order& order) {
 
 class Publisher final : public Connector, private FeedSink {
  public:
-  Publisher(Store& store, Options options, Topic topic, Producer producer)
+  Publisher(const StoreAccess& store, Options options, Topic topic, Producer producer)
       : store_(store),
         options_(std::move(options)),
         topic_(std::move(topic)),
         producer_(std::move(producer)),
-        record_(store, "kafka/" + options_.out_topic,
+        record_(store.meta, "kafka/" + options_.out_topic,
                 {.format = kLeaseFormat,
                  .read = [this](const MetaRecord& record) { return read_state(record); },
                  .write = [this](json::Writer& out) { write_state(out); }}),
-        feed_(store, *this, &record_),
+        feed_(store.source, *this, &record_),
         status_({.direction = "out", .topic = options_.out_topic}),
         thread_([this](const std::stop_token& stop) {
           pthread_setname_np(pthread_self(), "kafka-out");
@@ -82,6 +82,8 @@ class Publisher final : public Connector, private FeedSink {
     status.publisher = feed.holder;
     return status;
   }
+
+  void stop() override { thread_ = {}; }
 
  private:
   Result<> read_state(const MetaRecord& record) {
@@ -216,7 +218,7 @@ class Publisher final : public Connector, private FeedSink {
     return true;
   }
 
-  Store& store_;
+  const StoreAccess store_;
   const Options options_;
   const Topic topic_;
   Producer producer_;
@@ -231,7 +233,8 @@ class Publisher final : public Connector, private FeedSink {
 
 }  // namespace
 
-Result<std::unique_ptr<Connector>> start_publisher(Store& store, const Options& options) {
+Result<std::unique_ptr<Connector>> start_publisher(const StoreAccess& store,
+                                                   const Options& options) {
   Producer producer = TRY(Producer::open(options.cluster, options.out_topic));
   Topic topic = TRY(Topic::open(options.cluster, ClientRole::kProducer, options.out_topic));
   return std::make_unique<Publisher>(store, options, std::move(topic), std::move(producer));

@@ -72,18 +72,6 @@ void Cursor::seek(std::string_view key) {
   iterator_->Seek(key);
 }
 
-WriteBatch::WriteBatch(std::size_t expected_bytes)
-    : changes_(std::make_unique<rocksdb::WriteBatch>(expected_bytes)) {}
-WriteBatch::~WriteBatch() = default;
-
-void WriteBatch::put(const Family& family, std::string_view key, std::string_view value) {
-  check(changes_->Put(family.get(), key, value));
-}
-
-void WriteBatch::erase(const Family& family, std::string_view key) {
-  check(changes_->Delete(family.get(), key));
-}
-
 void DatabaseImpl::commit(const WriteBatch& batch) {
   write_synced(*batch.changes_);
 }
@@ -94,9 +82,7 @@ void DatabaseImpl::write_synced(rocksdb::WriteBatch& changes) {
   write([&] { check(db->Write(options, &changes)); });
 }
 
-Database::Database(std::unique_ptr<DatabaseImpl> impl, const Options& options)
-    : impl_(std::move(impl)),
-      wrapping_log_(options.wrap_commit_log ? options.wrap_commit_log(*impl_) : nullptr) {}
+Database::Database(std::unique_ptr<DatabaseImpl> impl) : impl_(std::move(impl)) {}
 Database::~Database() = default;
 
 Result<> Database::check_writable() const {
@@ -108,22 +94,37 @@ Result<> Database::check_writable() const {
   });
 }
 
+Result<> Database::check_committable() const {
+  TRY(check_writable());
+  return shared_log_ != nullptr ? shared_log_->check_open() : Result<>();
+}
+
 Recovery& Database::recovery() const {
   return *impl_->recovery;
 }
 
 Family Database::family(Usage usage, std::string_view name) {
-  const std::scoped_lock lock(impl_->families_mutex);
+  return impl_->family(usage, name);
+}
+
+Family DatabaseImpl::family(Usage usage, std::string_view name) {
+  const std::scoped_lock held(families_mutex);
   const std::string stored = stored_name(usage, name);
-  if (!impl_->families.contains(stored)) {
+  if (!families.contains(stored)) {
     rocksdb::ColumnFamilyHandle* handle = nullptr;
-    impl_->write([&] {
-      check(impl_->db->CreateColumnFamily(impl_->tuning.family(usage), stored, &handle));
-    });
-    impl_->families[stored] = impl_->own(handle);
-    if (usage == Usage::kSequential) local().add_bottom_file(impl_->families[stored]);
+    write([&] { check(db->CreateColumnFamily(tuning.family(usage), stored, &handle)); });
+    families[stored] = own(handle);
+    if (usage == Usage::kSequential) LocalWriter(*this).add_bottom_file(families[stored]);
   }
-  return impl_->families[stored];
+  return families[stored];
+}
+
+std::string DatabaseImpl::name_of_family(std::uint32_t id) {
+  const std::scoped_lock held(families_mutex);
+  for (const auto& [name, family] : families) {
+    if (family->GetID() == id) return name;
+  }
+  throw std::logic_error("a batch has a family of another database");
 }
 
 void Database::set_max_sorted_runs(const Family& family, int runs) {
@@ -163,7 +164,7 @@ Cursor Database::scan(const Family& family, Range range, const Snapshot& snapsho
 }
 
 CommitLog& Database::commit_log() {
-  if (wrapping_log_) return *wrapping_log_;
+  if (shared_log_ != nullptr) return *shared_log_;
   return *impl_;
 }
 
@@ -172,11 +173,17 @@ LocalWriter Database::local() {
 }
 
 void Database::flush() {
-  const std::scoped_lock lock(impl_->families_mutex);
-  for (const auto& [name, family] : impl_->families) {
+  // A copy, because a replica's commits look up families meanwhile.
+  std::unique_lock lock(impl_->families_mutex);
+  const std::map<std::string, Family> families = impl_->families;
+  lock.unlock();
+  for (const auto& [name, family] : families) {
     rocksdb::FlushOptions options;
     options.allow_write_stall = true;
-    impl_->write([&, &family = family] { check(impl_->db->Flush(options, family.get())); });
+    impl_->write([&, &family = family] {
+      const rocksdb::Status flushed = impl_->db->Flush(options, family.get());
+      if (!flushed.IsColumnFamilyDropped()) check(flushed);
+    });
   }
 }
 

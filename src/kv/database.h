@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -35,6 +34,7 @@ namespace orderbase::kv {
 class CommitLog;
 class LocalWriter;
 class Recovery;
+class WriteBatch;
 struct DatabaseImpl;
 
 // Thrown when a file cannot be read or written, or fails its checksum. The message names it.
@@ -44,6 +44,7 @@ class Failure : public std::runtime_error {
     kPermanent,  // reopening the database would not help, as with a damaged file
     kDisk,       // the disk failed a read, a write or a sync
     kDiskFull,
+    kLog,  // a shared log did not confirm a commit
   };
 
   Failure(const std::string& message, Cause cause) : std::runtime_error(message), cause_(cause) {}
@@ -112,9 +113,6 @@ struct Options {
   std::size_t cache_bytes = 0;         // blocks, indexes and filters
   std::size_t write_buffer_bytes = 0;  // all memtables together
   rocksdb::Env* env = nullptr;
-  // If set, all commits go to the log that this returns. It is called once, with the log that
-  // writes to this folder.
-  std::function<std::shared_ptr<CommitLog>(CommitLog& on_disk)> wrap_commit_log;
 };
 
 // Sub-folders of the data folder: for a restore in progress, and for RocksDB's files.
@@ -130,6 +128,8 @@ class Database {
   // Fails if the disk is nearly full, a file is damaged, or a recovery has not finished. Only new
   // requests check this, so background work can use the space that is left.
   Result<> check_writable() const;
+  // The same, and also fails while the commit log is not open.
+  Result<> check_committable() const;
   Recovery& recovery() const;
 
   // Creates the family if it is missing.
@@ -148,6 +148,13 @@ class Database {
   CommitLog& commit_log();
   LocalWriter local();
 
+  // Makes this database a replica: its commits go to `log`, which must write them here too. Call it
+  // before anything is opened on the database, all of which the log must outlive.
+  void set_commit_log(CommitLog& log) { shared_log_ = &log; }
+  bool is_replica() const { return shared_log_ != nullptr; }
+  // Returns the batch as encode_change() writes it.
+  std::string encode(const WriteBatch& batch) const;
+
   // Flushes the memtables, so that no commit is left only in the write-ahead log.
   void flush();
 
@@ -161,10 +168,10 @@ class Database {
   void checkpoint(const std::filesystem::path& folder);
 
  private:
-  Database(std::unique_ptr<DatabaseImpl> impl, const Options& options);
+  explicit Database(std::unique_ptr<DatabaseImpl> impl);
 
   std::unique_ptr<DatabaseImpl> impl_;
-  std::shared_ptr<CommitLog> wrapping_log_;  // null unless the options asked for one
+  CommitLog* shared_log_ = nullptr;
 };
 
 // Throws unless every block of a table file matches its checksum.

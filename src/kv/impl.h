@@ -29,6 +29,8 @@ struct DatabaseImpl final : CommitLog {
   void commit(const WriteBatch& batch) override;
   void write_synced(rocksdb::WriteBatch& changes);
 
+  Family family(Usage usage, std::string_view name);
+  std::string name_of_family(std::uint32_t id);
   Family own(rocksdb::ColumnFamilyHandle* handle) const;
   std::vector<rocksdb::ColumnFamilyDescriptor> families_in(
       const std::filesystem::path& folder) const;
@@ -58,6 +60,7 @@ struct DatabaseImpl final : CommitLog {
   std::mutex families_mutex;
   std::map<std::string, Family> families;
   std::atomic<std::uint64_t> staged_files;
+  std::atomic<bool> has_written_unsynced = false;
   // Keeps ingests out of a checkpoint, which lists the tables first and the write-ahead log later.
   // It would miss a file ingested in between, yet include the commits that rely on that file.
   std::shared_mutex ingesting;

@@ -84,6 +84,8 @@ void LocalWriter::ingest(const std::vector<SortedFile>& files) const {
     argument.options.move_files = true;
     argument.options.write_global_seqno = false;
   }
+  // The files are derived from commits, which must not be lost while they stay.
+  if (impl_->has_written_unsynced) impl_->write([&] { check(impl_->db->SyncWAL()); });
   const std::shared_lock no_checkpoint(impl_->ingesting);
   impl_->write([&] { check(impl_->db->IngestExternalFiles(arguments)); });
 }
@@ -97,6 +99,29 @@ void LocalWriter::put_marker(const Family& family, std::string_view key,
 
 void LocalWriter::erase(const Deletions& deletions) const {
   impl_->write_synced(*deletions.changes_);
+}
+
+void LocalWriter::write(const WriteBatch& batch) const {
+  impl_->commit(batch);
+}
+
+void LocalWriter::write_unsynced(std::span<const Change> changes) const {
+  constexpr std::size_t kBytesAroundAChange = 16;
+  std::size_t bytes = 0;
+  for (const Change& change : changes)
+    bytes += kBytesAroundAChange + change.key.size() + change.value.value_or("").size();
+  rocksdb::WriteBatch batch(bytes);
+  Family family;
+  const Change* before = nullptr;
+  for (const Change& change : changes) {
+    if (before == nullptr || change.usage != before->usage || change.family != before->family)
+      family = impl_->family(change.usage, change.family);
+    before = &change;
+    check(change.value ? batch.Put(family.get(), change.key, *change.value)
+                       : batch.Delete(family.get(), change.key));
+  }
+  impl_->has_written_unsynced = true;
+  impl_->write([&] { check(impl_->db->Write({}, &batch)); });
 }
 
 // RocksDB rewrites each file that reaches the bottom level, to clear its sequence numbers. One file

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "kv/commit_log.h"
 #include "kv/database.h"
 
 namespace rocksdb {
@@ -54,7 +56,8 @@ class Deletions {
 // Writes what does not go through the CommitLog: data derived from the commits, and this folder's
 // own housekeeping. Each copy of a store does such work for itself, at its own pace.
 //
-// Every change is durable when its call returns. Safe from any thread. Throws a Failure.
+// Every change is durable when its call returns, unless it says otherwise. Safe from any thread.
+// Throws a Failure.
 class LocalWriter {
  public:
   // These two throw std::logic_error unless the family is kIngested or kSummed.
@@ -67,9 +70,15 @@ class LocalWriter {
   // Stores a fact about this folder's derived data, such as how much of it has been verified.
   void put_marker(const Family& family, std::string_view key, std::string_view value) const;
   void erase(const Deletions& deletions) const;
+  // Writes a change to primary data that every copy makes in the same way, such as a format's.
+  void write(const WriteBatch& batch) const;
+  // Writes changes that a shared log keeps safe, all or none. A power cut can lose the last such
+  // writes, but none from before a durable one.
+  void write_unsynced(std::span<const Change> changes) const;
 
  private:
   friend class Database;
+  friend struct DatabaseImpl;
   explicit LocalWriter(DatabaseImpl& impl) : impl_(&impl) {}
 
   SortedFile open_sorted_file(const Family& family) const;

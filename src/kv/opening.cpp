@@ -238,7 +238,7 @@ Result<std::unique_ptr<Database>> Database::open(const Options& options) try {
   FolderLock lock = TRY(FolderLock::take(options.folder, "reach it with --server"));
   auto impl = std::make_unique<DatabaseImpl>(std::move(lock), tuning, folder);
   impl->open(options.drops_ingested);
-  return std::unique_ptr<Database>(new Database(std::move(impl), options));
+  return std::unique_ptr<Database>(new Database(std::move(impl)));
 } catch (const std::runtime_error& failure) {
   return Error{ErrorCode::kUnavailable,
                fmt::format("cannot open {}: {}", options.folder.string(), message_of(failure))};

@@ -18,8 +18,10 @@ constexpr milliseconds kShortestPause(250);
 constexpr milliseconds kLongestPause(30'000);
 
 Failure as_refusal(const Failure& failure) {
-  return {std::string("the store takes no writes until it has recovered: ") + failure.what(),
-          failure.cause()};
+  const std::string state = failure.cause() == Failure::Cause::kLog
+                                ? "the store is being opened again after a failed commit: "
+                                : "the store takes no writes until it has recovered: ";
+  return {state + failure.what(), failure.cause()};
 }
 
 }  // namespace
@@ -33,7 +35,7 @@ bool Recovery::report_failure(const std::exception& cause) {
   const std::scoped_lock lock(mutex_);
   if (failure_) return true;
   failure_ = as_refusal(*failure);
-  log_error(failure_->what());
+  (failure->cause() == Failure::Cause::kLog ? log_warning : log_error)(failure_->what(), {});
   failed_.notify_one();
   return true;
 }
@@ -74,6 +76,20 @@ void Recovery::remove(RecoveryListener& listener) {
   listener.detach();
 }
 
+Result<> Recovery::while_open(const std::function<Result<>()>& work) {
+  return guarded<void>([&] {
+    check();  // so that it does not wait for a recovery
+    const std::scoped_lock lock(listeners_mutex_);
+    check();
+    return work();
+  });
+}
+
+Result<> Recovery::catch_up(std::span<const Change> changes) {
+  for (RecoveryListener* listener : listeners_) TRY(listener->catch_up(changes));
+  return {};
+}
+
 void Recovery::run(const std::stop_token& stop) {
   pthread_setname_np(pthread_self(), "recovery");
   milliseconds pause = kShortestPause;
@@ -81,14 +97,15 @@ void Recovery::run(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   while (failed_.wait(lock, stop, [this] { return failure_.has_value(); })) {
     const auto now = std::chrono::steady_clock::now();
-    if (now - reopened_at > 2 * kLongestPause) pause = kShortestPause;
+    const bool is_for_disk = failure_.value().cause() != Failure::Cause::kLog;
+    if (!is_for_disk || now - reopened_at > 2 * kLongestPause) pause = kShortestPause;
     failed_.wait_until(lock, stop, std::max(now + kShortestPause, reopened_at + pause),
                        [] { return false; });
     if (stop.stop_requested()) return;
     lock.unlock();
     try {
       steps_.probe_disk();
-      attempt();
+      attempt(is_for_disk);
       reopened_at = std::chrono::steady_clock::now();
       pause = std::min(2 * pause, kLongestPause);
       lock.lock();
@@ -99,13 +116,14 @@ void Recovery::run(const std::stop_token& stop) {
   }
 }
 
-void Recovery::attempt() {
+void Recovery::attempt(bool is_for_disk) {
   const std::scoped_lock lock(listeners_mutex_);
   // With no listener, the database has a direct user, which cannot be told to release it.
   if (listeners_.empty()) return;
   for (RecoveryListener* listener : listeners_) listener->detach();
   Result<> reopened = guarded<void>([this] { return reopen(); });
   if (reopened) {
+    if (!is_for_disk) return log_info("the store is open again");
     ++count_;
     return log_info("the store has recovered, and takes writes again");
   }

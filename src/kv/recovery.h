@@ -5,10 +5,12 @@
 #include <functional>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <thread>
 #include <vector>
 
 #include "base/result.h"
+#include "kv/commit_log.h"
 #include "kv/database.h"
 
 namespace orderbase::kv {
@@ -22,6 +24,9 @@ class RecoveryListener {
   virtual Result<> attach() = 0;
   // Called instead of attach() if the database could not be reopened.
   virtual void recovery_failed(const Error& reason) = 0;
+  // Another server's changes have been written to the database. It returns once readers see them,
+  // and once any commit that was decided without them has failed.
+  virtual Result<> catch_up(std::span<const Change> changes) = 0;
 };
 
 // After a failed write or sync, only reopening the database shows what the disk holds. This class's
@@ -45,15 +50,21 @@ class Recovery {
   // no recovery can change that.
   void report_damage(std::string_view what);
   void check_undamaged() const;
+  // How often it has recovered from a failure of the disk.
   std::uint64_t count() const { return count_; }
 
   // add() attaches the listener, and remove() detaches it. Both wait for a recovery in progress.
   Result<> add(RecoveryListener& listener);
   void remove(RecoveryListener& listener);
 
+  // Runs `work` while nothing is attached, detached or reopened, unless a failure was reported.
+  Result<> while_open(const std::function<Result<>()>& work);
+  // Passes the changes to every listener. Call it only from while_open().
+  Result<> catch_up(std::span<const Change> changes);
+
  private:
   void run(const std::stop_token& stop);
-  void attempt();
+  void attempt(bool is_for_disk);
   Result<> reopen();
 
   Steps steps_;

@@ -9,12 +9,14 @@
 #include <stop_token>
 
 #include "base/result.h"
+#include "kv/failures.h"
 #include "kv/recovery.h"
 
 namespace orderbase::kv {
 
 // Owns a T that is built on a database. A recovery destroys the T, and builds a new one once the
-// database is open again. Safe from any thread.
+// database is open again. A T has a catch_up() like RecoveryListener's, which throws a failure.
+// Safe from any thread.
 template <typename T>
 class Reopenable final : private RecoveryListener {
  public:
@@ -63,8 +65,7 @@ class Reopenable final : private RecoveryListener {
     {
       const std::scoped_lock lock(mutex_);
       is_reopening_ = true;
-      unavailable_ = {ErrorCode::kUnavailable,
-                      "the store is recovering from a failure of its disk"};
+      unavailable_ = {ErrorCode::kUnavailable, "the store is recovering from a failed write"};
       shared_.reset();
     }
     released_.wait();
@@ -88,6 +89,10 @@ class Reopenable final : private RecoveryListener {
     unavailable_ = reason;
     is_reopening_ = false;
     reopened_.notify_all();
+  }
+
+  Result<> catch_up(std::span<const Change> changes) override {
+    return guarded<void>([&] { return value_->catch_up(changes), Result<>(); });
   }
 
   Recovery& recovery_;

@@ -71,6 +71,13 @@ bool Address::is_loopback() const {
   return strcasecmp(host.c_str(), "localhost") == 0;
 }
 
+bool Address::is_wildcard() const {
+  in_addr v4{};
+  if (inet_aton(host.c_str(), &v4) != 0) return v4.s_addr == INADDR_ANY;
+  in6_addr v6{};
+  return inet_pton(AF_INET6, host.c_str(), &v6) == 1 && IN6_IS_ADDR_UNSPECIFIED(&v6);
+}
+
 std::string Address::to_string() const {
   const bool is_v6 = host.find(':') != std::string::npos;
   return (is_v6 ? '[' + host + ']' : host) + ':' + std::to_string(port);

@@ -23,6 +23,8 @@ struct Address {
 
   // True for "localhost", 127.0.0.0/8 and ::1. No name is looked up.
   bool is_loopback() const;
+  // True for 0.0.0.0 and ::, with which a server listens on every address.
+  bool is_wildcard() const;
 
   std::string to_string() const;
   std::string url() const { return (is_secure ? "https://" : "http://") + to_string(); }

@@ -1,6 +1,7 @@
 #include "store/backup_source.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 #include "base/text.h"
@@ -16,7 +17,23 @@ Result<std::string> file_name_member(json::Value object, std::string_view key) {
   return Error{ErrorCode::kUnavailable, excerpt(name) + " cannot be the name of a store's file"};
 }
 
+constexpr auto kLogPlaceFields = std::to_array<json::Field<LogPlace>>({
+    {"log", json::kInto<&LogPlace::log_id, json::read_whole_number>, json::Presence::kRequired},
+    {"position", json::kInto<&LogPlace::position, json::read_whole_number>,
+     json::Presence::kRequired},
+    {"tag", json::kInto<&LogPlace::tag, json::read_whole_number>, json::Presence::kRequired},
+});
+
 }  // namespace
+
+void write_log_place(json::Writer& out, const LogPlace& place) {
+  out.begin_object().key("log").id(place.log_id).key("position").id(place.position);
+  out.key("tag").id(place.tag).end_object();
+}
+
+Result<LogPlace> read_log_place(json::Value object) {
+  return json::read_object(object, kLogPlaceFields);
+}
 
 void write_image(json::Writer& out, const StoreImage& image) {
   out.begin_object()
@@ -31,7 +48,9 @@ void write_image(json::Writer& out, const StoreImage& image) {
     out.begin_object().key("name").string(name).key("bytes").number(bytes);
     out.key("identity").string(identity).end_object();
   }
-  out.end_array().end_object();
+  out.end_array();
+  if (image.log) write_log_place(out.key("log"), *image.log);
+  out.end_object();
 }
 
 Result<StoreImage> read_image(json::Value object) {
@@ -45,6 +64,8 @@ Result<StoreImage> read_image(json::Value object) {
     file.bytes = TRY(json::count_member(entry, "bytes"));
     file.identity = TRY(file_name_member(entry, "identity"));
   }
+  if (const std::optional<json::Value> log = object.find("log"))
+    image.log = TRY(read_log_place(*log));
   return image;
 }
 

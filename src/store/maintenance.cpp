@@ -60,7 +60,7 @@ void write_symbol_total(json::Writer& out, const SymbolTotal& total) {
 }
 
 std::string last_verify_key(VerifyKind kind) {
-  return fmt::format("verify/last/{}", name_of(kind));
+  return fmt::format("{}{}", kLastVerifyPrefix, name_of(kind));
 }
 
 Result<> update_last_verify(Meta& meta, VerifyKind kind, const VerifyReport& report) {

@@ -24,6 +24,8 @@ Result<VerifyReport> parse_verify_report(std::string_view text);
 void write_report(json::Writer& out, const RebuildReport& report);
 Result<RebuildReport> parse_rebuild_report(std::string_view text);
 
+inline constexpr std::string_view kLastVerifyPrefix = "verify/last/";
+
 // The outcome of the latest verify of one kind, which is kept in the store's Meta.
 struct LastVerify {
   Timestamp at = 0;

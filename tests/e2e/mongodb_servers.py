@@ -14,7 +14,7 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[2] / "scripts/mongodb"))
 
-from mongodb_cluster import Node, ReplicaSet, ShardedCluster  # noqa: E402
+from mongodb_cluster import Node, ReplicaSet, ShardedCluster, patiently  # noqa: E402
 from redis_servers import Single  # noqa: E402
 
 # With less, the largest transactions are refused now and then.
@@ -41,6 +41,35 @@ def replica_set(members=1, options=()):
             yield replicas
         finally:
             replicas.kill()
+
+
+def hasten_elections(replicas):
+    """A dead primary is then replaced after about 2 seconds, not 10."""
+    admin = replicas.primary().client.admin
+
+    def reconfigure():
+        config = admin.command("replSetGetConfig")["config"]
+        config["version"] += 1
+        config["settings"] |= {"electionTimeoutMillis": 2000, "heartbeatIntervalMillis": 500}
+        return admin.command("replSetReconfig", config)
+
+    patiently(reconfigure)
+
+
+def step_down_primary(replicas):
+    """Returns once another member is the primary."""
+    old = replicas.primary()
+    command = {"replSetStepDown": 6, "secondaryCatchUpPeriodSecs": 5}
+    patiently(lambda: not old.is_primary() or old.client.admin.command(command))
+    replicas.primary()
+
+
+def kill_primary(replicas):
+    """Returns the dead member, to be started again, once another is the primary."""
+    old = replicas.primary()
+    old.kill()
+    replicas.primary()
+    return old
 
 
 @contextlib.contextmanager

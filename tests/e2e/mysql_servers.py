@@ -101,8 +101,10 @@ class Database:
     @contextlib.contextmanager
     def down(self):
         self.kill()
-        yield
-        self.start()
+        try:
+            yield
+        finally:
+            self.start()
 
     def back_up(self, folder):
         with self.down():

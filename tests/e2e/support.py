@@ -95,6 +95,9 @@ class Server:
         self._connections = {}
 
     def start(self):
+        return self.launch().await_listening()
+
+    def launch(self):
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(
                 [*self.launcher, BINARY, self.command, *self.args],
@@ -104,6 +107,9 @@ class Server:
                 cwd=self.log.parent,
                 env=environment(self.env),
             )
+        return self
+
+    def await_listening(self):
         readable, _, _ = select.select([self.process.stdout], [], [], PATIENCE)
         line = self.process.stdout.readline().decode() if readable else ""
         ready = re.fullmatch(r"Listening on (https?://\[?(.+?)\]?:(\d+))\n", line)

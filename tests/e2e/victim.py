@@ -56,6 +56,13 @@ class OutcomeUnknown(Exception):
     pass
 
 
+def round_trip(connection, method, path, body):
+    connection.request(method, path, body and json.dumps(body).encode())
+    reply = connection.getresponse()
+    is_json = reply.headers["Content-Type"] == "application/json"
+    return reply.status, json.loads(reply.read()) if is_json else reply.read()
+
+
 class Client:
     """One connection, for one thread."""
 
@@ -116,10 +123,7 @@ class Client:
             server = self.victim.server
             self.connection = http.client.HTTPConnection(server.host, server.port, PATIENCE)
         try:
-            self.connection.request(method, path, body and json.dumps(body).encode())
-            reply = self.connection.getresponse()
-            is_json = reply.headers["Content-Type"] == "application/json"
-            return reply.status, json.loads(reply.read()) if is_json else reply.read()
+            return round_trip(self.connection, method, path, body)
         except (ConnectionError, http.client.HTTPException) as failure:
             self.close()
             raise OutcomeUnknown from failure

@@ -3,5 +3,5 @@ orderbase_test(http
   LIBRARIES orderbase_http)
 
 orderbase_test(remote_store
-  SOURCES remote_store_test.cpp
+  SOURCES remote_store_test.cpp server_list_test.cpp
   LIBRARIES orderbase_api orderbase_client orderbase_embedded orderbase_embedded_counters)

@@ -199,6 +199,17 @@ TEST_F(ConcurrentStopping, FinishesRequestsInFlight) {
   EXPECT_THAT(reply.head, HasSubstr("Connection: close"));
 }
 
+TEST_F(ConcurrentStopping, TellsAnIdlePeerThatItsNextRequestIsNotDone) {
+  start();
+  RawClient peer(address());
+  peer.send(get("/?peer"));
+  ASSERT_EQ(peer.receive().status, 200);
+  server_->stop();
+  const RawClient::Message notice = peer.receive();
+  EXPECT_THAT(notice.body, testing::StartsWith("unavailable"));
+  EXPECT_THAT(notice.head, HasSubstr("Connection: close"));
+}
+
 TEST_F(ConcurrentStopping, InterruptsThoseThatWait) {
   options_.stop_timeout = 1h;
   std::promise<void> waiting;

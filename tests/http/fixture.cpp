@@ -110,6 +110,7 @@ void ServerTest::start(Handler special) {
           },
       .on_head = [](const Request& head, RequestInfo& info) -> std::optional<Response> {
         info.may_be_costly = head.target.ends_with("?costly");
+        info.is_from_peer = info.is_from_peer || head.target.ends_with("?peer");
         return std::nullopt;
       }};
   server_ = Server::start(options_, std::move(handlers)).value();

@@ -67,6 +67,13 @@ class ConcurrentJobs : public ImportTest {
   }
 };
 
+TEST_F(ConcurrentJobs, AJobStartsOnceThoughTheAnswerToItsStartIsLost) {
+  FaultyStore lossy(*store, [](int /*call*/) { return Fault::kAnswerLost; });
+  const StoredJob started = must(JobStore(lossy).join_or_start(7, {.tasks = 1}));
+  EXPECT_EQ(started.job.id, "0000000000000007-1");
+  EXPECT_EQ(must(job_store().list()).size(), 1U);
+}
+
 TEST_F(ConcurrentJobs, AFailureRejectsNothingAndTheNextRunGoesOnFromThere) {
   const Plan planned = must(plan(numbered_rows(8)));
   const Job stopped = stop_early(planned);

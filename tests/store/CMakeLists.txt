@@ -28,11 +28,19 @@ orderbase_test(store_model
   LIBRARIES store_harness)
 
 orderbase_test(store_embedded
-  SOURCES embedded/backup_test.cpp embedded/capacity_test.cpp embedded/commit_log_test.cpp
+  SOURCES embedded/backup_test.cpp embedded/capacity_test.cpp
           embedded/damage_test.cpp embedded/damaged_files_test.cpp embedded/erasures_test.cpp
           embedded/opening_test.cpp embedded/power_cut_test.cpp embedded/sync_test.cpp
           embedded/guards_test.cpp embedded/money_damage_test.cpp embedded/receipts_test.cpp
   LIBRARIES fragile_disk orderbase_kv orderbase_embedded_counters)
+
+orderbase_test(store_replay
+  SOURCES embedded/replay_test.cpp
+  LIBRARIES store_harness memory_log orderbase_kv)
+
+orderbase_test(store_replica
+  SOURCES embedded/replica_test.cpp
+  LIBRARIES fragile_disk memory_log orderbase_cluster orderbase_embedded_counters)
 
 if(ORDERBASE_MYSQL AND ORDERBASE_MONGODB AND ORDERBASE_REDIS)
   target_sources(store_harness PRIVATE harness/sharded_stores.cpp)
@@ -70,6 +78,6 @@ endif()
 
 # The linker gives the store these programs' copies of standard templates, so at -O0 it would crawl.
 foreach(target fragile_disk store_harness store_contract_test store_model_test store_embedded_test
-               store_shared_test)
+               store_replay_test store_replica_test store_shared_test)
   target_compile_options(${target} PRIVATE -Og)
 endforeach()

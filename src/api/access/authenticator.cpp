@@ -13,6 +13,7 @@
 #include <openssl/evp.h>
 
 #include "base/text.h"
+#include "client/connection_pool.h"
 #include "net/address.h"
 
 namespace orderbase::api {
@@ -57,7 +58,22 @@ bool is_guessable(std::string_view secret) {
          std::set<char>(secret.begin(), secret.end()).size() < kSafeVariety;
 }
 
+// Everyone is an admin here, but a follower that has tokens may know its caller as less.
+Role role_without_tokens(const http::Request& request) {
+  const std::optional<std::string_view> forwarded = request.header(client::kForwardedHeader);
+  return !forwarded || forwarded == role_name(Role::kAdmin) ? Role::kAdmin : Role::kWrite;
+}
+
 }  // namespace
+
+Authenticator::Authenticator(const std::vector<Token>& tokens, std::string_view peer_secret) {
+  if (!peer_secret.empty()) peer_ = digest_of(peer_secret);
+  replace(tokens);
+}
+
+bool Authenticator::is_peers(const Digest& digest) const {
+  return peer_ && CRYPTO_memcmp(peer_->data(), digest.data(), digest.size()) == 0;
+}
 
 Authenticator::Digest Authenticator::digest_of(std::string_view secret) {
   // The algorithm is fetched once, because the lookup costs more than the hash.
@@ -87,13 +103,18 @@ bool Authenticator::has_tokens() const {
 Result<Caller> Authenticator::identify(const http::Request& request,
                                        http::RequestInfo& info) const {
   const std::shared_lock lock(mutex_);
+  const std::optional<std::string_view> secret =
+      peer_ || !known_.empty() ? bearer_of(request) : std::nullopt;
+  const Digest digest = secret ? digest_of(*secret) : Digest();
+  if (secret && is_peers(digest)) {
+    info.is_from_peer = true;
+    return Caller{std::string(kPeerName), Role::kAdmin};
+  }
   if (known_.empty()) {
     TRY(check_site(request));
-    return Caller{.role = Role::kAdmin};
+    return Caller{.role = peer_ ? role_without_tokens(request) : Role::kAdmin};
   }
-  const std::optional<std::string_view> secret = bearer_of(request);
   if (!secret) return Caller();
-  const Digest digest = digest_of(*secret);
   const KnownToken* found = nullptr;
   for (const KnownToken& known : known_) {
     if (CRYPTO_memcmp(known.digest.data(), digest.data(), digest.size()) == 0) found = &known;
@@ -101,10 +122,12 @@ Result<Caller> Authenticator::identify(const http::Request& request,
   if (found != nullptr && !found->is_guessable) return found->caller;
 
   // Past the limit a right token is refused like a wrong one, since otherwise guessing could
-  // continue. A connection that keeps sending the token it was accepted with is exempt.
+  // continue. A connection that keeps sending the token it was accepted with is exempt, unless
+  // it is a follower's, which many callers share.
   std::uint64_t hash = 0;
   std::memcpy(&hash, digest.data(), sizeof hash);
-  const bool is_in_use = std::exchange(info.accepted_token, std::nullopt) == hash;
+  const bool is_in_use =
+      std::exchange(info.accepted_token, std::nullopt) == hash && !info.is_from_peer;
   if (!is_in_use &&
       !guesses_.allows(ClientAddress::of(info.peer, request), hash, found != nullptr, info.began))
     return Caller{.is_limited = true};

@@ -28,7 +28,9 @@ struct Caller {
 // digests. Safe from any thread.
 class Authenticator {
  public:
-  explicit Authenticator(const std::vector<Token>& tokens) { replace(tokens); }
+  // `peer_secret` is the other replicas' token, or empty. It is an admin's, is never replaced, and
+  // does not count for has_tokens().
+  explicit Authenticator(const std::vector<Token>& tokens, std::string_view peer_secret = {});
 
   void replace(const std::vector<Token>& tokens);
   bool has_tokens() const;
@@ -46,7 +48,9 @@ class Authenticator {
   };
 
   static Digest digest_of(std::string_view secret);
+  bool is_peers(const Digest& digest) const;
 
+  std::optional<Digest> peer_;
   mutable std::shared_mutex mutex_;
   std::vector<KnownToken> known_;
   mutable GuessLimit guesses_;

@@ -16,6 +16,9 @@ inline std::string_view role_name(Role role) {
   return kNames.at(static_cast<std::size_t>(role));
 }
 
+// The name of the token with which replicas call each other.
+inline constexpr std::string_view kPeerName = "replica";
+
 struct Token {
   std::string name;
   std::string secret;

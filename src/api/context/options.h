@@ -18,6 +18,10 @@ namespace orderbase {
 class ExpirySweeper;
 }
 
+namespace orderbase::cluster {
+class Node;
+}
+
 namespace orderbase::api {
 
 inline constexpr std::size_t kMaxBodyBytes = std::size_t{64} << 20;
@@ -47,7 +51,9 @@ struct Options {
   const ExpirySweeper* sweeper = nullptr;  // must outlive the server
   std::string version;
   std::string store_kind = "embedded";
-  std::string counters_kind = "embedded";
+
+  std::string counters_kind = "embedded";  // a follower uses "redis" without its leader
+  cluster::Node* cluster = nullptr;        // null without a log; must outlive the server
 };
 
 }  // namespace orderbase::api

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 #include <utility>
 #include <vector>
 
 #include "api/access/authenticator.h"
+#include "api/context/leader_link.h"
 #include "api/context/options.h"
 #include "api/context/worker_pool.h"
 #include "api/observability/request_log.h"
@@ -12,12 +14,9 @@
 #include "api/request/route.h"
 #include "backoffice/backoffice.h"
 #include "base/threads.h"
+#include "client/client.h"
 #include "http/server.h"
 #include "store/store.h"
-
-namespace orderbase::client {
-class Client;
-}
 
 namespace orderbase::counters {
 class Counters;
@@ -41,13 +40,16 @@ struct ServerContext {
   backoffice::BackOffice* const office;  // null with --no-backoffice
   const Options options;
   const Timestamp started_at = system_time();
-  Authenticator authenticator{options.security.tokens};
+  Authenticator authenticator{
+      options.security.tokens,
+      options.cluster != nullptr ? options.cluster->peer_credentials().token : ""};
   RequestStats stats{routes.size()};
   RequestLog log{routes, options.slow_request};
   std::atomic<const http::Server*> http_server = nullptr;  // null until the server listens
   // Runs the back office's searches, reports and exports.
   WorkerPool report_pool{backoffice::kQueriesAtOnce, 256};
   WorkerPool metrics_pool{2, 16};  // separate, so that metrics work under overload
+  std::atomic<std::uint64_t> forwarded_requests = 0;  // by a follower
   std::atomic<bool> reload_has_failed = false;
   std::atomic<bool> stopping = false;
 };
@@ -71,6 +73,8 @@ struct StoreContext : ServerContext {
     read_pools.stop();
     feed_pools.stop();
     large_read_pools.stop();
+    leader_link.close();
+    forward_pools.stop();
   }
 
   WorkerPool& feed_pool() { return (store.database_of(0) ? feed_pools : large_read_pools).at(0); }
@@ -97,6 +101,10 @@ struct StoreContext : ServerContext {
   PoolGroup<WorkerPool> large_read_pools{store.database_of(0) ? 4 : io_threads(),
                                          options.max_connections};
   LargeReplyTracker large_replies;
+  // A follower's forwarded write holds a thread until the leader has committed it. These pools
+  // start with the first one, and a queue holds a write from every connection during an election.
+  LeaderLink leader_link;
+  PoolGroup<WorkerPool> forward_pools{64, options.max_connections};
 };
 
 // The state of a standalone back office, which forwards the store's routes to `upstream`.

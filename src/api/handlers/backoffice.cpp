@@ -79,15 +79,11 @@ Result<> check_searched_statuses(const ServerContext& context, const backoffice:
   return {};
 }
 
-std::string lag_seconds(const backoffice::Freshness& freshness) {
-  return freshness.lag_ms == 0 ? "0" : Decimal(freshness.lag_ms, 3).to_string();
-}
-
 void write_freshness(json::Writer& out, const backoffice::Freshness& freshness) {
   out.key("caught_up")
       .boolean(freshness.is_complete())
       .key("lag_seconds")
-      .raw(lag_seconds(freshness));
+      .raw(seconds_text(freshness.lag_ms));
 }
 
 Result<> search_orders(const Call& call) {

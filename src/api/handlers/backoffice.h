@@ -20,7 +20,6 @@ Result<> use_backoffice(ServerContext& context, const http::Exchange& exchange, 
 Result<> check_searched_statuses(const ServerContext& context, const backoffice::Filter& filter,
                                  const std::stop_token& stop);
 
-std::string lag_seconds(const backoffice::Freshness& freshness);
 // Writes the members "caught_up" and "lag_seconds".
 void write_freshness(json::Writer& out, const backoffice::Freshness& freshness);
 

@@ -1,8 +1,9 @@
-// The routes through which `orderbase backup` reads a server's files.
+// The routes through which `orderbase backup` reads a server's files, and trims its log.
 
 #include <limits>
 
 #include "api/handlers/handlers.h"
+#include "json/document.h"
 #include "store/backup_source.h"
 
 namespace orderbase::api {
@@ -46,6 +47,16 @@ Result<> end_backup(const StoreCall& call) {
         TRY(source.end_backup(image));
         return http::Response{.body = "{}"};
       });
+}
+
+Result<> trim_log(const StoreCall& call) {
+  constexpr json::Limits kPlaceLimits{.max_bytes = 1024};
+  const json::Document body = TRY(json::Document::parse(call.body, kPlaceLimits));
+  const LogPlace place = TRY(read_log_place(body.root()));
+  return use_backup_source(call, [place](BackupSource& source) -> Result<http::Response> {
+    TRY(source.trim_log(place));
+    return http::Response{.body = "{}"};
+  });
 }
 
 }  // namespace orderbase::api

@@ -66,7 +66,7 @@ class Export : public std::enable_shared_from_this<Export> {
     response.body = std::string(export_head(format_)) + TRY(next_chunk(office));
     response.headers.push_back(
         {"Orderbase-Caught-Up", freshness_.is_complete() ? "true" : "false"});
-    response.headers.push_back({"Orderbase-Lag-Seconds", lag_seconds(freshness_)});
+    response.headers.push_back({"Orderbase-Lag-Seconds", seconds_text(freshness_.lag_ms)});
     exchange.post([self = shared_from_this(),
                    response = std::move(response)](const http::Exchange& open) mutable {
       open.stream(std::move(response),

@@ -1,11 +1,12 @@
 // A standalone back office forwards to its server every request that needs the store.
 
+#include "api/handlers/forwarding.h"
+
 #include <condition_variable>
 #include <memory>
 #include <mutex>
 #include <utility>
 
-#include "api/access/guess_limit.h"
 #include "api/handlers/handlers.h"
 #include "api/request/replies.h"
 #include "client/client.h"
@@ -58,29 +59,6 @@ class ForwardedCsv : public std::enable_shared_from_this<ForwardedCsv> {
   bool is_sent_ = false;
 };
 
-// It sends the caller's token and never its own, so the caller gains no rights.
-std::string forwarded_fields(const Call& call) {
-  std::string fields = "X-Request-Id: " + call.exchange.info().id + "\r\n";
-  // The server must count wrong tokens against the caller, not against this process's address.
-  fields.append("X-Forwarded-For: ").append(call.exchange.info().peer).append("\r\n");
-  const auto authorization = call.request.header("Authorization");
-  if (authorization && call.role() != Role::kOpen)
-    fields.append("Authorization: ").append(*authorization).append("\r\n");
-  return fields;
-}
-
-http::Response forwarded_response(http::Reply reply) {
-  http::Response response{.status = reply.status, .body = std::move(reply.body)};
-  if (response.status >= 400)
-    response.error = client::body_or_error({response.status, response.body}).error().code;
-  if (response.status == 503) response.headers.push_back({"Retry-After", "1"});
-  if (response.status == 429)
-    response.headers.push_back({"Retry-After", std::to_string(kGuessInterval.count())});
-  if (response.status == 401)
-    response.headers.push_back({"WWW-Authenticate", std::string(kChallenge)});
-  return response;
-}
-
 Result<> forward_csv(const Call& call, ForwardingContext& context) {
   const std::stop_token stop = call.stop_on_interrupt();
   const auto csv = std::make_shared<ForwardedCsv>(
@@ -103,6 +81,23 @@ Result<> forward_csv(const Call& call, ForwardingContext& context) {
 }
 
 }  // namespace
+
+std::string forwarded_fields(const Call& call) {
+  std::string fields = "X-Request-Id: " + call.exchange.info().id + "\r\n";
+  // The server must count wrong tokens against the caller, not against this process's address.
+  fields.append("X-Forwarded-For: ").append(call.exchange.info().peer).append("\r\n");
+  const auto authorization = call.request.header("Authorization");
+  if (authorization && call.role() != Role::kOpen)
+    fields.append("Authorization: ").append(*authorization).append("\r\n");
+  return fields;
+}
+
+http::Response forwarded_response(http::Reply reply) {
+  http::Response response{.status = reply.status, .body = std::move(reply.body)};
+  if (response.status >= 400)
+    mark_as_error(response, client::body_or_error({response.status, response.body}).error().code);
+  return response;
+}
 
 Result<> forward_request(const Call& call, ForwardingContext& context) {
   if (call.query.text("format") == "csv") return forward_csv(call, context);

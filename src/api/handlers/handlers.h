@@ -108,6 +108,11 @@ Result<> move_shard(const StoreCall& call);
 Result<> begin_backup(const StoreCall& call);
 Result<> read_backup(const StoreCall& call);
 Result<> end_backup(const StoreCall& call);
+Result<> trim_log(const StoreCall& call);
+
+// cluster.cpp
+Result<> describe_cluster(const StoreCall& call);
+Result<> get_barrier(const StoreCall& call);
 
 // operations.cpp
 Result<> report_health(const Call& call);

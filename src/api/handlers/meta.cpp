@@ -29,7 +29,8 @@ Result<> change_meta(const StoreCall& call) {
         return Error{ErrorCode::kForbidden,
                      "changing " + excerpt(change.key) + " needs the role admin"};
       }
-      log.note_record(info, change.key);
+      // A follower's connectors renew their leases every second.
+      if (!info.is_from_peer || info.caller != kPeerName) log.note_record(info, change.key);
     }
     TRY(store.change_meta(changes));
     return http::Response{.body = "{}"};

@@ -7,6 +7,7 @@
 #include <prometheus/text_serializer.h>
 #include <unistd.h>
 
+#include "api/handlers/cluster.h"
 #include "api/handlers/handlers.h"
 #include "api/request/route.h"
 #include "store/expiry.h"
@@ -115,8 +116,10 @@ void expose_process(Exposition& out, const ServerContext& context) {
   out.gauge("orderbase_disk_size_bytes", "The size of the data folder's disk.", disk.capacity);
 }
 
-void expose_backoffice(Exposition& out, backoffice::BackOffice& office) {
-  const auto answer = office.status();
+void expose_backoffice(Exposition& out, backoffice::BackOffice& office, const cluster::Node* node) {
+  // The status asks the feed, which on a replica would wait for a leader.
+  const Result<> has_leader = node != nullptr ? node->check_ready() : Result<>();
+  const auto answer = has_leader ? office.status() : has_leader.error();
   out.gauge("orderbase_backoffice_following", "Whether the back office follows the change feed.",
             answer && !answer->value.problem);
   if (!answer) return;
@@ -175,8 +178,45 @@ void expose_connector(Exposition& out, const kafka::Status& status) {
   }
 }
 
-void expose_store(Exposition& out, Store& store) {
-  out.gauge("orderbase_ready", "Whether the store takes writes.", store.check_ready().has_value());
+void expose_log_size(Exposition& out, cluster::Node& node) {
+  const Result<cluster::Node::LogSize> size = node.log_size();
+  if (!size) return;
+  out.gauge("orderbase_log_entries", "Entries of the log that are not trimmed.", size->entries);
+  out.gauge("orderbase_log_bytes", "The size of those entries.", size->bytes);
+  const Timestamp now = system_time();
+  out.gauge("orderbase_log_oldest_entry_age_seconds", "The age of the first of those entries.",
+            in_seconds(std::max<Timestamp>(now - size->oldest_at.value_or(now), 0)));
+}
+
+void expose_replica(Exposition& out, cluster::Node& node) {
+  using enum replication::Standing;
+  const ClusterView view(node);
+  const replication::ReplicaStatus& status = view.status;
+  out.gauge("orderbase_replica_leader", "Whether this server leads.", node.leads());
+  out.gauge("orderbase_replica_has_leader", "Whether it knows of a leader.",
+            view.leader.has_value());
+  out.gauge("orderbase_replica_members", "Running servers of its log.", view.members.size());
+  for (const auto& [standing, name] :
+       {std::pair(kAgrees, "agrees"), std::pair(kTrimmedPast, "trimmed_past"),
+        std::pair(kAhead, "ahead"), std::pair(kDiverged, "diverged")}) {
+    out.gauge("orderbase_replica_standing", "How its copy relates to the log.",
+              status.standing == standing, {{"standing", name}});
+  }
+  out.counter("orderbase_replica_terms_total", "Times that it took the lead.", status.terms_led);
+  out.counter("orderbase_replica_mended_commits_total",
+              "Commits that the log had lost, and that it put back.", status.mended_entries);
+  for (const replication::Member& member : view.members) {
+    if (member.id != status.id) continue;
+    out.gauge("orderbase_replica_position", "The last entry in its copy.", member.position);
+    out.gauge("orderbase_replica_lag_seconds", "How long ago its copy last had the whole log.",
+              in_seconds(static_cast<Timestamp>(member.lag_ms)));
+  }
+  expose_log_size(out, node);
+}
+
+void expose_store(Exposition& out, const ServerContext& context, Store& store) {
+  out.gauge("orderbase_ready", "Whether the store takes writes.",
+            check_ready(context, store).has_value());
   const StoreStats stats = store.stats();
   out.histogram("orderbase_commit_orders", "Orders in each commit.", kCommitSizeBounds,
                 stats.commits_by_size, static_cast<double>(stats.committed_commands));
@@ -196,8 +236,14 @@ Result<> report_metrics(const Call& call) {
         expose_process(out, context);
         for (const auto& connector : context.options.connectors)
           expose_connector(out, connector->status());
-        if (context.office != nullptr) expose_backoffice(out, *context.office);
-        if (Store* store = context.own_store()) expose_store(out, *store);
+        if (context.office != nullptr)
+          expose_backoffice(out, *context.office, context.options.cluster);
+        if (Store* store = context.own_store()) expose_store(out, context, *store);
+        if (cluster::Node* node = context.options.cluster) {
+          expose_replica(out, *node);
+          out.counter("orderbase_forwarded_requests_total", "Requests passed on to the leader.",
+                      context.forwarded_requests);
+        }
         if (const ExpirySweeper* sweeper = context.options.sweeper) {
           out.counter("orderbase_expired_orders_total", "Orders that this server's sweep expired.",
                       sweeper->expired());

@@ -3,6 +3,7 @@
 #include <stop_token>
 #include <utility>
 
+#include "api/handlers/cluster.h"
 #include "api/handlers/handlers.h"
 #include "api/request/replies.h"
 #include "store/maintenance.h"
@@ -31,7 +32,7 @@ Result<> report_health(const Call& call) {
 
 Result<> report_readiness(const StoreCall& call) {
   if (call.context.stopping) return Error{ErrorCode::kUnavailable, "the server is stopping"};
-  Result<> ready = call.context.store.check_ready();
+  Result<> ready = check_ready(call.context, call.context.store);
   if (ready) return report_health(call);
   if (call.role() == Role::kOpen) ready.error().message = kNotReady;
   return ready;

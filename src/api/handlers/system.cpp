@@ -1,6 +1,7 @@
 // The routes that describe the server itself: its state, its routes and the caller's identity.
 
 #include "api/handlers/backoffice.h"
+#include "api/handlers/cluster.h"
 #include "api/handlers/handlers.h"
 #include "api/request/route.h"
 #include "store/maintenance.h"
@@ -8,14 +9,6 @@
 
 namespace orderbase::api {
 namespace {
-
-void write_text_or_null(json::Writer& out, const std::optional<std::string>& text) {
-  if (text) {
-    write_any_text(out, *text);
-  } else {
-    out.null();
-  }
-}
 
 void write_backoffice_status(json::Writer& out,
                              const backoffice::Answer<backoffice::Status>& answer) {
@@ -46,7 +39,7 @@ void write_connector(json::Writer& out, const kafka::Status& status) {
 Result<> describe_system(const StoreCall& call) {
   return call.use_meta([&context = call.context](Store& store) -> Result<http::Response> {
     const Options& options = context.options;
-    Result<> ready = store.check_ready();
+    Result<> ready = check_ready(context, store);
     // A failure to read these records is shown as the store's problem. The reply must not fail,
     // because operators need the console most when a database is down.
     const auto last = [&](VerifyKind kind) {
@@ -67,6 +60,8 @@ Result<> describe_system(const StoreCall& call) {
                          ready ? std::nullopt : std::optional(ready.error().message));
       write_databases(out.key("databases"), databases);
       out.end_object().key("counters").string(options.counters_kind);
+      if (options.cluster != nullptr)
+        write_cluster(out.key("cluster"), ClusterView(*options.cluster));
       out.key("kafka").begin_array();
       for (const auto& connector : options.connectors) write_connector(out, connector->status());
       out.end_array();
@@ -103,7 +98,9 @@ Result<> list_routes(const Call& call) {
   return call.reply(json_reply([&](json::Writer& out) {
     write_data(out.begin_object(), call.context.routes, [](json::Writer& list, const Route& route) {
       list.begin_object().key("method").string(route.method).key("path").string(route.pattern);
-      list.key("role").string(role_name(route.role)).key("parameters").begin_array();
+      list.key("role").string(role_name(route.role));
+      list.key("on_follower").string(on_follower_name(route.on_follower));
+      list.key("parameters").begin_array();
       for (const ParameterSpec& parameter : route.parameters) list.string(parameter.name);
       list.end_array().end_object();
     });

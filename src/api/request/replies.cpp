@@ -34,13 +34,17 @@ http::Response error_reply(const Error& error) {
         out.end_object();
       },
       http_status_of(error.code));
-  response.error = error.code;
-  if (is_worth_retrying(error.code)) response.headers.push_back({"Retry-After", "1"});
-  if (error.code == ErrorCode::kRateLimited)
-    response.headers.push_back({"Retry-After", std::to_string(kGuessInterval.count())});
-  if (error.code == ErrorCode::kUnauthorized)
-    response.headers.push_back({"WWW-Authenticate", std::string(kChallenge)});
+  mark_as_error(response, error.code);
   return response;
+}
+
+void mark_as_error(http::Response& response, ErrorCode code) {
+  response.error = code;
+  if (is_worth_retrying(code)) response.headers.push_back({"Retry-After", "1"});
+  if (code == ErrorCode::kRateLimited)
+    response.headers.push_back({"Retry-After", std::to_string(kGuessInterval.count())});
+  if (code == ErrorCode::kUnauthorized)
+    response.headers.push_back({"WWW-Authenticate", std::string(kChallenge)});
 }
 
 http::Response download_head(std::string_view file_name, std::string_view content_type) {
@@ -62,6 +66,18 @@ void post_piece(const http::Exchange& exchange, std::string piece) {
 
 void write_any_text(json::Writer& out, std::string_view text) {
   out.string(as_utf8(text));
+}
+
+void write_text_or_null(json::Writer& out, const std::optional<std::string>& text) {
+  if (text) {
+    write_any_text(out, *text);
+  } else {
+    out.null();
+  }
+}
+
+std::string seconds_text(Timestamp milliseconds) {
+  return milliseconds == 0 ? "0" : Decimal(milliseconds, 3).to_string();
 }
 
 void write_error(json::Writer& out, const Error& error) {

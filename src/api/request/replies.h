@@ -40,6 +40,8 @@ http::Response json_reply(Write&& write, int status = 200) {
 
 http::Response order_reply(const Order& order, int status = 200);
 http::Response error_reply(const Error& error);
+// Records the code of the error in the body, and adds the headers that go with it.
+void mark_as_error(http::Response& response, ErrorCode code);
 // The start of a reply that a browser saves as a file. `content_type` is a literal.
 http::Response download_head(std::string_view file_name, std::string_view content_type);
 
@@ -50,6 +52,10 @@ void post_piece(const http::Exchange& exchange, std::string piece);
 
 // Writes text that may not be UTF-8, such as an error that quotes a request or a file name.
 void write_any_text(json::Writer& out, std::string_view text);
+void write_text_or_null(json::Writer& out, const std::optional<std::string>& text);
+
+// Returns a JSON number, such as 1.250.
+std::string seconds_text(Timestamp milliseconds);
 
 // Writes {"code", "message", "param"} and whichever details the error has.
 void write_error(json::Writer& out, const Error& error);

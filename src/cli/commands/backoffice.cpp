@@ -27,30 +27,41 @@ Result<> reload_backoffice(api::Server& server, client::Client& upstream,
   return {};
 }
 
-Result<Exit> run_backoffice(const Arguments& arguments, const Settings& settings) {
-  const ServerProcess process(arguments, settings);
-  const net::Address address = TRY(net::Address::parse_url(settings.server, "--server"));
-  if (const net::Address own = TRY(net::Address::parse(settings.listen, "--listen"));
-      address.is_loopback() && address.port == own.port) {
-    return invalid_parameter("--listen",
-                             "must have another port than --server, such as "
-                             "127.0.0.1:7401");
+Result<std::vector<net::Address>> upstream_servers(const Settings& settings) {
+  const net::Address own = TRY(net::Address::parse(settings.listen, "--listen"));
+  std::vector<net::Address> servers;
+  servers.reserve(settings.servers.size());
+  for (const std::string& url : settings.servers) {
+    servers.push_back(TRY(net::Address::parse_url(url, "--server")));
+    if (servers.back().is_loopback() && servers.back().port == own.port) {
+      return invalid_parameter("--listen",
+                               "must have another port than --server, such as 127.0.0.1:7401");
+    }
   }
+  return servers;
+}
+
+Result<Exit> run_backoffice(const Arguments& arguments, const Settings& settings) {
+  ServerProcess process(arguments, settings);
+  std::vector<net::Address> servers = TRY(upstream_servers(settings));
   // The client does not connect yet, so the back office can answer from its copy while the server
   // is down.
   const client::Credentials credentials = TRY(credentials_of(settings));
-  client::Client upstream(address, credentials);
+  client::Client upstream(std::move(servers), credentials);
   const std::unique_ptr<backoffice::BackOffice> office = TRY(backoffice::BackOffice::open(
       upstream, backoffice_options(settings, settings.memory.standalone_backoffice_bytes)));
   api::Options options = TRY(server_options(settings));
   options.security = with_own_token(std::move(options.security), credentials.token);
   options.lifecycle.reset();
-  std::unique_ptr<api::Server> server = TRY(api::Server::start(upstream, *office, options));
-  log_info(fmt::format("Serving the back office of {} at {}", settings.server, server->url()));
-  return process.run(std::move(server), [&](api::Server& running, Settings fresh) {
-    fresh.server = settings.server;
+  const std::unique_ptr<api::Server> server = TRY(api::Server::start(upstream, *office, options));
+  log_info(fmt::format("Serving the back office of {} at {}", fmt::join(settings.servers, ", "),
+                       server->url()));
+  const auto reload = [&](api::Server& running, Settings fresh) {
+    fresh.servers = settings.servers;
     return reload_backoffice(running, upstream, fresh);
-  });
+  };
+  TRY(process.run(*server, reload));
+  return Exit::kDone;
 }
 
 }  // namespace

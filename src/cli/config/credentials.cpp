@@ -72,13 +72,14 @@ Result<client::Credentials> credentials_of(const Settings& settings) {
   } else if (!settings.token.empty()) {
     TRY(check_secret(settings.token, kTokenVariable));
   }
-  if (settings.server.starts_with("https:"))
+  const auto is_secure = [](const std::string& url) { return url.starts_with("https:"); };
+  if (std::ranges::any_of(settings.servers, is_secure))
     credentials.tls = TRY(net::TlsContext::for_client(settings.tls_authorities));
   return credentials;
 }
 
 Result<std::unique_ptr<client::Client>> connect_to_server(const Settings& settings) {
-  return client::Client::connect(settings.server, TRY(credentials_of(settings)));
+  return client::Client::connect(settings.servers, TRY(credentials_of(settings)));
 }
 
 }  // namespace orderbase::cli

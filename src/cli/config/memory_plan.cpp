@@ -23,6 +23,9 @@ constexpr std::size_t kBodyBudgets = 3;
 // A connection uses a tenth of this, or a third while it receives headers of the largest size.
 constexpr std::size_t kBytesPerConnection = std::size_t{128} << 10;
 constexpr std::size_t kMaxConnections = 10'000;
+constexpr std::size_t kMaxRecentEntryBytes = 16 * kMiB;
+// One read of a shared log, as the database's driver holds it and as entries.
+constexpr std::size_t kLogReadBytes = 4 * kMiB;
 
 struct Unit {
   std::string_view name;
@@ -72,6 +75,7 @@ Result<MemoryPlan> MemoryPlan::parse(std::string_view size, std::string_view par
   const std::size_t max_body = std::min(api::kMaxBodyBytes, (bytes / kMiB - 64) / 7 * kMiB);
   const std::size_t budget = std::max(max_body, bytes / 16);
   const std::size_t counters = bytes / 16;
+  const std::size_t recent_entries = std::min(bytes / 32, kMaxRecentEntryBytes);
   return MemoryPlan{.total_bytes = bytes,
                     .max_connections = std::min(bytes / kBytesPerConnection, kMaxConnections),
                     .max_body_bytes = max_body,
@@ -80,6 +84,8 @@ Result<MemoryPlan> MemoryPlan::parse(std::string_view size, std::string_view par
                     .counter_bytes = counters,
                     .backoffice_bytes = bytes / 8,
                     .kafka_bytes = bytes / 16,
+                    .replica_bytes = recent_entries + kLogReadBytes,
+                    .recent_entry_bytes = recent_entries,
                     .standalone_backoffice_bytes = bytes / 4,
                     .import_bytes = bytes / 8};
 }

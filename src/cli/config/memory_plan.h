@@ -17,6 +17,8 @@ struct MemoryPlan {
   std::size_t counter_bytes = 0;
   std::size_t backoffice_bytes = 0;             // taken from store_bytes if the back office runs
   std::size_t kafka_bytes = 0;                  // taken from store_bytes if Kafka is used
+  std::size_t replica_bytes = 0;                // taken from store_bytes on a log
+  std::size_t recent_entry_bytes = 0;           // the part of that for mending the log
   std::size_t standalone_backoffice_bytes = 0;  // for `orderbase backoffice`
   std::size_t import_bytes = 0;  // taken from the share for requests, which an import lacks
 

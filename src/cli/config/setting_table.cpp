@@ -17,6 +17,11 @@
 namespace orderbase::cli {
 namespace {
 
+std::vector<std::string> words_of(const std::string& text) {
+  std::istringstream words(text);
+  return {std::istream_iterator<std::string>(words), {}};
+}
+
 Result<> apply_data(const RawSetting& given, Settings& settings) {
   if (given.text.empty()) return invalid_parameter(given.source, "must name a folder");
   settings.data = given.base / given.text;
@@ -31,9 +36,34 @@ Result<> apply_listen(const RawSetting& given, Settings& settings) {
 
 Result<> apply_server(const RawSetting& given, Settings& settings) {
   const std::string local = (settings.tls_certificate.empty() ? "" : "https://") + settings.listen;
-  const std::string& url = given.origin == Origin::kDefault ? local : given.text;
-  settings.server = TRY(net::Address::parse_url(url, given.source)).url();
+  const std::string& urls = given.origin == Origin::kDefault ? local : given.text;
+  std::vector<std::string> words = words_of(boost::replace_all_copy(urls, ",", " "));
+  if (words.empty()) words.push_back(urls);  // to be refused like any other wrong URL
+  for (const std::string& url : words)
+    settings.servers.push_back(TRY(net::Address::parse_url(url, given.source)).url());
   settings.server_origin = given.origin;
+  return {};
+}
+
+Result<> apply_log(const RawSetting& given, Settings& settings) {
+  if (given.text.empty() && given.origin == Origin::kFlag)
+    return invalid_parameter(given.source, kMustBeDatabaseUrl);
+  settings.log = given;
+  return {};
+}
+
+Result<> apply_advertise(const RawSetting& given, Settings& settings) {
+  if (given.origin == Origin::kDefault) return {};
+  const bool implies_tls =
+      !settings.tls_certificate.empty() && given.text.find("://") == std::string::npos;
+  const net::Address address =
+      TRY(net::Address::parse_url((implies_tls ? "https://" : "") + given.text, given.source));
+  if (address.is_wildcard() || address.port == 0) {
+    return invalid_parameter(
+        given.source, "must be a URL that the other servers can reach, not " + excerpt(given.text));
+  }
+  settings.advertise = given;
+  settings.advertise.text = address.url();
   return {};
 }
 
@@ -60,14 +90,11 @@ Result<> apply_log_format(const RawSetting& given, Settings& settings) {
 }
 
 Result<> apply_store(const RawSetting& given, Settings& settings) {
-  std::istringstream words(boost::replace_all_copy(given.text, ",mysql://", " mysql://"));
-  settings.store_urls = {std::istream_iterator<std::string>(words), {}};
+  settings.store_urls = words_of(boost::replace_all_copy(given.text, ",mysql://", " mysql://"));
   settings.store_source = given.source;
   if (!settings.store_urls.empty()) settings.store_origin = given.origin;
   if (given.origin != Origin::kFlag || !settings.store_urls.empty()) return {};
-  return invalid_parameter(
-      given.source,
-      "must be a URL such as mysql://user:password@host:3306/name or mongodb://host/name");
+  return invalid_parameter(given.source, kMustBeDatabaseUrl);
 }
 
 Result<std::uint64_t> read_count(const RawSetting& given, std::uint64_t most) {
@@ -236,11 +263,18 @@ constexpr auto kSettings = std::to_array<Setting>({
      apply_log_format},
     {"slow-request", "TIME", "1s",
      "Log the requests that take this long, such as 250ms (default 1s)", apply_slow_request},
-    {"server", "URL", "", "The server to talk to (default the local one)", apply_server},
+    {"server", "URL", "",
+     "The server to talk to, or each of several replicas (default the local one)", apply_server,
+     /*is_list=*/true},
     {"token-file", "FILE", "", "A file with the token to send to the server (else ORDERBASE_TOKEN)",
      apply_token_file},
     {"tls-ca", "FILE", "", "The PEM certificates to trust in a server (default the system's)",
      apply_file<&Settings::tls_authorities>},
+    {"log", "URL", "",
+     "The log that replicas share: mysql://user:password@host/name or mongodb://host/name",
+     apply_log},
+    {"advertise", "URL", "", "Where other replicas reach this one (default where it listens)",
+     apply_advertise},
     {"store", "URL", "",
      "A sharded store: mongodb://host/name, or mysql://user:password@host/name for each server",
      apply_store, /*is_list=*/true},

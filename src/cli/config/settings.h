@@ -26,6 +26,9 @@ namespace orderbase::cli {
 // The token has no flag, because other users can see a process's arguments.
 inline constexpr const char* kTokenVariable = "ORDERBASE_TOKEN";
 
+inline constexpr std::string_view kMustBeDatabaseUrl =
+    "must be a URL such as mysql://user:password@host:3306/name or mongodb://host/name";
+
 // Where a setting came from, in rising order of precedence.
 enum class Origin : std::uint8_t { kDefault, kFile, kEnvironment, kFlag };
 
@@ -40,13 +43,15 @@ struct RawSetting {
 struct Settings {
   std::filesystem::path data;
   Origin data_origin = Origin::kDefault;
-  std::string server;
+  std::vector<std::string> servers;  // URLs; at least one
   Origin server_origin = Origin::kDefault;
   std::vector<std::string> store_urls;  // checked by the command that connects
   std::string store_source;
   Origin store_origin = Origin::kDefault;
   std::optional<std::size_t> shards;
+  RawSetting log;  // checked by the command that connects
   std::string listen;
+  RawSetting advertise;            // a whole URL, or empty
   std::vector<api::Token> tokens;  // from the file; credentials.h combines these three
   std::string token;
   RawSetting token_file;

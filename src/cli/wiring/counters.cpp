@@ -54,22 +54,22 @@ Result<std::unique_ptr<counters::Engine>> open_redis_counters(const Settings& se
 #endif
 }
 
-Result<std::unique_ptr<counters::Counters>> open_counters(const Settings& settings, Meta& store,
-                                                          std::unique_ptr<counters::Engine> redis,
-                                                          std::shared_ptr<kv::Database> database) {
-  if (database && redis && folder_has_counters(database, settings).value_or(false)) {
+Result<std::unique_ptr<counters::Engine>> choose_counter_engine(
+    const Settings& settings, std::unique_ptr<counters::Engine> redis,
+    std::shared_ptr<kv::Database> database) {
+  if (!redis)
+    return counters::embedded::open_engine(std::move(database), {settings.memory.counter_bytes});
+  if (folder_has_counters(std::move(database), settings).value_or(false)) {
     log_warning(
         "the data folder has counters or boards, which are kept but not served while --redis is "
         "set");
   }
-  const counters::Retention retention = TRY(counters::Retention::parse(
-      TRY(counter_retention_of(store, settings.counter_retention)), "--counter-retention"));
-  std::unique_ptr<counters::Engine> engine = std::move(redis);
-  if (!engine) {
-    engine =
-        TRY(counters::embedded::open_engine(std::move(database), {settings.memory.counter_bytes}));
-  }
-  return std::make_unique<counters::Counters>(std::move(engine), counters::Options{retention});
+  return redis;
+}
+
+Result<counters::Options> counter_options(const Settings& settings, Meta& store) {
+  const std::string retention = TRY(counter_retention_of(store, settings.counter_retention));
+  return counters::Options{TRY(counters::Retention::parse(retention, "--counter-retention"))};
 }
 
 void warn_of_counters_not_exported(const StoreHandle& store, const Settings& settings) {

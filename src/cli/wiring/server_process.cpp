@@ -1,6 +1,7 @@
 #include "cli/wiring/server_process.h"
 
 #include <csignal>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -17,24 +18,29 @@ ServerProcess::ServerProcess(const Arguments& arguments, const Settings& setting
   set_log_format(settings.log_format);
 }
 
-Result<Exit> ServerProcess::run(std::unique_ptr<api::Server> server, const Reload& reload) const {
-  fmt::print("Listening on {}\n", server->url());
-  TRY(flush_output());
-  int received = 0;
-  while ((received = signals_.wait()) == SIGHUP) {
-    const Result<> reloaded = [&]() -> Result<> {
-      return reload(*server, TRY(load_settings(arguments_)));
-    }();
-    server->note_reload(!reloaded);
-    if (reloaded) {
-      log_info("Read the tokens and certificates again on SIGHUP");
-    } else {
-      log_error("Changed nothing on SIGHUP: " + reloaded.error().message);
-    }
+Result<> ServerProcess::run(api::Server& server, const Reload& reload,
+                            const std::function<bool()>& is_over) {
+  if (!std::exchange(has_printed_address_, true)) {
+    fmt::print("Listening on {}\n", server.url());
+    TRY(flush_output());
   }
+  const auto next_signal = [&] {
+    return is_over ? signals_.wait_unless(is_over) : signals_.wait();
+  };
+  int received = 0;
+  while ((received = next_signal()) == SIGHUP) reload_on_hangup(server, reload);
+  if (received == 0) return {};
   log_info(received == SIGTERM ? "Stopping on SIGTERM" : "Stopping on SIGINT");
-  server.reset();
-  return Exit::kDone;
+  stopping_.request_stop();
+  return {};
+}
+
+void ServerProcess::reload_on_hangup(api::Server& server, const Reload& reload) const {
+  const Result<Settings> fresh = load_settings(arguments_);
+  const Result<> reloaded = fresh ? reload(server, *fresh) : Result<>(fresh.error());
+  server.note_reload(!reloaded);
+  if (!reloaded) return log_error("Changed nothing on SIGHUP: " + reloaded.error().message);
+  log_info("Read the tokens and certificates again on SIGHUP");
 }
 
 Result<> ServerProcess::reload_security(api::Server& server, const Settings& settings) {
@@ -63,40 +69,6 @@ backoffice::Options backoffice_options(const Settings& settings, std::size_t mem
           .window_ms = settings.backoffice_window,
           .deadline = std::chrono::milliseconds(settings.backoffice_deadline),
           .zone = settings.timezone};
-}
-
-Result<> check_kafka(const kafka::Options& options) {
-  const auto& [in, out] = std::tie(options.in_topic, options.out_topic);
-  if (in.empty() && (options.accept_loss || options.rewind)) {
-    return invalid_parameter(options.rewind ? "--kafka-rewind" : "--kafka-accept-loss",
-                             "needs --kafka-in TOPIC");
-  }
-  if (options.cluster.brokers.empty()) {
-    if (in.empty() && out.empty()) return {};
-    return invalid_parameter(in.empty() ? "--kafka-out" : "--kafka-in", "needs --kafka BROKERS");
-  }
-  if (in.empty() && out.empty())
-    return invalid_parameter("--kafka", "needs --kafka-in TOPIC, --kafka-out TOPIC or both");
-  if (in.empty() ||
-      (in != out && options.dead_letter_topic != in && options.dead_letter_topic != out))
-    return {};
-  return invalid_parameter("--kafka-in",
-                           "and the topics for --kafka-out and for dead letters must all differ");
-}
-
-Result<Connectors> start_connectors([[maybe_unused]] Store& store, const Settings& settings) {
-  Connectors connectors;
-  if (settings.kafka.cluster.brokers.empty()) return connectors;
-#ifdef ORDERBASE_KAFKA
-  kafka::Options options = settings.kafka;
-  options.lifecycle = settings.lifecycle;
-  options.memory_bytes = settings.memory.kafka_bytes;
-  if (!options.in_topic.empty()) connectors.push_back(TRY(kafka::start_intake(store, options)));
-  if (!options.out_topic.empty()) connectors.push_back(TRY(kafka::start_publisher(store, options)));
-  return connectors;
-#else
-  return invalid_parameter("--kafka", "needs an orderbase that was built with ORDERBASE_KAFKA");
-#endif
 }
 
 }  // namespace orderbase::cli

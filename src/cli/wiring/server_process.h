@@ -2,15 +2,14 @@
 
 #include <cstddef>
 #include <functional>
-#include <memory>
-#include <vector>
+#include <stop_token>
+#include <thread>
 
 #include "api/server.h"
 #include "backoffice/backoffice.h"
 #include "cli/config/settings.h"
 #include "cli/output/terminal.h"
 #include "cli/wiring/stop_signals.h"
-#include "kafka/connector.h"
 
 // The start-up and the signal handling that `serve` and `backoffice` share.
 namespace orderbase::cli {
@@ -24,25 +23,27 @@ class ServerProcess {
 
   ServerProcess(const Arguments& arguments, const Settings& settings);
 
-  // Prints the server's address, reloads on SIGHUP, and destroys the server on SIGTERM or SIGINT.
-  Result<Exit> run(std::unique_ptr<api::Server> server,
-                   const Reload& reload = reload_security) const;
+  // Prints the server's address the first time, and reloads on SIGHUP. Returns on SIGTERM or
+  // SIGINT, or once `is_over`.
+  Result<> run(api::Server& server, const Reload& reload = reload_security,
+               const std::function<bool()>& is_over = {});
+
+  // It is requested when run() gets a signal to stop, and before that too while the thread of
+  // watch_signals() lives.
+  std::stop_token stopping() const { return stopping_.get_token(); }
+  std::jthread watch_signals() const { return StopSignals::report_pending_to(stopping_); }
 
  private:
   static Result<> reload_security(api::Server& server, const Settings& settings);
+  void reload_on_hangup(api::Server& server, const Reload& reload) const;
 
   const Arguments& arguments_;
   StopSignals signals_{StopSignals::Hangup::kIsAwaited};
+  std::stop_source stopping_;
+  bool has_printed_address_ = false;
 };
 
 Result<api::Options> server_options(const Settings& settings);
 backoffice::Options backoffice_options(const Settings& settings, std::size_t memory_bytes);
-
-using Connectors = std::vector<std::shared_ptr<const kafka::Connector>>;
-
-// Checks that the settings for Kafka fit together.
-Result<> check_kafka(const kafka::Options& options);
-// Starts nothing without --kafka.
-Result<Connectors> start_connectors(Store& store, const Settings& settings);
 
 }  // namespace orderbase::cli

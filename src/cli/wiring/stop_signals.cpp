@@ -1,8 +1,10 @@
 #include "cli/wiring/stop_signals.h"
 
+#include <chrono>
 #include <cstdlib>
 #include <utility>
 
+#include "base/threads.h"
 #include "cli/output/terminal.h"
 
 namespace orderbase::cli {
@@ -19,6 +21,24 @@ int StopSignals::wait() const {
   int number = 0;
   sigwait(&signals_, &number);
   return number;
+}
+
+int StopSignals::wait_unless(const std::function<bool()>& is_over) const {
+  constexpr timespec kInterval{.tv_nsec = 100'000'000};
+  while (!is_over()) {
+    if (const int number = sigtimedwait(&signals_, nullptr, &kInterval); number > 0) return number;
+  }
+  return 0;
+}
+
+std::jthread StopSignals::report_pending_to(std::stop_source source) {
+  return std::jthread([source = std::move(source)](const std::stop_token& done) mutable {
+    for (sigset_t pending{}; pause_for(std::chrono::milliseconds(50), done);) {
+      sigpending(&pending);
+      if (sigismember(&pending, SIGTERM) == 1 || sigismember(&pending, SIGINT) == 1)
+        source.request_stop();
+    }
+  });
 }
 
 std::jthread StopSignals::forward_to(std::stop_source source) const {

@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <cstdint>
+#include <functional>
 #include <stop_token>
 #include <thread>
 
@@ -17,6 +18,11 @@ class StopSignals {
 
   // Returns the signal's number.
   int wait() const;
+  // The same, but it returns 0 soon after `is_over` has come true.
+  int wait_unless(const std::function<bool()>& is_over) const;
+
+  // Returns a thread that requests a stop once SIGTERM or SIGINT is pending, and leaves it pending.
+  static std::jthread report_pending_to(std::stop_source source);
 
   // Returns a thread that watches for signals while it lives. The first signal requests a stop, and
   // a second ends the process at once.

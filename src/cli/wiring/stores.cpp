@@ -25,6 +25,15 @@ bool is_mongodb(const std::string& url) {
   return url.starts_with("mongodb://") || url.starts_with("mongodb+srv://");
 }
 
+[[maybe_unused]] Error needs_build_option(std::string_view param, std::string_view option) {
+  return invalid_parameter(param, "needs an orderbase that was built with " + std::string(option));
+}
+
+// A write to a closed database connection must not kill the process.
+void ignore_closed_connections() {
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+}
+
 OpenEngine open_mongodb(const Settings& settings, [[maybe_unused]] bool creates) {
   if (settings.store_urls.size() > 1) {
     return invalid_parameter(settings.store_source,
@@ -36,8 +45,7 @@ OpenEngine open_mongodb(const Settings& settings, [[maybe_unused]] bool creates)
                                .shards = settings.shards,
                                .create_if_missing = creates});
 #else
-  return invalid_parameter(settings.store_source,
-                           "needs an orderbase that was built with ORDERBASE_MONGODB");
+  return needs_build_option(settings.store_source, "ORDERBASE_MONGODB");
 #endif
 }
 
@@ -48,8 +56,7 @@ OpenEngine open_mysql(const Settings& settings, [[maybe_unused]] bool creates) {
     options.locations.push_back(TRY(mysql::Location::parse(url, settings.store_source)));
   return mysql::open_engine(options);
 #else
-  return invalid_parameter(settings.store_source,
-                           "needs an orderbase that was built with ORDERBASE_MYSQL");
+  return needs_build_option(settings.store_source, "ORDERBASE_MYSQL");
 #endif
 }
 
@@ -60,16 +67,13 @@ std::string_view sharded_kind_of(const Settings& settings) {
 }
 
 Result<std::unique_ptr<Store>> open_sharded_store(const Settings& settings, sharded::Duty duty) {
-  // A write to a closed database connection must not kill the process.
-  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  ignore_closed_connections();
   const RawSetting& redis = settings.redis;
 #ifdef ORDERBASE_REDIS
   std::optional<redis::Location> cache_location;
   if (!redis.text.empty()) cache_location = TRY(redis::Location::parse(redis.text, redis.source));
 #else
-  if (!redis.text.empty())
-    return invalid_parameter(redis.source,
-                             "needs an orderbase that was built with ORDERBASE_REDIS");
+  if (!redis.text.empty()) return needs_build_option(redis.source, "ORDERBASE_REDIS");
 #endif
   const auto open_engine = sharded_kind_of(settings) == "mongodb" ? open_mongodb : open_mysql;
   std::unique_ptr<sharded::Engine> engine =
@@ -82,6 +86,25 @@ Result<std::unique_ptr<Store>> open_sharded_store(const Settings& settings, shar
       .duty = duty, .feed_retention_ms = settings.feed_retention, .lifecycle = settings.lifecycle};
   options.max_batch_bytes = std::min(options.max_batch_bytes, settings.memory.max_body_bytes);
   return sharded::open_store(std::move(engine), std::move(cache), options);
+}
+
+Result<std::unique_ptr<replication::SharedLog>> open_shared_log(const Settings& settings) {
+  ignore_closed_connections();
+  const RawSetting& url = settings.log;
+  if (is_mongodb(url.text)) {
+#ifdef ORDERBASE_MONGODB
+    return mongodb::open_shared_log(url.text, url.source);
+#else
+    return needs_build_option(url.source, "ORDERBASE_MONGODB");
+#endif
+  }
+  if (url.text.find("://") == std::string::npos)
+    return invalid_parameter(url.source, kMustBeDatabaseUrl);
+#ifdef ORDERBASE_MYSQL
+  return mysql::open_shared_log(TRY(mysql::Location::parse(url.text, url.source)));
+#else
+  return needs_build_option(url.source, "ORDERBASE_MYSQL");
+#endif
 }
 
 embedded::Options store_options(const Settings& settings, IfMissing if_missing) {

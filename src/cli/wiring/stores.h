@@ -9,13 +9,14 @@
 #include "base/result.h"
 #include "cli/config/settings.h"
 #include "client/client.h"
+#include "replication/shared_log.h"
 #include "store/embedded/open.h"
 #include "store/sharded/open.h"
 #include "store/store.h"
 
-// This folder builds the running parts from Settings: stores, counters, Kafka and the server. It
-// alone knows which engines were compiled in. The main thread calls it, and it keeps no data of its
-// own.
+// This folder builds the running parts from Settings: stores, logs, counters, Kafka and the server.
+// It alone knows which engines were compiled in. The main thread calls it, and it keeps no data of
+// its own.
 namespace orderbase::cli {
 
 enum class IfMissing : std::uint8_t { kCreate, kRefuse };
@@ -66,5 +67,8 @@ std::string_view sharded_kind_of(const Settings& settings);
 
 // Opens the store that `store` names, with a cache if `redis` is set.
 Result<std::unique_ptr<Store>> open_sharded_store(const Settings& settings, sharded::Duty duty);
+
+// Returns the log that `log` names, without contacting its database.
+Result<std::unique_ptr<replication::SharedLog>> open_shared_log(const Settings& settings);
 
 }  // namespace orderbase::cli

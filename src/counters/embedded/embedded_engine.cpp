@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <utility>
 
 #include <fmt/core.h>
@@ -9,6 +10,7 @@
 #include "counters/embedded/writer.h"
 #include "kv/commit_log.h"
 #include "kv/failures.h"
+#include "kv/local_writer.h"
 #include "kv/reopenable.h"
 
 namespace orderbase::counters::embedded {
@@ -22,7 +24,7 @@ Result<> check_format(kv::Database& db) {
   if (!stored) {
     kv::WriteBatch batch;
     batch.put(family, kFormatKey, numbered("", kFormat, 8));
-    db.commit_log().commit(batch);
+    db.local().write(batch);
     return {};
   }
   const std::uint64_t format = ByteReader(*stored).fixed();
@@ -37,6 +39,12 @@ Result<> check_format(kv::Database& db) {
 struct OpenEngine {
   OpenEngine(kv::Database& db, const Options& options)
       : state(Families(db)), writer(state, options) {}
+
+  void catch_up(std::span<const kv::Change> changes) {
+    const bool has_new_entries =
+        std::ranges::find(changes, kJournalFamily, &kv::Change::family) != changes.end();
+    writer.follow(has_new_entries);
+  }
 
   State state;
   Writer writer;
@@ -109,10 +117,14 @@ class EmbeddedEngine final : public Engine {
 
   Result<> clean(const Floors& floors, Timestamp now, const std::stop_token& stop) override {
     const auto engine = TRY(engine_.acquire());
-    TRY(engine->writer.raise_floors(floors));
+    const bool is_follower = !database_->commit_log().check_open();
+    if (!is_follower) TRY(engine->writer.raise_floors(floors));
     return kv::guarded<void>([&] {
+      // A follower keeps to the leader's floors and clock, on which later entries depend.
+      const auto [reached, at] =
+          is_follower ? engine->writer.checkpointed_floors() : Writer::Cleaning{floors, now};
       const kv::EitherStop either(stop, engine.closing);
-      remove_garbage(engine->state.families(), floors, now, either.token());
+      remove_garbage(engine->state.families(), reached, at, either.token());
       return Result<>();
     });
   }

@@ -152,6 +152,26 @@ Result<> Writer::raise_floors(const Floors& floors) {
   }
 }
 
+void Writer::follow(bool has_new_entries) {
+  const std::scoped_lock lock(applying_);
+  if (!has_new_entries) return;
+  try {
+    if (!failure_) replay();
+  } catch (const std::exception& cause) {
+    fail(cause);
+  }
+  if (failure_) throw std::runtime_error(failure_->message);
+}
+
+Writer::Cleaning Writer::checkpointed_floors() {
+  std::unique_lock lock(applying_);
+  const Cleaning cleaning = cleaning_;
+  const std::shared_future<void> checkpoint = checkpoint_;
+  lock.unlock();
+  if (checkpoint.valid()) checkpoint.get();
+  return cleaning;
+}
+
 void Writer::replay() {
   const Families& families = state_->families();
   kv::Range unapplied = kv::Range::with_prefix(kJournalPrefix);
@@ -171,7 +191,8 @@ std::vector<Writer::Request> Writer::wait_for_requests() {
 }
 
 void Writer::write_group(std::vector<Request> group) {
-  const Result<> writable = state_->families().db->check_writable();
+  const std::scoped_lock lock(applying_);
+  const Result<> writable = state_->families().db->check_committable();
   std::optional<Error> unanswered = writable ? failure_ : writable.error();
   auto next = group.begin();
   try {
@@ -202,6 +223,8 @@ Result<Outcome> Writer::apply(const JournalEntry& entry, std::size_t encoded_byt
   lock.unlock();
 
   const auto* write = std::get_if<Write>(&entry.change);
+  if (write != nullptr) applied_at_ = entry.now;
+  if (write == nullptr) cleaning_ = {state_->replay_state().floors, applied_at_};
   const bool only_adds = write != nullptr && std::holds_alternative<AddIncrements>(*write);
   replay_work_ += kWorkPerEntry + encoded_bytes * (only_adds ? 1 : kWorkPerBoardByte);
   // The memory is shared by the active memtable, a frozen one, and the waiting requests.

@@ -51,7 +51,7 @@ Result<StoredJob> JobStore::join_or_start(std::uint64_t fingerprint, Job fresh) 
     if (old.job.has_ended() && old.store_time.now - old.job.updated_at > kEndedJobLifetime)
       TRY(remove_job(old));
   }
-  while (true) {
+  for (int lost_replies = 0;;) {
     std::uint64_t last_run = 0;
     std::optional<StoredJob> unfinished;
     const StoreTime now = TRY(scan_meta(
@@ -67,7 +67,11 @@ Result<StoredJob> JobStore::join_or_start(std::uint64_t fingerprint, Job fresh) 
     fresh.id = stem + std::to_string(last_run + 1);
     fresh.started_at = fresh.updated_at = now.now;
     const std::array start{MetaChange{job_key(fresh.id), encode_job(fresh)}};
-    if (TRY(try_change(*meta_, start))) return get(fresh.id);
+    const Result<bool> started = try_change(*meta_, start);
+    // As in a failover. The next round finds the job if it was stored.
+    if (!started && started.error().code == ErrorCode::kOutcomeUnknown && ++lost_replies < 3)
+      continue;
+    if (TRY(Result<bool>(started))) return get(fresh.id);
   }
 }
 

@@ -1,5 +1,6 @@
 // Implements Store by connecting the parts in the sub-folders.
 
+#include <algorithm>
 #include <mutex>
 
 #include <fmt/core.h>
@@ -8,9 +9,11 @@
 #include "kv/reopenable.h"
 #include "orders/decide.h"
 #include "orders/policy_json.h"
+#include "replication/trimming.h"
 #include "store/embedded/backup/checkpoints.h"
 #include "store/embedded/folder/folder.h"
 #include "store/embedded/folder/identity.h"
+#include "store/embedded/folder/replica_state.h"
 #include "store/embedded/keys.h"
 #include "store/embedded/ledger_snapshot.h"
 #include "store/embedded/maintenance/maintenance.h"
@@ -44,14 +47,16 @@ Executor replay_log(const Folder& folder, const Options& options,
 
 // The parts that are built again when the database is reopened.
 struct OpenStore {
-  OpenStore(Folder opened, const Options& options, std::shared_ptr<const Policy> policy, Feed& feed,
-            CommitSizes& sizes, Checkpoints& checkpoints)
+  OpenStore(Folder opened, const Options& options, std::shared_ptr<const Policy> policy,
+            Feed& given_feed, CommitSizes& sizes, Checkpoints& checkpoints, RecentErasures& recent)
       : folder(std::move(opened)),
+        feed(given_feed),
+        recent_erasures(recent),
         meta(*folder.db, options.clock),
         writer(
             *folder.db, replay_log(folder, options, std::move(policy)),
-            [&feed](Position end) { feed.advance(end); }, sizes),
-        purge_compactor(*folder.log_storage, checkpoints, options.clock) {}
+            [this](Position end) { feed.advance(end); }, sizes),
+        purge_compactor(*folder.log_storage, checkpoints, recent, options) {}
 
   ~OpenStore() {
     if (!folder.tuning.flush_on_close) return;
@@ -64,7 +69,29 @@ struct OpenStore {
     }));
   }
 
+  void catch_up(std::span<const kv::Change> changes) {
+    const auto has_changed = [changes](std::string_view key) {
+      return std::ranges::any_of(changes, [key](const kv::Change& change) {
+        return change.family == kStateFamily && change.key == key;
+      });
+    };
+    if (has_changed(kEpochsKey)) recent_erasures.are_due = true;
+    meta.drain();
+    const std::scoped_lock lock(changing_policy);
+    writer.run([&](Executor& executor) {
+      if (has_changed(kEpochsKey)) feed.set_epochs(Epochs(*folder.db));
+      if (has_changed(kOpenPageKey)) executor.follow();
+      if (!has_changed(kPolicyKey)) return;
+      const Result<std::shared_ptr<const Policy>> policy = load_policy(*folder.db);
+      if (!policy) throw MalformedBytes(policy.error().message);
+      executor.set_policy(*policy);
+    });
+  }
+
   Folder folder;
+  Feed& feed;
+  RecentErasures& recent_erasures;
+  std::mutex changing_policy;
   MetaTable meta;
   WriterThread writer;
   PurgeCompactor purge_compactor;
@@ -75,13 +102,14 @@ class EmbeddedStore final : public Store, private BackupSource {
   EmbeddedStore(std::shared_ptr<kv::Database> db, Options options)
       : db_(std::move(db)),
         options_(std::move(options)),
-        checkpoints_(absolute(options_.folder) / "checkpoints", options_.tuning.backup_timeout),
+        checkpoints_(absolute(options_.folder) / kCheckpointsFolder,
+                     options_.tuning.backup_timeout),
         store_(db_->recovery(), [this] { return open_parts(); }) {}
 
   Result<> open() { return store_.open(); }
 
   Result<> check_ready() const override {
-    return TRY(store_.try_acquire())->writer.check_writable();
+    return TRY(store_.try_acquire())->writer.check_healthy();
   }
 
   Result<> check_backlog() const override {
@@ -154,6 +182,7 @@ class EmbeddedStore final : public Store, private BackupSource {
   }
 
   Result<std::vector<OrderId>> due_orders(std::size_t limit) override {
+    if (!db_->commit_log().check_open()) return std::vector<OrderId>();  // the leader sweeps
     return read<std::vector<OrderId>>(
         [&](const StoreView& view) { return read_due_orders(view, options_.clock(), limit); });
   }
@@ -163,8 +192,8 @@ class EmbeddedStore final : public Store, private BackupSource {
   }
 
   Result<std::shared_ptr<const Policy>> change_policy(const PolicyChange& change) override {
-    const std::scoped_lock lock(changing_policy_);
     const auto store = TRY(store_.try_acquire());
+    const std::scoped_lock lock(store->changing_policy);
     WriterThread& writer = store->writer;
     TRY(writer.check_writable());
     Policy changed = TRY(writer.latest()->policy->with(change, options_.clock()));
@@ -221,7 +250,8 @@ class EmbeddedStore final : public Store, private BackupSource {
 
   Result<> change_meta(std::span<const MetaChange> changes) override {
     const auto store = TRY(store_.try_acquire());
-    TRY(store->writer.check_writable());
+    TRY(MetaTable::are_local(changes) ? store->writer.check_healthy()
+                                      : store->writer.check_writable());
     return kv::guarded<void>([&] { return store->meta.change(changes); });
   }
 
@@ -231,7 +261,9 @@ class EmbeddedStore final : public Store, private BackupSource {
   Result<StoreImage> begin_backup() override {
     const auto store = TRY(store_.acquire());
     return kv::guarded<StoreImage>([&] {
+      const std::optional<ReplicaState> replica = read_replica_state(*db_);
       StoreImage image = checkpoints_.begin(*db_, options_.clock());
+      if (replica) image.log = {replica->log_id, replica->last.position, replica->last.tag};
       image.store = fmt::format("{:016x}", hash_of("store", store->folder.index_settings.ref_seed));
       return image;
     });
@@ -247,14 +279,24 @@ class EmbeddedStore final : public Store, private BackupSource {
     return {};
   }
 
+  Result<> trim_log(const LogPlace& backed_up) override {
+    if (options_.shared_log == nullptr) return {};
+    return replication::trim_behind(*options_.shared_log, backed_up.position, backed_up.tag);
+  }
+
   // A recovery loses nothing that the feed has delivered, so the feed keeps its epoch.
   Result<std::unique_ptr<OpenStore>> open_parts() {
     Folder folder = TRY(Folder::open(options_, db_));
     try {
       std::shared_ptr<const Policy> stored_policy = TRY(load_policy(*db_));
-      if (!feed_) feed_ = std::make_unique<Feed>(Epochs(*db_, folder.log_writer().pending().end()));
+      if (!feed_) {
+        const Position end = folder.log_writer().pending().end();
+        if (!db_->is_replica()) commit_state(*db_, kEpochsKey, Epochs(*db_).with_new(end));
+        feed_ = std::make_unique<Feed>(db_->is_replica());
+      }
+      feed_->set_epochs(Epochs(*db_));
       return std::make_unique<OpenStore>(std::move(folder), options_, std::move(stored_policy),
-                                         *feed_, commit_sizes_, checkpoints_);
+                                         *feed_, commit_sizes_, checkpoints_, recent_erasures_);
     } catch (const std::exception& failure) {
       return Error{
           kv::error_from(failure).code,
@@ -285,9 +327,9 @@ class EmbeddedStore final : public Store, private BackupSource {
   Options options_;
   CommitSizes commit_sizes_;
   Checkpoints checkpoints_;
+  RecentErasures recent_erasures_;
   std::unique_ptr<Feed> feed_;
   std::mutex maintenance_;
-  std::mutex changing_policy_;
   kv::Reopenable<OpenStore> store_;
 };
 

@@ -27,6 +27,7 @@ inline constexpr std::string_view kGenerationKey = "generation";
 inline constexpr std::string_view kOpenPageKey = "open page";
 inline constexpr std::string_view kVerifiedKey = "verified";
 inline constexpr std::string_view kPolicyKey = "policy";
+inline constexpr std::string_view kReplicaKey = "replica";
 inline constexpr std::string_view kMetaPrefix = "meta/";
 
 inline constexpr std::string_view kSkipPrefix = "skip";

@@ -32,7 +32,7 @@ class LedgerSnapshot final : public LedgerReader {
     const std::scoped_lock lock(mutex_);
     if (!snapshot_) {
       return Error{ErrorCode::kUnavailable,
-                   "the store was reopened after a failure of its disk; start the read again"};
+                   "the store was reopened after a failed write; start the read again"};
     }
     return kv::guarded<T>([&] { return reader(snapshot_->view()); });
   }

@@ -5,7 +5,10 @@
 
 #include "base/identity.h"
 #include "kv/commit_log.h"
+#include "kv/local_writer.h"
+#include "store/embedded/folder/replica_state.h"
 #include "store/embedded/keys.h"
+#include "store/maintenance.h"
 
 namespace orderbase::embedded {
 namespace {
@@ -18,7 +21,12 @@ MetaTable::MetaTable(kv::Database& db, Clock clock)
     : db_(&db),
       family_(db.family(kv::Usage::kSmall, kStateFamily)),
       clock_(std::move(clock)),
-      incarnation_(random_number()) {}
+      incarnation_(read_replica_state(db).value_or(ReplicaState{random_number()}).log_id) {}
+
+bool MetaTable::are_local(std::span<const MetaChange> changes) {
+  return std::ranges::all_of(
+      changes, [](const MetaChange& change) { return change.key.starts_with(kLastVerifyPrefix); });
+}
 
 MetaPage MetaTable::read(const MetaQuery& query) const {
   MetaPage page{.now = clock_(), .incarnation = incarnation_};
@@ -50,7 +58,7 @@ Result<> MetaTable::change(std::span<const MetaChange> changes) {
     }
   }
   try {
-    db_->commit_log().commit(batch);
+    are_local(changes) ? db_->local().write(batch) : db_->commit_log().commit(batch);
   } catch (const kv::Failure& failure) {
     return Error{ErrorCode::kOutcomeUnknown, failure.what()};
   }

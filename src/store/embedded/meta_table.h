@@ -18,8 +18,13 @@ class MetaTable {
  public:
   MetaTable(kv::Database& db, Clock clock);
 
+  // Whether the records describe only this folder's index, so that each replica keeps its own.
+  static bool are_local(std::span<const MetaChange> changes);
+
   MetaPage read(const MetaQuery& query) const;
   Result<> change(std::span<const MetaChange> changes);
+  // Waits for a change that is under way.
+  void drain() { const std::scoped_lock lock(changing_); }
 
  private:
   std::uint64_t version_of(std::string_view value) const;
@@ -27,7 +32,9 @@ class MetaTable {
   kv::Database* db_;
   kv::Family family_;
   Clock clock_;
-  std::uint64_t incarnation_;  // new at each opening, since a closed folder may have been replaced
+  // New at each opening, since a closed folder may have been replaced. A replica catches up with
+  // its log, so there it is the log's id.
+  std::uint64_t incarnation_;
   std::mutex changing_;
 };
 

@@ -15,6 +15,7 @@ class Database;
 //
 //   log, table, tree, index   the stored structures
 //   folder                    opens them together, with the receipts of batches
+//   replica                   makes the folder a copy of a shared log's store
 //   read, write               queries, and the threads that commit
 //   backup, maintenance       work that runs beside reads and writes
 namespace orderbase::embedded {

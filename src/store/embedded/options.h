@@ -13,6 +13,10 @@ namespace rocksdb {
 class Env;
 }
 
+namespace orderbase::replication {
+class SharedLog;
+}
+
 namespace orderbase::embedded {
 
 // The shape of the index's trees; see tree/README.md. It may change between openings.
@@ -44,6 +48,9 @@ struct Options {
   Clock clock = system_time;
   Tuning tuning;
   rocksdb::Env* env = nullptr;  // replaces the file system; must outlive the store
+  // On a replica: the log to trim behind backups, and to remove erased details from. It must
+  // outlive the store.
+  replication::SharedLog* shared_log = nullptr;
 };
 
 }  // namespace orderbase::embedded

@@ -29,7 +29,7 @@ class Bootstrap {
   explicit Bootstrap(Cluster& cluster) : connection_(cluster) {}
 
   Identity run(const Options& options) {
-    const bool is_mongos = check_server();
+    const bool is_mongos = check_server(connection_);
     std::optional<Record> record = read_record();
     if (!options.create_if_missing && !(record && record->is_ready))
       throw Failure(
@@ -45,33 +45,6 @@ class Bootstrap {
   }
 
  private:
-  bool check_server() {
-    const Bson hello = connection_.run(Bson("hello", 1));
-    if (hello["maxWireVersion"].number() < kWireVersionOf7)
-      throw Failure(fmt::format("MongoDB at {} is older than 7.0", connection_.location().address));
-    const bool is_mongos = hello["msg"].is_text() && hello["msg"].text() == "isdbgrid";
-    if (hello["hosts"].items().size() > 1 &&
-        mongoc_uri_get_option_as_bool(connection_.location().uri.get(), MONGOC_URI_DIRECTCONNECTION,
-                                      false)) {
-      throw Failure(fmt::format(
-          "MongoDB at {} has several members, so leave out directConnection: it would not follow "
-          "the primary",
-          connection_.location().address));
-    }
-    for (const Value& member : hello["hosts"].items()) {
-      if (!connection_.location().is_only_for_loopback || is_local(member.text())) continue;
-      throw Failure(fmt::format(
-          "MongoDB at {} has the member {}, which is not on loopback; add tls=true to the URL, or "
-          "tls=false to send the orders in clear",
-          connection_.location().address, as_utf8(member.text())));
-    }
-    if (is_mongos || hello["setName"].exists()) return is_mongos;
-    throw Failure(fmt::format(
-        "MongoDB at {} is a standalone server, which has no transactions. Give the address of "
-        "mongos or of a replica set; one mongod becomes a set with --replSet and rs.initiate()",
-        connection_.location().address));
-  }
-
   std::optional<Record> read_record() {
     const std::optional<Bson> found = connection_.find_one(kStoreCollection, Bson("_id", "store"));
     if (!found) return std::nullopt;
@@ -147,6 +120,33 @@ class Bootstrap {
 };
 
 }  // namespace
+
+bool check_server(Connection& connection) {
+  const Bson hello = connection.run(Bson("hello", 1));
+  if (hello["maxWireVersion"].number() < kWireVersionOf7)
+    throw Failure(fmt::format("MongoDB at {} is older than 7.0", connection.location().address));
+  const bool is_mongos = hello["msg"].is_text() && hello["msg"].text() == "isdbgrid";
+  if (hello["hosts"].items().size() > 1 &&
+      mongoc_uri_get_option_as_bool(connection.location().uri.get(), MONGOC_URI_DIRECTCONNECTION,
+                                    false)) {
+    throw Failure(fmt::format(
+        "MongoDB at {} has several members, so leave out directConnection: it would not follow "
+        "the primary",
+        connection.location().address));
+  }
+  for (const Value& member : hello["hosts"].items()) {
+    if (!connection.location().is_only_for_loopback || is_local(member.text())) continue;
+    throw Failure(fmt::format(
+        "MongoDB at {} has the member {}, which is not on loopback; add tls=true to the URL, or "
+        "tls=false to send the orders in clear",
+        connection.location().address, as_utf8(member.text())));
+  }
+  if (is_mongos || hello["setName"].exists()) return is_mongos;
+  throw Failure(fmt::format(
+      "MongoDB at {} is a standalone server, which has no transactions. Give the address of "
+      "mongos or of a replica set; one mongod becomes a set with --replSet and rs.initiate()",
+      connection.location().address));
+}
 
 Identity identify_store(Cluster& cluster, const Options& options) {
   return sharded::with_retries([&] { return Bootstrap(cluster).run(options); });

@@ -23,6 +23,13 @@ std::string_view Value::text() const {
   return {value_.value.v_utf8.str, value_.value.v_utf8.len};
 }
 
+std::string_view Value::bytes() const {
+  if (value_.value_type != BSON_TYPE_BINARY)
+    throw MalformedBytes("a document in MongoDB lacks one of its binary fields");
+  const auto& binary = value_.value.v_binary;
+  return {reinterpret_cast<const char*>(binary.data), binary.data_len};
+}
+
 bool Value::is_number() const {
   return value_.value_type == BSON_TYPE_INT32 || value_.value_type == BSON_TYPE_INT64 ||
          value_.value_type == BSON_TYPE_DATE_TIME;
@@ -54,6 +61,15 @@ std::vector<Value> Value::items() const {
   if (!enter(iterator)) return all;
   while (bson_iter_next(&iterator)) all.emplace_back(*bson_iter_value(&iterator));
   return all;
+}
+
+Value binary(std::string_view bytes) {
+  // NOLINTNEXTLINE(*-const-cast): a bson_value_t may own its bytes, and this one does not
+  char* start = const_cast<char*>(bytes.empty() ? "" : bytes.data());
+  bson_value_t value{.value_type = BSON_TYPE_BINARY};
+  value.value.v_binary = {reinterpret_cast<std::uint8_t*>(start),
+                          static_cast<std::uint32_t>(bytes.size()), BSON_SUBTYPE_BINARY};
+  return Value(value);
 }
 
 Value date(std::uint64_t milliseconds) {

@@ -27,6 +27,7 @@ class Value {
   bool is_true() const { return value_.value_type == BSON_TYPE_BOOL && value_.value.v_bool; }
 
   std::string_view text() const;
+  std::string_view bytes() const;
   std::uint64_t number() const;
 
   // These two return nothing unless the value is a document or an array.
@@ -41,6 +42,7 @@ class Value {
   bson_value_t value_{};
 };
 
+Value binary(std::string_view bytes);
 Value date(std::uint64_t milliseconds);
 Value null();
 Value lowest_key();

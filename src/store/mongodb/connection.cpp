@@ -15,10 +15,6 @@ namespace {
 using namespace std::chrono_literals;
 using sharded::FailureKind;
 
-constexpr int kMajorityTimeoutMs = 10'000;
-// Time for an election, and for mongos to find its winner.
-constexpr auto kCommitRetryTime = 45s;
-
 // The errors that an election, a restart, a moving chunk or a killed session causes.
 constexpr auto kTransientCodes = std::to_array<std::uint64_t>({
     6,      // HostUnreachable
@@ -97,8 +93,8 @@ Cluster::Client Cluster::borrow() {
   return {mongoc_client_pool_pop(pool_.get()), {pool_.get()}};
 }
 
-Bson majority() {
-  return {"w", "majority", "j", true, "wtimeout", kMajorityTimeoutMs};
+Bson majority(int timeout_ms) {
+  return {"w", "majority", "j", true, "wtimeout", timeout_ms};
 }
 
 Bson Connection::run(const Bson& command, const char* database) {
@@ -164,8 +160,8 @@ void Connection::begin() {
 
 // This follows the drivers' specification. The commit is sent again while its result is unknown,
 // and the transaction may be run again only after a TransientTransactionError.
-void Connection::commit() {
-  const SteadyClock::time_point deadline = SteadyClock::now() + kCommitRetryTime;
+void Connection::commit(std::chrono::seconds retry_time) {
+  const SteadyClock::time_point deadline = SteadyClock::now() + retry_time;
   while (true) {
     Reply reply;
     bson_error_t error;
@@ -207,6 +203,7 @@ std::uint32_t Connection::select_server() {
 }
 
 Bson Connection::send(const Bson& command, const char* database, Bson options) {
+  error_code_ = 0;
   throw_if_down();
   session_id();  // a cursor belongs to a session too
   mongoc_client_session_append(session_.get(), options.raw(), nullptr);
@@ -240,7 +237,8 @@ Failure Connection::failure_of(const bson_error_t& error, const bson_t& reply) {
 }
 
 Failure Connection::server_error(std::uint64_t code, std::string_view message,
-                                 bool has_transient_label) const {
+                                 bool has_transient_label) {
+  error_code_ = code;
   const bool is_transient = has_transient_label || std::ranges::count(kTransientCodes, code) > 0;
   return Failure(fmt::format("MongoDB at {} answered with error {}: {}",
                              cluster_->location().address, code, as_utf8(message)),

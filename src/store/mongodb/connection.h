@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -79,8 +80,12 @@ class Cluster {
 // A value for `batchSize`, without which a first batch ends at 101 documents.
 inline constexpr int kWholeBatch = 1'000'000;
 
+inline constexpr int kMajorityTimeoutMs = 10'000;
+// Time for an election, and for mongos to find its winner.
+inline constexpr std::chrono::seconds kCommitRetryTime(45);
+
 // The write concern for writes outside a transaction.
-Bson majority();
+Bson majority(int timeout_ms = kMajorityTimeoutMs);
 
 // A client from the pool, for one thread at a time. Methods throw a Failure.
 class Connection {
@@ -106,11 +111,13 @@ class Connection {
   // Starts a transaction. Every command belongs to it until commit() or abort().
   void begin();
   // Retries a commit whose result is unknown, and throws kOutcomeUnknown if it stays so.
-  void commit();
+  void commit(std::chrono::seconds retry_time = kCommitRetryTime);
   void abort();
   // If true, the last transaction may still be open on the server.
   bool has_lost_contact() const { return has_lost_contact_; }
   bool has_failed_commit() const { return has_failed_commit_; }
+  // The server's code for the failure of the last run(), or 0 if it gave none.
+  std::uint64_t error_code() const { return error_code_; }
 
  private:
   using DriverSession =
@@ -121,12 +128,12 @@ class Connection {
   std::uint32_t select_server();
   Bson send(const Bson& command, const char* database, Bson options);
   Failure failure_of(const bson_error_t& error, const bson_t& reply);
-  Failure server_error(std::uint64_t code, std::string_view message,
-                       bool has_transient_label) const;
+  Failure server_error(std::uint64_t code, std::string_view message, bool has_transient_label);
 
   Cluster* cluster_;
   Cluster::Client client_;
   DriverSession session_{nullptr, mongoc_client_session_destroy};
+  std::uint64_t error_code_ = 0;
   bool has_lost_contact_ = false;
   bool has_failed_commit_ = false;
 };

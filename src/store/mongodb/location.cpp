@@ -14,10 +14,6 @@
 namespace orderbase::mongodb {
 namespace {
 
-constexpr int kSelectionTimeoutMs = 5'000;
-// This is longer than mongos waits for a shard's new primary.
-constexpr int kSocketTimeoutMs = 30'000;
-
 // The driver reports an option that it does not know only to its log.
 thread_local std::string last_driver_warning;
 
@@ -96,7 +92,8 @@ bool is_local(std::string_view host_and_port) {
   return address && address->is_loopback();
 }
 
-Result<Location> Location::parse(const std::string& url, std::string_view param) {
+Result<Location> Location::parse(const std::string& url, std::string_view param,
+                                 const Timeouts& timeouts) {
   start_driver();
   last_driver_warning.clear();
   const std::shared_ptr<mongoc_uri_t> uri(mongoc_uri_new_with_error(url.c_str(), nullptr),
@@ -120,9 +117,10 @@ Result<Location> Location::parse(const std::string& url, std::string_view param)
     return invalid_parameter(
         param, "must name a database of its own, in up to 63 letters, digits, _ and -");
   }
-  set_default(uri.get(), MONGOC_URI_SERVERSELECTIONTIMEOUTMS, kSelectionTimeoutMs);
-  set_default(uri.get(), MONGOC_URI_CONNECTTIMEOUTMS, kSelectionTimeoutMs);
-  set_default(uri.get(), MONGOC_URI_SOCKETTIMEOUTMS, kSocketTimeoutMs);
+  set_default(uri.get(), MONGOC_URI_SERVERSELECTIONTIMEOUTMS, timeouts.selection_ms);
+  set_default(uri.get(), MONGOC_URI_CONNECTTIMEOUTMS, timeouts.selection_ms);
+  set_default(uri.get(), MONGOC_URI_SOCKETTIMEOUTMS, timeouts.socket_ms);
+  set_default(uri.get(), MONGOC_URI_HEARTBEATFREQUENCYMS, timeouts.heartbeat_ms);
   // With a single host the driver would connect directly, and not follow a new primary.
   if (!mongoc_uri_has_option(uri.get(), MONGOC_URI_DIRECTCONNECTION))
     mongoc_uri_set_option_as_bool(uri.get(), MONGOC_URI_DIRECTCONNECTION, false);

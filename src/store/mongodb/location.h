@@ -10,9 +10,17 @@
 
 namespace orderbase::mongodb {
 
+// The defaults for the URL's options of these names.
+struct Timeouts {
+  int selection_ms = 5'000;  // also for connecting
+  int socket_ms = 30'000;    // longer than mongos waits for a shard's new primary
+  int heartbeat_ms = 10'000;
+};
+
 struct Location {
   // Reads a connection string. Errors name `param`, and never quote the password.
-  static Result<Location> parse(const std::string& url, std::string_view param);
+  static Result<Location> parse(const std::string& url, std::string_view param,
+                                const Timeouts& timeouts = {});
 
   std::shared_ptr<mongoc_uri_t> uri;
   std::string database;

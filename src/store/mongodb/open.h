@@ -4,12 +4,14 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "base/result.h"
+#include "replication/shared_log.h"
 #include "store/sharded/engine/engine.h"
 
-// This folder implements the sharded store's Engine on MongoDB. docs/mongodb.md gives the format,
-// and README.md explains transactions, reads and zones.
+// This folder implements the sharded store's Engine, and the replicas' SharedLog, on MongoDB.
+// docs/mongodb.md gives the formats, and README.md explains transactions, reads and zones.
 //
 // Callers block on pooled connections. Up to four background threads send heartbeats, kill dead
 // writers' sessions, refresh the chunk map and set zones. A commit returns once a majority has it
@@ -25,5 +27,9 @@ struct Options {
 
 // Needs MongoDB 7.0 or later. The process must ignore SIGPIPE.
 Result<std::unique_ptr<sharded::Engine>> open_engine(const Options& options);
+
+// It needs the same, but does not contact the database yet. Errors in the URL name `param`.
+Result<std::unique_ptr<replication::SharedLog>> open_shared_log(std::string_view url,
+                                                                std::string_view param);
 
 }  // namespace orderbase::mongodb

@@ -1,3 +1,3 @@
 orderbase_library(mysql
-  PUBLIC orderbase_sharded
+  PUBLIC orderbase_database_log orderbase_sharded
   PRIVATE orderbase_net Boost::url PkgConfig::mariadb)

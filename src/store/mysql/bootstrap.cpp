@@ -15,10 +15,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr std::uint64_t kMinPacketMebibytes = 16;  // for a large order
+
 struct Candidate {
   explicit Candidate(const Location& location)
       : endpoint(location.endpoint), connection(location, 1h) {
-    check_server(connection);
+    check_server(connection, kMinPacketMebibytes);
     identity = catalog().identity();
   }
 

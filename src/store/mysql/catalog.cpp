@@ -11,8 +11,6 @@ namespace {
 using sharded::number_in;
 using sharded::text_in;
 
-constexpr std::uint64_t kMinPacketBytes = std::uint64_t{16} << 20;
-
 const Table kStore{"orderbase_store",
                    1,
                    {{"id", ColumnType::kNumber},
@@ -84,7 +82,7 @@ void Catalog::add(const Members& members) const {
   script.run();
 }
 
-void check_server(Connection& connection) {
+std::uint64_t check_server(Connection& connection, std::uint64_t min_packet_mebibytes) {
   // Each versioned comment adds 1 only on a server whose RENAME TABLE is atomic in a crash.
   const std::vector<std::string> facts =
       connection
@@ -95,10 +93,12 @@ void check_server(Connection& connection) {
         fmt::format("the database {} runs version {}; it needs MySQL 8.0, MariaDB 10.6 or later",
                     connection.address(), facts[1]));
   }
-  if (parse_unsigned(facts[2]) < kMinPacketBytes) {
-    throw Failure(fmt::format("the database {} needs a max_allowed_packet of 16M or more, not {}",
-                              connection.address(), facts[2]));
+  const std::uint64_t packet_bytes = parse_unsigned(facts[2]).value_or(0);
+  if (packet_bytes < min_packet_mebibytes << 20) {
+    throw Failure(fmt::format("the database {} needs a max_allowed_packet of {}M or more, not {}",
+                              connection.address(), min_packet_mebibytes, facts[2]));
   }
+  return packet_bytes;
 }
 
 bool try_named_lock(Connection& connection, std::string_view name, std::chrono::seconds timeout) {

@@ -47,8 +47,8 @@ class Catalog {
   std::string name_;
 };
 
-// Throws if the server is too old, or its packet limit is too small for a large order.
-void check_server(Connection& connection);
+// Returns the server's packet limit in bytes. Throws if that is too small, or the server too old.
+std::uint64_t check_server(Connection& connection, std::uint64_t min_packet_mebibytes);
 
 // Takes an advisory lock on the server, which is held until the connection closes.
 bool try_named_lock(Connection& connection, std::string_view name,

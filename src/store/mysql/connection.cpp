@@ -168,6 +168,17 @@ MYSQL_BIND BulkParameters::Array::bind(sharded::ColumnType type, std::span<const
   return {.length = sizes.data(), .buffer = addresses.data(), .buffer_type = MYSQL_TYPE_BLOB};
 }
 
+// `number` gets the parameter's value or its size, and must outlive the binding.
+MYSQL_BIND binding_of(const Connection::Parameter& parameter, unsigned long& number) {
+  static_assert(sizeof(number) == sizeof(std::uint64_t));
+  const auto* bytes = std::get_if<std::string_view>(&parameter);
+  number = bytes ? bytes->size() : std::get<std::uint64_t>(parameter);
+  if (!bytes) return {.buffer = &number, .buffer_type = MYSQL_TYPE_LONGLONG, .is_unsigned = 1};
+  // NOLINTNEXTLINE(*-const-cast): the library only reads a parameter
+  char* start = const_cast<char*>(bytes->empty() ? "" : bytes->data());
+  return {.length = &number, .buffer = start, .buffer_type = MYSQL_TYPE_BLOB};
+}
+
 }  // namespace
 
 StatementFailure::StatementFailure(const Error& error, FailureCause cause)
@@ -287,6 +298,40 @@ void Connection::run(std::string_view statements, const Visit& visit) {
     if (next < 0) break;
   }
   is_usable_ = true;
+}
+
+std::uint64_t Connection::write(const std::string& statement,
+                                std::span<const Parameter> parameters) {
+  MYSQL_STMT* prepared = prepare(statement);
+  if (prepared == nullptr) return write_as_text(statement, parameters);
+  const SteadyClock::time_point started = SteadyClock::now();
+  std::vector<unsigned long> numbers(parameters.size());
+  std::vector<MYSQL_BIND> bindings(parameters.size());
+  for (std::size_t i = 0; i < parameters.size(); ++i)
+    bindings[i] = binding_of(parameters[i], numbers[i]);
+  if (mysql_stmt_bind_param(prepared, bindings.data()) == 0 && mysql_stmt_execute(prepared) == 0)
+    return mysql_stmt_affected_rows(prepared);
+  if (mysql_stmt_errno(prepared) != ER_DUP_ENTRY) fail(started, prepared);
+  return 0;
+}
+
+std::uint64_t Connection::write_as_text(std::string_view statement,
+                                        std::span<const Parameter> parameters) {
+  std::string text;
+  for (const Parameter& parameter : parameters) {
+    const std::size_t mark = statement.find('?');
+    const auto* bytes = std::get_if<std::string_view>(&parameter);
+    text += statement.substr(0, mark);
+    text += bytes ? fmt::format("x'{}'", to_hex(*bytes))
+                  : std::to_string(std::get<std::uint64_t>(parameter));
+    statement.remove_prefix(mark + 1);
+  }
+  text += statement;
+  const SteadyClock::time_point started = SteadyClock::now();
+  if (mysql_real_query(handle_.get(), text.data(), text.size()) == 0)
+    return mysql_affected_rows(handle_.get());
+  if (mysql_errno(handle_.get()) != ER_DUP_ENTRY) fail(started);
+  return 0;
 }
 
 bool Connection::run_in_bulk(const std::string& statement, std::span<const sharded::Column> columns,

@@ -10,6 +10,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "store/mysql/location.h"
@@ -51,6 +52,7 @@ class Connection {
   // Receives each row. `result` counts only the statements that return rows.
   using Visit = std::function<void(std::size_t result, Fields)>;
   using Texts = std::vector<std::vector<std::string>>;
+  using Parameter = std::variant<std::uint64_t, std::string_view>;
 
   static constexpr int kIdleSeconds = 28'800;
 
@@ -61,6 +63,10 @@ class Connection {
   // Returns NULL as an empty text.
   Texts texts_of(std::string_view query);
   std::uint64_t number_of(std::string_view query);
+
+  // Runs a write as a prepared statement, or as text if the server has no room for one. Returns how
+  // many rows it changed, which is 0 if it met a duplicate key.
+  std::uint64_t write(const std::string& statement, std::span<const Parameter> parameters);
 
   // MariaDB can run one prepared statement on many rows, which saves it from parsing them.
   bool takes_bulk() const { return takes_bulk_; }
@@ -87,6 +93,7 @@ class Connection {
 
   bool log_in(const Location& location, Tls tls);
   st_mysql_stmt* prepare(const std::string& statement);
+  std::uint64_t write_as_text(std::string_view statement, std::span<const Parameter> parameters);
   void give_up_bulk();
   // Throws the statement's last error, or the connection's if there is no statement.
   [[noreturn]] void fail(sharded::SteadyClock::time_point started,

@@ -76,6 +76,24 @@ def test_help_has_an_example_of_each_command(run, command):
         ("import x.csv --batch 0", "--batch"),
         ("import x.csv --delimiter ab", "--delimiter"),
         ("verify --data x --server http://127.0.0.1:7400", "--server"),
+        ("get 1 --server ,", "--server"),
+        ("get 1 --server 127.0.0.1:0,ftp://127.0.0.1", "ftp:"),
+        ("serve --log debug", "--log must be a URL"),
+        ("serve --log redis://127.0.0.1:0", "--log must be a URL"),
+        (
+            "serve --log mysql://localhost/a?socket=./none --store mysql://localhost/b?socket=./none",
+            "--store",
+        ),
+        ("serve --log mysql://localhost/a?socket=./none --leave-log", "--leave-log"),
+        ("serve --store mysql://localhost/a?socket=./none --leave-log", "--leave-log"),
+        ("serve --log mysql://localhost/a?socket=./none --listen 0.0.0.0:0", "--advertise"),
+        ("serve --log mysql://localhost/a?socket=./none --listen [::]:0", "--advertise"),
+        (
+            "serve --log mysql://localhost/a?socket=./none --advertise http://0.0.0.0:7400",
+            "--advertise",
+        ),
+        ("serve --log mysql://localhost/a?socket=./none --advertise 127.0.0.1:0", "--advertise"),
+        ("serve --listen 127.0.0.1:0 --advertise http://127.0.0.1:7400", "goes with --log"),
     ],
 )
 def test_wrong_usage_is_named_and_leaves_nothing_behind(run, tmp_path, words, named):

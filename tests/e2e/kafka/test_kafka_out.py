@@ -1,6 +1,5 @@
 """--kafka-out: the topic ends with each order's latest version, whatever happens on the way."""
 
-import json
 import random
 import shutil
 
@@ -9,46 +8,9 @@ from cluster import order, total
 from expiries import paid_instead, restore
 from imports import eventually
 from kafka_broker import state_of
+from kafka_orders import await_published, copy_from, epochs_on, last_on
 from mysql_servers import new_name, store_flags
 from shop import Shop
-
-
-def last_on(broker, topic):
-    messages = broker.read(topic)
-    assert len({(one["key"], one["partition"]) for one in messages}) == len(
-        {one["key"] for one in messages}
-    )
-    return {one["key"]: json.loads(one["payload"]) for one in messages}
-
-
-def rank(one):
-    return one["version"], not one.get("history", [one])[-1].get("expired")
-
-
-def copy_from(broker, topic):
-    """What a reader has who follows the docs, whatever order the messages come in."""
-    messages = broker.read(topic)
-    random.Random(1).shuffle(messages)
-    epoch, orders = 0, {}
-    for message in messages:
-        its_epoch = int(message["headers"]["orderbase.epoch"])
-        if its_epoch > epoch:
-            epoch, orders = its_epoch, {}
-        one = json.loads(message["payload"])
-        if its_epoch == epoch and (one["id"] not in orders or rank(one) > rank(orders[one["id"]])):
-            orders[one["id"]] = one
-    return orders
-
-
-def epochs_on(broker, topic):
-    return {one["headers"]["orderbase.epoch"] for one in broker.read(topic)}
-
-
-def await_published(broker, topic, server):
-    stored = {one["id"]: one for one in server.walk("/v1/orders", party="shop", limit=1000)}
-    assert stored
-    eventually(lambda: copy_from(broker, topic) == stored)
-    assert last_on(broker, topic).items() >= stored.items()
 
 
 def trade(server, count=200):

@@ -59,5 +59,6 @@ def run_tool(tools, tmp_path):
 
 @pytest.fixture
 def start_guarded(start_server):
-    """start_guarded(store="embedded") returns a Server that has an admin's token, and sends it."""
-    return lambda **options: start_server(env={"ORDERBASE_TOKEN": "0f5e8d2c7a1b4963"}, **options)
+    """As start_server, for a Server that has an admin's token, and sends it."""
+    env = {"ORDERBASE_TOKEN": "0f5e8d2c7a1b4963"}
+    return lambda *args, **options: start_server(*args, env=env, **options)

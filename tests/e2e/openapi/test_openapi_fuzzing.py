@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from document import operations, served_by
 from imports import job_when
+from mysql_servers import new_name
 from office import search
 
 HERE = Path(__file__).parent
@@ -133,8 +134,9 @@ def fuzz(run_tool, unfinished_import, tmp_path):
     return run
 
 
-def test_every_reply_is_as_described(start_guarded, fuzz):
-    server = start_guarded()
+def test_every_reply_is_as_described(start_guarded, fuzz, databases):
+    """With a log, so that /v1/cluster has a reply too."""
+    server = start_guarded("--log", databases[0].url(new_name()))
     create_rules(server)
     create_counters_and_boards(server)
     search(server)

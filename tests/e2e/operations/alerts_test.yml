@@ -1,4 +1,4 @@
-# For `promtool test rules`: one server is well, and the other has every trouble.
+# For `promtool test rules`: one server is well, one is idle, and one has every trouble.
 rule_files: [../../../packaging/alerts.yml]
 tests:
   - interval: 1m
@@ -40,7 +40,25 @@ tests:
       - {series: 'orderbase_kafka_loss{instance="ill"}', values: 1x30}
       - {series: 'orderbase_kafka_set_aside_total{instance="well"}', values: 0x30}
       - {series: 'orderbase_kafka_set_aside_total{instance="ill"}', values: 0x10 1x19}
+      - {series: 'orderbase_replica_has_leader{instance="well"}', values: 1x30}
+      - {series: 'orderbase_replica_has_leader{instance="ill"}', values: 0x30}
+      - {series: 'orderbase_replica_members{instance="well"}', values: 2x30}
+      - {series: 'orderbase_replica_members{instance="ill"}', values: 1x30}
+      - {series: 'orderbase_replica_lag_seconds{instance="well"}', values: 1x30}
+      - {series: 'orderbase_replica_lag_seconds{instance="ill"}', values: 6x30}
+      - {series: 'orderbase_replica_mended_commits_total{instance="well"}', values: 0x30}
+      - {series: 'orderbase_replica_mended_commits_total{instance="ill"}', values: 0x10 1x19}
+      - {series: 'orderbase_log_oldest_entry_age_seconds{instance="well"}', values: 172800x30}
+      - {series: 'orderbase_log_oldest_entry_age_seconds{instance="ill"}', values: 260000x30}
+      - {series: 'orderbase_log_entries{instance="well"}', values: 5000x30}
+      - {series: 'orderbase_log_entries{instance="ill"}', values: 5000x30}
+      - {series: 'orderbase_log_oldest_entry_age_seconds{instance="idle"}', values: 999999x30}
+      - {series: 'orderbase_log_entries{instance="idle"}', values: 1x30}
+      - {series: 'orderbase_replica_standing{instance="well",standing="agrees"}', values: 1x30}
+      - {series: 'orderbase_replica_standing{instance="well",standing="diverged"}', values: 0x30}
+      - {series: 'orderbase_replica_standing{instance="ill",standing="ahead"}', values: 1x30}
+      - {series: 'orderbase_replica_standing{instance="ill",standing="diverged"}', values: 1x30}
     promql_expr_test:
       - expr: count by (instance, alertstate) (ALERTS)
         eval_time: 25m
-        exp_samples: [{labels: '{instance="ill",alertstate="firing"}', value: 14}]
+        exp_samples: [{labels: '{instance="ill",alertstate="firing"}', value: 21}]

@@ -145,9 +145,9 @@ def test_a_changed_or_newer_manifest_is_refused(back_up, run, tmp_path):
     result(back_up())
     file = tmp_path / "repository/backup-1.json"
     manifest = json.loads(file.read_text())
-    file.write_text(json.dumps(manifest | {"format": 2}))
+    file.write_text(json.dumps(manifest | {"format": 3}))
     for done in back_up(), run("restore", "repository", "--data", "new"):
-        assert "format 2, which is newer" in done.stderr
+        assert "format 3, which is newer" in done.stderr
     manifest["backup"]["files"].pop()
     file.write_text(json.dumps(manifest))
     assert "backup-1.json is damaged" in run("restore", "repository", "--data", "new").stderr

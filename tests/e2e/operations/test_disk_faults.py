@@ -1,14 +1,13 @@
 """A real server on a disk that is full, refuses writes or has damaged a file."""
 
-import contextlib
 import random
 import resource
-from pathlib import Path
 
 import pytest
 from damage import flip_a_byte, largest
 from imports import eventually, result
 from shop import Shop
+from small_disk import ballast_of, fill_disk, on_small_disk
 from stored_files import files_holding
 
 INCREMENT = {"increments": [{"name": "views"}]}
@@ -19,13 +18,7 @@ def cramped(start_server):
     """A server on a disk of 64 MiB."""
     server = start_server()
     server.stop()
-    mount = 'mount -t tmpfs -o size=64m small "$0" && exec "$@"'
-    server.launcher = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, server.data]
-    return server.start()
-
-
-def ballast_of(server):
-    return Path(f"/proc/{server.process.pid}/root{server.data}/ballast")
+    return on_small_disk(server).start()
 
 
 def test_a_disk_that_the_server_fills_needs_only_a_little_room_again(cramped):
@@ -48,16 +41,14 @@ def test_a_full_disk_refuses_writes_until_there_is_room(cramped, run):
     server, shop = cramped, Shop(cramped)
     shop.load([{"status": "paid"}] * 2000)
 
-    ballast = ballast_of(server)
-    with contextlib.suppress(OSError):
-        ballast.write_bytes(bytes(64 << 20))
+    fill_disk(server)
     for refused in shop.post(), server.post("/v1/counters", INCREMENT), server.get("/readyz"):
         assert str(server.data) in refused.refused(503, "disk_full")["message"]
         assert refused.headers["Retry-After"]
     assert shop.balances() == {"GBP": "-20000"}
     assert "\norderbase_ready 0\n" in server.get("/metrics").body.decode()
 
-    ballast.unlink()
+    ballast_of(server).unlink()
     eventually(lambda: shop.post(status="paid").status == 201)
     assert shop.balances() == {"GBP": "-20010"}
     assert result(run("verify", "--server", server.url, "--json"))["differences"] == 0

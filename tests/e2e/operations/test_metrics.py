@@ -7,6 +7,7 @@ from pathlib import Path
 
 from imports import eventually
 from kafka_broker import state_of
+from mysql_servers import new_name
 from office import search
 from shop import Shop
 from support import ROOT
@@ -66,7 +67,9 @@ def test_a_lone_back_office_has_its_own(start_server):
     assert "orderbase_ready" not in samples
 
 
-def test_the_alerts_fire_and_use_only_what_is_served_and_documented(start_server, run, broker):
+def test_the_alerts_fire_and_use_only_what_is_served_and_documented(
+    start_server, run, broker, databases
+):
     promtool("check", "rules", ALERTS)
     promtool("test", "rules", Path(__file__).with_name("alerts_test.yml"))
     served = set()
@@ -77,6 +80,9 @@ def test_the_alerts_fire_and_use_only_what_is_served_and_documented(start_server
         eventually(lambda one=server: "lag_messages" in state_of(one, "in"))
         run("verify", "--server", server.url)
         served |= {name.partition("{")[0] for name in scrape(server)}
+    replica = start_server("--log", databases[0].url(new_name()))
+    Shop(replica).create()
+    served |= {name.partition("{")[0] for name in scrape(replica)}
     assert set(re.findall(r"orderbase_\w+", ALERTS.read_text())) <= served
     documented = re.findall(
         r"`((?:orderbase|process)_\w+)`", (ROOT / "docs/monitoring.md").read_text()

@@ -55,23 +55,25 @@ def replace_expiry(server):
 
 
 def record_store(server, out, name, halfway):
+    is_sharded = server.awaits_relay
     ask = Recorder(server)
     first_path = story.write_orders(ask)
     story.write_counts(ask)
-    story.read_all(ask, first_path, has_office=name == "embedded")
-    capture = money_story.write_all(ask, is_sharded=name != "embedded")
+    story.read_all(ask, first_path, has_office=not is_sharded)
+    capture = money_story.write_all(ask, is_sharded)
     money_story.read_all(ask, capture)
-    ask.save(out / f"{name}-requests.jsonl")
+    if "--log" not in server.args:  # replicas are held to the embedded store's answers
+        ask.save(out / f"{name}-requests.jsonl")
 
     shutil.copy(out / "orders.csv", server.log.parent)
     command(server, "import", "orders.csv", "--rejects=rejects.csv", status=3)
-    command(server, "verify", *["--incremental"] * (name != "embedded"))
+    command(server, "verify", *["--incremental"] * is_sharded)
     halfway()
     replace_expiry(server)
     server.patch(first_path, {"status": "shipped"}).expect()
     server.post("/v1/counters", {"increments": [{"name": "views"}]}).expect()
     ask = Recorder(server)
-    story.read_all(ask, first_path, has_office=name == "embedded")
+    story.read_all(ask, first_path, has_office=not is_sharded)
     story.read_stored(ask)
     money_story.read_all(ask, capture)
     money_story.read_stored(ask)
@@ -117,21 +119,29 @@ def record_redis(redis, file):
     file.write_bytes(gzip.compress(json.dumps(keys).encode()))
 
 
+def dump_schemas(database, file, *schemas):
+    dump = ["mariadb-dump", "--no-defaults", "-uroot", f"--socket={database.socket}"]
+    dump += ["--compact", "--hex-blob", "--databases", *schemas]
+    file.write_bytes(gzip.compress(subprocess.check_output(dump)))
+
+
+def dump_collections(database, out, name, *collections):
+    for collection in collections:
+        dump = b"".join(map(bson.encode, database[collection].find()))
+        (out / f"{name}-{collection}.bson.gz").write_bytes(gzip.compress(dump))
+
+
 def record_mysql(work, out):
     with Database() as database, Single(work) as redis:
         record_sharded(work, out, "mysql", database.url("shop"), redis)
-        dump = ["mariadb-dump", "--no-defaults", "-uroot", f"--socket={database.socket}"]
-        dump += ["--compact", "--hex-blob", "--databases", "shop", *database.schemas("shop")]
-        (out / "mysql.sql.gz").write_bytes(gzip.compress(subprocess.check_output(dump)))
+        dump_schemas(database, out / "mysql.sql.gz", "shop", *database.schemas("shop"))
         record_redis(redis, out / "redis.json.gz")
 
 
 def record_mongodb(work, out, name, url, client):
     with Single(work) as redis:
         record_sharded(work, out, name, url, redis)
-        for collection in "store", "rows":
-            dump = b"".join(map(bson.encode, client.shop[collection].find()))
-            (out / f"{name}-{collection}.bson.gz").write_bytes(gzip.compress(dump))
+        dump_collections(client.shop, out, name, "store", "rows")
         record_redis(redis, out / f"{name}-redis.json.gz")
 
 
@@ -145,10 +155,39 @@ def record_cluster(work, out):
         record_mongodb(work, out, "cluster", cluster.url("shop"), cluster.client)
 
 
+def record_replica(work, out, name, url):
+    """The copy and its backup are from halfway. The log stays untrimmed, and has the rest."""
+
+    def keep_the_copy():
+        assert server.stop() == 0
+        shutil.copytree(work / "data", work / "replica/copy")
+        assert run_binary("backup", "replica/backups", "--data=data", cwd=work).returncode == 0
+        shutil.make_archive(out / name, "xztar", work, "replica")
+        server.start()
+
+    server = start(work, "--data=data", "--log", url)
+    record_store(server, out, name, halfway=keep_the_copy)
+    assert server.stop() == 0
+
+
+def record_mysql_log(work, out):
+    with Database() as database:
+        record_replica(work, out, "mysql-log", database.url("shop"))
+        dump_schemas(database, out / "mysql-log.sql.gz", "shop")
+
+
+def record_mongodb_log(work, out):
+    with replica_set() as replicas:
+        record_replica(work, out, "mongodb-log", replicas.url("shop"))
+        database = replicas.primary().client.shop
+        dump_collections(database, out, "mongodb-log", "log_identity", "log_entries")
+
+
 if __name__ == "__main__":
     folder = HERE / sys.argv[1]
     folder.mkdir()
     (folder / "orders.csv").write_text(CSV + "\n")
-    for record in record_embedded, record_mysql, record_replica_set, record_cluster:
+    stores = record_embedded, record_mysql, record_replica_set, record_cluster
+    for record in *stores, record_mysql_log, record_mongodb_log:
         with tempfile.TemporaryDirectory() as scratch:
             record(Path(scratch), folder)

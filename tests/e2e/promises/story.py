@@ -1,5 +1,5 @@
-"""What is recorded: a small shop that, with money_story.py, uses every public route.
-`ask` is a Recorder."""
+"""What is recorded: a small shop that, with money_story.py, uses every public route but
+/v1/cluster. `ask` is a Recorder."""
 
 from urllib.parse import quote
 

@@ -20,6 +20,7 @@ from support import segment
 from transcript import replay
 
 RECORDS = sorted(file.parent for file in Path(__file__).parent.glob("*/interface.json"))
+WITH_LOGS = [record for record in RECORDS if (record / "mysql-log.sql.gz").exists()]
 
 
 @pytest.fixture(params=RECORDS, ids=lambda folder: folder.name)
@@ -103,6 +104,7 @@ def assert_takes_money(server, run):
 def test_each_format_of_this_build_has_been_recorded():
     versions = interface.format_versions()
     assert len(versions) > 10
+    assert "replication/entry kLogFormat" in versions
     assert versions in [names_in(record)["formats"] for record in RECORDS], "run record.py"
 
 
@@ -116,6 +118,12 @@ def test_requests_get_the_same_answers(record, store, start_server, tmp_path):
     with Single(tmp_path) as redis:
         server = start_server(*["--redis", redis.url] * (store != "embedded"), store=store)
         replay(server, record / f"{store}-requests.jsonl", is_stored=False)
+
+
+def test_a_follower_gives_the_embedded_stores_answers(databases, start_server):
+    url = databases[0].url(new_name())
+    start_server("--log", url).post("/v1/orders/batch", {"orders": []}).expect()
+    replay(start_server("--log", url), RECORDS[-1] / "embedded-requests.jsonl", is_stored=False)
 
 
 def test_a_folder_opens(record, start_server, run, tmp_path):
@@ -176,16 +184,52 @@ def test_a_mysql_dump_opens(record, start_server, run, tmp_path):
         assert_dump_is_whole(record, "mysql", url, "redis.json.gz", start_server, run, tmp_path)
 
 
+def load_collections(mongodb, record, name, *collections):
+    database = mongodb.client[new_name()]
+    for collection in collections:
+        dump = gzip.decompress((record / f"{name}-{collection}.bson.gz").read_bytes())
+        database[collection].insert_many(bson.decode_all(dump))
+    return database
+
+
 @pytest.mark.mongodb
 @pytest.mark.parametrize("name", ["mongodb", "cluster"])
 def test_a_dump_opens_on_a_cluster(record, name, mongodb, start_server, run, tmp_path):
-    database = mongodb.client[new_name()]
-    for collection in "store", "rows":
-        dump = gzip.decompress((record / f"{name}-{collection}.bson.gz").read_bytes())
-        database[collection].insert_many(bson.decode_all(dump))
+    database = load_collections(mongodb, record, name, "store", "rows")
     url, keys = mongodb.url(database.name), f"{name}-redis.json.gz"
     assert_dump_is_whole(record, name, url, keys, start_server, run, tmp_path)
     assert database.command("collStats", "rows")["sharded"]
+
+
+def assert_log_is_whole(record, name, url, start_server, run, tmp_path):
+    """An empty folder, the recorded backup and the recorded copy each get the rest from the log."""
+    shutil.unpack_archive(record / f"{name}.tar.xz", tmp_path)
+    result(run("restore", "replica/backups", "--data", "restored", "--log", url, "--json"))
+    assert_has_export(record, name, run("export", "--data", "restored").stdout)
+    empty = start_server("--log", url)
+    assert_has_export(record, name, run("export", "--server", empty.url).stdout)
+    assert empty.stop() == 0
+    server = start_server("--log", url, data=tmp_path / "replica/copy")
+    replay(server, record / f"{name}-stored.jsonl", is_stored=True)
+    assert_is_whole(server, record, name, run)
+    assert server.stop() == 0
+
+
+@pytest.mark.parametrize("record", WITH_LOGS, ids=lambda folder: folder.name)
+def test_a_log_in_mysql_opens(record, start_server, run, tmp_path):
+    with Database() as database:
+        database.sql(gzip.decompress((record / "mysql-log.sql.gz").read_bytes()).decode())
+        assert_log_is_whole(record, "mysql-log", database.url("shop"), start_server, run, tmp_path)
+
+
+@pytest.mark.mongodb
+@pytest.mark.parametrize("record", WITH_LOGS, ids=lambda folder: folder.name)
+def test_a_log_in_mongodb_opens(record, mongodb, start_server, run, tmp_path):
+    database = load_collections(mongodb, record, "mongodb-log", "log_identity", "log_entries")
+    for empty in "log_members", "log_parts":
+        database.create_collection(empty)
+    url = mongodb.url(database.name)
+    assert_log_is_whole(record, "mongodb-log", url, start_server, run, tmp_path)
 
 
 @pytest.mark.parametrize("instead", ['"settled": "5.0", ', ""], ids=["changed", "added"])

@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from cluster import MysqlCluster, balance, create, order, total
 from imports import eventually
-from mysql_proxy import Proxy
 from mysql_servers import MYSQLD, Database
 from shop import all_at_once
+from tcp_proxy import Proxy
 
 
 @pytest.fixture
@@ -71,7 +71,7 @@ def test_no_answer_shows_a_commit_that_is_not_yet_safe(start_server, run, reader
 
 def test_connections_leave_an_old_primary(start_server, run, tmp_path):
     with Database() as old, Database() as new, Proxy(old.port) as address:
-        flags = ["--store", address.url("shop"), "--shards", 1]
+        flags = ["--store", address.in_place_of(old.url("shop")), "--shards", 1]
         server = start_server(*flags, store=None)
         old.back_up(tmp_path / "replica")
         new.restore(tmp_path / "replica")

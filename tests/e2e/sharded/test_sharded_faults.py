@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from cluster import Load, balance, create, order, total
 from imports import eventually
-from mysql_proxy import Proxy
 from mysql_servers import Database, new_name
 from support import freeze
+from tcp_proxy import Proxy
 
 
 def relay_holder(servers):
@@ -114,10 +114,11 @@ def test_a_write_that_loses_a_deadlock_is_tried_again(start_server):
 
 def test_a_commit_whose_reply_is_lost_has_an_unknown_outcome(databases, start_server):
     with Proxy(databases[0].port) as proxy:
-        server = start_server("--store", proxy.url(new_name()), "--shards", 1, store=None)
-        proxy.loses = True
+        url = proxy.in_place_of(databases[0].url(new_name()))
+        server = start_server("--store", url, "--shards", 1, store=None)
+        proxy.loses_reply_to = (b"`orders` VALUES", b"COMMIT")
         server.post("/v1/orders", order(ref="r")).refused(503, "outcome_unknown")
-        proxy.loses = False
+        proxy.loses_reply_to = ()
         server.post("/v1/orders", order(ref="r")).expect(200)
         assert total(server, buyer="ann") == 1
         assert server.stop() == 0

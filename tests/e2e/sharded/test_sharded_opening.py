@@ -6,10 +6,10 @@ import subprocess
 import pytest
 from cluster import SHARDS, create, order, total
 from imports import eventually
-from mysql_proxy import Proxy
 from mysql_servers import MYSQLD, RIGHTS, Database, new_name, store_flags
 from redis_servers import IN_URL
 from shop import all_at_once
+from tcp_proxy import Proxy
 
 
 def refusal(run, *flags):
@@ -155,8 +155,8 @@ def test_tls(databases, start_server, run, tmp_path):
     [("127.0.0.1", "?tls=required"), ("127.0.0.1", "?tls=verify"), ("127.1", "")],
 )
 def test_a_database_without_tls_is_sent_no_login(run, host, options):
-    with Database("--tls-version=") as database, Proxy(database.port) as proxy:
-        url = proxy.url("shop").replace("127.0.0.1", host)
+    with Database("--tls-version=") as database, Proxy(database.port, records=True) as proxy:
+        url = proxy.in_place_of(database.url("shop")).replace("127.0.0.1", host)
         assert "does not offer TLS" in refusal(run, "--store", url + options)
         assert b"shop" not in proxy.sent
 

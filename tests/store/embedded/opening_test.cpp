@@ -158,5 +158,12 @@ TEST_F(DataFolder, ACopyRefusesTheCursorsThatTheOriginalGaveOutLater) {
   EXPECT_EQ(code_of(restored->changes(later, 10)), "cursor_expired");
 }
 
+TEST_F(DataFolder, AStoreOnNoLogLosesAReplicasMark) {
+  create_directories(folder());
+  std::ofstream(folder() / "replica").close();
+  put(create());
+  EXPECT_FALSE(exists(folder() / "replica"));
+}
+
 }  // namespace
 }  // namespace orderbase::embedded

@@ -4,12 +4,16 @@
 #include <filesystem>
 #include <map>
 #include <mutex>
+#include <string_view>
 #include <thread>
 
 #include "kv/database.h"
 #include "store/backup_source.h"
 
 namespace orderbase::embedded {
+
+// The sub-folder of a data folder that is emptied whenever the store is opened.
+inline constexpr std::string_view kCheckpointsFolder = "checkpoints";
 
 // The RocksDB checkpoints that backups are reading, each in its own folder. A checkpoint pins disk
 // space, so it is removed after `timeout` without a read. Safe from any thread. Disk failures are

@@ -17,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::uint64_t kBackupFormat = 1;
+constexpr std::uint64_t kBackupFormat = 2;
 constexpr std::string_view kMarker = "orderbase-backups";
 constexpr std::string_view kManifestStart = "backup-";
 
@@ -67,8 +67,13 @@ Result<StoreImage> parse_manifest(std::string_view text) {
 
 }  // namespace
 
+Result<> check_not_stopped(const std::stop_token& stop) {
+  if (stop.stop_requested()) return Error{ErrorCode::kUnavailable, "stopped"};
+  return {};
+}
+
 Result<> ProgressMeter::add(std::uint64_t bytes) {
-  if (control_.stop.stop_requested()) return Error{ErrorCode::kUnavailable, "stopped"};
+  TRY(check_not_stopped(control_.stop));
   done_bytes_ = std::min(done_bytes_ + bytes, total_bytes_);
   if (control_.on_progress) control_.on_progress(done_bytes_, total_bytes_);
   return {};
@@ -157,7 +162,8 @@ fs::path Repository::manifest(std::uint64_t number) const {
 }
 
 BackupInfo summarize(std::uint64_t number, const StoreImage& image) {
-  BackupInfo summary{.number = number, .at = image.at, .files = image.files.size()};
+  BackupInfo summary{
+      .number = number, .at = image.at, .files = image.files.size(), .log = image.log};
   for (const StoreFile& file : image.files) summary.bytes += file.bytes;
   return summary;
 }

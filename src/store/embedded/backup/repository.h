@@ -11,6 +11,8 @@
 
 namespace orderbase::embedded::backup {
 
+Result<> check_not_stopped(const std::stop_token& stop);
+
 // Reports the bytes done to a JobControl.
 class ProgressMeter {
  public:

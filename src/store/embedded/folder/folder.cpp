@@ -4,6 +4,7 @@
 
 #include "kv/failures.h"
 #include "store/embedded/folder/identity.h"
+#include "store/embedded/folder/replica_state.h"
 
 namespace orderbase::embedded {
 namespace {
@@ -33,11 +34,15 @@ struct Budget {
 
 kv::Options kv_options(const Options& options) {
   const Budget budget(options.memory_bytes);
-  return {.folder = options.folder,
-          .create_if_missing = options.create_if_missing,
-          .cache_bytes = budget.block_cache,
-          .write_buffer_bytes = budget.write_buffers,
-          .env = options.env};
+  return {
+      .folder = options.folder,
+      .create_if_missing = options.create_if_missing,
+      // A replica does not sync its write-ahead log, and its shared log has what a power cut tore.
+      .damaged_writes = is_marked_as_replica(options.folder) ? kv::DamagedWrites::kDrop
+                                                             : kv::DamagedWrites::kRefuse,
+      .cache_bytes = budget.block_cache,
+      .write_buffer_bytes = budget.write_buffers,
+      .env = options.env};
 }
 
 Result<Folder> Folder::open(const Options& options) {
@@ -50,6 +55,11 @@ Result<Folder> Folder::open(const Options& options, std::shared_ptr<kv::Database
       .db = std::move(db), .tuning = options.tuning, .ref_filter_bytes = budget.ref_filter};
   return kv::guarded<Folder>([&]() -> Result<Folder> {
     const Identity identity = TRY(load_identity(*folder.db));
+    if (read_replica_state(*folder.db)) {
+      if (!folder.db->is_replica()) folder.db->set_commit_log(missing_shared_log());
+    } else if (is_marked_as_replica(options.folder)) {
+      drop_replica_state(*folder.db, options.folder);  // a crash while joining left the mark
+    }
     folder.log_storage = std::make_unique<LogStorage>(*folder.db, budget.page_cache);
     folder.index_settings = {
         .generation = identity.generation,

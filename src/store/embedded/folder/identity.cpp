@@ -1,6 +1,7 @@
 #include "store/embedded/folder/identity.h"
 
 #include <algorithm>
+#include <span>
 
 #include <fmt/core.h>
 
@@ -24,18 +25,20 @@ std::uint64_t read_number(kv::Database& db, std::string_view key) {
   return ByteReader(read_state(db, key)).fixed();
 }
 
-void create_identity(kv::Database& db) {
-  kv::WriteBatch batch;
-  batch.put(state_of(db), kFormatKey, fixed_key("", kFormatVersion));
-  batch.put(state_of(db), kRefSeedKey, fixed_key("", random_number()));
-  batch.put(state_of(db), kGenerationKey, fixed_key("", 1));
-  db.commit_log().commit(batch);
-}
-
 }  // namespace
 
+void stage_identity(kv::Database& db, std::uint64_t ref_seed, kv::WriteBatch& changes) {
+  changes.put(state_of(db), kFormatKey, fixed_key("", kFormatVersion));
+  changes.put(state_of(db), kRefSeedKey, fixed_key("", ref_seed));
+  changes.put(state_of(db), kGenerationKey, fixed_key("", 1));
+}
+
 Result<Identity> load_identity(kv::Database& db) {
-  if (read_state(db, kFormatKey).empty()) create_identity(db);
+  if (read_state(db, kFormatKey).empty()) {
+    kv::WriteBatch changes;
+    stage_identity(db, random_number(), changes);
+    db.local().write(changes);
+  }
   const std::uint64_t format = read_number(db, kFormatKey);
   if (format > kFormatVersion) {
     return Error{ErrorCode::kUnsupported,
@@ -44,7 +47,8 @@ Result<Identity> load_identity(kv::Database& db) {
                              format, kFormatVersion)};
   }
   // Format 2 only adds to format 1.
-  if (format < kFormatVersion) commit_state(db, kFormatKey, fixed_key("", kFormatVersion));
+  if (format < kFormatVersion)
+    db.local().put_marker(state_of(db), kFormatKey, fixed_key("", kFormatVersion));
   return Identity{read_number(db, kRefSeedKey), read_number(db, kGenerationKey)};
 }
 
@@ -72,19 +76,28 @@ void commit_state(kv::Database& db, std::string_view key, std::string_view value
   db.commit_log().commit(batch);
 }
 
-Epochs::Epochs(kv::Database& db, Position log_end) {
+Epochs::Epochs(kv::Database& db) {
   const std::string stored = read_state(db, kEpochsKey);
   for (ByteReader in(stored); !in.at_end();) epochs_.push_back({in.fixed(), in.fixed()});
-  if (epochs_.size() == kMaxEpochs) epochs_.erase(epochs_.begin());
-  epochs_.push_back({random_number(), log_end});
+}
 
+std::string Epochs::with_new(Position log_end) const {
   std::string bytes;
   ByteWriter out(bytes);
-  for (const Epoch& epoch : epochs_) {
+  for (const Epoch& epoch : std::span(epochs_).last(std::min(epochs_.size(), kMaxEpochs - 1))) {
     out.fixed(epoch.number);
     out.fixed(epoch.start);
   }
-  commit_state(db, kEpochsKey, bytes);
+  out.fixed(random_number());
+  out.fixed(log_end);
+  return bytes;
+}
+
+std::uint64_t Epochs::reaching(Position position) const {
+  const auto epoch = std::find_if(epochs_.rbegin(), epochs_.rend(),
+                                  [position](const Epoch& each) { return each.start < position; });
+  if (epoch != epochs_.rend()) return epoch->number;
+  return epochs_.empty() || epochs_.front().start > position ? current() : epochs_.front().number;
 }
 
 bool Epochs::includes(std::uint64_t number, Position position, Position log_end) const {

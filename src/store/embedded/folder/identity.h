@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/result.h"
+#include "kv/commit_log.h"
 #include "kv/database.h"
 #include "orders/policy.h"
 #include "store/embedded/log/page.h"
@@ -22,6 +23,7 @@ struct Identity {
   std::uint64_t generation = 0;  // of the live index; a rebuild creates the next
 };
 
+void stage_identity(kv::Database& db, std::uint64_t ref_seed, kv::WriteBatch& changes);
 // Creates the identity of a new store. Refuses a store in a newer format, without changing it.
 Result<Identity> load_identity(kv::Database& db);
 
@@ -36,15 +38,18 @@ void save_verified_end(kv::Database& db, Position end);
 std::string read_state(kv::Database& db, std::string_view key);
 void commit_state(kv::Database& db, std::string_view key, std::string_view value);
 
-// Each opening of a store starts an epoch with a random number, which feed cursors carry. A copy of
-// the folder has different epochs from the point where it diverged, so it can reject a cursor whose
-// position means something else there.
+// Each opening of a store, or on replicas each new leader, starts an epoch with a random number,
+// which feed cursors carry. A copy of the folder has different epochs from the point where it
+// diverged, so it can reject a cursor whose position means something else there.
 class Epochs {
  public:
-  // Starts a new epoch, and commits it.
-  Epochs(kv::Database& db, Position log_end);
+  explicit Epochs(kv::Database& db);
 
-  std::uint64_t current() const { return epochs_.back().number; }
+  // Returns the value of kEpochsKey with one more epoch.
+  std::string with_new(Position log_end) const;
+  std::uint64_t current() const { return epochs_.empty() ? 0 : epochs_.back().number; }
+  // The epoch in which the log reached `position`.
+  std::uint64_t reaching(Position position) const;
   // Whether this store's log had reached `position` in that epoch.
   bool includes(std::uint64_t number, Position position, Position log_end) const;
 

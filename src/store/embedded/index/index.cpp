@@ -53,11 +53,18 @@ void Index::add_ref(OrderId id, std::string_view key) {
   tables_.append(Table::kRefGroups, key.substr(0, kRefPrefixBytes), value);
 }
 
-std::uint64_t Index::catch_up(const LogView& log, const std::stop_token& stop) {
+std::uint64_t Index::catch_up(const LogView& log, const std::stop_token& stop,
+                              const std::function<void(std::string_view)>& on_new_ref) {
   std::uint64_t created = 0;
   log.scan(end_, [&](const Record& record) {
     if (stop.stop_requested()) throw Stopped();
-    apply(record);
+    const Order& order = record.order;
+    std::string key;
+    if (on_new_ref && !record.previous && order.ref) {
+      key = ref_key(settings_.ref_seed, *order.ref, order.buyer, order.seller);
+      on_new_ref(key);
+    }
+    apply(record, key);
     created += record.previous ? 0 : 1;
     set_end(record.position + 1);
     tables_.forget_savepoints();

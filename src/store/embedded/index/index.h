@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <future>
 #include <stdexcept>
 #include <stop_token>
@@ -45,7 +46,9 @@ class Index {
   // Must be given each record of the log once, in order. `known_ref_key` saves hashing the ref.
   void apply(const Record& record, std::string_view known_ref_key = {});
   // Applies the records that the index lacks, and returns how many of them created an order.
-  std::uint64_t catch_up(const LogView& log, const std::stop_token& stop = {});
+  // `on_new_ref` gets the key of each ref that they add.
+  std::uint64_t catch_up(const LogView& log, const std::stop_token& stop = {},
+                         const std::function<void(std::string_view)>& on_new_ref = {});
 
   Position end() const { return end_; }
   // Sets the log position that the applied records reach, which the next flush stores.

@@ -131,10 +131,18 @@ std::string_view Dictionary::text_at(Offset offset) const {
 }
 
 Dictionaries::Dictionaries(kv::Database& db) : family_(db.family(kv::Usage::kSmall, kStateFamily)) {
+  load_new(db);
+}
+
+void Dictionaries::load_new(kv::Database& db) {
   for (std::size_t i = 0; i < saved_.size(); ++i) {
     Dictionary& dictionary = *all()[i];
-    for (auto saved = db.scan(family_, kv::Range::with_prefix(dictionary_prefix(i))); saved.valid();
-         saved.next()) {
+    // A batch that was rolled back left them, and the next leader gives their numbers to others.
+    if (dictionary.size() != saved_[i])
+      throw kv::Failure("another server has taken the lead", kv::Failure::Cause::kLog);
+    kv::Range unread = kv::Range::with_prefix(dictionary_prefix(i));
+    unread.from = dictionary_key(i, saved_[i]);
+    for (auto saved = db.scan(family_, std::move(unread)); saved.valid(); saved.next()) {
       if (saved.key() != dictionary_key(i, dictionary.size())) {
         throw MalformedBytes("a stored dictionary has a gap");
       }

@@ -96,6 +96,8 @@ class Dictionaries {
   // Adds the entries that are new since the last call to `batch`, so that they commit with the
   // first records that use them.
   void stage(kv::WriteBatch& batch);
+  // Loads the stored entries that it lacks. It throws if it has entries that were never staged.
+  void load_new(kv::Database& db);
 
   Dictionary labels;  // types, symbols and statuses
   Dictionary sellers;

@@ -5,13 +5,15 @@
 
 #include <fmt/core.h>
 
+#include "kv/local_writer.h"
 #include "store/embedded/keys.h"
 
 namespace orderbase::embedded {
 namespace {
 
-Page load_open_page(const LogStorage& storage, Position first_position) {
-  const std::optional<std::string> stored = storage.db.get(storage.state, kOpenPageKey);
+Page load_open_page(kv::Database& db, Position first_position) {
+  const std::optional<std::string> stored =
+      db.get(db.family(kv::Usage::kSmall, kStateFamily), kOpenPageKey);
   if (!stored) return {first_position / kPageRecords + 1, ""};
   ByteReader in(*stored);
   const std::uint64_t number = in.fixed();
@@ -36,9 +38,20 @@ LogStorage::LogStorage(kv::Database& database, std::size_t cache_bytes)
       state(db.family(kv::Usage::kSmall, kStateFamily)),
       cache(cache_bytes),
       dictionaries(db) {
-  for (auto marker = db.scan(state, kv::Range::with_prefix(kErasingPrefix)); marker.valid();
-       marker.next())
+  count_new_erasures();
+}
+
+void LogStorage::count_new_erasures() {
+  kv::Range uncounted = kv::Range::with_prefix(kErasingPrefix);
+  uncounted.from = fixed_key(kErasingPrefix, counted_erasures_end + 1);
+  for (auto marker = db.scan(state, std::move(uncounted)); marker.valid(); marker.next()) {
     ++unfinished_erasures;
+    counted_erasures_end = ByteReader(marker.key().substr(kErasingPrefix.size())).fixed();
+  }
+}
+
+Position stored_log_end(kv::Database& db) {
+  return load_open_page(db, 0).end();
 }
 
 Page LogStorage::read_page(std::uint64_t number) const {
@@ -115,7 +128,7 @@ bool LogView::scan_page(const Page& page, Position from, const Visitor& visit) c
 LogWriter::LogWriter(LogStorage& storage, std::size_t page_bytes, Position first_position)
     : storage_(storage),
       page_bytes_(page_bytes),
-      pending_(storage, load_open_page(storage, first_position)),
+      pending_(storage, load_open_page(storage.db, first_position)),
       sealed_end_(pending_.end()) {}
 
 void LogWriter::record_start() {
@@ -126,7 +139,7 @@ void LogWriter::record_start() {
   }
   kv::WriteBatch changes;
   put_skip(changes, storage_, {0, open_page().number()});
-  db.commit_log().commit(changes);
+  db.local().write(changes);
 }
 
 void LogWriter::skip_lost_pages(PageRange lost) {
@@ -134,6 +147,13 @@ void LogWriter::skip_lost_pages(PageRange lost) {
   put_skip(changes, storage_, {lost.first, lost.end + 1});
   changes.put(storage_.state, kOpenPageKey, page_key(lost.end + 1));
   storage_.db.commit_log().commit(changes);
+}
+
+void LogWriter::reload() {
+  storage_.dictionaries.load_new(storage_.db);
+  pending_ = LogView(storage_, load_open_page(storage_.db, 0));
+  sealed_end_ = pending_.end();
+  storage_.count_new_erasures();
 }
 
 LogView LogWriter::view() const {
@@ -198,6 +218,7 @@ std::unique_ptr<kv::WriteBatch> LogWriter::seal() {
       ByteWriter(marker).varint(erasure.previous);
     changes->put(storage_.state, fixed_key(kErasingPrefix, sealed_end_), marker);
     ++storage_.unfinished_erasures;
+    storage_.counted_erasures_end = sealed_end_;
   }
   storage_.dictionaries.stage(*changes);
   changes->put(storage_.state, kOpenPageKey, page_key(open_page().number()) + open_page().bytes());

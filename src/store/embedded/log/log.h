@@ -48,6 +48,8 @@ struct LogStorage {
   Page read_page(std::uint64_t number) const;
   // Throws LostPages unless the log skipped these pages, which a read did not find.
   void check_skipped(PageRange missing) const;
+  // Counts the stored markers of erasures that it does not know yet.
+  void count_new_erasures();
 
   kv::Database& db;
   kv::Family pages;
@@ -56,7 +58,12 @@ struct LogStorage {
   Dictionaries dictionaries;
   // The number of erasing commits whose orders' earlier records may still have details.
   std::atomic<std::size_t> unfinished_erasures = 0;
+  // The markers up to this position have been counted, and the dictionaries can read their records.
+  std::atomic<Position> counted_erasures_end = 0;
 };
+
+// The end of the committed log.
+Position stored_log_end(kv::Database& db);
 
 // The log up to a fixed end. Safe from any thread. Reads throw kv::Failure or MalformedBytes.
 class LogView {
@@ -92,12 +99,15 @@ class LogWriter {
  public:
   LogWriter(LogStorage& storage, std::size_t page_bytes, Position first_position);
 
-  // Commits a skip over the pages before the log's start, unless it has one. Format 1 recorded no
+  // Stores a skip over the pages before the log's start, unless it has one. Format 1 recorded no
   // skips, so in such a log the skip covers all existing pages.
   void record_start();
   // Commits a skip over the lost pages and the open page that follows them. This writer must not be
   // used afterwards.
   void skip_lost_pages(PageRange lost);
+
+  // Takes in what another server has committed. Everything appended here must have been committed.
+  void reload();
 
   // The log including its uncommitted records.
   const LogView& pending() const { return pending_; }

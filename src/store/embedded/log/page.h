@@ -44,6 +44,12 @@ class Page {
     ByteWriter(bytes_).sized(record);
   }
 
+  Page with_record(std::size_t index, std::string_view replacement) const {
+    Page result(number_, "");
+    for (std::size_t i = 0; i < size_; ++i) result.append(i == index ? replacement : record(i));
+    return result;
+  }
+
   void truncate(std::size_t size) {
     if (size < size_) bytes_.resize(starts_[size]);
     size_ = size;

@@ -11,6 +11,8 @@ namespace orderbase::embedded {
 template <typename Take>
 Result<ChangePage> Feed::read_page(const LogView& log, std::string_view cursor, std::size_t limit,
                                    const Take& take) const {
+  const Position from = TRY(decode(cursor, log.end()));
+  if (from > log.end()) return ChangePage{.next_cursor = std::string(cursor), .caught_up = true};
   ChangePage page{.caught_up = true};
   Position next = log.end();
   PageBudget budget;
@@ -18,7 +20,7 @@ Result<ChangePage> Feed::read_page(const LogView& log, std::string_view cursor, 
   constexpr std::size_t kMaxBytesRead = std::size_t{32} << 20;
   std::size_t bytes_read = 0;
   std::size_t records = 0;
-  log.scan(TRY(decode(cursor, log.end())), [&](Record record) {
+  log.scan(from, [&](Record record) {
     const Position position = record.position;
     const bool has_read_enough = bytes_read >= kMaxBytesRead;
     bytes_read += record.weight();
@@ -79,10 +81,22 @@ void Feed::advance(Position end) {
   for (const auto& [number, ready] : woken) ready();
 }
 
+void Feed::set_epochs(Epochs epochs) {
+  auto shared = std::make_shared<const Epochs>(std::move(epochs));
+  const std::scoped_lock lock(epochs_mutex_);
+  epochs_.swap(shared);
+}
+
+std::shared_ptr<const Epochs> Feed::epochs() const {
+  const std::scoped_lock lock(epochs_mutex_);
+  return epochs_;
+}
+
 std::string Feed::encode(Position position) const {
   std::string bytes;
   ByteWriter out(bytes);
-  out.fixed(epochs_.current());
+  // A leader that has just been replaced may still answer, and does not know the newest epoch.
+  out.fixed(is_replica_ ? epochs()->reaching(position) : epochs()->current());
   out.fixed(position);
   return encode_feed_cursor(CursorKind::kEmbedded, bytes);
 }
@@ -95,7 +109,8 @@ Result<Position> Feed::decode(std::string_view cursor, Position end) const {
   ByteReader in(bytes);
   const std::uint64_t epoch = in.fixed();
   const Position position = in.fixed();
-  if (epochs_.includes(epoch, position, end)) return position;
+  if (is_replica_) end = std::numeric_limits<Position>::max();
+  if (epochs()->includes(epoch, position, end)) return position;
   return cursor_expired();
 }
 

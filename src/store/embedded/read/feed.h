@@ -16,7 +16,11 @@ namespace orderbase::embedded {
 // The change feed, which is the log read in order. A cursor is a position and its epoch.
 class Feed {
  public:
-  explicit Feed(Epochs epochs) : epochs_(std::move(epochs)) {}
+  // On a replica, a cursor may come from a server that is further on.
+  explicit Feed(bool is_replica) : is_replica_(is_replica) {}
+
+  // Call this first, and before readers can see any record of a new epoch.
+  void set_epochs(Epochs epochs);
 
   Result<ChangePage> read(const StoreView& view, std::string_view cursor, std::size_t limit) const;
   // Returns the latest version of each order, in the order of their first records.
@@ -31,10 +35,13 @@ class Feed {
   template <typename Take>
   Result<ChangePage> read_page(const LogView& log, std::string_view cursor, std::size_t limit,
                                const Take& take) const;
+  std::shared_ptr<const Epochs> epochs() const;
   std::string encode(Position position) const;
   Result<Position> decode(std::string_view cursor, Position end) const;
 
-  Epochs epochs_;
+  bool is_replica_;
+  mutable std::mutex epochs_mutex_;
+  std::shared_ptr<const Epochs> epochs_;
   std::mutex mutex_;
   Position end_ = 0;
   std::uint64_t next_watcher_ = 0;

@@ -209,6 +209,13 @@ std::unique_ptr<Index> Executor::replace_index(std::unique_ptr<Index> index) {
   return index;
 }
 
+void Executor::follow() {
+  log_.reload();
+  index_->catch_up(log_.pending(), {},
+                   [this](std::string_view key) { ref_filter_->test_and_add(key); });
+  forget_balances();
+}
+
 void Executor::load_ref_filter() {
   ref_filter_.reset();  // frees its memory before the next is allocated
   ref_filter_ = std::make_shared<RefFilter>(settings_.ref_filter_bytes, index_->start_flush());

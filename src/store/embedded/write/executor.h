@@ -60,6 +60,8 @@ class Executor {
   Index& index() { return *index_; }
   // Returns the index that was in use.
   std::unique_ptr<Index> replace_index(std::unique_ptr<Index> index);
+  // Applies the records that another server has committed.
+  void follow();
   // Must be called after a party's tree is replaced.
   void forget_balances() { accounts_.clear(); }
   // The policy must have been committed.

@@ -59,8 +59,17 @@ WriterThread::~WriterThread() {
   thread_.join();
 }
 
-Result<> WriterThread::check_writable() const {
+Result<> WriterThread::check_healthy() const {
   TRY(db_.check_writable());
+  return check_no_failure();
+}
+
+Result<> WriterThread::check_writable() const {
+  TRY(db_.check_committable());
+  return check_no_failure();
+}
+
+Result<> WriterThread::check_no_failure() const {
   const std::scoped_lock lock(mutex_);
   return failure_ ? Result<>(*failure_) : Result<>();
 }
@@ -189,6 +198,7 @@ void WriterThread::attempt(const std::function<void()>& step) try {
   if (!db_.recovery().report_failure(cause)) {
     failure.message = "the store takes no writes until it is restarted: " + failure.message;
     log_error(failure.message);
+    if (db_.is_replica()) db_.recovery().report_damage(cause.what());  // so that another leads
   }
   const std::scoped_lock lock(mutex_);
   failure_ = std::move(failure);

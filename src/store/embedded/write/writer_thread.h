@@ -41,6 +41,8 @@ class WriterThread {
 
   std::shared_ptr<const StoreSnapshot> latest() const { return sync_.latest(); }
 
+  // The first also passes on a follower, which takes only other servers' writes.
+  Result<> check_healthy() const;
   Result<> check_writable() const;
   Result<> check_backlog() const;
   void write(PreparedBatch prepared, OrderWriter::Done done);
@@ -56,6 +58,7 @@ class WriterThread {
 
   enum class WakeReason : std::uint8_t { kWork, kIdle, kStop };
 
+  Result<> check_no_failure() const;
   WakeReason wait();
   void take_requests();
   bool group_has_room() const;

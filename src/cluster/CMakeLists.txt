@@ -1,0 +1,3 @@
+orderbase_library(cluster
+  PUBLIC orderbase_replication orderbase_client
+  PRIVATE orderbase_embedded orderbase_kv)

@@ -1,0 +1,2 @@
+orderbase_library(replication
+  PUBLIC orderbase_base)

@@ -1,0 +1,2 @@
+orderbase_library(database_log
+  PUBLIC orderbase_replication orderbase_sharded)
